@@ -1,0 +1,109 @@
+//! Builds the viewer from source, and leaves the three texts that every page embeds in `OUT_DIR`.
+//!
+//! Packagers can set `TERRAGUCCI_VIEWER_WASM` to a module that they built; `docs/building.md` has the command.
+
+use std::env;
+use std::error::Error;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use base64::Engine;
+use flate2::{Compression, write::GzEncoder};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+const PREBUILT: &str = "TERRAGUCCI_VIEWER_WASM";
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> ExitCode {
+    match embed_viewer() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn embed_viewer() -> Result<()> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).parent().ok_or("no workspace")?.to_owned();
+    let is_release = env::var("PROFILE")? == "release";
+    println!("cargo::rerun-if-env-changed={PREBUILT}");
+    for source in ["viewer", "core", "Cargo.toml", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={}", workspace.join(source).display());
+    }
+    let module = match env::var_os(PREBUILT) {
+        Some(path) => {
+            let path = workspace.join(path);
+            println!("cargo::rerun-if-changed={}", path.display());
+            path.canonicalize().map_err(|error| format!("{PREBUILT}: {}: {error}", path.display()))?
+        }
+        None => compile(&workspace, &out, if is_release { "viewer" } else { "viewer-dev" })?,
+    };
+
+    let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
+    bindgen.input_path(module).no_modules(true)?.remove_name_section(true).remove_producers_section(true);
+    let mut bound = bindgen.omit_default_module_path(true).generate_output()?;
+    let mut gzip = GzEncoder::new(Vec::new(), if is_release { Compression::best() } else { Compression::fast() });
+    gzip.write_all(&bound.wasm_mut().emit_wasm())?;
+    fs::write(out.join("viewer.wasm.txt"), base64::engine::general_purpose::STANDARD.encode(gzip.finish()?))?;
+
+    let asset = |name| fs::read_to_string(workspace.join("viewer/assets").join(name));
+    fs::write(out.join("viewer.js"), without_layout(&format!("{}\n{}", bound.js(), asset("start.js")?)))?;
+    let sheets = ["base.css", "layout.css", "diff.css", "charts.css"].map(asset);
+    Ok(fs::write(out.join("viewer.css"), without_layout(&sheets.into_iter().collect::<std::io::Result<String>>()?))?)
+}
+
+/// Drops indentation and the lines that are only a comment. Neither source has a string of several lines.
+fn without_layout(source: &str) -> String {
+    let mut in_comment = false;
+    let is_code = |line: &&str| {
+        let is_comment = in_comment || line.starts_with("/*");
+        in_comment = is_comment && !line.ends_with("*/");
+        !is_comment && !line.is_empty() && !line.starts_with("//")
+    };
+    source.lines().map(str::trim).filter(is_code).collect::<Vec<_>>().join("\n")
+}
+
+fn compile(workspace: &Path, out: &Path, profile: &str) -> Result<PathBuf> {
+    ensure_target()?;
+    // Beside the outer build's own folders, which it has locked, and shared by its check, test and build runs.
+    let target_dir = out.ancestors().nth(4).unwrap_or(out).join("viewer");
+    // A page must not say where it was built.
+    let registry = env::var_os("CARGO_HOME").map(|home| format!("--remap-path-prefix={}=", Path::new(&home).display()));
+    let status = Command::new(env::var("CARGO")?)
+        .args(["rustc", "--package", "terragucci-viewer", "--lib", "--crate-type", "cdylib"])
+        .args(["--target", TARGET, "--profile", profile, "--target-dir"])
+        .arg(&target_dir)
+        .current_dir(workspace)
+        .env("CARGO_ENCODED_RUSTFLAGS", registry.unwrap_or_default())
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .stdout(std::io::stderr())
+        .status()?;
+    if !status.success() {
+        return Err("the viewer did not compile; the compiler's messages are above".into());
+    }
+    Ok(target_dir.join(TARGET).join(profile).join("terragucci_viewer.wasm"))
+}
+
+fn ensure_target() -> Result<()> {
+    let is_installed = || -> Result<bool> {
+        let output =
+            Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+        Ok(Path::new(String::from_utf8(output.stdout)?.trim()).is_dir())
+    };
+    if is_installed()? {
+        return Ok(());
+    }
+    let added = Command::new("rustup").args(["target", "add", TARGET]).stdout(std::io::stderr()).status();
+    if !added.is_ok_and(|status| status.success()) || !is_installed()? {
+        return Err(
+            format!("the viewer needs Rust's WebAssembly target\nhint: run `rustup target add {TARGET}`").into()
+        );
+    }
+    println!("cargo::warning=added Rust's {TARGET} target with rustup, to build the viewer");
+    Ok(())
+}

@@ -1,0 +1,158 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use terragucci_core::schema::SCHEMA_NAMES;
+use terragucci_core::view::QUERY_HELP;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  done
+  1  a root failed or could not be read (the report is still written), or a report does not verify
+  2  a usage or config error, or no usable input; nothing is written
+  3  a person must look: a --fail-on condition holds, or --exit-code found a difference";
+
+const EXAMPLES: &str = "\
+Examples:
+  terragucci report plans/                      every plan under a folder
+  terragucci report dev=a.json prod=b.json      files, each with the name of its root
+  tofu show -json tfplan | terragucci report -  one plan from a pipe
+  terragucci report plans/ --fail-on destroy    exit 3 if anything is destroyed or replaced
+  terragucci show terragucci-report action:delete
+  terragucci diff approved/report.json terragucci-report/report.json";
+
+/// One grouped, redacted report for many Terraform or OpenTofu plans.
+#[derive(Parser)]
+#[command(name = "terragucci", version, max_term_width = 110, after_help = format!("{EXAMPLES}\n\n{EXIT_CODES}"))]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write a report on plans, UI streams or Terragrunt output
+    #[command(after_help = format!("{EXAMPLES}\n\n{EXIT_CODES}"))]
+    Report(ReportArgs),
+    /// Print a report, or what a query selects of it
+    #[command(after_help = query_help())]
+    Show(ShowArgs),
+    /// Say what moved between two reports
+    #[command(after_help = "Examples:\n  terragucci diff old/report.json new/report.json --exit-code\n  \
+        terragucci diff old/report.html new/report.html --format html > moved.html")]
+    Diff(DiffArgs),
+    /// Check a report against the schema, and recompute its set digests
+    #[command(after_help = "Example:\n  terragucci verify terragucci-report/report.html")]
+    Verify(VerifyArgs),
+    /// Print the JSON Schema of a document
+    Schema {
+        /// `report` for report.json, `diff` for the JSON of `terragucci diff`
+        #[arg(value_parser = PossibleValuesParser::new(SCHEMA_NAMES))]
+        name: String,
+    },
+    /// Print the completions for a shell
+    #[command(
+        after_help = "Example:\n  terragucci completions bash > ~/.local/share/bash-completion/completions/terragucci"
+    )]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+fn query_help() -> String {
+    QUERY_HELP.iter().fold("Terms:".into(), |help, (term, meaning)| format!("{help}\n  {term:22} {meaning}"))
+}
+
+#[derive(Args)]
+pub struct ReportArgs {
+    /// A folder (searched recursively), a file, NAME=FILE, NAME=FOLDER, or - for standard input
+    #[arg(value_name = "INPUT", required = true, value_hint = ValueHint::AnyPath)]
+    pub inputs: Vec<OsString>,
+    /// The folder to write the report into
+    #[arg(long, short, value_name = "DIR", default_value = "terragucci-report", value_hint = ValueHint::DirPath)]
+    pub out: PathBuf,
+    /// What to report on. The stream of an apply makes it tf-apply
+    #[arg(long, value_enum, default_value = "tf-plan")]
+    pub stage: StageArg,
+    /// The repository, as host/path [default: from CI variables or git]
+    #[arg(long)]
+    pub project: Option<String>,
+    /// The commit that was planned [default: from CI variables or git]
+    #[arg(long)]
+    pub commit: Option<String>,
+    /// Where report.html will be served, for the note to link to
+    #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
+    pub report_url: Option<String>,
+    /// A file that lists the roots that must be there; a missing one is a failed root
+    #[arg(long, value_name = "FILE")]
+    pub expect: Option<PathBuf>,
+    /// Exit 3 on any of these; repeat it or separate them with commas
+    #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',')]
+    pub fail_on: Vec<FailOn>,
+    /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Show the values of plans from before Terraform 0.15, which do not mark their secrets
+    #[arg(long)]
+    pub show_unmarked: bool,
+    /// Open report.html in the browser
+    #[arg(long)]
+    pub open: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum StageArg {
+    /// What the plans would do
+    TfPlan,
+    /// What the plans found changed outside Terraform
+    TfDrift,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FailOn {
+    /// A destroy or a replacement
+    Destroy,
+    /// Any change: of a resource or an output, a move, an import or a triggered action
+    Change,
+    /// A change that could not be read
+    Hole,
+}
+
+#[derive(Args)]
+pub struct ShowArgs {
+    /// A report.json, a report.html, their folder, or - for standard input
+    pub report: PathBuf,
+    /// The terms below, and free text
+    #[arg(allow_hyphen_values = true)]
+    pub query: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct DiffArgs {
+    /// The earlier report: a report.json, a report.html or their folder
+    pub old: PathBuf,
+    /// The later report
+    pub new: PathBuf,
+    /// What to print
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+    /// Exit 3 when the reports differ
+    #[arg(long)]
+    pub exit_code: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Markdown,
+    Json,
+    Html,
+}
+
+#[derive(Args)]
+pub struct VerifyArgs {
+    /// A report.json, a report.html, their folder, or - for standard input
+    pub report: PathBuf,
+}

@@ -1,0 +1,18 @@
+use terragucci_core::{compare, render};
+
+use super::{VIEWER, read_report};
+use crate::args::{DiffArgs, Format};
+use crate::{Exit, Result, console, facts};
+
+pub fn run(args: &DiffArgs) -> Result<Exit> {
+    let (old, new) = rayon::join(|| read_report(&args.old), || read_report(&args.new));
+    let (old, new) = (old?, new?);
+    let comparison = compare(&old, &new);
+    console::print(&match args.format {
+        Format::Text => render::comparison_text(&comparison, console::style()),
+        Format::Markdown => render::comparison_note(&comparison, facts::forge(None)),
+        Format::Json => comparison.to_json(),
+        Format::Html => render::comparison_page(&old, &new, &VIEWER),
+    })?;
+    Ok(if args.exit_code && !comparison.same { Exit::Look } else { Exit::Done })
+}

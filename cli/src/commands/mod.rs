@@ -1,0 +1,30 @@
+pub mod describe;
+pub mod diff;
+pub mod report;
+pub mod show;
+pub mod verify;
+
+use std::path::Path;
+
+use terragucci_core::render::Viewer;
+use terragucci_core::{Report, decode_text};
+
+use crate::{Result, host};
+
+const VIEWER: Viewer<'static> = Viewer::new(
+    include_str!(concat!(env!("OUT_DIR"), "/viewer.css")),
+    include_str!(concat!(env!("OUT_DIR"), "/viewer.js")),
+    include_str!(concat!(env!("OUT_DIR"), "/viewer.wasm.txt")),
+);
+
+/// Runs `read` on the text of a report file, of the one in a folder, or of standard input. Errors name the file.
+fn with_report_text<T>(path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    let path = if path.is_dir() { path.join("report.json") } else { path.into() };
+    let bytes =
+        if path == Path::new("-") { host::read_all(std::io::stdin().lock(), 0) } else { host::read_file(&path) };
+    bytes.and_then(decode_text).and_then(|text| read(&text)).map_err(|error| error.about(path.display()))
+}
+
+fn read_report(path: &Path) -> Result<Report> {
+    with_report_text(path, Report::parse)
+}

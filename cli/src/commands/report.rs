@@ -1,0 +1,111 @@
+use std::path::Path;
+
+use rayon::prelude::*;
+use terragucci_core::schema::{NamedAction, Root, Stage};
+use terragucci_core::view::{counted, safe_url, visible};
+use terragucci_core::{Error, Options, Query, Report, build, expected_roots, render};
+
+use super::VIEWER;
+use crate::args::{FailOn, ReportArgs, StageArg};
+use crate::host::{Files, read_file};
+use crate::run_directory::RunDirectory;
+use crate::{Exit, Result, console, discover, facts, settings};
+
+pub fn run(args: &ReportArgs) -> Result<Exit> {
+    let (options, found) = rayon::join(|| options(args), || discover::discover(&args.inputs));
+    let (options, found) = (options?, found?);
+    let forge = facts::forge(options.config.forge);
+
+    let out = RunDirectory::open(&args.out)?;
+    let host = Files::new(&found.sources, &out, options.config.binary.clone());
+    let mut built = build(&found.inputs, options, &host)?;
+    built.report.run.finished = facts::now()?;
+    let report = &built.report;
+    let write = || {
+        render::run_files(report, forge, &VIEWER, &host)
+            .into_par_iter()
+            .try_for_each(|(name, text)| out.write(name, &text))
+    };
+    let summary = || render::summary(report, &Query::default(), console::style().brief());
+    let (written, (previous, summary)) = rayon::join(write, || (out.previous(), summary()));
+    written?;
+    out.commit(previous)?;
+
+    built.warnings.iter().for_each(|warning| console::warning(warning));
+    let page = args.out.join("report.html");
+    console::print(&format!("{summary}\nReport: {}\n", visible(&page.to_string_lossy())))?;
+    if args.open {
+        open_page(&page);
+    }
+    let exit = exit(report, &args.fail_on);
+    // The process is about to end, and freeing a large report piece by piece is slow.
+    std::mem::forget(built);
+    Ok(exit)
+}
+
+fn options(args: &ReportArgs) -> Result<Options> {
+    let mut options = Options::default();
+    let started = facts::now()?;
+    options.config = settings::load_config(args.config.as_deref())?;
+    options.config.redact.show_unmarked |= args.show_unmarked;
+    options.secrets = settings::secrets(&options.config);
+    options.digests = settings::digests();
+    if let Some(path) = &args.expect {
+        options.expected = read_file(path).and_then(expected_roots).map_err(|error| error.about(path.display()))?;
+        if options.expected.is_empty() {
+            console::warning(&format!("{} lists no root, so none is expected", path.display()));
+        }
+    }
+    if args.report_url.as_ref().is_some_and(|url| safe_url(url).is_none()) {
+        return Err(Error::io("--report-url is not a link").with_hint("give an http or https address without spaces"));
+    }
+    options.run = facts::run(facts::forge(options.config.forge), args.project.as_deref(), args.commit.as_deref());
+    options.run.report_url.clone_from(&args.report_url);
+    options.run.started = started;
+    options.run.stage = match args.stage {
+        StageArg::TfPlan => Stage::Plan,
+        StageArg::TfDrift => Stage::Drift,
+    };
+    Ok(options)
+}
+
+fn open_page(page: &Path) {
+    if let Err(error) = std::path::absolute(page).and_then(open::that_detached) {
+        console::warning(&format!(
+            "no browser could be started ({}); open the page yourself",
+            console::io_cause(&error).message()
+        ));
+    }
+}
+
+/// A failed root comes first: whatever else holds, the report is not complete.
+fn exit(report: &Report, fail_on: &[FailOn]) -> Exit {
+    let failed: Vec<_> = report.roots.iter().filter(|root| root.is_failed()).collect();
+    if let [first, ..] = failed[..] {
+        let cause = first.error.as_deref().and_then(|error| error.lines().next()).unwrap_or_default();
+        let which = if failed.len() == 1 { "" } else { "the first is " };
+        console::error(&Error::io(format!("{} failed: {which}{}: {cause}", counted(failed.len(), "root"), first.path)));
+        return Exit::Failed;
+    }
+    let found = |condition: &FailOn| {
+        let destroys =
+            report.named.iter().filter(|named| matches!(named.action, NamedAction::Delete | NamedAction::Replace));
+        let (name, count, noun) = match condition {
+            FailOn::Destroy => ("destroy", destroys.count(), "destroyed or replaced object"),
+            FailOn::Change => {
+                ("change", report.roots.iter().filter(|root| Root::is_changed(root)).count(), "changed root")
+            }
+            FailOn::Hole => ("hole", report.holes.len(), "unreadable change"),
+        };
+        // What could not be read may be a destroy or a change, so it cannot pass for neither.
+        let (count, noun) = if count == 0 { (report.holes.len(), "unreadable change") } else { (count, noun) };
+        (count > 0).then(|| format!("--fail-on {name}: the report has {}", counted(count, noun)))
+    };
+    match fail_on.iter().find_map(found) {
+        Some(message) => {
+            console::error(&Error::io(message));
+            Exit::Look
+        }
+        None => Exit::Done,
+    }
+}

@@ -1,0 +1,55 @@
+//! The one place that prints. Results go to standard output, and all else to standard error.
+
+use std::io::{ErrorKind, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::AnsiColor;
+use terragucci_core::Error;
+use terragucci_core::render::Style;
+use terragucci_core::view::visible_lines;
+
+use crate::Result;
+
+pub fn style() -> Style {
+    if AutoStream::choice(&std::io::stdout()) == ColorChoice::Never { Style::FILE } else { Style::COLOUR }
+}
+
+/// A reader that has seen enough and closed the pipe is no error.
+pub fn print(text: &str) -> Result<()> {
+    let mut out = AutoStream::always(std::io::stdout().lock());
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(io_error("standard output", &error)),
+        _ => Ok(()),
+    }
+}
+
+fn say(label: &str, colour: AnsiColor, message: &str) {
+    let style = colour.on_default().bold();
+    _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", visible_lines(message).replace('\n', "\n  "));
+}
+
+pub fn error(error: &Error) {
+    say("error", AnsiColor::Red, error.message());
+    error.hint().into_iter().for_each(|hint| say("hint", AnsiColor::Cyan, hint));
+}
+
+pub fn warning(message: &str) {
+    say("warning", AnsiColor::Yellow, message);
+}
+
+/// What the operating system said, without its number, and the usual cure.
+pub fn io_cause(error: &std::io::Error) -> Error {
+    let wording = error.to_string();
+    Error::io(wording.split(" (os error").next().unwrap_or_default().to_lowercase()).with_hint(match error.kind() {
+        ErrorKind::NotFound => "check the path, and that the step that writes the file ran",
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => "check the permissions of the path",
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+            "free some space and run it again"
+        }
+        _ => "check the path and run it again",
+    })
+}
+
+pub fn io_error(subject: impl std::fmt::Display, error: &std::io::Error) -> Error {
+    io_cause(error).about(subject)
+}

@@ -1,0 +1,169 @@
+//! From the arguments of `report` to the files that they stand for.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use terragucci_core::{Error, Input};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::console::{io_cause, warning};
+use crate::host::{Source, read_all, read_file};
+use crate::run_directory::{STAGING, holds_report};
+
+/// Folders of other programs, which hold no plan to report on but many other JSON files.
+const SKIPPED: [&str; 5] = [".git", ".terraform", ".terragrunt-cache", "node_modules", STAGING];
+
+#[derive(Default)]
+pub struct Found {
+    pub inputs: Vec<Input>,
+    pub sources: Vec<Source>,
+}
+
+pub fn discover(arguments: &[OsString]) -> crate::Result<Found> {
+    let mut found = Found::default();
+    let arguments: Vec<_> = arguments.iter().map(|argument| split_name(argument)).collect();
+    if arguments.iter().filter(|(_, path)| path == Path::new("-")).count() > 1 {
+        return Err(Error::io("standard input is given twice").with_hint("give `-` once, or save each plan to a file"));
+    }
+    for (name, path) in &arguments {
+        if path == Path::new("-") {
+            let input = Input::named(name.as_deref().unwrap_or("."), "standard input");
+            found.add(input, Source::Read(read_all(std::io::stdin().lock(), 0)));
+        } else if path.is_dir() {
+            found.add_folder(name.as_deref(), path, arguments.len() > 1);
+        } else {
+            found.add_file(name.as_deref(), path);
+        }
+    }
+    Ok(found)
+}
+
+/// `NAME=PATH`, unless the whole argument is a path that exists.
+fn split_name(argument: &OsStr) -> (Option<String>, PathBuf) {
+    use clap_lex::OsStrExt;
+    match argument.split_once("=").filter(|(name, _)| !name.is_empty() && !Path::new(argument).exists()) {
+        Some((name, path)) => (Some(text(name)), path.into()),
+        None => (None, argument.into()),
+    }
+}
+
+/// A name as text, with `%XX` for each byte that is not UTF-8, so that two names never become one.
+fn text(name: impl AsRef<OsStr>) -> String {
+    let mut out = String::new();
+    for chunk in name.as_ref().as_encoded_bytes().utf8_chunks() {
+        out.push_str(chunk.valid());
+        out.extend(chunk.invalid().iter().map(|byte| format!("%{byte:02X}")));
+    }
+    out
+}
+
+/// A path inside the current folder is named from there, however it was typed.
+fn from_here(path: &Path) -> String {
+    text(std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path))
+}
+
+fn is_stored_plan(path: &Path) -> bool {
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    path.ancestors().any(is_stored_plans_folder)
+}
+
+fn is_stored_plans_folder(folder: &Path) -> bool {
+    folder.ends_with("roots") && folder.parent().is_some_and(holds_report)
+}
+
+impl Found {
+    fn add(&mut self, input: Input, source: Source) {
+        self.inputs.push(input);
+        self.sources.push(source);
+    }
+
+    fn add_file(&mut self, name: Option<&str>, path: &Path) {
+        let input = name.map_or_else(|| Input::file(&from_here(path)), |name| Input::named(name, &text(path)));
+        if is_stored_plan(path) {
+            return self.add(input, Source::Read(Err(Error::stored_plan())));
+        }
+        if !path.is_file() {
+            // A pipe can be read only once.
+            let input = if name.is_none() && path.starts_with("/dev") {
+                Input::named(&text(path.file_name().unwrap_or_default()), &text(path))
+            } else {
+                input
+            };
+            return self.add(input, Source::Read(read_file(path)));
+        }
+        if let Some(beside) = text_beside(path) {
+            self.add(input.text_beside(&text(&beside)), Source::File(beside));
+        }
+        self.add(input, Source::File(path.into()));
+    }
+
+    fn add_folder(&mut self, name: Option<&str>, folder: &Path, among_others: bool) {
+        if is_stored_plan(folder) {
+            return warning(&format!("passed over {}: it holds the redacted plans of an earlier report", text(folder)));
+        }
+        let input = |path: &Path, file_name: &str| {
+            let relative = path.strip_prefix(folder).unwrap_or(path);
+            // `report envs/*` gives folders that each hold a plan of their own, and those cannot all be the root `.`.
+            let is_at_top = relative.components().count() <= 1 && Input::is_generic_name(&(text(relative) + file_name));
+            let prefix = name.map(String::from).or((among_others && is_at_top).then(|| from_here(folder)));
+            Input::found(&format!("{}/{}{file_name}", prefix.unwrap_or_default(), text(relative)), &from_here(path))
+        };
+        // A link is followed once, and not at all into what is walked anyway.
+        let mut walked: HashSet<_> = folder.canonicalize().into_iter().collect();
+        let is_wanted = |entry: &DirEntry| {
+            if entry.depth() == 0 || !entry.file_type().is_dir() {
+                return true;
+            }
+            let mut is_new =
+                |target: PathBuf| !target.ancestors().any(|above| walked.contains(above)) && walked.insert(target);
+            !SKIPPED.iter().any(|name| entry.file_name() == *name)
+                && !is_stored_plans_folder(entry.path())
+                && (!entry.path_is_symlink()
+                    || entry.path().canonicalize().is_ok_and(|target| !is_stored_plan(&target) && is_new(target)))
+        };
+        for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() && is_candidate(entry.path()) => {
+                    self.add(input(entry.path(), ""), Source::File(entry.into_path()));
+                }
+                Ok(_) => {}
+                Err(error) => match (error.path(), error.io_error()) {
+                    // What cannot be listed may hold a plan.
+                    (Some(path), Some(cause)) if path.is_dir() => {
+                        self.add(input(path, "/plan.json"), Source::Read(Err(io_cause(cause))))
+                    }
+                    (Some(path), Some(cause)) if is_candidate(path) => {
+                        self.add(input(path, ""), Source::Read(Err(io_cause(cause))))
+                    }
+                    _ => {}
+                },
+            }
+        }
+    }
+}
+
+fn is_candidate(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    let is_report_file = (name == "summary.txt" || name == "report.json") && path.parent().is_some_and(holds_report);
+    Input::is_candidate(&text(name)) && !is_report_file
+}
+
+/// The file of the same name that ends in `.txt`; else `plan.txt`, if there is no other plan for it to belong to.
+fn text_beside(plan: &Path) -> Option<PathBuf> {
+    let plain =
+        if plan.extension().is_some_and(|extension| extension == "gz") { plan.with_extension("") } else { plan.into() };
+    let (own, generic) = (plain.with_extension("txt"), plan.with_file_name("plan.txt"));
+    let is_only_plan = || {
+        let files = fs::read_dir(plan.with_file_name(".")).into_iter().flatten().flatten();
+        files.filter(|file| text(file.file_name()).contains(".json")).count() <= 1
+    };
+    let is_generic = Input::is_generic_name(&text(plan.file_name()?));
+    let beside = if own.is_file() {
+        own
+    } else {
+        Some(generic).filter(|text| text.is_file() && (is_generic || is_only_plan()))?
+    };
+    (beside != plan).then_some(beside)
+}

@@ -1,0 +1,124 @@
+//! Where and when a run happens, from the forge's variables and from git.
+
+use std::process::{Command, Stdio};
+
+use jiff::Timestamp;
+use terragucci_core::schema::Run;
+use terragucci_core::{Error, Forge};
+
+use crate::Result;
+use crate::settings::variable;
+
+/// Now, or `SOURCE_DATE_EPOCH` for output that repeats byte for byte.
+pub fn now() -> Result<String> {
+    let fixed = |seconds: String| {
+        seconds.trim().parse().ok().and_then(|seconds| Timestamp::from_second(seconds).ok()).ok_or_else(|| {
+            Error::io("SOURCE_DATE_EPOCH is not a time").with_hint("set it to the seconds since 1970, or unset it")
+        })
+    };
+    Ok(format!("{:.3}", variable("SOURCE_DATE_EPOCH").map_or_else(|| Ok(Timestamp::now()), fixed)?))
+}
+
+pub fn forge(configured: Option<Forge>) -> Forge {
+    let is_forgejo =
+        ["FORGEJO_ACTIONS", "GITEA_ACTIONS"].iter().any(|name| variable(name).is_some_and(|value| value == "true"));
+    configured.unwrap_or(match () {
+        () if is_forgejo => Forge::Forgejo,
+        () if variable("GITHUB_REPOSITORY").is_none() && variable("CI_PROJECT_PATH").is_some() => Forge::GitLab,
+        () => Forge::GitHub,
+    })
+}
+
+/// `project` and `commit` are the flags, which win.
+pub fn run(forge: Forge, project: Option<&str>, commit: Option<&str>) -> Run {
+    let mut run = Run::default();
+    let links = github(&mut run, forge).or_else(|| gitlab(&mut run));
+    run.project =
+        project.map(String::from).or(links.as_ref().map(|_| run.project.clone())).unwrap_or_else(local_project);
+    let commit =
+        commit.map(String::from).or_else(|| variable("TG_SHA")).or_else(|| variable(links.as_ref()?.commit_variable));
+    let commit = commit.or_else(|| git(&["rev-parse", "--verify", "--quiet", "HEAD"]));
+    run.pull_request =
+        variable("TG_PR").or(run.pull_request.take()).filter(|number| number.bytes().all(|byte| byte.is_ascii_digit()));
+    if let Some(links) = links {
+        run.commit_url = commit.as_ref().map(|commit| format!("{}/{commit}", links.commits));
+        run.pull_request_url = run.pull_request.as_ref().map(|number| format!("{}/{number}", links.requests));
+    }
+    run.commit = commit.unwrap_or_else(|| "unknown".into());
+    run
+}
+
+struct Links {
+    commits: String,
+    requests: String,
+    commit_variable: &'static str,
+}
+
+fn github(run: &mut Run, forge: Forge) -> Option<Links> {
+    let repository = variable("GITHUB_REPOSITORY")?;
+    let server = variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".into());
+    let web = format!("{}/{repository}", server.trim_end_matches('/'));
+    run.project = format!("{}/{repository}", server.rsplit("://").next()?.split('/').next()?);
+    run.base = variable("GITHUB_BASE_REF");
+    run.job_url = variable("GITHUB_RUN_ID").map(|id| format!("{web}/actions/runs/{id}"));
+    run.pull_request =
+        variable("GITHUB_REF").and_then(|name| Some(name.strip_prefix("refs/pull/")?.split('/').next()?.into()));
+    let requests = format!("{web}/{}", if forge == Forge::Forgejo { "pulls" } else { "pull" });
+    Some(Links { commits: format!("{web}/commit"), requests, commit_variable: "GITHUB_SHA" })
+}
+
+fn gitlab(run: &mut Run) -> Option<Links> {
+    let path = variable("CI_PROJECT_PATH")?;
+    let host = variable("CI_SERVER_HOST").unwrap_or_else(|| "gitlab.com".into());
+    let server = variable("CI_SERVER_URL").unwrap_or_else(|| format!("https://{host}"));
+    let web = variable("CI_PROJECT_URL").unwrap_or_else(|| format!("{}/{path}", server.trim_end_matches('/')));
+    run.project = format!("{host}/{path}");
+    run.base = variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
+    run.job_url = variable("CI_JOB_URL");
+    run.pull_request = variable("CI_MERGE_REQUEST_IID");
+    Some(Links {
+        commits: format!("{web}/-/commit"),
+        requests: format!("{web}/-/merge_requests"),
+        commit_variable: "CI_COMMIT_SHA",
+    })
+}
+
+fn git(args: &[&str]) -> Option<String> {
+    let output =
+        Command::new("git").args(args).stdin(Stdio::null()).output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn local_project() -> String {
+    let folder = || {
+        let top = git(&["rev-parse", "--show-toplevel"]).map(Into::into).or_else(|| std::env::current_dir().ok())?;
+        Some(top.file_name()?.to_string_lossy().into_owned())
+    };
+    let remote = git(&["config", "--get", "remote.origin.url"]);
+    remote.and_then(|url| project_of_remote(&url)).or_else(folder).unwrap_or_else(|| "unknown".into())
+}
+
+/// `host/path`, without the user (which may be a token), the port and `.git`. `None` for a local remote.
+fn project_of_remote(url: &str) -> Option<String> {
+    let (has_scheme, rest) = url.split_once("://").map_or((false, url), |(_, rest)| (true, rest));
+    let rest = rest.rsplit('@').next()?.split(['?', '#']).next()?;
+    let (host, path) = rest.split_once(if has_scheme { '/' } else { ':' })?;
+    let (host, path) = (host.split(':').next()?, path.trim_matches('/'));
+    (host.len() > 1 && !host.contains('/')).then(|| format!("{host}/{}", path.strip_suffix(".git").unwrap_or(path)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::project_of_remote;
+
+    #[test]
+    fn a_remote_gives_its_host_and_path_and_nothing_else() {
+        for url in ["git@example.com:a/b.git", "ssh://git@example.com:22/a/b", "https://u:t/k@example.com/a/b.git/?x=y"]
+        {
+            assert_eq!(project_of_remote(url).as_deref(), Some("example.com/a/b"), "{url}");
+        }
+        for url in ["/srv/git/b.git", "file:///srv/b", "C:\\b", "../b"] {
+            assert_eq!(project_of_remote(url), None, "{url}");
+        }
+    }
+}

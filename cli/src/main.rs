@@ -1,0 +1,48 @@
+//! The `terragucci` command: files, processes, git and threads around `terragucci-core`.
+
+mod args;
+mod commands;
+mod console;
+mod discover;
+mod facts;
+mod host;
+mod run_directory;
+mod saved_plan;
+mod settings;
+
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::Parser;
+use terragucci_core::Error;
+
+// Several threads making many small strings is what the system allocator is slowest at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// How a command ended. `docs/cli.md` has the table.
+#[derive(Clone, Copy)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    Look = 3,
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+fn main() -> ExitCode {
+    let ended = match Cli::parse().command {
+        Command::Report(args) => commands::report::run(&args),
+        Command::Show(args) => commands::show::run(&args),
+        Command::Diff(args) => commands::diff::run(&args),
+        Command::Verify(args) => commands::verify::run(&args),
+        Command::Schema { name } => commands::describe::schema(&name),
+        Command::Completions { shell } => commands::describe::completions(shell),
+    };
+    let exit = ended.unwrap_or_else(|error| {
+        console::error(&error);
+        Exit::Usage
+    });
+    ExitCode::from(exit as u8)
+}

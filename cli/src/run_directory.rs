@@ -1,0 +1,140 @@
+//! The folder of `--out`. A report is written beside the previous one, and takes its place only once it is whole.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use terragucci_core::{Error, stored_files};
+use walkdir::WalkDir;
+
+use crate::Result;
+use crate::console::io_error;
+
+/// Where a run writes until it is whole. A killed run leaves it behind, and the next one clears it.
+pub const STAGING: &str = ".terragucci-partial";
+const TOP_FILES: [&str; 6] =
+    ["report.html", "note.md", "summary.txt", "gitlab-terraform.json", "issue.md", "report.json"];
+
+/// Whether a folder is the run directory of a report, ours or upstream's.
+pub fn holds_report(folder: &Path) -> bool {
+    let mut start = Vec::new();
+    _ = File::open(folder.join("report.json")).and_then(|file| file.take(4096).read_to_end(&mut start));
+    String::from_utf8_lossy(&start).contains("\"terragucci.report/")
+}
+
+pub struct RunDirectory {
+    path: PathBuf,
+    /// The folders that were made for it, innermost first. They go again if no report comes.
+    made: Vec<PathBuf>,
+    /// Keeps a second run out until this one has ended.
+    _lock: Option<File>,
+}
+
+impl RunDirectory {
+    pub fn open(path: &Path) -> Result<Self> {
+        let failed = |error| io_error(path.display(), &error).with_hint("give --out a folder that can be written");
+        let made = path.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned).collect();
+        fs::create_dir_all(path).map_err(failed)?;
+        // Not every file system can lock a folder; there, two runs at once are the user's to avoid.
+        let lock = File::open(path).ok().filter(|folder| folder.lock().is_ok());
+        let directory = Self { path: path.into(), made, _lock: lock };
+        let in_the_way = TOP_FILES.iter().map(|name| path.join(name)).find(|file| file.symlink_metadata().is_ok());
+        if let Some(file) = in_the_way.filter(|_| !holds_report(path) && !is_our_page(&path.join("report.html"))) {
+            return Err(not_ours(&file));
+        }
+        if path.join("roots").symlink_metadata().is_ok_and(|roots| !roots.is_dir()) {
+            return Err(not_ours(&path.join("roots")));
+        }
+        _ = fs::remove_dir_all(directory.staging());
+        fs::create_dir(directory.staging()).map_err(failed)?;
+        Ok(directory)
+    }
+
+    fn staging(&self) -> PathBuf {
+        self.path.join(STAGING)
+    }
+
+    pub fn write(&self, relative: &str, contents: &str) -> Result<()> {
+        let path = self.staging().join(relative);
+        let write = || {
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            File::create_new(&path)?.write_all(contents.as_bytes())
+        };
+        write().map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => Error::io(format!("two roots would both be stored as {relative}"))
+                .with_hint("this file system ignores case; give one of them another name with NAME=FILE"),
+            _ => io_error(self.path.join(relative).display(), &error),
+        })
+    }
+
+    /// What is under `roots/` now: the files that the previous report stored, and any others.
+    pub fn previous(&self) -> Previous {
+        let stored = fs::read_to_string(self.path.join("report.json")).ok().and_then(|json| stored_files(&json));
+        let stored: HashSet<_> = stored.iter().flatten().map(|file| self.path.join(file)).collect();
+        let entries = WalkDir::new(self.path.join("roots")).into_iter().flatten();
+        let files = entries.filter(|entry| !entry.file_type().is_dir()).map(walkdir::DirEntry::into_path);
+        let (ours, others) = files.partition(|file| stored.contains(file));
+        Previous { ours, others }
+    }
+
+    /// Puts the new report in the place of the previous one. Files that no report wrote stay.
+    pub fn commit(mut self, previous: Previous) -> Result<()> {
+        let (staging, roots) = (self.staging(), self.path.join("roots"));
+        let (new_roots, old_roots) = (staging.join("roots"), staging.join("previous"));
+        let failed = |error| io_error(self.path.display(), &error);
+        // Linked and not moved, so that a kill at any point leaves them under `roots/` too.
+        for file in &previous.others {
+            let kept = new_roots.join(file.strip_prefix(&roots).unwrap_or(file));
+            let linked = kept.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::hard_link(file, &kept));
+            match linked {
+                Err(_) if kept.exists() && fs::read(file).ok() == fs::read(&kept).ok() => {}
+                Err(_) if kept.exists() => return Err(not_ours(file)),
+                Err(_) => _ = fs::copy(file, &kept).map_err(|_| not_ours(file))?,
+                Ok(()) => {}
+            }
+        }
+        swap(&new_roots, &roots, &old_roots).map_err(failed)?;
+        for name in TOP_FILES {
+            match fs::rename(staging.join(name), self.path.join(name)) {
+                Err(error) if error.kind() == ErrorKind::NotFound => _ = fs::remove_file(self.path.join(name)),
+                moved => moved.map_err(failed)?,
+            }
+        }
+        self.made.clear();
+        // Only to be quicker than `drop`, which removes the rest.
+        let old = |file: &PathBuf| file.strip_prefix(&roots).map(|relative| old_roots.join(relative)).ok();
+        previous.ours.par_iter().filter_map(old).for_each(|file| _ = fs::remove_file(file));
+        Ok(())
+    }
+}
+
+pub struct Previous {
+    ours: Vec<PathBuf>,
+    others: Vec<PathBuf>,
+}
+
+/// Moves `current` to `old` and `new` to `current`, whichever of them exist.
+fn swap(new: &Path, current: &Path, old: &Path) -> std::io::Result<()> {
+    [(current, old), (new, current)]
+        .into_iter()
+        .filter(|(from, _)| from.exists())
+        .try_for_each(|(from, to)| fs::rename(from, to))
+}
+
+fn is_our_page(page: &Path) -> bool {
+    fs::read_to_string(page).is_ok_and(|page| page.contains("id=\"terragucci-report\""))
+}
+
+fn not_ours(file: &Path) -> Error {
+    Error::io(format!("{} is in the way, and no terragucci report wrote it", file.display()))
+        .with_hint("move it, or choose another folder with --out")
+}
+
+impl Drop for RunDirectory {
+    fn drop(&mut self) {
+        _ = fs::remove_dir_all(self.staging());
+        self.made.iter().for_each(|folder| _ = fs::remove_dir(folder));
+    }
+}

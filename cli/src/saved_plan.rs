@@ -1,0 +1,59 @@
+//! Turning a saved binary plan into JSON with the binary that wrote it.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use terragucci_core::Error;
+
+use crate::Result;
+use crate::settings::DIGEST_KEY;
+
+/// The binary starts providers, which have no business with these.
+const WITHHELD: [&str; 10] = [
+    DIGEST_KEY,
+    "TG_TOKEN",
+    "TG_MERGE_TOKEN",
+    "GITHUB_TOKEN",
+    "GH_TOKEN",
+    "GITLAB_TOKEN",
+    "CI_JOB_TOKEN",
+    "FORGEJO_TOKEN",
+    "GITEA_TOKEN",
+    "ACTIONS_RUNTIME_TOKEN",
+];
+
+/// `None` when the plan does not lie in a root, or no binary is on `PATH`.
+pub fn convert(plan: &Path, configured: Option<&str>) -> Option<Result<Vec<u8>>> {
+    let plan = std::path::absolute(plan).ok()?;
+    let root = plan.parent().filter(|folder| is_root(folder))?;
+    let lock = fs::read_to_string(root.join(".terraform.lock.hcl")).unwrap_or_default();
+    // A plan can be read only by the binary that wrote it, so the other is tried as well.
+    let binaries = match configured {
+        Some(binary) => vec![binary],
+        None if lock.contains("\"terraform init\"") => vec!["terraform", "tofu"],
+        None => vec!["tofu", "terraform"],
+    };
+    let mut refused = Vec::new();
+    for binary in binaries {
+        let mut command = Command::new(binary);
+        command.args(["show", "-json", "-no-color"]).arg(&plan).current_dir(root).stdin(Stdio::null());
+        WITHHELD.iter().for_each(|name| _ = command.env_remove(name));
+        match command.env("CHECKPOINT_DISABLE", "1").output() {
+            Ok(output) if output.status.success() => return Some(Ok(output.stdout)),
+            Ok(_) => refused.push(binary),
+            Err(_) => {}
+        }
+    }
+    // What the binary printed may quote the configuration, so it is not repeated.
+    let error = Error::io(format!("this is a saved binary plan, and {} could not read it", refused.join(" and ")));
+    let hint = "in its root, run `init` and then `show -json` on it with the version that wrote it, and give that JSON";
+    (!refused.is_empty()).then(|| Err(error.with_hint(hint)))
+}
+
+/// A root that needs no provider and no module is initialized without a `.terraform` folder.
+fn is_root(folder: &Path) -> bool {
+    let is_code = |name: &str| [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|ending| name.ends_with(ending));
+    let mut names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    names.any(|name| name == ".terraform" || is_code(&name.to_string_lossy()))
+}

@@ -1,0 +1,150 @@
+//! From files to a report.
+//!
+//! A secret that one root marks is scrubbed from all, so every input is surveyed before any is reported. Plans are
+//! then read a second time instead of being kept, which makes memory follow the report's size and not the plans'.
+
+mod assemble;
+mod draft;
+mod layout;
+mod storage;
+mod survey;
+mod units;
+
+pub(crate) use draft::Draft;
+pub use storage::stored_files;
+
+use crate::config::Config;
+use crate::digest::Digests;
+use crate::error::{Error, Result};
+use crate::input::{Input, decode_text};
+use crate::redact::{Rules, Scrubber, Secrets};
+use crate::schema::{Report, Run, Stage};
+use crate::terraform::read_root;
+use crate::terraform::stream::{add_streams, read_streams};
+use crate::workers::Workers;
+use layout::{Job, Source};
+
+/// What [`build`] is doing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Phase {
+    /// Reading each input, and gathering its secrets.
+    Reading,
+    /// Digesting, redacting and storing each root.
+    Redacting,
+}
+
+/// The world outside the engine.
+pub trait Host: Sync {
+    /// The bytes of an input, by its position. It may be asked twice, and must then answer the same.
+    fn read(&self, input: usize) -> Result<Vec<u8>>;
+
+    /// Keeps a redacted plan under `path`, which is relative, has `/` between segments and never leaves `roots/`.
+    fn store(&self, _path: &str, _contents: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// The output of `show -json` for an input that is a saved binary plan, if the host can get it.
+    fn convert(&self, _input: usize) -> Option<Result<Vec<u8>>> {
+        None
+    }
+
+    /// Calls `work` once for each number below `count`, in any order and on any thread. Calls may nest.
+    fn each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(work);
+    }
+
+    /// One more of the `total` steps of a phase is done.
+    fn progress(&self, _phase: Phase, _total: usize) {}
+}
+
+/// Everything about a run that is not in its inputs.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// An empty `binary` is filled in from the plans. The stage becomes `tf-apply` if an input is an apply's stream.
+    pub run: Run,
+    pub config: Config,
+    pub digests: Digests,
+    /// More values to hide, such as those of the variables that `redact.env` names.
+    pub secrets: Vec<String>,
+    /// Roots that must be there. One that no input stands for is failed.
+    pub expected: Vec<String>,
+}
+
+/// The result of [`build`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Built {
+    pub report: Report,
+    /// For the person who ran it. They are not in the report.
+    pub warnings: Vec<String>,
+}
+
+/// What reading one root needs.
+pub(crate) struct Context<'a> {
+    pub stage: &'a Stage,
+    pub scrubber: &'a Scrubber,
+    pub digests: &'a Digests,
+    pub show_unmarked: bool,
+    pub workers: Workers<'a>,
+}
+
+/// Builds the report on `inputs`, and hands each redacted plan to the host to store.
+///
+/// An input that cannot be read becomes a failed root. It is an error only when none can be, when two stand for one
+/// root, or when the host cannot store.
+pub fn build(inputs: &[Input], options: Options, host: &dyn Host) -> std::result::Result<Built, Error> {
+    let Options { mut run, config, digests, secrets: given_secrets, expected } = options;
+    let (rules, workers) = (Rules::new(&config.redact)?, Workers::of(host));
+    let mut secrets = Secrets::default();
+    given_secrets.iter().for_each(|secret| secrets.add(secret));
+    let mut surveyed = survey::survey_all(inputs, &rules, host, &mut secrets);
+    survey::convert_saved_plans(inputs, &mut surveyed, &rules, host, &mut secrets);
+
+    let layout = layout::lay_out(inputs, surveyed, &expected)?;
+    if layout.has_apply() {
+        run.stage = Stage::Apply;
+    }
+    let scrubber = Scrubber::new(rules, secrets)?;
+    let context = Context {
+        stage: &run.stage,
+        scrubber: &scrubber,
+        digests: &digests,
+        show_unmarked: config.redact.show_unmarked,
+        workers,
+    };
+    let total = layout.jobs.len();
+    let drafts = workers.map(layout.jobs, |job| {
+        let mut draft = read_job(job, inputs, host, &context);
+        let stored = storage::store(&mut draft, host);
+        host.progress(Phase::Redacting, total);
+        stored.map(|()| draft)
+    });
+    let drafts = drafts.into_iter().collect::<Result<Vec<_>>>()?;
+    let mut report = assemble::assemble(drafts, run, &config, &digests, workers);
+    report.mock_reads = layout.mock_reads;
+    assemble::explain_roots(&mut report);
+    Ok(Built { report, warnings: layout.warnings })
+}
+
+fn read_job(job: Job, inputs: &[Input], host: &dyn Host, context: &Context<'_>) -> Draft {
+    let streams: Vec<_> = job.streams.iter().collect();
+    let has_plan = matches!(job.source, Source::Plan(..) | Source::Streams);
+    let mut draft = match job.source {
+        Source::Streams => read_streams(&job.path, &streams, context),
+        Source::Missing => Draft::new(&job.path),
+        Source::Failed(error) => Draft::failed(&job.path, &error),
+        Source::Plan(input, surveyed) => match surveyed.into_plan(input, host) {
+            Err(error) => Draft::failed(&job.path, &error.about(&inputs[input].label)),
+            Ok(plan) => {
+                let text = job.text.and_then(|text| host.read(text).and_then(decode_text).ok());
+                let mut draft = read_root(&job.path, &plan, text.as_deref(), context);
+                add_streams(&mut draft, &streams, context);
+                draft
+            }
+        },
+    };
+    job.unit.iter().for_each(|unit| unit.apply(&mut draft, has_plan, context.scrubber));
+    draft
+}

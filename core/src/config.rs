@@ -1,0 +1,160 @@
+//! `terragucci.yml`.
+
+use crate::error::{Error, Result};
+use crate::input::decode_text;
+use crate::json::{Index, Kind, Node};
+use crate::text::clipped;
+use crate::yaml;
+
+const KEYS: &str = "binary forge gate redact";
+/// Upstream's keys, which a shared config may hold.
+const UPSTREAM_KEYS: &str = "agent apply approval atlantis_comments atmos audit_region comments cost dashboards decide \
+    defaults drift env ephemeral generate gitlab image locks modules notify oidc own_jobs parallelism policy projects \
+    reports respond review rollouts roots runtime steps synth telemetry terragrunt tips token_env url version waves";
+
+/// Where pull requests live, which sets the size limit of the note.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Forge {
+    #[default]
+    GitHub,
+    GitLab,
+    Forgejo,
+}
+
+/// When a wave waits for an approval.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum GateRule {
+    Always,
+    #[default]
+    OnDestroy,
+    Never,
+}
+
+/// What to hide beyond the built-in rules.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RedactConfig {
+    /// Regular expressions. Whatever one matches is hidden.
+    pub patterns: Vec<String>,
+    /// Names, with `*` and `?`, whose values are hidden.
+    pub names: Vec<String>,
+    /// Names whose values stay readable although the name says secret. A marked value is always hidden.
+    pub allow: Vec<String>,
+    /// Environment variables whose values the host passes as secrets.
+    pub env: Vec<String>,
+    /// Show the values of plans from before Terraform 0.15, which mark none as sensitive.
+    pub show_unmarked: bool,
+}
+
+/// The settings of a repository.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Config {
+    /// `tofu`, `terraform` or `choudoufu`.
+    pub binary: Option<String>,
+    pub forge: Option<Forge>,
+    pub gate: GateRule,
+    pub redact: RedactConfig,
+    /// The keys that are valid, but that this version does not act on.
+    pub unused_keys: Vec<String>,
+}
+
+impl Config {
+    /// Reads a config in YAML or JSON. An unknown key is an error.
+    pub fn parse(bytes: Vec<u8>) -> std::result::Result<Self, Error> {
+        let text = decode_text(bytes)?;
+        let invalid = |error: Error| {
+            Error::new("config", error.message()).with_hint("indent with spaces, and quote text that holds `:` or `#`")
+        };
+        let json = if Index::new(&text).is_ok() { text } else { yaml::to_json(&text).map_err(invalid)? };
+        let index = Index::new(&json).map_err(|_| Error::new("config", "the config nests too deeply"))?;
+        let mut config = Self::default();
+        for (key, value) in section(index.root(&json), "the config")? {
+            match key.as_str() {
+                "binary" => {
+                    let names = ["tofu", "terraform", "choudoufu"].map(|name| (name, name));
+                    config.binary = Some(choice(&key, value, &names)?.into());
+                }
+                "forge" => {
+                    let forges = [("github", Forge::GitHub), ("gitlab", Forge::GitLab), ("forgejo", Forge::Forgejo)];
+                    config.forge = Some(choice(&key, value, &forges)?);
+                }
+                "gate" => {
+                    let on_destroy = ["on-destroy", "on-destructive"].map(|name| (name, GateRule::OnDestroy));
+                    let rules = [&[("always", GateRule::Always), ("never", GateRule::Never)], &on_destroy[..]].concat();
+                    config.gate = choice(&key, value, &rules)?;
+                }
+                "redact" => config.redact = redact(value)?,
+                _ if UPSTREAM_KEYS.split(' ').any(|known| known == key) => config.unused_keys.push(key),
+                _ => return Err(unknown_key("", &key, &format!("{KEYS} {UPSTREAM_KEYS}"))),
+            }
+        }
+        Ok(config)
+    }
+}
+
+fn redact(node: Node<'_>) -> Result<RedactConfig> {
+    let mut redact = RedactConfig::default();
+    for (key, value) in section(node, "`redact`")? {
+        match key.as_str() {
+            "patterns" => redact.patterns = texts(&key, value)?,
+            "names" => redact.names = texts(&key, value)?,
+            "allow" => redact.allow = texts(&key, value)?,
+            "env" => redact.env = texts(&key, value)?,
+            "show_unmarked" if value.kind() == Kind::Bool => redact.show_unmarked = value.is_true(),
+            "show_unmarked" => return Err(wrong_value("redact.show_unmarked", "true or false")),
+            _ => return Err(unknown_key("redact.", &key, "patterns names allow env show_unmarked")),
+        }
+    }
+    Ok(redact)
+}
+
+/// The settings of a mapping, without those that are left empty.
+fn section<'a>(node: Node<'a>, name: &str) -> Result<Vec<(String, Node<'a>)>> {
+    if !matches!(node.kind(), Kind::Object | Kind::Null) {
+        return Err(
+            Error::new("config", format!("{name} is not a mapping")).with_hint("write it as lines of `key: value`")
+        );
+    }
+    let mut seen = foldhash::HashSet::default();
+    if let Some((key, _)) = node.members().find(|(key, _)| !seen.insert(key.text())) {
+        let cause = format!("{name} has the key `{}` twice", clipped(&key.text(), 40));
+        return Err(Error::new("config", cause).with_hint("merge the two"));
+    }
+    Ok(node.members().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.text().into(), value)).collect())
+}
+
+fn choice<T: Copy>(key: &str, value: Node<'_>, choices: &[(&str, T)]) -> Result<T> {
+    let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(value.text().trim()));
+    let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
+    chosen.map(|(_, choice)| *choice).ok_or_else(|| wrong_value(key, &format!("one of {}", names())))
+}
+
+fn texts(key: &str, value: Node<'_>) -> Result<Vec<String>> {
+    let items: Vec<_> = if value.kind() == Kind::Array { value.items().collect() } else { vec![value] };
+    let text = |item: Node<'_>| match item.kind() {
+        Kind::String => Ok(item.text().into()),
+        Kind::Number => Ok(item.raw().into()),
+        _ => Err(wrong_value(
+            &format!("redact.{key}"),
+            "a list of texts, each in quotes if it starts with `[`, `{` or `*`",
+        )),
+    };
+    items.into_iter().map(text).collect()
+}
+
+fn wrong_value(key: &str, wanted: &str) -> Error {
+    Error::new("config", format!("`{key}` has a value that it cannot take")).with_hint(format!("give {wanted}"))
+}
+
+fn unknown_key(prefix: &str, key: &str, known: &str) -> Error {
+    let key = clipped(key, 40);
+    let closest = known.split(' ').min_by_key(|known| strsim::damerau_levenshtein(known, &key.to_lowercase()));
+    let hint = match closest.filter(|closest| strsim::damerau_levenshtein(closest, &key.to_lowercase()) <= 2) {
+        Some(closest) => format!("did you mean `{prefix}{closest}`?"),
+        None => format!("the keys here are {}", if prefix.is_empty() { KEYS } else { known }.replace(' ', ", ")),
+    };
+    Error::new("config", format!("`{prefix}{key}` is not a known key")).with_hint(hint)
+}

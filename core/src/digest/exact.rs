@@ -1,0 +1,76 @@
+//! The exact digest: what a plan would do, and nothing that it leaves alone.
+
+use super::Digests;
+use crate::json::{self, Kind, Node, code_unit_order};
+use crate::terraform::{Element, attribute_pairs, is_no_op};
+
+impl Digests {
+    pub(crate) fn exact(&self, plan: Node<'_>, elements: &[Element<'_>]) -> String {
+        let mut touched: Vec<_> = elements.iter().filter(|element| element.is_touched()).collect();
+        touched.sort_by(|a, b| code_unit_order(&a.address, &b.address).then_with(|| a.deposed.cmp(&b.deposed)));
+        let mut invocations: Vec<_> = plan.items_of("action_invocations").map(Node::exact).collect();
+        invocations.sort_by(|a, b| code_unit_order(a, b));
+        let mut outputs = plan.get("output_changes").map(Node::sorted_members).unwrap_or_default();
+        outputs.retain(|(_, change)| !is_no_op(*change));
+
+        let mut hasher = self.start("terragucci-exact-plan");
+        hasher.text().push_str(r#"{"invocations":"#);
+        hasher.list(invocations, |invocation, out| {
+            out.push_str(&invocation);
+            Some(())
+        });
+        hasher.text().push_str(r#","outputs":"#);
+        hasher.list(outputs, |(name, change), out| {
+            out.extend(["[", &json::quoted(&name)]);
+            push_values(out, ["actions", "before", "after", "after_unknown"].map(|name| change.get(name)));
+            out.push(']');
+            Some(())
+        });
+        hasher.text().push_str(r#","resources":"#);
+        hasher.list(touched, |element, out| {
+            write_resource(element, out);
+            Some(())
+        });
+        hasher.text().push('}');
+        hasher.finish()
+    }
+}
+
+fn push_values<const N: usize>(out: &mut String, values: [Option<Node<'_>>; N]) {
+    for value in values {
+        out.push(',');
+        push_value(out, value);
+    }
+}
+
+fn push_value(out: &mut String, value: Option<Node<'_>>) {
+    match value {
+        Some(value) => value.push_exact(out),
+        None => out.push_str("null"),
+    }
+}
+
+fn write_resource(element: &Element<'_>, out: &mut String) {
+    let of_change = |name| element.change?.get(name);
+    out.push('[');
+    json::push_quoted(out, &element.address);
+    push_values(out, ["deposed", "previous_address", "provider_name"].map(|name| element.node.get(name)));
+    push_values(out, ["actions", "importing", "replace_paths", "after", "after_unknown"].map(of_change));
+    out.push(',');
+    match (of_change("before"), of_change("after")) {
+        // What both sides share is in `after` already; leaving it out here halves the work.
+        (Some(before), Some(after)) if before.kind() == Kind::Object && after.kind() == Kind::Object => {
+            out.push('{');
+            for (position, pair) in attribute_pairs(Some(before), Some(after)).filter(|pair| pair.differs()).enumerate()
+            {
+                out.push_str(if position == 0 { "" } else { "," });
+                json::push_quoted(out, &pair.name);
+                out.push(':');
+                push_value(out, pair.before);
+            }
+            out.push('}');
+        }
+        (before, _) => push_value(out, before),
+    }
+    out.push(']');
+}

@@ -1,0 +1,44 @@
+//! The digests over several roots, from nothing but what a report holds.
+
+use super::Digests;
+use crate::schema::{Root, Wave};
+
+const COST_MEMBER: &str = "(monthly cost)";
+
+pub(crate) struct WaveDigests {
+    /// Over every root of the wave.
+    pub all: Option<String>,
+    /// Over the roots that upstream calls changing.
+    pub changing: Option<String>,
+    /// Over the exact digests of the roots that we call changed.
+    pub exact: Option<String>,
+}
+
+fn is_member(root: &Root) -> bool {
+    !root.terragrunt.as_ref().is_some_and(|unit| unit.provisional)
+}
+
+impl Digests {
+    pub(crate) fn change_set(&self, roots: &[Root]) -> String {
+        self.set(roots.iter().filter(|root| is_member(root)).map(|root| (&*root.path, root.plan_digest.as_deref())))
+    }
+
+    pub(crate) fn of_wave(&self, wave: &Wave, roots: &[&Root], is_changing: impl Fn(&Root) -> bool) -> WaveDigests {
+        let roots: Vec<_> = roots.iter().copied().filter(|root| is_member(root)).collect();
+        if roots.is_empty() || roots.iter().any(|root| root.plan_digest.is_none()) {
+            return WaveDigests { all: None, changing: None, exact: None };
+        }
+        let cost = wave.cost.as_ref().and_then(|cost| self.cost(cost));
+        let over = |kind, keep: &dyn Fn(&Root) -> bool, digest: fn(&Root) -> Option<&str>| {
+            let members = roots.iter().filter(|root| keep(root)).map(|root| (root.path.as_str(), digest(root)));
+            self.set_of_kind(kind, members.chain(cost.as_deref().map(|cost| (COST_MEMBER, Some(cost)))).collect())
+        };
+        let plan: fn(&Root) -> Option<&str> = |root| root.plan_digest.as_deref();
+        let exact = |root: &Root| root.changing || root.is_changed();
+        WaveDigests {
+            all: Some(over("change-set", &|_| true, plan)),
+            changing: roots.iter().any(|root| is_changing(root)).then(|| over("change-set", &is_changing, plan)),
+            exact: Some(over("terragucci-exact-set", &exact, |root| root.exact_digest.as_deref())),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Reading and writing a report.
+
+use std::borrow::Cow;
+
+use crate::error::{Error, Result};
+use crate::json::{self, Index, MAX_DEPTH, Node, Splices};
+use crate::schema::{Comparison, REPORT_SCHEMA, Report, UnknownMembers};
+
+/// A value of a plan sits a little deeper in a report.
+const MAX_REPORT_DEPTH: usize = MAX_DEPTH + 32;
+
+/// The line that opens the report inside a page. Put together so that the viewer's own code does not hold it.
+pub(crate) fn island_opening() -> String {
+    format!("<script type=\"application/json\" id={}>", json::quoted("terragucci-report"))
+}
+
+/// Our extension fields, by the path of the objects that hold them.
+const EXTENSIONS: &[(&[&str], &[&str])] = &[
+    (&[], &["families"]),
+    (&["groups"], &["diff", "near", "family", "uncompared"]),
+    (&["waves"], &["exact_digest"]),
+    (&["roots"], &["exact_digest", "changing", "outputs", "invocations", "checks", "deferred_changes"]),
+    (&["roots"], &["drift", "incomplete", "no_values", "diagnostics", "applied_outputs"]),
+    (&["roots", "changes"], &["previous_address", "forgets", "reason", "outcome"]),
+    (&["roots", "changes", "attributes"], &["leaves"]),
+];
+
+fn not_a_report(cause: impl Into<String>) -> Error {
+    Error::new("not-a-report", cause).with_hint("give the report.json or report.html that `terragucci report` wrote")
+}
+
+impl Report {
+    /// Reads a `report.json` or a `report.html`, of any minor version and from any writer.
+    pub fn parse(text: &str) -> std::result::Result<Self, Error> {
+        serde_json::from_str(&readable_json(text)?).map_err(|error| {
+            // serde's wording quotes the value that it met, and only a missing field's name is safe to repeat.
+            let wording = error.to_string();
+            let missing = wording.split(" at line").next().filter(|cause| cause.starts_with("missing field"));
+            let cause = missing.unwrap_or("a field has the wrong type");
+            not_a_report(format!("this report is damaged: {cause} (line {}, column {})", error.line(), error.column()))
+        })
+    }
+
+    /// The report as `report.json` holds it: indented by two spaces, with a final newline.
+    pub fn to_json(&self) -> String {
+        pretty(&compact(self))
+    }
+}
+
+impl Comparison {
+    /// The comparison as indented JSON, with a final newline.
+    pub fn to_json(&self) -> String {
+        pretty(&compact(self))
+    }
+}
+
+pub(crate) fn compact(document: &impl serde::Serialize) -> String {
+    // Our types have only string keys, so they always serialize.
+    serde_json::to_string(document).unwrap_or_default()
+}
+
+pub(crate) fn pretty(compact: &str) -> String {
+    json::indent(compact) + "\n"
+}
+
+/// The JSON of a report, out of its page if it is in one, with another writer's use of our field names set aside.
+pub(crate) fn readable_json(text: &str) -> Result<Cow<'_, str>> {
+    let text = text.trim_start_matches('\u{feff}').trim_start();
+    let text = if text.starts_with('<') { island(text)? } else { text };
+    let index = Index::with_depth(text, MAX_REPORT_DEPTH).map_err(|fault| match fault.kind {
+        _ if text.is_empty() => not_a_report("this file is empty"),
+        json::FaultKind::Truncated => not_a_report("this JSON stops early"),
+        json::FaultKind::Malformed => not_a_report(format!("this is not valid JSON (byte {})", fault.offset)),
+        json::FaultKind::TooDeep => not_a_report(format!("this JSON nests deeper than {MAX_REPORT_DEPTH} levels")),
+    })?;
+    let root = index.root(text);
+    check_schema(root)?;
+    if root.get("extensions").and_then(Node::as_u64).is_some() {
+        return Ok(text.into());
+    }
+    let mut splices = Splices::default();
+    set_aside(root, &[], &["extensions"], &mut splices);
+    for (path, names) in EXTENSIONS {
+        set_aside(root, path, names, &mut splices);
+    }
+    Ok(if splices.is_empty() { text.into() } else { splices.apply(text).into() })
+}
+
+fn check_schema(root: Node<'_>) -> Result<()> {
+    let schema = root.str_of("schema").unwrap_or_default();
+    match schema.strip_prefix("terragucci.report/v").map(str::parse::<u32>) {
+        Some(Ok(1)) => Ok(()),
+        Some(Ok(major)) => {
+            let cause = format!("this report is terragucci.report/v{major}, and this version reads {REPORT_SCHEMA}");
+            Err(Error::new("unsupported-version", cause).with_hint("open it with the terragucci that wrote it"))
+        }
+        _ if root.get("resource_changes").or(root.get("planned_values")).is_some() => {
+            Err(not_a_report("this is a plan, not a report").with_hint("run `terragucci report` on it first"))
+        }
+        _ => Err(not_a_report(format!("this is not a report: its `schema` is not {REPORT_SCHEMA}"))),
+    }
+}
+
+fn island(page: &str) -> Result<&str> {
+    let (_, rest) = page.split_once(&island_opening()).ok_or_else(|| not_a_report("this page holds no report"))?;
+    rest.split_once("</script>").map(|(json, _)| json).ok_or_else(|| not_a_report("this page stops early"))
+}
+
+fn set_aside(object: Node<'_>, path: &[&str], names: &[&str], splices: &mut Splices) {
+    if let Some((list, rest)) = path.split_first() {
+        return object.items_of(list).for_each(|item| set_aside(item, rest, names, splices));
+    }
+    for (key, _) in object.members().filter(|(key, _)| names.contains(&&*key.text())) {
+        let inside_quote = key.span().start + 1;
+        splices.replace(inside_quote..inside_quote, UnknownMembers::SET_ASIDE);
+    }
+}

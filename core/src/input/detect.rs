@@ -1,0 +1,166 @@
+use super::decode::{Decoded, decode};
+use super::wrong::{self, Wrong, json_error};
+use crate::error::{Error, Result};
+use crate::json::{Fault, Index, Kind, MAX_DEPTH, Node};
+use crate::schema::MARKER;
+use crate::terraform::Plan;
+use crate::terraform::stream::{Stream, Streams};
+use crate::terraform::terragrunt::{RunLog, RunReport};
+
+/// What a file holds.
+pub(crate) enum Content<P = Plan> {
+    /// One or more; an error stands for one that is damaged.
+    Plans(Vec<Result<P>>),
+    Streams(Vec<Stream>),
+    RunReport(RunReport),
+    RunLog(RunLog),
+    Wrong(Wrong),
+}
+
+impl Content {
+    /// `change` also learns whether the plan is the only one in its file.
+    pub fn map_plans<P>(self, mut change: impl FnMut(Plan, bool) -> P) -> Content<P> {
+        match self {
+            Self::Plans(plans) => {
+                let is_alone = plans.len() == 1;
+                Content::Plans(plans.into_iter().map(|plan| plan.map(|plan| change(plan, is_alone))).collect())
+            }
+            Self::Streams(streams) => Content::Streams(streams),
+            Self::RunReport(report) => Content::RunReport(report),
+            Self::RunLog(log) => Content::RunLog(log),
+            Self::Wrong(wrong) => Content::Wrong(wrong),
+        }
+    }
+}
+
+pub(crate) fn detect(bytes: Vec<u8>) -> Result<Content> {
+    if let Some(wrong) = Wrong::of_bytes(&bytes) {
+        return Ok(Content::Wrong(wrong));
+    }
+    let Decoded { text, damaged } = decode(bytes)?;
+    Ok(match Index::new(&text) {
+        Ok(index) if Plan::is_plan(index.root(&text)) => Content::Plans(vec![plan(text, index, damaged)]),
+        Ok(index) => of_document(index.root(&text), damaged),
+        Err(fault) => of_log(&text, fault, damaged),
+    })
+}
+
+fn plan(text: String, index: Index, damaged: bool) -> Result<Plan> {
+    let plan = Plan::new(text, index)?;
+    let is_withheld = |(_, variable): (_, Node<'_>)| variable.get("value").is_some_and(|value| value.is_text(MARKER));
+    match () {
+        () if damaged && plan.text().contains(char::REPLACEMENT_CHARACTER) => Err(wrong::bad_encoding()),
+        () if plan.root().members_of("variables").any(is_withheld) => Err(Error::stored_plan()),
+        () => Ok(plan),
+    }
+}
+
+/// The plans and stream messages among the documents of a file.
+#[derive(Default)]
+struct Found {
+    plans: Vec<Result<Plan>>,
+    streams: Streams,
+}
+
+impl Found {
+    fn add(&mut self, document: Node<'_>, damaged: bool) {
+        if Plan::is_plan(document) {
+            let text = document.raw();
+            let index = Index::new(text).map_err(|fault| json_error(text, fault));
+            self.plans.push(index.and_then(|index| plan(text.to_owned(), index, damaged)));
+        } else {
+            self.streams.add(document);
+        }
+    }
+
+    fn content(self) -> Option<Content> {
+        let streams = self.streams.finish();
+        match () {
+            () if !self.plans.is_empty() => Some(Content::Plans(self.plans)),
+            () => (!streams.is_empty()).then_some(Content::Streams(streams)),
+        }
+    }
+}
+
+fn of_document(document: Node<'_>, damaged: bool) -> Content {
+    if let Some(report) = RunReport::from_json(document) {
+        return Content::RunReport(report);
+    }
+    let mut found = Found::default();
+    match document.kind() {
+        Kind::Array => document.items().for_each(|item| found.add(item, damaged)),
+        _ => found.add(document, damaged),
+    }
+    found.content().unwrap_or_else(|| Content::Wrong(Wrong::of_json(document)))
+}
+
+/// Several documents, or documents among the lines of a wrapper. `fault` is why the whole is not one document.
+fn of_log(text: &str, fault: Fault, damaged: bool) -> Content {
+    let (mut found, mut other, mut at) = (Found::default(), None, 0);
+    while let Some(start) = next_document(text, at) {
+        let rest = &text[start..];
+        match Index::leading(rest, MAX_DEPTH, 0) {
+            Ok(index) => {
+                let document = index.root(rest);
+                found.add(document, damaged);
+                other = other.or(Some(Wrong::of_json(document)).filter(|wrong| *wrong != Wrong::OtherJson));
+                at = start + index.end();
+            }
+            Err(fault) => {
+                let offset = start + fault.offset;
+                if starts_like_plan(rest) {
+                    found.plans.push(Err(json_error(text, Fault { offset, ..fault })));
+                } else if rest.starts_with("{\"@") {
+                    found.streams.add_damaged_line();
+                }
+                at = line_end(text, offset);
+            }
+        }
+    }
+    let wrong = || match Wrong::of_text(text) {
+        Wrong::Other if text.trim_start().starts_with(['{', '[']) && fault.offset > 2 => {
+            other.unwrap_or_else(|| Wrong::BrokenJson(json_error(text, fault)))
+        }
+        Wrong::Other => other.unwrap_or(Wrong::Other),
+        wrong => wrong,
+    };
+    found
+        .content()
+        .or_else(|| RunReport::from_csv(text).map(Content::RunReport))
+        .or_else(|| RunLog::from_text(text).map(Content::RunLog))
+        .unwrap_or_else(|| Content::Wrong(wrong()))
+}
+
+fn line_end(text: &str, at: usize) -> usize {
+    let rest = text.as_bytes().get(at..).unwrap_or_default();
+    memchr::memchr(b'\n', rest).map_or(text.len(), |length| at + length)
+}
+
+fn starts_like_plan(text: &str) -> bool {
+    let first_name = text.strip_prefix('{').unwrap_or(text).trim_start();
+    ["\"format_version\"", "\"resource_changes\"", "\"terraform_version\"", "\"applyable\"", "\"planned_values\""]
+        .iter()
+        .any(|name| first_name.starts_with(name))
+}
+
+/// The next `{` that starts a line, or that starts a plan or a message after a log line's prefix.
+fn next_document(text: &str, from: usize) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let (mut at, mut line_start) = (from, from);
+    loop {
+        let found = at + memchr::memchr(b'{', &bytes[at..])?;
+        line_start = memchr::memrchr2(b'\n', b'\r', &bytes[at..found]).map_or(line_start, |end| at + end + 1);
+        let prefix = text[line_start..found].trim_start();
+        // The workflow commands of setup-terraform's wrapper repeat the plan that it has just printed.
+        let is_echo =
+            prefix.len() < 80 && ["::debug::", "::set-output", "##[debug]"].iter().any(|c| prefix.contains(c));
+        let is_ours = text[found..].starts_with("{\"format_version\"") || text[found..].starts_with("{\"@level\"");
+        if is_echo {
+            at = line_end(text, found);
+        } else if prefix.is_empty() || is_ours {
+            return Some(found);
+        } else {
+            at = found + 1;
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Working out what a file is, whatever a pipeline did to it.
+
+mod decode;
+mod detect;
+mod expect;
+mod naming;
+mod wrong;
+
+pub use decode::{MAX_INPUT_BYTES, decode_text};
+pub(crate) use detect::{Content, detect};
+pub use expect::expected_roots;
+pub use naming::Input;
+pub(crate) use naming::{Origin, joined, root_path};
+pub(crate) use wrong::{Wrong, json_error};

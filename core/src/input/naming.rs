@@ -1,0 +1,142 @@
+//! Which root a file stands for.
+
+use super::Wrong;
+
+/// Names that say what a file is, and not which root it belongs to.
+const GENERIC_STEMS: [&str; 6] = ["plan", "tfplan", "plan.tfplan", "tfplan.tfplan", "terraform.tfplan", "apply"];
+const EXTENSIONS: [&str; 10] = ["json", "jsonl", "ndjson", "txt", "log", "out", "tfplan", "plan", "csv", "bin"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// The user named it, so it must be usable.
+    Given,
+    /// It lay in a folder, and may be anything.
+    Found,
+    /// It lay beside a given plan, and is used only as that plan's text.
+    Beside,
+}
+
+/// One file of a run. The host reads it by its position among the inputs.
+#[derive(Debug, Clone)]
+pub struct Input {
+    /// How messages name it.
+    pub(crate) label: String,
+    /// The path of the root that its folder stands for.
+    pub(crate) folder: String,
+    pub(crate) file_name: String,
+    pub(crate) root: String,
+    pub(crate) origin: Origin,
+}
+
+impl Input {
+    /// A file given by its path. The root is its folder if it has a generic name such as `plan.json`, and otherwise
+    /// its path without the extension.
+    pub fn file(path: &str) -> Self {
+        let normal = root_path(path);
+        let (folder, file_name) = normal.rsplit_once('/').unwrap_or((".", &normal));
+        let root = if is_generic(file_name) { folder.to_owned() } else { joined(folder, stem(file_name)) };
+        Self { label: path.into(), folder: folder.into(), file_name: file_name.into(), root, origin: Origin::Given }
+    }
+
+    /// A file given for the root `root`. `label` names it in messages.
+    pub fn named(root: &str, label: &str) -> Self {
+        let root = root_path(root);
+        Self { label: label.into(), folder: root.clone(), file_name: "plan.json".into(), root, origin: Origin::Given }
+    }
+
+    /// A file found in a folder, by its path relative to that folder. It is passed over if it plainly is no plan.
+    pub fn found(relative_path: &str, label: &str) -> Self {
+        Self { label: label.into(), origin: Origin::Found, ..Self::file(relative_path) }
+    }
+
+    /// A file that may be the human-readable text of this input's plan.
+    #[must_use]
+    pub fn text_beside(&self, label: &str) -> Self {
+        Self { label: label.into(), origin: Origin::Beside, ..self.clone() }
+    }
+
+    /// Whether a file in a folder is worth reading, by its name.
+    pub fn is_candidate(file_name: &str) -> bool {
+        match extension(file_name) {
+            Some("csv") => file_name.contains("report"),
+            Some("bin") | None => says_plan(file_name) && stem(file_name).split('.').count() == 1,
+            Some(_) => true,
+        }
+    }
+
+    /// Whether a file's name, such as `plan.json`, leaves it to the folder to name the root.
+    pub fn is_generic_name(file_name: &str) -> bool {
+        is_generic(file_name)
+    }
+
+    pub(crate) fn is_generic(&self) -> bool {
+        is_generic(&self.file_name)
+    }
+
+    pub(crate) fn has_extension(&self, wanted: &str) -> bool {
+        extension(&self.file_name) == Some(wanted)
+    }
+
+    /// Whether a file that holds no plan was meant to, and so is a failed root instead of being passed over.
+    pub(crate) fn was_meant_as_plan(&self, wrong: &Wrong) -> bool {
+        let is_json = self.has_extension("json") || self.has_extension("jsonl");
+        match (self.origin, wrong) {
+            (Origin::Given, _) | (Origin::Found, Wrong::SavedPlan) => true,
+            (Origin::Beside, _) | (_, Wrong::Report) => false,
+            (_, Wrong::PlanText) => !self.has_extension("log") || self.is_generic(),
+            (_, Wrong::ErrorText) => !self.has_extension("log") || says_plan(&self.file_name),
+            (_, Wrong::Empty | Wrong::ShownState) if is_json => true,
+            (_, Wrong::OtherJson | Wrong::Other) => self.is_generic() && says_plan(&self.file_name),
+            _ => says_plan(&self.file_name),
+        }
+    }
+}
+
+/// A path with `/` between its segments, and without empty ones. The top is `.`.
+pub(crate) fn root_path(path: &str) -> String {
+    let segments: Vec<_> = path.split(['/', '\\']).filter(|segment| !matches!(*segment, "" | ".")).collect();
+    if segments.is_empty() { ".".into() } else { segments.join("/") }
+}
+
+pub(crate) fn joined(folder: &str, name: &str) -> String {
+    root_path(&format!("{folder}/{name}"))
+}
+
+fn extension(file_name: &str) -> Option<&'static str> {
+    let (_, extension) = file_name.strip_suffix(".gz").unwrap_or(file_name).rsplit_once('.')?;
+    EXTENSIONS.into_iter().find(|known| known.eq_ignore_ascii_case(extension))
+}
+
+fn stem(file_name: &str) -> &str {
+    let name = file_name.strip_suffix(".gz").unwrap_or(file_name);
+    extension(file_name).map_or(name, |extension| &name[..name.len() - extension.len() - 1])
+}
+
+fn is_generic(file_name: &str) -> bool {
+    GENERIC_STEMS.iter().any(|generic| generic.eq_ignore_ascii_case(stem(file_name)))
+}
+
+fn says_plan(file_name: &str) -> bool {
+    let mut words = file_name.split(|c: char| !c.is_ascii_alphabetic());
+    words.any(|word| word.eq_ignore_ascii_case("plan") || word.eq_ignore_ascii_case("tfplan"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Input;
+
+    #[test]
+    fn a_generic_name_stands_for_its_folder() {
+        let roots = [
+            ("plan.json", "."),
+            ("./envs//prod/tfplan.json", "envs/prod"),
+            (r"envs\prod\plan.json.gz", "envs/prod"),
+            ("envs/prod.json", "envs/prod"),
+            ("eu.west.jsonl", "eu.west"),
+            ("../up/tfplan", "../up"),
+        ];
+        for (path, root) in roots {
+            assert_eq!(Input::file(path).root, root, "{path}");
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! JSON as a flat index over its own text.
+//!
+//! serde_json reads and writes our documents, but not plans. A plan is redacted by splicing its text, which needs
+//! byte positions; its numbers must stay as written; and its digest must keep unpaired surrogates. The index gives
+//! all three in one pass, without recursion and without a copy of any value.
+
+mod canonical;
+mod indent;
+mod index;
+mod node;
+mod splice;
+mod string;
+
+pub(crate) use canonical::{code_unit_order, write_canonical};
+pub use indent::indent;
+pub(crate) use indent::push_compact;
+pub(crate) use index::{Fault, FaultKind, Index, MAX_DEPTH};
+pub(crate) use node::{Kind, Node};
+pub(crate) use splice::Splices;
+pub(crate) use string::{push_escaped, push_quoted, quoted};

@@ -1,0 +1,76 @@
+use std::collections::BTreeMap;
+
+use crate::json::{Kind, Node};
+
+/// The marked places of a value: a plan's `*_sensitive` or `after_unknown`, without its unmarked branches.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Mask {
+    all: bool,
+    keys: BTreeMap<String, Mask>,
+    items: BTreeMap<usize, Mask>,
+}
+
+static ALL: Mask = Mask { all: true, keys: BTreeMap::new(), items: BTreeMap::new() };
+
+impl Mask {
+    pub fn all() -> &'static Self {
+        &ALL
+    }
+
+    /// `None` when nothing is marked.
+    pub fn of(mask: Option<Node<'_>>) -> Option<Self> {
+        let node = mask.filter(|node| node.holds_true())?;
+        let mut mask = Self::default();
+        mask.add(node);
+        Some(mask)
+    }
+
+    pub fn add(&mut self, node: Node<'_>) {
+        self.all |= node.is_true();
+        for (key, child) in node.members().filter(|(_, child)| child.holds_true()) {
+            self.keys.entry(key.text().into_owned()).or_default().add(child);
+        }
+        for (position, child) in node.items().enumerate().filter(|(_, child)| child.holds_true()) {
+            self.items.entry(position).or_default().add(child);
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.all |= other.all;
+        other.keys.iter().for_each(|(key, child)| self.keys.entry(key.clone()).or_default().merge(child));
+        other.items.iter().for_each(|(position, child)| self.items.entry(*position).or_default().merge(child));
+    }
+
+    /// Marks in each of the members `names` whatever is marked in any of them.
+    pub fn share_between(&mut self, names: &[&str]) {
+        let marked: Vec<_> = names.iter().filter_map(|name| self.keys.get(*name)).cloned().collect();
+        for mask in &marked {
+            names.iter().for_each(|name| self.keys.entry((*name).to_owned()).or_default().merge(mask));
+        }
+    }
+
+    pub fn is_all(&self) -> bool {
+        self.all
+    }
+
+    /// Whether the whole of a value is marked. Marks that do not fit its shape cannot be placed, so they cover it all.
+    pub fn covers(&self, kind: Kind) -> bool {
+        self.all || (kind != Kind::Object && !self.keys.is_empty()) || (kind != Kind::Array && !self.items.is_empty())
+    }
+
+    pub fn key(&self, name: &str) -> Option<&Self> {
+        if self.all { Some(self) } else { self.keys.get(name) }
+    }
+
+    pub fn item(&self, position: usize) -> Option<&Self> {
+        if self.all { Some(self) } else { self.items.get(&position) }
+    }
+
+    pub fn key_names(&self) -> impl Iterator<Item = &str> {
+        self.keys.keys().map(String::as_str)
+    }
+
+    pub fn positions(&self) -> impl Iterator<Item = usize> {
+        self.items.keys().copied()
+    }
+}

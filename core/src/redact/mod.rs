@@ -1,0 +1,28 @@
+//! Keeping secrets out of everything that is written.
+//!
+//! It takes two passes over a run. [`survey`] gathers what each plan marks or names as secret. The [`Scrubber`] made
+//! of all of that then hides it in every root: in the stored plan, in the plan's text, and in the [`Value`]s from
+//! which the report is built. `docs/redaction.md` has the rules and their limits.
+
+mod cursor;
+mod marks;
+mod mask;
+mod names;
+mod plan_text;
+mod rules;
+mod scrubber;
+mod secrets;
+mod stored;
+mod survey;
+mod value;
+mod walk;
+
+pub(crate) use marks::Marks;
+pub(crate) use mask::Mask;
+pub(crate) use plan_text::{redact_plan_text, without_snippets};
+pub(crate) use rules::Rules;
+pub(crate) use scrubber::Scrubber;
+pub(crate) use secrets::Secrets;
+pub(crate) use stored::redact_plan;
+pub(crate) use survey::survey;
+pub(crate) use value::{Redactor, Side, Text, Value};

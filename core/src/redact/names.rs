@@ -1,0 +1,93 @@
+//! What a name says about its value.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Says {
+    Nothing,
+    /// `password`, `DB_TOKEN`, `privateKeyPem`.
+    Secret,
+    /// `secrets`, `tokens`: true of what a collection holds, but not of a setting such as `http_tokens`.
+    HoldsSecrets,
+    /// `secret_arn`, `username`: readable even inside a collection of secrets.
+    Reference,
+}
+
+/// The words of a name from last to first, in small letters, without digits. Only a word's last 16 letters count.
+struct Words<'a> {
+    rest: &'a [u8],
+    word: [u8; 16],
+}
+
+impl Words<'_> {
+    fn next(&mut self) -> &[u8] {
+        let end = self.rest.iter().rposition(u8::is_ascii_alphabetic).map_or(0, |at| at + 1);
+        let run = |is: fn(&u8) -> bool| self.rest[..end].iter().rev().take_while(|byte| is(byte)).count();
+        let length = match run(u8::is_ascii_lowercase) {
+            0 => run(u8::is_ascii_uppercase),
+            small => small + usize::from(small < end && self.rest[end - small - 1].is_ascii_uppercase()),
+        };
+        let word = &mut self.word[..length.min(16)];
+        word.copy_from_slice(&self.rest[end - word.len()..end]);
+        word.make_ascii_lowercase();
+        self.rest = &self.rest[..end - length];
+        word
+    }
+}
+
+/// The last word decides, once words that only name a form (`_pem`, `_string`) or a stage are passed over.
+pub(super) fn says(name: &str) -> Says {
+    let mut words = Words { rest: name.as_bytes(), word: [0; 16] };
+    let secret_if = |secret, otherwise| if secret { Says::Secret } else { otherwise };
+    loop {
+        return match words.next() {
+            b"pem" | b"value" | b"data" | b"base" | b"b" | b"hash" | b"text" | b"plaintext" | b"plain" | b"openssh"
+            | b"pkcs" | b"json" | b"new" | b"old" | b"prod" | b"production" | b"dev" | b"staging" | b"test" => continue,
+            b"string" if name.to_ascii_lowercase().contains("connection") => Says::Secret,
+            b"string" => continue,
+            b"pwd" | b"passphrase" | b"passwords" | b"credential" | b"credentials" | b"authorization" => Says::Secret,
+            b"wo" => secret_if(!words.rest.is_empty(), Says::Nothing),
+            b"pass" => secret_if(!matches!(words.next(), b"proxy" | b""), Says::Nothing),
+            b"token" => secret_if(!matches!(words.next(), b"creation" | b"idempotency" | b"next"), Says::Nothing),
+            b"key" => match words.next() {
+                b"private" | b"api" | b"secret" | b"access" | b"account" | b"auth" | b"signing" | b"license"
+                | b"shared" | b"subscription" => Says::Secret,
+                _ => Says::Reference,
+            },
+            b"secrets" | b"tokens" => Says::HoldsSecrets,
+            b"arn" | b"arns" | b"id" | b"ids" | b"name" | b"names" | b"ref" | b"path" | b"type" | b"version"
+            | b"mode" | b"from" | b"uri" | b"url" | b"description" | b"user" | b"username" | b"host" | b"server"
+            | b"port" | b"identity" | b"region" | b"length" | b"namespace" | b"file" | b"provider" | b"email" => {
+                Says::Reference
+            }
+            word => {
+                let endings: [&[u8]; 7] =
+                    [b"password", b"passwd", b"secret", b"token", b"apikey", b"secretkey", b"privatekey"];
+                secret_if(endings.iter().any(|ending| word.ends_with(ending)), Says::Nothing)
+            }
+        };
+    }
+}
+
+/// Whether a text under a secret's name could be the secret, and not a switch or a pointer to one.
+pub(super) fn could_be_secret(text: &str) -> bool {
+    const POINTERS: [&str; 7] = ["arn:", "projects/", "/subscriptions/", "${", "$(", "{{", "@Microsoft.KeyVault("];
+    !matches!(text, "" | "true" | "false" | "null") && !POINTERS.iter().any(|pointer| text.starts_with(pointer))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_secrets_from_references() {
+        let secrets = "password PGPASSWORD adminPassword DB_PASS auth_token GITHUB_TOKEN private_key_pem value_wo \
+            secret_string SECRET_KEY_BASE client-secret apiKey APIKey primary_connection_string password2 AccountKey";
+        for name in secrets.split(' ') {
+            assert_eq!(says(name), Says::Secret, "{name}");
+        }
+        let others = "secret_arn password_length kms_key_id AWS_ACCESS_KEY_ID value_wo_version http_tokens hash_key \
+            token_endpoint secretName public_key key value user_data creation_token proxy_pass bypass two 密码 _";
+        for name in others.split(' ') {
+            assert_ne!(says(name), Says::Secret, "{name}");
+        }
+    }
+}

@@ -1,0 +1,287 @@
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::ops::Range;
+
+use aho_corasick::AhoCorasick;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use foldhash::{HashMap, HashSet};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::rules::Found;
+use super::secrets::{Reach, reach};
+use super::{Rules, Secrets};
+use crate::error::{Error, Result};
+use crate::json::{Splices, push_escaped};
+use crate::schema::MARKER;
+use crate::text::{ends_word, starts_word};
+
+/// The automaton holds only this much of each needle, so that its size follows the count of secrets, not their length.
+const ANCHOR: usize = 12;
+
+/// What must hold around a needle for it to count. Of two uses of one needle the earlier, wider one wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    /// The whole run of base64 around it goes, since its neighbours hold bits of the secret.
+    Base64,
+    Anywhere,
+    Word,
+    /// The needle is a value in its quotes, which stay.
+    Quoted,
+    /// An ordinary line of a multi-line secret, which a plan's text prints on its own.
+    PlanText,
+}
+
+/// Finds every secret of a run, in any spelling, in one pass over a text.
+pub(crate) struct Scrubber {
+    pub(super) rules: Rules,
+    anchors: AhoCorasick,
+    /// For each anchor, the lengths of the needles that start with it, longest first.
+    lengths: Vec<Vec<usize>>,
+    needles: HashMap<Box<[u8]>, Fit>,
+    /// The length of the shortest needle.
+    shortest: usize,
+    /// Short secrets and numbers, which a value must equal.
+    values: HashSet<Box<str>>,
+}
+
+impl Scrubber {
+    pub fn new(rules: Rules, secrets: Secrets) -> Result<Self> {
+        let (mut needles, mut values) = (HashMap::<Box<[u8]>, Fit>::default(), HashSet::default());
+        for secret in secrets.0 {
+            spellings(&secret, &mut |needle, fit| {
+                needles.entry(needle.as_bytes().into()).and_modify(|known| *known = fit.min(*known)).or_insert(fit);
+            });
+            if reach(&secret) != Reach::Anywhere {
+                values.insert(secret);
+            }
+        }
+        let mut by_anchor = HashMap::<&[u8], Vec<usize>>::default();
+        for needle in needles.keys() {
+            by_anchor.entry(&needle[..needle.len().min(ANCHOR)]).or_default().push(needle.len());
+        }
+        let (anchors, mut lengths): (Vec<_>, Vec<_>) = by_anchor.into_iter().unzip();
+        for lengths in &mut lengths {
+            lengths.sort_unstable_by(|a, b| b.cmp(a));
+            lengths.dedup();
+        }
+        let shortest = needles.keys().map(|needle| needle.len()).min().unwrap_or(usize::MAX);
+        let anchors = AhoCorasick::new(anchors).map_err(|_| {
+            Error::new("limit", "the run has too many secrets to scrub").with_hint("report on fewer roots at a time")
+        })?;
+        Ok(Self { rules, anchors, lengths, needles, shortest, values })
+    }
+
+    /// A text with its secrets replaced by the marker.
+    pub fn scrub<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        replaced(text, &self.find(text), MARKER)
+    }
+
+    /// As [`Self::scrub`], for a name, in which a short secret is more likely a coincidence than a copy.
+    pub fn scrub_name<'t>(&self, name: &'t str) -> Cow<'t, str> {
+        replaced(name, &self.find_in_name(name), MARKER)
+    }
+
+    pub(super) fn is_secret_number(&self, number: &str) -> bool {
+        number.len() >= 6 && self.values.contains(number)
+    }
+
+    /// The secrets in a value, in order and without overlaps.
+    #[inline]
+    pub(super) fn find(&self, text: &str) -> Vec<Found> {
+        self.find_all(text, false)
+    }
+
+    pub(super) fn find_in_plan_text(&self, text: &str) -> Vec<Found> {
+        self.find_all(text, true)
+    }
+
+    /// The secrets in a member name, which holds no URL or document.
+    #[inline]
+    pub(super) fn find_in_name(&self, name: &str) -> Vec<Found> {
+        let mut found = Vec::new();
+        self.find_needles(name, false, &mut found);
+        self.rules.find_patterns(name, &mut found);
+        merged(found)
+    }
+
+    fn find_all(&self, text: &str, in_plan_text: bool) -> Vec<Found> {
+        if text.len() < 8 && self.values.contains(text) {
+            return vec![(0..text.len()).into()];
+        }
+        let mut found = Vec::new();
+        self.find_needles(text, in_plan_text, &mut found);
+        let spelled_plainly = !found.is_empty();
+        self.rules.find(text, &mut found, 0, &|decoded| {
+            let mut inside = Vec::new();
+            self.find_needles(decoded, false, &mut inside);
+            // What stands in the text as it is has been found in its exact place already.
+            inside.iter().any(|hit| !spelled_plainly || decoded[hit.span.clone()].contains(is_escapable))
+        });
+        merged(found)
+    }
+
+    #[inline]
+    fn find_needles(&self, text: &str, in_plan_text: bool, found: &mut Vec<Found>) {
+        if text.len() < self.shortest {
+            return;
+        }
+        let mut covered = 0;
+        for anchor in self.anchors.find_overlapping_iter(text) {
+            let start = anchor.start();
+            // Inside a find, a long needle is not tried again at every byte: repetitive text would make that quadratic.
+            let adds_something = |length: usize| start + length > covered && (start >= covered || length <= 256);
+            let lengths = self.lengths[anchor.pattern()].iter().filter(|&&length| adds_something(length));
+            let mut spans = lengths.filter_map(|length| self.needle_at(text, start..start + length, in_plan_text));
+            if let Some(span) = spans.next() {
+                covered = covered.max(span.end);
+                found.push(span.into());
+            }
+        }
+    }
+
+    fn needle_at(&self, text: &str, span: Range<usize>, in_plan_text: bool) -> Option<Range<usize>> {
+        let bytes = text.as_bytes();
+        match self.needles.get(bytes.get(span.clone())?)? {
+            Fit::Anywhere => Some(span),
+            Fit::Word => (starts_word(text, span.start) && ends_word(text, span.end)).then_some(span),
+            Fit::Quoted => Some(span.start + 1..span.end - 1),
+            Fit::PlanText => in_plan_text.then_some(span),
+            Fit::Base64 => {
+                let is_digit = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
+                let before = bytes[..span.start].iter().rev().take_while(is_digit).count();
+                let end = span.end + bytes[span.end..].iter().take_while(is_digit).count();
+                let start = span.start - before;
+                // The run does not take the letter of an escape such as `\n`.
+                let start = start + usize::from(before > 0 && start > 0 && bytes[start - 1] == b'\\');
+                Some(start..end + bytes[end..].iter().take(2).take_while(|&&byte| byte == b'=').count())
+            }
+        }
+    }
+}
+
+/// A character that some JSON writer escapes.
+fn is_escapable(c: char) -> bool {
+    !c.is_ascii_alphanumeric() && !"-_.:, ".contains(c)
+}
+
+#[inline]
+fn merged(mut found: Vec<Found>) -> Vec<Found> {
+    if found.len() > 1 {
+        found.sort_by_key(|found| found.span.start);
+        found.dedup_by(|later, first| {
+            let overlaps = later.span.start < first.span.end;
+            if overlaps {
+                first.span.end = first.span.end.max(later.span.end);
+                first.name = first.name.take().or(later.name.take());
+            }
+            overlaps
+        });
+    }
+    found
+}
+
+pub(super) fn replaced<'t>(text: &'t str, found: &[Found], marker: &'static str) -> Cow<'t, str> {
+    if found.is_empty() {
+        return text.into();
+    }
+    let mut splices = Splices::default();
+    found.iter().for_each(|found| splices.replace(found.span.clone(), marker));
+    splices.apply(text).into()
+}
+
+/// Every way in which a secret may be written.
+fn spellings(secret: &str, add: &mut dyn FnMut(&str, Fit)) {
+    let fit = match reach(secret) {
+        Reach::Place => return,
+        Reach::WholeValue => return add(&format!("\"{secret}\""), Fit::Quoted),
+        Reach::Word => Fit::Word,
+        Reach::Anywhere => Fit::Anywhere,
+    };
+    add(secret, fit);
+    if secret.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)) {
+        json_spellings(secret).iter().chain(&url_spellings(secret)).for_each(|spelling| add(spelling, fit));
+    }
+    // At each of the three alignments, the characters that depend on the secret alone.
+    for shift in (0..3).filter(|_| secret.len() >= 6) {
+        let encoded = STANDARD_NO_PAD.encode([&[0; 2][..shift], secret.as_bytes()].concat());
+        let core = &encoded[(shift * 8).div_ceil(6)..(shift + secret.len()) * 8 / 6];
+        add(core, Fit::Base64);
+        if core.contains(['+', '/']) {
+            add(&core.replace('+', "-").replace('/', "_"), Fit::Base64);
+        }
+    }
+    // A copy may be trimmed or indented, so each line counts on its own.
+    for line in secret.lines().map(str::trim).filter(|line| line.len() < secret.len()) {
+        let is_distinctive = line.len() == secret.trim().len() || (line.len() >= 16 && !line.contains(' '));
+        if reach(line) == Reach::Anywhere {
+            add(line, if is_distinctive { Fit::Anywhere } else { Fit::PlanText });
+        }
+    }
+}
+
+/// As most writers escape it, as Go does, and each of those once more for JSON inside JSON.
+fn json_spellings(secret: &str) -> [String; 4] {
+    let escaped = |text: &str| {
+        let mut out = String::new();
+        push_escaped(&mut out, text);
+        out
+    };
+    let plain = escaped(secret);
+    let mut go = String::new();
+    for c in plain.chars() {
+        match c {
+            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => _ = write!(go, "\\u{:04x}", u32::from(c)),
+            _ => go.push(c),
+        }
+    }
+    [escaped(&plain), escaped(&go), plain, go]
+}
+
+/// As Go's `QueryEscape` (Terraform's `urlencode`), Python's `quote` and JavaScript's `encodeURIComponent` have it.
+fn url_spellings(secret: &str) -> [String; 5] {
+    const STRICT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+    const SCRIPT: &AsciiSet = &STRICT.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
+    let encoded = utf8_percent_encode(secret, STRICT);
+    let small = encoded.clone().map(|part| if part.starts_with('%') { part.to_lowercase() } else { part.to_owned() });
+    let strict = encoded.to_string();
+    let script = utf8_percent_encode(secret, SCRIPT).to_string();
+    [strict.replace("%20", "+"), strict.replace("%2F", "/"), small.collect(), script, strict]
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::engine::general_purpose::STANDARD;
+
+    use super::*;
+
+    fn scrub(secrets: &[&str], text: &str) -> String {
+        let mut all = Secrets::default();
+        secrets.iter().for_each(|secret| all.add(secret));
+        Scrubber::new(Rules::new(&Default::default()).unwrap(), all).unwrap().scrub(text).replace(MARKER, "#")
+    }
+
+    #[test]
+    fn finds_a_secret_in_every_spelling() {
+        let secret = "p@ss \"w<rd/é";
+        for spelling in [secret, r#"p@ss \"w<rd/é"#, r#"p@ss \"w\u003crd/é"#, "p%40ss+%22w%3Crd%2F%C3%A9"] {
+            assert_eq!(scrub(&[secret], &format!("a {spelling} b")), "a # b", "{spelling}");
+        }
+        for prefix in ["", "u", "u:"] {
+            assert_eq!(scrub(&[secret], &format!("Basic {}", STANDARD.encode(format!("{prefix}{secret}")))), "Basic #");
+        }
+        assert_eq!(scrub(&[secret], r#"{"a":"p@ss \"w<rd\/\u00e9","b":1}"#), r##"{"a":"#","b":1}"##);
+    }
+
+    #[test]
+    fn overlapping_secrets_go_together() {
+        assert_eq!(scrub(&["abcdefgh12", "gh12345678", "abcdefgh"], "<abcdefgh12345678>"), "<#>");
+    }
+
+    #[test]
+    fn a_short_secret_leaves_other_text_readable() {
+        let secrets = ["1", "true", "a", "admin", "hunter2"];
+        assert_eq!(scrub(&secrets, "1 true a admin-role hunter22 x:hunter2"), "1 true a admin-role hunter22 x:#");
+        assert_eq!(scrub(&secrets, "admin"), "#");
+    }
+}

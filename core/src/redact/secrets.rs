@@ -1,0 +1,106 @@
+use foldhash::HashSet;
+
+use super::rules::{MAX_EMBEDDING, embedded_json};
+use crate::json::{Kind, Node};
+
+/// How far a secret's text can be trusted to mean that secret, and so how widely it is scrubbed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// `1`, `true`, `a`: only the marked place and its mirrors are hidden.
+    Place,
+    /// `admin`, `8080`: any value that equals it.
+    WholeValue,
+    /// `hunter2`, `123456789`: wherever it stands as a word.
+    Word,
+    Anywhere,
+}
+
+pub(super) fn reach(secret: &str) -> Reach {
+    const COMMONPLACE: [&str; 14] = [
+        "true",
+        "false",
+        "null",
+        "none",
+        "default",
+        "enabled",
+        "disabled",
+        "required",
+        "optional",
+        "password",
+        "secret",
+        "sensitive",
+        "redacted",
+        "terraform",
+    ];
+    let length = secret.chars().take(8).count();
+    let is_number = secret.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b'-');
+    let is_word = secret.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    match length {
+        _ if secret.trim().len() < 4 || COMMONPLACE.iter().any(|word| word.eq_ignore_ascii_case(secret)) => {
+            Reach::Place
+        }
+        ..6 if is_number => Reach::WholeValue,
+        _ if is_number => Reach::Word,
+        ..8 if is_word => Reach::WholeValue,
+        ..8 => Reach::Word,
+        _ => Reach::Anywhere,
+    }
+}
+
+/// Whether an unmarked value is distinctive enough to scrub from the whole run. `password = "postgres"` is hidden
+/// where it stands, but must not take `engine = "postgres"` with it.
+pub(super) fn is_distinctive(guess: &str) -> bool {
+    guess.len() > 16
+        || (guess.len() >= 6 && !guess.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(&byte)))
+}
+
+/// The secrets of a run, in clear text. Only a [`Scrubber`](super::Scrubber) can read them.
+#[derive(Default)]
+pub(crate) struct Secrets(pub(super) HashSet<Box<str>>);
+
+impl Secrets {
+    pub fn merge(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    pub fn add(&mut self, secret: &str) {
+        self.add_text(secret, 0);
+    }
+
+    fn add_text(&mut self, secret: &str, embedding: usize) {
+        if reach(secret) == Reach::Place || self.0.contains(secret) {
+            return;
+        }
+        self.0.insert(secret.into());
+        if let Some(index) = embedded_json(secret).filter(|_| embedding < MAX_EMBEDDING) {
+            self.add_parts(index.root(secret), embedding + 1);
+        }
+    }
+
+    /// Everything inside a marked value.
+    pub(super) fn add_value(&mut self, value: Node<'_>) {
+        self.add_parts(value, 0);
+    }
+
+    fn add_parts(&mut self, value: Node<'_>, embedding: usize) {
+        match value.kind() {
+            Kind::String => self.add_text(&value.text(), embedding),
+            Kind::Number if value.raw().len() >= 6 => self.add_text(value.raw(), embedding),
+            _ => {}
+        }
+        value.items().for_each(|item| self.add_parts(item, embedding));
+        for (key, member) in value.members() {
+            let key = key.text();
+            if key.len() >= 8 && !is_field_name(&key) {
+                self.add_text(&key, embedding);
+            }
+            self.add_parts(member, embedding);
+        }
+    }
+}
+
+/// `username` or `ipv6_address` names a field in any number of other values, and is hidden only in the marked one.
+fn is_field_name(key: &str) -> bool {
+    key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && key.bytes().filter(u8::is_ascii_digit).count() <= 3
+}

@@ -1,0 +1,331 @@
+//! Where a plan holds values. The survey and the stored plan both follow this one map.
+
+use super::cursor::{Cause, Cursor};
+use super::{Marks, Mask, Rules};
+use crate::json::{Kind, Node};
+
+pub(super) trait Visitor {
+    /// Whether the walk goes on into a withheld value.
+    const LOOKS_INSIDE: bool;
+
+    /// A secret, which the walk does not enter.
+    fn hidden(&mut self, cursor: Cursor<'_>, cause: Cause);
+    /// The value of a variable, which may be a secret that nothing marks.
+    fn withheld(&mut self, _value: Node<'_>) {}
+    /// A string or number that nothing hides whole.
+    fn scalar(&mut self, value: Node<'_>);
+    /// A member name that a user chose.
+    fn name(&mut self, _name: Node<'_>) {}
+    /// A value and the mask that the plan gives for just that value.
+    fn marked_by(&mut self, _value: Node<'_>, _mask: Node<'_>) {}
+    /// A mask or type that would give away the keys of a secret, and what to write instead.
+    fn outline(&mut self, _outline: Node<'_>, _with: &'static str) {}
+}
+
+/// Members whose values are words of the format, never a user's text.
+const KEYWORDS: [&str; 7] =
+    ["format_version", "terraform_version", "actions", "mode", "action_reason", "kind", "status"];
+
+pub(super) struct Walk<'a, V> {
+    pub rules: &'a Rules,
+    pub marks: &'a Marks,
+    pub visitor: V,
+}
+
+impl<V: Visitor> Walk<'_, V> {
+    pub fn plan(&mut self, plan: Node<'_>) {
+        let marks = self.marks;
+        self.object(plan, |walk, name, value| match name {
+            "variables" => walk.variables(value, plan.at(&["configuration", "root_module", "variables"])),
+            "resource_changes" | "resource_drift" => walk.list(value, Self::element),
+            "deferred_changes" => walk.list(value, |walk, item| walk.only(item, "resource_change", Self::element)),
+            "output_changes" => walk.outputs(value, |walk, name, change, mask| walk.change(change, Some(name), mask)),
+            "planned_values" => walk.state(value),
+            "prior_state" => walk.only(value, "values", Self::state),
+            "action_invocations" => walk.list(value, Self::invocation),
+            "deferred_action_invocations" => {
+                walk.list(value, |walk, item| walk.only(item, "action_invocation", Self::invocation));
+            }
+            "relevant_attributes" => walk.list(value, |walk, item| {
+                let mask = item.str_of("resource").and_then(|address| marks.resource(&address));
+                walk.only(item, "attribute", |walk, path| walk.path(path, mask));
+            }),
+            "configuration" => walk.object(value, |walk, name, value| match name {
+                "root_module" => walk.module(value, ""),
+                _ => walk.code(value),
+            }),
+            _ => walk.other(value),
+        });
+    }
+
+    /// An object of the format, whose member names are the format's own.
+    fn object<'n>(&mut self, node: Node<'n>, mut each: impl FnMut(&mut Self, &str, Node<'n>)) {
+        if node.kind() != Kind::Object {
+            return self.other(node);
+        }
+        for (key, value) in node.members() {
+            let name = key.text();
+            if !KEYWORDS.contains(&&*name) || value.kind() == Kind::Object || value.span().len() > 48 {
+                each(self, &name, value);
+            }
+        }
+    }
+
+    fn only<'n>(&mut self, node: Node<'n>, wanted: &str, mut each: impl FnMut(&mut Self, Node<'n>)) {
+        self.object(node, |walk, name, value| if name == wanted { each(walk, value) } else { walk.other(value) });
+    }
+
+    /// An object whose member names a user chose.
+    fn map<'n>(&mut self, node: Node<'n>, mut each: impl FnMut(&mut Self, &str, Node<'n>)) {
+        if node.kind() != Kind::Object {
+            return self.other(node);
+        }
+        for (key, value) in node.members() {
+            self.visitor.name(key);
+            each(self, &key.text(), value);
+        }
+    }
+
+    fn outputs<'n>(&mut self, node: Node<'n>, mut each: impl FnMut(&mut Self, Node<'n>, Node<'n>, Option<&Mask>)) {
+        if node.kind() != Kind::Object {
+            return self.other(node);
+        }
+        for (name, output) in node.members() {
+            self.visitor.name(name);
+            each(self, name, output, self.marks.output(&name.text()));
+        }
+    }
+
+    fn list<'n>(&mut self, node: Node<'n>, mut each: impl FnMut(&mut Self, Node<'n>)) {
+        if node.kind() == Kind::Array { node.items().for_each(|item| each(self, item)) } else { self.other(node) }
+    }
+
+    /// Anything that holds no values of resources, but may quote one.
+    fn other(&mut self, node: Node<'_>) {
+        match node.kind() {
+            Kind::String | Kind::Number => self.visitor.scalar(node),
+            Kind::Array => self.list(node, Self::other),
+            Kind::Object => self.map(node, |walk, _, value| walk.other(value)),
+            Kind::Null | Kind::Bool => {}
+        }
+    }
+
+    fn value(&mut self, cursor: Cursor<'_>) {
+        if let Some(cause) = cursor.hidden() {
+            return self.visitor.hidden(cursor, cause);
+        }
+        match cursor.node.kind() {
+            Kind::String | Kind::Number => self.visitor.scalar(cursor.node),
+            Kind::Array => cursor.items().for_each(|item| self.value(item)),
+            Kind::Object => cursor.members(self.rules).for_each(|(name, member)| {
+                self.visitor.name(name);
+                self.value(member);
+            }),
+            Kind::Null | Kind::Bool => {}
+        }
+    }
+
+    fn masked(&mut self, value: Node<'_>, name: Option<Node<'_>>, mask: Option<&Mask>, own_mask: Option<Node<'_>>) {
+        if let Some(own_mask) = own_mask {
+            self.visitor.marked_by(value, own_mask);
+        }
+        let mut cursor = Cursor::named(value, &name.map(Node::text).unwrap_or_default(), mask, self.rules);
+        cursor.name = name;
+        self.value(cursor);
+    }
+
+    /// A mask repeats the keys of its value, those of a secret too.
+    fn mask(&mut self, node: Node<'_>, mask: Option<&Mask>, covered: fn(Node<'_>) -> &'static str) {
+        if V::LOOKS_INSIDE || node.span().len() <= 5 {
+            return;
+        }
+        if mask.is_some_and(Mask::is_all) {
+            return self.visitor.outline(node, covered(node));
+        }
+        for (position, item) in node.items().enumerate() {
+            self.mask(item, mask.and_then(|mask| mask.item(position)), covered);
+        }
+        for (name, member) in node.members() {
+            self.visitor.name(name);
+            self.mask(member, mask.and_then(|mask| mask.key(&name.text())), covered);
+        }
+    }
+
+    /// A path into a value, whose steps inside a secret are its keys.
+    fn path(&mut self, path: Node<'_>, mut mask: Option<&Mask>) {
+        self.list(path, |walk, step| match mask {
+            Some(inside) if inside.is_all() && step.kind() == Kind::String => walk.visitor.withheld(step),
+            _ => {
+                walk.other(step);
+                mask = mask.and_then(|mask| step.as_u64().map_or(mask.key(&step.text()), |at| mask.item(at as usize)));
+            }
+        });
+    }
+
+    fn element(&mut self, element: Node<'_>) {
+        let mask = self.marks.resource(&element.str_of("address").unwrap_or_default());
+        self.only(element, "change", |walk, change| walk.change(change, None, mask));
+    }
+
+    fn change(&mut self, change: Node<'_>, subject: Option<Node<'_>>, mask: Option<&Mask>) {
+        self.object(change, |walk, name, value| match name {
+            "before" => walk.masked(value, subject, mask, change.get("before_sensitive")),
+            "after" => walk.masked(value, subject, mask, change.get("after_sensitive")),
+            "before_identity" | "after_identity" => walk.value(Cursor::new(value, mask)),
+            "importing" => walk.object(value, |walk, name, value| {
+                walk.value(Cursor::new(value, if name == "id" { mask.and_then(|mask| mask.key(name)) } else { mask }));
+            }),
+            "before_sensitive" | "after_sensitive" => walk.mask(value, mask, |_| "true"),
+            "after_unknown" => walk.mask(value, mask, unknown_outline),
+            "replace_paths" => walk.list(value, |walk, path| walk.path(path, mask)),
+            _ => walk.other(value),
+        });
+    }
+
+    fn invocation(&mut self, invocation: Node<'_>) {
+        let own_mask = invocation.get("config_sensitive");
+        let mask = Mask::of(own_mask);
+        self.object(invocation, |walk, name, value| match name {
+            "config_values" => walk.masked(value, None, mask.as_ref(), own_mask),
+            "config_unknown" => walk.mask(value, mask.as_ref(), unknown_outline),
+            _ => walk.other(value),
+        });
+    }
+
+    fn state(&mut self, state: Node<'_>) {
+        self.object(state, |walk, name, value| match name {
+            "root_module" => walk.state_module(value),
+            "outputs" => walk.outputs(value, |walk, output_name, output, mask| {
+                walk.object(output, |walk, name, value| match name {
+                    "value" => walk.masked(value, Some(output_name), mask, output.get("sensitive")),
+                    "type" if mask.is_some() && value.kind() == Kind::Array => {
+                        walk.visitor.outline(value, "\"dynamic\"");
+                    }
+                    _ => walk.other(value),
+                });
+            }),
+            _ => walk.other(value),
+        });
+    }
+
+    fn state_module(&mut self, module: Node<'_>) {
+        let marks = self.marks;
+        self.object(module, |walk, name, value| match name {
+            "child_modules" => walk.list(value, Self::state_module),
+            "resources" => walk.list(value, |walk, resource| {
+                let mask = marks.resource(&resource.str_of("address").unwrap_or_default());
+                walk.object(resource, |walk, name, value| match name {
+                    "values" => walk.masked(value, None, mask, resource.get("sensitive_values")),
+                    "identity" => walk.value(Cursor::new(value, mask)),
+                    "sensitive_values" => walk.mask(value, mask, |_| "true"),
+                    _ => walk.other(value),
+                });
+            }),
+            _ => walk.other(value),
+        });
+    }
+
+    fn variables(&mut self, variables: Node<'_>, declared: Option<Node<'_>>) {
+        let sensitive = sensitive_variables(declared);
+        self.map(variables, |walk, name, variable| {
+            walk.only(variable, "value", |walk, value| walk.variable(value, name, sensitive.contains(name)));
+        });
+    }
+
+    fn variable(&mut self, value: Node<'_>, name: &str, sensitive: bool) {
+        if sensitive {
+            return self.secret(value);
+        }
+        if V::LOOKS_INSIDE {
+            self.value(Cursor::named(value, name, None, self.rules));
+        }
+        if !value.is_null() {
+            self.visitor.withheld(value);
+        }
+    }
+
+    fn secret(&mut self, value: Node<'_>) {
+        self.value(Cursor::new(value, Some(Mask::all())));
+    }
+
+    /// A module of `configuration`. `prefix` is its address and a dot.
+    fn module(&mut self, module: Node<'_>, prefix: &str) {
+        let marks = self.marks;
+        self.object(module, |walk, name, value| match name {
+            "variables" => walk.map(value, |walk, name, variable| {
+                walk.only(variable, "default", |walk, value| walk.variable(value, name, is_sensitive(variable)));
+            }),
+            "outputs" => walk.map(value, |walk, name, output| {
+                let constant = if output.flag("sensitive") { Constant::Secret } else { Constant::Plain };
+                walk.only(output, "expression", |walk, value| walk.expression(value, name, constant));
+            }),
+            "resources" => walk.list(value, |walk, resource| {
+                let block = format!("{prefix}{}", resource.str_of("address").unwrap_or_default());
+                walk.object(resource, |walk, name, value| match name {
+                    "expressions" => walk.map(value, |walk, name, value| {
+                        let constant = if marks.argument(&block, name) { Constant::Withheld } else { Constant::Plain };
+                        walk.expression(value, name, constant);
+                    }),
+                    _ => walk.code(value),
+                });
+            }),
+            "module_calls" => walk.map(value, |walk, label, call| {
+                let sensitive = sensitive_variables(call.at(&["module", "variables"]));
+                walk.object(call, |walk, name, value| match name {
+                    "module" => walk.module(value, &format!("{prefix}module.{label}.")),
+                    "expressions" => walk.map(value, |walk, name, value| {
+                        let constant = if sensitive.contains(name) { Constant::Secret } else { Constant::Plain };
+                        walk.expression(value, name, constant);
+                    }),
+                    _ => walk.code(value),
+                });
+            }),
+            _ => walk.code(value),
+        });
+    }
+
+    fn code(&mut self, node: Node<'_>) {
+        self.expression(node, "", Constant::Plain);
+    }
+
+    /// An expression, or blocks of them, for the argument `argument`.
+    fn expression(&mut self, node: Node<'_>, argument: &str, constant: Constant) {
+        match node.kind() {
+            Kind::Array => self.list(node, |walk, block| walk.expression(block, argument, constant)),
+            Kind::Object => self.map(node, |walk, name, value| match (name, constant) {
+                ("constant_value", Constant::Secret) => walk.secret(value),
+                ("constant_value", Constant::Withheld) => walk.variable(value, argument, false),
+                ("constant_value", Constant::Plain) => walk.value(Cursor::named(value, argument, None, walk.rules)),
+                ("references", _) => walk.other(value),
+                ("value", _) => {
+                    let label = node.at(&["name", "constant_value"]).and_then(Node::as_str);
+                    walk.expression(value, label.as_deref().unwrap_or(name), constant);
+                }
+                _ => walk.expression(value, name, constant),
+            }),
+            _ => self.other(node),
+        }
+    }
+}
+
+/// What to do with the constants of an expression.
+#[derive(Clone, Copy)]
+enum Constant {
+    Plain,
+    /// Some part of it is marked in the resource, which says which.
+    Withheld,
+    Secret,
+}
+
+fn unknown_outline(mask: Node<'_>) -> &'static str {
+    if mask.holds_true() { "true" } else { "false" }
+}
+
+fn is_sensitive(variable: Node<'_>) -> bool {
+    variable.flag("sensitive") || variable.flag("ephemeral")
+}
+
+fn sensitive_variables(declared: Option<Node<'_>>) -> foldhash::HashSet<std::borrow::Cow<'_, str>> {
+    let variables = declared.into_iter().flat_map(Node::members);
+    variables.filter(|(_, variable)| is_sensitive(*variable)).map(|(name, _)| name.text()).collect()
+}

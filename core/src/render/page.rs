@@ -1,0 +1,146 @@
+//! One offline HTML file: a static summary, the data, and the viewer that takes over where scripts run.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use sha2::{Digest, Sha256};
+
+use crate::document::island_opening;
+use crate::text::{counted, grouped_digits, listed, visible};
+use crate::view::{Line, Outline, Paragraph, Rich, Section, Span};
+
+/// The static part shows this many paragraphs of a section that names no destroy or failure, and this many lines of each.
+const STATIC_PARAGRAPHS: usize = 30;
+const STATIC_LINES: usize = 60;
+
+/// The built viewer, as the three texts that a page embeds.
+#[derive(Debug, Clone, Copy)]
+pub struct Viewer<'a> {
+    style: &'a str,
+    script: &'a str,
+    wasm: &'a str,
+}
+
+impl<'a> Viewer<'a> {
+    /// `wasm` is the module, gzipped and in base64.
+    pub const fn new(style: &'a str, script: &'a str, wasm: &'a str) -> Self {
+        Self { style, script, wasm }
+    }
+}
+
+/// Compact JSON.
+pub(super) enum Data<'a> {
+    Report(&'a str),
+    Comparison { old: &'a str, new: &'a str },
+}
+
+fn escaped(text: &str) -> String {
+    visible(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// The JSON on a line of its own between its tags, so that `sed` can cut it out. It holds no `<` to end the script with.
+fn push_island(page: &mut String, opening: &str, json: &str) {
+    page.extend([opening, "\n"]);
+    let mut copied = 0;
+    for at in memchr::memchr_iter(b'<', json.as_bytes()) {
+        page.extend([&json[copied..at], "\\u003c"]);
+        copied = at + 1;
+    }
+    page.extend([&json[copied..], "\n</script>\n"]);
+}
+
+pub(super) fn page(outline: &Outline, data: Data<'_>, viewer: &Viewer<'_>) -> String {
+    let Viewer { style, script, wasm } = viewer;
+    let (report, baseline) = match data {
+        Data::Report(report) => (report, None),
+        Data::Comparison { old, new } => (new, Some(old)),
+    };
+    let script_hash = STANDARD.encode(Sha256::digest(script));
+    let title: String = outline
+        .title
+        .0
+        .iter()
+        .map(|span| match span {
+            Span::Words(text) | Span::Code(text) => escaped(text),
+            _ => String::new(),
+        })
+        .collect();
+    let lead: String = outline.lead.iter().map(|lead| format!("<p>{}</p>", inline(lead))).collect();
+    let mut page = String::with_capacity(report.len() + baseline.map_or(0, str::len) + wasm.len() + (1 << 18));
+    page.push_str(&format!(
+        r#"<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}' 'wasm-unsafe-eval'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="referrer" content="no-referrer">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<main id="static">
+<h1>{}</h1>
+<div class="verdict {}">{lead}</div>
+"#,
+        inline(&outline.title),
+        outline.tone.class(),
+    ));
+    outline.sections.iter().for_each(|section| push_section(&mut page, section));
+    page.push_str("<noscript><p class=\"muted\">Scripts are blocked here. Download this file and open it to search and compare.</p></noscript>\n");
+    page.push_str("</main>\n<div id=\"app\"></div>\n");
+    push_island(&mut page, &island_opening(), report);
+    baseline
+        .iter()
+        .for_each(|old| push_island(&mut page, "<script type=\"application/json\" id=\"terragucci-baseline\">", old));
+    page.extend(["<script type=\"application/octet-stream\" id=\"terragucci-viewer\">", wasm, "</script>\n"]);
+    page.extend(["<script>", script, "</script>\n</body>\n</html>\n"]);
+    page
+}
+
+fn inline(rich: &Rich) -> String {
+    let code = |text: &String| format!("<code>{}</code>", escaped(text));
+    let span = |span: &Span| match span {
+        Span::Words(text) | Span::Quote(text) => escaped(text),
+        Span::Strong(words) => format!("<strong>{}</strong>", escaped(words)),
+        Span::Code(text) => code(text),
+        Span::Units(units) => listed(units.iter().map(code), 20),
+        Span::Group { id, label } => format!("<a href=\"#group-{}\">group {label}</a>", escaped(id)),
+    };
+    rich.0.iter().map(span).collect()
+}
+
+fn push_section(page: &mut String, section: &Section) {
+    let (class, count) = (section.tone.class(), grouped_digits(section.count() as u64));
+    page.push_str(&format!(
+        "<section class=\"findings {class}\"><h2>{} <span class=\"count\">{count}</span></h2><ul>\n",
+        escaped(&section.title)
+    ));
+    let shown = if section.is_vital { usize::MAX } else { STATIC_PARAGRAPHS };
+    section.paragraphs.iter().take(shown).for_each(|paragraph| push_paragraph(page, paragraph));
+    if let Some(more @ 1..) = section.paragraphs.len().checked_sub(shown) {
+        page.push_str(&format!("<li class=\"muted\">and {more} more, which need scripts or summary.txt</li>"));
+    }
+    page.push_str("</ul></section>\n");
+}
+
+fn push_paragraph(page: &mut String, paragraph: &Paragraph) {
+    let anchor = paragraph.anchor.as_ref().map(|anchor| format!(" id=\"{}\"", escaped(anchor))).unwrap_or_default();
+    let heading = paragraph.heading.as_ref().map(|heading| format!("<h3>{}</h3>", inline(heading))).unwrap_or_default();
+    page.push_str(&format!("<li{anchor}>{heading}{}", inline(&paragraph.text)));
+    if !paragraph.detail.is_empty() {
+        let line = |line: &Line| escaped(&format!("{} {}", line.sign, line.text)) + "\n";
+        page.push_str("<pre>");
+        page.extend(paragraph.detail.iter().take(STATIC_LINES).map(line));
+        page.extend(
+            paragraph
+                .detail
+                .len()
+                .checked_sub(STATIC_LINES)
+                .filter(|more| *more > 0)
+                .map(|more| format!("… {}", counted(more, "more line"))),
+        );
+        page.push_str("</pre>");
+    }
+    page.push_str("</li>\n");
+}

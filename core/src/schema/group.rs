@@ -1,0 +1,149 @@
+use super::{Action, Fold, Leaf, is_false, is_zero};
+
+record! {
+    /// The units that make the same change, once their own names are taken out.
+    pub struct Group {
+        /// 12 hex digits. It depends on no secret and on no order of input.
+        pub id: String,
+        /// For instances, their address without instance keys.
+        pub resource: Option<String>,
+        /// Root paths or instance addresses, sorted.
+        pub units: Vec<String>,
+        /// Its one unit changes as no other does.
+        pub outlier: bool,
+        #[serde(rename = "noChanges")]
+        pub no_changes: bool,
+        pub changes: Vec<SummaryChange>,
+        /// The group whose every change this one makes too.
+        pub extends: Option<String>,
+        /// What it does beyond that group.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub plus: Vec<SummaryChange>,
+        /// Destroys and replacements, over all its units.
+        pub destroys: u64,
+        /// The attributes whose values hold a unit's own name.
+        pub varies: Vec<Varies>,
+        /// Extension: the change of two or more units, with a placeholder such as `‹name›` where their names stand.
+        /// The change of a single unit is found on its root.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub diff: Vec<Entry>,
+        /// Extension: how it differs from the group that it most resembles.
+        pub near: Option<NearMiss>,
+        /// Extension: the position of its family in `families`.
+        pub family: Option<u64>,
+        /// Extension: it changes hidden values, which were not compared between its units.
+        #[serde(default, skip_serializing_if = "is_false")]
+        pub uncompared: bool,
+        pub fold: Fold,
+        /// Why the group is open.
+        pub why: Vec<String>,
+    }
+}
+
+record! {
+    /// One line of a group, without values.
+    pub struct SummaryChange {
+        pub line: String,
+        pub action: Action,
+        /// How often one unit makes it.
+        pub count: u64,
+        /// The group that makes this change with other values.
+        #[serde(rename = "differsFrom")]
+        pub differs_from: Option<String>,
+        /// The attributes in which it differs.
+        #[serde(rename = "differsIn")]
+        pub differs_in: Option<Vec<String>>,
+    }
+}
+
+record! {
+    /// Attributes of one address that differ between the units of a group.
+    pub struct Varies {
+        pub address: String,
+        pub paths: Vec<String>,
+    }
+}
+
+words! {
+    /// What an entry is about.
+    pub enum Subject {
+        Resource = "resource", Output = "output", Invocation = "invocation", Deferred = "deferred", Hole = "hole",
+    }
+}
+
+record! {
+    /// One thing that a unit does, in the one form that is grouped, compared and shown.
+    #[derive(Eq, Hash)]
+    pub struct Entry {
+        pub subject: Subject,
+        /// An output's is `output.<name>`.
+        pub address: String,
+        pub deposed: Option<String>,
+        pub r#type: String,
+        pub action: Action,
+        /// What else sets it apart, in words: a move, an import, a reason, a trigger, an outcome.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub remarks: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub leaves: Vec<Leaf>,
+    }
+}
+
+record! {
+    /// How a group differs from a larger one.
+    pub struct NearMiss {
+        /// The id of the larger group.
+        pub group: String,
+        /// `old` is the larger group's side and `new` this group's, both with this group's names.
+        pub differences: Vec<Difference>,
+        /// How many more differences there are than are listed.
+        #[serde(default, skip_serializing_if = "is_zero")]
+        pub unlisted: u64,
+    }
+}
+
+record! {
+    /// How two sides treat one address. With only `new` the entry is added; with only `old` it is dropped.
+    #[derive(Eq, Hash)]
+    pub struct Difference {
+        /// Where both sides have the entry, each holds only the leaves that the other lacks.
+        pub old: Option<Entry>,
+        pub new: Option<Entry>,
+    }
+}
+
+record! {
+    /// Groups that change the same leaves to different values.
+    pub struct Family {
+        /// The change that they share. A leaf that is a column has no values here.
+        pub diff: Vec<Entry>,
+        /// The leaves whose values differ.
+        pub columns: Vec<Column>,
+        /// One per group, rare values first.
+        pub rows: Vec<FamilyRow>,
+    }
+}
+
+record! {
+    /// A leaf that differs within a family.
+    pub struct Column {
+        pub address: String,
+        pub path: String,
+        /// The position of the entry in the family's diff.
+        pub entry: u64,
+        /// The position of the leaf in that entry. Without it, the column holds the entry's remarks.
+        pub leaf: Option<u64>,
+    }
+}
+
+record! {
+    /// The values of one group of a family.
+    pub struct FamilyRow {
+        pub group: String,
+        /// The change in each column, in words.
+        pub values: Vec<String>,
+        /// The columns in which most units have another value.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub rare: Vec<u64>,
+    }
+}

@@ -1,0 +1,38 @@
+//! The documents that terragucci writes, as types. `schemas/` is generated from them.
+//!
+//! A field whose description starts with "Extension" is ours, not upstream's, and is read only from a report that
+//! has `extensions`.
+
+#[macro_use]
+mod macros;
+
+mod blast;
+mod change;
+mod comparison;
+mod cost;
+#[cfg(feature = "engine")]
+mod generate;
+mod group;
+mod policy;
+mod report;
+mod root;
+mod state;
+mod timings;
+mod value;
+mod wave;
+
+pub use blast::*;
+pub use change::*;
+pub use comparison::*;
+pub use cost::*;
+#[cfg(feature = "engine")]
+pub use generate::{SCHEMA_NAMES, json_schema};
+pub use group::*;
+pub use policy::*;
+pub use report::*;
+pub use root::*;
+pub use state::*;
+pub use timings::*;
+pub use value::{Json, Step};
+pub(crate) use value::{UnknownMembers, is_false, is_zero, present};
+pub use wave::*;

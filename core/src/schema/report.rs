@@ -1,0 +1,228 @@
+use std::collections::BTreeMap;
+
+use super::{Action, Blast, Cost, Family, Group, Policy, Root, Step, Timings, Wave};
+
+/// The value of a report's `schema`.
+pub const REPORT_SCHEMA: &str = "terragucci.report/v1";
+
+/// What stands in the place of a hidden value.
+pub const MARKER: &str = "(sensitive, redacted by terragucci)";
+
+/// How many entries take each action.
+pub type Counts = BTreeMap<String, u64>;
+
+record! {
+    /// One run over one or many roots.
+    pub struct Report {
+        /// `terragucci.report/v1`. A minor version only adds.
+        #[cfg_attr(feature = "engine", schemars(extend("const" = REPORT_SCHEMA)))]
+        pub schema: String,
+        /// The minor version it was written with.
+        pub minor: u32,
+        /// The version of the extension fields. Without it they are not interpreted.
+        pub extensions: Option<u32>,
+        pub run: Run,
+        /// The set digest over every root's plan digest.
+        pub change_set: String,
+        pub unit: Unit,
+        /// How many members or instances there are.
+        pub units: u64,
+        /// Entries by action, over the roots whose plan can apply.
+        pub totals: Counts,
+        pub groups: Vec<Group>,
+        /// Extension: groups of one shape with different values.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub families: Vec<Family>,
+        /// Sorted by path.
+        pub roots: Vec<Root>,
+        pub waves: Vec<Wave>,
+        /// Every refusal, destroy, replacement, forget and import, in that order.
+        pub named: Vec<Named>,
+        /// What could not be read.
+        pub holes: Vec<Hole>,
+        pub redaction: Redaction,
+        /// Terragrunt dependencies that would have read `mock_outputs`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub mock_reads: Vec<MockRead>,
+        /// Roots that can plan only after others have applied.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub deferred: Vec<Deferred>,
+        pub policy: Option<Policy>,
+        pub blast: Option<Blast>,
+        /// Advice. Absent when tips are off.
+        pub tips: Option<Vec<Tip>>,
+        pub cost: Option<Cost>,
+        pub timings: Option<Timings>,
+        pub intent: Option<Intent>,
+    }
+}
+
+words! {
+    /// What the groups count: roots, or the instances of a report's only root.
+    pub enum Unit { Member = "member", Instance = "instance", }
+}
+
+words! {
+    /// The kind of run.
+    pub enum Stage { Plan = "tf-plan", Apply = "tf-apply", Drift = "tf-drift", }
+}
+
+words! {
+    /// Whether a reader sees something without asking for it.
+    pub enum Fold { Folded = "folded", Open = "open", }
+}
+
+impl Fold {
+    /// Open when there is a reason to be.
+    pub(crate) fn for_reasons(why: &[String]) -> Self {
+        if why.is_empty() { Self::Folded } else { Self::Open }
+    }
+}
+
+record! {
+    /// Where and when the run happened.
+    pub struct Run {
+        /// `host/path` of the repository, or the name of its folder.
+        pub project: String,
+        /// The full hash, or `unknown`.
+        pub commit: String,
+        /// The target branch.
+        pub base: Option<String>,
+        pub stage: Stage,
+        /// The wave that a `tf-apply` report is for.
+        pub wave: Option<u32>,
+        /// Which job of a split wave this is, from 1.
+        #[cfg_attr(feature = "engine", schemars(range(min = 1)))]
+        pub share: Option<u32>,
+        pub binary: String,
+        pub runtime: String,
+        /// UTC, with milliseconds.
+        pub started: String,
+        pub finished: String,
+        /// The version of the writer.
+        pub terragucci: Option<String>,
+        pub job_url: Option<String>,
+        pub commit_url: Option<String>,
+        /// The number of the pull or merge request.
+        pub pull_request: Option<String>,
+        pub pull_request_url: Option<String>,
+        /// Where this report's page is served.
+        pub report_url: Option<String>,
+        pub trace_id: Option<String>,
+        pub trace_url: Option<String>,
+    }
+}
+
+words! {
+    /// Why something is named.
+    pub enum NamedAction {
+        Refused = "refused", Delete = "delete", Replace = "replace", Forget = "forget", Import = "import",
+    }
+}
+
+record! {
+    /// A failed root, or a change that is never folded.
+    pub struct Named {
+        pub root: String,
+        pub address: Option<String>,
+        pub r#type: Option<String>,
+        pub action: NamedAction,
+        pub deposed: Option<String>,
+        /// The attributes that force a replacement.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub replace_paths: Vec<Vec<Step>>,
+        /// A failed root's error, or why the binary chose the action.
+        pub reason: Option<String>,
+    }
+}
+
+record! {
+    /// Something in a root whose change could not be read.
+    pub struct Hole {
+        pub root: String,
+        pub address: String,
+        pub r#type: Option<String>,
+        pub reason: String,
+    }
+}
+
+record! {
+    /// What redaction did.
+    pub struct Redaction {
+        #[cfg_attr(feature = "engine", schemars(extend("const" = MARKER)))]
+        pub marker: String,
+        /// In how many places of the stored plans a secret was replaced.
+        pub values: u64,
+    }
+}
+
+words! {
+    /// Why a dependency would have given mock outputs.
+    pub enum MockReason {
+        NoOutputs = "no-outputs", Partial = "partial", SkipOutputs = "skip-outputs", Disabled = "disabled",
+    }
+}
+
+record! {
+    /// A Terragrunt dependency that would have read `mock_outputs`.
+    pub struct MockRead {
+        pub unit: String,
+        pub dependency: String,
+        pub upstream: String,
+        pub reason: MockReason,
+        /// For `partial`, the outputs that are missing.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub keys: Vec<String>,
+    }
+}
+
+record! {
+    /// A root that waits for others to apply.
+    pub struct Deferred {
+        pub unit: String,
+        pub after: Vec<String>,
+        pub why: String,
+        /// Whether `roots` holds a provisional plan of it.
+        pub previewed: bool,
+    }
+}
+
+record! {
+    /// A piece of advice.
+    pub struct Tip {
+        pub rule: String,
+        pub root: Option<String>,
+        pub message: String,
+        /// The rule's documentation.
+        pub url: String,
+    }
+}
+
+record! {
+    /// Whether the pull request's text admits its destroys and replacements.
+    pub struct Intent {
+        /// `confident`, `not-confident` or `unavailable`.
+        pub status: String,
+        pub flagged: bool,
+        pub decision: String,
+        pub probability: Option<f64>,
+        pub threshold: Option<f64>,
+        pub model: Option<String>,
+        pub state_digest: String,
+        /// What the text leaves out.
+        pub unmentioned: Vec<String>,
+    }
+}
+
+impl Report {
+    /// The root with this path.
+    pub fn root(&self, path: &str) -> Option<&Root> {
+        let sorted = self.roots.binary_search_by(|root| crate::json::code_unit_order(&root.path, path));
+        sorted.ok().map(|at| &self.roots[at]).or_else(|| self.roots.iter().find(|root| root.path == path))
+    }
+
+    /// The total for one action.
+    pub fn total(&self, action: &Action) -> u64 {
+        self.totals.get(action.as_str()).copied().unwrap_or(0)
+    }
+}

@@ -1,0 +1,121 @@
+words! {
+    /// Who measured a root's time.
+    pub enum TimingSource { Binary = "binary", Terragrunt = "terragrunt", }
+}
+
+words! {
+    /// How fine a root's timings are.
+    pub enum TimingDetail { None = "none", Resources = "resources", Aggregate = "aggregate", }
+}
+
+record! {
+    /// Where a run's time went, slowest first.
+    pub struct Timings {
+        pub roots: Vec<TimedRoot>,
+        pub resources: Vec<SlowResource>,
+        pub note: Option<String>,
+    }
+}
+
+record! {
+    /// The wall time of one root.
+    pub struct TimedRoot {
+        pub root: String,
+        pub seconds: f64,
+        pub plan_seconds: Option<f64>,
+        pub apply_seconds: Option<f64>,
+        pub source: Option<TimingSource>,
+        pub detail: TimingDetail,
+    }
+}
+
+record! {
+    /// One of the slowest resources of a run.
+    pub struct SlowResource {
+        pub root: String,
+        pub address: String,
+        pub r#type: Option<String>,
+        pub ms: f64,
+    }
+}
+
+record! {
+    /// Where one root's time went. Each list has its slowest entries, slowest first.
+    pub struct RootTimings {
+        pub seconds: f64,
+        pub plan_seconds: Option<f64>,
+        pub apply_seconds: Option<f64>,
+        pub source: Option<TimingSource>,
+        /// How many spans the binary sent.
+        pub spans: u64,
+        pub detail: TimingDetail,
+        /// Why the lists are empty or partial.
+        pub note: Option<String>,
+        pub resources: Vec<TimedResource>,
+        pub provider_calls: Vec<ProviderCall>,
+        pub provider_init: Vec<ProviderInit>,
+        pub lock_waits: Vec<LockWait>,
+        pub aggregates: Vec<Aggregate>,
+    }
+}
+
+record! {
+    /// The time spent on one resource instance.
+    pub struct TimedResource {
+        pub address: String,
+        pub r#type: Option<String>,
+        pub action: Option<String>,
+        pub provider: Option<String>,
+        pub ms: f64,
+        pub refresh_ms: Option<f64>,
+    }
+}
+
+record! {
+    /// One call to a provider.
+    pub struct ProviderCall {
+        pub method: String,
+        pub provider: Option<String>,
+        pub r#type: Option<String>,
+        pub address: Option<String>,
+        pub ms: f64,
+    }
+}
+
+record! {
+    /// The starts of one provider.
+    pub struct ProviderInit {
+        pub provider: String,
+        pub count: u64,
+        pub ms: f64,
+        pub max_ms: f64,
+    }
+}
+
+record! {
+    /// A wait for the state lock.
+    pub struct LockWait {
+        pub backend: Option<String>,
+        pub operation: Option<String>,
+        pub attempts: Option<u64>,
+        pub ms: f64,
+    }
+}
+
+record! {
+    /// Spans that the binary summed instead of sending each.
+    pub struct Aggregate {
+        pub of: String,
+        pub kind: Option<String>,
+        pub r#type: Option<String>,
+        pub provider: Option<String>,
+        pub method: Option<String>,
+        pub count: u64,
+        /// How many of them were also sent singly.
+        pub detailed: u64,
+        pub ms: f64,
+        pub max_ms: f64,
+        pub slowest: Option<String>,
+        pub groups: Option<u64>,
+    }
+}

@@ -1,0 +1,188 @@
+//! From an element of a plan to a redacted change.
+
+use super::attributes::{Sides, changed_attributes, changed_value, marking_leaf, remarked_attributes};
+use super::element::{Element, Verb};
+use super::highlight;
+use crate::json::{Kind, Node};
+use crate::redact::{Marks, Mask, Scrubber};
+use crate::schema::{Action, Attribute, Change, Invocation, Output, Step};
+use crate::{address, diff};
+
+/// What is needed to redact the changes of one plan.
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    pub scrubber: &'a Scrubber,
+    pub marks: &'a Marks,
+    /// The plan marks nothing, so every value counts as marked.
+    pub names_only: bool,
+}
+
+impl Reader<'_> {
+    pub fn text(self, text: &str) -> String {
+        self.scrubber.scrub(text).into_owned()
+    }
+
+    pub fn member(self, object: Node<'_>, name: &str) -> Option<String> {
+        object.str_of(name).map(|text| self.text(&text))
+    }
+
+    fn or_all(self, mask: Option<&Mask>) -> Option<&Mask> {
+        if self.names_only { Some(Mask::all()) } else { mask }
+    }
+
+    pub fn resource_type(self, element: Node<'_>, address: &str) -> String {
+        let written = element.str_of("type");
+        self.scrubber.scrub_name(written.as_deref().unwrap_or_else(|| address::parts(address).r#type)).into_owned()
+    }
+
+    pub fn change(self, element: &Element<'_>, verb: Verb) -> Change {
+        let (node, action) = (element.node, verb.action());
+        let mask = self.marks.resource(&element.address);
+        let is_spelled_out = node.get("type").is_some() && node.get("name").is_some();
+        let parts = (!is_spelled_out).then(|| address::parts(&element.address));
+        let index = node.get("index").and_then(step).or_else(|| parts.as_ref()?.index.clone());
+        let paths = element.change.into_iter().flat_map(|change| change.items_of("replace_paths"));
+        let mut change = Change {
+            address: self.text(&element.address),
+            r#type: self.resource_type(node, &element.address),
+            disruption: verb.disruption().map(String::from),
+            deposed: element.deposed.as_deref().map(|key| self.text(key)),
+            module: self.member(node, "module_address").or_else(|| Some(self.text(parts?.module?))),
+            index: index.map(|index| if let Step::Key(key) = index { Step::Key(self.text(&key)) } else { index }),
+            previous_address: element.previous_address().map(|previous| self.text(&previous)),
+            forgets: verb == Verb::CreateAndForget,
+            reason: node.str_of("action_reason").and_then(|reason| highlight::reason(&reason, &action)),
+            attributes: element.change.map(|change| self.attributes(change, verb, mask)).unwrap_or_default(),
+            replace_paths: paths.map(|path| self.path(path, mask)).filter(|path| !path.is_empty()).collect(),
+            importing: element.importing().map(|importing| self.import_id(importing, mask)),
+            action,
+            ..Change::default()
+        };
+        mark_forcing(&mut change.attributes, &change.replace_paths);
+        let names = change.attributes.iter().map(|attribute| &attribute.path);
+        change.write_only = names.filter(|name| name.ends_with("_wo_version")).cloned().collect();
+        highlight::classify(&mut change);
+        change
+    }
+
+    fn attributes(self, change: Node<'_>, verb: Verb, mask: Option<&Mask>) -> Vec<Attribute> {
+        if !matches!(verb.action(), Action::Create | Action::Update | Action::Replace) {
+            return Vec::new();
+        }
+        let unknown = Mask::of(change.get("after_unknown"));
+        let before = change.get("before").filter(|_| verb.action() != Action::Create);
+        let sides =
+            Sides { before, after: change.get("after"), unknown: unknown.as_ref(), sensitive: self.or_all(mask) };
+        match changed_attributes(sides, self.scrubber) {
+            none if none.is_empty() && verb == Verb::Update => remarked_attributes(change, self.scrubber),
+            attributes => attributes,
+        }
+    }
+
+    /// A path as far as it can be shown: its steps inside a secret are that secret's keys.
+    fn path(self, path: Node<'_>, mut mask: Option<&Mask>) -> Vec<Step> {
+        let mut steps = Vec::new();
+        for step in path.items().map_while(step) {
+            if !steps.is_empty() && self.or_all(mask).is_some_and(Mask::is_all) {
+                break;
+            }
+            mask = mask.and_then(|mask| match &step {
+                Step::Key(key) => mask.key(key),
+                Step::Index(position) => mask.item(usize::try_from(*position).ok()?),
+            });
+            steps.push(if let Step::Key(key) = step { Step::Key(self.scrubber.scrub_name(&key).into()) } else { step });
+        }
+        steps
+    }
+
+    /// The id, else the identity as JSON.
+    fn import_id(self, importing: Node<'_>, mask: Option<&Mask>) -> String {
+        let (name, value) = match importing.get("id") {
+            Some(id) if !id.text().is_empty() => ("id", Some(id)),
+            _ => ("identity", importing.get("identity")),
+        };
+        let sensitive = if name == "id" { mask.and_then(|mask| mask.key(name)) } else { mask };
+        let shown = changed_value(name, Sides { before: None, after: value, unknown: None, sensitive }, self.scrubber);
+        match shown.after {
+            Some(id) => id.as_string().map_or_else(|| id.as_json().to_owned(), String::from),
+            None if shown.sensitive => crate::schema::MARKER.to_owned(),
+            None => String::new(),
+        }
+    }
+
+    pub fn output(self, name: &str, action: Action, change: Node<'_>, before: Option<Node<'_>>) -> Output {
+        let unknown = Mask::of(change.get("after_unknown"));
+        let mask = self.marks.output(name);
+        let sides =
+            Sides { before, after: change.get("after"), unknown: unknown.as_ref(), sensitive: self.or_all(mask) };
+        let Attribute { path, before, after, unknown, sensitive, mut leaves, .. } =
+            changed_value(name, sides, self.scrubber);
+        if leaves.is_empty() && action == Action::Update {
+            leaves.push(marking_leaf(&path));
+        }
+        let sensitive = sensitive || mask.is_some();
+        Output { name: path, action, before, after, unknown, sensitive, leaves, ..Output::default() }
+    }
+
+    /// An output as it stands in a state.
+    pub fn applied_output(self, name: &str, output: Node<'_>) -> Output {
+        let sensitive = self.marks.output(name);
+        let shown = changed_value(
+            name,
+            Sides { before: None, after: output.get("value"), unknown: None, sensitive },
+            self.scrubber,
+        );
+        Output {
+            name: shown.path,
+            after: shown.after,
+            sensitive: shown.sensitive || sensitive.is_some(),
+            ..Output::default()
+        }
+    }
+
+    pub fn invocation(self, invocation: Node<'_>) -> Invocation {
+        let [unknown, mask] = ["config_unknown", "config_sensitive"].map(|name| Mask::of(invocation.get(name)));
+        let after = invocation.get("config_values");
+        let sides = Sides { before: None, after, unknown: unknown.as_ref(), sensitive: mask.as_ref() };
+        let trigger = |name| self.member(invocation.get("lifecycle_action_trigger")?, name);
+        let r#type = self.member(invocation, "type").unwrap_or_else(|| "unknown".into());
+        Invocation {
+            address: self.member(invocation, "address").unwrap_or_else(|| r#type.clone()),
+            r#type,
+            trigger: trigger("triggering_resource_address"),
+            event: trigger("action_trigger_event"),
+            attributes: changed_attributes(sides, self.scrubber),
+            ..Invocation::default()
+        }
+    }
+}
+
+pub(super) fn step(node: Node<'_>) -> Option<Step> {
+    match node.kind() {
+        Kind::String => Some(Step::Key(node.text().into_owned())),
+        _ => node.raw().parse().ok().map(Step::Index),
+    }
+}
+
+/// Whether one path is the other, or leads into it.
+pub(super) fn on_one_branch(a: &str, b: &str) -> bool {
+    let leads = |short: &str, long: &str| {
+        long.strip_prefix(short).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    };
+    leads(a, b) || leads(b, a)
+}
+
+fn mark_forcing(attributes: &mut [Attribute], replace_paths: &[Vec<Step>]) {
+    for attribute in attributes {
+        let starts_here = |path: &&Vec<Step>| matches!(path.first(), Some(Step::Key(name)) if *name == attribute.path);
+        let paths: Vec<_> =
+            replace_paths.iter().filter(starts_here).take(64).map(|path| diff::path_text(path)).collect();
+        attribute.forces_replacement = !paths.is_empty();
+        let forces = |leaf: &str| paths.iter().any(|path| on_one_branch(path, leaf));
+        // A position in a path can be out of step with the aligned list; then the whole attribute carries the mark.
+        let placed = attribute.leaves.iter().any(|leaf| forces(&leaf.path));
+        for leaf in &mut attribute.leaves {
+            leaf.forces_replacement = attribute.forces_replacement && (!placed || forces(&leaf.path));
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! What changed outside Terraform, as an ordinary plan saw it.
+
+use foldhash::HashMap;
+
+use super::change::{Reader, on_one_branch, step};
+use super::element::{Element, Verb};
+use crate::address::without_keys;
+use crate::diff::path_text;
+use crate::json::Node;
+use crate::schema::{Action, Change, Fold, Json, Leaf};
+
+/// The drift that `relevant_attributes` points at; and all of it in a refresh-only plan, whose point it is.
+pub(super) fn relevant_drift(plan: Node<'_>, reader: Reader<'_>) -> Vec<Change> {
+    let is_refresh_only = plan.items_of("resource_changes").next().is_none();
+    let mut relevant = HashMap::<_, Vec<Node<'_>>>::default();
+    for item in plan.items_of("relevant_attributes") {
+        relevant.entry(item.str_of("resource").unwrap_or_default()).or_default().push(item);
+    }
+    let drift = |element: Element<'_>| {
+        let verb = element.verb.filter(|_| element.is_touched())?;
+        let block = without_keys(&element.address);
+        let items = relevant.get(&*element.address).into_iter().chain(relevant.get(&*block)).flatten();
+        let paths: Vec<_> =
+            items.map(|item| path_text(&item.items_of("attribute").map_while(step).collect::<Vec<_>>())).collect();
+        let is_relevant = |leaf: &Leaf| {
+            is_refresh_only || paths.iter().any(|path| path.is_empty() || on_one_branch(path, &leaf.path))
+        };
+        let may_matter = is_refresh_only || verb != Verb::Update || !paths.is_empty();
+        let mut change = may_matter.then(|| reader.change(&element, verb))?;
+        let is_gone = change.action == Action::Delete && (is_refresh_only || !paths.is_empty());
+        change.attributes.retain(|attribute| attribute.leaves.iter().any(|leaf| is_relevant(leaf) && !is_noise(leaf)));
+        let is_moved = is_refresh_only && change.previous_address.is_some();
+        (is_gone || is_moved || !change.attributes.is_empty()).then_some(Change {
+            fold: Fold::Folded,
+            why: None,
+            ..change
+        })
+    };
+    plan.items_of("resource_drift").map(Element::new).filter_map(drift).collect()
+}
+
+/// Providers read an unset value back as an empty one, which is no change to anything.
+fn is_noise(leaf: &Leaf) -> bool {
+    let is_blank =
+        |side: &Option<Json>| side.as_ref().is_none_or(|side| matches!(side.as_json(), "null" | "{}" | "[]" | "\"\""));
+    !leaf.sensitive && !leaf.unknown && is_blank(&leaf.before) && is_blank(&leaf.after)
+}

@@ -1,0 +1,16 @@
+//! What Terraform, OpenTofu and Terragrunt write, turned into roots of a report.
+
+mod attributes;
+mod change;
+mod drift;
+mod element;
+mod highlight;
+mod plan;
+mod root;
+pub(crate) mod stream;
+pub(crate) mod terragrunt;
+
+pub(crate) use attributes::attribute_pairs;
+pub(crate) use element::{Element, is_no_op};
+pub(crate) use plan::Plan;
+pub(crate) use root::read_root;

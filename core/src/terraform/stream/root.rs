@@ -1,0 +1,211 @@
+use super::outcome::{record_outcomes, summary_of};
+use super::read::{Planned, Stream, Summary};
+use super::timings::timings;
+use crate::address;
+use crate::build::{Context, Draft};
+use crate::json::Index;
+use crate::redact::{Marks, Scrubber, without_snippets};
+use crate::schema::{Action, Change, Diagnostic, Fold, Invocation, NoValues, Outcome, Output, Stage};
+use crate::terraform::change::Reader;
+use crate::terraform::element::Verb;
+use crate::terraform::highlight;
+use crate::terraform::root::sorted;
+use crate::text::{clipped, counted};
+
+/// A root from the streams of its plan, of its apply, or of both.
+pub(crate) fn read_streams(path: &str, streams: &[&Stream], context: &Context<'_>) -> Draft {
+    let mut draft = Draft::new(path);
+    draft.root.no_values = Some(NoValues::Stream);
+    // The apply of a saved plan repeats only some of the plan's messages.
+    if let Some(stream) = streams.iter().find(|stream| stream.plan_summary.is_some()).or(streams.first()) {
+        let is_drift = *context.stage == Stage::Drift;
+        let drift = changes(&mut draft, &stream.drift, context.scrubber);
+        if is_drift {
+            draft.root.changes = drift;
+        } else {
+            draft.root.drift =
+                drift.into_iter().map(|change| Change { fold: Fold::Folded, why: None, ..change }).collect();
+            draft.root.changes = changes(&mut draft, &stream.planned, context.scrubber);
+            read_outputs(&mut draft, stream, context.scrubber);
+            draft.root.invocations = stream.invocations.iter().map(|item| invocation(item, context.scrubber)).collect();
+        }
+        let actions: Vec<_> = draft.root.changes.iter().map(|change| change.action.clone()).collect();
+        actions.iter().for_each(|action| draft.count(action));
+    }
+    add_streams(&mut draft, streams, context);
+    draft
+}
+
+/// Adds what only streams know to a root: diagnostics, times, and what an apply did.
+pub(crate) fn add_streams(draft: &mut Draft, streams: &[&Stream], context: &Context<'_>) {
+    let scrubber = context.scrubber;
+    draft.root.timings = timings(streams, scrubber);
+    for stream in streams {
+        let mut binary = stream.binary.clone();
+        binary.iter_mut().flat_map(|binary| &mut binary.version).for_each(|text| *text = scrubber.scrub(text).into());
+        draft.root.binary = binary.or(draft.root.binary.take());
+        for diagnostic in stream.diagnostics.iter().map(|diagnostic| redacted(diagnostic, scrubber)) {
+            let is_repeat = draft.root.diagnostics.iter().rev().take(100).any(|known| *known == diagnostic);
+            draft.root.diagnostics.extend((!is_repeat).then_some(diagnostic));
+        }
+        if let Some(summary) = stream.plan_summary.filter(|_| *context.stage != Stage::Drift && !stream.has_error()) {
+            check_summary(draft, summary, summary_of(draft.root.changes.iter()));
+        }
+        if stream.is_apply() {
+            add_apply(draft, stream, scrubber);
+        }
+        match failure(stream, &draft.root.diagnostics) {
+            Some(failure) => draft.fail(failure),
+            None if stream.damaged_lines > 0 => {
+                draft.fail(format!(
+                    "the stream is damaged or stops early: {} cannot be read",
+                    counted(stream.damaged_lines, "line")
+                ));
+            }
+            None => {}
+        }
+    }
+}
+
+fn changes(draft: &mut Draft, planned: &[Planned], scrubber: &Scrubber) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for planned in planned.iter().filter(|planned| planned.verb != Ok(Verb::Open)) {
+        let address = scrubber.scrub(&planned.address).into_owned();
+        let parts = address::parts(&address);
+        let verb = match &planned.verb {
+            Ok(verb) => *verb,
+            Err(word) => {
+                let reason =
+                    format!("its action ({}) is not known to this version", clipped(&scrubber.scrub(word), 20));
+                draft.hole(address.clone(), Some(parts.r#type.into()), reason);
+                continue;
+            }
+        };
+        let mut change = Change {
+            r#type: parts.r#type.into(),
+            module: parts.module.map(String::from),
+            index: parts.index,
+            action: verb.action(),
+            // A stream does not say which half of a replacement comes first.
+            disruption: verb.disruption().filter(|_| verb.action() != Action::Replace).map(String::from),
+            previous_address: planned.previous_address.as_ref().map(|previous| scrubber.scrub(previous).into()),
+            forgets: verb == Verb::CreateAndForget,
+            reason: planned.reason.as_ref().and_then(|reason| highlight::reason(reason, &verb.action())),
+            importing: planned.importing.then(String::new),
+            address: address.clone(),
+            ..Change::default()
+        };
+        highlight::classify(&mut change);
+        changes.push(change);
+    }
+    sorted(changes)
+}
+
+fn read_outputs(draft: &mut Draft, stream: &Stream, scrubber: &Scrubber) {
+    for (name, action, sensitive) in &stream.planned_outputs {
+        let name = scrubber.scrub_name(name).into_owned();
+        match action.as_str() {
+            "noop" => {}
+            "create" | "update" | "delete" => {
+                draft.root.outputs.push(Output {
+                    name,
+                    action: action.as_str().into(),
+                    sensitive: *sensitive,
+                    ..Default::default()
+                });
+            }
+            _ => draft.hole(format!("output.{name}"), None, "its action is not known to this version"),
+        }
+    }
+}
+
+fn invocation(raw: &Invocation, scrubber: &Scrubber) -> Invocation {
+    let scrub = |text: &String| scrubber.scrub(text).into_owned();
+    let address = scrub(&raw.address);
+    let r#type = address::parts(&address).r#type.into();
+    Invocation {
+        address,
+        r#type,
+        trigger: raw.trigger.as_ref().map(scrub),
+        event: raw.event.as_ref().map(scrub),
+        ..Default::default()
+    }
+}
+
+fn redacted(raw: &Diagnostic, scrubber: &Scrubber) -> Diagnostic {
+    let scrub = |text: &String| clipped(&scrubber.scrub(&without_snippets(text)), 2000).trim_end().to_owned();
+    Diagnostic {
+        severity: raw.severity.clone(),
+        summary: scrub(&raw.summary),
+        detail: raw.detail.as_ref().map(scrub),
+        address: raw.address.as_ref().map(scrub),
+        location: raw.location.as_ref().map(scrub),
+        ..Diagnostic::default()
+    }
+}
+
+fn check_summary(draft: &mut Draft, theirs: Summary, ours: Summary) {
+    if theirs != ours {
+        let words = |Summary { add, change, remove, import }| {
+            format!("{add} to add, {change} to change, {remove} to destroy and {import} to import")
+        };
+        let reason = format!("the binary counts {}, but {} were read", words(theirs), words(ours));
+        draft.hole("(the stream's change_summary)".into(), None, reason);
+    }
+}
+
+fn add_apply(draft: &mut Draft, stream: &Stream, scrubber: &Scrubber) {
+    let mut changes = std::mem::take(&mut draft.root.changes);
+    let planned = changes.len();
+    draft.root.applied_changes = Some(record_outcomes(&mut changes, stream, scrubber));
+    changes[planned..].iter().for_each(|change| draft.count(&change.action));
+    draft.root.changes = sorted(changes);
+    if let Some(summary) = stream.apply_summary {
+        let ours = summary_of(draft.root.changes.iter().filter(|change| change.outcome == Some(Outcome::Applied)));
+        check_summary(draft, Summary { import: ours.import, ..summary }, ours);
+        if summary.import > ours.import {
+            let unnamed = counted((summary.import - ours.import) as usize, "resource");
+            draft.root.diagnostics.push(Diagnostic {
+                severity: "warning".into(),
+                summary: format!("The apply imported {unnamed} that its stream does not name"),
+                detail: Some("Put the plan's JSON or its stream beside this one to see the imports and moves.".into()),
+                ..Diagnostic::default()
+            });
+        }
+    }
+    let text = stream.applied_outputs.as_deref().unwrap_or("{}");
+    if let Ok(index) = Index::with_depth(text, usize::MAX) {
+        let state = index.root(text);
+        let reader = Reader { scrubber, marks: &Marks::of(state), names_only: false };
+        let outputs =
+            state.at(&["planned_values", "outputs"]).map(|outputs| outputs.sorted_members()).unwrap_or_default();
+        draft.root.applied_outputs =
+            outputs.iter().map(|(name, output)| reader.applied_output(name, *output)).collect();
+    }
+}
+
+fn failure(stream: &Stream, diagnostics: &[Diagnostic]) -> Option<String> {
+    let describe = |error: &Diagnostic| {
+        let place: Vec<_> = error.address.iter().chain(&error.location).map(String::as_str).collect();
+        let place = if place.is_empty() { String::new() } else { format!(" ({})", place.join(", ")) };
+        format!(
+            "{}{place}{}",
+            error.summary,
+            error.detail.as_ref().map_or(String::new(), |detail| format!("\n{detail}"))
+        )
+    };
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == "error");
+    let summary = if stream.is_apply() { stream.apply_summary } else { stream.plan_summary };
+    match () {
+        () if stream.unsupported => {
+            Some("this stream's `ui` version is not known\nhint: use a newer terragucci".into())
+        }
+        () if stream.has_error() => Some(errors.take(10).map(describe).collect::<Vec<_>>().join("\n")),
+        () if summary.is_none() => Some(
+            "the stream stops early, before its summary, so there may be more changes than are shown\n\
+             hint: check that the command ran to its end, and that all its output was saved"
+                .into(),
+        ),
+        () => None,
+    }
+}

@@ -1,0 +1,99 @@
+//! Checking a report's digests against what the report itself holds.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+use crate::digest::{Digests, KEYED_PREFIX};
+use crate::error::Error;
+use crate::schema::{Action, Report, Root, Stage, Wave};
+
+/// What recomputing one digest showed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    Matches,
+    Differs,
+    /// The report's digests are keyed, and no key was given.
+    NeedsKey,
+    /// It cannot be recomputed from the report, for this reason.
+    Unchecked(&'static str),
+}
+
+/// One digest of a report, and what became of it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DigestCheck {
+    /// Such as `waves[0].set_digest`.
+    pub field: String,
+    pub verdict: Verdict,
+}
+
+/// The JSON in a `report.json` or a `report.html`, as the schema of this version applies to it.
+pub fn report_json(text: &str) -> Result<Cow<'_, str>, Error> {
+    crate::document::readable_json(text)
+}
+
+/// Recomputes every set digest from the roots' digests. A keyed report needs the keyed `digests` that wrote it.
+pub fn check_digests(report: &Report, digests: &Digests) -> Vec<DigestCheck> {
+    let check = |field: &str, verdict| DigestCheck { field: field.into(), verdict };
+    let is_keyed = report.change_set.starts_with(KEYED_PREFIX);
+    if is_keyed && !digests.is_keyed() {
+        return vec![check("the digests are keyed", Verdict::NeedsKey)];
+    }
+    let digests = if is_keyed { digests } else { &Digests::default() };
+    let is_ours = report.extensions.is_some();
+    let mut checks = vec![check(
+        "change_set",
+        match same(Some(&report.change_set), Some(&digests.change_set(&report.roots))) {
+            Verdict::Differs if !is_ours => {
+                Verdict::Unchecked("upstream takes it over entries that a report does not list")
+            }
+            verdict => verdict,
+        },
+    )];
+    let by_path: HashMap<_, _> = report.roots.iter().map(|root| (root.path.as_str(), root)).collect();
+    checks
+        .extend((by_path.len() < report.roots.len()).then(|| check("roots (a path is there twice)", Verdict::Differs)));
+    for (position, wave) in report.waves.iter().enumerate() {
+        let roots: Option<Vec<_>> = wave.roots.iter().map(|path| by_path.get(path.as_str()).copied()).collect();
+        let verdicts = match roots {
+            _ if report.run.share.is_some() => vec![("set_digest", Verdict::Unchecked("it covers other shares too"))],
+            None => vec![("roots", Verdict::Differs)],
+            Some(roots) => check_wave(wave, &roots, report, digests),
+        };
+        checks
+            .extend(verdicts.into_iter().map(|(field, verdict)| check(&format!("waves[{position}].{field}"), verdict)));
+    }
+    checks
+}
+
+fn check_wave(wave: &Wave, roots: &[&Root], report: &Report, digests: &Digests) -> Vec<(&'static str, Verdict)> {
+    let is_ours = report.extensions.is_some();
+    let changes_resources =
+        |root: &Root| root.changes.iter().any(|change| !matches!(change.action, Action::NoOp | Action::Read));
+    let taken = digests.of_wave(wave, roots, |root| if is_ours { root.changing } else { changes_resources(root) });
+    // Upstream counts a root that changes only outputs, and its reports do not show those.
+    let is_certain = is_ours || roots.iter().all(|root| changes_resources(root));
+    let over_changing = |written: Option<&String>, taken: Option<&String>| match same(written, taken) {
+        Verdict::Differs if !is_certain => Verdict::Unchecked("the report does not say which roots change an output"),
+        verdict => verdict,
+    };
+    let mut verdicts = vec![match report.run.stage {
+        Stage::Apply => {
+            ("set_digest", over_changing(wave.set_digest.as_ref(), taken.changing.as_ref().or(taken.all.as_ref())))
+        }
+        _ => ("set_digest", same(wave.set_digest.as_ref(), taken.all.as_ref())),
+    }];
+    if let Some(written) = &wave.review_digest {
+        let taken = taken.changing.as_ref().filter(|_| wave.replans_after.is_empty());
+        verdicts.push(("review_digest", over_changing(written.as_ref(), taken)));
+    }
+    verdicts.extend(is_ours.then(|| ("exact_digest", same(wave.exact_digest.as_ref(), taken.exact.as_ref()))));
+    verdicts
+}
+
+fn same(written: Option<&String>, taken: Option<&String>) -> Verdict {
+    let [written, taken] = [written, taken].map(|digest| digest.map(|digest| crate::compare::bare_digest(digest)));
+    if written == taken { Verdict::Matches } else { Verdict::Differs }
+}

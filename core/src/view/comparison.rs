@@ -1,0 +1,97 @@
+//! A comparison as an outline.
+
+use super::attention::{named_paragraphs, section};
+use super::lines::{difference_lines, message_lines};
+use super::verdict::joined;
+use super::{Outline, Paragraph, Rich, Section, Sides, Tone};
+use crate::schema::{AlikeRoots, ApprovalVerdict, ComparedWave, Comparison, NamedAction, RootStatus, Run};
+use crate::text::{clipped, counted, grouped_digits};
+
+fn run(run: &Run) -> String {
+    let finished = clipped(&run.finished, 40);
+    match run.commit.as_str() {
+        "" | "unknown" => finished.into(),
+        commit => format!("{} ({finished})", commit.chars().take(12).collect::<String>()),
+    }
+}
+
+/// The last section, "What differs", holds one paragraph for each of the comparison's groups.
+pub fn comparison_outline(comparison: &Comparison) -> Outline {
+    let count = |status| comparison.roots.iter().filter(|root| root.status == status).count();
+    let statuses =
+        [RootStatus::Changed, RootStatus::Added, RootStatus::Removed].map(|status| (count(status.clone()), status));
+    let moved = statuses
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, status)| format!("{} {status}", counted(*count, "root")));
+    let destroys = comparison.new_destroys.iter().filter(|named| named.action != NamedAction::Forget).count();
+    let headline = match (comparison.same, destroys) {
+        (true, _) => "Nothing moved.".into(),
+        (false, 0) => format!("{}; no new destroys.", joined(moved.collect())),
+        (false, _) => format!("{}; {}.", counted(destroys, "new destroy"), joined(moved.collect())),
+    };
+    let same = format!(
+        " {} of {} the same.",
+        grouped_digits(count(RootStatus::Same) as u64),
+        counted(comparison.roots.len(), "root")
+    );
+    let mut lead = vec![Rich::default().strong(headline).words(same)];
+    lead.extend(comparison.caveats.iter().map(|caveat| Rich::default().quote(caveat)));
+    let mut sections = vec![
+        section(
+            "New destroys, replacements and forgets",
+            Tone::Danger,
+            named_paragraphs(comparison.new_destroys.iter(), None),
+        ),
+        section("No longer planned", Tone::Good, named_paragraphs(comparison.gone_destroys.iter(), None)),
+        section("Approvals", Tone::Plain, comparison.waves.iter().map(wave).collect()),
+        Section {
+            is_vital: false,
+            ..section("What differs", Tone::Plain, comparison.groups.iter().map(alike).collect())
+        },
+    ];
+    sections.retain(|section| !section.paragraphs.is_empty());
+    Outline {
+        title: Rich::default()
+            .words("terragucci comparison of ")
+            .code(run(&comparison.old))
+            .words(" with ")
+            .code(run(&comparison.new)),
+        tone: match () {
+            () if destroys > 0 => Tone::Danger,
+            () if comparison.same => Tone::Good,
+            () => Tone::Caution,
+        },
+        lead,
+        sections,
+    }
+}
+
+fn wave(wave: &ComparedWave) -> Paragraph {
+    let verdict = match wave.approval {
+        ApprovalVerdict::Holds => "an approval would still hold",
+        ApprovalVerdict::Void => "an approval would no longer hold",
+        ApprovalVerdict::NotNeeded => "no approval is needed",
+        _ => "whether an approval would hold is not known",
+    };
+    let text = Rich::default().words(format!("Wave {}: ", wave.number)).strong(verdict);
+    Paragraph::item(text.words(", because ").quote(&wave.why), 1)
+}
+
+fn alike(group: &AlikeRoots) -> Paragraph {
+    let mut detail: Vec<_> = group.notes.iter().flat_map(|note| message_lines(note)).collect();
+    detail.extend(difference_lines(&group.differences, Sides::COMPARISON));
+    let status = match group.status {
+        RootStatus::Added => "added",
+        RootStatus::Removed => "removed",
+        _ if group.roots.len() > 1 => "changed alike",
+        _ => "changed",
+    };
+    Paragraph {
+        heading: Some(Rich::default().words(format!("{} {status}", counted(group.roots.len(), "root")))),
+        anchor: None,
+        text: Rich::default().units(&group.roots),
+        detail,
+        count: group.roots.len(),
+    }
+}

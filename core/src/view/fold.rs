@@ -1,0 +1,142 @@
+//! Saying each thing in a diff once.
+
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
+
+use super::attribute_of;
+use crate::address::without_keys;
+use crate::schema::{Action, Difference, Entry, Json, Leaf, Op, Subject};
+
+/// A leaf that this many resources share is stated once for all of them.
+const MIN_REPEATS: usize = 3;
+
+/// Tells the leaves that a provider merely copies from `tags` or `labels` into an attribute of its own.
+pub struct TagRepeats<'a>(HashSet<(&'a str, &'a Op, Option<&'a Json>, Option<&'a Json>, bool)>);
+
+impl<'a> TagRepeats<'a> {
+    pub fn among(leaves: &'a [Leaf]) -> Self {
+        Self(leaves.iter().filter(|leaf| matches!(attribute_of(leaf), "tags" | "labels")).map(Self::key).collect())
+    }
+
+    fn key(leaf: &'a Leaf) -> (&'a str, &'a Op, Option<&'a Json>, Option<&'a Json>, bool) {
+        (&leaf.path[attribute_of(leaf).len()..], &leaf.op, leaf.before.as_ref(), leaf.after.as_ref(), leaf.unknown)
+    }
+
+    pub fn holds(&self, leaf: &'a Leaf) -> bool {
+        matches!(attribute_of(leaf), "tags_all" | "effective_labels" | "terraform_labels")
+            && !leaf.forces_replacement
+            && self.0.contains(&Self::key(leaf))
+    }
+}
+
+fn distinct_leaves(entry: &Entry) -> Vec<&Leaf> {
+    let repeats = TagRepeats::among(&entry.leaves);
+    entry.leaves.iter().filter(|leaf| !repeats.holds(leaf)).collect()
+}
+
+/// Leaves that one or more entries have.
+pub struct Block<'a> {
+    pub entries: Vec<&'a Entry>,
+    pub leaves: Vec<&'a Leaf>,
+    /// These leaves are only a part of what the entries do.
+    pub is_shared: bool,
+}
+
+impl Block<'_> {
+    /// What is true of all its entries.
+    pub fn remarks(&self) -> &[String] {
+        if self.is_shared { &[] } else { &self.entries[0].remarks }
+    }
+}
+
+/// Instances that change alike become one block, and so does a leaf that many resources share. The worst come first.
+pub fn fold(entries: &[Entry]) -> Vec<Block<'_>> {
+    let (mut blocks, mut positions) = (Vec::<Block<'_>>::new(), HashMap::default());
+    for entry in entries {
+        let leaves = distinct_leaves(entry);
+        let key = (
+            &entry.subject,
+            without_keys(&entry.address),
+            &entry.deposed,
+            &entry.action,
+            &entry.remarks,
+            leaves.clone(),
+        );
+        let position = *positions.entry(key).or_insert(blocks.len());
+        match blocks.get_mut(position) {
+            Some(block) => block.entries.push(entry),
+            None => blocks.push(Block { entries: vec![entry], leaves, is_shared: false }),
+        }
+    }
+    let shared = take_shared(&mut blocks);
+    blocks.sort_by_key(|block| match (&block.entries[0].subject, &block.entries[0].action) {
+        (Subject::Hole, _) => 0,
+        (Subject::Resource, Action::Delete | Action::Replace | Action::Forget) => 1,
+        (Subject::Resource, _) => 2,
+        _ => 3,
+    });
+    let resources =
+        blocks.partition_point(|block| matches!(block.entries[0].subject, Subject::Hole | Subject::Resource));
+    blocks.splice(resources..resources, shared);
+    blocks
+}
+
+fn take_shared<'a>(blocks: &mut Vec<Block<'a>>) -> Vec<Block<'a>> {
+    let is_update =
+        |block: &Block<'_>| block.entries[0].subject == Subject::Resource && block.entries[0].action == Action::Update;
+    let mut holders = HashMap::<&Leaf, Vec<usize>>::default();
+    for (at, block) in blocks.iter().enumerate().filter(|(_, block)| is_update(block)) {
+        // Hidden values and a family's blanks look alike without being so.
+        let is_comparable =
+            |leaf: &&&Leaf| !leaf.sensitive && (leaf.unknown || leaf.before.is_some() || leaf.after.is_some());
+        block.leaves.iter().filter(is_comparable).for_each(|leaf| holders.entry(leaf).or_default().push(at));
+    }
+    holders.retain(|_, at| at.len() >= MIN_REPEATS);
+
+    let (mut shared, mut positions, mut seen) = (Vec::<Block<'a>>::new(), HashMap::default(), HashSet::default());
+    for leaf in blocks.iter().flat_map(|block| &block.leaves) {
+        let Some(holding) = holders.get(leaf).filter(|_| seen.insert(*leaf)) else { continue };
+        let position = *positions.entry(holding).or_insert(shared.len());
+        match shared.get_mut(position) {
+            Some(block) => block.leaves.push(leaf),
+            None => {
+                let entries = holding.iter().flat_map(|&at| blocks[at].entries.iter().copied()).collect();
+                shared.push(Block { entries, leaves: vec![leaf], is_shared: true });
+            }
+        }
+    }
+    blocks.retain_mut(|block| {
+        let had_leaves = !block.leaves.is_empty();
+        if is_update(block) {
+            block.leaves.retain(|leaf| !holders.contains_key(leaf));
+        }
+        !had_leaves || !block.leaves.is_empty() || !block.entries[0].remarks.is_empty()
+    });
+    shared
+}
+
+/// How one leaf differs between two sides.
+#[derive(Clone, Copy)]
+pub enum LeafDifference<'a> {
+    Added(&'a Leaf),
+    Dropped(&'a Leaf),
+    Altered { old: &'a Leaf, new: &'a Leaf },
+}
+
+/// The leaves of a difference, those of one place side by side.
+pub fn leaf_differences(difference: &Difference) -> Vec<LeafDifference<'_>> {
+    let [old, new] =
+        [&difference.old, &difference.new].map(|side| side.as_ref().map(distinct_leaves).unwrap_or_default());
+    let mut waiting = HashMap::<_, VecDeque<usize>>::default();
+    let place = |leaf: &Leaf| (leaf.path.clone(), leaf.line);
+    old.iter().enumerate().for_each(|(at, leaf)| waiting.entry(place(leaf)).or_default().push_back(at));
+    let mut old: Vec<_> = old.into_iter().map(Some).collect();
+    let pair = |new| match waiting.get_mut(&place(new)).and_then(VecDeque::pop_front).and_then(|at| old[at].take()) {
+        Some(old) => LeafDifference::Altered { old, new },
+        None => LeafDifference::Added(new),
+    };
+    let mut all: Vec<_> = new.into_iter().map(pair).collect();
+    all.extend(old.into_iter().flatten().map(LeafDifference::Dropped));
+    all
+}

@@ -1,0 +1,140 @@
+//! Diffs as lines of text.
+
+use super::{
+    Block, LeafDifference, Line, Sides, contrast, fold, leaf_differences, leaf_label, leaf_remarks, leaf_sign,
+    new_value, old_value, sign, verb,
+};
+use crate::schema::{Difference, Entry, Leaf, LeafNote};
+use crate::text::{clipped, counted, listed};
+
+const VALUE_WIDTH: usize = 160;
+/// The most lines of one added or removed text.
+const TEXT_LINES: usize = 30;
+
+fn indented(sign: &'static str, text: impl AsRef<str>) -> Line {
+    Line { sign, text: format!("    {}", text.as_ref()) }
+}
+
+fn remarked(text: String, remarks: &[impl AsRef<str>]) -> String {
+    let remarks: Vec<_> = remarks.iter().map(|remark| clipped(remark.as_ref(), 300)).collect();
+    if remarks.is_empty() { text } else { format!("{text}  # {}", remarks.join("; ")) }
+}
+
+fn name(entry: &Entry) -> String {
+    entry.deposed.as_ref().map_or_else(|| entry.address.clone(), |key| format!("{} (deposed {key})", entry.address))
+}
+
+pub(super) fn diff_lines(entries: &[Entry]) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for block in fold(entries) {
+        lines.push(Line { sign: sign(block.entries[0]), text: remarked(block_name(&block), block.remarks()) });
+        block.leaves.iter().for_each(|leaf| push_leaf(&mut lines, leaf, None));
+    }
+    lines
+}
+
+fn block_name(block: &Block<'_>) -> String {
+    let noun = if block.is_shared { "resource" } else { "instance" };
+    match &block.entries[..] {
+        [only] => name(only),
+        all => format!("{}: {}", counted(all.len(), noun), listed(all.iter().map(|entry| name(entry)), 6)),
+    }
+}
+
+/// `old → new`, or the one side that there is. A family's column has neither.
+pub(super) fn values(leaf: &Leaf) -> String {
+    match (old_value(leaf), new_value(leaf)) {
+        (Some(old), Some(new)) if old == new => clipped(&new, VALUE_WIDTH).into(),
+        (Some(old), Some(new)) => contrast(&old, &new, VALUE_WIDTH).join(" → "),
+        (Some(only), None) | (None, Some(only)) => clipped(&only, 2 * VALUE_WIDTH).into(),
+        (None, None) => "(see the table)".into(),
+    }
+}
+
+fn push_leaf(lines: &mut Vec<Line>, leaf: &Leaf, side: Option<&'static str>) {
+    let (sign, label) = (leaf_sign(leaf), clipped(&leaf_label(leaf), 300).into_owned());
+    let remarks: Vec<_> = side.into_iter().chain(leaf_remarks(leaf)).collect();
+    let only = leaf.before.as_ref().xor(leaf.after.as_ref()).filter(|_| !leaf.unknown);
+    match only.and_then(|only| only.as_string()).filter(|text| text.trim_end().contains('\n')) {
+        Some(text) => {
+            lines.push(indented(sign, remarked(format!("{label}:"), &remarks)));
+            let line = |line| indented(sign, format!("    {}", clipped(line, 2 * VALUE_WIDTH)));
+            lines.extend(text.lines().take(TEXT_LINES).map(line));
+            let more = text.lines().count().saturating_sub(TEXT_LINES);
+            lines.extend((more > 0).then(|| indented(" ", format!("    … {}", counted(more, "more line")))));
+        }
+        None if matches!(leaf.note, Some(LeafNote::LineEnds | LeafNote::Formatting)) && values(leaf).len() > 80 => {
+            lines.push(indented(sign, remarked(label, &remarks)));
+        }
+        None => lines.push(indented(sign, remarked(format!("{label}: {}", values(leaf)), &remarks))),
+    }
+}
+
+/// Two changes of one leaf, the new one first: only their new values when they start from the same.
+pub(super) fn rival_values(old: &Leaf, new: &Leaf, width: usize) -> (bool, [String; 2]) {
+    match (new_value(new), new_value(old)) {
+        (Some(ours), Some(theirs)) if old.before == new.before && ours != theirs => {
+            (true, contrast(&ours, &theirs, width))
+        }
+        _ => {
+            let [ours, theirs] = [new, old].map(|leaf| {
+                let [before, after] = [old_value(leaf), new_value(leaf)].map(|value| value.unwrap_or("(none)".into()));
+                remarked(format!("{before} → {after}"), &leaf_remarks(leaf))
+            });
+            (false, contrast(&ours, &theirs, 2 * width))
+        }
+    }
+}
+
+pub(super) fn difference_lines(differences: &[Difference], sides: Sides) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for difference in differences {
+        match (&difference.old, &difference.new) {
+            (None, None) => {}
+            (Some(old), None) => {
+                lines.push(Line { sign: " ", text: format!("{}  # {}: {}", name(old), sides.dropped, verb(old)) });
+                continue;
+            }
+            (old, Some(new)) => {
+                let relation = match old {
+                    None => Some(sides.added.to_owned()),
+                    Some(old) if verb(old) != verb(new) => Some(format!("{} {}", sides.instead, verb(old))),
+                    Some(old) if old.remarks == new.remarks => None,
+                    Some(old) if old.remarks.is_empty() => Some(format!("this remark is {}", sides.added)),
+                    Some(old) => Some(format!("{}: {}", sides.instead, old.remarks.join("; "))),
+                };
+                let remarks: Vec<_> = new.remarks.iter().cloned().chain(relation).collect();
+                lines.push(Line { sign: sign(new), text: remarked(name(new), &remarks) });
+            }
+        }
+        for leaf in leaf_differences(difference) {
+            match leaf {
+                LeafDifference::Added(new) => push_leaf(&mut lines, new, difference.old.as_ref().map(|_| sides.added)),
+                LeafDifference::Dropped(old) => {
+                    lines.push(indented(" ", format!("{}: {}  # {}", leaf_label(old), values(old), sides.dropped)));
+                }
+                LeafDifference::Altered { old, new } => {
+                    let (same_start, [ours, theirs]) = rival_values(old, new, VALUE_WIDTH);
+                    let start =
+                        old_value(new).filter(|_| same_start).map(|start| format!("{} → ", clipped(&start, 60)));
+                    let text = format!(
+                        "{}: {}{ours}  # {} {theirs}",
+                        leaf_label(new),
+                        start.unwrap_or_default(),
+                        sides.instead
+                    );
+                    lines.push(indented(leaf_sign(new), text));
+                }
+            }
+        }
+    }
+    lines
+}
+
+pub(super) fn message_lines(message: &str) -> Vec<Line> {
+    message
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(|line| Line { sign: " ", text: line.to_owned() })
+        .collect()
+}

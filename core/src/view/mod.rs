@@ -1,0 +1,33 @@
+//! A report as people read it. The note, the summary, the static page and the viewer all draw on these, so they
+//! agree in what they say.
+
+mod attention;
+mod cards;
+mod catalog;
+mod changes;
+mod comparison;
+mod fold;
+mod lines;
+mod outline;
+mod phrases;
+mod verdict;
+mod words;
+
+pub use attention::attention;
+pub(crate) use attention::bucketed;
+pub use cards::{Card, cards, group_title};
+pub use catalog::{Catalog, Item, instance_name};
+pub use changes::{report_outline, selection_outline};
+pub use comparison::comparison_outline;
+pub use fold::{Block, LeafDifference, TagRepeats, fold, leaf_differences};
+pub use outline::{Line, Outline, Paragraph, Rich, Section, Span, Tone};
+pub use phrases::near_miss_sentence;
+pub use verdict::{Tally, Verdict, tallies, verdict};
+pub use words::{
+    Sides, attribute_of, contrast, leaf_label, leaf_remarks, leaf_sign, new_value, old_value, partial_reasons,
+    safe_url, sign, verb,
+};
+
+pub use crate::json::indent;
+pub use crate::query::{Hit, QUERY_HELP, RootMatch, Selection, with_term_toggled};
+pub use crate::text::{clipped, counted, grouped_digits, listed, visible, visible_lines};

@@ -1,0 +1,89 @@
+//! How a near miss differs, in a sentence.
+
+use super::lines::{rival_values, values};
+use super::{Catalog, LeafDifference, Rich, Span, leaf_differences, leaf_label, verb};
+use crate::schema::{Difference, Entry, Group, Leaf, Op, Subject};
+use crate::text::{clipped, counted};
+
+const MAX_PHRASES: usize = 3;
+
+pub(super) fn group_link(catalog: &Catalog<'_>, id: &str) -> Span {
+    Span::Group { id: id.to_owned(), label: catalog.label(id) }
+}
+
+/// "as group A, but `message_retention_seconds` → `604800`, not `1209600`". Upstream's groups say less.
+pub fn near_miss_sentence(catalog: &Catalog<'_>, group: &Group) -> Option<Rich> {
+    let (base, phrases, unlisted) = match &group.near {
+        Some(near) => (&near.group, near.differences.iter().flat_map(phrases).collect(), near.unlisted as usize),
+        None => upstream_phrases(group).map(|(base, phrases)| (base, phrases, 0))?,
+    };
+    let mut sentence = match group.family.filter(|_| unlisted > 0) {
+        Some(_) => Rich::default().words("as most of its family, but "),
+        None => Rich::default().words("as ").with(group_link(catalog, base)).words(", but "),
+    };
+    let more = phrases.len().saturating_sub(MAX_PHRASES) + if group.family.is_some() { 0 } else { unlisted };
+    for (position, phrase) in phrases.into_iter().take(MAX_PHRASES).enumerate() {
+        sentence = sentence.words(if position == 0 { "" } else { "; " }).then(phrase);
+    }
+    Some(if more > 0 { sentence.words(format!("; and {}", counted(more, "more difference"))) } else { sentence })
+}
+
+fn upstream_phrases(group: &Group) -> Option<(&String, Vec<Rich>)> {
+    let differing = group.changes.iter().filter(|change| change.differs_from.is_some());
+    let base = group.extends.as_ref().or(differing.clone().find_map(|change| change.differs_from.as_ref()))?;
+    let plus = group.plus.iter().map(|change| Rich::default().words("also ").code(&change.line));
+    Some((
+        base,
+        plus.chain(differing.map(|change| Rich::default().words("other values in ").code(&change.line))).collect(),
+    ))
+}
+
+fn does(entry: &Entry) -> String {
+    if entry.subject == Subject::Hole { "has an unreadable change to ".into() } else { format!("{}s ", verb(entry)) }
+}
+
+fn phrases(difference: &Difference) -> Vec<Rich> {
+    let start = Rich::default;
+    match (&difference.old, &difference.new) {
+        (None, None) => Vec::new(),
+        (None, Some(new)) => vec![start().words("also ").words(does(new)).code(&new.address)],
+        (Some(old), None) if old.subject == Subject::Hole => vec![start().code(&old.address).words(" could be read")],
+        (Some(old), None) => vec![start().words(format!("does not {} ", verb(old))).code(&old.address)],
+        (Some(old), Some(new)) if verb(old) != verb(new) => {
+            vec![start().words(does(new)).code(&new.address).words(format!(" (not: {})", verb(old)))]
+        }
+        (Some(old), Some(new)) => {
+            let said =
+                |entry: &Entry| if entry.remarks.is_empty() { "no remark".into() } else { entry.remarks.join("; ") };
+            let remarks =
+                (old.remarks != new.remarks).then(|| start().quote(said(new)).words(", not ").quote(said(old)));
+            let all = leaf_differences(difference).into_iter().map(leaf_phrase).chain(remarks);
+            all.map(|phrase| phrase.words(" on ").code(&new.address)).collect()
+        }
+    }
+}
+
+fn leaf_phrase(difference: LeafDifference<'_>) -> Rich {
+    let verb = |leaf: &Leaf| match leaf.op {
+        Op::Add => "set",
+        Op::Remove => "remove",
+        _ => "change",
+    };
+    let start = Rich::default();
+    match difference {
+        LeafDifference::Added(new) => {
+            let phrase = start.words(format!("also {}s ", verb(new))).code(leaf_label(new));
+            phrase.words(": ").code(clipped(&values(new), 120))
+        }
+        LeafDifference::Dropped(old) => start.words(format!("does not {} ", verb(old))).code(leaf_label(old)),
+        LeafDifference::Altered { old, new } => {
+            let (same_start, [ours, theirs]) = rival_values(old, new, 80);
+            start
+                .code(leaf_label(new))
+                .words(if same_start { " → " } else { ": " })
+                .code(ours)
+                .words(", not ")
+                .code(theirs)
+        }
+    }
+}

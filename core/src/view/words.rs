@@ -1,0 +1,167 @@
+//! The words for the parts of a change.
+
+use std::borrow::Cow;
+
+use crate::schema::{Action, Entry, Json, Leaf, LeafNote, MARKER, NoValues, Op, Root, Subject};
+use crate::text::{clipped, counted};
+
+const HIDDEN: &str = "(sensitive)";
+
+/// What the two sides of a difference are called.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Sides {
+    /// Said of what only the new side does.
+    pub added: &'static str,
+    pub dropped: &'static str,
+    /// Goes before the old side's value.
+    pub instead: &'static str,
+}
+
+impl Sides {
+    pub const NEAR_MISS: Self = Self { added: "only here", dropped: "not here", instead: "not" };
+    pub const COMPARISON: Self = Self { added: "new", dropped: "dropped", instead: "was" };
+}
+
+/// What starts an entry's line. Only a removal starts with `-`.
+pub fn sign(entry: &Entry) -> &'static str {
+    match (&entry.subject, &entry.action) {
+        (Subject::Resource | Subject::Output, Action::Create) => "+",
+        (Subject::Resource | Subject::Output, Action::Update) => "~",
+        (Subject::Resource | Subject::Output, Action::Delete) => "-",
+        (Subject::Resource, Action::Replace) => "-/+",
+        (Subject::Resource, Action::Read) => "<=",
+        _ => verb(entry),
+    }
+}
+
+pub fn verb(entry: &Entry) -> &'static str {
+    match (&entry.subject, &entry.action) {
+        (Subject::Invocation, _) => "invoke",
+        (Subject::Deferred, _) => "defer",
+        (Subject::Hole, _) => "unreadable",
+        (Subject::Output, Action::Delete) => "remove",
+        (_, Action::Create) => "create",
+        (_, Action::Update) => "update",
+        (_, Action::Replace) => "replace",
+        (_, Action::Delete) => "destroy",
+        (_, Action::Read) => "read",
+        (_, Action::Forget) => "forget",
+        _ if entry.remarks.iter().any(|remark| remark.starts_with("imported")) => "import",
+        _ if entry.remarks.iter().any(|remark| remark.starts_with("moved")) => "move",
+        (_, Action::NoOp) => "keep",
+        _ => "change",
+    }
+}
+
+pub fn leaf_sign(leaf: &Leaf) -> &'static str {
+    match leaf.op {
+        Op::Add => "+",
+        Op::Remove => "-",
+        _ => "~",
+    }
+}
+
+/// The top-level attribute that a leaf belongs to.
+pub fn attribute_of(leaf: &Leaf) -> &str {
+    match leaf.path.strip_prefix("[\"") {
+        Some(quoted) => quoted.split("\"]").next().unwrap_or(quoted),
+        None => leaf.path.split(['.', '[']).next().unwrap_or(&leaf.path),
+    }
+}
+
+pub fn leaf_label(leaf: &Leaf) -> String {
+    leaf.line.map_or_else(|| leaf.path.clone(), |line| format!("{} line {line}", leaf.path))
+}
+
+fn shown(value: &Json) -> Cow<'_, str> {
+    let text = value.as_json();
+    if text.contains(MARKER) { text.replace(MARKER, HIDDEN).into() } else { text.into() }
+}
+
+pub fn old_value(leaf: &Leaf) -> Option<Cow<'_, str>> {
+    match &leaf.before {
+        Some(before) => Some(shown(before)),
+        None => (leaf.sensitive && leaf.op != Op::Add).then_some(HIDDEN.into()),
+    }
+}
+
+pub fn new_value(leaf: &Leaf) -> Option<Cow<'_, str>> {
+    match &leaf.after {
+        _ if leaf.unknown => Some("(known after apply)".into()),
+        Some(after) => Some(shown(after)),
+        None => (leaf.sensitive && leaf.op != Op::Remove).then_some(HIDDEN.into()),
+    }
+}
+
+pub fn leaf_remarks(leaf: &Leaf) -> Vec<&'static str> {
+    let note = leaf.note.as_ref().map(|note| match note {
+        LeafNote::Order if leaf.before == leaf.after => "moved",
+        LeafNote::Order => "order only",
+        LeafNote::Whitespace => "white space only",
+        LeafNote::LineEnds => "line ends only",
+        LeafNote::Formatting => "the same JSON, written differently",
+        LeafNote::Marking => "only its sensitive mark changes",
+        LeafNote::TooLarge => "too large to align, so shown whole",
+        LeafNote::Other(_) => "see the report's JSON",
+    });
+    let hides_change = leaf.sensitive && leaf.op == Op::Change && !leaf.unknown && leaf.before == leaf.after;
+    let note = note.or(hides_change.then_some("a hidden value changes"));
+    leaf.forces_replacement.then_some("forces replacement").into_iter().chain(note).collect()
+}
+
+/// Two texts cut to about `limit` characters each, around the first place where they differ.
+pub fn contrast(a: &str, b: &str, limit: usize) -> [String; 2] {
+    let common = a.chars().zip(b.chars()).take_while(|(x, y)| x == y).count();
+    let is_long = a.chars().nth(limit).or(b.chars().nth(limit)).is_some();
+    let skipped = if is_long && a != b { common.saturating_sub(limit / 4) } else { 0 };
+    [a, b].map(|text| {
+        let start = text.char_indices().nth(skipped).map_or(text.len(), |(at, _)| at);
+        format!("{}{}", if skipped > 0 { "…" } else { "" }, clipped(&text[start..], limit))
+    })
+}
+
+/// Why a report does not show all that a root will do.
+pub fn partial_reasons(root: &Root, holes: usize, read_mocks: bool) -> Vec<String> {
+    let deferred = root.deferred_changes.len() + root.invocations.iter().filter(|item| item.deferred.is_some()).count();
+    let reasons = [
+        (holes > 0).then(|| format!("{} could not be read", counted(holes, "change"))),
+        (deferred > 0).then(|| format!("{} deferred to a later plan", counted(deferred, "change"))),
+        (root.incomplete && deferred == 0).then(|| "the plan is incomplete, as after -target: more may be pending".into()),
+        read_mocks.then(|| "planned on mock outputs, so its values are not the real ones".into()),
+        (root.no_values == Some(NoValues::Unmarked) && root.is_changed()).then(|| {
+            "names only: a plan from before Terraform 0.15 does not mark its secrets (--show-unmarked shows its values)".into()
+        }),
+    ];
+    reasons.into_iter().flatten().collect()
+}
+
+/// The link, if it is http(s) or relative.
+pub fn safe_url(url: &str) -> Option<&str> {
+    let starts = |scheme: &str| url.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
+    let has_scheme = url.split(['/', '?', '#']).next().is_some_and(|first| first.contains(':'));
+    let is_relative = !has_scheme && !url.starts_with("//") && !url.is_empty();
+    let is_clean = !url.contains(|c: char| c.is_control() || c.is_whitespace() || c == '\\');
+    (is_clean && (starts("https://") || starts("http://") || is_relative)).then_some(url)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_web_and_relative_links_are_safe() {
+        for url in ["https://example.com/a?b#c", "HTTP://example.com", "roots/a:b/plan.json", "../x"] {
+            assert_eq!(safe_url(url), Some(url));
+        }
+        for url in ["javascript:x", " javascript:x", "java\tscript:x", "data:,", "//example.com", "/\\example.com", ""]
+        {
+            assert_eq!(safe_url(url), None, "{url}");
+        }
+    }
+
+    #[test]
+    fn a_cut_keeps_the_difference() {
+        let [a, b] = contrast(&format!("{}1{}", "é".repeat(500), "y".repeat(500)), &format!("{}2", "é".repeat(500)), 8);
+        assert_eq!([a, b], ["…éé1yyyyy…", "…éé2"]);
+    }
+}
