@@ -1,1 +1,19 @@
-fn main() {}
+//! Tests of the built program and of `core`'s public interface, on plans that the real binaries wrote.
+#![allow(clippy::unwrap_used)]
+
+mod command_line;
+mod comparison;
+mod conformance;
+mod corpus;
+mod diffs;
+mod digests;
+mod grouping;
+mod inputs;
+mod note;
+mod properties;
+mod query;
+mod real_binaries;
+mod redaction;
+mod streams;
+mod support;
+mod terragrunt;

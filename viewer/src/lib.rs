@@ -1,2 +1,34 @@
-#[wasm_bindgen::prelude::wasm_bindgen]
-pub fn start_viewer() {}
+//! The Yew app inside every page. It reads the report that the page holds, and makes no request.
+
+mod app;
+mod compare;
+mod diff;
+mod dom;
+mod keyboard;
+mod model;
+mod report;
+mod sections;
+mod state;
+mod toolbar;
+mod widgets;
+
+use gloo::utils::document;
+use terragucci_core::Report;
+use wasm_bindgen::prelude::{JsError, wasm_bindgen};
+
+use app::{App, AppProps};
+use model::Model;
+
+/// Takes over the page. If it fails, the static summary stays.
+#[wasm_bindgen]
+pub fn start_viewer() -> Result<(), JsError> {
+    let read = |id| {
+        dom::text_of(id).map(|json| Report::parse(&json)).transpose().map_err(|error| JsError::new(error.message()))
+    };
+    let report = read("terragucci-report")?.ok_or_else(|| JsError::new("the page holds no report"))?;
+    let baseline = read("terragucci-baseline")?.map(|report| compare::Other::new("the earlier report".into(), report));
+    let mount =
+        document().get_element_by_id("app").ok_or_else(|| JsError::new("the page has no place for the viewer"))?;
+    yew::Renderer::<App>::with_root_and_props(mount, AppProps { model: Model::new(report), baseline }).render();
+    Ok(())
+}

@@ -58,7 +58,7 @@ fn judge(pair: &Pair<'_>, old: &Wave, new: &Wave, moved: &HashSet<&String>) -> (
         () if bound(old) == bound(new) && exact.is_none_or(|(old, new)| old == new) => {
             (ApprovalVerdict::Holds, "its digests are the same")
         }
-        () if moved > 0 => return (ApprovalVerdict::Void, format!("{} of it moved", counted(moved, "root"))),
+        () if moved > 0 => return (ApprovalVerdict::Void, format!("{} in it moved", counted(moved, "root"))),
         () if old.review_digest.is_some() != new.review_digest.is_some() && pair.is_coarse => {
             (ApprovalVerdict::Unknown, "the two reports take its digest over different roots")
         }

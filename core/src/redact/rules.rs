@@ -52,7 +52,7 @@ impl Rules {
             patterns: config.patterns.iter().enumerate().map(pattern).collect::<Result<_>>()?,
             names: globs(&config.names),
             allowed: globs(&config.allow),
-            telltale: Regex::new("(?i-u)pass|pwd|secret|token|key|cred|authoriz|connection|wo[^a-z]")
+            telltale: Regex::new("(?i-u)pass|pwd|secret|token|key|cred|authoriz|connection|wo[\"_0-9]")
                 .expect("the pattern is fixed"),
         })
     }

@@ -42,6 +42,7 @@ pub fn attention(catalog: &Catalog<'_>) -> Vec<Section> {
     let mut sections = vec![
         section(&format!("Failed {noun}s"), Tone::Danger, failed(catalog)),
         section(&format!("Partial {noun}s"), Tone::Caution, partial(catalog)),
+        section("Gates and overrides", Tone::Caution, super::gates::paragraphs(report)),
         section(destroys, Tone::Danger, named(&[NamedAction::Delete, NamedAction::Replace])),
         section("Forgotten, and left running", Tone::Caution, named(&[NamedAction::Forget])),
         section("Failed checks", Tone::Caution, by_root(catalog, checks)),

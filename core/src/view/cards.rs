@@ -85,3 +85,10 @@ pub fn group_title(catalog: &Catalog<'_>, group: &Group) -> String {
     let units = counted(group.units.len(), catalog.unit_noun());
     format!("Group {}: {units}{}", catalog.label(&group.id), if group.no_changes { " with no changes" } else { "" })
 }
+
+pub fn placeholder_legend(catalog: &Catalog<'_>) -> &'static str {
+    match catalog.has_roots_as_units() {
+        true => "‹name› is the last part of each root's own path, and ‹parent› the part before it.",
+        false => "‹key› is each instance's own key.",
+    }
+}

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use super::partial_reasons;
 use crate::json::code_unit_order;
 use crate::schema::{
-    Action, Attribute, Change, Entry, Group, Hole, Invocation, Leaf, Op, Output, Report, Root, Subject, Unit,
+    Action, Attribute, Change, Entry, Group, Hole, Invocation, Leaf, MARKER, Op, Output, Report, Root, Subject, Unit,
 };
 
 /// A report, and what it takes to find things in it without searching.
@@ -16,6 +16,8 @@ pub struct Catalog<'a> {
     groups: HashMap<&'a str, usize>,
     holes: HashMap<&'a str, Vec<&'a Hole>>,
     mocked: HashSet<&'a str>,
+    /// The positions of the groups without changes.
+    unchanged: Vec<usize>,
     groups_of_units: OnceLock<HashMap<&'a str, usize>>,
 }
 
@@ -29,6 +31,7 @@ impl<'a> Catalog<'a> {
             groups: report.groups.iter().enumerate().map(|(at, group)| (group.id.as_str(), at)).collect(),
             holes,
             mocked: report.mock_reads.iter().map(|read| read.unit.as_str()).collect(),
+            unchanged: (0..report.groups.len()).filter(|&at| report.groups[at].no_changes).collect(),
             groups_of_units: OnceLock::new(),
         }
     }
@@ -62,7 +65,12 @@ impl<'a> Catalog<'a> {
             let last = char::from(b'A' + (at % 26) as u8);
             if at < 26 { last.into() } else { format!("{}{last}", letters(at / 26 - 1)) }
         }
-        self.group_position(id).map_or("?".into(), letters)
+        // Groups without changes are shown last, and lettered last.
+        let Some(at) = self.group_position(id) else { return "?".into() };
+        letters(match self.unchanged.binary_search(&at) {
+            Ok(rank) => self.report.groups.len() - self.unchanged.len() + rank,
+            Err(earlier) => at - earlier,
+        })
     }
 
     pub fn has_roots_as_units(&self) -> bool {
@@ -117,11 +125,14 @@ impl<'a> Catalog<'a> {
         if self.has_roots_as_units() {
             return self.entries(root);
         }
-        let deposed = || {
-            let (address, key) = unit.strip_suffix(')')?.rsplit_once(" (deposed ")?;
+        self.instance(root, unit).map(|change| Item::Change(change).entry()).into_iter().collect()
+    }
+
+    pub fn instance(&self, root: &'a Root, name: &str) -> Option<&'a Change> {
+        self.change(root, name, None).or_else(|| {
+            let (address, key) = name.strip_suffix(')')?.rsplit_once(" (deposed ")?;
             self.change(root, address, Some(key))
-        };
-        self.change(root, unit, None).or_else(deposed).map(|change| Item::Change(change).entry()).into_iter().collect()
+        })
     }
 
     /// A group's change. Where the report holds none, as upstream's do not, that of its first unit.
@@ -233,10 +244,13 @@ fn remarks(change: &Change) -> Vec<String> {
     let unlisted = change.replace_paths.iter().filter_map(|path| path.first()).map(ToString::to_string);
     let all = [
         change.previous_address.as_ref().map(|previous| format!("moved from {previous}")),
-        change
-            .importing
-            .as_ref()
-            .map(|id| if id.is_empty() { "imported".into() } else { format!("imported from {id}") }),
+        change.importing.as_ref().map(|id| {
+            if id.is_empty() {
+                "imported".into()
+            } else {
+                format!("imported from {}", id.replace(MARKER, "(sensitive)"))
+            }
+        }),
         change.forgets.then(|| "the old object is forgotten, not destroyed".into()),
         (change.disruption.as_deref() == Some("replace")).then(|| "the new one is created first".into()),
         change.reason.clone(),

@@ -3,8 +3,11 @@
 use super::lines::{diff_lines, difference_lines, message_lines};
 use super::phrases::group_link;
 use super::verdict::totals_sentence;
-use super::{Card, Catalog, Line, Outline, Paragraph, Rich, Section, Selection, Sides, attention, cards, verdict};
-use crate::schema::{Family, Group, NoValues, Report, Stage};
+use super::{
+    Card, Catalog, Line, Outline, Paragraph, Rich, Section, Selection, Sides, attention, cards, placeholder_legend,
+    verdict,
+};
+use crate::schema::{Family, NoValues, Report, Stage};
 use crate::text::{clipped, counted, listed, visible};
 
 pub(super) fn title(report: &Report) -> Rich {
@@ -70,28 +73,13 @@ fn card_paragraph(catalog: &Catalog<'_>, card: &Card) -> Paragraph {
     }
     paragraph.detail.extend(card.family(catalog).map(|family| table(catalog, family)).unwrap_or_default());
     let has_placeholders = paragraph.detail.iter().any(|line| crate::names::has_placeholder(&line.text));
-    paragraph
-        .detail
-        .extend(groups.first().filter(|_| has_placeholders).and_then(|group| placeholder_legend(catalog, group)));
+    paragraph.detail.extend(has_placeholders.then(|| Line { sign: "#", text: placeholder_legend(catalog).into() }));
     if groups.iter().any(|group| group.uncompared) {
         paragraph
             .detail
             .push(Line { sign: "#", text: "Values that the report does not hold were not compared.".into() });
     }
     paragraph
-}
-
-fn placeholder_legend(catalog: &Catalog<'_>, group: &Group) -> Option<Line> {
-    let text = match catalog.has_roots_as_units() {
-        true => {
-            let unit = group.units.first()?;
-            let segments = unit.rsplit('/').count().min(3);
-            let pattern = ["‹parent2›", "‹parent›", "‹name›"][3 - segments..].join("/");
-            format!("{pattern} is each root's own path, such as {unit}.")
-        }
-        false => "‹key› is each instance's own key.".into(),
-    };
-    Some(Line { sign: "#", text })
 }
 
 /// A family's values in columns; or, when they would not fit side by side, one under the other.

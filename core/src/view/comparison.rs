@@ -87,10 +87,14 @@ fn alike(group: &AlikeRoots) -> Paragraph {
         _ if group.roots.len() > 1 => "changed alike",
         _ => "changed",
     };
+    let (heading, text) = match &group.roots[..] {
+        [only] => (Rich::default().code(only), Rich::default()),
+        all => (Rich::default().words(counted(all.len(), "root")), Rich::default().units(all)),
+    };
     Paragraph {
-        heading: Some(Rich::default().words(format!("{} {status}", counted(group.roots.len(), "root")))),
+        heading: Some(heading.words(format!(" {status}"))),
         anchor: None,
-        text: Rich::default().units(&group.roots),
+        text,
         detail,
         count: group.roots.len(),
     }

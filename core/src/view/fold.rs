@@ -10,6 +10,7 @@ use crate::schema::{Action, Difference, Entry, Json, Leaf, Op, Subject};
 
 /// A leaf that this many resources share is stated once for all of them.
 const MIN_REPEATS: usize = 3;
+const MIN_COMPUTED: usize = 4;
 
 /// Tells the leaves that a provider merely copies from `tags` or `labels` into an attribute of its own.
 pub struct TagRepeats<'a>(HashSet<(&'a str, &'a Op, Option<&'a Json>, Option<&'a Json>, bool)>);
@@ -48,6 +49,20 @@ impl Block<'_> {
     pub fn remarks(&self) -> &[String] {
         if self.is_shared { &[] } else { &self.entries[0].remarks }
     }
+
+    /// Whether it is an output whose one leaf is the output itself, so that the name need not be said twice.
+    pub fn is_whole_output(&self) -> bool {
+        let entry = self.entries[0];
+        entry.subject == Subject::Output
+            && matches!(self.leaves[..], [only] if entry.address.strip_prefix("output.") == Some(&only.path))
+    }
+}
+
+/// Sets apart the attributes that are merely computed anew, when there are enough of them to drown the rest.
+pub fn split_computed<'a>(leaves: &[&'a Leaf]) -> (Vec<&'a Leaf>, Vec<&'a Leaf>) {
+    let is_computed = |leaf: &&Leaf| leaf.unknown && !leaf.forces_replacement && attribute_of(leaf) == leaf.path;
+    let is_many = leaves.iter().filter(|leaf| is_computed(leaf)).count() >= MIN_COMPUTED;
+    leaves.iter().copied().partition(|leaf| !(is_many && is_computed(leaf)))
 }
 
 /// Instances that change alike become one block, and so does a leaf that many resources share. The worst come first.
@@ -122,6 +137,14 @@ pub enum LeafDifference<'a> {
     Added(&'a Leaf),
     Dropped(&'a Leaf),
     Altered { old: &'a Leaf, new: &'a Leaf },
+}
+
+impl<'a> LeafDifference<'a> {
+    /// The new side, where there is one.
+    pub fn leaf(self) -> &'a Leaf {
+        let (Self::Added(leaf) | Self::Dropped(leaf) | Self::Altered { new: leaf, .. }) = self;
+        leaf
+    }
 }
 
 /// The leaves of a difference, those of one place side by side.

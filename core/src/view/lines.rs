@@ -2,7 +2,7 @@
 
 use super::{
     Block, LeafDifference, Line, Sides, contrast, fold, leaf_differences, leaf_label, leaf_remarks, leaf_sign,
-    new_value, old_value, sign, verb,
+    new_value, old_value, sign, split_computed, verb,
 };
 use crate::schema::{Difference, Entry, Leaf, LeafNote};
 use crate::text::{clipped, counted, listed};
@@ -27,10 +27,26 @@ fn name(entry: &Entry) -> String {
 pub(super) fn diff_lines(entries: &[Entry]) -> Vec<Line> {
     let mut lines = Vec::new();
     for block in fold(entries) {
-        lines.push(Line { sign: sign(block.entries[0]), text: remarked(block_name(&block), block.remarks()) });
-        block.leaves.iter().for_each(|leaf| push_leaf(&mut lines, leaf, None));
+        match &block.leaves[..] {
+            [only] if block.is_whole_output() && only.line.is_none() => {
+                let text = remarked(format!("{}: {}", block_name(&block), values(only)), &leaf_remarks(only));
+                lines.push(Line { sign: sign(block.entries[0]), text });
+            }
+            leaves => {
+                lines.push(Line { sign: sign(block.entries[0]), text: remarked(block_name(&block), block.remarks()) });
+                push_leaves(&mut lines, leaves);
+            }
+        }
     }
     lines
+}
+
+fn push_leaves(lines: &mut Vec<Line>, leaves: &[&Leaf]) {
+    let (shown, computed) = split_computed(leaves);
+    shown.iter().for_each(|leaf| push_leaf(lines, leaf, None));
+    if !computed.is_empty() {
+        lines.push(indented(" ", format!("known after apply: {}", listed(computed.iter().map(|leaf| &leaf.path), 30))));
+    }
 }
 
 fn block_name(block: &Block<'_>) -> String {
@@ -96,20 +112,18 @@ pub(super) fn difference_lines(differences: &[Difference], sides: Sides) -> Vec<
                 continue;
             }
             (old, Some(new)) => {
-                let relation = match old {
-                    None => Some(sides.added.to_owned()),
-                    Some(old) if verb(old) != verb(new) => Some(format!("{} {}", sides.instead, verb(old))),
-                    Some(old) if old.remarks == new.remarks => None,
-                    Some(old) if old.remarks.is_empty() => Some(format!("this remark is {}", sides.added)),
-                    Some(old) => Some(format!("{}: {}", sides.instead, old.remarks.join("; "))),
-                };
-                let remarks: Vec<_> = new.remarks.iter().cloned().chain(relation).collect();
+                let remarks: Vec<_> = new.remarks.iter().cloned().chain(sides.relation(old.as_ref(), new)).collect();
                 lines.push(Line { sign: sign(new), text: remarked(name(new), &remarks) });
             }
         }
-        for leaf in leaf_differences(difference) {
+        let leaves = leaf_differences(difference);
+        if difference.old.is_none() {
+            push_leaves(&mut lines, &leaves.iter().map(|leaf| leaf.leaf()).collect::<Vec<_>>());
+            continue;
+        }
+        for leaf in leaves {
             match leaf {
-                LeafDifference::Added(new) => push_leaf(&mut lines, new, difference.old.as_ref().map(|_| sides.added)),
+                LeafDifference::Added(new) => push_leaf(&mut lines, new, Some(sides.added)),
                 LeafDifference::Dropped(old) => {
                     lines.push(indented(" ", format!("{}: {}  # {}", leaf_label(old), values(old), sides.dropped)));
                 }

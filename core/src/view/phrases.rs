@@ -14,7 +14,11 @@ pub(super) fn group_link(catalog: &Catalog<'_>, id: &str) -> Span {
 /// "as group A, but `message_retention_seconds` → `604800`, not `1209600`". Upstream's groups say less.
 pub fn near_miss_sentence(catalog: &Catalog<'_>, group: &Group) -> Option<Rich> {
     let (base, phrases, unlisted) = match &group.near {
-        Some(near) => (&near.group, near.differences.iter().flat_map(phrases).collect(), near.unlisted as usize),
+        Some(near) => (
+            &near.group,
+            near.differences.iter().flat_map(|found| phrases(found, group.resource.is_some())).collect(),
+            near.unlisted as usize,
+        ),
         None => upstream_phrases(group).map(|(base, phrases)| (base, phrases, 0))?,
     };
     let mut sentence = match group.family.filter(|_| unlisted > 0) {
@@ -42,7 +46,7 @@ fn does(entry: &Entry) -> String {
     if entry.subject == Subject::Hole { "has an unreadable change to ".into() } else { format!("{}s ", verb(entry)) }
 }
 
-fn phrases(difference: &Difference) -> Vec<Rich> {
+fn phrases(difference: &Difference, is_instance: bool) -> Vec<Rich> {
     let start = Rich::default;
     match (&difference.old, &difference.new) {
         (None, None) => Vec::new(),
@@ -50,7 +54,7 @@ fn phrases(difference: &Difference) -> Vec<Rich> {
         (Some(old), None) if old.subject == Subject::Hole => vec![start().code(&old.address).words(" could be read")],
         (Some(old), None) => vec![start().words(format!("does not {} ", verb(old))).code(&old.address)],
         (Some(old), Some(new)) if verb(old) != verb(new) => {
-            vec![start().words(does(new)).code(&new.address).words(format!(" (not: {})", verb(old)))]
+            vec![start().words(does(new)).code(&new.address).words(format!(", where it {}s it", verb(old)))]
         }
         (Some(old), Some(new)) => {
             let said =
@@ -58,7 +62,8 @@ fn phrases(difference: &Difference) -> Vec<Rich> {
             let remarks =
                 (old.remarks != new.remarks).then(|| start().quote(said(new)).words(", not ").quote(said(old)));
             let all = leaf_differences(difference).into_iter().map(leaf_phrase).chain(remarks);
-            all.map(|phrase| phrase.words(" on ").code(&new.address)).collect()
+            let place = if is_instance { start() } else { start().words("in ").code(&new.address).words(", ") };
+            all.enumerate().map(|(at, phrase)| if at == 0 { place.clone().then(phrase) } else { phrase }).collect()
         }
     }
 }

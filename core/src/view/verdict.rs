@@ -1,7 +1,7 @@
 //! The answer to "is this safe?", and the totals.
 
 use super::{Catalog, Tone};
-use crate::schema::{Action, NamedAction, Outcome, Root, Stage};
+use crate::schema::{Action, NamedAction, Outcome, Root, Stage, WaveState};
 use crate::text::{counted, grouped_digits};
 
 pub struct Verdict {
@@ -28,9 +28,13 @@ pub fn verdict(catalog: &Catalog<'_>) -> Verdict {
     let (report, noun) = (catalog.report, catalog.root_noun());
     let roots = |test: &dyn Fn(&Root) -> bool| report.roots.iter().filter(|root| test(root)).count();
     let named = |action| report.named.iter().filter(|named| named.action == action).count();
+    let waves = |state| report.waves.iter().filter(|wave| wave.state.as_ref() == Some(&state)).count();
     let is_drift = report.run.stage == Stage::Drift;
     let findings = [
         (Tone::Danger, roots(&Root::is_failed), format!("failed {noun}")),
+        (Tone::Danger, waves(WaveState::Failed) * usize::from(roots(&Root::is_failed) == 0), "failed wave".into()),
+        (Tone::Danger, waves(WaveState::Refused), "refused wave".into()),
+        (Tone::Caution, waves(WaveState::Waiting), "waiting wave".into()),
         (Tone::Caution, roots(&|root| !catalog.partial(root).is_empty()), format!("partial {noun}")),
         (Tone::Caution, roots(&|root| is_drift && !root.changes.is_empty()), format!("drifted {noun}")),
         (Tone::Danger, named(NamedAction::Delete), if is_drift { "deleted object" } else { "destroy" }.into()),
@@ -66,9 +70,8 @@ pub fn tallies(catalog: &Catalog<'_>) -> Vec<Tally> {
     let report = catalog.report;
     let counting = || report.roots.iter().filter(|root| !root.is_failed());
     let changes = || counting().flat_map(|root| &root.changes);
-    let ended = |outcome| {
-        report.roots.iter().flat_map(|root| &root.changes).filter(|c| c.outcome.as_ref() == Some(&outcome)).count()
-    };
+    let outcomes = || report.roots.iter().flat_map(|root| &root.changes).filter_map(|change| change.outcome.as_ref());
+    let ended = |wanted| outcomes().filter(|outcome| **outcome == wanted).count();
     let total = |action| report.total(&action) as usize;
     // The words on a plan, after an apply, and for drift.
     let actions = [
@@ -92,7 +95,16 @@ pub fn tallies(catalog: &Catalog<'_>) -> Vec<Tally> {
         (ended(Outcome::Interrupted), "outcome:interrupted", ["interrupted"; 3]),
         (ended(Outcome::NotStarted), "outcome:not-started", ["never started"; 3]),
     ];
-    let tense = [Stage::Apply, Stage::Drift].iter().position(|stage| *stage == report.run.stage).map_or(0, |at| at + 1);
+    let tense = match report.run.stage {
+        Stage::Apply
+            if outcomes().next().is_some()
+                || report.waves.iter().all(|wave| wave.state == Some(WaveState::Applied)) =>
+        {
+            1
+        }
+        Stage::Drift => 2,
+        _ => 0,
+    };
     let others = [
         (counting().map(|root| root.outputs.len()).sum(), "action:output", "output change"),
         (counting().map(|root| root.invocations.len()).sum(), "action:invoke", "triggered action"),

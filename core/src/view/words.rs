@@ -20,6 +20,17 @@ pub struct Sides {
 impl Sides {
     pub const NEAR_MISS: Self = Self { added: "only here", dropped: "not here", instead: "not" };
     pub const COMPARISON: Self = Self { added: "new", dropped: "dropped", instead: "was" };
+
+    /// How the entry `new` as a whole stands to its counterpart.
+    pub fn relation(self, old: Option<&Entry>, new: &Entry) -> Option<String> {
+        match old {
+            None => Some(self.added.to_owned()),
+            Some(old) if verb(old) != verb(new) => Some(format!("{}: {}", self.instead, verb(old))),
+            Some(old) if old.remarks == new.remarks => None,
+            Some(old) if old.remarks.is_empty() => Some(format!("this remark is {}", self.added)),
+            Some(old) => Some(format!("{}: {}", self.instead, old.remarks.join("; "))),
+        }
+    }
 }
 
 /// What starts an entry's line. Only a removal starts with `-`.

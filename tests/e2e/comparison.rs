@@ -1,0 +1,101 @@
+use serde_json::{Value, json};
+use terragucci_core::render::{Style, comparison_text};
+use terragucci_core::{Report, compare};
+
+use crate::support::*;
+
+fn text(old: &Run, new: &Run) -> String {
+    comparison_text(&compare(&old.report, &new.report), Style::FILE)
+}
+
+#[test]
+fn the_amended_fleet_moved_in_exactly_three_roots() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .shell(
+            "terragucci report $FIXTURES/fleet/before --out old && terragucci report $FIXTURES/fleet/after --out new",
+        )
+        .exits(0);
+    let found: Value = serde_json::from_str(
+        &sandbox.shell("terragucci diff old/report.html new/report.json --format json").exits(0).stdout,
+    )
+    .unwrap();
+    assert!(jsonschema::is_valid(&read_json(repository("schemas/diff.schema.json")), &found));
+    let expected = &read_json(fixture("expected.json"))["diffs"][0];
+    let paths = |status: &str| {
+        column(&list(&found["roots"]).iter().filter(|root| root["status"] == status).cloned().collect(), "path")
+    };
+    assert_eq!(paths("changed"), expected["changed"].as_object().unwrap().keys().cloned().collect::<Vec<_>>());
+    assert_eq!(paths("same"), texts(&expected["identical"]));
+
+    for format in ["text", "markdown", "html"] {
+        let printed = sandbox.shell(&format!("terragucci diff old new --exit-code --format {format}")).exits(3).stdout;
+        let reasons = [
+            "value: (sensitive)",
+            "345600 → 864000  # was 604800",
+            "forget aws_s3_bucket.legacy_index  # was: destroy",
+        ];
+        reasons.iter().for_each(|reason| assert_has(&printed, reason));
+        assert_has(&printed, "an approval would no longer hold");
+        assert!(!printed.contains("CANARY-"));
+    }
+    assert_has(&sandbox.shell("terragucci diff old old --exit-code").exits(0).stdout, "an approval would still hold");
+    assert_has(
+        &sandbox.shell("terragucci diff old $FIXTURES/wrapped/plain.json").exits(2).stderr,
+        "plain.json: this is a plan, not a report",
+    );
+}
+
+#[test]
+fn new_destroys_lead_and_alike_differences_are_said_once() {
+    let fleet = |size: u8| {
+        let root = |name: &str| (name.to_owned(), plan([create("x.a", json!({"name": format!("{name}-{size}")}))]));
+        ["one", "two", "three"].map(root).to_vec()
+    };
+    let (old, new) = (
+        [fleet(1), vec![("gone".into(), plan([]))]].concat(),
+        [fleet(2), vec![("fresh".into(), plan([delete("db.main")]))]].concat(),
+    );
+    let text = text(&Run::of(old), &Run::of(new));
+    assert!(text.starts_with("1 new destroy; 3 roots changed, 1 root added and 1 root removed."), "{text}");
+    assert_has(&text, "3 roots changed alike");
+    assert_eq!(text.matches(r#"name: "‹name›-2"  # was "‹name›-1""#).count(), 1, "{text}");
+}
+
+#[test]
+fn a_changed_secret_alone_is_reported_as_hidden_and_voids_the_approval() {
+    let run = |secret: &str| {
+        Run::of([("a", plan([with(create("x.a", json!({"v": secret})), "after_sensitive", json!({"v": true}))]))])
+    };
+    let text = text(&run("first-secret"), &run("other-secret"));
+    assert_has(&text, "Only a hidden value differs");
+    assert_has(&text, "would no longer hold");
+}
+
+#[test]
+fn an_untouched_resource_leaves_the_root_the_same_but_voids_upstreams_digest() {
+    let run = |tag: u8| {
+        Run::of([("a", plan([delete("x.a"), change("x.b", &["no-op"], json!({"t": tag}), json!({"t": tag}))]))])
+    };
+    let text = text(&run(1), &run(2));
+    assert_has(&text, "Nothing moved.");
+    assert_has(&text, "would no longer hold, because its digest also covers");
+}
+
+#[test]
+fn a_root_that_fails_now_has_moved() {
+    let mut errored = plan([delete("x.a")]);
+    errored["errored"] = json!(true);
+    assert_has(&text(&Run::of([("a", plan([delete("x.a")]))]), &Run::of([("a", errored)])), "It fails now");
+}
+
+#[test]
+fn a_report_without_our_fields_is_compared_on_what_both_hold() {
+    let run =
+        |size: u8| Run::of([("a", plan([update("x.a", json!({"v": {"size": 1}}), json!({"v": {"size": size}}))]))]);
+    let mut foreign = run(2).json;
+    foreign.as_object_mut().unwrap().remove("extensions");
+    let foreign = Report::parse(&foreign.to_string()).unwrap();
+    assert!(compare(&foreign, &run(2).report).same);
+    assert_has(&comparison_text(&compare(&foreign, &run(3).report), Style::FILE), r#"{"size":3}  # was {"size":2}"#);
+}

@@ -1,0 +1,170 @@
+//! Real plans against their right answers.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// The addresses of the changes that pass a test, as `expected.json` spells them.
+fn addresses(root: &Value, test: impl Fn(&Value) -> bool) -> Vec<String> {
+    sorted(list(&root["changes"]).iter().filter(|change| test(change)).map(|change| {
+        let deposed = change["deposed"].as_str().map(|key| format!(" (deposed object {key})")).unwrap_or_default();
+        format!("{}{deposed}", change["address"].as_str().unwrap())
+    }))
+}
+
+fn count(counts: &Value, action: &str) -> u64 {
+    counts[action].as_u64().unwrap_or(0)
+}
+
+#[test]
+fn every_plan_gives_its_expected_answer_and_no_secret() {
+    for (path, expected) in expected("plans") {
+        let sandbox = Sandbox::new();
+        let ran = sandbox.report(fixture(&path)).exits(i32::from(expected["errored"] == true));
+        sandbox.assert_no_canary(&ran);
+        let report = sandbox.json();
+        let root = &report["roots"][0];
+        for action in ["create", "update", "replace", "delete", "read", "forget", "no-op"] {
+            assert_eq!(
+                count(&root["counts"], action),
+                count(&expected["counts"], &action.replace('-', "_")),
+                "{path} {action}"
+            );
+        }
+        for (field, action) in [("destroyed", "delete"), ("replaced", "replace"), ("forgotten", "forget")] {
+            assert_eq!(addresses(root, |change| change["action"] == action), sorted(texts(&expected[field])), "{path}");
+            assert_eq!(
+                list(&report["named"]).iter().filter(|named| named["action"] == action).count(),
+                list(&expected[field]).len()
+            );
+        }
+        assert_eq!(addresses(root, |change| change["importing"].is_string()), texts(&expected["imported"]), "{path}");
+        assert_eq!(
+            addresses(root, |change| change["previous_address"].is_string()),
+            sorted(column(&expected["moved"], "to"))
+        );
+        assert_eq!(list(&root["invocations"]).len() as u64, count(&expected["counts"], "invoke"), "{path}");
+        assert_eq!(column(&root["checks"], "address"), texts(&expected["failed_checks"]), "{path}");
+        assert_eq!(column(&root["drift"], "address"), texts(&expected["drift_in_text"]), "{path}");
+        assert_eq!(root["incomplete"] == true, expected["complete"] == false && expected["errored"] != true, "{path}");
+        assert_eq!(root["binary"], json!({"name": expected["binary"], "version": expected["version"]}), "{path}");
+
+        // Terraform 0.13 plans every output as a create; its own text, like the report, shows none.
+        let outputs = &expected[if expected["version"] == "0.13.7" { "outputs_in_text" } else { "outputs" }];
+        let outputs = outputs.as_object().unwrap().iter().filter(|(_, action)| *action != "no-op");
+        let found = list(&root["outputs"]).iter().map(|output| (output["name"].as_str().unwrap(), &output["action"]));
+        assert_eq!(
+            found.collect::<Vec<_>>(),
+            outputs.map(|(name, action)| (name.as_str(), action)).collect::<Vec<_>>(),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn other_projects_plans_give_their_expected_answers() {
+    let Some(folder) = shared("corpus/public") else { return };
+    for (path, expected) in read_json(folder.join("expected.json")).as_object().unwrap() {
+        let run = Run::of_file(&folder.join(path));
+        let root = &run.json["roots"][0];
+        assert_eq!(root["counts"], expected["counts"], "{path}");
+        assert_eq!(addresses(root, |change| change["action"] == "delete"), texts(&expected["destroyed"]), "{path}");
+        assert_eq!(addresses(root, |change| change["action"] == "replace"), texts(&expected["replaced"]), "{path}");
+        // That one is Terraform 0.12 calling outputs new that its prior state already holds.
+        let outputs = if path == "terraform-json/has_changes/plan.json" {
+            Vec::new()
+        } else {
+            texts(&expected["outputs_changed"])
+        };
+        assert_eq!(column(&root["outputs"], "name"), outputs, "{path}");
+        assert_eq!(run.report.holes.len(), if path.contains("comprehensive-demo") { 20 } else { 0 }, "{path}");
+        assert_has(&run.everything(), "terragucci");
+    }
+}
+
+#[test]
+fn each_fleet_gives_exactly_its_groups() {
+    for (fleet, expected) in expected("fleets") {
+        let sandbox = Sandbox::new();
+        sandbox.assert_no_canary(&sandbox.report(fixture(&fleet)).exits(0));
+        let report = sandbox.json();
+        let groups = list(&report["groups"]);
+        let wanted = list(&expected["groups"]);
+        assert_eq!(
+            sorted(groups.iter().map(|group| texts(&group["units"]))),
+            sorted(wanted.iter().map(|group| texts(&group["roots"])))
+        );
+        for wanted in wanted {
+            let group = groups.iter().find(|group| group["units"] == wanted["roots"]).unwrap();
+            let base = if wanted["variant_of"].is_string() { &groups[0]["id"] } else { &Value::Null };
+            assert_eq!(&group["near"]["group"], base, "{}", wanted["name"]);
+        }
+        for action in ["create", "update", "replace", "delete", "forget"] {
+            assert_eq!(report["totals"][action], expected["totals"][action]);
+        }
+    }
+}
+
+#[test]
+fn the_fleets_note_leads_with_what_needs_a_person_and_keeps_values_readable() {
+    let sandbox = Sandbox::new();
+    sandbox.report(fixture("fleet/before")).exits(0);
+    let note = sandbox.read("out/note.md");
+    let in_order = [
+        "**1 destroy and 1 replacement.** 12 roots in 7 groups",
+        "**destroy** `aws_s3_bucket.legacy_index` in `envs/prod/search`",
+        "**replace** `aws_dynamodb_table.orders` in `envs/staging/orders`, forced by `hash_key`",
+        "`envs/prod/payments`: as group A, but in `module.service.aws_sqs_queue.jobs`, `message_retention_seconds` → `604800`, not `1209600`",
+        "+     policy.Statement[0].Action[0]: \"sqs:ChangeMessageVisibility\"",
+        "~ output.oncall_channel: \"#ops-staging\" → \"#platform-staging\"",
+    ];
+    in_order.iter().for_each(|part| assert_has(&note, part));
+    assert!(in_order.map(|part| note.find(part)).is_sorted());
+    assert_eq!(
+        note.matches("\"1.4.0\" → \"1.5.0\"").count(),
+        1,
+        "a change that 9 roots make to 4 resources is said once"
+    );
+    assert_eq!(sandbox.read("out/gitlab-terraform.json"), "{\"create\":1,\"update\":55,\"delete\":2}\n");
+    assert_has(&sandbox.read("out/roots/envs/dev/orders/plan.json"), "acme-dev-orders-jobs");
+    assert_eq!(
+        sandbox.read("out/roots/envs/dev/orders/plan.txt"),
+        std::fs::read_to_string(fixture("fleet/before/envs/dev/orders/plan.txt")).unwrap()
+    );
+}
+
+#[test]
+fn what_cannot_be_read_is_a_hole_and_never_no_changes() {
+    let odd = plan([change("x.odd", &["upgrade"], json!({}), json!({})), json!(7), create("x.fine", json!({}))]);
+    let only_odd = plan([change("x.odd", &[], json!({}), json!({}))]);
+    let run = Run::of([("a", odd), ("b", only_odd), ("c", plan([]))]);
+    assert_eq!(column(&run.json["holes"], "address"), ["x.odd", "(entry 2)", "x.odd"]);
+    assert_eq!(run.json["roots"][0]["counts"], json!({"create": 1}));
+    assert_eq!(column(&run.json["roots"], "fold"), ["open", "open", "folded"]);
+    assert_eq!(run.groups().len(), 3);
+}
+
+#[test]
+fn a_create_that_forgets_is_named_and_a_deferral_makes_a_root_partial() {
+    let mut plan = plan(
+        [["create", "forget"], ["forget", "create"]]
+            .map(|actions| change(&format!("x.{}", actions[0]), &actions, json!({}), json!({}))),
+    );
+    plan["deferred_changes"] =
+        json!([{"reason": "instance_count_unknown", "resource_change": create("x.later", json!({"a": 1}))}]);
+    let run = Run::of([("a", plan)]);
+    assert_eq!(run.json["totals"]["create"], 2);
+    assert_eq!(column(&run.json["named"], "action"), ["forget", "forget"]);
+    assert_has(&run.note(), "1 change deferred to a later plan");
+}
+
+#[test]
+fn a_drift_report_takes_the_drift_as_its_changes() {
+    let sandbox = Sandbox::new();
+    sandbox.shell("terragucci report $FIXTURES/cases/refresh-only-drift --stage tf-drift --out out").exits(0);
+    let report = sandbox.json();
+    assert_eq!(column(&report["roots"][0]["changes"], "action"), ["update", "delete"]);
+    assert_eq!(report["waves"], json!([]));
+    assert!(sandbox.read("out/issue.md").starts_with("<!-- terragucci:drift -->\n"));
+    assert_has(&sandbox.read("out/note.md"), "Deleted outside Terraform");
+}

@@ -1,0 +1,96 @@
+use serde_json::{Value, json};
+use terragucci_core::digest::{Digests, canonical};
+
+use crate::support::*;
+
+#[test]
+fn upstreams_vectors_pass() {
+    let Some(path) = shared("conformance/digest-vectors.json") else { return };
+    let (digests, mut checked) = (Digests::default(), 0);
+    for vector in list(&read_json(path)["vectors"]) {
+        let input = vector["input_json"].as_str().map_or_else(|| vector["input"].to_string(), String::from);
+        let taken = match vector["kind"].as_str().unwrap() {
+            "canonical" => canonical(&input).unwrap(),
+            "plan" => digests.plan(&input).unwrap(),
+            "set" => {
+                digests.set(list(&vector["input"]).iter().map(|pair| (pair[0].as_str().unwrap(), pair[1].as_str())))
+            }
+            "cost" => digests.cost(&serde_json::from_str(&input).unwrap()).unwrap(),
+            _ => continue,
+        };
+        assert_eq!(taken, vector["expected"], "{}", vector["name"]);
+        checked += 1;
+    }
+    assert!(checked >= 28, "{checked}");
+}
+
+#[test]
+fn the_plan_digest_is_the_documented_text_hashed() {
+    let hashed = r#"{"kind":"terraform-plan","subject":{"outputChanges":{},"resourceChanges":[{"actions":["create"],"address":"x.a[1]","after":{"n":100}},{"actions":["no-op"],"address":"x.a[10]","index":null}]}}"#;
+    let plan = r#"{"resource_changes":[{"address":"x.a[10]","index":null,"change":{"actions":["no-op"]}},
+        {"address":"x.a[1]","action_reason":"r","change":{"after":{"n":1e2},"actions":["create"],"after_sensitive":{}}}]}"#;
+    let sum = Sandbox::new().shell(&format!("printf %s '{hashed}' | (sha256sum || shasum -a 256)")).stdout;
+    assert_eq!(Digests::default().plan(plan).unwrap(), format!("jcs1-sha256:{}", &sum[..64]));
+}
+
+/// Whether the plan digest, and the exact digest, tell two plans apart.
+fn tell_apart(a: Value, b: Value) -> (bool, bool) {
+    let run = Run::of([("a", a), ("b", b)]);
+    let [a, b] = &run.report.roots[..] else { unreachable!() };
+    (a.plan_digest != b.plan_digest, a.exact_digest != b.exact_digest)
+}
+
+#[test]
+fn the_exact_digest_sees_what_the_plan_digest_misses_and_nothing_untouched() {
+    let big = |digits: &str| plan([create("x.a", serde_json::from_str(&format!(r#"{{"n":{digits}}}"#)).unwrap())]);
+    assert_eq!(tell_apart(big("9007199254740992"), big("9007199254740993")), (false, true));
+
+    let idle = |tag: u8| change("x.b", &["no-op"], json!({"tag": tag}), json!({"tag": tag}));
+    let mut moved = idle(1);
+    moved["previous_address"] = json!("x.old");
+    assert_eq!(tell_apart(plan([idle(1)]), plan([moved])), (false, true));
+    let mut invoking = plan([idle(1)]);
+    invoking["action_invocations"] = json!([{"address": "action.x.run"}]);
+    assert_eq!(tell_apart(plan([idle(1)]), invoking), (false, true));
+    assert_eq!(tell_apart(plan([idle(1)]), plan([idle(2)])), (true, false));
+
+    let secret = |value: &str| plan([with(create("x.a", json!({"v": value})), "after_sensitive", json!({"v": true}))]);
+    assert_eq!(tell_apart(secret("first-secret"), secret("other-secret")), (true, true));
+}
+
+#[test]
+fn verify_recomputes_the_set_digests_and_checks_the_schema() {
+    let sandbox = Sandbox::new();
+    sandbox.report(fixture("fleet/before")).exits(0);
+    sandbox.shell("terragucci verify out/report.json && terragucci verify out/report.html").exits(0);
+    let tampered = |edit: fn(&mut Value)| {
+        let mut report = sandbox.json();
+        edit(&mut report);
+        sandbox.write("tampered.json", report.to_string());
+        sandbox.shell("terragucci verify tampered.json").exits(1).stdout
+    };
+    assert_has(
+        &tampered(|report| report["roots"][1]["plan_digest"] = report["roots"][0]["plan_digest"].clone()),
+        "FAILED     change_set",
+    );
+    assert_has(&tampered(|report| report["roots"][1]["exact_digest"] = json!("x")), "FAILED     waves[0].exact_digest");
+    assert_has(&tampered(|report| report["roots"][0]["status"] = json!("fine")), "at /roots/0/status");
+    assert_has(&tampered(|report| _ = report.as_object_mut().unwrap().remove("named")), "FAILED     schema");
+}
+
+#[test]
+fn a_key_makes_every_digest_an_hmac_and_leaves_group_ids_alone() {
+    let mut sandbox = Sandbox::new();
+    sandbox.report(fixture("fleet/before")).exits(0);
+    let plain = sandbox.json();
+    sandbox.variables.push(("TERRAGUCCI_DIGEST_KEY", "CANARY-key".into()));
+    sandbox.assert_no_canary(&sandbox.report(fixture("fleet/before")).exits(0));
+    assert!(!sandbox.read("out/report.json").contains("jcs1-sha256:"));
+    assert_eq!(sandbox.json()["groups"], plain["groups"]);
+    sandbox.shell("terragucci verify out").exits(0);
+    sandbox.shell("TERRAGUCCI_DIGEST_KEY=other terragucci verify out").exits(1);
+    assert_has(
+        &sandbox.shell("TERRAGUCCI_DIGEST_KEY= terragucci verify out").exits(1).stdout,
+        "set TERRAGUCCI_DIGEST_KEY",
+    );
+}

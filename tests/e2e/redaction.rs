@@ -1,0 +1,148 @@
+use serde_json::{Value, json};
+use terragucci_core::Options;
+
+use crate::support::*;
+
+fn marked(address: &str, value: Value) -> Value {
+    with(create(address, json!({"v": value})), "after_sensitive", json!({"v": true}))
+}
+
+#[track_caller]
+fn assert_hides(run: &Run, secrets: &[&str], readable: &[&str]) {
+    let everything = run.everything();
+    secrets.iter().for_each(|secret| assert!(!everything.contains(secret), "{secret} leaks"));
+    readable.iter().for_each(|value| assert_has(&run.report.to_json(), value));
+}
+
+#[test]
+fn what_one_root_marks_is_scrubbed_from_every_place_in_another() {
+    let secret = "CANARY-shared-1";
+    let mut other = plan([
+        create(
+            &format!("x.a[\"{secret}\"]"),
+            json!({"text": format!("a {secret} b"), "map": {secret: "visible-value"}}),
+        ),
+        with(change("x.b", &["no-op"], json!({}), json!({})), "importing", json!({"id": secret})),
+        with(change("x.c", &["delete", "create"], json!({}), json!({})), "replace_paths", json!([["map", secret]])),
+    ]);
+    other["checks"] = json!([{"address": {"to_display": "check.a"}, "status": "fail", "instances": [{"status": "fail", "problems": [{"message": secret}]}]}]);
+    let files = [
+        ("a/plan.json", plan([marked("x.s", json!(secret))]).to_string()),
+        ("b/plan.json", other.to_string()),
+        ("b/plan.txt", format!("Terraform will perform the following actions:\n  + text = \"a {secret} b\"\n")),
+    ];
+    let run = Run::of_files(files.map(|(path, text)| (path.into(), text.into())), Options::default()).unwrap();
+    assert_hides(&run, &[secret], &["visible-value"]);
+    assert_has(&run.stored["roots/b/plan.txt"], "\"a (sensitive value) b\"");
+}
+
+#[test]
+fn the_keys_of_a_marked_value_are_secret_in_masks_paths_and_types_too() {
+    let element = change("x.a", &["delete", "create"], json!({"v": {"inner": 1}}), json!({"v": {"inner": 2}}));
+    let element =
+        with(with(element, "after_sensitive", json!({"v": true})), "before_sensitive", json!({"v": {"inner": true}}));
+    let mut plan = plan([with(
+        with(element, "after_unknown", json!({"v": {"inner": false}})),
+        "replace_paths",
+        json!([["v", "inner"]]),
+    )]);
+    plan["planned_values"] =
+        json!({"outputs": {"o": {"sensitive": true, "type": ["object", {"inner": "number"}], "value": {"inner": 2}}}});
+    assert_hides(&Run::of([("a", plan)]), &["inner"], &["forced by v"]);
+}
+
+#[test]
+fn a_trivial_secret_is_hidden_in_its_place_and_its_mirror_and_nowhere_else() {
+    let side = |pin: u8| json!({"input": {"pin": pin}, "output": {"pin": pin}, "count": pin});
+    let plan =
+        plan([with(update("terraform_data.a", side(7), side(8)), "after_sensitive", json!({"input": {"pin": true}}))]);
+    let text = "Terraform will perform the following actions:\n  ~ count  = 7 -> 8\n  ~ output = {\n      ~ pin = 7 -> 8\n    }\n";
+    let files = [("plan.json".into(), plan.to_string().into()), ("plan.txt".into(), text.into())];
+    let run = Run::of_files(files, Options::default()).unwrap();
+    assert_hides(&run, &["\"pin\":7", "\"pin\":8", "\"pin\": 8", "pin = 7", "pin: 7"], &[]);
+    assert_has(&run.note(), "count: 7 → 8");
+    assert_has(&run.stored["roots/plan.txt"], "count  = 7 -> 8");
+}
+
+#[test]
+fn names_that_say_secret_hide_their_values_and_references_stay() {
+    let containers =
+        json!([{"environment": [{"name": "API_TOKEN", "value": "CANARY-3"}, {"name": "PORT", "value": "port-8080"}]}]);
+    let after = json!({
+        "master_password": "CANARY-1", "settings": [{"name": "DB_PASSWORD", "value": "CANARY-2"}], "containers": containers.to_string(),
+        "url": "https://user:CANARY-4@example.com/path", "secrets": {"db": "CANARY-5"}, "copy": "of CANARY-1", "admin_password": "postgres",
+        "secret_arn": "the-arn", "password_length": 2048, "kms_key_id": "the-key-id", "engine": "postgres", "http_tokens": "optional",
+    });
+    let run = Run::of([("a", plan([create("x.a", after)]))]);
+    assert_hides(&run, &["CANARY-"], &["port-8080", "@example.com/path", "the-arn", "2048", "the-key-id", "optional"]);
+    assert_has(&run.note(), "admin_password: (sensitive)");
+    assert_has(&run.note(), "engine: \"postgres\"");
+}
+
+#[test]
+fn a_hidden_value_inside_json_still_shows_that_it_changed() {
+    let side = |token: &str, size: u8| json!({"body": json!({"size": size, "token": token}).to_string()});
+    let note = Run::of([("a", plan([update("x.a", side("CANARY-1", 1), side("CANARY-2", 2))]))]).note();
+    assert_has(&note, "body.size: 1 → 2");
+    assert_has(&note, "body.token: (sensitive)  # a hidden value changes");
+}
+
+#[test]
+fn an_indented_copy_of_a_multi_line_secret_is_scrubbed() {
+    let key = "header line\nCANARY-line-one-0123456789\nCANARY-line-two-0123456789\n";
+    let copy = format!("tls:\n  key: |\n    {}", key.replace('\n', "\n    "));
+    assert_hides(
+        &Run::of([("a", plan([marked("x.s", json!(key)), create("x.a", json!({"values": copy}))]))]),
+        &["CANARY-"],
+        &["tls:"],
+    );
+}
+
+#[test]
+fn the_stored_plan_withholds_variables_and_the_constants_of_secrets() {
+    let mut plan = plan([with(create("x.a", json!({"pin": "123"})), "after_sensitive", json!({"pin": true}))]);
+    plan["variables"] = json!({"plain": {"value": "CANARY-1"}});
+    let module = json!({"variables": {"arg": {"sensitive": true}, "other": {"default": "CANARY-2"}}});
+    plan["configuration"] = json!({
+        "provider_config": {"aws": {"expressions": {"secret_key": {"constant_value": "CANARY-3"}, "region": {"constant_value": "eu-west-1"}}}},
+        "root_module": {
+            "resources": [{"address": "x.a", "expressions": {"pin": {"constant_value": "123"}}}],
+            "module_calls": {"m": {"source": "git::https://u:CANARY-4@example.com/m", "expressions": {"arg": {"constant_value": "CANARY-5"}}, "module": module}},
+        },
+    });
+    let run = Run::of([("a", plan)]);
+    assert_hides(&run, &["CANARY-", "\"123\""], &[]);
+    let stored: Value = serde_json::from_str(&run.stored["roots/a/plan.json"]).unwrap();
+    assert_eq!(
+        stored["configuration"]["provider_config"]["aws"]["expressions"]["region"]["constant_value"],
+        "eu-west-1"
+    );
+}
+
+#[test]
+fn the_config_adds_patterns_names_and_variables_and_allows_names() {
+    let mut sandbox = Sandbox::new();
+    let after =
+        json!({"a": "key CANARY-42", "pin_code": "CANARY-b", "c": "is CANARY-from-env", "page_token": "shown-value"});
+    sandbox.write("plan.json", plan([create("x.a", after)]).to_string());
+    sandbox.write(
+        "terragucci.yml",
+        "redact:\n  patterns: ['CANARY-[0-9]+']\n  names: [pin_*]\n  env: [DEPLOY_KEY]\n  allow: [page_token]\n",
+    );
+    sandbox.variables.push(("DEPLOY_KEY", "CANARY-from-env".into()));
+    let ran = sandbox.report("plan.json").exits(0);
+    sandbox.assert_no_canary(&ran);
+    assert_has(&ran.stdout, "shown-value");
+}
+
+#[test]
+fn a_plan_without_marks_shows_names_only_unless_asked() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.report(fixture("cases/old-terraform-0-13")).exits(0);
+    assert_has(&ran.stdout, "before Terraform 0.15");
+    assert_has(&ran.stdout, "content: (sensitive)");
+    assert_has(
+        &sandbox.shell("terragucci report $FIXTURES/cases/old-terraform-0-13 --show-unmarked").exits(0).stdout,
+        "CANARY-",
+    );
+}

@@ -1,0 +1,130 @@
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+use terragucci_core::Options;
+
+use crate::support::*;
+
+/// The action of each change, in a stream's own words.
+fn actions(changes: &Value) -> BTreeMap<String, Value> {
+    let word = |change: &Value| match change["action"].as_str().unwrap() {
+        "forget" => json!("remove"),
+        "no-op" => json!(if change["importing"].is_string() { "import" } else { "move" }),
+        other => json!(other),
+    };
+    list(changes).iter().map(|change| (change["address"].as_str().unwrap().into(), word(change))).collect()
+}
+
+fn without(map: &Value, unwanted: &str) -> BTreeMap<String, Value> {
+    map.as_object().unwrap().clone().into_iter().filter(|(_, action)| action != unwanted).collect()
+}
+
+fn stream(name: &str) -> String {
+    std::fs::read_to_string(fixture(&format!("streams/terraform/{name}.jsonl"))).unwrap()
+}
+
+fn run(text: String) -> Run {
+    Run::of_files([("plan.jsonl".into(), text.into())], Options::default()).unwrap()
+}
+
+#[test]
+fn every_stream_gives_its_expected_answer_and_no_secret() {
+    for (path, expected) in expected("streams") {
+        let sandbox = Sandbox::new();
+        sandbox.assert_no_canary(&sandbox.report(fixture(&path)).exits(expected["exit_code"].as_i64().unwrap() as i32));
+        let report = sandbox.json();
+        let root = &report["roots"][0];
+        assert_eq!(report["run"]["stage"], if path.contains("/apply-") { "tf-apply" } else { "tf-plan" }, "{path}");
+        assert_eq!(
+            (&root["no_values"], &root["plan_digest"], &report["holes"]),
+            (&json!("stream"), &Value::Null, &json!([])),
+            "{path}"
+        );
+        assert_eq!(actions(&root["changes"]), without(&expected["planned"], "open"), "{path}");
+        assert_eq!(actions(&root["drift"]), without(&expected["drift"], ""), "{path}");
+        let outputs = list(&root["outputs"])
+            .iter()
+            .map(|output| (output["name"].as_str().unwrap().into(), output["action"].clone()));
+        assert_eq!(outputs.collect::<BTreeMap<_, _>>(), without(&expected["planned_outputs"], "noop"), "{path}");
+        let errors = list(&root["diagnostics"]).iter().filter(|said| said["severity"] == "error").cloned().collect();
+        assert_eq!(column(&errors, "summary"), texts(&expected["errors"]), "{path}");
+        assert_eq!(!list(&root["timings"]["lock_waits"]).is_empty(), expected["waited_for_lock"] == true, "{path}");
+
+        let timed = list(&root["timings"]["resources"]);
+        for applied in list(&expected["applied"]) {
+            let is_it = |item: &&Value| item["address"] == applied["address"] && item["action"] == applied["action"];
+            let ms = timed.iter().find(is_it).unwrap_or_else(|| panic!("{path}: {applied}"))["ms"].as_f64().unwrap();
+            assert!((ms / 1000.0 - applied["seconds"].as_f64().unwrap()).abs() < 0.001, "{path}: {applied}");
+            let was_done =
+                column(&root["applied_changes"], "address").iter().any(|address| applied["address"] == *address);
+            assert_eq!(was_done, applied["ok"] == true && applied["action"] != "read", "{path}: {applied}");
+        }
+    }
+}
+
+#[test]
+fn other_projects_streams_agree_with_their_own_summaries() {
+    let Some(folder) = shared("corpus/public") else { return };
+    let files = walkdir::WalkDir::new(folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let streams: Vec<_> = files
+        .filter(|path| path.extension().is_some_and(|end| end == "jsonl") || path.ends_with("apply-messages.json"))
+        .collect();
+    assert_eq!(streams.len(), 14);
+    for path in streams {
+        let (run, name) = (Run::of_file(&path), path.display().to_string());
+        assert_eq!(run.report.holes, [], "{name}");
+        assert_eq!(run.report.roots[0].is_failed(), name.contains("validation-error"), "{name}");
+        assert_eq!(
+            run.json["run"]["stage"] == "tf-apply",
+            name.ends_with("-apply.jsonl") || name.ends_with("messages.json"),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn an_apply_says_what_applied_failed_and_never_started() {
+    let run = run(stream("apply-failed"));
+    assert_eq!(column(&run.json["roots"][0]["changes"], "outcome"), ["failed", "not-started", "applied"]);
+    assert_has(&run.note(), "1 created, 1 failed, 1 never started");
+}
+
+#[test]
+fn an_all_zero_summary_with_a_changed_output_is_not_no_changes() {
+    assert_has(&run(stream("plan-outputs-only")).note(), "**No destroys or replacements.** 1 root: 4 output changes.");
+    assert_has(&run(stream("plan-no-changes")).note(), "**No changes.**");
+}
+
+#[test]
+fn a_stream_that_stops_early_fails_and_one_that_lost_a_line_has_a_hole() {
+    let whole = stream("plan-mixed");
+    let summary = whole.find("\"@message\":\"Plan: ").unwrap();
+    for end in [whole[..summary].rfind('\n').unwrap(), summary, whole.len() - 20] {
+        assert_has(run(whole[..end].into()).report.roots[0].error.as_ref().unwrap(), "stops early");
+    }
+    let lossy = run(whole.lines().filter(|line| !line.contains("Plan to delete")).collect::<Vec<_>>().join("\n"));
+    assert_has(&lossy.report.holes[0].reason, "the binary counts 2 to add, 1 to change, 2 to destroy");
+}
+
+#[test]
+fn a_sensitive_applied_output_is_dropped_and_the_others_are_kept() {
+    let run = Run::of_file(&fixture("streams/terraform-1.3/apply-sensitive-output.jsonl"));
+    let outputs = json!([{"name": "endpoint", "action": "no-op", "after": "v1"}, {"name": "token", "action": "no-op", "sensitive": true}]);
+    assert_eq!(run.json["roots"][0]["applied_outputs"], outputs);
+}
+
+#[test]
+fn a_stream_beside_a_plan_adds_to_that_root() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("wrapped/plain.json", "plans/app/plan.json");
+    sandbox.copy("wrapped/wrong/ui-stream.json", "plans/app/plan.jsonl");
+    sandbox.report("plans").exits(0);
+    let report = sandbox.json();
+    let [root] = list(&report["roots"]) else { panic!("one root") };
+    assert!(
+        root["plan_digest"].is_string()
+            && root["no_values"].is_null()
+            && !list(&root["timings"]["resources"]).is_empty()
+    );
+    assert_eq!(report["holes"], json!([]));
+}

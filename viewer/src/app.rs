@@ -1,0 +1,87 @@
+use gloo::events::{EventListener, EventListenerOptions};
+use gloo::utils::window;
+use wasm_bindgen::JsCast;
+use web_sys::File;
+use yew::prelude::*;
+
+use crate::compare::{ComparisonPage, Other, read_report};
+use crate::model::Model;
+use crate::report::ReportPage;
+use crate::state::{Action, Step, Store, View};
+use crate::toolbar::Toolbar;
+use crate::{dom, keyboard};
+
+#[derive(Properties, PartialEq)]
+pub struct AppProps {
+    pub model: Model,
+    /// A report to compare with that came inside the page.
+    pub baseline: Option<Other>,
+}
+
+#[component]
+pub fn App(&AppProps { model, ref baseline }: &AppProps) -> Html {
+    let store = use_reducer(|| View::from_fragment(&dom::fragment()));
+    let other = use_state(|| baseline.clone());
+    let problem = use_state(|| None::<String>);
+
+    let on_file = use_callback((store.dispatcher(), other.setter(), problem.setter()), |file: File, handles| {
+        let (view, other, problem) = handles.clone();
+        wasm_bindgen_futures::spawn_local(async move {
+            let read = read_report(&file).await;
+            problem.set(read.as_ref().err().cloned());
+            if let Ok(report) = read {
+                other.set(Some(report));
+                view.dispatch(Action::ShowComparison(true));
+            }
+        });
+    });
+    use_effect_with((store.dispatcher(), on_file.clone()), |(view, on_file)| {
+        dom::take_over();
+        let listeners = listen(view.clone(), on_file.clone());
+        dom::set_ready();
+        move || drop(listeners)
+    });
+    use_effect_with((*store).clone(), |view| match view.step {
+        Step::Arrived => dom::reveal(&view.anchor),
+        step => dom::record(&view.fragment(), matches!(step, Step::Push | Step::PushTyping)),
+    });
+
+    // A link to a root or a group, and a search, are about the report.
+    let is_comparing = !store.hides_comparison && store.anchor.is_empty() && store.query.is_empty();
+    let dismiss = problem.setter();
+    html! {
+        <ContextProvider<Store> context={store.clone()}>
+            <Toolbar {on_file} comparing={other.as_ref().map(|_| is_comparing)} />
+            <main>
+                if let Some(problem) = &*problem {
+                    <p class="verdict danger" role="alert">
+                        <button class="close" onclick={move |_| dismiss.set(None)}>{"Dismiss"}</button>
+                        {problem}
+                    </p>
+                }
+                if let Some(other) = other.as_ref().filter(|_| is_comparing) {
+                    <ComparisonPage {model} other={other.clone()} swapped={store.swapped} view={store.dispatcher()} />
+                } else {
+                    <ReportPage {model} query={store.query.clone()} anchor={store.anchor.clone()} />
+                }
+            </main>
+            {keyboard::help()}
+        </ContextProvider<Store>>
+    }
+}
+
+fn listen(view: UseReducerDispatcher<View>, on_file: Callback<File>) -> [EventListener; 4] {
+    let active = EventListenerOptions::enable_prevent_default();
+    [
+        keyboard::listen(),
+        // Fired by links inside the page as well as by Back.
+        EventListener::new(&window(), "popstate", move |_| view.dispatch(Action::Arrive(dom::fragment()))),
+        EventListener::new_with_options(&window(), "dragover", active, Event::prevent_default),
+        EventListener::new_with_options(&window(), "drop", active, move |event| {
+            if let Some(file) = event.dyn_ref::<DragEvent>().and_then(|event| event.data_transfer()?.files()?.item(0)) {
+                event.prevent_default();
+                on_file.emit(file);
+            }
+        }),
+    ]
+}

@@ -1,0 +1,104 @@
+//! One changed leaf.
+
+use terragucci_core::schema::{Json, Leaf, MARKER, Op};
+use terragucci_core::view::{
+    as_structure, clipped, contrast, leaf_label, leaf_remarks, leaf_sign, marked_words, new_value, old_value,
+    visible_lines,
+};
+use yew::prelude::*;
+
+use super::block::Row;
+use crate::widgets::badge;
+
+/// More of a value than this is left to "Show context".
+const VALUE_LENGTH: usize = 1_500;
+/// A value longer than this gets lines of its own.
+const INLINE_LENGTH: usize = 60;
+
+/// Text in which `‹name›` stands out as what it is: a different word in each unit.
+pub(super) fn with_placeholders(text: &str) -> Html {
+    let text = visible_lines(text);
+    let mut parts = text.split('‹');
+    let first = Html::from(parts.next().unwrap_or_default());
+    let part = |part: &str| match part.split_once('›') {
+        Some((label, rest)) => html! { <><var>{format!("‹{label}›")}</var>{rest}</> },
+        None => format!("‹{part}").into(),
+    };
+    std::iter::once(first).chain(parts.map(part)).collect()
+}
+
+/// A side of a leaf as text, in its structure when it is long. `None` where a badge stands for it.
+fn side_text(value: Option<&Json>) -> Option<String> {
+    let value = value?;
+    let structure =
+        as_structure(value).filter(|_| value.as_json().len() > INLINE_LENGTH && !value.as_json().contains("\\r"));
+    Some(structure.unwrap_or_else(|| value.as_json().to_owned()).replace(MARKER, "(sensitive)"))
+}
+
+fn marked(class: &'static str, parts: &[(bool, String)]) -> Html {
+    // Where all of a value differs, its colour says so already.
+    let has_common = parts.iter().any(|(differs, text)| !differs && text.contains(char::is_alphanumeric));
+    let part = |(differs, text): &(bool, String)| match *differs && has_common {
+        true => html! { <mark>{with_placeholders(text)}</mark> },
+        false => with_placeholders(text),
+    };
+    html! { <code {class}>{for parts.iter().map(part)}</code> }
+}
+
+fn values(leaf: &Leaf) -> Html {
+    let stand_in = |words: Option<std::borrow::Cow<'_, str>>| {
+        words.map(|words| {
+            if words.contains("apply") { badge("unknown", "known after apply") } else { badge("hidden", "hidden") }
+        })
+    };
+    let whole = |class, text: String| marked(class, &[(false, clipped(&text, VALUE_LENGTH).into_owned())]);
+    let (old, new) = match (side_text(leaf.before.as_ref()), side_text(leaf.after.as_ref())) {
+        (Some(old), Some(new)) if old == new => (None, Some(whole("same", new))),
+        (Some(old), Some(new)) => {
+            let [old, new] = contrast(&old, &new, VALUE_LENGTH);
+            let [old, new] = marked_words(&old, &new);
+            (Some(marked("old", &old)), Some(marked("new", &new)))
+        }
+        (None, None) if old_value(leaf) == new_value(leaf) => {
+            (None, stand_in(new_value(leaf)).or_else(|| Some(badge("relation", "varies: see the table"))))
+        }
+        (old, new) => (
+            old.map(|old| whole("old", old)).or_else(|| stand_in(old_value(leaf))),
+            new.map(|new| whole("new", new)).or_else(|| stand_in(new_value(leaf))),
+        ),
+    };
+    let arrow = (old.is_some() && new.is_some()).then(|| html! { <span class="arrow">{"→"}</span> });
+    [old, arrow, new].into_iter().flatten().collect()
+}
+
+pub(super) fn leaf_row(Row { leaf, relation, is_dropped, rival }: &Row) -> Html {
+    let class = match leaf.op {
+        _ if *is_dropped => "dropped",
+        Op::Add => "add",
+        Op::Remove => "remove",
+        _ => "change",
+    };
+    let is_json = leaf.in_json || leaf.before.iter().chain(&leaf.after).any(|side| side.as_json().starts_with("\"{"));
+    let remark = |remark: &'static str| badge(if remark.starts_with("forces") { "forces" } else { "note" }, remark);
+    let rival = rival.as_ref().map(|(word, rival)| {
+        let same_start = rival.before == leaf.before && rival.op == leaf.op && rival.after.is_some();
+        let mut shown = rival.clone();
+        if same_start {
+            (shown.before, shown.op) = (None, Op::Add);
+        }
+        html! { <span class="rival">{badge("relation", word)}{values(&shown)}</span> }
+    });
+    html! {
+        <div class={classes!("leaf", class)}>
+            <span class="sign">{if *is_dropped { "" } else { leaf_sign(leaf) }}</span>
+            <code class="path">{with_placeholders(&leaf_label(leaf))}</code>
+            <span class="values">
+                {values(leaf)}
+                {is_json.then(|| badge("note", "JSON"))}
+                {for leaf_remarks(leaf).into_iter().map(remark)}
+                {relation.map(|relation| badge("relation", relation))}
+                {rival}
+            </span>
+        </div>
+    }
+}

@@ -1,0 +1,180 @@
+//! The changes, each once.
+
+use terragucci_core::schema::{Family, Fold as Folding, Group};
+use terragucci_core::view::{Card, Sides, near_miss_sentence, placeholder_legend, visible};
+use web_sys::HtmlSelectElement;
+use yew::prelude::*;
+
+use crate::diff::{Diff, Differences};
+use crate::model::Model;
+use crate::state::Action;
+use crate::widgets::{Cell, Fold, Shared, UnitList, badge, rich, span, table, use_pager, use_store};
+
+/// So many cards start open whatever they hold, and up to twice as many that have a reason to.
+const OPEN_AT_FIRST: usize = 7;
+const MEMBERS_OFFERED: usize = 50;
+
+#[derive(Properties, PartialEq)]
+pub struct CardsProps {
+    pub model: Model,
+    pub anchor: String,
+}
+
+#[component]
+pub fn Cards(&CardsProps { model, ref anchor }: &CardsProps) -> Html {
+    let pager = use_pager(25);
+    let linked = anchor.strip_prefix("group-").and_then(|id| model.catalog.group_position(id));
+    let holds_linked = |card: &Card| matches!(card, Card::Group(at) if Some(*at) == linked);
+    // A linked group that has no card of its own among those shown gets one at the top.
+    let pinned = linked.filter(|_| !model.cards.iter().take(pager.shown).any(holds_linked)).map(Card::Group);
+    let cards = pinned.iter().chain(model.cards.iter().take(pager.shown)).enumerate().map(|(position, card)| {
+        let groups = card.groups(&model.catalog);
+        let (id, group) = match card {
+            Card::Group(_) => (format!("group-{}", groups[0].id), groups.first()),
+            Card::Family(at) => (format!("family-{at}"), None),
+            Card::Rest(_) => ("other-changes".into(), None),
+        };
+        let has_reason = groups.iter().any(|group| group.fold == Folding::Open);
+        let is_early = position < OPEN_AT_FIRST * if has_reason { 2 } else { 1 };
+        let starts_open = group.is_none_or(|group| !group.no_changes) && (is_early || matches!(card, Card::Rest(_)));
+        let head = html! { <>{span("name", &card.title(&model.catalog))}{group.map(|group| summary(group))}</> };
+        html! { <Fold key={id.clone()} id={id.clone()} {starts_open} {head}><CardBody {model} card={card.clone()} /></Fold> }
+    });
+    html! {
+        if !model.cards.is_empty() {
+            <section id="changes"><h2>{"Changes"}</h2>{cards.collect::<Html>()}{pager.more(model.cards.len())}</section>
+        }
+    }
+}
+
+fn summary(group: &Group) -> Html {
+    let name = if let [only] = &group.units[..] { Some(only) } else { group.resource.as_ref() };
+    let reasons = group.why.iter().filter(|why| !why.starts_with("outlier")).take(3).map(|why| reason(why));
+    let near = (group.near.is_some() || group.extends.is_some()).then(|| badge("near", "near miss"));
+    name.map(|name| span("unit", name)).into_iter().chain(near).chain(reasons).collect()
+}
+
+/// One entry of a `why`, by its first words.
+pub(super) fn reason(why: &str) -> Html {
+    let is_grave = ["destroy", "replace", "refused", "failed"].iter().any(|word| why.contains(word));
+    badge(if is_grave { "destroy" } else { "note" }, why.split([':', ',']).next().unwrap_or(why))
+}
+
+#[derive(Properties, PartialEq)]
+struct CardProps {
+    model: Model,
+    card: Card,
+}
+
+#[component]
+fn CardBody(&CardProps { model, ref card }: &CardProps) -> Html {
+    let store = use_store();
+    let units = use_memo(card.clone(), |card| {
+        let groups = card.groups(&model.catalog).into_iter().filter(|_| !matches!(card, Card::Rest(_)));
+        groups.flat_map(|group| group.units.iter().cloned()).collect::<Vec<_>>()
+    });
+    let picked = store.picked.iter().find(|unit| units.len() > 1 && units.contains(unit)).cloned();
+    let offered = units.iter().take(MEMBERS_OFFERED);
+    let offered = offered.clone().chain(picked.iter().filter(|unit| !offered.clone().any(|known| known == *unit)));
+    let option = |unit: &String| {
+        html! {
+            <option value={unit.clone()} selected={Some(unit) == picked.as_ref()}>{visible(unit).into_owned()}</option>
+        }
+    };
+    let (view, previous) = (store.dispatcher(), picked.clone());
+    let onchange = move |event: Event| {
+        let unit = event.target_unchecked_into::<HtmlSelectElement>().value();
+        view.dispatch(Action::Pick(previous.clone(), Some(unit).filter(|unit| !unit.is_empty())));
+    };
+    let has_changes = card.groups(&model.catalog).first().is_some_and(|group| !group.no_changes);
+    html! {
+        <>
+            if !units.is_empty() { <UnitList {model} units={Shared(units.clone())} /> }
+            if units.len() > 1 && has_changes {
+                <label class="pick">
+                    {"Show the names of "}
+                    <select {onchange}>
+                        <option value="" selected={picked.is_none()}>{format!("any {}", model.catalog.unit_noun())}</option>
+                        {for offered.map(option)}
+                    </select>
+                </label>
+            }
+            <CardDiff {model} card={card.clone()} picked={picked.clone()} />
+        </>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct CardDiffProps {
+    model: Model,
+    card: Card,
+    picked: Option<String>,
+}
+
+#[component]
+fn CardDiff(&CardDiffProps { model, ref card, ref picked }: &CardDiffProps) -> Html {
+    let shows_whole = use_state(|| false);
+    let catalog = &model.catalog;
+    let groups = card.groups(catalog);
+    let group = groups.first().filter(|_| matches!(card, Card::Group(_)));
+    let first_unit = groups.first().filter(|_| !matches!(card, Card::Rest(_))).and_then(|group| group.units.first());
+    let unit = picked.as_ref().or(first_unit).or(model.report.roots.first().map(|root| &root.path)).cloned();
+    let near = group.and_then(|group| group.near.as_ref()).filter(|_| picked.is_none());
+    let sentence = group.and_then(|group| near_miss_sentence(catalog, group));
+    let diff = match near.filter(|near| !*shows_whole && near.unlisted == 0) {
+        Some(near) => {
+            html! { <Differences differences={Shared::new(near.differences.clone())} sides={Sides::NEAR_MISS} /> }
+        }
+        None => {
+            let entries =
+                picked.as_ref().map_or_else(|| card.entries(catalog).into_owned(), |unit| catalog.unit_entries(unit));
+            html! { <Diff {model} entries={Shared::new(entries)} {unit} /> }
+        }
+    };
+    let is_template = picked.is_none() && groups.iter().any(|group| !group.diff.is_empty() || group.family.is_some());
+    let varies = groups.iter().any(|group| !group.varies.is_empty());
+    let notes = [
+        (varies && is_template).then(|| placeholder_legend(catalog).to_owned()),
+        first_unit
+            .filter(|_| varies && !is_template && picked.is_none())
+            .map(|unit| format!("Some values differ between these; those of {unit} are shown.")),
+        groups
+            .iter()
+            .any(|group| group.uncompared)
+            .then(|| "Values that the report does not hold were not compared.".into()),
+    ];
+    let whole = shows_whole.clone();
+    html! {
+        <>
+            if let Some(sentence) = sentence {
+                <p class="near-miss">
+                    {rich(Some(model), &sentence)}
+                    if near.is_some_and(|near| near.unlisted == 0) {
+                        <button class="quiet" onclick={move |_| whole.set(!*whole)}>
+                            {if *shows_whole { "Show only what differs" } else { "Show its whole change" }}
+                        </button>
+                    }
+                </p>
+            }
+            {diff}
+            {card.family(catalog).map(|family| family_table(model, family))}
+            {for notes.iter().flatten().map(|note| span("footnote", note))}
+        </>
+    }
+}
+
+fn family_table(model: Model, family: &Family) -> Html {
+    let head = |column: &terragucci_core::schema::Column| format!("{} {}", column.address, column.path);
+    let heads: Vec<_> =
+        std::iter::once(model.catalog.unit_noun().to_owned()).chain(family.columns.iter().map(head)).collect();
+    let row = |row: &terragucci_core::schema::FamilyRow| {
+        let units = Cell::Units(model.catalog.group(&row.group).map(|group| group.units.clone()).unwrap_or_default());
+        let value = |(column, value): (usize, &String)| match row.rare.contains(&(column as u64)) {
+            true => Cell::Several(vec![Cell::Code(value.clone()), Cell::Badge("near", "rare".into())]),
+            false => Cell::Code(value.clone()),
+        };
+        std::iter::once(units).chain(row.values.iter().enumerate().map(value)).collect()
+    };
+    let heads: Vec<_> = heads.iter().map(String::as_str).collect();
+    table(model, "The values, rare ones first", &heads, family.rows.iter().map(row).collect())
+}

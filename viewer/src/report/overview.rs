@@ -1,0 +1,97 @@
+//! The first screen: is this safe?
+
+use terragucci_core::schema::{NoValues, Stage};
+use terragucci_core::view::{Paragraph, Section, attention, grouped_digits, tallies, verdict, visible};
+use yew::prelude::*;
+
+use crate::model::{Model, ModelProps};
+use crate::state::Action;
+use crate::widgets::{Shared, code, link, message, rich, span, use_pager, use_store};
+
+#[component]
+pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
+    let (run, verdict) = (&model.report.run, verdict(&model.catalog));
+    let stage = match run.stage {
+        Stage::Apply => "Apply",
+        Stage::Drift => "Drift check",
+        _ => "Plan",
+    };
+    let wave = run.wave.filter(|_| model.report.waves.iter().any(|wave| wave.number > 1 || wave.gate.is_some()));
+    let commit: String = run.commit.chars().take(12).collect();
+    let facts = [
+        run.commit_url
+            .as_ref()
+            .map(|url| link(&commit, url))
+            .or((!matches!(&*commit, "" | "unknown")).then(|| code(&commit))),
+        run.pull_request.as_ref().map(|number| {
+            let words = format!("pull request {number}");
+            run.pull_request_url.as_ref().map_or_else(|| span("", &words), |url| link(&words, url))
+        }),
+        run.base.as_ref().map(|base| span("", &format!("into {base}"))),
+        wave.map(|wave| span("", &format!("wave {wave}"))),
+        Some(span("", &run.finished.get(..16).map_or(run.finished.clone(), |time| time.replace('T', " ") + " UTC"))),
+        run.job_url.as_ref().map(|url| link("job", url)),
+    ];
+    let has_streams = model.report.roots.iter().any(|root| root.no_values == Some(NoValues::Stream));
+    html! {
+        <>
+            <div class="title">
+                <h1>{format!("{stage} of {}", visible(&run.project))}</h1>
+                <p class="run">{for facts.into_iter().flatten()}</p>
+            </div>
+            <div class={classes!("verdict", verdict.tone.class())}>
+                <p><strong>{verdict.headline}</strong>{" "}{span("scope", &verdict.scope)}</p>
+                if has_streams { <p>{"A root that was read from a UI stream alone has no values, and no digest that an approval could bind."}</p> }
+            </div>
+        </>
+    }
+}
+
+#[component]
+pub fn Attention(&ModelProps { model }: &ModelProps) -> Html {
+    attention(&model.catalog)
+        .into_iter()
+        .map(|section| html! { <Findings {model} section={Shared::new(section)} /> })
+        .collect()
+}
+
+#[derive(Properties, PartialEq)]
+pub struct FindingsProps {
+    pub model: Model,
+    pub section: Shared<Section>,
+}
+
+#[component]
+pub fn Findings(&FindingsProps { model, ref section }: &FindingsProps) -> Html {
+    let pager = use_pager(if section.is_vital { 40 } else { 8 });
+    let item = |paragraph: &Paragraph| {
+        // A failed root's changes are shown with the root; here stands only the rest of its message.
+        let lines = paragraph.detail.iter().take_while(|line| line.sign == " ").take(8);
+        let detail = lines.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
+        html! { <li>{rich(Some(model), &paragraph.text)}{(!detail.is_empty()).then(|| message(&detail))}</li> }
+    };
+    html! {
+        <section class={classes!("findings", section.tone.class())}>
+            <h2>{&section.title}{" "}{span("count", &grouped_digits(section.count() as u64))}</h2>
+            <ul>{for section.paragraphs.iter().take(pager.shown).map(item)}</ul>
+            {pager.more(section.paragraphs.len())}
+        </section>
+    }
+}
+
+#[component]
+pub fn Totals(&ModelProps { model }: &ModelProps) -> Html {
+    let store = use_store();
+    let tallies = use_memo(model, |model| tallies(&model.catalog));
+    let buttons = tallies.iter().map(|tally| {
+        let (view, term) = (store.dispatcher(), tally.term);
+        let is_active = store.query.split_whitespace().any(|word| word == term);
+        html! {
+            <button class={term.rsplit(':').next()} aria-pressed={is_active.to_string()} title={format!("Search for {term}")}
+                onclick={move |_| view.dispatch(Action::ToggleTerm(term.into()))}>
+                <strong>{grouped_digits(tally.count)}</strong>{" "}{&tally.words}
+            </button>
+        }
+    });
+    html! { <div class="totals" role="group" aria-label="Totals">{for buttons}</div> }
+}

@@ -1,0 +1,185 @@
+//! What the reader has chosen to see. All of it lives in the URL's fragment, so links, reload and Back work.
+
+use std::rc::Rc;
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use terragucci_core::view::with_term_toggled;
+use yew::{Reducible, UseReducerHandle};
+
+const RESERVED: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'#')
+    .add(b'%')
+    .add(b'&')
+    .add(b'+')
+    .add(b'<')
+    .add(b'=')
+    .add(b'>')
+    .add(b'?')
+    .add(b'`')
+    .add(b'\\');
+
+pub fn encoded(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+/// How a change of view enters the browser's history.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Step {
+    /// The browser made it, by a link or by Back.
+    #[default]
+    Arrived,
+    Push,
+    /// The first key of a search, which later keys amend.
+    PushTyping,
+    Typing,
+    Amend,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct View {
+    /// What a link points at, such as `root-envs/prod`.
+    pub anchor: String,
+    pub query: String,
+    /// The folds that are the opposite of how they start.
+    pub toggled: Vec<String>,
+    /// The units whose real names their groups show.
+    pub picked: Vec<String>,
+    /// The report is shown although there is a comparison.
+    pub hides_comparison: bool,
+    pub swapped: bool,
+    pub step: Step,
+    /// Counts arrivals, so that following the same link twice scrolls twice.
+    pub arrivals: u32,
+}
+
+pub type Store = UseReducerHandle<View>;
+
+pub enum Action {
+    Arrive(String),
+    Type(String),
+    ToggleTerm(String),
+    Toggle(String),
+    /// The unit to stop showing, and the one to show.
+    Pick(Option<String>, Option<String>),
+    ShowComparison(bool),
+    Swap,
+}
+
+impl View {
+    pub fn from_fragment(fragment: &str) -> Self {
+        let fragment = fragment.strip_prefix('#').unwrap_or(fragment);
+        let (anchor, settings) =
+            fragment.split_once('?').filter(|(_, rest)| rest.contains('=')).unwrap_or((fragment, ""));
+        let mut view = Self { anchor: decoded(anchor), ..Self::default() };
+        for (name, value) in settings.split('&').filter_map(|setting| setting.split_once('=')) {
+            let value = decoded(&value.replace('+', " "));
+            match name {
+                "q" => view.query = value,
+                "root" => view.anchor = format!("root-{value}"),
+                "fold" => view.toggled.push(value),
+                "as" => view.picked.push(value),
+                "view" => view.hides_comparison = value == "report",
+                "swap" => view.swapped = true,
+                _ => {}
+            }
+        }
+        view
+    }
+
+    pub fn fragment(&self) -> String {
+        let settings = (Some(("q", self.query.as_str())).filter(|(_, query)| !query.is_empty()).into_iter())
+            .chain(self.toggled.iter().map(|id| ("fold", id.as_str())))
+            .chain(self.picked.iter().map(|unit| ("as", unit.as_str())))
+            .chain(self.hides_comparison.then_some(("view", "report")))
+            .chain(self.swapped.then_some(("swap", "1")));
+        let mut fragment = format!("#{}", encoded(&self.anchor));
+        for (position, (name, value)) in settings.enumerate() {
+            fragment.extend([if position == 0 { "?" } else { "&" }, name, "=", &encoded(value)]);
+        }
+        fragment
+    }
+
+    pub fn is_open(&self, id: &str, starts_open: bool) -> bool {
+        (starts_open || self.anchor == id) != self.toggled.iter().any(|toggled| toggled == id)
+    }
+
+    fn searching(&self, query: String, step: Step) -> Self {
+        Self {
+            query,
+            step,
+            hides_comparison: self.hides_comparison,
+            swapped: self.swapped,
+            arrivals: self.arrivals,
+            ..Self::default()
+        }
+    }
+}
+
+impl Reducible for View {
+    type Action = Action;
+
+    fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
+        let mut view = Self { step: Step::Amend, ..(*self).clone() };
+        match action {
+            Action::Arrive(fragment) => view = Self { arrivals: self.arrivals + 1, ..Self::from_fragment(&fragment) },
+            Action::Type(query) => {
+                let goes_on = matches!(self.step, Step::PushTyping | Step::Typing);
+                view = self.searching(query, if goes_on { Step::Typing } else { Step::PushTyping });
+            }
+            Action::ToggleTerm(term) => view = self.searching(with_term_toggled(&self.query, &term), Step::Push),
+            Action::Toggle(id) => match view.toggled.iter().position(|toggled| *toggled == id) {
+                Some(at) => _ = view.toggled.remove(at),
+                None => view.toggled.push(id),
+            },
+            Action::Pick(old, new) => {
+                view.picked.retain(|unit| Some(unit) != old.as_ref());
+                view.picked.extend(new);
+            }
+            Action::ShowComparison(shown) => {
+                view = Self { hides_comparison: !shown, ..self.searching(String::new(), Step::Push) };
+            }
+            Action::Swap => view.swapped = !view.swapped,
+        }
+        view.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_view_survives_its_fragment() {
+        let awkward = "a b&c=d?e#f%41+é\"";
+        let texts = || vec![awkward.to_owned(), "x".into()];
+        let view = View {
+            anchor: awkward.into(),
+            query: awkward.into(),
+            toggled: texts(),
+            picked: texts(),
+            swapped: true,
+            ..View::default()
+        };
+        assert_eq!(View::from_fragment(&view.fragment()), view);
+    }
+
+    #[test]
+    fn one_search_is_one_step_back() {
+        let first = Rc::new(View::default()).reduce(Action::Type("a".into()));
+        let second = first.clone().reduce(Action::Type("ab".into()));
+        assert_eq!((first.step, second.step), (Step::PushTyping, Step::Typing));
+    }
+
+    #[test]
+    fn a_link_opens_its_target_until_it_is_closed() {
+        let linked = Rc::new(View::from_fragment("#root-envs/prod"));
+        assert!(linked.is_open("root-envs/prod", false));
+        assert!(!linked.reduce(Action::Toggle("root-envs/prod".into())).is_open("root-envs/prod", false));
+    }
+}

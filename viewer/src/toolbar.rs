@@ -1,0 +1,48 @@
+use web_sys::{File, HtmlInputElement};
+use yew::prelude::*;
+
+use crate::state::Action;
+use crate::widgets::use_store;
+use crate::{dom, keyboard};
+
+#[derive(Properties, PartialEq)]
+pub struct ToolbarProps {
+    pub on_file: Callback<File>,
+    /// Whether the comparison is shown, once there is one.
+    pub comparing: Option<bool>,
+}
+
+#[component]
+pub fn Toolbar(ToolbarProps { on_file, comparing }: &ToolbarProps) -> Html {
+    let store = use_store();
+    let view = store.dispatcher();
+    let oninput =
+        move |event: InputEvent| view.dispatch(Action::Type(event.target_unchecked_into::<HtmlInputElement>().value()));
+    let on_file = on_file.clone();
+    let onchange = move |event: Event| {
+        let input: HtmlInputElement = event.target_unchecked_into();
+        input.files().and_then(|files| files.item(0)).into_iter().for_each(|file| on_file.emit(file));
+        // So that choosing the same file again, once it is mended, is a change too.
+        input.set_value("");
+    };
+    let view = store.dispatcher();
+    html! {
+        <header class="toolbar">
+            <a class="brand" href="#">{"terragucci"}</a>
+            <input id="search" type="search" aria-label="Search" autocomplete="off" spellcheck="false"
+                placeholder="Search: action:delete type:aws_iam_* root:envs/prod/** -attr:tags"
+                value={store.query.clone()} {oninput} />
+            if let Some(comparing) = *comparing {
+                <button onclick={move |_| view.dispatch(Action::ShowComparison(!comparing))}>
+                    {if comparing { "Show report" } else { "Show comparison" }}
+                </button>
+            }
+            <label class="button" title="Choose or drop another report.json or report.html. It does not leave this browser.">
+                {"Compare…"}
+                <input class="unseen" type="file" accept=".json,.html" {onchange} />
+            </label>
+            <button aria-label="Switch between light and dark" title="Light or dark" onclick={|_| dom::switch_theme()}>{"◐"}</button>
+            <button aria-label="Help" title="Keys and search terms" onclick={|_| keyboard::toggle_help()}>{"?"}</button>
+        </header>
+    }
+}

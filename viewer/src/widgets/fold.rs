@@ -1,0 +1,31 @@
+use yew::prelude::*;
+
+use super::use_store;
+use crate::state::Action;
+
+#[derive(Properties, PartialEq)]
+pub struct FoldProps {
+    /// Its anchor, and its name in the URL.
+    pub id: String,
+    pub starts_open: bool,
+    pub head: Html,
+    pub children: Html,
+}
+
+/// A heading that opens and closes what is under it. What is closed is not rendered.
+#[component]
+pub fn Fold(FoldProps { id, starts_open, head, children }: &FoldProps) -> Html {
+    let store = use_store();
+    let is_open = store.is_open(id, *starts_open);
+    let (view, toggled) = (store.dispatcher(), id.clone());
+    html! {
+        <article id={id.clone()} class={classes!("fold", (store.anchor == *id).then_some("linked"))}>
+            <h3>
+                <button class="stop" aria-expanded={is_open.to_string()} onclick={move |_| view.dispatch(Action::Toggle(toggled.clone()))}>
+                    {head.clone()}
+                </button>
+            </h3>
+            if is_open { <div class="body">{children.clone()}</div> }
+        </article>
+    }
+}

@@ -1,0 +1,53 @@
+//! The small parts that every page is made of.
+
+mod fold;
+mod pager;
+mod table;
+mod text;
+mod units;
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+pub use fold::Fold;
+pub use pager::use_pager;
+pub use table::{Cell, Facts, facts, table};
+pub use text::{badge, code, file_url, link, message, rich, span, unit_link, unit_url};
+pub use units::UnitList;
+use yew::prelude::*;
+
+use crate::state::{Store, View};
+
+/// A property that is too large to compare by content.
+pub struct Shared<T>(pub Rc<T>);
+
+impl<T> Shared<T> {
+    pub fn new(value: T) -> Self {
+        Self(Rc::new(value))
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+#[hook]
+pub fn use_store() -> UseReducerHandle<View> {
+    use_context::<Store>().expect("`App` provides the store")
+}

@@ -1,0 +1,71 @@
+//! Text from a report. It reaches the page only through these, which show control characters as escapes.
+
+use terragucci_core::view::{Rich, Span, grouped_digits, safe_url, visible, visible_lines};
+use yew::prelude::*;
+
+use crate::model::Model;
+use crate::state::encoded;
+
+const NAMES_SHOWN: usize = 20;
+
+pub fn span(class: &'static str, text: &str) -> Html {
+    html! { <span {class}>{visible(text).into_owned()}</span> }
+}
+
+pub fn code(text: &str) -> Html {
+    html! { <code>{visible(text).into_owned()}</code> }
+}
+
+pub fn badge(kind: &'static str, text: &str) -> Html {
+    html! { <span class={classes!("badge", kind)}>{visible(text).into_owned()}</span> }
+}
+
+pub fn message(text: &str) -> Html {
+    html! { <p class="message">{visible_lines(text)}</p> }
+}
+
+/// A link only if `url` is http(s) or relative; else the words, and the address as text.
+pub fn link(words: &str, url: &str) -> Html {
+    match safe_url(url) {
+        Some(url) => html! { <a href={url.to_owned()} rel="noreferrer">{visible(words).into_owned()}</a> },
+        None => span("", &format!("{words} ({url})")),
+    }
+}
+
+/// The link to a file that a report names by its path.
+pub fn file_url(path: &str) -> String {
+    if path.contains("://") { path.to_owned() } else { encoded(path) }
+}
+
+/// Where a root or an instance is shown, if this report has it.
+pub fn unit_url(model: Model, unit: &str) -> Option<String> {
+    if model.catalog.root_position(unit).is_some() {
+        return Some(format!("#root-{}", encoded(unit)));
+    }
+    let group = &model.report.groups[model.catalog.group_of(unit)?];
+    Some(format!("#group-{}?as={}", encoded(&group.id), encoded(unit)))
+}
+
+pub fn unit_link(model: Option<Model>, unit: &str) -> Html {
+    match model.and_then(|model| unit_url(model, unit)) {
+        Some(href) => html! { <a class="unit" {href}>{visible(unit).into_owned()}</a> },
+        None => span("unit", unit),
+    }
+}
+
+pub fn rich(model: Option<Model>, text: &Rich) -> Html {
+    let part = |part: &Span| match part {
+        Span::Words(words) | Span::Quote(words) => visible(words).into_owned().into(),
+        Span::Strong(words) => html! { <strong>{words}</strong> },
+        Span::Code(text) => code(text),
+        Span::Group { id, label } => link(&format!("group {label}"), &format!("#group-{}", encoded(id))),
+        Span::Units(units) => {
+            let names = units.iter().take(NAMES_SHOWN).enumerate();
+            let names =
+                names.flat_map(|(at, unit)| (at > 0).then(|| ", ".into()).into_iter().chain([unit_link(model, unit)]));
+            let more = units.len().checked_sub(NAMES_SHOWN).filter(|more| *more > 0);
+            names.chain(more.map(|more| format!(" and {} more", grouped_digits(more as u64)).into())).collect()
+        }
+    };
+    text.0.iter().map(part).collect()
+}
