@@ -5,12 +5,12 @@
 use std::env;
 use std::error::Error;
 use std::fs;
-use std::io::Write;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use base64::Engine;
-use flate2::{Compression, write::GzEncoder};
+use flate2::{Compression, read::GzEncoder};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const PREBUILT: &str = "TERRAGUCCI_VIEWER_WASM";
@@ -47,14 +47,38 @@ fn embed_viewer() -> Result<()> {
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
     bindgen.input_path(module).no_modules(true)?.remove_name_section(true).remove_producers_section(true);
     let mut bound = bindgen.omit_default_module_path(true).generate_output()?;
-    let mut gzip = GzEncoder::new(Vec::new(), if is_release { Compression::best() } else { Compression::fast() });
-    gzip.write_all(&bound.wasm_mut().emit_wasm())?;
-    fs::write(out.join("viewer.wasm.txt"), base64::engine::general_purpose::STANDARD.encode(gzip.finish()?))?;
+    let script = shorten_imports(&mut bound);
+    let gzipped = gzip(&bound.wasm_mut().emit_wasm(), is_release)?;
+    fs::write(out.join("viewer.wasm.txt"), base64::engine::general_purpose::STANDARD.encode(gzipped))?;
 
     let asset = |name| fs::read_to_string(workspace.join("viewer/assets").join(name));
-    fs::write(out.join("viewer.js"), without_layout(&format!("{}\n{}", bound.js(), asset("start.js")?)))?;
+    fs::write(out.join("viewer.js"), without_layout(&(script + &asset("start.js")?)))?;
     let sheets = ["base.css", "layout.css", "diff.css", "charts.css"].map(asset);
     Ok(fs::write(out.join("viewer.css"), without_layout(&sheets.into_iter().collect::<std::io::Result<String>>()?))?)
+}
+
+/// The bindings' script, after giving each import a short name in it and in the module.
+fn shorten_imports(bound: &mut wasm_bindgen_cli_support::Output) -> String {
+    let mut script = bound.js().to_owned();
+    for (number, import) in bound.wasm_mut().imports.iter_mut().enumerate() {
+        let (long, short) = (format!(" {}: ", import.name), format!("i{number}"));
+        if script.matches(&long).count() == 1 {
+            script = script.replace(&long, &format!(" {short}: "));
+            import.name = short;
+        }
+    }
+    script
+}
+
+fn gzip(bytes: &[u8], smallest: bool) -> Result<Vec<u8>> {
+    let mut gzipped = Vec::new();
+    if smallest {
+        let options = zopfli::Options { iteration_count: 5.try_into()?, ..Default::default() };
+        zopfli::compress(options, zopfli::Format::Gzip, bytes, &mut gzipped)?;
+    } else {
+        GzEncoder::new(bytes, Compression::fast()).read_to_end(&mut gzipped)?;
+    }
+    Ok(gzipped)
 }
 
 /// Drops indentation and the lines that are only a comment. Neither source has a string of several lines.

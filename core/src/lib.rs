@@ -30,6 +30,7 @@ mod error;
 mod json;
 mod names;
 mod query;
+mod rank;
 pub mod schema;
 mod text;
 /// Shared with the viewer and the command line. It is not part of the stable interface.

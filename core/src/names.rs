@@ -11,6 +11,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use crate::address;
+use crate::rank::{sort_by_rank, span_rank};
 use crate::schema::{Entry, Json, Step};
 use crate::text::{ends_word, starts_word};
 
@@ -237,7 +238,9 @@ fn occurrences(text: &str, is_json: bool, words: &[(String, String)]) -> Vec<Ran
             }
         }
     }
-    places.sort_by_key(|place| (place.start, usize::MAX - place.end));
+    if places.len() > 1 {
+        sort_by_rank(&mut places, span_rank);
+    }
     let (mut at, mut in_string, mut taken) = (0, !is_json, 0);
     places.retain(|place| {
         while is_json && at < place.start {

@@ -39,17 +39,9 @@ fn value() -> impl Strategy<Value = Value> {
 }
 
 fn element() -> impl Strategy<Value = Value> {
-    let actions = prop::sample::select(
-        &[
-            &["create"][..],
-            &["update"],
-            &["delete"],
-            &["delete", "create"],
-            &["create", "delete"],
-            &["forget"],
-            &["no-op"],
-        ][..],
-    );
+    const ACTIONS: &[&[&str]] =
+        &[&["create"], &["update"], &["delete"], &["delete", "create"], &["create", "delete"], &["forget"], &["no-op"]];
+    let actions = prop::sample::select(ACTIONS);
     (text(), actions, value(), value()).prop_map(|(key, actions, before, after)| {
         change(&format!("x.api[{}]", json!(key)), actions, json!({"v": before}), json!({"v": after}))
     })
@@ -91,7 +83,8 @@ fn comparable(
     leaves: Vec<&Value>,
     fill: impl Fn(&str) -> String,
 ) -> (String, Vec<String>) {
-    (fill(&format!("{address} {action}")), sorted(leaves.into_iter().map(|leaf| fill(&leaf.to_string()))))
+    let leaf = |leaf: &Value| serde_json::from_str::<Value>(&fill(&leaf.to_string())).unwrap().to_string();
+    (fill(&format!("{address} {action}")), sorted(leaves.into_iter().map(leaf)))
 }
 
 proptest! {

@@ -3,7 +3,10 @@
 use crate::support::*;
 
 const CODE: &str = r#"
-variable "size" { default = 1 }
+variable "size" {
+  type    = number
+  default = 1
+}
 variable "password" {
   sensitive = true
   default   = "CANARY-real-1"

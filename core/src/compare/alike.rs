@@ -1,6 +1,7 @@
 //! Roots that differ in the same way, said once.
 
 use crate::names::{NamedChange, Names, take_names_out};
+use crate::rank::sort_by_rank;
 use crate::schema::{AlikeRoots, ComparedRoot, Difference, RootStatus};
 use crate::view::bucketed;
 
@@ -32,6 +33,6 @@ pub(super) fn alike(roots: &[ComparedRoot]) -> Vec<AlikeRoots> {
         AlikeRoots { status: status.clone(), roots, notes: notes.clone(), differences, ..AlikeRoots::default() }
     };
     let mut groups: Vec<_> = bucketed(keyed).into_iter().map(group).collect();
-    groups.sort_by_key(|group| group.roots.len());
+    sort_by_rank(&mut groups, |group| group.roots.len() as u64);
     groups
 }

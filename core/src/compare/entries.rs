@@ -3,6 +3,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
+use crate::rank::sort_by_rank;
 use crate::schema::{Difference, Entry};
 
 /// The items that are left when each one of `others` has cancelled one that equals it.
@@ -34,7 +35,9 @@ pub(crate) fn differences(old: &[Entry], new: &[Entry]) -> Vec<Difference> {
         });
     }
     all.extend(dropped.into_iter().flatten().map(|entry| difference(Some(entry.clone()), None)));
-    all.sort_by_key(|difference| !difference.old.iter().chain(&difference.new).any(|entry| entry.action.destroys()));
+    let destroys =
+        |difference: &Difference| difference.old.iter().chain(&difference.new).any(|entry| entry.action.destroys());
+    sort_by_rank(&mut all, |difference| (!destroys(difference)).into());
     all
 }
 

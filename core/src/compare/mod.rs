@@ -18,7 +18,7 @@ use crate::view::{Catalog, Item};
 pub fn compare(old: &Report, new: &Report) -> Comparison {
     let pair = Pair::new(old, new);
     let mut paths: Vec<_> = old.roots.iter().chain(&new.roots).map(|root| root.path.as_str()).collect();
-    paths.sort_by(|a, b| code_unit_order(a, b));
+    paths.sort_unstable_by(|a, b| code_unit_order(a, b));
     paths.dedup();
     let roots: Vec<_> = paths.into_iter().map(|path| pair.root(path)).collect();
     Comparison {

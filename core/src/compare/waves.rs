@@ -1,10 +1,9 @@
 //! Whether an approval of a wave in the old report would cover the same wave in the new one.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashSet;
 
 use super::Pair;
+use crate::rank::sort_by_rank;
 use crate::schema::{ApprovalVerdict, ComparedRoot, ComparedWave, Root, RootStatus, Wave};
 use crate::text::counted;
 use crate::view::Catalog;
@@ -27,7 +26,10 @@ pub(super) fn compare(pair: &Pair<'_>, roots: &[ComparedRoot]) -> Vec<ComparedWa
         };
         ComparedWave { number, approval, why, ..ComparedWave::default() }
     };
-    old.iter().chain(new).map(|wave| wave.number).collect::<BTreeSet<_>>().into_iter().map(wave).collect()
+    let mut numbers: Vec<_> = old.iter().chain(new).map(|wave| wave.number).collect();
+    sort_by_rank(&mut numbers, |number| (*number).into());
+    numbers.dedup();
+    numbers.into_iter().map(wave).collect()
 }
 
 /// The digest that an approval names: a plan's `review_digest`, an apply's `set_digest`.

@@ -17,4 +17,4 @@ pub(crate) use indent::push_compact;
 pub(crate) use index::{Fault, FaultKind, Index, MAX_DEPTH};
 pub(crate) use node::{Kind, Node};
 pub(crate) use splice::Splices;
-pub(crate) use string::{push_escaped, push_quoted, quoted};
+pub(crate) use string::{push_escaped, push_quoted, push_respelled, quoted};

@@ -1,6 +1,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::rank::{sort_by_rank, span_rank};
+
 /// Replacements in a text, gathered in any order and applied in one copy.
 #[derive(Default)]
 pub(crate) struct Splices(Vec<(Range<usize>, Cow<'static, str>)>);
@@ -16,7 +18,7 @@ impl Splices {
 
     /// Where two replacements overlap, the one that starts first, then the wider one, takes all of both.
     pub fn apply(mut self, text: &str) -> String {
-        self.0.sort_by_key(|(span, _)| (span.start, usize::MAX - span.end));
+        sort_by_rank(&mut self.0, |(span, _)| span_rank(span));
         let mut out = String::with_capacity(text.len() + 64 * self.0.len() + 1);
         let mut copied = 0;
         for (span, with) in self.0 {

@@ -37,8 +37,8 @@ pub(super) fn unescape(body: &str) -> String {
     out
 }
 
-/// Rewrites a string literal with the escapes of RFC 8785.
-pub(super) fn push_respelled(out: &mut String, literal: &str) {
+/// Rewrites the strings in well-formed JSON with the escapes of RFC 8785.
+pub(crate) fn push_respelled(out: &mut String, literal: &str) {
     decode(literal, out, push_escaped, |out, unit| _ = write!(out, "\\u{unit:04x}"));
 }
 

@@ -1,5 +1,6 @@
 use super::Query;
 use super::matching::Matcher;
+use crate::rank::sort_by_rank;
 use crate::schema::Entry;
 use crate::text::counted;
 use crate::view::{Catalog, Item, bucketed, instance_name};
@@ -91,7 +92,7 @@ impl Selection {
                 units: units.into_iter().map(|(name, ..)| name.into_owned()).collect(),
             });
         }
-        hits.sort_by_key(|hit| hit.group);
+        sort_by_rank(&mut hits, |hit| hit.group.map_or(0, |at| at as u64 + 1));
         Self { query, roots, hits }
     }
 

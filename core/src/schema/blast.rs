@@ -5,8 +5,7 @@ record! {
         pub roots: Vec<String>,
         /// Nearest first.
         pub downstream: Vec<Downstream>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub resources: Vec<BlastResource>,
+        pub resources: Vec<BlastResource> = default,
     }
 }
 
@@ -19,7 +18,7 @@ record! {
         /// 1 when it follows a changed root directly.
         #[cfg_attr(feature = "engine", schemars(range(min = 1)))]
         pub depth: u32,
-        pub wave: Option<u32>,
+        pub wave: Option<u32> = default,
         /// Whether this run planned it.
         pub planned: bool,
     }
@@ -40,7 +39,7 @@ record! {
     pub struct Reach {
         pub root: String,
         pub address: String,
-        pub through: Option<Through>,
+        pub through: Option<Through> = default,
     }
 }
 

@@ -1,4 +1,4 @@
-use super::{Fold, Json, Step, is_false, present};
+use super::{Fold, Json, Step};
 
 words! {
     /// What happens to a resource or an output.
@@ -31,36 +31,33 @@ record! {
     /// The change to one resource instance.
     pub struct Change {
         pub address: String,
-        pub r#type: String,
+        pub r#type as "type": String,
         pub action: Action,
         /// `in-place`; `destroy` when the old object goes first; `replace` when the new one comes first.
-        pub disruption: Option<String>,
+        pub disruption: Option<String> = default,
         /// The key of an object left by a failed replacement.
-        pub deposed: Option<String>,
-        pub module: Option<String>,
-        pub index: Option<Step>,
+        pub deposed: Option<String> = default,
+        pub module: Option<String> = default,
+        pub index: Option<Step> = default,
         /// Extension: where the instance moves from.
-        pub previous_address: Option<String>,
+        pub previous_address: Option<String> = default,
         /// Extension: a create that forgets the object it succeeds.
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub forgets: bool,
+        pub forgets: bool = default,
         /// Extension: why the binary chose the action, in words.
-        pub reason: Option<String>,
+        pub reason: Option<String> = default,
         /// Extension.
-        pub outcome: Option<Outcome>,
+        pub outcome: Option<Outcome> = default,
         /// The top-level attributes that change, by name. Only a create, update or replace has any.
         pub attributes: Vec<Attribute>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub replace_paths: Vec<Vec<Step>>,
+        pub replace_paths: Vec<Vec<Step>> = default,
         /// The id that is imported; empty when there is none to show.
-        pub importing: Option<String>,
+        pub importing: Option<String> = default,
         /// The changed attributes that version a write-only value.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub write_only: Vec<String>,
-        pub kind: Option<ChangeKind>,
+        pub write_only: Vec<String> = default,
+        pub kind: Option<ChangeKind> = default,
         pub fold: Fold,
         /// Why it is highlighted.
-        pub why: Option<String>,
+        pub why: Option<String> = default,
     }
 }
 
@@ -70,20 +67,16 @@ record! {
         /// Its name.
         pub path: String,
         /// Absent when null or sensitive.
-        pub before: Option<Json>,
+        pub before: Option<Json> = default,
         /// Absent when null, sensitive or unknown.
-        pub after: Option<Json>,
+        pub after: Option<Json> = default,
         /// Some part is known only after apply.
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub unknown: bool,
+        pub unknown: bool = default,
         /// Some part is hidden.
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub sensitive: bool,
-        #[serde(default, rename = "forcesReplacement", skip_serializing_if = "is_false")]
-        pub forces_replacement: bool,
+        pub sensitive: bool = default,
+        pub forces_replacement as "forcesReplacement": bool = default,
         /// Extension: each place inside it that changes.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub leaves: Vec<Leaf>,
+        pub leaves: Vec<Leaf> = default,
     }
 }
 
@@ -108,24 +101,18 @@ record! {
         /// or for a removal the old one.
         pub path: String,
         /// The path runs through a string that holds JSON.
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub in_json: bool,
+        pub in_json: bool = default,
         /// The leaf is this line, from 1, of a string.
-        pub line: Option<u64>,
+        pub line: Option<u64> = default,
         pub op: Op,
-        #[serde(default, deserialize_with = "present")]
-        pub before: Option<Json>,
-        #[serde(default, deserialize_with = "present")]
-        pub after: Option<Json>,
+        pub before: Option<Json> = default or null,
+        pub after: Option<Json> = default or null,
         /// The new value is known only after apply.
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub unknown: bool,
+        pub unknown: bool = default,
         /// The value is hidden, whole (no `before` or `after`) or in part (the marker stands in them).
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub sensitive: bool,
-        #[serde(default, rename = "forcesReplacement", skip_serializing_if = "is_false")]
-        pub forces_replacement: bool,
-        pub note: Option<LeafNote>,
+        pub sensitive: bool = default,
+        pub forces_replacement as "forcesReplacement": bool = default,
+        pub note: Option<LeafNote> = default,
     }
 }
 
@@ -135,15 +122,12 @@ record! {
         pub name: String,
         pub action: Action,
         /// Absent when null or sensitive.
-        pub before: Option<Json>,
+        pub before: Option<Json> = default,
         /// Absent when null, sensitive or unknown.
-        pub after: Option<Json>,
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub unknown: bool,
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub sensitive: bool,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub leaves: Vec<Leaf>,
+        pub after: Option<Json> = default,
+        pub unknown: bool = default,
+        pub sensitive: bool = default,
+        pub leaves: Vec<Leaf> = default,
     }
 }
 
@@ -151,13 +135,13 @@ record! {
     /// An action that an apply triggers.
     pub struct Invocation {
         pub address: String,
-        pub r#type: String,
+        pub r#type as "type": String,
         /// The resource whose change triggers it. Absent when it is invoked directly.
-        pub trigger: Option<String>,
+        pub trigger: Option<String> = default,
         /// Such as `AfterUpdate`.
-        pub event: Option<String>,
+        pub event: Option<String> = default,
         /// Why it is put off to a later plan.
-        pub deferred: Option<String>,
+        pub deferred: Option<String> = default,
         /// Its configuration.
         pub attributes: Vec<Attribute>,
     }

@@ -1,4 +1,4 @@
-use super::{Difference, Named, Run, is_false};
+use super::{Difference, Named, Run};
 
 /// The value of a comparison's `schema`.
 pub const DIFF_SCHEMA: &str = "terragucci.diff/v1";
@@ -38,13 +38,10 @@ record! {
         pub path: String,
         pub status: RootStatus,
         /// What differs besides its changes, in words.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub notes: Vec<String>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub differences: Vec<Difference>,
+        pub notes: Vec<String> = default,
+        pub differences: Vec<Difference> = default,
         /// The digests differ, but nothing that the reports show does.
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub hidden_only: bool,
+        pub hidden_only: bool = default,
     }
 }
 

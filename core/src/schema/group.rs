@@ -1,4 +1,4 @@
-use super::{Action, Fold, Leaf, is_false, is_zero};
+use super::{Action, Fold, Leaf};
 
 record! {
     /// The units that make the same change, once their own names are taken out.
@@ -6,34 +6,30 @@ record! {
         /// 12 hex digits. It depends on no secret and on no order of input.
         pub id: String,
         /// For instances, their address without instance keys.
-        pub resource: Option<String>,
+        pub resource: Option<String> = default,
         /// Root paths or instance addresses, sorted.
         pub units: Vec<String>,
         /// Its one unit changes as no other does.
         pub outlier: bool,
-        #[serde(rename = "noChanges")]
-        pub no_changes: bool,
+        pub no_changes as "noChanges": bool,
         pub changes: Vec<SummaryChange>,
         /// The group whose every change this one makes too.
-        pub extends: Option<String>,
+        pub extends: Option<String> = default,
         /// What it does beyond that group.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub plus: Vec<SummaryChange>,
+        pub plus: Vec<SummaryChange> = default,
         /// Destroys and replacements, over all its units.
         pub destroys: u64,
         /// The attributes whose values hold a unit's own name.
         pub varies: Vec<Varies>,
         /// Extension: the change of two or more units, with a placeholder such as `‹name›` where their names stand.
         /// The change of a single unit is found on its root.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub diff: Vec<Entry>,
+        pub diff: Vec<Entry> = default,
         /// Extension: how it differs from the group that it most resembles.
-        pub near: Option<NearMiss>,
+        pub near: Option<NearMiss> = default,
         /// Extension: the position of its family in `families`.
-        pub family: Option<u64>,
+        pub family: Option<u64> = default,
         /// Extension: it changes hidden values, which were not compared between its units.
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub uncompared: bool,
+        pub uncompared: bool = default,
         pub fold: Fold,
         /// Why the group is open.
         pub why: Vec<String>,
@@ -48,11 +44,9 @@ record! {
         /// How often one unit makes it.
         pub count: u64,
         /// The group that makes this change with other values.
-        #[serde(rename = "differsFrom")]
-        pub differs_from: Option<String>,
+        pub differs_from as "differsFrom": Option<String> = default,
         /// The attributes in which it differs.
-        #[serde(rename = "differsIn")]
-        pub differs_in: Option<Vec<String>>,
+        pub differs_in as "differsIn": Option<Vec<String>> = default,
     }
 }
 
@@ -78,14 +72,12 @@ record! {
         pub subject: Subject,
         /// An output's is `output.<name>`.
         pub address: String,
-        pub deposed: Option<String>,
-        pub r#type: String,
+        pub deposed: Option<String> = default,
+        pub r#type as "type": String,
         pub action: Action,
         /// What else sets it apart, in words: a move, an import, a reason, a trigger, an outcome.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub remarks: Vec<String>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub leaves: Vec<Leaf>,
+        pub remarks: Vec<String> = default,
+        pub leaves: Vec<Leaf> = default,
     }
 }
 
@@ -97,8 +89,7 @@ record! {
         /// `old` is the larger group's side and `new` this group's, both with this group's names.
         pub differences: Vec<Difference>,
         /// How many more differences there are than are listed.
-        #[serde(default, skip_serializing_if = "is_zero")]
-        pub unlisted: u64,
+        pub unlisted: u64 = default,
     }
 }
 
@@ -107,8 +98,8 @@ record! {
     #[derive(Eq, Hash)]
     pub struct Difference {
         /// Where both sides have the entry, each holds only the leaves that the other lacks.
-        pub old: Option<Entry>,
-        pub new: Option<Entry>,
+        pub old: Option<Entry> = default,
+        pub new: Option<Entry> = default,
     }
 }
 
@@ -132,7 +123,7 @@ record! {
         /// The position of the entry in the family's diff.
         pub entry: u64,
         /// The position of the leaf in that entry. Without it, the column holds the entry's remarks.
-        pub leaf: Option<u64>,
+        pub leaf: Option<u64> = default,
     }
 }
 
@@ -143,7 +134,6 @@ record! {
         /// The change in each column, in words.
         pub values: Vec<String>,
         /// The columns in which most units have another value.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub rare: Vec<u64>,
+        pub rare: Vec<u64> = default,
     }
 }

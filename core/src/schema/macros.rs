@@ -1,17 +1,63 @@
-/// An object of a published document. It keeps the members it does not know, and leaves out those that are `None`.
+/// An object of a published document, which keeps the members that it does not know.
+///
+/// `field as "name"` gives a member another name in JSON. `= default` makes it optional, and leaves it out when it
+/// has its default value; `or null` then tells a `null` from an absent member.
+///
+/// Reading is not derived: serde's derive would hold unknown members in a form that rounds numbers, and its code for
+/// all these types is a quarter of the viewer's size.
 macro_rules! record {
-    ($(#[$meta:meta])* pub struct $name:ident { $($fields:tt)* }) => {
-        #[serde_with::skip_serializing_none]
-        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+    ($(#[$meta:meta])* pub struct $name:ident {
+        $($(#[$field_meta:meta])* pub $field:ident $(as $json:literal)?: $type:ty $(= $default:ident $(or $null:ident)?)?,)*
+    }) => {
+        #[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
         #[cfg_attr(feature = "engine", derive(schemars::JsonSchema))]
         #[non_exhaustive]
         $(#[$meta])*
         pub struct $name {
-            $($fields)*
+            $(
+                $(#[$field_meta])*
+                $(#[serde(rename = $json)])?
+                $(#[serde($default, skip_serializing_if = "crate::schema::record::is_default")])?
+                pub $field: $type,
+            )*
             #[serde(flatten)]
             #[cfg_attr(feature = "engine", schemars(skip))]
             pub(crate) unknown_members: $crate::schema::UnknownMembers,
         }
+
+        impl $crate::schema::record::Record for $name {
+            const MEMBERS: &[$crate::schema::record::Member] = &[$($crate::schema::record::Member {
+                name: [$($json,)? stringify!($field)][0],
+                is_required: [$(stringify!($default),)? ""][0].is_empty(),
+            }),*];
+
+            fn read<'de, A: serde::de::MapAccess<'de>>(&mut self, position: usize, map: &mut A) -> Result<(), A::Error> {
+                let mut positions = 0..;
+                $(if positions.next() == Some(position) {
+                    self.$field = member_value!(map $($($null)?)?);
+                })*
+                Ok(())
+            }
+
+            fn unknown_members(&mut self) -> &mut $crate::schema::UnknownMembers {
+                &mut self.unknown_members
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                $crate::schema::record::deserialize(deserializer)
+            }
+        }
+    };
+}
+
+macro_rules! member_value {
+    ($map:ident) => {
+        $map.next_value()?
+    };
+    ($map:ident null) => {
+        Some($map.next_value()?)
     };
 }
 

@@ -23,14 +23,14 @@ record! {
     pub struct Policy {
         pub engine: PolicyEngine,
         pub input: PolicyInput,
-        pub namespace: Option<String>,
+        pub namespace: Option<String> = default,
         pub from: PolicySource,
         /// The roots that were denied or could not be checked, overridden ones too.
         pub denied: Vec<String>,
         pub warnings: u64,
-        pub overridden: Option<Vec<String>>,
+        pub overridden: Option<Vec<String>> = default,
         /// Who may override.
-        pub overriders: Option<Vec<String>>,
+        pub overriders: Option<Vec<String>> = default,
     }
 }
 
@@ -40,10 +40,10 @@ record! {
         pub result: PolicyResult,
         pub denials: Vec<String>,
         /// The ids of the rules that denied.
-        pub rules: Option<Vec<String>>,
+        pub rules: Option<Vec<String>> = default,
         pub warnings: Vec<String>,
-        pub error: Option<String>,
-        pub r#override: Option<Override>,
+        pub error: Option<String> = default,
+        pub r#override as "override": Option<Override> = default,
     }
 }
 

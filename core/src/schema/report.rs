@@ -20,7 +20,7 @@ record! {
         /// The minor version it was written with.
         pub minor: u32,
         /// The version of the extension fields. Without it they are not interpreted.
-        pub extensions: Option<u32>,
+        pub extensions: Option<u32> = default,
         pub run: Run,
         /// The set digest over every root's plan digest.
         pub change_set: String,
@@ -31,8 +31,7 @@ record! {
         pub totals: Counts,
         pub groups: Vec<Group>,
         /// Extension: groups of one shape with different values.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub families: Vec<Family>,
+        pub families: Vec<Family> = default,
         /// Sorted by path.
         pub roots: Vec<Root>,
         pub waves: Vec<Wave>,
@@ -42,18 +41,16 @@ record! {
         pub holes: Vec<Hole>,
         pub redaction: Redaction,
         /// Terragrunt dependencies that would have read `mock_outputs`.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub mock_reads: Vec<MockRead>,
+        pub mock_reads: Vec<MockRead> = default,
         /// Roots that can plan only after others have applied.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub deferred: Vec<Deferred>,
-        pub policy: Option<Policy>,
-        pub blast: Option<Blast>,
+        pub deferred: Vec<Deferred> = default,
+        pub policy: Option<Policy> = default,
+        pub blast: Option<Blast> = default,
         /// Advice. Absent when tips are off.
-        pub tips: Option<Vec<Tip>>,
-        pub cost: Option<Cost>,
-        pub timings: Option<Timings>,
-        pub intent: Option<Intent>,
+        pub tips: Option<Vec<Tip>> = default,
+        pub cost: Option<Cost> = default,
+        pub timings: Option<Timings> = default,
+        pub intent: Option<Intent> = default,
     }
 }
 
@@ -87,29 +84,29 @@ record! {
         /// The full hash, or `unknown`.
         pub commit: String,
         /// The target branch.
-        pub base: Option<String>,
+        pub base: Option<String> = default,
         pub stage: Stage,
         /// The wave that a `tf-apply` report is for.
-        pub wave: Option<u32>,
+        pub wave: Option<u32> = default,
         /// Which job of a split wave this is, from 1.
         #[cfg_attr(feature = "engine", schemars(range(min = 1)))]
-        pub share: Option<u32>,
+        pub share: Option<u32> = default,
         pub binary: String,
         pub runtime: String,
         /// UTC, with milliseconds.
         pub started: String,
         pub finished: String,
         /// The version of the writer.
-        pub terragucci: Option<String>,
-        pub job_url: Option<String>,
-        pub commit_url: Option<String>,
+        pub terragucci: Option<String> = default,
+        pub job_url: Option<String> = default,
+        pub commit_url: Option<String> = default,
         /// The number of the pull or merge request.
-        pub pull_request: Option<String>,
-        pub pull_request_url: Option<String>,
+        pub pull_request: Option<String> = default,
+        pub pull_request_url: Option<String> = default,
         /// Where this report's page is served.
-        pub report_url: Option<String>,
-        pub trace_id: Option<String>,
-        pub trace_url: Option<String>,
+        pub report_url: Option<String> = default,
+        pub trace_id: Option<String> = default,
+        pub trace_url: Option<String> = default,
     }
 }
 
@@ -124,15 +121,14 @@ record! {
     /// A failed root, or a change that is never folded.
     pub struct Named {
         pub root: String,
-        pub address: Option<String>,
-        pub r#type: Option<String>,
+        pub address: Option<String> = default,
+        pub r#type as "type": Option<String> = default,
         pub action: NamedAction,
-        pub deposed: Option<String>,
+        pub deposed: Option<String> = default,
         /// The attributes that force a replacement.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub replace_paths: Vec<Vec<Step>>,
+        pub replace_paths: Vec<Vec<Step>> = default,
         /// A failed root's error, or why the binary chose the action.
-        pub reason: Option<String>,
+        pub reason: Option<String> = default,
     }
 }
 
@@ -141,7 +137,7 @@ record! {
     pub struct Hole {
         pub root: String,
         pub address: String,
-        pub r#type: Option<String>,
+        pub r#type as "type": Option<String> = default,
         pub reason: String,
     }
 }
@@ -171,8 +167,7 @@ record! {
         pub upstream: String,
         pub reason: MockReason,
         /// For `partial`, the outputs that are missing.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub keys: Vec<String>,
+        pub keys: Vec<String> = default,
     }
 }
 
@@ -191,7 +186,7 @@ record! {
     /// A piece of advice.
     pub struct Tip {
         pub rule: String,
-        pub root: Option<String>,
+        pub root: Option<String> = default,
         pub message: String,
         /// The rule's documentation.
         pub url: String,
@@ -205,9 +200,9 @@ record! {
         pub status: String,
         pub flagged: bool,
         pub decision: String,
-        pub probability: Option<f64>,
-        pub threshold: Option<f64>,
-        pub model: Option<String>,
+        pub probability: Option<f64> = default,
+        pub threshold: Option<f64> = default,
+        pub model: Option<String> = default,
         pub state_digest: String,
         /// What the text leaves out.
         pub unmentioned: Vec<String>,

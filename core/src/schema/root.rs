@@ -1,5 +1,5 @@
 use super::{
-    Action, AppliedChange, Change, Counts, Fold, Invocation, Output, Resource, RootPolicy, RootTimings, State, is_false,
+    Action, AppliedChange, Change, Counts, Fold, Invocation, Output, Resource, RootPolicy, RootTimings, State,
 };
 
 words! {
@@ -17,76 +17,62 @@ record! {
     pub struct Root {
         /// Unique in the report.
         pub path: String,
-        pub binary: Option<Binary>,
-        pub terragrunt: Option<TerragruntUnit>,
+        pub binary: Option<Binary> = default,
+        pub terragrunt: Option<TerragruntUnit> = default,
         pub status: Status,
-        pub error: Option<String>,
+        pub error: Option<String> = default,
         /// Null when there is no plan that an approval could bind.
-        #[serialize_always]
         pub plan_digest: Option<String>,
         /// Extension: the digest of what the plan would do, with exact numbers, moves and triggered actions.
-        pub exact_digest: Option<String>,
+        pub exact_digest: Option<String> = default,
         /// Extension: the root is a member of its wave's `review_digest`.
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub changing: bool,
+        pub changing: bool = default,
         /// Entries by action, no-ops too. Zeros are left out.
         pub counts: Counts,
         /// The id of its group.
-        pub group: Option<String>,
+        pub group: Option<String> = default,
         pub plan: PlanFiles,
-        pub job_url: Option<String>,
+        pub job_url: Option<String> = default,
         /// Sorted by address, then deposed key.
         pub changes: Vec<Change>,
         /// Extension: the outputs that change.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub outputs: Vec<Output>,
+        pub outputs: Vec<Output> = default,
         /// Extension: every output after an apply, with action `no-op`.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub applied_outputs: Vec<Output>,
+        pub applied_outputs: Vec<Output> = default,
         /// Extension: the actions that applying would trigger.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub invocations: Vec<Invocation>,
+        pub invocations: Vec<Invocation> = default,
         /// Extension: the checks that failed.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub checks: Vec<Check>,
+        pub checks: Vec<Check> = default,
         /// Extension: changes put off to a later plan, each with its `reason`.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub deferred_changes: Vec<Change>,
+        pub deferred_changes: Vec<Change> = default,
         /// Extension: what changed outside Terraform and may have shaped this plan.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub drift: Vec<Change>,
+        pub drift: Vec<Change> = default,
         /// Extension: the plan says that it leaves changes out, as after `-target`.
-        #[serde(default, skip_serializing_if = "is_false")]
-        pub incomplete: bool,
+        pub incomplete: bool = default,
         /// Extension.
-        pub no_values: Option<NoValues>,
+        pub no_values: Option<NoValues> = default,
         /// Extension: the errors and warnings of the binary, without their source snippets.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub diagnostics: Vec<Diagnostic>,
+        pub diagnostics: Vec<Diagnostic> = default,
         /// Each change that has a `why`.
         pub highlights: Vec<Highlight>,
         pub fold: Fold,
         /// Why the root is open.
         pub why: Vec<String>,
-        pub policy: Option<RootPolicy>,
+        pub policy: Option<RootPolicy> = default,
         /// After an apply, every managed resource that the root holds.
-        pub resources: Option<Vec<Resource>>,
+        pub resources: Option<Vec<Resource>> = default,
         /// After an apply, what it did to each resource.
-        pub applied_changes: Option<Vec<AppliedChange>>,
-        pub state: Option<State>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub steps: Vec<StepRun>,
+        pub applied_changes: Option<Vec<AppliedChange>> = default,
+        pub state: Option<State> = default,
+        pub steps: Vec<StepRun> = default,
         /// The roots whose state it reads.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub reads: Vec<Read>,
+        pub reads: Vec<Read> = default,
         /// Its Terragrunt dependencies, or the roots configured to go before it.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub dependencies: Vec<String>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub unknown_reads: Vec<UnknownRead>,
+        pub dependencies: Vec<String> = default,
+        pub unknown_reads: Vec<UnknownRead> = default,
         /// Why the place of its own state is not known.
-        pub unaddressed: Option<String>,
-        pub timings: Option<RootTimings>,
+        pub unaddressed: Option<String> = default,
+        pub timings: Option<RootTimings> = default,
     }
 }
 
@@ -109,10 +95,10 @@ record! {
     pub struct Binary {
         /// `tofu`, `terraform` or `choudoufu`.
         pub name: String,
-        pub version: Option<String>,
+        pub version: Option<String> = default,
         /// Where the root pinned that version.
-        pub pin: Option<String>,
-        pub terragrunt: Option<TerragruntBinary>,
+        pub pin: Option<String> = default,
+        pub terragrunt: Option<TerragruntBinary> = default,
     }
 }
 
@@ -120,7 +106,7 @@ record! {
     /// The Terragrunt that ran a unit.
     pub struct TerragruntBinary {
         pub version: String,
-        pub pin: Option<String>,
+        pub pin: Option<String> = default,
     }
 }
 
@@ -129,7 +115,7 @@ record! {
     pub struct TerragruntUnit {
         /// The folder of the stack that generates the unit, else its parent folder.
         pub stack: String,
-        pub stack_file: Option<String>,
+        pub stack_file: Option<String> = default,
         /// Why it was planned.
         pub selection: String,
         /// A preview, which no approval covers.
@@ -142,8 +128,8 @@ record! {
 record! {
     /// The redacted plan, as file paths relative to the report.
     pub struct PlanFiles {
-        pub text: Option<String>,
-        pub json: Option<String>,
+        pub text: Option<String> = default,
+        pub json: Option<String> = default,
     }
 }
 
@@ -151,7 +137,7 @@ record! {
     /// A change worth a second look.
     pub struct Highlight {
         pub address: String,
-        pub r#type: String,
+        pub r#type as "type": String,
         pub action: Action,
         pub why: String,
     }
@@ -173,10 +159,10 @@ record! {
         /// `error` or `warning`.
         pub severity: String,
         pub summary: String,
-        pub detail: Option<String>,
-        pub address: Option<String>,
+        pub detail: Option<String> = default,
+        pub address: Option<String> = default,
         /// `file:line`.
-        pub location: Option<String>,
+        pub location: Option<String> = default,
     }
 }
 
@@ -200,7 +186,6 @@ record! {
         pub name: String,
         pub when: Moment,
         pub status: StepStatus,
-        #[serialize_always]
         pub exit: Option<i64>,
         pub seconds: f64,
     }
@@ -219,9 +204,8 @@ record! {
         pub data: String,
         pub outputs: ReadOutputs,
         /// The outputs known only once the upstream applies.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub unknown: Vec<String>,
-        pub why: Option<String>,
+        pub unknown: Vec<String> = default,
+        pub why: Option<String> = default,
     }
 }
 

@@ -2,7 +2,7 @@ record! {
     /// A managed resource in a root's state.
     pub struct Resource {
         pub address: String,
-        pub r#type: String,
+        pub r#type as "type": String,
         pub provider: String,
     }
 }
@@ -19,23 +19,23 @@ record! {
     /// What an apply did to a resource, without any value.
     pub struct AppliedChange {
         pub address: String,
-        pub r#type: String,
+        pub r#type as "type": String,
         pub actions: Vec<AppliedAction>,
         /// The top-level attributes that an update or a replacement changed.
         pub attributes: Vec<String>,
-        pub previous_address: Option<String>,
-        pub record_versions: Option<RecordVersions>,
+        pub previous_address: Option<String> = default,
+        pub record_versions: Option<RecordVersions> = default,
     }
 }
 
 record! {
     /// The versions that choudoufu keeps of a resource's record.
     pub struct RecordVersions {
-        pub kept: Option<bool>,
-        pub store: Option<String>,
+        pub kept: Option<bool> = default,
+        pub store: Option<String> = default,
         /// Newest first.
-        pub versions: Option<Vec<RecordVersion>>,
-        pub error: Option<String>,
+        pub versions: Option<Vec<RecordVersion>> = default,
+        pub error: Option<String> = default,
         /// When they were listed.
         pub read: String,
     }
@@ -60,10 +60,10 @@ record! {
     /// The state object after an apply, from its metadata alone.
     pub struct State {
         pub backend: String,
-        pub location: Option<String>,
-        pub version_id: Option<String>,
+        pub location: Option<String> = default,
+        pub version_id: Option<String> = default,
         pub versioning: Versioning,
         /// Why there is no version.
-        pub note: Option<String>,
+        pub note: Option<String> = default,
     }
 }

@@ -13,7 +13,7 @@ record! {
     pub struct Timings {
         pub roots: Vec<TimedRoot>,
         pub resources: Vec<SlowResource>,
-        pub note: Option<String>,
+        pub note: Option<String> = default,
     }
 }
 
@@ -22,9 +22,9 @@ record! {
     pub struct TimedRoot {
         pub root: String,
         pub seconds: f64,
-        pub plan_seconds: Option<f64>,
-        pub apply_seconds: Option<f64>,
-        pub source: Option<TimingSource>,
+        pub plan_seconds: Option<f64> = default,
+        pub apply_seconds: Option<f64> = default,
+        pub source: Option<TimingSource> = default,
         pub detail: TimingDetail,
     }
 }
@@ -34,7 +34,7 @@ record! {
     pub struct SlowResource {
         pub root: String,
         pub address: String,
-        pub r#type: Option<String>,
+        pub r#type as "type": Option<String> = default,
         pub ms: f64,
     }
 }
@@ -43,14 +43,14 @@ record! {
     /// Where one root's time went. Each list has its slowest entries, slowest first.
     pub struct RootTimings {
         pub seconds: f64,
-        pub plan_seconds: Option<f64>,
-        pub apply_seconds: Option<f64>,
-        pub source: Option<TimingSource>,
+        pub plan_seconds: Option<f64> = default,
+        pub apply_seconds: Option<f64> = default,
+        pub source: Option<TimingSource> = default,
         /// How many spans the binary sent.
         pub spans: u64,
         pub detail: TimingDetail,
         /// Why the lists are empty or partial.
-        pub note: Option<String>,
+        pub note: Option<String> = default,
         pub resources: Vec<TimedResource>,
         pub provider_calls: Vec<ProviderCall>,
         pub provider_init: Vec<ProviderInit>,
@@ -63,11 +63,11 @@ record! {
     /// The time spent on one resource instance.
     pub struct TimedResource {
         pub address: String,
-        pub r#type: Option<String>,
-        pub action: Option<String>,
-        pub provider: Option<String>,
+        pub r#type as "type": Option<String> = default,
+        pub action: Option<String> = default,
+        pub provider: Option<String> = default,
         pub ms: f64,
-        pub refresh_ms: Option<f64>,
+        pub refresh_ms: Option<f64> = default,
     }
 }
 
@@ -75,9 +75,9 @@ record! {
     /// One call to a provider.
     pub struct ProviderCall {
         pub method: String,
-        pub provider: Option<String>,
-        pub r#type: Option<String>,
-        pub address: Option<String>,
+        pub provider: Option<String> = default,
+        pub r#type as "type": Option<String> = default,
+        pub address: Option<String> = default,
         pub ms: f64,
     }
 }
@@ -95,9 +95,9 @@ record! {
 record! {
     /// A wait for the state lock.
     pub struct LockWait {
-        pub backend: Option<String>,
-        pub operation: Option<String>,
-        pub attempts: Option<u64>,
+        pub backend: Option<String> = default,
+        pub operation: Option<String> = default,
+        pub attempts: Option<u64> = default,
         pub ms: f64,
     }
 }
@@ -106,16 +106,16 @@ record! {
     /// Spans that the binary summed instead of sending each.
     pub struct Aggregate {
         pub of: String,
-        pub kind: Option<String>,
-        pub r#type: Option<String>,
-        pub provider: Option<String>,
-        pub method: Option<String>,
+        pub kind: Option<String> = default,
+        pub r#type as "type": Option<String> = default,
+        pub provider: Option<String> = default,
+        pub method: Option<String> = default,
         pub count: u64,
         /// How many of them were also sent singly.
         pub detailed: u64,
         pub ms: f64,
         pub max_ms: f64,
-        pub slowest: Option<String>,
-        pub groups: Option<u64>,
+        pub slowest: Option<String> = default,
+        pub groups: Option<u64> = default,
     }
 }

@@ -1,12 +1,11 @@
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::json::Index;
+use crate::json::{self, Index};
 
 /// Any JSON value, held as compact text so that numbers stay exactly as the plan wrote them.
 #[derive(Clone)]
@@ -67,11 +66,16 @@ impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let raw = Box::<RawValue>::deserialize(deserializer)?;
         let text = raw.get();
-        let respell = text.starts_with(['{', '[']) || text.contains("\\u") || text.contains("\\/");
-        match respell.then(|| Index::new(text).ok()).flatten() {
-            Some(index) => Ok(Self::from_compact(index.root(text).exact())),
-            None => Ok(Self(raw)),
+        let is_spaced = text.starts_with(['{', '[']) && text.bytes().any(|byte| byte.is_ascii_whitespace());
+        let is_escaped = memchr::memchr_iter(b'\\', text.as_bytes())
+            .any(|at| matches!(text.as_bytes().get(at + 1), Some(b'u' | b'/')));
+        if !is_spaced && !is_escaped {
+            return Ok(Self(raw));
         }
+        let (mut compact, mut respelled) = (String::new(), String::new());
+        json::push_compact(&mut compact, text);
+        json::push_respelled(&mut respelled, &compact);
+        Ok(Self::from_compact(respelled))
     }
 }
 
@@ -104,43 +108,4 @@ impl fmt::Display for Step {
             Self::Index(index) => index.fmt(f),
         }
     }
-}
-
-/// The members of an object that this version does not know, kept so that rewriting loses nothing.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct UnknownMembers(BTreeMap<String, Json>);
-
-impl UnknownMembers {
-    /// Put before a member's name, this makes a reader treat it as unknown. It is not written back.
-    pub const SET_ASIDE: &str = "terragucci-set-aside:";
-}
-
-impl Serialize for UnknownMembers {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name.trim_start_matches(Self::SET_ASIDE), value)))
-    }
-}
-
-impl<'de> Deserialize<'de> for UnknownMembers {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let members = BTreeMap::<String, serde_json::Value>::deserialize(deserializer)?;
-        let mut kept = BTreeMap::new();
-        for (name, value) in members {
-            kept.insert(name, Json::from_compact(value.to_string()));
-        }
-        Ok(Self(kept))
-    }
-}
-
-/// Reads a member that is there as `Some`, even when it is `null`.
-pub(crate) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
-    T::deserialize(deserializer).map(Some)
-}
-
-pub(crate) fn is_false(flag: &bool) -> bool {
-    !flag
-}
-
-pub(crate) fn is_zero(count: &u64) -> bool {
-    *count == 0
 }

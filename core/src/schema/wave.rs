@@ -1,4 +1,4 @@
-use super::{WaveCost, present};
+use super::WaveCost;
 
 words! {
     /// Where a wave stands with its gate.
@@ -22,33 +22,28 @@ record! {
         pub number: u32,
         pub roots: Vec<String>,
         /// Null when a root has no plan digest.
-        #[serialize_always]
         pub set_digest: Option<String>,
         /// Extension: the set digest over the exact digests of the roots that change.
-        pub exact_digest: Option<String>,
+        pub exact_digest: Option<String> = default,
         pub approval: Approval,
         /// On a plan, the set digest over the changing roots, which a review binds. Null when there is none to bind.
-        #[serde(default, deserialize_with = "present")]
         #[cfg_attr(feature = "engine", schemars(extend("x-nullable" = true)))]
-        pub review_digest: Option<Option<String>>,
+        pub review_digest: Option<Option<String>> = default or null,
         /// On a plan, whether a gate will hold the wave.
-        pub waits: Option<bool>,
-        pub gate: Option<Gate>,
-        pub waiting_since: Option<String>,
-        pub refused: Option<Refusal>,
-        pub review: Option<Review>,
+        pub waits: Option<bool> = default,
+        pub gate: Option<Gate> = default,
+        pub waiting_since: Option<String> = default,
+        pub refused: Option<Refusal> = default,
+        pub review: Option<Review> = default,
         /// The roots with a step that asks for an approval.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub held_by_steps: Vec<String>,
-        pub cost: Option<WaveCost>,
-        pub state: Option<WaveState>,
+        pub held_by_steps: Vec<String> = default,
+        pub cost: Option<WaveCost> = default,
+        pub state: Option<WaveState> = default,
         /// The waves whose state it reads.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub reads: Vec<u32>,
+        pub reads: Vec<u32> = default,
         /// The waves that must apply before its real plan exists.
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub replans_after: Vec<u32>,
-        pub preview: Option<Preview>,
+        pub replans_after: Vec<u32> = default,
+        pub preview: Option<Preview> = default,
     }
 }
 
@@ -70,8 +65,8 @@ record! {
     pub struct Refusal {
         pub reason: RefusalReason,
         /// The digest that was approved.
-        pub approved: Option<String>,
-        pub by: Option<String>,
+        pub approved: Option<String> = default,
+        pub by: Option<String> = default,
         /// The roots that moved or were denied.
         pub roots: Vec<String>,
     }
@@ -97,7 +92,6 @@ record! {
     /// One previewed unit.
     pub struct PreviewUnit {
         pub unit: String,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        pub differences: Vec<String>,
+        pub differences: Vec<String> = default,
     }
 }

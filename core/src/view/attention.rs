@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::lines::{diff_lines, message_lines};
 use super::{Catalog, Paragraph, Rich, Section, Tone, near_miss_sentence};
+use crate::rank::sort_by_rank;
 use crate::schema::{Named, NamedAction, Root, Stage};
 use crate::text::{clipped, counted};
 
@@ -153,7 +154,7 @@ fn invocations(root: &Root) -> Vec<(&str, String)> {
 /// The smallest groups first, and of those the ones with another value, which nothing above has named.
 fn near_misses(catalog: &Catalog<'_>) -> Vec<Paragraph> {
     let mut groups: Vec<_> = catalog.report.groups.iter().collect();
-    groups.sort_by_key(|group| (group.units.len(), group.extends.is_some()));
+    sort_by_rank(&mut groups, |group| group.units.len() as u64 * 2 + u64::from(group.extends.is_some()));
     let paragraph = |group: &crate::schema::Group| {
         let sentence = near_miss_sentence(catalog, group)?;
         Some(Paragraph::item(Rich::default().units(&group.units).words(": ").then(sentence), 1))

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Catalog, Item};
+use crate::rank::sort_by_rank;
 use crate::schema::{Entry, Family, Group};
 use crate::text::counted;
 
@@ -33,7 +34,7 @@ pub fn cards(catalog: &Catalog<'_>) -> Vec<Card> {
     if !rest.is_empty() || other_items(catalog).next().is_some() {
         cards.push(Card::Rest(rest));
     }
-    cards.sort_by_key(|card| matches!(card, Card::Group(at) if report.groups[*at].no_changes));
+    sort_by_rank(&mut cards, |card| matches!(card, Card::Group(at) if report.groups[*at].no_changes).into());
     cards
 }
 

@@ -37,6 +37,7 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
     );
     let mut lead = vec![Rich::default().strong(headline).words(same)];
     lead.extend(comparison.caveats.iter().map(|caveat| Rich::default().quote(caveat)));
+    let is_void = comparison.waves.iter().any(|wave| wave.approval == ApprovalVerdict::Void);
     let mut sections = vec![
         section(
             "New destroys, replacements and forgets",
@@ -44,7 +45,11 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
             named_paragraphs(comparison.new_destroys.iter(), None),
         ),
         section("No longer planned", Tone::Good, named_paragraphs(comparison.gone_destroys.iter(), None)),
-        section("Approvals", Tone::Plain, comparison.waves.iter().map(wave).collect()),
+        section(
+            "Approvals",
+            if is_void { Tone::Caution } else { Tone::Plain },
+            comparison.waves.iter().map(wave).collect(),
+        ),
         Section {
             is_vital: false,
             ..section("What differs", Tone::Plain, comparison.groups.iter().map(alike).collect())

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::attribute_of;
 use crate::address::without_keys;
+use crate::rank::sort_by_rank;
 use crate::schema::{Action, Difference, Entry, Json, Leaf, Op, Subject};
 
 /// A leaf that this many resources share is stated once for all of them.
@@ -85,7 +86,7 @@ pub fn fold(entries: &[Entry]) -> Vec<Block<'_>> {
         }
     }
     let shared = take_shared(&mut blocks);
-    blocks.sort_by_key(|block| match (&block.entries[0].subject, &block.entries[0].action) {
+    sort_by_rank(&mut blocks, |block| match (&block.entries[0].subject, &block.entries[0].action) {
         (Subject::Hole, _) => 0,
         (Subject::Resource, Action::Delete | Action::Replace | Action::Forget) => 1,
         (Subject::Resource, _) => 2,

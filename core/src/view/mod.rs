@@ -33,4 +33,5 @@ pub use words::{
 
 pub use crate::json::indent;
 pub use crate::query::{Hit, QUERY_HELP, RootMatch, Selection, with_term_toggled};
+pub use crate::rank::sort_by_rank;
 pub use crate::text::{clipped, counted, grouped_digits, listed, visible, visible_lines};

@@ -1,7 +1,7 @@
 //! One resource of a diff, or several that share their leaves.
 
 use terragucci_core::schema::{Entry, Leaf};
-use terragucci_core::view::{Context, Line, counted, listed, sign, split_computed, verb};
+use terragucci_core::view::{Context, Line, counted, listed, sign, sort_by_rank, split_computed, verb};
 use yew::prelude::*;
 
 use super::leaf::{leaf_row, with_placeholders};
@@ -62,7 +62,7 @@ pub(super) fn BlockView(BlockProps { contents }: &BlockProps) -> Html {
     let mut hidden = computed.iter().peekable();
     let mut shown: Vec<_> =
         rows.iter().filter(|row| hidden.next_if(|leaf| std::ptr::eq(**leaf, &row.leaf)).is_none()).collect();
-    shown.sort_by_key(|row| !row.leaf.forces_replacement);
+    sort_by_rank(&mut shown, |row| (!row.leaf.forces_replacement).into());
 
     let name = |name: &String| html! { <code class="address">{with_placeholders(name)}</code> };
     let verb = if head.sign == head.verb { head.verb.to_owned() } else { format!("{} {}", head.sign, head.verb) };

@@ -33,7 +33,7 @@ fn kinds(model: Model) -> Vec<Kind> {
     };
     let mut failed = kind("failed", "✕", "failed", Some("is:failed"));
     let mut destroys = kind("destroy", "−", "destroying or replacing", Some("action:destroy"));
-    let mut near = kind("near", "≈", "nearly as others", Some("is:near"));
+    let mut near = kind("near", "≈", "near miss", Some("is:near"));
     let mut other = kind("other", "•", "with other changes", None);
     let mut unchanged = kind("none", "", "with no changes", Some("is:unchanged"));
     let mut large = Vec::<Kind>::new();

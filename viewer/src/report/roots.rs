@@ -1,7 +1,7 @@
 //! The list of roots.
 
 use terragucci_core::schema::{Fold as Folding, Root};
-use terragucci_core::view::{Selection, counted, grouped_digits};
+use terragucci_core::view::{Selection, counted, grouped_digits, sort_by_rank};
 use yew::prelude::*;
 
 use super::cards::reason;
@@ -27,7 +27,7 @@ pub fn Roots(&RootsProps { model, ref anchor, ref selection }: &RootsProps) -> H
         Some(selection) => selection.roots.iter().map(|found| found.root).collect(),
         None => (0..roots.len()).collect(),
     };
-    order.sort_by_cached_key(|&at| urgency(model, &roots[at]));
+    sort_by_rank(&mut order, |&at| urgency(model, &roots[at]).into());
     let linked = anchor.strip_prefix("root-").and_then(|path| model.catalog.root_position(path));
     let shown = &order[..order.len().min(pager.shown)];
     let pinned = linked.filter(|at| !shown.contains(at));

@@ -7,7 +7,7 @@ pub mod timings;
 mod waves;
 
 use terragucci_core::schema::{Report, Root, StepStatus, Versioning};
-use terragucci_core::view::counted;
+use terragucci_core::view::{counted, sort_by_rank};
 use yew::prelude::*;
 
 use crate::model::{Model, ModelProps};
@@ -152,7 +152,7 @@ fn root_cell(root: &Root, roots: &[Root]) -> Cell {
 
 pub fn steps(model: Model, roots: &[Root]) -> Html {
     let mut all: Vec<_> = roots.iter().flat_map(|root| root.steps.iter().map(move |step| (root, step))).collect();
-    all.sort_by_key(|(_, step)| roots.len() > 1 && step.status == StepStatus::Passed);
+    sort_by_rank(&mut all, |(_, step)| (roots.len() > 1 && step.status == StepStatus::Passed).into());
     let rows = all.into_iter().map(|(root, step)| {
         let status = match step.status {
             StepStatus::Passed => Cell::Badge("create", "passed".into()),

@@ -69,7 +69,7 @@ pub(crate) struct Streams(Vec<Stream>);
 
 impl Streams {
     pub fn add(&mut self, message: Node<'_>) {
-        let from_binary = message.str_of("@module").is_some_and(|module| module.ends_with(".ui"));
+        let from_binary = message.get("@level").or(message.get("@module")).is_some();
         let Some(kind) = message.str_of("type").filter(|_| from_binary) else { return };
         if kind == "version" {
             self.0.push(Stream::default());

@@ -1,0 +1,10 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["target", ".tools", "terragucci-report"] },
+  js.configs.recommended,
+  { files: ["viewer/assets/*.js"], languageOptions: { globals: { ...globals.browser, wasm_bindgen: "readonly" } } },
+  // Functions given to `page.evaluate` run in the browser.
+  { files: ["tests/**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+];

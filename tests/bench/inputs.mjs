@@ -1,0 +1,40 @@
+// Large inputs, made by renaming the real plans of the example fleet.
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fixture } from "../browser/support.mjs";
+
+const fleet = fixture("terraform/fleet/before");
+const template = (name) => readFileSync(join(fleet, "envs/dev/payments", name), "utf8");
+
+function write(folder, name, text) {
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, name), text);
+}
+
+/** The fleet's 12 roots, and copies of its most ordinary one with names and a secret of their own: 7 groups. */
+export function estate(folder, roots) {
+  cpSync(fleet, folder, { recursive: true });
+  for (const name of ["plan.json", "plan.txt"]) {
+    const text = template(name);
+    for (let n = 0; n < roots - 12; n++) {
+      const [env, service] = [["dev", "staging", "prod"][n % 3], `svc${n}`];
+      const secret = `CANARY-${(Math.imul(n + 1, 2654435761) >>> 0).toString(36)}-${n}-bench`;
+      const renamed = text.replace(/\bdev\b/g, env).replace(/\bpayments\b/g, service).replace(/CANARY-[\w-]+/g, secret);
+      write(join(folder, "envs", env, service), name, renamed);
+    }
+  }
+}
+
+/** One root with many instances of a queue, one of which gets another retention: 2 groups. */
+export function instances(folder, count) {
+  const plan = JSON.parse(template("plan.json"));
+  const queue = plan.resource_changes.find((element) => element.type === "aws_sqs_queue");
+  const text = JSON.stringify(queue);
+  plan.resource_changes = Array.from({ length: count }, (_, n) => ({
+    ...JSON.parse(text.replaceAll("payments-jobs", `payments-q${n}`)),
+    address: `${queue.address}["q${n}"]`,
+    index: `q${n}`,
+  }));
+  plan.resource_changes[count >> 1].change.after.message_retention_seconds = 60;
+  write(folder, "plan.json", JSON.stringify(plan));
+}

@@ -1,0 +1,35 @@
+// The release binary and real Chromium, for the browser tests, the benchmark and the screenshot.
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+export const repository = fileURLToPath(new URL("../..", import.meta.url));
+export const binary = process.env.TERRAGUCCI ?? join(process.env.CARGO_TARGET_DIR ?? join(repository, "target"), "release/terragucci");
+export const fixture = (path) => join(repository, "tests/fixtures", path);
+
+export function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), "terragucci-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export function terragucci(...args) {
+  const env = { PATH: process.env.PATH, SOURCE_DATE_EPOCH: "1772442000" };
+  const ran = spawnSync(binary, args, { env, encoding: "utf8", maxBuffer: 1 << 30 });
+  if (ran.status !== 0 && ran.status !== 1) throw new Error(`terragucci ${args.join(" ")}: ${ran.error ?? ran.stderr}`);
+  return ran.stdout;
+}
+
+export function onPath(names) {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
+
+export const chromiumPath = process.env.CHROMIUM ?? onPath(["chromium", "chromium-browser", "google-chrome"]);
+
+export function launch() {
+  return chromium.launch({ executablePath: chromiumPath, args: ["--disable-background-networking", "--disable-component-update"] });
+}

@@ -1,0 +1,245 @@
+import assert from "node:assert/strict";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import axe from "axe-core";
+import { fixture, launch, repository, scratch, terragucci } from "./support.mjs";
+
+const MAX_VIEWER_BYTES = 450_000;
+const folder = scratch();
+let browser;
+
+function report(name, ...inputs) {
+  terragucci("report", ...inputs, "--out", join(folder, name));
+  return join(folder, name, "report.html");
+}
+
+/** The page of a report that is given as JSON. */
+function pageOf(name, json) {
+  writeFileSync(join(folder, name), terragucci("diff", json, json, "--format", "html"));
+  return join(folder, name);
+}
+
+function plans(name, roots) {
+  for (const [root, changes] of Object.entries(roots)) {
+    mkdirSync(join(folder, "plans", name, root), { recursive: true });
+    writeFileSync(join(folder, "plans", name, root, "plan.json"), JSON.stringify({ resource_changes: changes }));
+  }
+  return report(name, join(folder, "plans", name));
+}
+
+const create = (address, after) => ({ address, change: { actions: ["create"], after } });
+const fleet = report("before", fixture("terraform/fleet/before"));
+const amended = report("after", fixture("terraform/fleet/after"));
+const everySection = pageOf("every.html", fixture("reports/every-section.json"));
+
+before(async () => (browser = await launch()));
+after(() => browser.close());
+
+/** Opens a page from `file://`. The test fails if the page makes a request or logs an error. */
+async function open(t, file, fragment = "", options = {}) {
+  const page = await browser.newPage(options);
+  const [url, problems] = [pathToFileURL(file).href, []];
+  page.setDefaultTimeout(20_000);
+  page.on("request", (request) => request.url().startsWith(url) || problems.push(request.url()));
+  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("dialog", (dialog) => problems.push(dialog.message()));
+  t.after(() => page.close().then(() => assert.deepEqual(problems, [])));
+  await page.goto(url + fragment);
+  if (options.javaScriptEnabled !== false) await page.waitForSelector('html[data-viewer="ready"]');
+  return page;
+}
+
+const sees = (scope, text) => scope.getByText(text).first().waitFor();
+const byId = (page, id) => page.locator(`[id="${id}"]`);
+
+test("the first screen names what needs a person, in order", async (t) => {
+  const page = await open(t, fleet, "", { viewport: { width: 1280, height: 720 } });
+  const tops = [];
+  for (const text of ["1 destroy and 1 replacement", "aws_s3_bucket.legacy_index", "hash_key", "604800", "55 to update"]) {
+    tops.push((await page.getByText(text).first().boundingBox()).y);
+  }
+  assert.deepEqual(tops, tops.toSorted((a, b) => a - b));
+  assert.ok(tops.at(-1) < 700);
+  assert.equal(await page.locator(".cells a").count(), 12);
+  await page.locator(".cells .near").click();
+  await page.locator('.linked[id="root-envs/prod/payments"]').waitFor();
+});
+
+test("a group shows its diff once, any member's names, and context on request", async (t) => {
+  const page = await open(t, fleet);
+  const group = page.locator("#changes .fold").first();
+  assert.deepEqual(await group.locator("mark").allTextContents(), ["4", "5"]);
+  await group.locator("select").selectOption("envs/staging/search");
+  await sees(group, '"staging"');
+  assert.equal(await group.locator("var").count(), 0);
+  await group.getByRole("button", { name: "Show context" }).first().click();
+  await sees(group.locator(".context"), "acme-staging-search-jobs");
+  assert.match(await group.locator(".line.add").innerText(), /sqs:ChangeMessageVisibility/);
+});
+
+test("a search lives in the URL, agrees with the command line, and Back undoes it", async (t) => {
+  const page = await open(t, fleet);
+  const query = "type:aws_iam_* root:envs/prod/** -attr:tags";
+  await page.locator("#search").pressSequentially(query);
+  const sentence = terragucci("show", fleet, query).split("\n")[0];
+  assert.equal(sentence, "3 changes in 3 of 12 roots.");
+  await sees(page, sentence);
+  await page.reload();
+  await sees(page, sentence);
+  await page.goBack();
+  await sees(page, "The run at a glance");
+  await page.getByRole("button", { name: "1 to destroy" }).click();
+  await sees(page, "1 change in 1 of 12 roots.");
+  assert.equal(await page.locator("#search").inputValue(), "action:delete");
+  await page.locator("#search").fill("action:dlete");
+  await sees(page, "one of create, update");
+});
+
+test("deep links open and scroll to their target, and its files are there", async (t) => {
+  const { groups } = JSON.parse(readFileSync(join(folder, "before/report.json"), "utf8"));
+  for (const id of [`group-${groups.find((group) => group.noChanges).id}`, "root-envs/staging/search"]) {
+    const page = await open(t, fleet, `#${id}`);
+    await byId(page, id).locator(".body").waitFor();
+    const { y } = await byId(page, id).boundingBox();
+    assert.ok(y > 0 && y < page.viewportSize().height - 50, `${id} is at ${y}`);
+  }
+  const odd = report("odd", `a b#c%20?=${fixture("terraform/cases/moved/plan.json")}`, `../x=${fixture("terraform/cases/moved/plan.json")}`);
+  const page = await open(t, odd);
+  for (const name of ["a b#c%20?", "../x"]) {
+    await page.locator(".units").getByRole("link", { name }).first().click();
+    const url = await page.locator(".linked").filter({ hasText: name }).getByRole("link", { name: "plan JSON" }).evaluate((link) => link.href);
+    assert.ok(existsSync(fileURLToPath(url)), url);
+  }
+});
+
+test("the keyboard searches, walks, folds and helps", async (t) => {
+  const page = await open(t, fleet);
+  const focused = () => page.evaluate(() => document.activeElement.id || document.activeElement.textContent);
+  for (const key of ["j", "j", "j", "k"]) await page.keyboard.press(key);
+  assert.match(await focused(), /^Group B/);
+  await page.keyboard.press("Enter");
+  await page.reload();
+  await page.getByRole("button", { name: /^Group B/, expanded: false }).waitFor();
+  await page.keyboard.press("?");
+  await sees(page.locator("dialog[open]"), "action:delete,replace");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("/");
+  await page.keyboard.type("jk?");
+  assert.equal(await page.locator("#search").inputValue(), "jk?");
+});
+
+test("a chosen report is compared, and the sides swap", async (t) => {
+  const page = await open(t, amended);
+  await page.locator("input[type=file]").setInputFiles(fleet);
+  await sees(page, "3 roots changed; no new destroys.");
+  const moved = await page.locator(".fold").allInnerTexts();
+  const reasons = [/envs\/dev\/payments.*db_password.*hidden/s, /envs\/prod\/payments.*864000.*was.*604800/s, /envs\/prod\/search.*forget.*was: destroy/s];
+  assert.equal(moved.length, reasons.length);
+  reasons.forEach((reason, at) => assert.match(moved[at], reason));
+  await page.getByRole("button", { name: "Swap sides" }).click();
+  await sees(page, "1 new destroy; 3 roots changed.");
+  await page.getByRole("button", { name: "Show report" }).click();
+  await sees(page, "12 roots in 8 groups");
+});
+
+test("a wrong or corrupt file gets a message, and the page lives on", async (t) => {
+  const page = await open(t, fleet);
+  const whole = readFileSync(join(folder, "after/report.json"), "utf8");
+  const drop = (text) =>
+    page.evaluate((text) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([text], "dropped.json"));
+      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    }, text);
+  const files = [
+    [readFileSync(fixture("terraform/wrapped/plain.json"), "utf8"), "this is a plan, not a report"],
+    [whole.slice(0, 5000), "stops early"],
+    [whole.replace('"units": 12', '"units": "12"'), "a field has the wrong type"],
+    [whole.replace("report/v1", "report/v2"), "terragucci.report/v2"],
+    ["[".repeat(100_000), "nests deeper"],
+    ["<html></html>", "holds no report"],
+  ];
+  for (const [text, message] of files) {
+    await drop(text);
+    await sees(page.getByRole("alert"), message);
+  }
+  await drop(whole);
+  await sees(page, "3 roots changed");
+  assert.equal(await page.getByRole("alert").count(), 0);
+});
+
+test("users' text stays text", async (t) => {
+  const awkward = await open(t, report("awkward", fixture("terraform/cases/awkward-keys")));
+  await sees(awkward, 'terraform_data.item["gone \\"q\\".[1]</script>"]');
+  await awkward.locator("#search").fill("alert");
+  await sees(awkward, "</script><script>alert(1)</script>");
+  assert.equal(await awkward.locator("#app script, #app b").count(), 0);
+
+  const hostile = "\u202e\u001b<img src=x>";
+  const page = await open(t, plans("hostile", { [hostile]: [create(`x.a["${hostile}"]`, { [hostile]: hostile })] }));
+  await sees(page, "\\u202e\\u001b<img src=x>");
+  const text = await page.locator("#app").textContent();
+  assert.ok(!text.includes("\u202e") && !text.includes("\u001b"));
+});
+
+test("a family is a table with the rare value first", async (t) => {
+  const root = (n) => [`team${n}`, [create("x.a", { account: `${1e11 + n}`, days: n === 17 ? 7 : 30 })]];
+  const page = await open(t, plans("family", Object.fromEntries(Array.from({ length: 40 }, (_, n) => root(n)))));
+  assert.match(await page.locator("#changes tbody tr").first().innerText(), /team17.*100000000017.*7.*rare/s);
+});
+
+test("every section has a view, and only web links are links", async (t) => {
+  const page = await open(t, everySection, "#?view=report");
+  const sections = {
+    holes: "aws_vpc.main", waves: "chant/lifecycle", policy: "planned migration", intent: "93%", cost: "+140.50 USD",
+    blast: "edge/cdn", deferred: "apps/worker", "mock-reads": "replica_endpoint", steps: "smoke test",
+    states: "3sL4kqtJlcpXroDTDmJ", timings: "1 min 14 s", tips: "Name a canary wave.",
+  };
+  for (const [id, text] of Object.entries(sections)) await sees(byId(page, id), text);
+  assert.equal(await page.locator("#blast svg rect").count(), 5);
+  await page.getByRole("button", { name: "This run" }).click();
+  await sees(page, "javascript:alert(1)");
+  const schemes = await page.locator("a[href]").evaluateAll((links) => [...new Set(links.map((link) => link.protocol))].sort());
+  assert.deepEqual(schemes, ["file:", "https:"]);
+});
+
+test("upstream's own reports open", async (t) => {
+  const reports = join(repository, "../shared/conformance/upstream-reports");
+  if (!existsSync(reports)) return t.skip("../shared is not there");
+  const plan = await open(t, pageOf("plan.html", join(reports, "plan-four-roots.json")), "#?view=report");
+  for (const text of ["1 failed root and 1 destroy", "No valid credential sources", "s3:*"]) await sees(plan, text);
+  const apply = await open(t, pageOf("apply.html", join(reports, "apply-one-root.json")), "#?view=report");
+  for (const text of ["1 failed wave", "9080", "+2.50 USD"]) await sees(apply, text);
+});
+
+test("without scripts the verdict and the named changes are still there", async (t) => {
+  const page = await open(t, fleet, "", { javaScriptEnabled: false });
+  for (const text of ["1 destroy and 1 replacement", "aws_s3_bucket.legacy_index", "hash_key", "604800"]) await sees(page, text);
+});
+
+for (const colorScheme of ["light", "dark"]) {
+  test(`axe finds nothing serious in the ${colorScheme} theme, and a phone needs no sideways scrolling`, async (t) => {
+    const comparison = join(folder, "moved.html");
+    writeFileSync(comparison, terragucci("diff", fleet, amended, "--format", "html"));
+    const pages = [[fleet], [fleet, "#?q=action:destroy"], [everySection, "#?view=report"], [comparison], [report("cases", fixture("terraform/cases"))]];
+    for (const [file, fragment] of pages) {
+      const page = await open(t, file, fragment, { colorScheme });
+      await page.evaluate(axe.source);
+      const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), []);
+      await page.setViewportSize({ width: 360, height: 740 });
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+    }
+  });
+}
+
+test("the viewer adds at most 450 KB to a page", () => {
+  const parts = readFileSync(fleet, "utf8").match(/<style>.*?<\/style>|<script>.*?<\/script>|<script [^>]*terragucci-viewer.*?<\/script>/gs);
+  assert.equal(parts.length, 3);
+  const bytes = Buffer.byteLength(parts.join(""));
+  assert.ok(bytes <= MAX_VIEWER_BYTES, `it adds ${bytes} bytes`);
+});
