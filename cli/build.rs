@@ -61,9 +61,9 @@ fn embed_viewer() -> Result<()> {
 fn shorten_imports(bound: &mut wasm_bindgen_cli_support::Output) -> String {
     let mut script = bound.js().to_owned();
     for (number, import) in bound.wasm_mut().imports.iter_mut().enumerate() {
-        let (long, short) = (format!(" {}: ", import.name), format!("i{number}"));
+        let (long, short) = (format!("{}: ", import.name), format!("i{number}"));
         if script.matches(&long).count() == 1 {
-            script = script.replace(&long, &format!(" {short}: "));
+            script = script.replace(&long, &format!("{short}: "));
             import.name = short;
         }
     }

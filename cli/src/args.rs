@@ -19,6 +19,7 @@ Examples:
   terragucci report dev=a.json prod=b.json      files, each with the name of its root
   tofu show -json tfplan | terragucci report -  one plan from a pipe
   terragucci report plans/ --fail-on destroy    exit 3 if anything is destroyed or replaced
+  terragucci report reportdir/ --since 2h       what a Puppet fleet did in the last two hours
   terragucci show terragucci-report action:delete
   terragucci diff approved/report.json terragucci-report/report.json";
 
@@ -32,7 +33,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Write a report on plans, UI streams or Terragrunt output
+    /// Write a report on plans, UI streams, Terragrunt output, or OpenVox and Puppet runs
     #[command(after_help = format!("{EXAMPLES}\n\n{EXIT_CODES}"))]
     Report(ReportArgs),
     /// Print a report, or what a query selects of it
@@ -85,9 +86,12 @@ pub struct ReportArgs {
     /// Where report.html will be served, for the note to link to
     #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
     pub report_url: Option<String>,
-    /// A file that lists the roots that must be there; a missing one is a failed root
+    /// A file that lists the roots or hosts that must be there; a missing one has failed
     #[arg(long, value_name = "FILE")]
     pub expect: Option<PathBuf>,
+    /// Take in all of each host's Puppet runs since a time (2026-03-02T09:00Z) or for a duration (2h, 1d)
+    #[arg(long, value_name = "WHEN")]
+    pub since: Option<String>,
     /// Exit 3 on any of these; repeat it or separate them with commas
     #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',')]
     pub fail_on: Vec<FailOn>,

@@ -3,6 +3,7 @@
 use std::process::{Command, Stdio};
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use terragucci_core::schema::Run;
 use terragucci_core::{Error, Forge};
 
@@ -17,6 +18,17 @@ pub fn now() -> Result<String> {
         })
     };
     Ok(format!("{:.3}", variable("SOURCE_DATE_EPOCH").map_or_else(|| Ok(Timestamp::now()), fixed)?))
+}
+
+/// The time that `--since` means: one with an offset, a date in UTC, or a duration before `now`.
+pub fn since(when: &str, now: &str) -> Result<String> {
+    let date = || when.parse::<jiff::civil::DateTime>().ok()?.to_zoned(TimeZone::UTC).ok();
+    let ago = || {
+        now.parse::<Timestamp>().ok()?.to_zoned(TimeZone::UTC).checked_sub(when.parse::<jiff::Span>().ok()?.abs()).ok()
+    };
+    let time = when.parse::<Timestamp>().ok().or_else(|| date().or_else(ago).map(|time| time.timestamp()));
+    let hint = "give a duration such as 30m, 2h or 1d, or a time such as 2026-03-02T09:00Z";
+    time.map(|time| time.to_string()).ok_or_else(|| Error::io("--since is not a time").with_hint(hint))
 }
 
 pub fn forge(configured: Option<Forge>) -> Forge {

@@ -16,13 +16,15 @@ pub(crate) fn island_opening() -> String {
 
 /// Our extension fields, by the path of the objects that hold them.
 const EXTENSIONS: &[(&[&str], &[&str])] = &[
-    (&[], &["families"]),
+    (&[], &["families", "openvox"]),
+    (&["run"], &["source"]),
+    (&["named"], &["openvox"]),
     (&["groups"], &["diff", "near", "family", "uncompared"]),
     (&["waves"], &["exact_digest"]),
     (&["roots"], &["exact_digest", "changing", "outputs", "invocations", "checks", "deferred_changes"]),
-    (&["roots"], &["drift", "incomplete", "no_values", "diagnostics", "applied_outputs"]),
-    (&["roots", "changes"], &["previous_address", "forgets", "reason", "outcome"]),
-    (&["roots", "changes", "attributes"], &["leaves"]),
+    (&["roots"], &["drift", "incomplete", "no_values", "diagnostics", "applied_outputs", "openvox"]),
+    (&["roots", "changes"], &["previous_address", "forgets", "reason", "outcome", "openvox"]),
+    (&["roots", "changes", "attributes"], &["leaves", "openvox"]),
 ];
 
 fn not_a_report(cause: impl Into<String>) -> Error {
@@ -108,7 +110,8 @@ fn island(page: &str) -> Result<&str> {
 
 fn set_aside(object: Node<'_>, path: &[&str], names: &[&str], splices: &mut Splices) {
     if let Some((list, rest)) = path.split_first() {
-        return object.items_of(list).for_each(|item| set_aside(item, rest, names, splices));
+        let inner = object.items_of(list).chain(object.get(list));
+        return inner.for_each(|item| set_aside(item, rest, names, splices));
     }
     for (key, _) in object.members().filter(|(key, _)| names.contains(&&*key.text())) {
         let inside_quote = key.span().start + 1;

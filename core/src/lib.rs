@@ -43,6 +43,8 @@ pub use query::Query;
 pub use schema::{Comparison, Report};
 
 #[cfg(feature = "engine")]
+mod attributes;
+#[cfg(feature = "engine")]
 mod build;
 #[cfg(feature = "engine")]
 mod config;
@@ -54,6 +56,8 @@ pub mod digest;
 mod group;
 #[cfg(feature = "engine")]
 mod input;
+#[cfg(feature = "engine")]
+mod openvox;
 #[cfg(feature = "engine")]
 mod redact;
 #[cfg(feature = "engine")]

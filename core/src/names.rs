@@ -28,12 +28,21 @@ pub(crate) struct Names(Vec<(String, String)>);
 
 impl Names {
     /// The segments of a root's path: `name` is the last, `parent` the one before, then `parent2`.
-    pub fn of_root(path: &str) -> Self {
+    fn of_root(path: &str) -> Self {
         Self::new(path.rsplit('/').enumerate().map(|(depth, segment)| match depth {
             0 => ("name".into(), segment.into()),
             1 => ("parent".into(), segment.into()),
             _ => (format!("parent{depth}"), segment.into()),
         }))
+    }
+
+    /// A host's full name, `host`, and its first label, `name`. Any other root goes by its path.
+    pub fn of(path: &str, is_host: bool) -> Self {
+        if !is_host {
+            return Self::of_root(path);
+        }
+        let label = path.split_once('.').map(|(label, _)| ("name".into(), label.into()));
+        Self::new(std::iter::once(("host".into(), path.into())).chain(label))
     }
 
     /// The instance keys of an address: `key` is the last, `key2` the one before.
@@ -98,6 +107,11 @@ impl Names {
         }
         all
     }
+}
+
+/// The text with a placeholder wherever a host's name stands.
+pub(crate) fn with_host_placeholder(text: &str, host: &str) -> String {
+    readings(text, false, &Names::of(host, true).0).into_iter().next().unwrap_or_else(|| text.to_owned())
 }
 
 pub(crate) fn has_placeholder(text: &str) -> bool {

@@ -10,6 +10,7 @@ mod digests;
 mod grouping;
 mod inputs;
 mod note;
+mod openvox;
 mod properties;
 mod query;
 mod real_binaries;

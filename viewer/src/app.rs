@@ -7,7 +7,7 @@ use yew::prelude::*;
 use crate::compare::{ComparisonPage, Other, read_report};
 use crate::model::Model;
 use crate::report::ReportPage;
-use crate::state::{Action, Step, Store, View};
+use crate::state::{Action, Cause, Store, View};
 use crate::toolbar::Toolbar;
 use crate::{dom, keyboard};
 
@@ -41,9 +41,14 @@ pub fn App(&AppProps { model, ref baseline }: &AppProps) -> Html {
         dom::set_ready();
         move || drop(listeners)
     });
-    use_effect_with((*store).clone(), |view| match view.step {
-        Step::Arrived => dom::reveal(&view.anchor),
-        step => dom::record(&view.fragment(), matches!(step, Step::Push | Step::PushTyping)),
+    let recorded_steps = use_mut_ref(|| 0);
+    use_effect_with((*store).clone(), move |view| {
+        let is_new_step = recorded_steps.replace(view.steps) != view.steps;
+        if view.cause == Cause::Browser {
+            dom::reveal(&view.anchor)
+        } else {
+            dom::record(&view.fragment(), is_new_step)
+        }
     });
 
     // A link to a root or a group, and a search, are about the report.

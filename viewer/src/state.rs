@@ -28,17 +28,14 @@ fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-/// How a change of view enters the browser's history.
+/// What made the latest change of view.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Step {
-    /// The browser made it, by a link or by Back.
+pub enum Cause {
+    /// A link, or Back.
     #[default]
-    Arrived,
-    Push,
-    /// The first key of a search, which later keys amend.
-    PushTyping,
+    Browser,
     Typing,
-    Amend,
+    Click,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -53,7 +50,9 @@ pub struct View {
     /// The report is shown although there is a comparison.
     pub hides_comparison: bool,
     pub swapped: bool,
-    pub step: Step,
+    pub cause: Cause,
+    /// Counts the changes that Back should undo. Several can happen between two renders, so a flag would get lost.
+    pub steps: u32,
     /// Counts arrivals, so that following the same link twice scrolls twice.
     pub arrivals: u32,
 }
@@ -109,10 +108,13 @@ impl View {
         (starts_open || self.anchor == id) != self.toggled.iter().any(|toggled| toggled == id)
     }
 
-    fn searching(&self, query: String, step: Step) -> Self {
+    fn searching(&self, query: String, cause: Cause) -> Self {
+        // The keys of one search are one step.
+        let goes_on = cause == Cause::Typing && self.cause == Cause::Typing;
         Self {
             query,
-            step,
+            cause,
+            steps: self.steps + u32::from(!goes_on),
             hides_comparison: self.hides_comparison,
             swapped: self.swapped,
             arrivals: self.arrivals,
@@ -125,14 +127,13 @@ impl Reducible for View {
     type Action = Action;
 
     fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
-        let mut view = Self { step: Step::Amend, ..(*self).clone() };
+        let mut view = Self { cause: Cause::Click, ..(*self).clone() };
         match action {
-            Action::Arrive(fragment) => view = Self { arrivals: self.arrivals + 1, ..Self::from_fragment(&fragment) },
-            Action::Type(query) => {
-                let goes_on = matches!(self.step, Step::PushTyping | Step::Typing);
-                view = self.searching(query, if goes_on { Step::Typing } else { Step::PushTyping });
+            Action::Arrive(fragment) => {
+                view = Self { arrivals: self.arrivals + 1, steps: self.steps, ..Self::from_fragment(&fragment) }
             }
-            Action::ToggleTerm(term) => view = self.searching(with_term_toggled(&self.query, &term), Step::Push),
+            Action::Type(query) => view = self.searching(query, Cause::Typing),
+            Action::ToggleTerm(term) => view = self.searching(with_term_toggled(&self.query, &term), Cause::Click),
             Action::Toggle(id) => match view.toggled.iter().position(|toggled| *toggled == id) {
                 Some(at) => _ = view.toggled.remove(at),
                 None => view.toggled.push(id),
@@ -142,7 +143,7 @@ impl Reducible for View {
                 view.picked.extend(new);
             }
             Action::ShowComparison(shown) => {
-                view = Self { hides_comparison: !shown, ..self.searching(String::new(), Step::Push) };
+                view = Self { hides_comparison: !shown, ..self.searching(String::new(), Cause::Click) };
             }
             Action::Swap => view.swapped = !view.swapped,
         }
@@ -173,7 +174,7 @@ mod tests {
     fn one_search_is_one_step_back() {
         let first = Rc::new(View::default()).reduce(Action::Type("a".into()));
         let second = first.clone().reduce(Action::Type("ab".into()));
-        assert_eq!((first.step, second.step), (Step::PushTyping, Step::Typing));
+        assert_eq!((first.steps, second.steps), (1, 1));
     }
 
     #[test]

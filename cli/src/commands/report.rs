@@ -19,7 +19,10 @@ pub fn run(args: &ReportArgs) -> Result<Exit> {
     let out = RunDirectory::open(&args.out)?;
     let host = Files::new(&found.sources, &out, options.config.binary.clone());
     let mut built = build(&found.inputs, options, &host)?;
-    built.report.run.finished = facts::now()?;
+    // The times of a report on hosts are those of their runs.
+    if !built.report.is_of_hosts() {
+        built.report.run.finished = facts::now()?;
+    }
     let report = &built.report;
     let write = || {
         render::run_files(report, forge, &VIEWER, &host)
@@ -61,6 +64,8 @@ fn options(args: &ReportArgs) -> Result<Options> {
     }
     options.run = facts::run(facts::forge(options.config.forge), args.project.as_deref(), args.commit.as_deref());
     options.run.report_url.clone_from(&args.report_url);
+    options.commit.clone_from(&args.commit);
+    options.since = args.since.as_ref().map(|when| facts::since(when, &started)).transpose()?;
     options.run.started = started;
     options.run.stage = match args.stage {
         StageArg::TfPlan => Stage::Plan,
@@ -84,7 +89,11 @@ fn exit(report: &Report, fail_on: &[FailOn]) -> Exit {
     if let [first, ..] = failed[..] {
         let cause = first.error.as_deref().and_then(|error| error.lines().next()).unwrap_or_default();
         let which = if failed.len() == 1 { "" } else { "the first is " };
-        console::error(&Error::io(format!("{} failed: {which}{}: {cause}", counted(failed.len(), "root"), first.path)));
+        console::error(&Error::io(format!(
+            "{} failed: {which}{}: {cause}",
+            counted(failed.len(), if report.is_of_hosts() { "host" } else { "root" }),
+            first.path
+        )));
         return Exit::Failed;
     }
     let found = |condition: &FailOn| {

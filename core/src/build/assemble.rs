@@ -7,11 +7,11 @@ use crate::config::{Config, GateRule};
 use crate::digest::Digests;
 use crate::group;
 use crate::schema::{
-    Action, Approval, Change, Counts, Fold, Highlight, MARKER, Named, NamedAction, Outcome, REPORT_SCHEMA, Redaction,
-    Report, Root, Run, SlowResource, Stage, TimedRoot, Timings, Unit, Wave, WaveState,
+    Action, Approval, Change, Counts, Fold, Highlight, HostOutcome, MARKER, Named, NamedAction, NamedOutcome, Outcome,
+    REPORT_SCHEMA, Redaction, Report, Root, Run, SlowResource, Stage, TimedRoot, Timings, Unit, Wave, WaveState,
 };
 use crate::text::counted;
-use crate::view::partial_reasons;
+use crate::view::{host_outcome, outcome_words, partial_reasons};
 use crate::workers::Workers;
 
 const MINOR: u32 = 32;
@@ -40,14 +40,14 @@ pub(super) fn assemble(
         run.runtime = "forge".into();
     }
     run.terragucci = Some(env!("CARGO_PKG_VERSION").into());
-    let wave = wave(&roots, &run.stage, config.gate, digests);
+    let wave = wave(&roots, &run.stage, config.gate, digests).filter(|_| !run.is_of_hosts());
     run.wave = wave.as_ref().filter(|_| run.stage == Stage::Apply).map(|wave| wave.number);
     let mut report = Report {
         schema: REPORT_SCHEMA.into(),
         minor: MINOR,
         extensions: Some(EXTENSIONS),
         change_set: digests.change_set(&roots),
-        unit: if roots.len() == 1 { Unit::Instance } else { Unit::Member },
+        unit: if roots.len() == 1 && !run.is_of_hosts() { Unit::Instance } else { Unit::Member },
         totals: totals(&roots),
         waves: wave.into_iter().collect(),
         named: named(&roots),
@@ -77,9 +77,10 @@ fn highlight(change: &Change) -> Option<Highlight> {
 fn totals(roots: &[Root]) -> Counts {
     let actions = ["create", "update", "replace", "delete", "read", "no-op", "forget"];
     let mut totals: Counts = actions.into_iter().map(|action| (action.into(), 0)).collect();
-    let mut add = |action: &str, count| totals.get_mut(action).into_iter().for_each(|total| *total += count);
+    let mut add =
+        |action: &str, count| totals.get_mut(action).into_iter().for_each(|total| *total = total.saturating_add(count));
     for root in roots {
-        if root.is_failed() {
+        if root.is_failed() && root.openvox.is_none() {
             // Nothing of a failed plan will apply, but what a failed apply did stays done.
             let done = root.changes.iter().filter(|change| change.outcome == Some(Outcome::Applied));
             done.for_each(|change| add(change.action.as_str(), 1));
@@ -110,6 +111,10 @@ fn named(roots: &[Root]) -> Vec<Named> {
                 deposed: change.deposed.clone(),
                 replace_paths: change.replace_paths.clone(),
                 reason: change.reason.clone(),
+                openvox: change
+                    .openvox
+                    .as_ref()
+                    .map(|run| NamedOutcome { outcome: run.outcome.clone(), ..Default::default() }),
                 ..Named::default()
             })
         }));
@@ -177,16 +182,28 @@ pub(super) fn explain_roots(report: &mut Report) {
     let mut holes = HashMap::<&str, usize>::default();
     report.holes.iter().for_each(|hole| *holes.entry(&hole.root).or_default() += 1);
     let mocked: HashSet<_> = report.mock_reads.iter().map(|read| read.unit.as_str()).collect();
+    let are_hosts = report.is_of_hosts();
     for root in &mut report.roots {
         let mut why = Vec::new();
         let mut add = |applies: bool, reason: &str| why.extend(applies.then(|| reason.to_owned()));
-        add(root.is_failed(), if root.applied_changes.is_some() { "the apply failed" } else { "refused to plan" });
+        let outcome = host_outcome(root);
+        add(
+            root.is_failed() || outcome == HostOutcome::CachedCatalog,
+            match () {
+                () if are_hosts => outcome_words(&outcome).0,
+                () if root.applied_changes.is_some() => "the apply failed",
+                () => "refused to plan",
+            },
+        );
         let holes = holes.get(root.path.as_str()).copied().unwrap_or(0);
         partial_reasons(root, holes, mocked.contains(root.path.as_str())).iter().for_each(|reason| add(true, reason));
         add(!root.checks.is_empty(), &counted(root.checks.len(), "failed check"));
         add(!root.invocations.is_empty(), &format!("triggers {}", counted(root.invocations.len(), "action")));
         add(report.run.stage == Stage::Drift && !root.changes.is_empty(), "drifted");
-        add(root.group.as_ref().is_some_and(|id| outliers.contains(id)), "outlier: its change matches no other root's");
+        add(
+            root.group.as_ref().is_some_and(|id| outliers.contains(id)),
+            &format!("outlier: its change matches no other {}'s", if are_hosts { "host" } else { "root" }),
+        );
         let mut seen = HashSet::default();
         root.highlights.iter().for_each(|highlight| add(seen.insert(&highlight.why), &highlight.why));
         root.fold = Fold::for_reasons(&why);

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use jiff::Timestamp;
 
 use super::survey::{Surveyed, SurveyedPlan};
 use super::units;
 use crate::error::{Error, Result};
 use crate::input::{Content, Input, Origin, Wrong, joined};
 use crate::json::code_unit_order;
+use crate::openvox::{Host, PuppetRun, hosts};
 use crate::schema::MockRead;
 use crate::terraform::stream::Stream;
 use crate::terraform::terragrunt::UnitRun;
@@ -17,6 +19,7 @@ use crate::text::{counted, listed};
 pub(super) enum Source {
     Plan(usize, SurveyedPlan),
     Streams,
+    Host(Box<Host>),
     /// Only Terragrunt's run report knows of it.
     Missing,
     Failed(Error),
@@ -44,6 +47,7 @@ pub(super) struct Layout {
     pub jobs: Vec<Job>,
     pub mock_reads: Vec<MockRead>,
     pub warnings: Vec<String>,
+    pub is_of_hosts: bool,
 }
 
 impl Layout {
@@ -60,9 +64,15 @@ struct Roots<'a> {
     warnings: Vec<String>,
 }
 
-pub(super) fn lay_out(inputs: &[Input], surveyed: Vec<Surveyed>, expected: &[String]) -> Result<Layout> {
+pub(super) fn lay_out(
+    inputs: &[Input],
+    surveyed: Vec<Surveyed>,
+    expected: &[String],
+    since: Option<Timestamp>,
+) -> Result<Layout> {
     let mut roots = Roots { inputs, jobs: BTreeMap::new(), plans_in: HashMap::default(), warnings: Vec::new() };
     let (mut streams, mut others, mut reports, mut logs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut runs, mut first_run) = (Vec::new(), None);
     // By name, so that the order in which inputs are given decides nothing.
     let mut surveyed: Vec<_> = surveyed.into_iter().enumerate().collect();
     surveyed.sort_by_key(|(at, _)| (&inputs[*at].root, &inputs[*at].label));
@@ -74,10 +84,25 @@ pub(super) fn lay_out(inputs: &[Input], surveyed: Vec<Surveyed>, expected: &[Str
             Ok(Content::Streams(found)) => streams.push((at, found)),
             Ok(Content::RunReport(report)) => reports.push((&inputs[at], report)),
             Ok(Content::RunLog(log)) => logs.push((&inputs[at], log)),
+            Ok(Content::PuppetRuns(found)) => {
+                first_run = first_run.or(Some(&inputs[at]));
+                runs.extend(found);
+            }
             Err(error) => others.push((at, Err(error))),
         }
     }
     streams.into_iter().try_for_each(|(at, found)| roots.add_streams(at, found))?;
+    if let Some((run, plan)) = first_run.zip(roots.jobs.values().find_map(|job| job.input)) {
+        let cause = format!(
+            "{} is a Puppet run and {} is a plan, and one report cannot hold both",
+            run.label, inputs[plan].label
+        );
+        return Err(Error::new("input", cause).with_hint("report on each kind by itself, with its own --out"));
+    }
+    if since.is_some() && first_run.is_none() {
+        roots.warnings.push("--since applies only to Puppet runs, and there are none".into());
+    }
+    roots.add_hosts(runs, since, expected)?;
     others.into_iter().try_for_each(|(at, other)| roots.add_other(at, other))?;
 
     let Roots { mut jobs, mut warnings, .. } = roots;
@@ -85,9 +110,10 @@ pub(super) fn lay_out(inputs: &[Input], surveyed: Vec<Surveyed>, expected: &[Str
     if expected.is_empty() && jobs.values().all(|job| matches!(job.source, Source::Failed(_)) && job.unit.is_none()) {
         return Err(no_input(jobs));
     }
-    add_expected(&mut jobs, expected, &mut warnings);
+    add_expected(&mut jobs, expected, first_run.is_some(), &mut warnings);
     let mock_reads = units::mock_reads(&jobs, &logs);
-    let mut layout = Layout { jobs: jobs.into_values().collect(), mock_reads, warnings };
+    let mut layout =
+        Layout { jobs: jobs.into_values().collect(), mock_reads, warnings, is_of_hosts: first_run.is_some() };
     layout.jobs.sort_by(|a, b| code_unit_order(&a.path, &b.path));
     if layout.has_apply() {
         let was_applied =
@@ -116,6 +142,24 @@ impl Roots<'_> {
         let path = job.path.clone();
         self.jobs.insert(path.clone(), job);
         Ok(path)
+    }
+
+    fn add_hosts(&mut self, runs: Vec<PuppetRun>, since: Option<Timestamp>, expected: &[String]) -> Result<()> {
+        let mut silent = Vec::new();
+        for (name, host) in hosts(runs, since) {
+            match host {
+                Some(host) => _ = self.jobs.insert(name.clone(), Job::new(name, Source::Host(Box::new(host)), None)),
+                None => silent.push(name),
+            }
+        }
+        if !silent.is_empty() && self.jobs.is_empty() && expected.is_empty() {
+            return Err(
+                Error::new("no-input", "no run lies in the window of --since").with_hint("give an earlier time")
+            );
+        }
+        let left_out = format!("these hosts have no run in the window of --since: {}", listed(silent.iter(), 10));
+        self.warnings.extend((!silent.is_empty()).then_some(left_out));
+        Ok(())
     }
 
     /// The roots for the `count` runs in one file.
@@ -230,7 +274,7 @@ fn no_input(jobs: BTreeMap<String, Job>) -> Error {
         .filter_map(|job| if let Source::Failed(error) = job.source { Some(error) } else { None })
         .collect();
     let Some(first) = errors.first() else {
-        return Error::new("no-input", "no plan was found in the inputs").with_hint(
+        return Error::new("no-input", "no plan was found in the inputs, nor any Puppet run").with_hint(
             "write one for each root with `terraform show -json tfplan > plan.json` (or the same with `tofu`)",
         );
     };
@@ -247,14 +291,18 @@ fn no_input(jobs: BTreeMap<String, Job>) -> Error {
     first.hint().into_iter().fold(error, Error::with_hint)
 }
 
-fn add_expected(jobs: &mut BTreeMap<String, Job>, expected: &[String], warnings: &mut Vec<String>) {
+fn add_expected(jobs: &mut BTreeMap<String, Job>, expected: &[String], are_hosts: bool, warnings: &mut Vec<String>) {
     let wanted: foldhash::HashSet<_> = expected.iter().collect();
     let unexpected: Vec<_> = jobs.keys().filter(|path| !wanted.is_empty() && !wanted.contains(path)).collect();
     if !unexpected.is_empty() {
-        warnings.push(format!("these roots are reported, but were not expected: {}", listed(unexpected.iter(), 5)));
+        warnings.push(format!("these are reported, but were not expected: {}", listed(unexpected.iter(), 5)));
     }
-    let missing = Error::new("input", "this root was expected, but no input stands for it")
-        .with_hint("check that its job ran to the end, and that its plan was copied here under this path");
+    let missing = match are_hosts {
+        true => Error::new("input", "this host was expected, but has not reported")
+            .with_hint("check that its agent runs and reaches the server"),
+        false => Error::new("input", "this root was expected, but no input stands for it")
+            .with_hint("check that its job ran to the end, and that its plan was copied here under this path"),
+    };
     for path in expected {
         jobs.entry(path.clone()).or_insert_with(|| Job::new(path.clone(), Source::Failed(missing.clone()), None));
     }

@@ -17,6 +17,7 @@ use crate::config::Config;
 use crate::digest::Digests;
 use crate::error::{Error, Result};
 use crate::input::{Input, decode_text};
+use crate::openvox;
 use crate::redact::{Rules, Scrubber, Secrets};
 use crate::schema::{Report, Run, Stage};
 use crate::terraform::read_root;
@@ -70,6 +71,10 @@ pub struct Options {
     pub secrets: Vec<String>,
     /// Roots that must be there. One that no input stands for is failed.
     pub expected: Vec<String>,
+    /// The commit that the user named, which wins over that of `run` and over what hosts say of their code.
+    pub commit: Option<String>,
+    /// Take in all of each host's runs from this time on (RFC 3339), and not only its newest.
+    pub since: Option<String>,
 }
 
 /// The result of [`build`].
@@ -95,18 +100,28 @@ pub(crate) struct Context<'a> {
 /// An input that cannot be read becomes a failed root. It is an error only when none can be, when two stand for one
 /// root, or when the host cannot store.
 pub fn build(inputs: &[Input], options: Options, host: &dyn Host) -> std::result::Result<Built, Error> {
-    let Options { mut run, config, digests, secrets: given_secrets, expected } = options;
+    let Options { mut run, config, digests, secrets: given_secrets, expected, commit, since } = options;
+    let since = since
+        .map(|since| since.parse().map_err(|_| Error::new("config", "`since` is not an RFC 3339 time")))
+        .transpose()?;
+    commit.iter().for_each(|commit| run.commit.clone_from(commit));
     let (rules, workers) = (Rules::new(&config.redact)?, Workers::of(host));
     let mut secrets = Secrets::default();
     given_secrets.iter().for_each(|secret| secrets.add(secret));
     let mut surveyed = survey::survey_all(inputs, &rules, host, &mut secrets);
     survey::convert_saved_plans(inputs, &mut surveyed, &rules, host, &mut secrets);
 
-    let layout = layout::lay_out(inputs, surveyed, &expected)?;
+    let layout = layout::lay_out(inputs, surveyed, &expected, since)?;
     if layout.has_apply() {
         run.stage = Stage::Apply;
     }
     let scrubber = Scrubber::new(rules, secrets)?;
+    let hosts: Vec<_> = layout
+        .jobs
+        .iter()
+        .filter_map(|job| if let Source::Host(host) = &job.source { Some(&**host) } else { None })
+        .collect();
+    let times = layout.is_of_hosts.then(|| openvox::describe_run(&mut run, &hosts, commit, &scrubber));
     let context = Context {
         stage: &run.stage,
         scrubber: &scrubber,
@@ -123,6 +138,7 @@ pub fn build(inputs: &[Input], options: Options, host: &dyn Host) -> std::result
     });
     let drafts = drafts.into_iter().collect::<Result<Vec<_>>>()?;
     let mut report = assemble::assemble(drafts, run, &config, &digests, workers);
+    report.openvox = times.map(|times| openvox::summarize(&report.roots, times));
     report.mock_reads = layout.mock_reads;
     assemble::explain_roots(&mut report);
     Ok(Built { report, warnings: layout.warnings })
@@ -133,6 +149,7 @@ fn read_job(job: Job, inputs: &[Input], host: &dyn Host, context: &Context<'_>) 
     let has_plan = matches!(job.source, Source::Plan(..) | Source::Streams);
     let mut draft = match job.source {
         Source::Streams => read_streams(&job.path, &streams, context),
+        Source::Host(host) => openvox::read_host(&job.path, &host, context),
         Source::Missing => Draft::new(&job.path),
         Source::Failed(error) => Draft::failed(&job.path, &error),
         Source::Plan(input, surveyed) => match surveyed.into_plan(input, host) {

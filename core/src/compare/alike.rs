@@ -6,11 +6,11 @@ use crate::schema::{AlikeRoots, ComparedRoot, Difference, RootStatus};
 use crate::view::bucketed;
 
 /// The smallest groups first: they are the ones that a reader would miss.
-pub(super) fn alike(roots: &[ComparedRoot]) -> Vec<AlikeRoots> {
+pub(super) fn alike(roots: &[ComparedRoot], are_hosts: bool) -> Vec<AlikeRoots> {
     let moved: Vec<_> = roots.iter().filter(|root| root.status != RootStatus::Same).collect();
     let flattened = |root: &&ComparedRoot| {
         let sides = root.differences.iter().flat_map(|difference| difference.old.iter().chain(&difference.new));
-        NamedChange { names: Names::of_root(&root.path), entries: sides.cloned().collect() }
+        NamedChange { names: Names::of(&root.path, are_hosts), entries: sides.cloned().collect() }
     };
     let mut changes: Vec<_> = moved.iter().map(flattened).collect();
     take_names_out(&mut changes);

@@ -28,7 +28,7 @@ pub fn compare(old: &Report, new: &Report) -> Comparison {
         same: roots.iter().all(|root| root.status == RootStatus::Same),
         new_destroys: destroys_only_in(new, old),
         gone_destroys: destroys_only_in(old, new),
-        groups: alike::alike(&roots),
+        groups: alike::alike(&roots, new.is_of_hosts()),
         waves: waves::compare(&pair, &roots),
         caveats: pair.caveats(),
         roots,
@@ -83,7 +83,8 @@ impl<'a> Pair<'a> {
             (!self.digests_compare, "Only one report has keyed digests, so hidden values were not compared."),
             (has_no_values, "Some roots have no digest, so only what the reports show of them was compared."),
             (old.run.project != new.run.project, "The reports are of different projects."),
-            (old.run.stage != new.run.stage, "The reports are of different stages."),
+            (old.is_of_hosts() != new.is_of_hosts(), "One report is on hosts, and the other on plans."),
+            (old.run.stage != new.run.stage && !new.is_of_hosts(), "The reports are of different stages."),
         ];
         caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, caveat)| caveat.into()).collect()
     }

@@ -1,8 +1,9 @@
 //! The exact digest: what a plan would do, and nothing that it leaves alone.
 
 use super::Digests;
+use crate::attributes::attribute_pairs;
 use crate::json::{self, Kind, Node, code_unit_order};
-use crate::terraform::{Element, attribute_pairs, is_no_op};
+use crate::terraform::{Element, is_no_op};
 
 impl Digests {
     pub(crate) fn exact(&self, plan: Node<'_>, elements: &[Element<'_>]) -> String {

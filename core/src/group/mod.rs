@@ -72,10 +72,11 @@ pub(crate) fn group(report: &mut Report, workers: Workers<'_>) {
 
 fn members(report: &Report, workers: Workers<'_>) -> (Vec<Member>, Vec<NamedChange>) {
     let catalog = Catalog::new(report);
-    let roots = report.roots.iter().enumerate().filter(|(_, root)| !root.is_failed());
+    let roots = report.roots.iter().enumerate().filter(|(_, root)| !root.is_failed() || root.openvox.is_some());
     if report.unit == Unit::Member {
         let members = workers.map(roots, |(at, root)| {
-            let change = NamedChange { names: Names::of_root(&root.path), entries: catalog.entries(root) };
+            let change =
+                NamedChange { names: Names::of(&root.path, report.is_of_hosts()), entries: catalog.entries(root) };
             (Member { name: root.path.clone(), root: at, resource: None }, change)
         });
         return members.into_iter().unzip();
@@ -145,6 +146,7 @@ fn finish(cluster: &mut Cluster, has_peers: bool, report: &Report) {
     why.extend(group.outlier.then(|| "outlier: read it on its own".to_owned()));
     why.extend(match group.destroys {
         0 => None,
+        count if report.is_of_hosts() => Some(format!("{} removed or replaced", counted(count as usize, "resource"))),
         1 => Some("1 destroy or replacement".into()),
         many => Some(format!("{} destroys or replacements", grouped_digits(many))),
     });

@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use crate::address::without_keys;
 use crate::names::has_placeholder;
-use crate::schema::{Action, Entry, Group, Leaf, Subject, SummaryChange, Varies};
-use crate::view::{attribute_of, sign};
+use crate::schema::{Action, Entry, Group, Leaf, SummaryChange, Varies};
+use crate::view::{attribute_of, entry_block, sign};
 
 pub(super) fn destroys(entry: &Entry) -> bool {
-    entry.subject == Subject::Resource && entry.action.destroys()
+    entry.is_resource() && entry.action.destroys()
 }
 
 /// Sets `changes`, `plus` and `varies`. `diff` is the group's change as it is shown.
@@ -60,11 +59,11 @@ fn lines<'a>(
 }
 
 fn line(entry: &Entry) -> String {
-    let mut line = format!("{} {}", sign(entry), without_keys(&entry.address));
+    let mut line = format!("{} {}", sign(entry), entry_block(entry));
     if entry.deposed.is_some() {
         line.push_str(" (deposed)");
     }
-    if entry.subject == Subject::Resource && matches!(entry.action, Action::Update | Action::Replace) {
+    if entry.is_resource() && matches!(entry.action, Action::Update | Action::Replace) {
         let names: BTreeSet<_> = entry.leaves.iter().map(attribute_of).collect();
         for (position, name) in names.into_iter().enumerate() {
             line.extend([if position == 0 { ": " } else { ", " }, name]);

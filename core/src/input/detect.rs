@@ -2,6 +2,7 @@ use super::decode::{Decoded, decode};
 use super::wrong::{self, Wrong, json_error};
 use crate::error::{Error, Result};
 use crate::json::{Fault, Index, Kind, MAX_DEPTH, Node};
+use crate::openvox::{PuppetRun, runs_in};
 use crate::schema::MARKER;
 use crate::terraform::Plan;
 use crate::terraform::stream::{Stream, Streams};
@@ -14,6 +15,7 @@ pub(crate) enum Content<P = Plan> {
     Streams(Vec<Stream>),
     RunReport(RunReport),
     RunLog(RunLog),
+    PuppetRuns(Vec<PuppetRun>),
     Wrong(Wrong),
 }
 
@@ -28,6 +30,7 @@ impl Content {
             Self::Streams(streams) => Content::Streams(streams),
             Self::RunReport(report) => Content::RunReport(report),
             Self::RunLog(log) => Content::RunLog(log),
+            Self::PuppetRuns(runs) => Content::PuppetRuns(runs),
             Self::Wrong(wrong) => Content::Wrong(wrong),
         }
     }
@@ -38,11 +41,27 @@ pub(crate) fn detect(bytes: Vec<u8>) -> Result<Content> {
         return Ok(Content::Wrong(wrong));
     }
     let Decoded { text, damaged } = decode(bytes)?;
+    // YAML is read only when it is a run's report; a folder may hold any amount of other YAML.
+    let is_yaml_run =
+        || text.contains("!ruby/object:Puppet::Transaction::Report") || text.contains("\nresource_statuses:");
+    let text = if !text.trim_start().starts_with(['{', '[']) && is_yaml_run() { yaml_run(&text)? } else { text };
     Ok(match Index::new(&text) {
         Ok(index) if Plan::is_plan(index.root(&text)) => Content::Plans(vec![plan(text, index, damaged)]),
-        Ok(index) => of_document(index.root(&text), damaged),
+        Ok(index) => match runs_in(index.root(&text)) {
+            Some(runs) => Content::PuppetRuns(runs?),
+            None => of_document(index.root(&text), damaged),
+        },
         Err(fault) => of_log(&text, fault, damaged),
     })
+}
+
+fn yaml_run(text: &str) -> Result<String> {
+    let hint = "copy the run's report again, whole";
+    let json = crate::yaml::to_json(text)
+        .map_err(|error| if error.hint().is_some() { error } else { error.with_hint(hint) })?;
+    // YAML that is cut short is still YAML.
+    let is_run = Index::new(&json).is_ok_and(|index| runs_in(index.root(&json)).is_some());
+    if is_run { Ok(json) } else { Err(Error::new("input", "this run's report is cut short").with_hint(hint)) }
 }
 
 fn plan(text: String, index: Index, damaged: bool) -> Result<Plan> {

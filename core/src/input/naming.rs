@@ -4,7 +4,8 @@ use super::Wrong;
 
 /// Names that say what a file is, and not which root it belongs to.
 const GENERIC_STEMS: [&str; 6] = ["plan", "tfplan", "plan.tfplan", "tfplan.tfplan", "terraform.tfplan", "apply"];
-const EXTENSIONS: [&str; 10] = ["json", "jsonl", "ndjson", "txt", "log", "out", "tfplan", "plan", "csv", "bin"];
+const EXTENSIONS: [&str; 12] =
+    ["json", "jsonl", "ndjson", "txt", "log", "out", "tfplan", "plan", "csv", "bin", "yaml", "yml"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
@@ -83,6 +84,10 @@ impl Input {
         match (self.origin, wrong) {
             (Origin::Given, _) | (Origin::Found, Wrong::SavedPlan) => true,
             (Origin::Beside, _) | (_, Wrong::Report) => false,
+            // The `store` processor names a run's report by its minute. Any other YAML is someone else's.
+            _ if self.has_extension("yaml") || self.has_extension("yml") => {
+                stem(&self.file_name).parse::<u64>().is_ok_and(|minute| minute > 10u64.pow(11))
+            }
             (_, Wrong::PlanText) => !self.has_extension("log") || self.is_generic(),
             (_, Wrong::ErrorText) => !self.has_extension("log") || says_plan(&self.file_name),
             (_, Wrong::Empty | Wrong::ShownState) if is_json => true,

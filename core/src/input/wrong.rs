@@ -17,6 +17,7 @@ pub(crate) enum Wrong {
     ShownState,
     Validation,
     Report,
+    RunSummary,
     OtherJson,
     BrokenJson(Error),
     Other,
@@ -52,6 +53,9 @@ impl Wrong {
         let text = without_colour(text);
         match () {
             () if text.trim().is_empty() => Self::Empty,
+            () if text.contains("version:") && text.contains("  puppet: ") && text.contains("resources:") => {
+                Self::RunSummary
+            }
             () if PLAN_PHRASES.iter().any(|phrase| text.contains(phrase)) => Self::PlanText,
             () if text.trim_start_matches(|c: char| !c.is_alphabetic()).starts_with("Error: ") => Self::ErrorText,
             () => Self::Other,
@@ -72,6 +76,10 @@ impl Wrong {
             Self::ShownState => ("this is `show -json` of the state: the command was given no plan file", SHOW),
             Self::Validation => ("this is the output of `validate -json`, not a plan", SHOW),
             Self::Report => ("this is a terragucci report, not a plan", "read it with `terragucci show`"),
+            Self::RunSummary => (
+                "this is Puppet's last_run_summary.yaml, which has only counts",
+                "give last_run_report.yaml, which lies beside it",
+            ),
             Self::OtherJson => ("this JSON is not a plan: it has no `resource_changes` or `planned_values`", SHOW),
             Self::Other => ("this file holds no plan", SHOW),
         };

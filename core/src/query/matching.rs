@@ -4,7 +4,7 @@ use wildmatch::WildMatch;
 
 use super::{Field, Query, Term};
 use crate::schema::{Action, Fold, Leaf, Root};
-use crate::view::{Catalog, Item};
+use crate::view::{Catalog, Item, host_outcome};
 
 /// A term, ready to be tried on many things.
 struct Test<'q> {
@@ -154,17 +154,19 @@ impl<'q, 'a> Matcher<'q, 'a> {
             }),
             Field::Is => test.any(|state| match state {
                 "failed" => root.is_failed(),
+                "changed" | "unchanged" if catalog.report.is_of_hosts() => host_outcome(root).as_str() == state,
                 "partial" => !catalog.partial(root).is_empty(),
                 "changed" => root.is_changed(),
                 "unchanged" => !root.is_changed() && !root.is_failed() && catalog.holes(root).is_empty(),
                 "open" => root.fold == Fold::Open,
                 "near" => group().is_some_and(|group| group.near.is_some() || group.extends.is_some()),
                 "drifted" => !root.drift.is_empty() || root.why.iter().any(|why| why == "drifted"),
-                _ => item.is_some_and(|item| item.leaves().any(|leaf| leaf.sensitive)),
+                "hidden" => item.is_some_and(|item| item.leaves().any(|leaf| leaf.sensitive)),
+                outcome => catalog.report.is_of_hosts() && host_outcome(root).as_str() == outcome,
             }),
             Field::Action => item.is_some_and(|item| test.any(|action| has_action(item, action))),
             Field::Outcome => change
-                .and_then(|change| change.outcome.as_ref())
+                .and_then(|change| change.result())
                 .is_some_and(|outcome| test.any(|value| outcome.as_str() == value)),
             Field::Type => item.is_some_and(|item| test.matches_start(item.r#type())),
             Field::Address => item.is_some_and(|item| test.matches_start(&item.address())),

@@ -27,8 +27,9 @@ pub const QUERY_HELP: [(&str, &str); 10] = [
 ];
 
 const ACTIONS: &str = "create update replace delete destroy forget read import move output invoke no-op";
-const STATES: &str = "failed partial changed unchanged open near drifted hidden";
-const OUTCOMES: &str = "applied failed interrupted not-started";
+const STATES: &str = "failed partial changed unchanged open near drifted hidden \
+    missing compile-failed cached-catalog corrective pending skipped";
+const OUTCOMES: &str = "applied failed interrupted not-started pending audited";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Field {

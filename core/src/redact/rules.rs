@@ -87,6 +87,11 @@ impl Rules {
         if has_lines {
             self.find_in_lines(text, found);
         }
+        if text.contains(' ') {
+            found.extend(
+                text.match_indices(" --").filter_map(|(at, _)| self.option_value(text, at + 3)).map(Found::from),
+            );
+        }
         let worth_reading = || !self.names.is_empty() || self.telltale.is_match(text) || text.contains('\\');
         if embedding < MAX_EMBEDDING
             && looks_like_json(text)
@@ -130,6 +135,14 @@ impl Rules {
             None => after.split(|c: char| c.is_whitespace() || "&;\"'\\".contains(c)).next()?,
         };
         secret_span(text, value)
+    }
+
+    /// `--password …` on a command line.
+    fn option_value(&self, text: &str, name_start: usize) -> Option<Range<usize>> {
+        let mut words = text[name_start..].splitn(3, ' ');
+        let (name, value) = (words.next()?, words.next()?.lines().next()?.trim_matches(['"', '\'', ']']));
+        let is_secret = last_name(name) == name && self.says(name) == Says::Secret && !value.starts_with('-');
+        is_secret.then(|| secret_span(text, value))?
     }
 
     /// `password: …` in YAML, and the body of a private key.
@@ -199,6 +212,7 @@ mod tests {
     fn finds_credentials_inside_text() {
         assert_eq!(found("postgres://app:pw@db/app?sslmode=require"), ["pw"]);
         assert_eq!(found("git::https://ghp_0123456789abcdef@example.com/m.git"), ["ghp_0123456789abcdef"]);
+        assert_eq!(found("login --user app --password 'pw' --token --quiet"), ["pw"]);
         assert_eq!(found("Server=db;Password=a,b;Timeout=3"), ["a,b"]);
         assert_eq!(found("https://example.com/blob?sv=1&sig=abc%3D"), ["abc%3D"]);
         assert_eq!(found("export API_TOKEN='a b'\nuser: app\ndb:\n  password: \"x y\"\n"), ["a b", "x y"]);

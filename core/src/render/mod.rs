@@ -75,7 +75,8 @@ fn report_url(report: &Report) -> Option<&str> {
 }
 
 fn report_note(report: &Report, outline: &Outline, forge: Forge) -> String {
-    let marker = if report.run.stage == Stage::Plan { waves_marker(report) } else { String::new() };
+    let marker =
+        if report.run.stage == Stage::Plan && !report.is_of_hosts() { waves_marker(report) } else { String::new() };
     note::fit(outline, &marker, report_url(report), forge)
 }
 

@@ -1,4 +1,4 @@
-use super::{Fold, Json, Step};
+use super::{Fold, Json, PropertyEvent, ResourceRun, Step};
 
 words! {
     /// What happens to a resource or an output.
@@ -22,8 +22,10 @@ words! {
 
 words! {
     /// What became of a change in an apply. `interrupted` started and has no recorded end.
+    /// `pending` is what a host's noop run would do, and `audited` what a run only saw.
     pub enum Outcome {
         Applied = "applied", Failed = "failed", Interrupted = "interrupted", NotStarted = "not-started",
+        Pending = "pending", Audited = "audited",
     }
 }
 
@@ -58,6 +60,15 @@ record! {
         pub fold: Fold,
         /// Why it is highlighted.
         pub why: Option<String> = default,
+        /// Extension.
+        pub openvox: Option<ResourceRun> = default,
+    }
+}
+
+impl Change {
+    /// What became of it, in an apply or in a host's run.
+    pub fn result(&self) -> Option<&Outcome> {
+        self.outcome.as_ref().or(self.openvox.as_ref().map(|run| &run.outcome))
     }
 }
 
@@ -77,6 +88,8 @@ record! {
         pub forces_replacement as "forcesReplacement": bool = default,
         /// Extension: each place inside it that changes.
         pub leaves: Vec<Leaf> = default,
+        /// Extension.
+        pub openvox: Option<PropertyEvent> = default,
     }
 }
 

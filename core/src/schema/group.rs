@@ -59,9 +59,10 @@ record! {
 }
 
 words! {
-    /// What an entry is about.
+    /// What an entry is about. On a host: an `event` of a resource, a `skip` of one, or how the `run` ended.
     pub enum Subject {
         Resource = "resource", Output = "output", Invocation = "invocation", Deferred = "deferred", Hole = "hole",
+        Event = "event", Skip = "skip", Run = "run",
     }
 }
 
@@ -78,6 +79,13 @@ record! {
         /// What else sets it apart, in words: a move, an import, a reason, a trigger, an outcome.
         pub remarks: Vec<String> = default,
         pub leaves: Vec<Leaf> = default,
+    }
+}
+
+impl Entry {
+    /// Whether it changes a resource, in a plan or on a host.
+    pub fn is_resource(&self) -> bool {
+        matches!(self.subject, Subject::Resource | Subject::Event)
     }
 }
 

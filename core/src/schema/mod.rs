@@ -13,6 +13,7 @@ mod cost;
 #[cfg(feature = "engine")]
 mod generate;
 mod group;
+mod openvox;
 mod policy;
 mod record;
 mod report;
@@ -29,6 +30,7 @@ pub use cost::*;
 #[cfg(feature = "engine")]
 pub use generate::{SCHEMA_NAMES, json_schema};
 pub use group::*;
+pub use openvox::*;
 pub use policy::*;
 pub(crate) use record::UnknownMembers;
 pub use report::*;

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::{Action, Blast, Cost, Family, Group, Policy, Root, Step, Timings, Wave};
+use super::{Action, Blast, Cost, Family, Fleet, Group, NamedOutcome, Policy, Root, Step, Timings, Wave};
 
 /// The value of a report's `schema`.
 pub const REPORT_SCHEMA: &str = "terragucci.report/v1";
@@ -51,6 +51,8 @@ record! {
         pub cost: Option<Cost> = default,
         pub timings: Option<Timings> = default,
         pub intent: Option<Intent> = default,
+        /// Extension: in a report on hosts, the fleet as a whole.
+        pub openvox: Option<Fleet> = default,
     }
 }
 
@@ -107,6 +109,8 @@ record! {
         pub report_url: Option<String> = default,
         pub trace_id: Option<String> = default,
         pub trace_url: Option<String> = default,
+        /// Extension: `openvox` when the roots are hosts, and their changes what OpenVox or Puppet runs did.
+        pub source: Option<String> = default,
     }
 }
 
@@ -129,6 +133,8 @@ record! {
         pub replace_paths: Vec<Vec<Step>> = default,
         /// A failed root's error, or why the binary chose the action.
         pub reason: Option<String> = default,
+        /// Extension.
+        pub openvox: Option<NamedOutcome> = default,
     }
 }
 

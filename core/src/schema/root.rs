@@ -1,5 +1,5 @@
 use super::{
-    Action, AppliedChange, Change, Counts, Fold, Invocation, Output, Resource, RootPolicy, RootTimings, State,
+    Action, AppliedChange, Change, Counts, Fold, HostRun, Invocation, Output, Resource, RootPolicy, RootTimings, State,
 };
 
 words! {
@@ -13,7 +13,7 @@ words! {
 }
 
 record! {
-    /// One Terraform root or Terragrunt unit.
+    /// One Terraform root, Terragrunt unit or host.
     pub struct Root {
         /// Unique in the report.
         pub path: String,
@@ -73,6 +73,8 @@ record! {
         /// Why the place of its own state is not known.
         pub unaddressed: Option<String> = default,
         pub timings: Option<RootTimings> = default,
+        /// Extension: the run of a host.
+        pub openvox: Option<HostRun> = default,
     }
 }
 

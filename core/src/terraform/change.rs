@@ -1,8 +1,8 @@
 //! From an element of a plan to a redacted change.
 
-use super::attributes::{Sides, changed_attributes, changed_value, marking_leaf, remarked_attributes};
 use super::element::{Element, Verb};
 use super::highlight;
+use crate::attributes::{Sides, changed_attributes, changed_value, marking_leaf, remarked_attributes};
 use crate::json::{Kind, Node};
 use crate::redact::{Marks, Mask, Scrubber};
 use crate::schema::{Action, Attribute, Change, Invocation, Output, Step};

@@ -1,6 +1,5 @@
 //! What Terraform, OpenTofu and Terragrunt write, turned into roots of a report.
 
-mod attributes;
 mod change;
 mod drift;
 mod element;
@@ -10,7 +9,6 @@ mod root;
 pub(crate) mod stream;
 pub(crate) mod terragrunt;
 
-pub(crate) use attributes::attribute_pairs;
 pub(crate) use element::{Element, is_no_op};
 pub(crate) use plan::Plan;
-pub(crate) use root::read_root;
+pub(crate) use root::{read_root, sorted};

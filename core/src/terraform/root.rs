@@ -65,7 +65,7 @@ pub(crate) fn read_root(path: &str, plan: &Plan, text: Option<&str>, context: &C
     draft
 }
 
-pub(super) fn sorted(mut changes: Vec<Change>) -> Vec<Change> {
+pub(crate) fn sorted(mut changes: Vec<Change>) -> Vec<Change> {
     changes.sort_by(|a, b| {
         let rest = || (&a.deposed, a.action.as_str()).cmp(&(&b.deposed, b.action.as_str()));
         code_unit_order(&a.address, &b.address).then_with(rest)

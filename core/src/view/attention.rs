@@ -5,9 +5,9 @@ use std::hash::Hash;
 use foldhash::HashMap;
 
 use super::lines::{diff_lines, message_lines};
-use super::{Catalog, Paragraph, Rich, Section, Tone, near_miss_sentence};
+use super::{Catalog, Paragraph, Rich, Section, Tone, fleet, host_outcome, near_miss_sentence};
 use crate::rank::sort_by_rank;
-use crate::schema::{Named, NamedAction, Root, Stage};
+use crate::schema::{HostOutcome, Named, NamedAction, Outcome, Root, Stage};
 use crate::text::{clipped, counted};
 
 /// The most names in one paragraph, so that a format with a size limit can cut between paragraphs.
@@ -38,14 +38,27 @@ pub fn attention(catalog: &Catalog<'_>) -> Vec<Section> {
     let named = |actions: &[NamedAction]| {
         named_paragraphs(report.named.iter().filter(|named| actions.contains(&named.action)), Some(catalog))
     };
-    let destroys =
-        if report.run.stage == Stage::Drift { "Deleted outside Terraform" } else { "Destroys and replacements" };
+    let destroys = match () {
+        () if report.is_of_hosts() => "Removed and replaced resources",
+        () if report.run.stage == Stage::Drift => "Deleted outside Terraform",
+        () => "Destroys and replacements",
+    };
+    let is_cached = |root: &Root| host_outcome(root) == HostOutcome::CachedCatalog;
     let mut sections = vec![
-        section(&format!("Failed {noun}s"), Tone::Danger, failed(catalog)),
+        match report.is_of_hosts() {
+            true => section(
+                "Failed hosts, the most common error first",
+                Tone::Danger,
+                fleet::errors(catalog, Root::is_failed),
+            ),
+            false => section("Failed roots", Tone::Danger, failed(catalog)),
+        },
+        section("Ran on a cached catalog", Tone::Caution, fleet::errors(catalog, is_cached)),
         section(&format!("Partial {noun}s"), Tone::Caution, partial(catalog)),
         section("Gates and overrides", Tone::Caution, super::gates::paragraphs(report)),
         section(destroys, Tone::Danger, named(&[NamedAction::Delete, NamedAction::Replace])),
         section("Forgotten, and left running", Tone::Caution, named(&[NamedAction::Forget])),
+        section("Corrected drift", Tone::Caution, fleet::hosts_with(catalog, &HostOutcome::Corrective)),
         section("Failed checks", Tone::Caution, by_root(catalog, checks)),
         section("Triggered actions", Tone::Caution, by_root(catalog, invocations)),
         Section { is_vital: false, ..section("Near misses", Tone::Caution, near_misses(catalog)) },
@@ -94,18 +107,30 @@ pub(super) fn named_paragraphs<'n>(
 ) -> Vec<Paragraph> {
     let is_drift = catalog.is_some_and(|catalog| catalog.report.run.stage == Stage::Drift);
     let outcome = |named: &Named| {
+        if let Some(run) = &named.openvox {
+            return (run.outcome != Outcome::Applied).then(|| run.outcome.to_string());
+        }
         let change = catalog?.change(catalog?.root(&named.root)?, named.address.as_ref()?, named.deposed.as_deref())?;
         change.outcome.as_ref().map(|outcome| outcome.as_str().replace('-', " "))
     };
     let key = |named: &'n Named| {
-        (&named.action, &named.address, &named.deposed, &named.replace_paths, &named.reason, outcome(named))
+        (
+            named.openvox.is_some(),
+            &named.action,
+            &named.address,
+            &named.deposed,
+            &named.replace_paths,
+            &named.reason,
+            outcome(named),
+        )
     };
     let mut paragraphs = Vec::new();
-    for ((action, address, deposed, paths, reason, outcome), roots) in
+    for ((on_host, action, address, deposed, paths, reason, outcome), roots) in
         bucketed(named.map(|named| (key(named), &named.root)))
     {
         let verb = match action {
             NamedAction::Delete if is_drift => "deleted",
+            NamedAction::Delete if on_host => "remove",
             NamedAction::Delete => "destroy",
             NamedAction::Replace => "replace",
             NamedAction::Forget => "forget",
@@ -121,7 +146,12 @@ pub(super) fn named_paragraphs<'n>(
         end = end.words(if paths.len() > 5 { format!(" and {} more", paths.len() - 5) } else { String::new() });
         end = reason.iter().chain(&outcome).fold(end, |end, remark| end.words(" (").quote(remark).words(")"));
         for chunk in roots.chunks(NAMES_PER_PARAGRAPH) {
-            let among = if roots.len() > 3 { format!(" in {}: ", counted(chunk.len(), "root")) } else { " in ".into() };
+            let (place, noun) = if on_host { ("on", "host") } else { ("in", "root") };
+            let among = if roots.len() > 3 {
+                format!(" {place} {}: ", counted(chunk.len(), noun))
+            } else {
+                format!(" {place} ")
+            };
             let text = start.clone().words(among).units(chunk.iter().copied()).then(end.clone());
             paragraphs.push(Paragraph::item(text, chunk.len()));
         }

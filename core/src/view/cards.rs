@@ -89,6 +89,7 @@ pub fn group_title(catalog: &Catalog<'_>, group: &Group) -> String {
 
 pub fn placeholder_legend(catalog: &Catalog<'_>) -> &'static str {
     match catalog.has_roots_as_units() {
+        true if catalog.report.is_of_hosts() => "‹host› is each host's own name, and ‹name› its first label.",
         true => "‹name› is the last part of each root's own path, and ‹parent› the part before it.",
         false => "‹key› is each instance's own key.",
     }

@@ -6,7 +6,8 @@ use foldhash::{HashMap, HashSet};
 use super::partial_reasons;
 use crate::json::code_unit_order;
 use crate::schema::{
-    Action, Attribute, Change, Entry, Group, Hole, Invocation, Leaf, MARKER, Op, Output, Report, Root, Subject, Unit,
+    Action, Attribute, Change, Entry, Group, Hole, HostOutcome, Invocation, Leaf, MARKER, Op, Outcome, Output, Report,
+    Root, Subject, Unit,
 };
 
 /// A report, and what it takes to find things in it without searching.
@@ -79,7 +80,7 @@ impl<'a> Catalog<'a> {
 
     /// What a root is called in this report.
     pub fn root_noun(&self) -> &'static str {
-        "root"
+        if self.report.is_of_hosts() { "host" } else { "root" }
     }
 
     pub fn unit_noun(&self) -> &'static str {
@@ -101,6 +102,14 @@ impl<'a> Catalog<'a> {
             .chain(root.outputs.iter().map(Item::Output))
             .chain(root.invocations.iter().map(Item::Invocation))
             .chain(root.deferred_changes.iter().map(Item::Deferred))
+            .chain(root.openvox.iter().flat_map(|run| run.skipped.iter().map(|address| Item::Skip(address))))
+            .chain(
+                root.openvox
+                    .iter()
+                    .map(|run| &run.outcome)
+                    .filter(move |outcome| says_more(outcome, root))
+                    .map(Item::Run),
+            )
             .chain(self.holes(root).iter().map(|hole| Item::Hole(hole)))
     }
 
@@ -144,6 +153,14 @@ impl<'a> Catalog<'a> {
     }
 }
 
+/// Whether a host's outcome tells something that its changes do not.
+fn says_more(outcome: &HostOutcome, root: &Root) -> bool {
+    match outcome {
+        HostOutcome::Failed => !root.changes.iter().any(|change| change.result() == Some(&Outcome::Failed)),
+        other => matches!(other, HostOutcome::CompileFailed | HostOutcome::CachedCatalog),
+    }
+}
+
 pub fn instance_name(change: &Change) -> Cow<'_, str> {
     change
         .deposed
@@ -159,6 +176,9 @@ pub enum Item<'a> {
     Invocation(&'a Invocation),
     Deferred(&'a Change),
     Hole(&'a Hole),
+    /// The address of a resource that a host skipped.
+    Skip(&'a str),
+    Run(&'a HostOutcome),
 }
 
 impl<'a> Item<'a> {
@@ -166,7 +186,7 @@ impl<'a> Item<'a> {
         match self {
             Self::Change(change) | Self::Deferred(change) => &change.attributes,
             Self::Invocation(invocation) => &invocation.attributes,
-            Self::Output(_) | Self::Hole(_) => &[],
+            Self::Output(_) | Self::Hole(_) | Self::Skip(_) | Self::Run(_) => &[],
         }
     }
 
@@ -185,6 +205,8 @@ impl<'a> Item<'a> {
             Self::Output(output) => format!("output.{}", output.name).into(),
             Self::Invocation(invocation) => invocation.address.as_str().into(),
             Self::Hole(hole) => hole.address.as_str().into(),
+            Self::Skip(address) => address.into(),
+            Self::Run(outcome) => super::outcome_words(outcome).0.into(),
         }
     }
 
@@ -194,6 +216,8 @@ impl<'a> Item<'a> {
             Self::Output(_) => "output",
             Self::Invocation(invocation) => &invocation.r#type,
             Self::Hole(hole) => hole.r#type.as_deref().unwrap_or("unknown"),
+            Self::Skip(address) => address.split('[').next().unwrap_or(address),
+            Self::Run(_) => "run",
         }
     }
 
@@ -210,6 +234,11 @@ impl<'a> Item<'a> {
 
     fn entry_with(self, leaves: Vec<Leaf>) -> Entry {
         let (subject, action, deposed, remarks) = match self {
+            Self::Skip(_) => (Subject::Skip, Action::NoOp, None, Vec::new()),
+            Self::Run(_) => (Subject::Run, Action::NoOp, None, Vec::new()),
+            Self::Change(change) if change.openvox.is_some() => {
+                (Subject::Event, change.action.clone(), None, remarks(change))
+            }
             Self::Change(change) => (Subject::Resource, change.action.clone(), change.deposed.clone(), remarks(change)),
             Self::Deferred(change) => (Subject::Deferred, change.action.clone(), None, remarks(change)),
             Self::Output(output) => (Subject::Output, output.action.clone(), None, Vec::new()),
@@ -242,6 +271,7 @@ fn whole_leaf(attribute: &Attribute) -> Leaf {
 fn remarks(change: &Change) -> Vec<String> {
     let forces = |name: &str| change.attributes.iter().any(|attribute| attribute.path == name);
     let unlisted = change.replace_paths.iter().filter_map(|path| path.first()).map(ToString::to_string);
+    let run = change.openvox.as_ref();
     let all = [
         change.previous_address.as_ref().map(|previous| format!("moved from {previous}")),
         change.importing.as_ref().map(|id| {
@@ -255,6 +285,9 @@ fn remarks(change: &Change) -> Vec<String> {
         (change.disruption.as_deref() == Some("replace")).then(|| "the new one is created first".into()),
         change.reason.clone(),
         change.outcome.as_ref().map(|outcome| outcome.as_str().replace('-', " ")),
+        run.filter(|run| run.outcome != Outcome::Applied).map(|run| run.outcome.to_string()),
+        run.filter(|run| run.corrective).map(|_| "corrective".into()),
+        run.filter(|run| run.refreshed).map(|_| "refreshed".into()),
     ];
     all.into_iter()
         .flatten()

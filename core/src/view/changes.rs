@@ -13,6 +13,7 @@ use crate::text::{clipped, counted, listed, visible};
 pub(super) fn title(report: &Report) -> Rich {
     let run = &report.run;
     let stage = match run.stage {
+        _ if report.is_of_hosts() => "report on the runs",
         Stage::Apply => "apply",
         Stage::Drift => "drift check",
         _ => "plan",
@@ -35,10 +36,12 @@ pub fn report_outline(catalog: &Catalog<'_>) -> Outline {
         let words = "came from a UI stream alone, which has no values and no digest that an approval could bind";
         lead.push(Rich::default().words(format!("{which} {words}.")));
     }
+    lead.extend(report.openvox.as_ref().map(|fleet| Rich::default().words(super::resources_sentence(fleet))));
     let mut sections = attention(catalog);
     let paragraphs: Vec<_> = cards(catalog).iter().map(|card| card_paragraph(catalog, card)).collect();
     sections.push(Section { title: "Changes".into(), paragraphs, ..Section::default() });
     sections.push(drift(catalog));
+    sections.extend(report.openvox.iter().flat_map(super::fleet::overview));
     sections.retain(|section| !section.paragraphs.is_empty());
     Outline { title: title(report), tone: verdict.tone, lead, sections }
 }

@@ -17,34 +17,39 @@ fn run(run: &Run) -> String {
 
 /// The last section, "What differs", holds one paragraph for each of the comparison's groups.
 pub fn comparison_outline(comparison: &Comparison) -> Outline {
+    let (noun, destroy) = if comparison.new.is_of_hosts() { ("host", "new removal") } else { ("root", "new destroy") };
     let count = |status| comparison.roots.iter().filter(|root| root.status == status).count();
     let statuses =
         [RootStatus::Changed, RootStatus::Added, RootStatus::Removed].map(|status| (count(status.clone()), status));
     let moved = statuses
         .iter()
         .filter(|(count, _)| *count > 0)
-        .map(|(count, status)| format!("{} {status}", counted(*count, "root")));
+        .map(|(count, status)| format!("{} {status}", counted(*count, noun)));
     let destroys = comparison.new_destroys.iter().filter(|named| named.action != NamedAction::Forget).count();
     let headline = match (comparison.same, destroys) {
         (true, _) => "Nothing moved.".into(),
-        (false, 0) => format!("{}; no new destroys.", joined(moved.collect())),
-        (false, _) => format!("{}; {}.", counted(destroys, "new destroy"), joined(moved.collect())),
+        (false, 0) => format!("{}; no {destroy}s.", joined(moved.collect())),
+        (false, _) => format!("{}; {}.", counted(destroys, destroy), joined(moved.collect())),
     };
     let same = format!(
         " {} of {} the same.",
         grouped_digits(count(RootStatus::Same) as u64),
-        counted(comparison.roots.len(), "root")
+        counted(comparison.roots.len(), noun)
     );
     let mut lead = vec![Rich::default().strong(headline).words(same)];
     lead.extend(comparison.caveats.iter().map(|caveat| Rich::default().quote(caveat)));
     let is_void = comparison.waves.iter().any(|wave| wave.approval == ApprovalVerdict::Void);
     let mut sections = vec![
         section(
-            "New destroys, replacements and forgets",
+            if noun == "host" { "New removals" } else { "New destroys, replacements and forgets" },
             Tone::Danger,
             named_paragraphs(comparison.new_destroys.iter(), None),
         ),
-        section("No longer planned", Tone::Good, named_paragraphs(comparison.gone_destroys.iter(), None)),
+        section(
+            if noun == "host" { "Only in the old report" } else { "No longer planned" },
+            Tone::Good,
+            named_paragraphs(comparison.gone_destroys.iter(), None),
+        ),
         section(
             "Approvals",
             if is_void { Tone::Caution } else { Tone::Plain },
@@ -52,7 +57,7 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
         ),
         Section {
             is_vital: false,
-            ..section("What differs", Tone::Plain, comparison.groups.iter().map(alike).collect())
+            ..section("What differs", Tone::Plain, comparison.groups.iter().map(|group| alike(group, noun)).collect())
         },
     ];
     sections.retain(|section| !section.paragraphs.is_empty());
@@ -83,7 +88,7 @@ fn wave(wave: &ComparedWave) -> Paragraph {
     Paragraph::item(text.words(", because ").quote(&wave.why), 1)
 }
 
-fn alike(group: &AlikeRoots) -> Paragraph {
+fn alike(group: &AlikeRoots, noun: &str) -> Paragraph {
     let mut detail: Vec<_> = group.notes.iter().flat_map(|note| message_lines(note)).collect();
     detail.extend(difference_lines(&group.differences, Sides::COMPARISON));
     let status = match group.status {
@@ -94,7 +99,7 @@ fn alike(group: &AlikeRoots) -> Paragraph {
     };
     let (heading, text) = match &group.roots[..] {
         [only] => (Rich::default().code(only), Rich::default()),
-        all => (Rich::default().words(counted(all.len(), "root")), Rich::default().units(all)),
+        all => (Rich::default().words(counted(all.len(), noun)), Rich::default().units(all)),
     };
     Paragraph {
         heading: Some(heading.words(format!(" {status}"))),

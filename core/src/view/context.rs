@@ -5,7 +5,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::{Catalog, Line};
 use crate::json::{Index, Kind, indent};
 use crate::names::Names;
-use crate::schema::{Entry, Json, Subject};
+use crate::schema::{Entry, Json};
 
 /// The most words or lines, on both sides together, that are aligned. Beyond it, all between the common ends differs.
 const MAX_ALIGNED: usize = 3_000;
@@ -96,10 +96,9 @@ impl Context<'_> {
 /// The attributes of `unit`'s counterpart of an entry that hold more than a diff of leaves shows.
 pub fn contexts<'a>(catalog: &Catalog<'a>, unit: &str, entry: &Entry) -> Vec<Context<'a>> {
     let Some(root) = catalog.root_of(unit) else { return Vec::new() };
-    let address = Names::of_root(&root.path).fill(&entry.address);
+    let address = Names::of(&root.path, catalog.report.is_of_hosts()).fill(&entry.address);
     let change = catalog.change(root, &address, entry.deposed.as_deref()).or_else(|| catalog.instance(root, unit));
-    let attributes =
-        change.filter(|_| entry.subject == Subject::Resource).into_iter().flat_map(|change| &change.attributes);
+    let attributes = change.filter(|_| entry.is_resource()).into_iter().flat_map(|change| &change.attributes);
     let outputs = root.outputs.iter().filter(|output| address.strip_prefix("output.") == Some(&output.name));
     let all = (attributes.map(|attribute| (&attribute.path, &attribute.before, &attribute.after, attribute.unknown)))
         .chain(outputs.map(|output| (&output.name, &output.before, &output.after, output.unknown)));

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 
-use super::attribute_of;
-use crate::address::without_keys;
+use super::{attribute_of, entry_block};
 use crate::rank::sort_by_rank;
 use crate::schema::{Action, Difference, Entry, Json, Leaf, Op, Subject};
 
@@ -71,14 +70,7 @@ pub fn fold(entries: &[Entry]) -> Vec<Block<'_>> {
     let (mut blocks, mut positions) = (Vec::<Block<'_>>::new(), HashMap::default());
     for entry in entries {
         let leaves = distinct_leaves(entry);
-        let key = (
-            &entry.subject,
-            without_keys(&entry.address),
-            &entry.deposed,
-            &entry.action,
-            &entry.remarks,
-            leaves.clone(),
-        );
+        let key = (&entry.subject, entry_block(entry), &entry.deposed, &entry.action, &entry.remarks, leaves.clone());
         let position = *positions.entry(key).or_insert(blocks.len());
         match blocks.get_mut(position) {
             Some(block) => block.entries.push(entry),
@@ -87,13 +79,14 @@ pub fn fold(entries: &[Entry]) -> Vec<Block<'_>> {
     }
     let shared = take_shared(&mut blocks);
     sort_by_rank(&mut blocks, |block| match (&block.entries[0].subject, &block.entries[0].action) {
-        (Subject::Hole, _) => 0,
-        (Subject::Resource, Action::Delete | Action::Replace | Action::Forget) => 1,
-        (Subject::Resource, _) => 2,
+        (Subject::Hole | Subject::Run, _) => 0,
+        (Subject::Resource | Subject::Event, Action::Delete | Action::Replace | Action::Forget) => 1,
+        (Subject::Resource | Subject::Event, _) => 2,
         _ => 3,
     });
-    let resources =
-        blocks.partition_point(|block| matches!(block.entries[0].subject, Subject::Hole | Subject::Resource));
+    let resources = blocks.partition_point(|block| {
+        matches!(block.entries[0].subject, Subject::Hole | Subject::Run | Subject::Resource | Subject::Event)
+    });
     blocks.splice(resources..resources, shared);
     blocks
 }

@@ -7,6 +7,7 @@ mod catalog;
 mod changes;
 mod comparison;
 mod context;
+mod fleet;
 mod fold;
 mod gates;
 mod lines;
@@ -22,10 +23,13 @@ pub use catalog::{Catalog, Item, instance_name};
 pub use changes::{report_outline, selection_outline};
 pub use comparison::comparison_outline;
 pub use context::{Context, as_structure, contexts, marked_words};
+pub(crate) use fleet::host_outcome;
+pub use fleet::{declared_at, outcome_words, resources_sentence};
 pub use fold::{Block, LeafDifference, TagRepeats, fold, leaf_differences, split_computed};
 pub use outline::{Line, Outline, Paragraph, Rich, Section, Span, Tone};
 pub use phrases::near_miss_sentence;
 pub use verdict::{Tally, Verdict, tallies, verdict};
+pub(crate) use words::entry_block;
 pub use words::{
     Sides, attribute_of, contrast, leaf_label, leaf_remarks, leaf_sign, new_value, old_value, partial_reasons,
     safe_url, sign, verb,

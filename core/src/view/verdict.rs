@@ -1,7 +1,7 @@
 //! The answer to "is this safe?", and the totals.
 
-use super::{Catalog, Tone};
-use crate::schema::{Action, NamedAction, Outcome, Root, Stage, WaveState};
+use super::{Catalog, Tone, host_outcome, outcome_words};
+use crate::schema::{Action, HostOutcome, NamedAction, Outcome, Root, Stage, WaveState};
 use crate::text::{counted, grouped_digits};
 
 pub struct Verdict {
@@ -29,6 +29,8 @@ pub fn verdict(catalog: &Catalog<'_>) -> Verdict {
     let roots = |test: &dyn Fn(&Root) -> bool| report.roots.iter().filter(|root| test(root)).count();
     let named = |action| report.named.iter().filter(|named| named.action == action).count();
     let waves = |state| report.waves.iter().filter(|wave| wave.state.as_ref() == Some(&state)).count();
+    let destroy = if report.is_of_hosts() { "removal" } else { "destroy" };
+    let hosts = |outcome| roots(&|root| root.openvox.is_some() && host_outcome(root) == outcome);
     let is_drift = report.run.stage == Stage::Drift;
     let findings = [
         (Tone::Danger, roots(&Root::is_failed), format!("failed {noun}")),
@@ -37,8 +39,10 @@ pub fn verdict(catalog: &Catalog<'_>) -> Verdict {
         (Tone::Caution, waves(WaveState::Waiting), "waiting wave".into()),
         (Tone::Caution, roots(&|root| !catalog.partial(root).is_empty()), format!("partial {noun}")),
         (Tone::Caution, roots(&|root| is_drift && !root.changes.is_empty()), format!("drifted {noun}")),
-        (Tone::Danger, named(NamedAction::Delete), if is_drift { "deleted object" } else { "destroy" }.into()),
+        (Tone::Danger, named(NamedAction::Delete), if is_drift { "deleted object" } else { destroy }.into()),
         (Tone::Danger, named(NamedAction::Replace), "replacement".into()),
+        (Tone::Caution, hosts(HostOutcome::CachedCatalog), "cached catalog".into()),
+        (Tone::Caution, hosts(HostOutcome::Corrective), "corrected host".into()),
         (Tone::Caution, named(NamedAction::Forget), "forget".into()),
         (Tone::Caution, report.roots.iter().map(|root| root.checks.len()).sum(), "failed check".into()),
     ];
@@ -48,9 +52,10 @@ pub fn verdict(catalog: &Catalog<'_>) -> Verdict {
     let is_changed = report.roots.iter().any(Root::is_changed);
     match () {
         () if headline.is_empty() && is_drift => headline = "No drift".into(),
+        () if headline.is_empty() && is_changed && report.is_of_hosts() => headline = "No failures or removals".into(),
         () if headline.is_empty() && is_changed => headline = "No destroys or replacements".into(),
         () if headline.is_empty() => headline = "No changes".into(),
-        () if destroys == 0 && !is_drift => headline.push_str("; no destroys seen"),
+        () if destroys == 0 && !is_drift && !report.is_of_hosts() => headline.push_str("; no destroys seen"),
         () => {}
     }
     let groups = Some(report.groups.len())
@@ -68,6 +73,13 @@ pub fn verdict(catalog: &Catalog<'_>) -> Verdict {
 
 pub fn tallies(catalog: &Catalog<'_>) -> Vec<Tally> {
     let report = catalog.report;
+    if let Some(fleet) = &report.openvox {
+        let tally = |hosts: &crate::schema::HostCount| {
+            let (words, term) = outcome_words(&hosts.outcome);
+            Tally { count: hosts.count, words: words.into(), term }
+        };
+        return fleet.hosts.iter().map(tally).collect();
+    }
     let counting = || report.roots.iter().filter(|root| !root.is_failed());
     let changes = || counting().flat_map(|root| &root.changes);
     let outcomes = || report.roots.iter().flat_map(|root| &root.changes).filter_map(|change| change.outcome.as_ref());

@@ -36,10 +36,10 @@ impl Sides {
 /// What starts an entry's line. Only a removal starts with `-`.
 pub fn sign(entry: &Entry) -> &'static str {
     match (&entry.subject, &entry.action) {
-        (Subject::Resource | Subject::Output, Action::Create) => "+",
-        (Subject::Resource | Subject::Output, Action::Update) => "~",
-        (Subject::Resource | Subject::Output, Action::Delete) => "-",
-        (Subject::Resource, Action::Replace) => "-/+",
+        (Subject::Resource | Subject::Event | Subject::Output, Action::Create) => "+",
+        (Subject::Resource | Subject::Event | Subject::Output, Action::Update) => "~",
+        (Subject::Resource | Subject::Event | Subject::Output, Action::Delete) => "-",
+        (Subject::Resource | Subject::Event, Action::Replace) => "-/+",
         (Subject::Resource, Action::Read) => "<=",
         _ => verb(entry),
     }
@@ -50,7 +50,10 @@ pub fn verb(entry: &Entry) -> &'static str {
         (Subject::Invocation, _) => "invoke",
         (Subject::Deferred, _) => "defer",
         (Subject::Hole, _) => "unreadable",
-        (Subject::Output, Action::Delete) => "remove",
+        (Subject::Skip, _) => "skip",
+        (Subject::Run, _) => "run",
+        (Subject::Event, Action::Read) => "audit",
+        (Subject::Output | Subject::Event, Action::Delete) => "remove",
         (_, Action::Create) => "create",
         (_, Action::Update) => "update",
         (_, Action::Replace) => "replace",
@@ -61,6 +64,14 @@ pub fn verb(entry: &Entry) -> &'static str {
         _ if entry.remarks.iter().any(|remark| remark.starts_with("moved")) => "move",
         (_, Action::NoOp) => "keep",
         _ => "change",
+    }
+}
+
+/// The address that an entry shares with the other instances of its resource. A host's resources have no instances.
+pub(crate) fn entry_block(entry: &Entry) -> Cow<'_, str> {
+    match entry.subject {
+        Subject::Event | Subject::Skip => entry.address.as_str().into(),
+        _ => crate::address::without_keys(&entry.address),
     }
 }
 

@@ -32,7 +32,12 @@ fn kinds(model: Model) -> Vec<Kind> {
         units: Vec::new(),
     };
     let mut failed = kind("failed", "✕", "failed", Some("is:failed"));
-    let mut destroys = kind("destroy", "−", "destroying or replacing", Some("action:destroy"));
+    let mut destroys = kind(
+        "destroy",
+        "−",
+        if model.report.is_of_hosts() { "removing or replacing" } else { "destroying or replacing" },
+        Some("action:destroy"),
+    );
     let mut near = kind("near", "≈", "near miss", Some("is:near"));
     let mut other = kind("other", "•", "with other changes", None);
     let mut unchanged = kind("none", "", "with no changes", Some("is:unchanged"));
@@ -61,7 +66,9 @@ fn kinds(model: Model) -> Vec<Kind> {
                 Some(kind) if !forgets => kind,
                 _ => &mut other,
             };
-            kind.units.extend(group.units.iter().map(String::as_str));
+            // A failed host is in a group as well.
+            let has_failed = |unit: &&str| model.catalog.root(unit).is_some_and(|root| root.is_failed());
+            kind.units.extend(group.units.iter().map(String::as_str).filter(|unit| !has_failed(unit)));
         }
     }
     [failed, destroys, near, other]

@@ -1,7 +1,9 @@
 //! The first screen: is this safe?
 
 use terragucci_core::schema::{NoValues, Stage};
-use terragucci_core::view::{Paragraph, Section, attention, grouped_digits, tallies, verdict, visible};
+use terragucci_core::view::{
+    Paragraph, Section, attention, grouped_digits, resources_sentence, tallies, verdict, visible,
+};
 use yew::prelude::*;
 
 use crate::model::{Model, ModelProps};
@@ -12,6 +14,7 @@ use crate::widgets::{Shared, code, link, message, rich, span, use_pager, use_sto
 pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
     let (run, verdict) = (&model.report.run, verdict(&model.catalog));
     let stage = match run.stage {
+        _ if run.is_of_hosts() => "Puppet runs",
         Stage::Apply => "Apply",
         Stage::Drift => "Drift check",
         _ => "Plan",
@@ -41,6 +44,7 @@ pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
             </div>
             <div class={classes!("verdict", verdict.tone.class())}>
                 <p><strong>{verdict.headline}</strong>{" "}{span("scope", &verdict.scope)}</p>
+                {model.report.openvox.as_ref().map(|fleet| message(&resources_sentence(fleet)))}
                 if has_streams { <p>{"A root that was read from a UI stream alone has no values, and no digest that an approval could bind."}</p> }
             </div>
         </>

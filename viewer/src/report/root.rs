@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use crate::diff::Diff;
 use crate::model::Model;
-use crate::sections::{policy, state, steps, timings};
+use crate::sections::{fleet, policy, state, steps, timings};
 use crate::widgets::{Cell, Facts, Shared, facts, file_url, span, table};
 
 #[derive(Properties, PartialEq)]
@@ -40,6 +40,7 @@ pub fn RootDetail(&RootProps { model, at }: &RootProps) -> Html {
         applied(model, root),
         state(model, std::slice::from_ref(root)),
         root.timings.as_ref().map(|timings| timings::of_root(model, timings)).unwrap_or_default(),
+        root.openvox.as_ref().map(|run| fleet::of_host(model, root, run)).unwrap_or_default(),
         facts(model, provenance(model, root)),
     ];
     parts.into_iter().collect()
@@ -93,7 +94,7 @@ fn provenance(model: Model, root: &Root) -> Facts {
         ),
         ("Goes after", Cell::Units(root.dependencies.clone())),
         ("State address", Cell::text(root.unaddressed.as_ref())),
-        ("Plan digest", Cell::digest(root.plan_digest.as_ref())),
+        (if root.openvox.is_some() { "Run digest" } else { "Plan digest" }, Cell::digest(root.plan_digest.as_ref())),
         ("Exact digest", Cell::digest(root.exact_digest.as_ref())),
     ]
 }

@@ -43,7 +43,7 @@ pub fn Roots(&RootsProps { model, ref anchor, ref selection }: &RootsProps) -> H
     });
     html! {
         <section id="roots">
-            <h2>{if model.catalog.root_noun() == "root" { "Roots " } else { "Hosts " }}{span("count", &grouped_digits(order.len() as u64))}</h2>
+            <h2>{if model.report.is_of_hosts() { "Hosts " } else { "Roots " }}{span("count", &grouped_digits(order.len() as u64))}</h2>
             {rows.collect::<Html>()}
             {pager.more(order.len())}
         </section>
@@ -68,7 +68,7 @@ fn head(model: Model, root: &Root) -> Html {
         ("create", "+", "create"),
         ("update", "~", "update"),
         ("replace", "-/+", "replace"),
-        ("delete", "-", "destroy"),
+        ("delete", "-", if model.report.is_of_hosts() { "remove" } else { "destroy" }),
         ("forget", "", "forget"),
     ];
     let counts = actions.into_iter().filter_map(|(action, sign, verb)| {
@@ -76,7 +76,8 @@ fn head(model: Model, root: &Root) -> Html {
         Some(badge(verb, format!("{sign} {} {verb}", grouped_digits(*count)).trim_start()))
     });
     let outputs = (!root.outputs.is_empty()).then(|| badge("note", &counted(root.outputs.len(), "output")));
-    let is_counted = |why: &&String| ["destroys", "replaces", "forgets"].iter().any(|word| why.starts_with(word));
+    let is_counted =
+        |why: &&String| ["destroys", "replaces", "forgets", "removes"].iter().any(|word| why.starts_with(word));
     let reasons = root.why.iter().filter(|why| !is_counted(why)).take(3).map(|why| reason(why));
     let is_idle = !root.is_changed() && !root.is_failed() && model.catalog.holes(root).is_empty();
     let group = root.group.as_ref().map(|id| span("muted end", &format!("group {}", model.catalog.label(id))));

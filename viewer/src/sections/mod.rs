@@ -2,6 +2,7 @@
 
 mod blast;
 mod cost;
+pub mod fleet;
 pub mod policy;
 pub mod timings;
 mod waves;
@@ -25,7 +26,19 @@ fn some(count: usize, noun: &str) -> Option<String> {
     (count > 0).then(|| counted(count, noun))
 }
 
-const PARTS: [Part; 13] = [
+const PARTS: [Part; 15] = [
+    Part {
+        id: "events",
+        title: "Events by class",
+        summary: |report| some(report.openvox.as_ref()?.events.len(), "kind"),
+        view: fleet::events,
+    },
+    Part {
+        id: "time",
+        title: "Where the time went",
+        summary: |report| some(report.openvox.as_ref()?.times.len(), "metric"),
+        view: fleet::times,
+    },
     Part { id: "holes", title: "Could not be read", summary: |report| some(report.holes.len(), "hole"), view: holes },
     Part {
         id: "waves",
@@ -96,7 +109,7 @@ fn holes(model: Model) -> Html {
     let rows = model.report.holes.iter().map(|hole| {
         vec![Cell::Unit(hole.root.clone()), Cell::Code(hole.address.clone()), Cell::Text(hole.reason.clone())]
     });
-    table(model, "Holes", &["Root", "Address", "Why"], rows.collect())
+    table(model, "Holes", &[if model.report.is_of_hosts() { "Host" } else { "Root" }, "Address", "Why"], rows.collect())
 }
 
 fn intent(model: Model) -> Html {

@@ -18,7 +18,7 @@ pub fn duration(ms: f64) -> String {
 }
 
 /// A table whose last column is each row's time as a bar.
-fn bars(model: Model, title: &'static str, heads: &[&str], rows: Vec<(Vec<Cell>, f64)>) -> Html {
+pub(super) fn bars(model: Model, title: &'static str, heads: &[&str], rows: Vec<(Vec<Cell>, f64)>) -> Html {
     let longest = rows.iter().map(|(_, ms)| *ms).fold(0.001, f64::max);
     let rows = rows.into_iter().map(|(cells, ms)| [cells, vec![Cell::Bar(ms / longest, duration(ms))]].concat());
     table(model, title, &[heads, &["Time"]].concat(), rows.collect())

@@ -42,7 +42,7 @@ pub(crate) fn attribute_pairs<'a>(before: Option<Node<'a>>, after: Option<Node<'
 
 /// The values of one change, and what hides parts of them.
 #[derive(Clone, Copy)]
-pub(super) struct Sides<'a> {
+pub(crate) struct Sides<'a> {
     pub before: Option<Node<'a>>,
     pub after: Option<Node<'a>>,
     pub unknown: Option<&'a Mask>,
@@ -50,7 +50,7 @@ pub(super) struct Sides<'a> {
 }
 
 /// The attributes of a resource or an action that differ between its sides.
-pub(super) fn changed_attributes(sides: Sides<'_>, scrubber: &Scrubber) -> Vec<Attribute> {
+pub(crate) fn changed_attributes(sides: Sides<'_>, scrubber: &Scrubber) -> Vec<Attribute> {
     let mut pairs: Vec<_> = attribute_pairs(sides.before, sides.after).collect();
     let known = pairs.len();
     for name in sides.unknown.into_iter().flat_map(Mask::key_names) {
@@ -75,7 +75,7 @@ pub(super) fn changed_attributes(sides: Sides<'_>, scrubber: &Scrubber) -> Vec<A
 }
 
 /// One value under its own name, such as an output.
-pub(super) fn changed_value(name: &str, sides: Sides<'_>, scrubber: &Scrubber) -> Attribute {
+pub(crate) fn changed_value(name: &str, sides: Sides<'_>, scrubber: &Scrubber) -> Attribute {
     let before = Side { holder: None, value: sides.before, unknown: None };
     attribute(
         name,
@@ -104,13 +104,13 @@ fn attribute(name: &str, before: Side<'_>, after: Side<'_>, mask: Option<&Mask>,
 }
 
 /// A leaf for a value that stays as it is, and only gains or loses its mark.
-pub(super) fn marking_leaf(name: &str) -> Leaf {
+pub(crate) fn marking_leaf(name: &str) -> Leaf {
     let path = diff::path_text(&[crate::schema::Step::Key(name.to_owned())]);
     Leaf { path, sensitive: true, note: Some(LeafNote::Marking), ..Leaf::default() }
 }
 
 /// The attributes of an update that changes nothing but their marks.
-pub(super) fn remarked_attributes(change: Node<'_>, scrubber: &Scrubber) -> Vec<Attribute> {
+pub(crate) fn remarked_attributes(change: Node<'_>, scrubber: &Scrubber) -> Vec<Attribute> {
     let [old, new] = ["before_sensitive", "after_sensitive"].map(|side| Mask::of(change.get(side)).unwrap_or_default());
     attribute_pairs(change.get("before"), change.get("after"))
         .filter(|pair| pair.after.is_some_and(|value| !value.is_null()) && old.key(&pair.name) != new.key(&pair.name))

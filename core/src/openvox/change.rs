@@ -1,0 +1,94 @@
+//! From a resource's events to a redacted change.
+
+use super::read::{Event, Resource};
+use crate::attributes::{Sides, changed_value};
+use crate::json::Index;
+use crate::redact::{Mask, Scrubber};
+use crate::schema::{Action, Attribute, Change, Fold, Leaf, Op, Outcome, PropertyEvent, ResourceRun};
+
+pub(super) fn outcome(resource: &Resource) -> Outcome {
+    let any = |status: &str| resource.events.iter().any(|event| event.status == status);
+    match () {
+        () if resource.failed => Outcome::Failed,
+        () if any("success") => Outcome::Applied,
+        () if any("noop") => Outcome::Pending,
+        () => Outcome::Audited,
+    }
+}
+
+fn action(resource: &Resource) -> Action {
+    let is_ensure = |event: &&Event| event.property.as_deref() == Some("ensure") && event.status != "audit";
+    let Some(ensure) = resource.events.iter().find(is_ensure) else {
+        return if outcome(resource) == Outcome::Audited { Action::Read } else { Action::Update };
+    };
+    let is_missing = |value: &str| matches!(value, "\"absent\"" | "\"purged\"");
+    let is_file_kind = |value: &str| matches!(value, "\"file\"" | "\"directory\"" | "\"link\"");
+    let (before, after) = (ensure.before.as_str(), ensure.after.as_str());
+    match () {
+        () if ensure.redacted && ensure.name.ends_with("_created") => Action::Create,
+        () if ensure.redacted && ensure.name.ends_with("_removed") => Action::Delete,
+        () if is_missing(after) => Action::Delete,
+        () if is_missing(before) => Action::Create,
+        () if resource.r#type == "File" && is_file_kind(before) && is_file_kind(after) && before != after => {
+            Action::Replace
+        }
+        () => Action::Update,
+    }
+}
+
+pub(super) fn change(resource: &Resource, scrubber: &Scrubber) -> Change {
+    let scrub = |text: &String| scrubber.scrub(text).into_owned();
+    let (action, events) = (action(resource), || resource.events.iter());
+    let run = ResourceRun {
+        outcome: outcome(resource),
+        corrective: events().any(|event| event.corrective),
+        refreshed: events().any(|event| event.name == "refresh"),
+        file: resource.file.as_ref().map(scrub),
+        line: resource.line,
+        ..ResourceRun::default()
+    };
+    let why = match action {
+        _ if resource.failed => Some("a resource failed"),
+        Action::Delete => Some("removes"),
+        Action::Replace => Some("replaces"),
+        _ => run.corrective.then_some("corrective: it undoes a change made by hand"),
+    };
+    let mut attributes: Vec<_> = events().filter_map(|event| attribute(event, scrubber)).collect();
+    attributes.sort_by(|a, b| a.path.cmp(&b.path));
+    Change {
+        address: scrub(&resource.address),
+        r#type: scrub(&resource.r#type),
+        action,
+        module: resource.class.as_ref().map(scrub),
+        attributes,
+        fold: Fold::Open,
+        why: why.map(String::from),
+        openvox: Some(run),
+        ..Change::default()
+    }
+}
+
+fn attribute(event: &Event, scrubber: &Scrubber) -> Option<Attribute> {
+    let both = format!("[{},{}]", event.before, event.after);
+    let index = Index::with_depth(&both, usize::MAX).ok()?;
+    let mut sides = index.root(&both).items();
+    let sides =
+        Sides { before: sides.next(), after: sides.next(), unknown: None, sensitive: event.redacted.then(Mask::all) };
+    let mut attribute = changed_value(event.property.as_ref()?, sides, scrubber);
+    // Both sides of a redacted event read alike, and a failed one may have no values at all.
+    if attribute.leaves.is_empty() {
+        let (path, sensitive) = (attribute.path.clone(), attribute.sensitive);
+        let (before, after) = (attribute.before.clone(), attribute.after.clone());
+        attribute.leaves.push(Leaf { path, op: Op::Change, before, after, sensitive, ..Leaf::default() });
+    }
+    let status = scrubber.scrub(&event.status).into();
+    attribute.openvox = Some(PropertyEvent { status, corrective: event.corrective, ..PropertyEvent::default() });
+    Some(attribute)
+}
+
+/// The error of a resource that failed, without the values that Puppet puts in front of it.
+pub(super) fn error(resource: &Resource) -> Option<String> {
+    let message = resource.events.iter().find_map(|event| event.message.as_deref())?;
+    let cause = message.strip_prefix("change from ").and_then(|rest| rest.split_once(" failed: "));
+    Some(format!("{}: {}", resource.address, cause.map_or(message, |(_, cause)| cause)))
+}

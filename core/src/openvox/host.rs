@@ -1,0 +1,166 @@
+//! From a host's runs to its root.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use jiff::Timestamp;
+
+use super::change::{change, error, outcome};
+use super::read::{PuppetRun, Resource};
+use crate::build::{Context, Draft};
+use crate::json::{self, code_unit_order};
+use crate::schema::{Binary, HostOutcome, HostRun, Outcome, Status};
+use crate::terraform::sorted;
+use crate::text::{clipped, counted, without_colour};
+
+/// The runs of one host that a report takes in.
+pub(crate) struct Host {
+    pub(super) newest: PuppetRun,
+    /// Oldest first.
+    pub(super) merged: Vec<PuppetRun>,
+    earlier_runs: usize,
+}
+
+/// Each host's newest run, and with `since` all its runs from then on. A host with none in that window is `None`.
+pub(crate) fn hosts(mut runs: Vec<PuppetRun>, since: Option<Timestamp>) -> BTreeMap<String, Option<Host>> {
+    runs.sort_by(|a, b| (a.started, &a.facts.transaction_uuid).cmp(&(b.started, &b.facts.transaction_uuid)));
+    let mut by_host = BTreeMap::<String, Vec<PuppetRun>>::new();
+    runs.into_iter().for_each(|run| by_host.entry(crate::input::root_path(&run.host)).or_default().push(run));
+    let host = |mut runs: Vec<PuppetRun>| {
+        // One run may be there twice, as YAML and as JSON.
+        let mut seen = HashSet::default();
+        runs.retain(|run| seen.insert(run.facts.transaction_uuid.clone().ok_or(run.started)));
+        let newest = runs.pop().filter(|run| since.is_none_or(|since| run.started >= since))?;
+        let earlier_runs = runs.len();
+        runs.retain(|run| since.is_some_and(|since| run.started >= since));
+        Some(Host { newest, merged: runs, earlier_runs })
+    };
+    by_host.into_iter().map(|(name, runs)| (name, host(runs))).collect()
+}
+
+impl Host {
+    /// Each thing that happened, once. What was only pending in an earlier run has since been done or is pending still.
+    fn resources(&self) -> Vec<&Resource> {
+        let earlier =
+            self.merged.iter().flat_map(|run| &run.resources).filter(|resource| outcome(resource) != Outcome::Pending);
+        let mut seen = HashSet::default();
+        let all =
+            earlier.chain(&self.newest.resources).filter(|resource| resource.failed || !resource.events.is_empty());
+        all.filter(|resource| seen.insert((&resource.address, &resource.events))).collect()
+    }
+
+    fn outcome(&self, resources: &[&Resource]) -> HostOutcome {
+        let run = &self.newest;
+        let failed =
+            run.facts.status.as_deref() == Some("failed") || run.resources.iter().any(|resource| resource.failed);
+        let events = |status: &'static str| {
+            resources.iter().flat_map(|resource| &resource.events).filter(move |event| event.status == status)
+        };
+        let is_cached = run.facts.cached_catalog_status.as_deref().is_some_and(|status| status != "not_used");
+        match () {
+            () if failed && run.compile_failed && run.resources.is_empty() => HostOutcome::CompileFailed,
+            () if failed => HostOutcome::Failed,
+            () if run.compile_failed || is_cached => HostOutcome::CachedCatalog,
+            () if events("success").any(|event| event.corrective) => HostOutcome::Corrective,
+            () if events("success").next().is_some() || run.facts.status.as_deref() == Some("changed") => {
+                HostOutcome::Changed
+            }
+            () if events("noop").next().is_some() => HostOutcome::Pending,
+            () if run.resources.iter().any(|resource| resource.skipped) => HostOutcome::Skipped,
+            () => HostOutcome::Unchanged,
+        }
+    }
+}
+
+pub(crate) fn read_host(path: &str, host: &Host, context: &Context<'_>) -> Draft {
+    let (run, resources) = (&host.newest, host.resources());
+    let scrub = |text: &String| context.scrubber.scrub(text).into_owned();
+    let outcome = host.outcome(&resources);
+    let mut skipped: Vec<_> =
+        run.resources.iter().filter(|resource| resource.skipped).map(|resource| scrub(&resource.address)).collect();
+    skipped.sort_by(|a, b| code_unit_order(a, b));
+
+    let mut draft = Draft::new(path);
+    let changes = sorted(resources.iter().map(|resource| change(resource, context.scrubber)).collect());
+    changes.iter().for_each(|change| draft.count(&change.action));
+    let unchanged = run.facts.resources.total.saturating_sub((changes.len() + skipped.len()) as u64);
+    draft.root.counts.extend((unchanged > 0).then(|| ("no-op".into(), unchanged)));
+    draft.hidden =
+        changes.iter().flat_map(|change| &change.attributes).filter(|attribute| attribute.sensitive).count() as u64;
+    draft.root.changes = changes;
+    draft.root.binary =
+        Some(Binary { name: "puppet".into(), version: run.version.as_ref().map(scrub), ..Binary::default() });
+    draft.root.plan_digest = Some(digest(&resources, run, &outcome, context));
+    let failed = matches!(outcome, HostOutcome::Failed | HostOutcome::CompileFailed);
+    draft.root.status = if failed { Status::Failed } else { Status::Planned };
+    let cause =
+        run.resources.iter().find_map(error).or(run.logged_error.clone()).filter(|_| failed || run.compile_failed);
+    let cause = cause.or(failed.then(|| "the run failed, and its report does not say why".into()));
+    draft.root.error =
+        cause.map(|cause| clipped(&context.scrubber.scrub(&without_colour(&cause)), 2000).trim_end().into());
+
+    let events = || resources.iter().flat_map(|resource| &resource.events);
+    draft.root.openvox = Some(HostRun {
+        outcome,
+        noop_pending: events().any(|event| event.status == "noop"),
+        // Before format 6 no field says so.
+        noop: run.facts.noop
+            || (run.facts.report_format < Some(6)
+                && events().next().is_some()
+                && events().all(|event| event.status == "noop")),
+        corrective: events().any(|event| event.corrective),
+        environment: run.facts.environment.as_ref().map(scrub),
+        configuration_version: run.facts.configuration_version.as_ref().map(scrub),
+        earlier_runs: host.earlier_runs as u64,
+        merged_runs: host.merged.len() as u64,
+        skipped,
+        ..run.facts.clone()
+    });
+    add_holes(&mut draft, run, &scrub);
+    draft
+}
+
+fn add_holes(draft: &mut Draft, run: &PuppetRun, scrub: &dyn Fn(&String) -> String) {
+    run.blank.iter().for_each(|address| draft.hole(scrub(address), None, "its entry in the run's report is empty"));
+    let events =
+        |resource: &Resource, status: &str| resource.events.iter().filter(|event| event.status == status).count();
+    let audits: usize = run.resources.iter().map(|resource| events(resource, "audit")).sum();
+    if let Some(unlisted @ 1..) = (run.audit_events as usize).checked_sub(audits) {
+        let reason =
+            format!("the metrics count {} on resources that the report leaves out", counted(unlisted, "audit event"));
+        draft.hole(
+            "(audited resources)".into(),
+            None,
+            reason + "; set exclude_unchanged_resources = false to see them",
+        );
+    }
+    let listed = run.resources.iter().filter(|resource| resource.failed || !resource.events.is_empty()).count();
+    let metrics = &run.facts.resources;
+    if let Some(unlisted @ 1..) =
+        (metrics.changed.max(metrics.failed).max(metrics.out_of_sync) as usize).checked_sub(listed)
+    {
+        let reason = format!(
+            "the metrics count {} more than the report lists; it may be cut short",
+            counted(unlisted, "changed resource")
+        );
+        draft.hole("(unlisted resources)".into(), None, reason);
+    }
+}
+
+/// Over the events without their times and messages, the skips and the outcome.
+fn digest(resources: &[&Resource], run: &PuppetRun, outcome: &HostOutcome, context: &Context<'_>) -> String {
+    let events = resources.iter().flat_map(|resource| {
+        resource.events.iter().map(|event| {
+            let names =
+                [resource.address.as_str(), event.property.as_deref().unwrap_or(""), &event.status].map(json::quoted);
+            format!("[{},{},{},{}]", names.join(","), event.before, event.after, event.corrective)
+        })
+    });
+    let skips =
+        run.resources.iter().filter(|resource| resource.skipped).map(|resource| json::quoted(&resource.address));
+    let mut parts: Vec<_> = events.chain(skips).collect();
+    parts.sort_by(|a, b| code_unit_order(a, b));
+    let mut hasher = context.digests.start("terragucci-openvox-run");
+    hasher.text().push_str(&format!(r#"{{"events":[{}],"outcome":"{outcome}"}}"#, parts.join(",")));
+    hasher.finish()
+}
