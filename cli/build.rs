@@ -9,7 +9,6 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use base64::Engine;
 use flate2::{Compression, read::GzEncoder};
 
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -49,7 +48,7 @@ fn embed_viewer() -> Result<()> {
     let mut bound = bindgen.omit_default_module_path(true).generate_output()?;
     let script = shorten_imports(&mut bound);
     let gzipped = gzip(&bound.wasm_mut().emit_wasm(), is_release)?;
-    fs::write(out.join("viewer.wasm.txt"), base64::engine::general_purpose::STANDARD.encode(gzipped))?;
+    fs::write(out.join("viewer.wasm.txt"), base85(&gzipped))?;
 
     let asset = |name| fs::read_to_string(workspace.join("viewer/assets").join(name));
     fs::write(out.join("viewer.js"), without_layout(&(script + &asset("start.js")?)))?;
@@ -57,7 +56,7 @@ fn embed_viewer() -> Result<()> {
     Ok(fs::write(out.join("viewer.css"), without_layout(&sheets.into_iter().collect::<std::io::Result<String>>()?))?)
 }
 
-/// The bindings' script, after giving each import a short name in it and in the module.
+/// The bindings' script, with short names for its helpers, and for each import in it and in the module.
 fn shorten_imports(bound: &mut wasm_bindgen_cli_support::Output) -> String {
     let mut script = bound.js().to_owned();
     for (number, import) in bound.wasm_mut().imports.iter_mut().enumerate() {
@@ -67,7 +66,15 @@ fn shorten_imports(bound: &mut wasm_bindgen_cli_support::Output) -> String {
             import.name = short;
         }
     }
-    script
+    let helpers = [
+        "getDataViewMemory0",
+        "getStringFromWasm0",
+        "passStringToWasm0",
+        "addToExternrefTable0",
+        "WASM_VECTOR_LEN",
+        "isLikeNone",
+    ];
+    helpers.iter().enumerate().fold(script, |script, (number, helper)| script.replace(helper, &format!("h{number}")))
 }
 
 fn gzip(bytes: &[u8], smallest: bool) -> Result<Vec<u8>> {
@@ -79,6 +86,18 @@ fn gzip(bytes: &[u8], smallest: bool) -> Result<Vec<u8>> {
         GzEncoder::new(bytes, Compression::fast()).read_to_end(&mut gzipped)?;
     }
     Ok(gzipped)
+}
+
+/// The length and the bytes, in 6% fewer characters than base64, none of them `<`. `start.js` reads it back.
+fn base85(bytes: &[u8]) -> Vec<u8> {
+    let mut all = [&(bytes.len() as u32).to_be_bytes(), bytes].concat();
+    all.resize(all.len().next_multiple_of(4), 0);
+    let digits = all
+        .as_chunks::<4>()
+        .0
+        .iter()
+        .flat_map(|word| [4, 3, 2, 1, 0].map(|place| u32::from_be_bytes(*word) / 85u32.pow(place) % 85));
+    digits.map(|digit| b'%' + digit as u8).map(|code| code + u8::from(code >= b'<')).collect()
 }
 
 /// Drops indentation and the lines that are only a comment. Neither source has a string of several lines.

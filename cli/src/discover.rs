@@ -1,6 +1,6 @@
 //! From the arguments of `report` to the files that they stand for.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use terragucci_core::{Error, Input};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::console::{io_cause, warning};
+use crate::console::io_cause;
 use crate::host::{Source, read_all, read_file};
-use crate::run_directory::{STAGING, holds_report};
+use crate::run_directory::{STAGING, holds_report, stored_in};
 
 /// Folders of other programs, which hold no plan to report on but many other JSON files.
 const SKIPPED: [&str; 5] = [".git", ".terraform", ".terragrunt-cache", "node_modules", STAGING];
@@ -19,6 +19,7 @@ const SKIPPED: [&str; 5] = [".git", ".terraform", ".terragrunt-cache", "node_mod
 pub struct Found {
     pub inputs: Vec<Input>,
     pub sources: Vec<Source>,
+    earlier: EarlierReports,
 }
 
 pub fn discover(arguments: &[OsString]) -> crate::Result<Found> {
@@ -64,13 +65,22 @@ fn from_here(path: &Path) -> String {
     text(std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path))
 }
 
-fn is_stored_plan(path: &Path) -> bool {
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    path.ancestors().any(is_stored_plans_folder)
-}
+/// The files that each earlier report stored, by its folder. `None` for a report too damaged to say.
+#[derive(Default)]
+struct EarlierReports(HashMap<PathBuf, Option<HashSet<PathBuf>>>);
 
-fn is_stored_plans_folder(folder: &Path) -> bool {
-    folder.ends_with("roots") && folder.parent().is_some_and(holds_report)
+impl EarlierReports {
+    fn stored(&mut self, file: &Path) -> bool {
+        let file = file.canonicalize().unwrap_or_else(|_| file.into());
+        let mut folders = file.ancestors().filter(|folder| folder.ends_with("roots")).filter_map(Path::parent);
+        folders.any(|folder| {
+            let files = self
+                .0
+                .entry(folder.into())
+                .or_insert_with(|| if holds_report(folder) { stored_in(folder) } else { Some(HashSet::new()) });
+            files.as_ref().is_none_or(|files| files.contains(&file))
+        })
+    }
 }
 
 impl Found {
@@ -81,7 +91,7 @@ impl Found {
 
     fn add_file(&mut self, name: Option<&str>, path: &Path) {
         let input = name.map_or_else(|| Input::file(&from_here(path)), |name| Input::named(name, &text(path)));
-        if is_stored_plan(path) {
+        if self.earlier.stored(path) {
             return self.add(input, Source::Read(Err(Error::stored_plan())));
         }
         if !path.is_file() {
@@ -100,15 +110,17 @@ impl Found {
     }
 
     fn add_folder(&mut self, name: Option<&str>, folder: &Path, among_others: bool) {
-        if is_stored_plan(folder) {
-            return warning(&format!("passed over {}: it holds the redacted plans of an earlier report", text(folder)));
-        }
         let input = |path: &Path, file_name: &str| {
             let relative = path.strip_prefix(folder).unwrap_or(path);
             // `report envs/*` gives folders that each hold a plan of their own, and those cannot all be the root `.`.
             let is_at_top = relative.components().count() <= 1 && Input::is_generic_name(&(text(relative) + file_name));
             let prefix = name.map(String::from).or((among_others && is_at_top).then(|| from_here(folder)));
             Input::found(&format!("{}/{}{file_name}", prefix.unwrap_or_default(), text(relative)), &from_here(path))
+        };
+        // Resolving a path is slow, so it is done only where a folder called `roots` may lie above it.
+        let is_under_roots = folder.canonicalize().is_ok_and(|folder| folder.iter().any(|name| name == "roots"));
+        let may_be_stored = |entry: &DirEntry| {
+            is_under_roots || entry.path_is_symlink() || entry.path().iter().any(|name| name == "roots")
         };
         // A link is followed once, and not at all into what is walked anyway.
         let mut walked: HashSet<_> = folder.canonicalize().into_iter().collect();
@@ -119,12 +131,11 @@ impl Found {
             let mut is_new =
                 |target: PathBuf| !target.ancestors().any(|above| walked.contains(above)) && walked.insert(target);
             !SKIPPED.iter().any(|name| entry.file_name() == *name)
-                && !is_stored_plans_folder(entry.path())
-                && (!entry.path_is_symlink()
-                    || entry.path().canonicalize().is_ok_and(|target| !is_stored_plan(&target) && is_new(target)))
+                && (!entry.path_is_symlink() || entry.path().canonicalize().is_ok_and(&mut is_new))
         };
         for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
             match entry {
+                Ok(entry) if may_be_stored(&entry) && self.earlier.stored(entry.path()) => {}
                 Ok(entry) if entry.file_type().is_file() && is_candidate(entry.path()) => {
                     self.add(input(entry.path(), ""), Source::File(entry.into_path()));
                 }

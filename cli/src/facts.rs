@@ -22,9 +22,13 @@ pub fn now() -> Result<String> {
 
 /// The time that `--since` means: one with an offset, a date in UTC, or a duration before `now`.
 pub fn since(when: &str, now: &str) -> Result<String> {
-    let date = || when.parse::<jiff::civil::DateTime>().ok()?.to_zoned(TimeZone::UTC).ok();
+    let date = || when.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::UTC).ok();
     let ago = || {
-        now.parse::<Timestamp>().ok()?.to_zoned(TimeZone::UTC).checked_sub(when.parse::<jiff::Span>().ok()?.abs()).ok()
+        now.parse::<Timestamp>()
+            .ok()?
+            .to_zoned_datetime(TimeZone::UTC)
+            .checked_sub(when.parse::<jiff::Span>().ok()?.abs())
+            .ok()
     };
     let time = when.parse::<Timestamp>().ok().or_else(|| date().or_else(ago).map(|time| time.timestamp()));
     let hint = "give a duration such as 30m, 2h or 1d, or a time such as 2026-03-02T09:00Z";

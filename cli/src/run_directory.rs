@@ -24,6 +24,12 @@ pub fn holds_report(folder: &Path) -> bool {
     String::from_utf8_lossy(&start).contains("\"terragucci.report/")
 }
 
+/// The plans that the report in a folder stored there.
+pub fn stored_in(folder: &Path) -> Option<HashSet<PathBuf>> {
+    let files = stored_files(&fs::read_to_string(folder.join("report.json")).ok()?)?;
+    Some(files.iter().map(|file| folder.join(file)).collect())
+}
+
 pub struct RunDirectory {
     path: PathBuf,
     /// The folders that were made for it, innermost first. They go again if no report comes.
@@ -71,8 +77,7 @@ impl RunDirectory {
 
     /// What is under `roots/` now: the files that the previous report stored, and any others.
     pub fn previous(&self) -> Previous {
-        let stored = fs::read_to_string(self.path.join("report.json")).ok().and_then(|json| stored_files(&json));
-        let stored: HashSet<_> = stored.iter().flatten().map(|file| self.path.join(file)).collect();
+        let stored = stored_in(&self.path).unwrap_or_default();
         let entries = WalkDir::new(self.path.join("roots")).into_iter().flatten();
         let files = entries.filter(|entry| !entry.file_type().is_dir()).map(walkdir::DirEntry::into_path);
         let (ours, others) = files.partition(|file| stored.contains(file));

@@ -42,6 +42,8 @@ pub struct RedactConfig {
     pub names: Vec<String>,
     /// Names whose values stay readable although the name says secret. A marked value is always hidden.
     pub allow: Vec<String>,
+    /// Values that are hidden only where a plan marks them, and not in their copies.
+    pub public: Vec<String>,
     /// Environment variables whose values the host passes as secrets.
     pub env: Vec<String>,
     /// Show the values of plans from before Terraform 0.15, which mark none as sensitive.
@@ -102,10 +104,11 @@ fn redact(node: Node<'_>) -> Result<RedactConfig> {
             "patterns" => redact.patterns = texts(&key, value)?,
             "names" => redact.names = texts(&key, value)?,
             "allow" => redact.allow = texts(&key, value)?,
+            "public" => redact.public = texts(&key, value)?,
             "env" => redact.env = texts(&key, value)?,
             "show_unmarked" if value.kind() == Kind::Bool => redact.show_unmarked = value.is_true(),
             "show_unmarked" => return Err(wrong_value("redact.show_unmarked", "true or false")),
-            _ => return Err(unknown_key("redact.", &key, "patterns names allow env show_unmarked")),
+            _ => return Err(unknown_key("redact.", &key, "patterns names allow public env show_unmarked")),
         }
     }
     Ok(redact)

@@ -76,5 +76,5 @@ pub use {
     build::{Built, Host, Options, Phase, build, stored_files},
     config::{Config, Forge, GateRule, RedactConfig},
     input::{Input, MAX_INPUT_BYTES, decode_text, expected_roots},
-    verify::{DigestCheck, Verdict, check_digests, report_json},
+    verify::{Recomputed, Verdict, check_report, report_json},
 };

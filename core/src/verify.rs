@@ -1,14 +1,15 @@
-//! Checking a report's digests against what the report itself holds.
+//! Checking what a report derives from its roots against those roots.
 
 use std::borrow::Cow;
 
 use foldhash::HashMap;
 
+use crate::build::{named, totals};
 use crate::digest::{Digests, KEYED_PREFIX};
 use crate::error::Error;
-use crate::schema::{Action, Report, Root, Stage, Wave};
+use crate::schema::{Action, Named, NamedAction, Report, Root, Stage, Wave};
 
-/// What recomputing one digest showed.
+/// What recomputing one field showed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Verdict {
@@ -20,10 +21,10 @@ pub enum Verdict {
     Unchecked(&'static str),
 }
 
-/// One digest of a report, and what became of it.
+/// One field of a report, and whether it follows from the roots.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct DigestCheck {
+pub struct Recomputed {
     /// Such as `waves[0].set_digest`.
     pub field: String,
     pub verdict: Verdict,
@@ -34,9 +35,10 @@ pub fn report_json(text: &str) -> Result<Cow<'_, str>, Error> {
     crate::document::readable_json(text)
 }
 
-/// Recomputes every set digest from the roots' digests. A keyed report needs the keyed `digests` that wrote it.
-pub fn check_digests(report: &Report, digests: &Digests) -> Vec<DigestCheck> {
-    let check = |field: &str, verdict| DigestCheck { field: field.into(), verdict };
+/// Recomputes every set digest, the named destroys and the totals from the roots.
+/// A keyed report needs the keyed `digests` that wrote it.
+pub fn check_report(report: &Report, digests: &Digests) -> Vec<Recomputed> {
+    let check = |field: &str, verdict| Recomputed { field: field.into(), verdict };
     let is_keyed = report.change_set.starts_with(KEYED_PREFIX);
     if is_keyed && !digests.is_keyed() {
         return vec![check("the digests are keyed", Verdict::NeedsKey)];
@@ -65,6 +67,16 @@ pub fn check_digests(report: &Report, digests: &Digests) -> Vec<DigestCheck> {
         checks
             .extend(verdicts.into_iter().map(|(field, verdict)| check(&format!("waves[{position}].{field}"), verdict)));
     }
+    let destroys = |named: &[Named]| {
+        let destroys = named.iter().filter(|named| matches!(named.action, NamedAction::Delete | NamedAction::Replace));
+        let mut destroys: Vec<_> =
+            destroys.map(|named| (named.root.clone(), named.address.clone(), named.action.clone())).collect();
+        destroys.sort();
+        destroys
+    };
+    let agrees = |agrees| if agrees { Verdict::Matches } else { Verdict::Differs };
+    checks.push(check("named", agrees(destroys(&report.named) == destroys(&named(&report.roots)))));
+    checks.extend(is_ours.then(|| check("totals", agrees(report.totals == totals(&report.roots)))));
     checks
 }
 

@@ -1,5 +1,5 @@
-// Large inputs, made by renaming the real plans of the example fleet.
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+// Large inputs, made by renaming the real plans and runs of the example fleets.
+import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fixture } from "../browser/support.mjs";
 
@@ -37,4 +37,18 @@ export function instances(folder, count) {
   }));
   plan.resource_changes[count >> 1].change.after.message_retention_seconds = 60;
   write(folder, "plan.json", JSON.stringify(plan));
+}
+
+/** Copies of the example Puppet fleet's hosts in turn, failed ones too, under new names: 7 groups. */
+export function hosts(folder, count) {
+  const reports = fixture("openvox/fleet");
+  const originals = readdirSync(reports).map((host) => {
+    const file = readdirSync(join(reports, host)).sort().at(-1);
+    return { label: host.split(".")[0], file, text: readFileSync(join(reports, host, file), "utf8") };
+  });
+  for (let n = 0; n < count; n++) {
+    const { label, file, text } = originals[n % originals.length];
+    const renamed = `${label}x${n}`;
+    write(join(folder, `${renamed}.example.com`), file, text.replaceAll(label, renamed));
+  }
 }

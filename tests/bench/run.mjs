@@ -3,7 +3,7 @@ import { readFileSync, readdirSync, rmSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { binary, chromiumPath, scratch } from "../browser/support.mjs";
-import { estate, instances } from "./inputs.mjs";
+import { estate, hosts, instances } from "./inputs.mjs";
 import { measure, median } from "./measure.mjs";
 import { measureViewer } from "./viewer.mjs";
 
@@ -37,7 +37,28 @@ for (const [name, folder] of Object.entries(given.length ? Object.fromEntries(gi
   };
   if (chromiumPath) viewer[name] = await measureViewer(out);
 }
+
+function measureFleets(small, large) {
+  const out = join(work, "out");
+  const report = (count) => {
+    rmSync(out, { recursive: true, force: true });
+    const measured = measure([binary, "report", join(work, `hosts-${count}`), "--out", out], [0, 1]);
+    return { ...measured, groups: JSON.parse(readFileSync(join(out, "report.json"), "utf8")).groups.length };
+  };
+  for (const count of [small, large]) hosts(join(work, `hosts-${count}`), count);
+  const runs = Array.from({ length: RUNS }, () => [report(small), report(large)]);
+  const row = (count, side) => ({
+    hosts: count,
+    "time ÷ smaller fleet's": +median(runs.map((run) => run[side].seconds / run[0].seconds)).toFixed(1),
+    seconds: +median(runs.map((run) => run[side].seconds)).toFixed(2),
+    "peak MB": Math.round(Math.max(...runs.map((run) => run[side].megabytes))),
+    groups: runs[0][side].groups,
+  });
+  return [row(small, 0), row(large, 1)];
+}
+
 console.log(`${cpus().length} × ${cpus()[0].model}`);
 console.table(engine);
+if (given.length === 0) console.table(measureFleets(500, 5000));
 if (chromiumPath) console.table(viewer);
 else console.log("SKIPPED the viewer: no Chromium on PATH or in $CHROMIUM");

@@ -65,7 +65,7 @@ test("the first screen names what needs a person, in order", async (t) => {
   assert.ok(tops.at(-1) < 700);
   assert.equal(await page.locator(".cells a").count(), 12);
   await page.locator(".cells .near").click();
-  await page.locator('.linked[id="root-envs/prod/payments"]').waitFor();
+  await sees(page.locator('.linked[id="root-envs/prod/payments"] .near-miss'), "1209600");
 });
 
 test("a group shows its diff once, any member's names, and context on request", async (t) => {
@@ -134,7 +134,7 @@ test("the keyboard searches, walks, folds and helps", async (t) => {
 test("a chosen report is compared, and the sides swap", async (t) => {
   const page = await open(t, amended);
   await page.locator("input[type=file]").setInputFiles(fleet);
-  await sees(page, "3 roots changed; no new destroys.");
+  await sees(page, "1 new forget; 3 roots changed.");
   const moved = await page.locator(".fold").allInnerTexts();
   const reasons = [/envs\/dev\/payments.*db_password.*hidden/s, /envs\/prod\/payments.*864000.*was.*604800/s, /envs\/prod\/search.*forget.*was: destroy/s];
   assert.equal(moved.length, reasons.length);
@@ -189,6 +189,17 @@ test("a family is a table with the rare value first", async (t) => {
   const root = (n) => [`team${n}`, [create("x.a", { account: `${1e11 + n}`, days: n === 17 ? 7 : 30 })]];
   const page = await open(t, plans("family", Object.fromEntries(Array.from({ length: 40 }, (_, n) => root(n)))));
   assert.match(await page.locator("#changes tbody tr").first().innerText(), /team17.*100000000017.*7.*rare/s);
+});
+
+test("a fleet of hosts is shown as hosts and runs", async (t) => {
+  const page = await open(t, report("hosts", fixture("openvox/fleet")));
+  for (const text of ["2 failed hosts", "returned 3 instead of", "0666"]) await sees(page, text);
+  await sees(byId(page, "events"), /\.pp:\d+/);
+  await sees(byId(page, "time"), "config_retrieval");
+  assert.equal(await page.locator(".cells a").count(), 14);
+  assert.doesNotMatch(await page.locator("main").innerText(), /\b(roots?|plan|destroy)\b/i);
+  await page.getByRole("button", { name: "1 corrected drift" }).click();
+  await sees(page, "in 1 of 14 hosts");
 });
 
 test("every section has a view, and only web links are links", async (t) => {

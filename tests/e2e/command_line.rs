@@ -156,3 +156,13 @@ fn the_program_describes_itself_and_survives_a_closed_pipe() {
         "\u{1b}[1;31m",
     );
 }
+
+#[test]
+fn a_real_plan_under_a_reports_roots_folder_is_still_read() {
+    let sandbox = Sandbox::new();
+    ["in/a/plan.json", "in/roots/b/plan.json"].iter().for_each(|path| sandbox.copy("cases/destroy/plan.json", path));
+    assert_has(
+        &sandbox.shell("terragucci report in --out in >/dev/null && terragucci report in --out in").exits(0).stdout,
+        "8 destroys",
+    );
+}

@@ -84,9 +84,22 @@ fn an_untouched_resource_leaves_the_root_the_same_but_voids_upstreams_digest() {
 
 #[test]
 fn a_root_that_fails_now_has_moved() {
-    let mut errored = plan([delete("x.a")]);
+    let mut errored = plan([]);
     errored["errored"] = json!(true);
-    assert_has(&text(&Run::of([("a", plan([delete("x.a")]))]), &Run::of([("a", errored)])), "It fails now");
+    let text = text(&Run::of([("a", plan([delete("x.a")]))]), &Run::of([("a", errored)]));
+    assert!(
+        text.starts_with("1 newly failed root;") && !text.contains("x.a"),
+        "its destroy is unknown, not gone: {text}"
+    );
+}
+
+#[test]
+fn a_destroy_with_another_hidden_key_is_a_new_destroy() {
+    let owner =
+        with(create("x.s", json!({"v": ["first-secret", "other-secret"]})), "after_sensitive", json!({"v": true}));
+    let run = |key: &str| Run::of([("a", plan([owner.clone(), delete(&format!("x.a[\"{key}\"]"))]))]);
+    assert_has(&text(&run("first-secret"), &run("other-secret")), "1 new destroy");
+    assert_has(&text(&run("first-secret"), &run("first-secret")), "Nothing moved");
 }
 
 #[test]

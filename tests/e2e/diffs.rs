@@ -90,3 +90,11 @@ fn tags_fold_and_risky_types_are_highlighted() {
     assert_eq!(column(&run.json["roots"][0]["highlights"], "why"), ["IAM: changes who may do what"]);
     assert!(!run.note().contains("tags_all"));
 }
+
+#[test]
+fn a_long_value_is_not_cut_before_its_last_change() {
+    let cidrs: Vec<_> = (0..40).map(|n| format!("10.0.{n}.0/24")).chain(["0.0.0.0/0".into()]).collect();
+    assert_has(&lines(Value::Null, json!(cidrs)).concat(), "0.0.0.0/0");
+    let text = |first: &str, last: &str| json!(format!("{0}{first}{0}{last}{0}", "filler ".repeat(30)));
+    ["FIRST", "LAST"].iter().for_each(|edit| assert_has(&lines(text("a", "b"), text("FIRST", "LAST"))[0], edit));
+}

@@ -76,6 +76,8 @@ fn verify_recomputes_the_set_digests_and_checks_the_schema() {
     assert_has(&tampered(|report| report["roots"][1]["exact_digest"] = json!("x")), "FAILED     waves[0].exact_digest");
     assert_has(&tampered(|report| report["roots"][0]["status"] = json!("fine")), "at /roots/0/status");
     assert_has(&tampered(|report| _ = report.as_object_mut().unwrap().remove("named")), "FAILED     schema");
+    assert_has(&tampered(|report| report["named"] = json!([])), "FAILED     named");
+    assert_has(&tampered(|report| report["totals"]["delete"] = json!(0)), "FAILED     totals");
 }
 
 #[test]
@@ -83,10 +85,15 @@ fn a_key_makes_every_digest_an_hmac_and_leaves_group_ids_alone() {
     let mut sandbox = Sandbox::new();
     sandbox.report(fixture("fleet/before")).exits(0);
     let plain = sandbox.json();
+    sandbox.shell("cp -R out plain").exits(0);
     sandbox.variables.push(("TERRAGUCCI_DIGEST_KEY", "CANARY-key".into()));
     sandbox.assert_no_canary(&sandbox.report(fixture("fleet/before")).exits(0));
     assert!(!sandbox.read("out/report.json").contains("jcs1-sha256:"));
     assert_eq!(sandbox.json()["groups"], plain["groups"]);
+    assert_has(
+        &sandbox.shell("terragucci diff plain out --exit-code").exits(3).stdout,
+        "hidden values were not compared",
+    );
     sandbox.shell("terragucci verify out").exits(0);
     sandbox.shell("TERRAGUCCI_DIGEST_KEY=other terragucci verify out").exits(1);
     assert_has(

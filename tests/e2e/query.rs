@@ -11,6 +11,7 @@ fn each_term_selects_what_it_says() {
         ("'type:aws_iam_*' 'root:envs/prod/**'", "6 changes in 3 of 12 roots."),
         ("'root:**/search' address:module.service.aws_sqs_queue", "3 changes in 3 of 12 roots."),
         ("'root:*/search'", "Nothing matches."),
+        ("root:prod address:aws_sqs_queue.jobs", "3 changes in 3 of 12 roots."),
         ("-attr:tags", "22 changes in 11 of 12 roots."),
         ("attr:message_retention_seconds", "9 changes in 9 of 12 roots."),
         ("604800", "1 change in 1 of 12 roots."),
@@ -30,5 +31,6 @@ fn each_term_selects_what_it_says() {
     let without_tags = sandbox.shell("terragucci show out/report.html -attr:tags").stdout;
     assert!(without_tags.contains("message_retention_seconds") && !without_tags.contains("ModuleVersion"));
     assert_eq!(sandbox.shell("terragucci show out").stdout, sandbox.read("out/summary.txt"));
+    assert_has(&sandbox.shell("terragucci show out actoin:delete").exits(2).stderr, "did you mean `action:`?");
     assert_has(&sandbox.shell("terragucci show out action:dlete").exits(2).stderr, "one of create, update");
 }

@@ -146,3 +146,13 @@ fn a_plan_without_marks_shows_names_only_unless_asked() {
         "CANARY-",
     );
 }
+
+#[test]
+fn a_marked_value_that_is_commonplace_or_declared_public_stays_readable_elsewhere() {
+    let values = json!(["0.0.0.0/0", "eu-west-1", "CANARY-real"]);
+    let mut options = Options::default();
+    options.config.redact.public = vec!["eu-west-1".into()];
+    let run =
+        Run::with([("a", plan([marked("x.s", values.clone()), create("x.a", json!({"copy": values}))]))], options);
+    assert_hides(&run, &["CANARY-"], &["0.0.0.0/0", "eu-west-1"]);
+}

@@ -87,6 +87,8 @@ fn an_apply_says_what_applied_failed_and_never_started() {
     let run = run(stream("apply-failed"));
     assert_eq!(column(&run.json["roots"][0]["changes"], "outcome"), ["failed", "not-started", "applied"]);
     assert_has(&run.note(), "1 created, 1 failed, 1 never started");
+    assert_has(&run.note(), "Exit status 3.");
+    assert!(!run.everything().contains("disk full"), "a provisioner's command and output stay in the log");
 }
 
 #[test]
@@ -127,4 +129,12 @@ fn a_stream_beside_a_plan_adds_to_that_root() {
             && !list(&root["timings"]["resources"]).is_empty()
     );
     assert_eq!(report["holes"], json!([]));
+}
+
+#[test]
+fn a_failed_plans_empty_json_does_not_hide_the_error_in_its_stream() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("streams/tofu/plan-failed.jsonl", "plans/app/plan.jsonl");
+    sandbox.write("plans/app/plan.json", "");
+    assert_has(&sandbox.report("plans").exits(1).stdout, "Invalid function argument");
 }

@@ -12,7 +12,7 @@ use crate::diff::Differences;
 use crate::model::Model;
 use crate::report::Findings;
 use crate::state::{Action, View};
-use crate::widgets::{Fold, Shared, UnitList, code, message, rich, span, use_pager};
+use crate::widgets::{Fold, Shared, UnitList, code, message, rich, span, time, use_pager};
 
 /// Browsers hold no longer string than about this.
 const MAX_FILE_BYTES: f64 = 500e6;
@@ -63,7 +63,7 @@ pub fn ComparisonPage(&ComparisonProps { model, ref other, swapped, ref view }: 
     let (findings, differing): (Vec<_>, Vec<_>) = outline.sections.iter().partition(|section| section.is_vital);
     let side = |label: &'static str, (name, report): (&str, &Report)| {
         let commit: String = report.run.commit.chars().take(12).collect();
-        html! { <p><strong>{label}</strong>{span("", name)}{code(&commit)}{span("muted", &report.run.finished)}</p> }
+        html! { <p><strong>{label}</strong>{span("", name)}{(commit != "unknown").then(|| code(&commit))}{time(&report.run.finished)}</p> }
     };
     let paragraphs = differing.iter().flat_map(|section| &section.paragraphs);
     let cards = groups.iter().zip(paragraphs).enumerate().take(pager.shown).map(|(at, (group, paragraph))| {
@@ -88,7 +88,7 @@ pub fn ComparisonPage(&ComparisonProps { model, ref other, swapped, ref view }: 
             <div class={classes!("verdict", outline.tone.class())} role="status">
                 {for outline.lead.iter().map(|lead| html! { <p>{rich(None, lead)}</p> })}
             </div>
-            {for findings.into_iter().map(|section| html! { <Findings {model} section={Shared::new(section.clone())} /> })}
+            {for findings.into_iter().map(|section| html! { <Findings model={(!swapped).then_some(model)} section={Shared::new(section.clone())} /> })}
             if !groups.is_empty() {
                 <section><h2>{"What differs"}</h2>{cards.collect::<Html>()}{pager.more(groups.len())}</section>
             }

@@ -25,6 +25,7 @@ pub fn listen() -> EventListener {
         match (event.key().as_str(), field) {
             _ if event.ctrl_key() || event.meta_key() || event.alt_key() => return,
             ("Escape", Some(field)) => _ = field.blur(),
+            ("Enter", Some(field)) if field.id() == "search" => _ = field.blur(),
             ("/", None) => _ = dom::element("search").map(|search| search.focus()),
             ("j", None) => step(1),
             ("k", None) => step(-1),

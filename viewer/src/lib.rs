@@ -26,7 +26,7 @@ pub fn start_viewer() -> Result<(), JsError> {
         dom::text_of(id).map(|json| Report::parse(&json)).transpose().map_err(|error| JsError::new(error.message()))
     };
     let report = read("terragucci-report")?.ok_or_else(|| JsError::new("the page holds no report"))?;
-    let baseline = read("terragucci-baseline")?.map(|report| compare::Other::new("the earlier report".into(), report));
+    let baseline = read("terragucci-baseline")?.map(|report| compare::Other::new("the other report".into(), report));
     let mount =
         document().get_element_by_id("app").ok_or_else(|| JsError::new("the page has no place for the viewer"))?;
     yew::Renderer::<App>::with_root_and_props(mount, AppProps { model: Model::new(report), baseline }).render();

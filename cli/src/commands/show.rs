@@ -1,9 +1,12 @@
-use terragucci_core::{Query, render};
+use terragucci_core::{Error, Query, render};
 
 use crate::args::ShowArgs;
 use crate::{Exit, Result, console};
 
 pub fn run(args: &ShowArgs) -> Result<Exit> {
+    if let Some(flag) = args.query.iter().find(|word| word.starts_with("--")) {
+        return Err(Error::io(format!("`show` has no flag {flag}")).with_hint("see `terragucci show --help`"));
+    }
     let query: Query = args.query.join(" ").parse()?;
     let report = super::read_report(&args.report)?;
     console::print(&render::summary(&report, &query, console::style())).map(|()| Exit::Done)

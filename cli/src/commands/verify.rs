@@ -3,7 +3,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use terragucci_core::schema::json_schema;
 use terragucci_core::view::{counted, visible};
-use terragucci_core::{Error, Report, Verdict, check_digests, report_json};
+use terragucci_core::{Error, Report, Verdict, check_report, report_json};
 
 use crate::args::VerifyArgs;
 use crate::{Exit, Result, console, settings};
@@ -23,14 +23,16 @@ pub fn run(args: &VerifyArgs) -> Result<Exit> {
         count => vec![format!("FAILED     schema: {}", counted(count, "problem"))],
     };
     lines.extend(problems.iter().take(PROBLEMS_SHOWN).map(|problem| format!("             {}", visible(problem))));
-    let checks = report.map(|report| check_digests(&report, &settings::digests())).unwrap_or_default();
+    let is_keyed = report.as_ref().is_some_and(|report| report.change_set.contains("hmac"));
+    let other_key = if is_keyed { ", or the key is not the one that wrote the report" } else { "" };
+    let checks = report.map(|report| check_report(&report, &settings::digests())).unwrap_or_default();
     lines.extend(checks.iter().map(|check| match check.verdict {
         Verdict::Matches => format!("ok         {}", check.field),
         Verdict::Unchecked(why) => format!("unchecked  {}: {why}", check.field),
         Verdict::NeedsKey => {
             format!("FAILED     {}: set {} to the key that wrote the report", check.field, settings::DIGEST_KEY)
         }
-        _ => format!("FAILED     {}: it does not follow from the roots' digests", check.field),
+        _ => format!("FAILED     {}: it does not follow from the roots{other_key}", check.field),
     }));
     console::print(&(lines.join("\n") + "\n"))?;
     let holds = problems.is_empty()

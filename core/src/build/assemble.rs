@@ -74,7 +74,7 @@ fn highlight(change: &Change) -> Option<Highlight> {
     })
 }
 
-fn totals(roots: &[Root]) -> Counts {
+pub(crate) fn totals(roots: &[Root]) -> Counts {
     let actions = ["create", "update", "replace", "delete", "read", "no-op", "forget"];
     let mut totals: Counts = actions.into_iter().map(|action| (action.into(), 0)).collect();
     let mut add =
@@ -91,7 +91,7 @@ fn totals(roots: &[Root]) -> Counts {
     totals
 }
 
-fn named(roots: &[Root]) -> Vec<Named> {
+pub(crate) fn named(roots: &[Root]) -> Vec<Named> {
     let mut named = Vec::new();
     for root in roots {
         let refusal = || Named { root: root.path.clone(), reason: root.error.clone(), ..Named::default() };

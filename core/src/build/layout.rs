@@ -255,6 +255,8 @@ impl Roots<'_> {
         };
         let source = Source::Failed(error.about(&input.label));
         match self.jobs.get_mut(&input.root) {
+            // A plan that failed leaves an empty file, and its stream says why.
+            Some(job) if job.streams.iter().any(Stream::has_error) => {}
             // The plan beside a stream is broken, so the stream cannot stand for it.
             Some(job) if matches!(job.source, Source::Streams) => job.source = source,
             _ => _ = self.insert(Job::new(input.root.clone(), source, Some(at)))?,

@@ -10,6 +10,7 @@ mod storage;
 mod survey;
 mod units;
 
+pub(crate) use assemble::{named, totals};
 pub(crate) use draft::Draft;
 pub use storage::stored_files;
 
@@ -110,6 +111,8 @@ pub fn build(inputs: &[Input], options: Options, host: &dyn Host) -> std::result
     given_secrets.iter().for_each(|secret| secrets.add(secret));
     let mut surveyed = survey::survey_all(inputs, &rules, host, &mut secrets);
     survey::convert_saved_plans(inputs, &mut surveyed, &rules, host, &mut secrets);
+
+    config.redact.public.iter().for_each(|value| secrets.exempt(value));
 
     let layout = layout::lay_out(inputs, surveyed, &expected, since)?;
     if layout.has_apply() {

@@ -4,13 +4,15 @@ mod alike;
 mod entries;
 mod waves;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub(crate) use entries::differences;
 pub(crate) use waves::bare_digest;
 
 use crate::json::code_unit_order;
-use crate::schema::{ComparedRoot, Comparison, DIFF_SCHEMA, Entry, Named, NamedAction, Report, Root, RootStatus};
+use crate::schema::{
+    ComparedRoot, Comparison, DIFF_SCHEMA, Entry, MARKER, Named, NamedAction, Report, Root, RootStatus,
+};
 use crate::text::{clipped, listed};
 use crate::view::{Catalog, Item};
 
@@ -21,28 +23,48 @@ pub fn compare(old: &Report, new: &Report) -> Comparison {
     paths.sort_unstable_by(|a, b| code_unit_order(a, b));
     paths.dedup();
     let roots: Vec<_> = paths.into_iter().map(|path| pair.root(path)).collect();
+    let moved: HashSet<_> =
+        roots.iter().filter(|root| root.status != RootStatus::Same).map(|root| root.path.as_str()).collect();
+    let is_moved = &|path: &str| moved.contains(path);
+    let mut gone_destroys = destroys_only_in(old, new, is_moved);
+    gone_destroys.retain(|named| !pair.new.root(&named.root).is_some_and(is_cut_short));
     Comparison {
         schema: DIFF_SCHEMA.into(),
         old: old.run.clone(),
         new: new.run.clone(),
         same: roots.iter().all(|root| root.status == RootStatus::Same),
-        new_destroys: destroys_only_in(new, old),
-        gone_destroys: destroys_only_in(old, new),
+        uncertain: !pair.digests_compare,
+        now_failing: new
+            .roots
+            .iter()
+            .filter(|root| root.is_failed() && !pair.old.root(&root.path).is_some_and(Root::is_failed))
+            .map(|root| root.path.clone())
+            .collect(),
+        new_destroys: destroys_only_in(new, old, is_moved),
+        gone_destroys,
         groups: alike::alike(&roots, new.is_of_hosts()),
         waves: waves::compare(&pair, &roots),
-        caveats: pair.caveats(),
+        caveats: pair.caveats(&roots),
         roots,
         ..Comparison::default()
     }
 }
 
-fn destroys_only_in(report: &Report, other: &Report) -> Vec<Named> {
+/// A root that failed to plan has not dropped the changes that it no longer lists.
+fn is_cut_short(root: &Root) -> bool {
+    root.is_failed() && root.openvox.is_none()
+}
+
+fn destroys_only_in(report: &Report, other: &Report, is_moved: &dyn Fn(&str) -> bool) -> Vec<Named> {
     fn key(named: &Named) -> impl std::hash::Hash + Eq {
         (&named.root, &named.address, &named.deposed, &named.action)
     }
-    // Scrubbed addresses can be equal, so each one on the other side accounts for only one here.
+    // Two addresses with a hidden key read alike without being the same, unless the digests say so.
+    let is_comparable = |named: &&Named| {
+        !is_moved(&named.root) || !named.address.as_ref().is_some_and(|address| address.contains(MARKER))
+    };
     let mut known = HashMap::<_, usize>::default();
-    other.named.iter().for_each(|named| *known.entry(key(named)).or_default() += 1);
+    other.named.iter().filter(is_comparable).for_each(|named| *known.entry(key(named)).or_default() += 1);
     let destroys =
         report.named.iter().filter(|named| !matches!(named.action, NamedAction::Refused | NamedAction::Import));
     destroys
@@ -71,7 +93,7 @@ impl<'a> Pair<'a> {
         }
     }
 
-    fn caveats(&self) -> Vec<String> {
+    fn caveats(&self, roots: &[ComparedRoot]) -> Vec<String> {
         let (old, new) = (self.old.report, self.new.report);
         let has_no_values =
             old.roots.iter().chain(&new.roots).any(|root| root.plan_digest.is_none() && !root.is_failed());
@@ -81,6 +103,10 @@ impl<'a> Pair<'a> {
                 "One report has no extension fields, so outputs, moves and triggered actions were not compared.",
             ),
             (!self.digests_compare, "Only one report has keyed digests, so hidden values were not compared."),
+            (
+                new.change_set.contains("hmac") && roots.iter().all(|root| root.hidden_only),
+                "Every digest differs: were both reports written with the same key?",
+            ),
             (has_no_values, "Some roots have no digest, so only what the reports show of them was compared."),
             (old.run.project != new.run.project, "The reports are of different projects."),
             (old.is_of_hosts() != new.is_of_hosts(), "One report is on hosts, and the other on plans."),
@@ -111,6 +137,7 @@ impl<'a> Pair<'a> {
         if same_plan != Some(true) || (is_applied(old) && is_applied(new)) {
             compared.differences = differences(&self.entries(&self.old, old), &self.entries(&self.new, new));
         }
+        compared.differences.retain(|difference| difference.new.is_some() || !new.is_some_and(is_cut_short));
         if let Some(new) = new.filter(|_| same_plan == Some(false) && compared.differences.is_empty()) {
             compared.hidden_only = true;
             compared.notes.push(self.hidden_note(new));
@@ -125,7 +152,7 @@ impl<'a> Pair<'a> {
     }
 
     fn hidden_note(&self, root: &'a Root) -> String {
-        let hides = |item: &Item<'_>| item.leaves().any(|leaf| leaf.sensitive);
+        let hides = |item: &Item<'_>| item.address().contains(MARKER) || item.leaves().any(|leaf| leaf.sensitive);
         let places: Vec<_> = self.new.items(root).filter(hides).map(Item::address).collect();
         let unlisted = if self.is_coarse {
             "an output, or anything that does not change"
@@ -156,7 +183,7 @@ impl<'a> Pair<'a> {
         };
         let (before, now) = (old.map(|old| facts(&self.old, old)).unwrap_or_default(), facts(&self.new, new));
         for (words, facts, others) in [("Now", &now, &before), ("No longer", &before, &now)] {
-            let others: foldhash::HashSet<_> = others.iter().collect();
+            let others: HashSet<_> = others.iter().collect();
             notes.extend(facts.iter().filter(|fact| !others.contains(fact)).map(|fact| format!("{words}: {fact}.")));
         }
         notes

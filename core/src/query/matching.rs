@@ -49,7 +49,12 @@ impl<'q> Test<'q> {
         let patterns = term.values.iter().map(|value| match term.field {
             Field::Root => {
                 let segments = value.trim_start_matches("./").split('/').filter(|segment| !segment.is_empty());
-                segments.map(|segment| pattern(segment).filter(|_| segment != "**")).collect()
+                // A bare name is found at any depth, as in a .gitignore.
+                let anywhere = (!value.contains('/')).then_some(None);
+                anywhere
+                    .into_iter()
+                    .chain(segments.map(|segment| pattern(segment).filter(|_| segment != "**")))
+                    .collect()
             }
             _ => vec![pattern(value)],
         });
@@ -169,7 +174,11 @@ impl<'q, 'a> Matcher<'q, 'a> {
                 .and_then(|change| change.result())
                 .is_some_and(|outcome| test.any(|value| outcome.as_str() == value)),
             Field::Type => item.is_some_and(|item| test.matches_start(item.r#type())),
-            Field::Address => item.is_some_and(|item| test.matches_start(&item.address())),
+            Field::Address => item.map(Item::address).is_some_and(|address| {
+                // The modules in front of a resource may be left out.
+                test.matches_start(&address)
+                    || address.match_indices('.').any(|(at, _)| test.matches_start(&address[at + 1..]))
+            }),
             Field::Attribute => false,
             Field::Text => test.any(|text| {
                 let in_leaf = |leaf: &Leaf| {

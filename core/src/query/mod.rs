@@ -26,6 +26,7 @@ pub const QUERY_HELP: [(&str, &str); 10] = [
     ("\"0.0.0.0/0\"", "any other text, in a path, an address or a value"),
 ];
 
+const FIELDS: &str = "action type root address attr group outcome";
 const ACTIONS: &str = "create update replace delete destroy forget read import move output invoke no-op";
 const STATES: &str = "failed partial changed unchanged open near drifted hidden \
     missing compile-failed cached-catalog corrective pending skipped";
@@ -120,7 +121,14 @@ fn term(word: &str) -> Result<Term, Error> {
         "address" => (Field::Address, None),
         "attr" => (Field::Attribute, None),
         "group" => (Field::Group, None),
-        _ => (Field::Text, None),
+        // A slip in a field's name must not read as "nothing matches".
+        other => match FIELDS.split(' ').find(|field| other.len() >= 4 && strsim::osa_distance(field, other) == 1) {
+            Some(field) => {
+                return Err(Error::new("query", format!("`{name}:` is not a field"))
+                    .with_hint(format!("did you mean `{field}:`? To search for the text, put it in quotes")));
+            }
+            None => (Field::Text, None),
+        },
     };
     let value = if field == Field::Text { word } else { value }.to_ascii_lowercase();
     let values = match value.strip_prefix('"') {

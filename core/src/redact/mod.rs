@@ -4,6 +4,7 @@
 //! of all of that then hides it in every root: in the stored plan, in the plan's text, and in the [`Value`]s from
 //! which the report is built. `docs/redaction.md` has the rules and their limits.
 
+mod credentials;
 mod cursor;
 mod marks;
 mod mask;

@@ -39,8 +39,9 @@ pub(super) fn says(name: &str) -> Says {
     let secret_if = |secret, otherwise| if secret { Says::Secret } else { otherwise };
     loop {
         return match words.next() {
-            b"pem" | b"value" | b"data" | b"base" | b"b" | b"hash" | b"text" | b"plaintext" | b"plain" | b"openssh"
-            | b"pkcs" | b"json" | b"new" | b"old" | b"prod" | b"production" | b"dev" | b"staging" | b"test" => continue,
+            b"v" | b"pem" | b"value" | b"data" | b"base" | b"b" | b"hash" | b"text" | b"plaintext" | b"plain"
+            | b"openssh" | b"pkcs" | b"json" | b"new" | b"old" | b"prod" | b"production" | b"dev" | b"staging"
+            | b"test" => continue,
             b"string" if name.to_ascii_lowercase().contains("connection") => Says::Secret,
             b"string" => continue,
             b"pwd" | b"passphrase" | b"passwords" | b"credential" | b"credentials" | b"authorization" => Says::Secret,
@@ -50,18 +51,25 @@ pub(super) fn says(name: &str) -> Says {
             b"key" => match words.next() {
                 b"private" | b"api" | b"secret" | b"access" | b"account" | b"auth" | b"signing" | b"license"
                 | b"shared" | b"subscription" => Says::Secret,
+                b"" => Says::Nothing,
                 _ => Says::Reference,
             },
             b"secrets" | b"tokens" => Says::HoldsSecrets,
             b"arn" | b"arns" | b"id" | b"ids" | b"name" | b"names" | b"ref" | b"path" | b"type" | b"version"
             | b"mode" | b"from" | b"uri" | b"url" | b"description" | b"user" | b"username" | b"host" | b"server"
-            | b"port" | b"identity" | b"region" | b"length" | b"namespace" | b"file" | b"provider" | b"email" => {
-                Says::Reference
-            }
+            | b"port" | b"identity" | b"region" | b"length" | b"namespace" | b"file" | b"provider" | b"email"
+            | b"ttl" | b"endpoint" | b"expiry" | b"expiration" | b"timeout" | b"enabled" | b"count" | b"policy"
+            | b"header" | b"issuer" | b"audience" | b"seconds" | b"minutes" | b"days" | b"dir" | b"prefix"
+            | b"size" | b"lifetime" | b"method" | b"scope" => Says::Reference,
             word => {
                 let endings: [&[u8]; 7] =
                     [b"password", b"passwd", b"secret", b"token", b"apikey", b"secretkey", b"privatekey"];
-                secret_if(endings.iter().any(|ending| word.ends_with(ending)), Says::Nothing)
+                let (is_secret, is_first) = (endings.iter().any(|ending| word.ends_with(ending)), word.is_empty());
+                // An environment variable often ends in whose secret it is: `API_KEY_STRIPE`.
+                if !is_secret && !is_first && !name.bytes().any(|byte| byte.is_ascii_lowercase()) {
+                    continue;
+                }
+                secret_if(is_secret, Says::Nothing)
             }
         };
     }
@@ -80,12 +88,13 @@ mod tests {
     #[test]
     fn tells_secrets_from_references() {
         let secrets = "password PGPASSWORD adminPassword DB_PASS auth_token GITHUB_TOKEN private_key_pem value_wo \
-            secret_string SECRET_KEY_BASE client-secret apiKey APIKey primary_connection_string password2 AccountKey";
+            secret_string SECRET_KEY_BASE client-secret apiKey APIKey primary_connection_string password2 AccountKey \
+            SECRET_KEY_V2 API_KEY_STRIPE";
         for name in secrets.split(' ') {
             assert_eq!(says(name), Says::Secret, "{name}");
         }
         let others = "secret_arn password_length kms_key_id AWS_ACCESS_KEY_ID value_wo_version http_tokens hash_key \
-            token_endpoint secretName public_key key value user_data creation_token proxy_pass bypass two 密码 _";
+            token_endpoint TOKEN_TTL secretName public_key key value user_data creation_token proxy_pass bypass two 密码 _";
         for name in others.split(' ') {
             assert_ne!(says(name), Says::Secret, "{name}");
         }

@@ -16,7 +16,7 @@ pub(super) enum Reach {
 }
 
 pub(super) fn reach(secret: &str) -> Reach {
-    const COMMONPLACE: [&str; 14] = [
+    const COMMONPLACE: [&str; 21] = [
         "true",
         "false",
         "null",
@@ -31,6 +31,13 @@ pub(super) fn reach(secret: &str) -> Reach {
         "sensitive",
         "redacted",
         "terraform",
+        "production",
+        "staging",
+        "development",
+        "localhost",
+        "127.0.0.1",
+        "0.0.0.0/0",
+        "::/0",
     ];
     let length = secret.chars().take(8).count();
     let is_number = secret.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.' || byte == b'-');
@@ -61,6 +68,11 @@ pub(crate) struct Secrets(pub(super) HashSet<Box<str>>);
 impl Secrets {
     pub fn merge(&mut self, other: Self) {
         self.0.extend(other.0);
+    }
+
+    /// Takes out a value that is marked somewhere but is no secret, so that its copies stay readable.
+    pub fn exempt(&mut self, value: &str) {
+        self.0.remove(value);
     }
 
     pub fn add(&mut self, secret: &str) {

@@ -32,7 +32,7 @@ fn quote(text: &str) -> String {
             |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'\'');
         !is_hash && (word.bytes().all(|byte| byte.is_ascii_digit()) || word.split(['_', '-']).all(is_inner))
     };
-    let is_prose = text.starts_with(|c: char| c.is_ascii_alphabetic())
+    let is_prose = text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && !text.contains(" :")
         && text.split(' ').all(is_prose_word);
     if is_prose { text.to_owned() } else { code(text) }

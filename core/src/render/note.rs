@@ -49,7 +49,7 @@ pub(super) fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, for
             shown.section.paragraphs[count..shown.paragraphs.len()].iter().filter(|p| !p.detail.is_empty()).count();
     }
 
-    for shown in &all {
+    for shown in all.iter().filter(|shown| shown.section.is_vital || !shown.paragraphs.is_empty()) {
         note.push_str(&title(shown.section));
         shown.paragraphs.iter().for_each(|(text, detail)| note.extend([text.as_str(), detail]));
     }

@@ -21,7 +21,7 @@ pub struct Viewer<'a> {
 }
 
 impl<'a> Viewer<'a> {
-    /// `wasm` is the module, gzipped and in base64.
+    /// `wasm` is the module, as `script` expects to find it.
     pub const fn new(style: &'a str, script: &'a str, wasm: &'a str) -> Self {
         Self { style, script, wasm }
     }

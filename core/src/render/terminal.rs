@@ -44,7 +44,7 @@ impl Style {
     fn line(self, line: &Line) -> String {
         let colour = match line.sign {
             "+" => "32",
-            "-" | "-/+" | "unreadable" => "31",
+            "-" | "-/+" | "+/-" | "unreadable" => "31",
             "~" | "!" | "forget" => "33",
             "#" => "2",
             _ => "",

@@ -13,6 +13,10 @@ record! {
         pub new: Run,
         /// Every root is the same.
         pub same: bool,
+        /// Only one report has keyed digests, so hidden values may differ even in roots that are the same.
+        pub uncertain: bool = default,
+        /// The roots that fail in the new report and did not in the old. What they would do now is not known.
+        pub now_failing: Vec<String> = default,
         /// Destroys, replacements and forgets that only the new report has.
         pub new_destroys: Vec<Named>,
         /// Those that only the old report has.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Catalog, Item};
 use crate::rank::sort_by_rank;
 use crate::schema::{Entry, Family, Group};
-use crate::text::counted;
+use crate::text::{counted, listed};
 
 /// One diff to read.
 #[derive(Clone, PartialEq)]
@@ -71,7 +71,13 @@ impl Card {
         let units = counted(groups.iter().map(|group| group.units.len()).sum(), catalog.unit_noun());
         match self {
             Self::Group(at) => group_title(catalog, &catalog.report.groups[*at]),
-            Self::Family(_) => format!("{units}: one change, with {} of values", counted(groups.len(), "set")),
+            Self::Family(_) => {
+                let mut positions: Vec<_> =
+                    groups.iter().filter_map(|group| catalog.group_position(&group.id)).collect();
+                sort_by_rank(&mut positions, |at| *at as u64);
+                let labels = positions.iter().map(|&at| catalog.label(&catalog.report.groups[at].id));
+                format!("Groups {}: {units} with one change and different values", listed(labels, 3))
+            }
             Self::Rest(rest) if rest.len() == catalog.report.groups.len() => "All changes".into(),
             Self::Rest(_) => "Other changes".into(),
         }

@@ -282,7 +282,7 @@ fn remarks(change: &Change) -> Vec<String> {
             }
         }),
         change.forgets.then(|| "the old object is forgotten, not destroyed".into()),
-        (change.disruption.as_deref() == Some("replace")).then(|| "the new one is created first".into()),
+        (change.disruption.as_deref() == Some("replace")).then(|| super::words::CREATED_FIRST.into()),
         change.reason.clone(),
         change.outcome.as_ref().map(|outcome| outcome.as_str().replace('-', " ")),
         run.filter(|run| run.outcome != Outcome::Applied).map(|run| run.outcome.to_string()),

@@ -1,6 +1,6 @@
 //! A comparison as an outline.
 
-use super::attention::{named_paragraphs, section};
+use super::attention::{NAMES_PER_PARAGRAPH, named_paragraphs, section};
 use super::lines::{difference_lines, message_lines};
 use super::verdict::joined;
 use super::{Outline, Paragraph, Rich, Section, Sides, Tone};
@@ -26,11 +26,23 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
         .filter(|(count, _)| *count > 0)
         .map(|(count, status)| format!("{} {status}", counted(*count, noun)));
     let destroys = comparison.new_destroys.iter().filter(|named| named.action != NamedAction::Forget).count();
-    let headline = match (comparison.same, destroys) {
-        (true, _) => "Nothing moved.".into(),
-        (false, 0) => format!("{}; no {destroy}s.", joined(moved.collect())),
-        (false, _) => format!("{}; {}.", counted(destroys, destroy), joined(moved.collect())),
+    let findings = [
+        (comparison.now_failing.len(), &*format!("newly failed {noun}")),
+        (destroys, destroy),
+        (comparison.new_destroys.len() - destroys, "new forget"),
+    ]
+    .map(|(count, noun)| (count > 0).then(|| counted(count, noun)));
+    let findings = joined(findings.into_iter().flatten().collect());
+    let headline = match () {
+        () if comparison.same && comparison.uncertain => "Nothing that the reports show moved.".into(),
+        () if comparison.same => "Nothing moved.".into(),
+        () if findings.is_empty() => format!("{}; no {destroy}s.", joined(moved.collect())),
+        () => format!("{findings}; {}.", joined(moved.collect())),
     };
+    let failing = comparison
+        .now_failing
+        .chunks(NAMES_PER_PARAGRAPH)
+        .map(|roots| Paragraph::item(Rich::default().units(roots), roots.len()));
     let same = format!(
         " {} of {} the same.",
         grouped_digits(count(RootStatus::Same) as u64),
@@ -40,6 +52,7 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
     lead.extend(comparison.caveats.iter().map(|caveat| Rich::default().quote(caveat)));
     let is_void = comparison.waves.iter().any(|wave| wave.approval == ApprovalVerdict::Void);
     let mut sections = vec![
+        section("Failing now", Tone::Danger, failing.collect()),
         section(
             if noun == "host" { "New removals" } else { "New destroys, replacements and forgets" },
             Tone::Danger,
@@ -68,8 +81,8 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
             .words(" with ")
             .code(run(&comparison.new)),
         tone: match () {
-            () if destroys > 0 => Tone::Danger,
-            () if comparison.same => Tone::Good,
+            () if destroys > 0 || !comparison.now_failing.is_empty() => Tone::Danger,
+            () if comparison.same && !comparison.uncertain => Tone::Good,
             () => Tone::Caution,
         },
         lead,

@@ -33,6 +33,7 @@ fn words(text: &str) -> Vec<&str> {
     while let Some(first) = rest.chars().next() {
         let length = match first {
             '‹' => rest.find('›').map_or(first.len_utf8(), |at| at + '›'.len_utf8()),
+            '\\' => rest.char_indices().nth(2).map_or(rest.len(), |(at, _)| at),
             _ if first.is_alphanumeric() => rest.find(|c: char| !c.is_alphanumeric()).unwrap_or(rest.len()),
             _ => first.len_utf8(),
         };

@@ -1,15 +1,15 @@
 //! Diffs as lines of text.
 
 use super::{
-    Block, LeafDifference, Line, Sides, contrast, fold, leaf_differences, leaf_label, leaf_remarks, leaf_sign,
-    new_value, old_value, sign, split_computed, verb,
+    Block, LeafDifference, Line, Sides, as_structure, contrast, fold, leaf_differences, leaf_label, leaf_remarks,
+    leaf_sign, new_value, old_value, sign, split_computed, verb,
 };
-use crate::schema::{Difference, Entry, Leaf, LeafNote};
+use crate::schema::{Difference, Entry, Json, Leaf, LeafNote, MARKER};
 use crate::text::{clipped, counted, listed};
 
 const VALUE_WIDTH: usize = 160;
 /// The most lines of one added or removed text.
-const TEXT_LINES: usize = 30;
+const TEXT_LINES: usize = 100;
 
 fn indented(sign: &'static str, text: impl AsRef<str>) -> Line {
     Line { sign, text: format!("    {}", text.as_ref()) }
@@ -61,7 +61,18 @@ fn block_name(block: &Block<'_>) -> String {
 pub(super) fn values(leaf: &Leaf) -> String {
     match (old_value(leaf), new_value(leaf)) {
         (Some(old), Some(new)) if old == new => clipped(&new, VALUE_WIDTH).into(),
-        (Some(old), Some(new)) => contrast(&old, &new, VALUE_WIDTH).join(" → "),
+        (Some(old), Some(new)) => {
+            // Wide enough to reach the last difference too, within reason.
+            let start = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
+            let end = old.chars().rev().zip(new.chars().rev()).take_while(|(a, b)| a == b).count();
+            let differing = old.chars().count().max(new.chars().count()).saturating_sub(start + end);
+            contrast(
+                &old,
+                &new,
+                (differing * 4 / 3 + 20).clamp(VALUE_WIDTH, if leaf.unknown { VALUE_WIDTH } else { 3 * VALUE_WIDTH }),
+            )
+            .join(" → ")
+        }
         (Some(only), None) | (None, Some(only)) => clipped(&only, 2 * VALUE_WIDTH).into(),
         (None, None) => "(see the table)".into(),
     }
@@ -71,7 +82,10 @@ fn push_leaf(lines: &mut Vec<Line>, leaf: &Leaf, side: Option<&'static str>) {
     let (sign, label) = (leaf_sign(leaf), clipped(&leaf_label(leaf), 300).into_owned());
     let remarks: Vec<_> = side.into_iter().chain(leaf_remarks(leaf)).collect();
     let only = leaf.before.as_ref().xor(leaf.after.as_ref()).filter(|_| !leaf.unknown);
-    match only.and_then(|only| only.as_string()).filter(|text| text.trim_end().contains('\n')) {
+    let is_long = |value: &Json| {
+        value.as_json().len() > 2 * VALUE_WIDTH || value.as_string().is_some_and(|text| text.trim_end().contains('\n'))
+    };
+    match only.filter(|only| is_long(only)).and_then(as_structure).map(|text| text.replace(MARKER, "(sensitive)")) {
         Some(text) => {
             lines.push(indented(sign, remarked(format!("{label}:"), &remarks)));
             let line = |line| indented(sign, format!("    {}", clipped(line, 2 * VALUE_WIDTH)));

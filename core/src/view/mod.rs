@@ -28,7 +28,7 @@ pub use fleet::{declared_at, outcome_words, resources_sentence};
 pub use fold::{Block, LeafDifference, TagRepeats, fold, leaf_differences, split_computed};
 pub use outline::{Line, Outline, Paragraph, Rich, Section, Span, Tone};
 pub use phrases::near_miss_sentence;
-pub use verdict::{Tally, Verdict, tallies, verdict};
+pub use verdict::{Tally, Verdict, tallies, totals_omit_changes, verdict};
 pub(crate) use words::entry_block;
 pub use words::{
     Sides, attribute_of, contrast, leaf_label, leaf_remarks, leaf_sign, new_value, old_value, partial_reasons,

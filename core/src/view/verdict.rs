@@ -133,8 +133,16 @@ pub fn tallies(catalog: &Catalog<'_>) -> Vec<Tally> {
         .collect()
 }
 
+/// Whether a failed plan lists changes, which are named but cannot apply.
+pub fn totals_omit_changes(catalog: &Catalog<'_>) -> bool {
+    catalog.report.roots.iter().any(|root| {
+        root.is_failed() && root.is_changed() && root.changes.iter().all(|change| change.result().is_none())
+    })
+}
+
 pub(super) fn totals_sentence(catalog: &Catalog<'_>, scope: &str) -> String {
     let tallies: Vec<_> =
         tallies(catalog).iter().map(|tally| format!("{} {}", grouped_digits(tally.count), tally.words)).collect();
-    if tallies.is_empty() { format!("{scope}.") } else { format!("{scope}: {}.", tallies.join(", ")) }
+    let aside = if totals_omit_changes(catalog) { ", not counting failed roots" } else { "" };
+    if tallies.is_empty() { format!("{scope}.") } else { format!("{scope}: {}{aside}.", tallies.join(", ")) }
 }

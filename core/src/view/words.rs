@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use crate::schema::{Action, Entry, Json, Leaf, LeafNote, MARKER, NoValues, Op, Root, Subject};
 use crate::text::{clipped, counted};
 
+pub(super) const CREATED_FIRST: &str = "the new one is created first";
 const HIDDEN: &str = "(sensitive)";
 
 /// What the two sides of a difference are called.
@@ -39,6 +40,7 @@ pub fn sign(entry: &Entry) -> &'static str {
         (Subject::Resource | Subject::Event | Subject::Output, Action::Create) => "+",
         (Subject::Resource | Subject::Event | Subject::Output, Action::Update) => "~",
         (Subject::Resource | Subject::Event | Subject::Output, Action::Delete) => "-",
+        (Subject::Resource, Action::Replace) if entry.remarks.iter().any(|remark| remark == CREATED_FIRST) => "+/-",
         (Subject::Resource | Subject::Event, Action::Replace) => "-/+",
         (Subject::Resource, Action::Read) => "<=",
         _ => verb(entry),

@@ -64,19 +64,20 @@ pub(super) fn BlockView(BlockProps { contents }: &BlockProps) -> Html {
         rows.iter().filter(|row| hidden.next_if(|leaf| std::ptr::eq(**leaf, &row.leaf)).is_none()).collect();
     sort_by_rank(&mut shown, |row| (!row.leaf.forces_replacement).into());
 
+    let is_undone = head.remarks.iter().any(|remark| matches!(&**remark, "failed" | "not started"));
     let name = |name: &String| html! { <code class="address">{with_placeholders(name)}</code> };
     let verb = if head.sign == head.verb { head.verb.to_owned() } else { format!("{} {}", head.sign, head.verb) };
     html! {
         <div class={classes!("block", head.is_dropped.then_some("dropped"))}>
             <div class="head">
-                if !head.is_dropped { {badge(head.verb, &verb)} }
+                if !head.is_dropped { {badge(if is_undone { "note" } else { head.verb }, &verb)} }
                 if head.names.len() > 1 {
                     <strong>{counted(head.names.len(), if head.is_shared { "resource" } else { "instance" })}</strong>
                 }
                 {for head.names.iter().take(names_pager.shown).map(name)}
                 {names_pager.more(head.names.len())}
                 {head.relation.as_ref().map(|relation| badge("relation", relation))}
-                {for head.remarks.iter().map(|remark| span("muted", remark))}
+                {for head.remarks.iter().map(|text| remark(text))}
                 if !head.contexts.is_empty() {
                     <button class="quiet" aria-expanded={shows_context.to_string()} onclick={toggle(&shows_context)}>
                         {if *shows_context { "Hide context" } else { "Show context" }}
@@ -94,6 +95,15 @@ pub(super) fn BlockView(BlockProps { contents }: &BlockProps) -> Html {
                 {for head.contexts.iter().map(|context| html! { <Lines name={context.name} lines={Shared::new(context.lines())} /> })}
             }
         </div>
+    }
+}
+
+fn remark(text: &str) -> Html {
+    match text {
+        "failed" => badge("failed", text),
+        "applied" => badge("create", text),
+        "not started" | "interrupted" | "pending" | "corrective" => badge("near", text),
+        _ => span("muted", text),
     }
 }
 

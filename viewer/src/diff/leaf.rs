@@ -59,6 +59,11 @@ fn values(leaf: &Leaf) -> Html {
             let [old, new] = marked_words(&old, &new);
             (Some(marked("old", &old)), Some(marked("new", &new)))
         }
+        // What is about to be computed anew must not drown the changes around it.
+        (Some(_), None) if leaf.unknown => {
+            let old = old_value(leaf).map(|old| whole("old", clipped(&old, 2 * INLINE_LENGTH).into_owned()));
+            (old, stand_in(new_value(leaf)))
+        }
         (None, None) if old_value(leaf) == new_value(leaf) => {
             (None, stand_in(new_value(leaf)).or_else(|| Some(badge("relation", "varies: see the table"))))
         }

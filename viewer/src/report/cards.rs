@@ -37,7 +37,7 @@ pub fn Cards(&CardsProps { model, ref anchor }: &CardsProps) -> Html {
         let has_reason = groups.iter().any(|group| group.fold == Folding::Open);
         let is_early = position < OPEN_AT_FIRST * if has_reason { 2 } else { 1 };
         let starts_open = group.is_none_or(|group| !group.no_changes) && (is_early || matches!(card, Card::Rest(_)));
-        let head = html! { <>{span("name", &card.title(&model.catalog))}{group.map(|group| summary(group))}</> };
+        let head = html! { <>{span("name", &card.title(&model.catalog))}{groups.last().filter(|_| !matches!(card, Card::Rest(_))).map(|last| summary(last, group.is_some()))}</> };
         html! { <Fold key={id.clone()} id={id.clone()} {starts_open} {head}><CardBody {model} card={card.clone()} /></Fold> }
     });
     html! {
@@ -47,16 +47,30 @@ pub fn Cards(&CardsProps { model, ref anchor }: &CardsProps) -> Html {
     }
 }
 
-fn summary(group: &Group) -> Html {
+fn summary(group: &Group, is_alone: bool) -> Html {
     let name = if let [only] = &group.units[..] { Some(only) } else { group.resource.as_ref() };
     let reasons = group.why.iter().filter(|why| !why.starts_with("outlier")).take(3).map(|why| reason(why));
-    let near = (group.near.is_some() || group.extends.is_some()).then(|| badge("near", "near miss"));
-    name.map(|name| span("unit", name)).into_iter().chain(near).chain(reasons).collect()
+    name.map(|name| span("unit", name))
+        .into_iter()
+        .chain(near_badge(group))
+        .filter(|_| is_alone)
+        .chain(reasons)
+        .collect()
+}
+
+pub(super) fn near_badge(group: &Group) -> Option<Html> {
+    (group.near.is_some() || group.extends.is_some()).then(|| badge("near", "near miss"))
+}
+
+/// How a group differs, for wherever one of its units is shown in full.
+pub(super) fn near_miss(model: Model, group: Option<&Group>) -> Html {
+    let sentence = group.and_then(|group| near_miss_sentence(&model.catalog, group));
+    sentence.map(|sentence| html! { <p class="near-miss">{badge("near", "near miss")}{" "}{rich(Some(model), &sentence)}</p> }).unwrap_or_default()
 }
 
 /// One entry of a `why`, by its first words.
 pub(super) fn reason(why: &str) -> Html {
-    let is_grave = ["destroy", "replace", "refused", "failed"].iter().any(|word| why.contains(word));
+    let is_grave = ["destroy", "replace", "remove", "refused", "failed"].iter().any(|word| why.contains(word));
     badge(if is_grave { "destroy" } else { "note" }, why.split([':', ',']).next().unwrap_or(why))
 }
 
@@ -74,7 +88,10 @@ fn CardBody(&CardProps { model, ref card }: &CardProps) -> Html {
         groups.flat_map(|group| group.units.iter().cloned()).collect::<Vec<_>>()
     });
     let picked = store.picked.iter().find(|unit| units.len() > 1 && units.contains(unit)).cloned();
-    let offered = units.iter().take(MEMBERS_OFFERED);
+    // A large group's members are put into the page only when its list is about to open.
+    let is_in_use = use_state(|| false);
+    let (on_focus, on_press) = (is_in_use.setter(), is_in_use.setter());
+    let offered = units.iter().take(if *is_in_use { usize::MAX } else { MEMBERS_OFFERED });
     let offered = offered.clone().chain(picked.iter().filter(|unit| !offered.clone().any(|known| known == *unit)));
     let option = |unit: &String| {
         html! {
@@ -93,7 +110,7 @@ fn CardBody(&CardProps { model, ref card }: &CardProps) -> Html {
             if units.len() > 1 && has_changes {
                 <label class="pick">
                     {"Show the names of "}
-                    <select {onchange}>
+                    <select {onchange} onfocus={move |_| on_focus.set(true)} onpointerenter={move |_| on_press.set(true)}>
                         <option value="" selected={picked.is_none()}>{format!("any {}", model.catalog.unit_noun())}</option>
                         {for offered.map(option)}
                     </select>

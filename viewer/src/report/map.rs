@@ -38,7 +38,8 @@ fn kinds(model: Model) -> Vec<Kind> {
         if model.report.is_of_hosts() { "removing or replacing" } else { "destroying or replacing" },
         Some("action:destroy"),
     );
-    let mut near = kind("near", "≈", "near miss", Some("is:near"));
+    let mut doubtful = kind("doubtful", "!", "partial, forgetting or failing a check", None);
+    let mut near = kind("near", "≈", "near miss with no destroy", Some("is:near"));
     let mut other = kind("other", "•", "with other changes", None);
     let mut unchanged = kind("none", "", "with no changes", Some("is:unchanged"));
     let mut large = Vec::<Kind>::new();
@@ -59,19 +60,32 @@ fn kinds(model: Model) -> Vec<Kind> {
         }
         for group in groups {
             let forgets = group.changes.iter().any(|change| change.action == Action::Forget);
+            let is_doubtful = |unit: &&str| {
+                forgets
+                    || model
+                        .catalog
+                        .root(unit)
+                        .is_some_and(|root| !root.checks.is_empty() || !model.catalog.partial(root).is_empty())
+            };
             let kind = match large.last_mut().filter(|_| colour.is_some()) {
                 _ if group.destroys > 0 => &mut destroys,
                 _ if group.no_changes => &mut unchanged,
                 _ if group.near.is_some() || group.extends.is_some() => &mut near,
-                Some(kind) if !forgets => kind,
+                Some(kind) => kind,
                 _ => &mut other,
             };
             // A failed host is in a group as well.
             let has_failed = |unit: &&str| model.catalog.root(unit).is_some_and(|root| root.is_failed());
-            kind.units.extend(group.units.iter().map(String::as_str).filter(|unit| !has_failed(unit)));
+            for unit in group.units.iter().map(String::as_str).filter(|unit| !has_failed(unit)) {
+                if group.destroys == 0 && is_doubtful(&unit) {
+                    doubtful.units.push(unit)
+                } else {
+                    kind.units.push(unit)
+                }
+            }
         }
     }
-    [failed, destroys, near, other]
+    [failed, destroys, doubtful, near, other]
         .into_iter()
         .chain(large)
         .chain([unchanged])

@@ -2,13 +2,13 @@
 
 use terragucci_core::schema::{NoValues, Stage};
 use terragucci_core::view::{
-    Paragraph, Section, attention, grouped_digits, resources_sentence, tallies, verdict, visible,
+    Paragraph, Section, attention, grouped_digits, resources_sentence, tallies, totals_omit_changes, verdict, visible,
 };
 use yew::prelude::*;
 
 use crate::model::{Model, ModelProps};
 use crate::state::Action;
-use crate::widgets::{Shared, code, link, message, rich, span, use_pager, use_store};
+use crate::widgets::{Shared, code, link, message, rich, span, time, use_pager, use_store};
 
 #[component]
 pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
@@ -32,7 +32,7 @@ pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
         }),
         run.base.as_ref().map(|base| span("", &format!("into {base}"))),
         wave.map(|wave| span("", &format!("wave {wave}"))),
-        Some(span("", &run.finished.get(..16).map_or(run.finished.clone(), |time| time.replace('T', " ") + " UTC"))),
+        Some(time(&run.finished)),
         run.job_url.as_ref().map(|url| link("job", url)),
     ];
     let has_streams = model.report.roots.iter().any(|root| root.no_values == Some(NoValues::Stream));
@@ -55,13 +55,14 @@ pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
 pub fn Attention(&ModelProps { model }: &ModelProps) -> Html {
     attention(&model.catalog)
         .into_iter()
-        .map(|section| html! { <Findings {model} section={Shared::new(section)} /> })
+        .map(|section| html! { <Findings model={Some(model)} section={Shared::new(section)} /> })
         .collect()
 }
 
 #[derive(Properties, PartialEq)]
 pub struct FindingsProps {
-    pub model: Model,
+    /// The report that names link to, if it is the one that they are about.
+    pub model: Option<Model>,
     pub section: Shared<Section>,
 }
 
@@ -72,7 +73,7 @@ pub fn Findings(&FindingsProps { model, ref section }: &FindingsProps) -> Html {
         // A failed root's changes are shown with the root; here stands only the rest of its message.
         let lines = paragraph.detail.iter().take_while(|line| line.sign == " ").take(8);
         let detail = lines.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
-        html! { <li>{rich(Some(model), &paragraph.text)}{(!detail.is_empty()).then(|| message(&detail))}</li> }
+        html! { <li>{rich(model, &paragraph.text)}{(!detail.is_empty()).then(|| message(&detail))}</li> }
     };
     html! {
         <section class={classes!("findings", section.tone.class())}>
@@ -97,5 +98,5 @@ pub fn Totals(&ModelProps { model }: &ModelProps) -> Html {
             </button>
         }
     });
-    html! { <div class="totals" role="group" aria-label="Totals">{for buttons}</div> }
+    html! { <div class="totals" role="group" aria-label="Totals">{for buttons}{totals_omit_changes(&model.catalog).then(|| span("footnote", "not counting failed roots"))}</div> }
 }

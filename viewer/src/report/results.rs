@@ -4,6 +4,7 @@ use terragucci_core::view::Selection;
 use terragucci_core::{Error, Query};
 use yew::prelude::*;
 
+use super::cards::near_miss;
 use super::roots::Roots;
 use crate::diff::Diff;
 use crate::model::Model;
@@ -34,6 +35,7 @@ pub fn Results(&ResultsProps { model, ref query, ref anchor }: &ResultsProps) ->
             <Fold key={format!("{position} {}", hit.units[0])} id={format!("match-{position}")} starts_open={position < OPEN_AT_FIRST} {head}>
                 <UnitList {model} units={Shared::new(hit.units.clone())} />
                 {model.report.roots[hit.root].error.as_deref().map(message)}
+                {near_miss(model, hit.group.map(|at| &model.report.groups[at]))}
                 <Diff {model} entries={Shared::new(entries)} unit={Some(hit.units[0].clone())} />
                 {is_sample.then(|| span("footnote", &format!("The names are those of {}.", hit.units[0])))}
             </Fold>

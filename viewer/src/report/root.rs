@@ -24,6 +24,7 @@ pub fn RootDetail(&RootProps { model, at }: &RootProps) -> Html {
     let drift: Vec<_> = root.drift.iter().map(|change| Item::Change(change).entry()).collect();
     let parts = [
         facts(model, story(root)),
+        super::cards::near_miss(model, root.group.as_ref().and_then(|id| model.catalog.group(id))),
         html! { <Diff {model} entries={Shared::new(entries)} unit={Some(root.path.clone())} /> },
         html! {
             if !drift.is_empty() {

@@ -4,7 +4,7 @@ use terragucci_core::schema::{Fold as Folding, Root};
 use terragucci_core::view::{Selection, counted, grouped_digits, sort_by_rank};
 use yew::prelude::*;
 
-use super::cards::reason;
+use super::cards::{near_badge, reason};
 use super::root::RootDetail;
 use crate::model::Model;
 use crate::widgets::{Fold, Shared, badge, span, use_pager};
@@ -73,12 +73,23 @@ fn head(model: Model, root: &Root) -> Html {
     ];
     let counts = actions.into_iter().filter_map(|(action, sign, verb)| {
         let count = root.counts.get(action).filter(|count| **count > 0)?;
-        Some(badge(verb, format!("{sign} {} {verb}", grouped_digits(*count)).trim_start()))
+        // A failed root has not done, or will not do, all that it counts.
+        Some(badge(
+            if root.is_failed() { "note" } else { verb },
+            format!("{sign} {} {verb}", grouped_digits(*count)).trim_start(),
+        ))
     });
     let outputs = (!root.outputs.is_empty()).then(|| badge("note", &counted(root.outputs.len(), "output")));
     let is_counted =
         |why: &&String| ["destroys", "replaces", "forgets", "removes"].iter().any(|word| why.starts_with(word));
-    let reasons = root.why.iter().filter(|why| !is_counted(why)).take(3).map(|why| reason(why));
+    let near = root.group.as_ref().and_then(|id| near_badge(model.catalog.group(id)?));
+    let reasons = root
+        .why
+        .iter()
+        .filter(|why| !is_counted(why) && !(near.is_some() && why.starts_with("outlier")))
+        .take(3)
+        .map(|why| reason(why));
+    let reasons = near.clone().into_iter().chain(reasons);
     let is_idle = !root.is_changed() && !root.is_failed() && model.catalog.holes(root).is_empty();
     let group = root.group.as_ref().map(|id| span("muted end", &format!("group {}", model.catalog.label(id))));
     let parts = counts.chain(outputs).chain(is_idle.then(|| span("muted", "no changes"))).chain(reasons).chain(group);

@@ -12,7 +12,7 @@ use std::rc::Rc;
 pub use fold::Fold;
 pub use pager::use_pager;
 pub use table::{Cell, Facts, facts, table};
-pub use text::{badge, code, file_url, link, message, rich, span, unit_link, unit_url};
+pub use text::{badge, code, file_url, link, message, rich, span, time, unit_link, unit_url};
 pub use units::UnitList;
 use yew::prelude::*;
 

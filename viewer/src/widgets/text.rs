@@ -20,6 +20,11 @@ pub fn badge(kind: &'static str, text: &str) -> Html {
     html! { <span class={classes!("badge", kind)}>{visible(text).into_owned()}</span> }
 }
 
+/// A report's time, to the minute.
+pub fn time(time: &str) -> Html {
+    span("muted", &time.get(..16).map_or(time.to_owned(), |time| time.replace('T', " ") + " UTC"))
+}
+
 pub fn message(text: &str) -> Html {
     html! { <p class="message">{visible_lines(text)}</p> }
 }

@@ -102,7 +102,7 @@ impl Stream {
         self.apply_summary.is_some() || self.hooks.iter().any(changes_something)
     }
 
-    pub(super) fn has_error(&self) -> bool {
+    pub fn has_error(&self) -> bool {
         self.diagnostics.iter().any(|diagnostic| diagnostic.severity == "error")
     }
 

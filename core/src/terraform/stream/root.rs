@@ -137,11 +137,23 @@ fn redacted(raw: &Diagnostic, scrubber: &Scrubber) -> Diagnostic {
     Diagnostic {
         severity: raw.severity.clone(),
         summary: scrub(&raw.summary),
-        detail: raw.detail.as_ref().map(scrub),
+        detail: raw.detail.as_ref().map(|detail| scrub(&without_command(&raw.summary, detail))),
         address: raw.address.as_ref().map(scrub),
         location: raw.location.as_ref().map(scrub),
         ..Diagnostic::default()
     }
+}
+
+/// A provisioner's error quotes its command and that command's output, and nothing marks either.
+fn without_command(summary: &str, detail: &str) -> String {
+    if !summary.ends_with("provisioner error") {
+        return detail.to_owned();
+    }
+    let status = detail.split_once("exit status ").and_then(|(_, rest)| rest.split('.').next()?.parse::<u8>().ok());
+    format!(
+        "{}The command and its output are in the job's log.",
+        status.map(|status| format!("Exit status {status}. ")).unwrap_or_default()
+    )
 }
 
 fn check_summary(draft: &mut Draft, theirs: Summary, ours: Summary) {
@@ -149,7 +161,12 @@ fn check_summary(draft: &mut Draft, theirs: Summary, ours: Summary) {
         let words = |Summary { add, change, remove, import }| {
             format!("{add} to add, {change} to change, {remove} to destroy and {import} to import")
         };
-        let reason = format!("the binary counts {}, but {} were read", words(theirs), words(ours));
+        let cause = if draft.root.no_values == Some(NoValues::Stream) {
+            "lines may be missing"
+        } else {
+            "the stream and the plan may be from different runs"
+        };
+        let reason = format!("{cause}: the binary counts {}, but {} were read", words(theirs), words(ours));
         draft.hole("(the stream's change_summary)".into(), None, reason);
     }
 }
