@@ -40,7 +40,7 @@ pub(crate) fn to_json(text: &str) -> Result<String> {
         match event {
             Event::Scalar(text, style, anchor, tag) => {
                 push_scalar(&mut out, &text, style == ScalarStyle::Plain && !is_key, tag.as_deref());
-                anchors.extend((anchor > 0).then(|| (anchor, start..out.len())));
+                anchors.extend((anchor > 0).then_some((anchor, start..out.len())));
             }
             Event::Alias(anchor) => {
                 let span = anchors.get(&anchor).cloned().ok_or_else(|| at_line(line, "an alias points into itself"))?;
@@ -69,7 +69,7 @@ pub(crate) fn to_json(text: &str) -> Result<String> {
             Event::SequenceEnd | Event::MappingEnd => {
                 let Some(Open { anchor, start, is_mapping, .. }) = open.pop() else { continue };
                 out.push(if is_mapping { '}' } else { ']' });
-                anchors.extend((anchor > 0).then(|| (anchor, start..out.len())));
+                anchors.extend((anchor > 0).then_some((anchor, start..out.len())));
             }
             _ => {}
         }

@@ -93,10 +93,11 @@ fn the_fleet_gives_its_seven_groups_as_yaml_and_as_json() {
     let note = yaml.read("out/note.md");
     let parts = [
         "14 hosts in 7 groups: 2 failed, 1 corrected drift, 9 changed, 1 with changes pending (noop), 1 unchanged.",
-        "**2 hosts**: `Exec[migrate-app]: '/srv/app/bin/migrate 2' returned 3 instead of one of [0]`",
+        "**2 hosts** (`web09.example.com`, `web10.example.com`): `Exec[migrate-app]: '/srv/app/bin/migrate 2' returned 3 instead of one of [0]`",
         "**remove** `File[/srv/app/legacy.conf]` on `web12.example.com`",
         "`web08.example.com`: as group A, but in `File[/srv/app/app.conf]`, `mode` → `\"0666\"`, not `\"0640\"`",
         "File[/srv/app/sites/‹host›.conf]: applied on 11 hosts  # ",
+        "as group A, but with 4 changes only pending (noop); does not update `Exec[reload-app]`",
         "{sha256}16f3865a",
     ];
     parts.iter().for_each(|part| assert_has(&note, part));
@@ -154,6 +155,9 @@ fn since_keeps_a_rollout_in_view_after_the_hosts_converge() {
     assert_has(&report("--since 1h", 0).stdout, "2 hosts in 1 group: 2 changed");
     assert_has(&report("--since 2026-03-02T09:15Z", 0).stdout, "1 changed, 1 unchanged");
     assert_has(&report("--since 15m", 0).stderr, "no run in the window of --since: a");
+    assert_has(&sandbox.read("out/note.md"), "since 2026-03-02T09:45:00Z are taken in. That leaves out 1 host");
+    sandbox.write("hosts.txt", "a\nb\n");
+    assert_has(&report("--since 15m --expect hosts.txt", 1).stdout, "its last run is from before the window");
     assert_has(&report("--since 1m", 2).stderr, "no run lies in the window");
     assert_has(&report("--since soon", 2).stderr, "--since is not a time");
 }
@@ -183,6 +187,48 @@ fn a_report_that_is_cut_short_never_passes_for_a_whole_one() {
     let cut = Run::of_files([("a.yaml".into(), whole[..whole.find("\n  Exec[").unwrap()].into())], Options::default())
         .unwrap();
     assert_has(&cut.report.holes[0].reason, "it may be cut short");
+}
+
+#[test]
+fn an_older_run_never_stands_for_an_unreadable_newest_one() {
+    let stored = |name: &str| (format!("a/{name}.json"), run_report("a", 10, json!({})).1);
+    let empty = |name: &str| (format!("a/{name}.json"), Vec::new());
+    let run = Run::of_files(
+        [stored("202603020910"), empty("202603020940"), run_report("b", 0, json!({}))],
+        Options::default(),
+    )
+    .unwrap();
+    assert_eq!(
+        (column(&run.json["roots"], "path"), column(&run.json["roots"], "status")),
+        (vec!["a".into(), "b".into()], vec!["failed".into(), "planned".into()])
+    );
+    let error = run.report.roots[0].error.clone().unwrap();
+    assert!(error.contains("a/202603020940.json") && !error.contains("terraform"), "{error}");
+    let run = Run::of_files([empty("202603020840"), stored("202603020910")], Options::default()).unwrap();
+    assert_eq!(column(&run.json["openvox"]["hosts"], "outcome"), ["unchanged"]);
+}
+
+#[test]
+fn a_recovered_or_unfinished_run_is_named_and_output_stays_out_of_an_error() {
+    let event = json!({"property": "ensure", "status": "failure", "message": "it returned 1\nCANARY-output"});
+    let failure =
+        json!({"status": "failed", "resource_statuses": {"Package[app]": {"failed": true, "events": [event]}}});
+    let files = [
+        run_report("a", 10, failure.clone()),
+        run_report("a", 40, json!({})),
+        run_report("b", 10, failure),
+        run_report("c", 10, json!({"transaction_completed": false})),
+        run_report("d", 10, json!({"cached_catalog_status": "on_failure"})),
+    ];
+    let mut options = Options::default();
+    options.since = Some("2026-03-02T09:00:00Z".into());
+    let run = Run::of_files(files, options).unwrap();
+    let all = run.everything();
+    assert_has(&all, "Failed in an earlier run of the window (1)");
+    assert_has(&all, "no new catalog could be had");
+    assert!(!all.contains("CANARY-") && !all.contains("Of 0 resources") && run.report.roots[0].changes.is_empty());
+    assert_eq!(run.report.roots[1].error.as_deref(), Some("Package[app]: it returned 1"));
+    assert_eq!(column(&run.json["holes"], "root"), ["c"]);
 }
 
 #[test]

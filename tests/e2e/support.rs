@@ -29,7 +29,7 @@ pub fn expected(part: &str) -> serde_json::Map<String, Value> {
 /// Written past the test harness, which would swallow it.
 fn say_skipped(what: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: {what}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: {what}\n").as_bytes()).unwrap();
 }
 
 /// Other projects' data, which lies beside the checkout or nowhere.

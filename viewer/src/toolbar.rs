@@ -5,15 +5,19 @@ use crate::state::Action;
 use crate::widgets::use_store;
 use crate::{dom, keyboard};
 
+const ROOT_EXAMPLE: &str = "Search: action:delete type:aws_iam_* root:envs/prod/** -attr:tags";
+const HOST_EXAMPLE: &str = "Search: is:failed type:File host:web* -attr:content";
+
 #[derive(Properties, PartialEq)]
 pub struct ToolbarProps {
     pub on_file: Callback<File>,
     /// Whether the comparison is shown, once there is one.
     pub comparing: Option<bool>,
+    pub is_of_hosts: bool,
 }
 
 #[component]
-pub fn Toolbar(ToolbarProps { on_file, comparing }: &ToolbarProps) -> Html {
+pub fn Toolbar(ToolbarProps { on_file, comparing, is_of_hosts }: &ToolbarProps) -> Html {
     let store = use_store();
     let view = store.dispatcher();
     let oninput =
@@ -30,7 +34,7 @@ pub fn Toolbar(ToolbarProps { on_file, comparing }: &ToolbarProps) -> Html {
         <header class="toolbar">
             <a class="brand" href="#">{"terragucci"}</a>
             <input id="search" type="search" aria-label="Search" autocomplete="off" spellcheck="false"
-                placeholder="Search: action:delete type:aws_iam_* root:envs/prod/** -attr:tags"
+                placeholder={if *is_of_hosts { HOST_EXAMPLE } else { ROOT_EXAMPLE }}
                 value={store.query.clone()} {oninput} />
             if let Some(comparing) = *comparing {
                 <button onclick={move |_| view.dispatch(Action::ShowComparison(!comparing))}>

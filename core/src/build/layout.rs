@@ -48,6 +48,8 @@ pub(super) struct Layout {
     pub mock_reads: Vec<MockRead>,
     pub warnings: Vec<String>,
     pub is_of_hosts: bool,
+    /// The hosts that have runs, but none in the window.
+    pub left_out: Vec<String>,
 }
 
 impl Layout {
@@ -61,6 +63,8 @@ struct Roots<'a> {
     jobs: BTreeMap<String, Job>,
     /// The roots that have a plan, by the folder of their file.
     plans_in: HashMap<&'a str, Vec<String>>,
+    /// The last name of a Puppet run that could be read, by its folder.
+    last_run_in: HashMap<&'a str, &'a str>,
     warnings: Vec<String>,
 }
 
@@ -70,7 +74,13 @@ pub(super) fn lay_out(
     expected: &[String],
     since: Option<Timestamp>,
 ) -> Result<Layout> {
-    let mut roots = Roots { inputs, jobs: BTreeMap::new(), plans_in: HashMap::default(), warnings: Vec::new() };
+    let mut roots = Roots {
+        inputs,
+        jobs: BTreeMap::new(),
+        plans_in: HashMap::default(),
+        last_run_in: HashMap::default(),
+        warnings: Vec::new(),
+    };
     let (mut streams, mut others, mut reports, mut logs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let (mut runs, mut first_run) = (Vec::new(), None);
     // By name, so that the order in which inputs are given decides nothing.
@@ -86,6 +96,7 @@ pub(super) fn lay_out(
             Ok(Content::RunLog(log)) => logs.push((&inputs[at], log)),
             Ok(Content::PuppetRuns(found)) => {
                 first_run = first_run.or(Some(&inputs[at]));
+                roots.last_run_in.insert(&inputs[at].folder, &inputs[at].file_name);
                 runs.extend(found);
             }
             Err(error) => others.push((at, Err(error))),
@@ -102,7 +113,7 @@ pub(super) fn lay_out(
     if since.is_some() && first_run.is_none() {
         roots.warnings.push("--since applies only to Puppet runs, and there are none".into());
     }
-    roots.add_hosts(runs, since, expected)?;
+    let mut left_out = roots.add_hosts(runs, since, expected)?;
     others.into_iter().try_for_each(|(at, other)| roots.add_other(at, other))?;
 
     let Roots { mut jobs, mut warnings, .. } = roots;
@@ -111,9 +122,16 @@ pub(super) fn lay_out(
         return Err(no_input(jobs));
     }
     add_expected(&mut jobs, expected, first_run.is_some(), &mut warnings);
+    let stale = Error::new("input", "its last run is from before the window of --since");
+    left_out.retain(|host| {
+        let job = jobs.get_mut(host);
+        let is_left_out = job.is_none();
+        job.filter(|job| job.input.is_none()).into_iter().for_each(|job| job.source = Source::Failed(stale.clone()));
+        is_left_out
+    });
     let mock_reads = units::mock_reads(&jobs, &logs);
     let mut layout =
-        Layout { jobs: jobs.into_values().collect(), mock_reads, warnings, is_of_hosts: first_run.is_some() };
+        Layout { jobs: jobs.into_values().collect(), mock_reads, warnings, is_of_hosts: first_run.is_some(), left_out };
     layout.jobs.sort_by(|a, b| code_unit_order(&a.path, &b.path));
     if layout.has_apply() {
         let was_applied =
@@ -144,7 +162,13 @@ impl Roots<'_> {
         Ok(path)
     }
 
-    fn add_hosts(&mut self, runs: Vec<PuppetRun>, since: Option<Timestamp>, expected: &[String]) -> Result<()> {
+    /// Returns the hosts that have no run in the window.
+    fn add_hosts(
+        &mut self,
+        runs: Vec<PuppetRun>,
+        since: Option<Timestamp>,
+        expected: &[String],
+    ) -> Result<Vec<String>> {
         let mut silent = Vec::new();
         for (name, host) in hosts(runs, since) {
             match host {
@@ -159,6 +183,23 @@ impl Roots<'_> {
         }
         let left_out = format!("these hosts have no run in the window of --since: {}", listed(silent.iter(), 10));
         self.warnings.extend((!silent.is_empty()).then_some(left_out));
+        Ok(silent)
+    }
+
+    /// The `store` processor writes `HOST/TIME.yaml`. If a host's newest is unreadable, an older one must not stand for it.
+    fn add_unreadable_run(&mut self, at: usize, error: Error) -> Result<()> {
+        let input = &self.inputs[at];
+        let error = error.with_hint("copy the run's report again, whole");
+        let is_stored = input.folder != "." && input.file_name.bytes().take_while(u8::is_ascii_digit).count() >= 12;
+        if !is_stored {
+            return self.insert(Job::new(input.root.clone(), Source::Failed(error), Some(at))).map(drop);
+        }
+        if self.last_run_in.get(input.folder.as_str()).is_some_and(|last| *last > input.file_name.as_str()) {
+            self.warnings.push(format!("passed over an earlier run: {}", error.message()));
+        } else {
+            let host = input.folder.rsplit('/').next().unwrap_or_default();
+            self.jobs.insert(host.into(), Job::new(host.into(), Source::Failed(error), Some(at)));
+        }
         Ok(())
     }
 
@@ -253,6 +294,9 @@ impl Roots<'_> {
             Ok(_) => return Ok(()),
             Err(error) => error,
         };
+        if !self.last_run_in.is_empty() {
+            return self.add_unreadable_run(at, error.about(&input.label));
+        }
         let source = Source::Failed(error.about(&input.label));
         match self.jobs.get_mut(&input.root) {
             // A plan that failed leaves an empty file, and its stream says why.
@@ -300,7 +344,7 @@ fn add_expected(jobs: &mut BTreeMap<String, Job>, expected: &[String], are_hosts
         warnings.push(format!("these are reported, but were not expected: {}", listed(unexpected.iter(), 5)));
     }
     let missing = match are_hosts {
-        true => Error::new("input", "this host was expected, but has not reported")
+        true => Error::new("input", "expected, but has not reported")
             .with_hint("check that its agent runs and reaches the server"),
         false => Error::new("input", "this root was expected, but no input stands for it")
             .with_hint("check that its job ran to the end, and that its plan was copied here under this path"),

@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::input::{Input, decode_text};
 use crate::openvox;
 use crate::redact::{Rules, Scrubber, Secrets};
-use crate::schema::{Report, Run, Stage};
+use crate::schema::{Fleet, Report, Run, Stage};
 use crate::terraform::read_root;
 use crate::terraform::stream::{add_streams, read_streams};
 use crate::workers::Workers;
@@ -141,7 +141,11 @@ pub fn build(inputs: &[Input], options: Options, host: &dyn Host) -> std::result
     });
     let drafts = drafts.into_iter().collect::<Result<Vec<_>>>()?;
     let mut report = assemble::assemble(drafts, run, &config, &digests, workers);
-    report.openvox = times.map(|times| openvox::summarize(&report.roots, times));
+    report.openvox = times.map(|times| Fleet {
+        since: since.map(|since| format!("{since:.0}")),
+        left_out: layout.left_out,
+        ..openvox::summarize(&report.roots, times)
+    });
     report.mock_reads = layout.mock_reads;
     assemble::explain_roots(&mut report);
     Ok(Built { report, warnings: layout.warnings })

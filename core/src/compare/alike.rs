@@ -5,6 +5,9 @@ use crate::rank::sort_by_rank;
 use crate::schema::{AlikeRoots, ComparedRoot, Difference, RootStatus};
 use crate::view::bucketed;
 
+/// A root's status, notes and differences, without its names.
+type Shape<'a> = (&'a RootStatus, &'a Vec<String>, Vec<Difference>);
+
 /// The smallest groups first: they are the ones that a reader would miss.
 pub(super) fn alike(roots: &[ComparedRoot], are_hosts: bool) -> Vec<AlikeRoots> {
     let moved: Vec<_> = roots.iter().filter(|root| root.status != RootStatus::Same).collect();
@@ -22,10 +25,7 @@ pub(super) fn alike(roots: &[ComparedRoot], are_hosts: bool) -> Vec<AlikeRoots> 
         };
         ((&root.status, &root.notes, root.differences.iter().map(rebuilt).collect::<Vec<_>>()), (&root.path, names))
     });
-    let group = |((status, notes, mut differences), members): (
-        (&RootStatus, &Vec<String>, Vec<Difference>),
-        Vec<(&String, Names)>,
-    )| {
+    let group = |((status, notes, mut differences), members): (Shape<'_>, Vec<(&String, _)>)| {
         let common = Names::common(members.iter().map(|(_, names)| names));
         let sides = differences.iter_mut().flat_map(|difference| difference.old.iter_mut().chain(&mut difference.new));
         sides.for_each(|entry| common.fill_entry(entry));

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use jiff::Timestamp;
 
-use super::change::{change, error, outcome};
+use super::change::{change, error};
 use super::read::{PuppetRun, Resource};
 use crate::build::{Context, Draft};
 use crate::json::{self, code_unit_order};
-use crate::schema::{Binary, HostOutcome, HostRun, Outcome, Status};
+use crate::schema::{Binary, HostOutcome, HostRun, Status};
 use crate::terraform::sorted;
 use crate::text::{clipped, counted, without_colour};
 
@@ -38,11 +38,16 @@ pub(crate) fn hosts(mut runs: Vec<PuppetRun>, since: Option<Timestamp>) -> BTree
     by_host.into_iter().map(|(name, runs)| (name, host(runs))).collect()
 }
 
+fn has_failed(run: &PuppetRun) -> bool {
+    run.facts.status.as_deref() == Some("failed") || run.resources.iter().any(|resource| resource.failed)
+}
+
 impl Host {
-    /// Each thing that happened, once. What was only pending in an earlier run has since been done or is pending still.
+    /// Each thing that happened, once. What an earlier run left pending or failed to do, a later one has tried again.
     fn resources(&self) -> Vec<&Resource> {
-        let earlier =
-            self.merged.iter().flat_map(|run| &run.resources).filter(|resource| outcome(resource) != Outcome::Pending);
+        let happened =
+            |resource: &&Resource| resource.events.iter().any(|event| matches!(&*event.status, "success" | "audit"));
+        let earlier = self.merged.iter().flat_map(|run| &run.resources).filter(happened);
         let mut seen = HashSet::default();
         let all =
             earlier.chain(&self.newest.resources).filter(|resource| resource.failed || !resource.events.is_empty());
@@ -51,8 +56,7 @@ impl Host {
 
     fn outcome(&self, resources: &[&Resource]) -> HostOutcome {
         let run = &self.newest;
-        let failed =
-            run.facts.status.as_deref() == Some("failed") || run.resources.iter().any(|resource| resource.failed);
+        let failed = has_failed(run);
         let events = |status: &'static str| {
             resources.iter().flat_map(|resource| &resource.events).filter(move |event| event.status == status)
         };
@@ -96,8 +100,10 @@ pub(crate) fn read_host(path: &str, host: &Host, context: &Context<'_>) -> Draft
     let cause =
         run.resources.iter().find_map(error).or(run.logged_error.clone()).filter(|_| failed || run.compile_failed);
     let cause = cause.or(failed.then(|| "the run failed, and its report does not say why".into()));
-    draft.root.error =
-        cause.map(|cause| clipped(&context.scrubber.scrub(&without_colour(&cause)), 2000).trim_end().into());
+    // Further lines are a command's output.
+    draft.root.error = cause.map(|cause| {
+        clipped(scrub(&without_colour(&cause).into()).trim().lines().next().unwrap_or_default(), 2000).trim_end().into()
+    });
 
     let events = || resources.iter().flat_map(|resource| &resource.events);
     draft.root.openvox = Some(HostRun {
@@ -113,6 +119,7 @@ pub(crate) fn read_host(path: &str, host: &Host, context: &Context<'_>) -> Draft
         configuration_version: run.facts.configuration_version.as_ref().map(scrub),
         earlier_runs: host.earlier_runs as u64,
         merged_runs: host.merged.len() as u64,
+        merged_failures: host.merged.iter().filter(|run| has_failed(run)).count() as u64,
         skipped,
         ..run.facts.clone()
     });
@@ -121,6 +128,9 @@ pub(crate) fn read_host(path: &str, host: &Host, context: &Context<'_>) -> Draft
 }
 
 fn add_holes(draft: &mut Draft, run: &PuppetRun, scrub: &dyn Fn(&String) -> String) {
+    if run.is_unfinished && !has_failed(run) {
+        draft.hole("(the rest of the run)".into(), None, "its report says that it did not complete");
+    }
     run.blank.iter().for_each(|address| draft.hole(scrub(address), None, "its entry in the run's report is empty"));
     let events =
         |resource: &Resource, status: &str| resource.events.iter().filter(|event| event.status == status).count();

@@ -26,6 +26,7 @@ pub(crate) struct PuppetRun {
     pub(super) times: Vec<TimeSpent>,
     pub(super) logged_error: Option<String>,
     pub(super) compile_failed: bool,
+    pub(super) is_unfinished: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -168,6 +169,7 @@ fn read(report: Node<'_>) -> Result<PuppetRun> {
         audit_events: metric("events", "audit").unwrap_or(0.0) as u64,
         times: metrics.iter().filter(|metric| metric.0 == "time" && metric.1 != "total").map(spent).collect(),
         compile_failed: compile_error.is_some(),
+        is_unfinished: report.get("transaction_completed").is_some_and(|flag| flag.raw() == "false"),
         logged_error: compile_error.or(errors.first()).cloned(),
     })
 }

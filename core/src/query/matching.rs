@@ -165,7 +165,11 @@ impl<'q, 'a> Matcher<'q, 'a> {
                 "unchanged" => !root.is_changed() && !root.is_failed() && catalog.holes(root).is_empty(),
                 "open" => root.fold == Fold::Open,
                 "near" => group().is_some_and(|group| group.near.is_some() || group.extends.is_some()),
-                "drifted" => !root.drift.is_empty() || root.why.iter().any(|why| why == "drifted"),
+                "drifted" => {
+                    !root.drift.is_empty()
+                        || root.why.iter().any(|why| why == "drifted")
+                        || root.openvox.as_ref().is_some_and(|run| run.corrective)
+                }
                 "hidden" => item.is_some_and(|item| item.leaves().any(|leaf| leaf.sensitive)),
                 outcome => catalog.report.is_of_hosts() && host_outcome(root).as_str() == outcome,
             }),
@@ -200,6 +204,7 @@ fn has_action(item: Item<'_>, action: &str) -> bool {
         (Item::Change(change), "import") => change.importing.is_some(),
         (Item::Change(change), "move") => change.previous_address.is_some(),
         (Item::Change(change), "forget") => change.forgets || change.action == Action::Forget,
+        (Item::Change(change), "remove") => change.action == Action::Delete,
         (Item::Change(change), "destroy") => change.action.destroys(),
         (Item::Change(change), _) => change.action.as_str() == action,
         (Item::Output(_), "output") | (Item::Invocation(_), "invoke") => true,

@@ -10,7 +10,7 @@ pub use selection::{Hit, RootMatch, Selection};
 use crate::error::Error;
 
 /// An example of each kind of term, and what it selects.
-pub const QUERY_HELP: [(&str, &str); 10] = [
+pub const QUERY_HELP: [(&str, &str); 11] = [
     ("action:delete,replace", "by action: create, update, replace, delete, forget, read, import, move, output, invoke"),
     ("type:aws_iam_*", "by resource type; * and ? are wildcards"),
     ("root:envs/prod/**", "by root path; * stays within a segment, ** spans any number"),
@@ -22,12 +22,16 @@ pub const QUERY_HELP: [(&str, &str); 10] = [
         "is:failed",
         "roots that are failed, partial, changed, unchanged, open, near or drifted; or changes that are hidden",
     ),
+    (
+        "host:web* is:corrective",
+        "Puppet hosts by name, and by outcome: also missing, compile-failed, cached-catalog, pending, skipped",
+    ),
     ("outcome:failed", "after an apply: applied, failed, interrupted or not-started"),
     ("\"0.0.0.0/0\"", "any other text, in a path, an address or a value"),
 ];
 
 const FIELDS: &str = "action type root address attr group outcome";
-const ACTIONS: &str = "create update replace delete destroy forget read import move output invoke no-op";
+const ACTIONS: &str = "create update replace delete remove destroy forget read import move output invoke no-op";
 const STATES: &str = "failed partial changed unchanged open near drifted hidden \
     missing compile-failed cached-catalog corrective pending skipped";
 const OUTCOMES: &str = "applied failed interrupted not-started pending audited";

@@ -23,6 +23,10 @@ record! {
         pub events: Vec<DeclaredEvents>,
         /// Seconds for each phase and resource type, summed over the hosts, the longest first. They overlap.
         pub times: Vec<TimeSpent>,
+        /// The start of the window of runs that were taken in, in UTC. Without it, each host's newest.
+        pub since: Option<String> = default,
+        /// The hosts that have no run in that window, and so are no roots.
+        pub left_out: Vec<String> = default,
     }
 }
 
@@ -89,6 +93,8 @@ record! {
         pub earlier_runs: u64,
         /// How many of those lie in the window of `--since`, and so add their changes.
         pub merged_runs: u64 = default,
+        /// How many of those failed.
+        pub merged_failures: u64 = default,
         /// The resources that were not evaluated.
         pub skipped: Vec<String>,
         pub resources: ResourceCounts,

@@ -58,7 +58,16 @@ pub fn attention(catalog: &Catalog<'_>) -> Vec<Section> {
         section("Gates and overrides", Tone::Caution, super::gates::paragraphs(report)),
         section(destroys, Tone::Danger, named(&[NamedAction::Delete, NamedAction::Replace])),
         section("Forgotten, and left running", Tone::Caution, named(&[NamedAction::Forget])),
-        section("Corrected drift", Tone::Caution, fleet::hosts_with(catalog, &HostOutcome::Corrective)),
+        section(
+            "Corrected drift",
+            Tone::Caution,
+            fleet::hosts_with(catalog, |run| run.outcome == HostOutcome::Corrective),
+        ),
+        section(
+            "Failed in an earlier run of the window",
+            Tone::Caution,
+            fleet::hosts_with(catalog, |run| run.merged_failures > 0),
+        ),
         section("Failed checks", Tone::Caution, by_root(catalog, checks)),
         section("Triggered actions", Tone::Caution, by_root(catalog, invocations)),
         Section { is_vital: false, ..section("Near misses", Tone::Caution, near_misses(catalog)) },

@@ -36,7 +36,7 @@ pub fn report_outline(catalog: &Catalog<'_>) -> Outline {
         let words = "came from a UI stream alone, which has no values and no digest that an approval could bind";
         lead.push(Rich::default().words(format!("{which} {words}.")));
     }
-    lead.extend(report.openvox.as_ref().map(|fleet| Rich::default().words(super::resources_sentence(fleet))));
+    lead.extend(report.openvox.as_ref().and_then(super::runs_sentences).map(|text| Rich::default().words(text)));
     let mut sections = attention(catalog);
     let paragraphs: Vec<_> = cards(catalog).iter().map(|card| card_paragraph(catalog, card)).collect();
     sections.push(Section { title: "Changes".into(), paragraphs, ..Section::default() });

@@ -13,7 +13,9 @@ const MIN_REPEATS: usize = 3;
 const MIN_COMPUTED: usize = 4;
 
 /// Tells the leaves that a provider merely copies from `tags` or `labels` into an attribute of its own.
-pub struct TagRepeats<'a>(HashSet<(&'a str, &'a Op, Option<&'a Json>, Option<&'a Json>, bool)>);
+pub struct TagRepeats<'a>(HashSet<TagChange<'a>>);
+
+type TagChange<'a> = (&'a str, &'a Op, Option<&'a Json>, Option<&'a Json>, bool);
 
 impl<'a> TagRepeats<'a> {
     pub fn among(leaves: &'a [Leaf]) -> Self {

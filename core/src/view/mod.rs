@@ -24,7 +24,7 @@ pub use changes::{report_outline, selection_outline};
 pub use comparison::comparison_outline;
 pub use context::{Context, as_structure, contexts, marked_words};
 pub(crate) use fleet::host_outcome;
-pub use fleet::{declared_at, outcome_words, resources_sentence};
+pub use fleet::{declared_at, outcome_words, runs_sentences};
 pub use fold::{Block, LeafDifference, TagRepeats, fold, leaf_differences, split_computed};
 pub use outline::{Line, Outline, Paragraph, Rich, Section, Span, Tone};
 pub use phrases::near_miss_sentence;

@@ -14,11 +14,15 @@ pub(super) fn group_link(catalog: &Catalog<'_>, id: &str) -> Span {
 /// "as group A, but `message_retention_seconds` → `604800`, not `1209600`". Upstream's groups say less.
 pub fn near_miss_sentence(catalog: &Catalog<'_>, group: &Group) -> Option<Rich> {
     let (base, phrases, unlisted) = match &group.near {
-        Some(near) => (
-            &near.group,
-            near.differences.iter().flat_map(|found| phrases(found, group.resource.is_some())).collect(),
-            near.unlisted as usize,
-        ),
+        Some(near) => {
+            // A noop run differs in every change, which is one fact.
+            let (pending, others): (Vec<_>, Vec<_>) = near.differences.iter().partition(|found| is_only_pending(found));
+            let pending = (!pending.is_empty()).then(|| {
+                Rich::default().words(format!("with {} only pending (noop)", counted(pending.len(), "change")))
+            });
+            let others = others.into_iter().flat_map(|found| phrases(found, group.resource.is_some()));
+            (&near.group, pending.into_iter().chain(others).collect(), near.unlisted as usize)
+        }
         None => upstream_phrases(group).map(|(base, phrases)| (base, phrases, 0))?,
     };
     let mut sentence = match group.family.filter(|_| unlisted > 0) {
@@ -42,6 +46,14 @@ fn upstream_phrases(group: &Group) -> Option<(&String, Vec<Rich>)> {
     ))
 }
 
+fn is_only_pending(difference: &Difference) -> bool {
+    let (Some(old), Some(new)) = (&difference.old, &difference.new) else { return false };
+    verb(old) == verb(new)
+        && old.remarks.is_empty()
+        && new.remarks == ["pending"]
+        && leaf_differences(difference).is_empty()
+}
+
 fn does(entry: &Entry) -> String {
     if entry.subject == Subject::Hole { "has an unreadable change to ".into() } else { format!("{}s ", verb(entry)) }
 }
@@ -50,6 +62,8 @@ fn phrases(difference: &Difference, is_instance: bool) -> Vec<Rich> {
     let start = Rich::default;
     match (&difference.old, &difference.new) {
         (None, None) => Vec::new(),
+        (_, Some(new)) if new.subject == Subject::Run => vec![start().quote(&new.address)],
+        (Some(old), None) if old.subject == Subject::Run => vec![start().words("not ").quote(&old.address)],
         (None, Some(new)) => vec![start().words("also ").words(does(new)).code(&new.address)],
         (Some(old), None) if old.subject == Subject::Hole => vec![start().code(&old.address).words(" could be read")],
         (Some(old), None) => vec![start().words(format!("does not {} ", verb(old))).code(&old.address)],
@@ -57,10 +71,12 @@ fn phrases(difference: &Difference, is_instance: bool) -> Vec<Rich> {
             vec![start().words(does(new)).code(&new.address).words(format!(", where it {}s it", verb(old)))]
         }
         (Some(old), Some(new)) => {
-            let said =
-                |entry: &Entry| if entry.remarks.is_empty() { "no remark".into() } else { entry.remarks.join("; ") };
             let remarks =
-                (old.remarks != new.remarks).then(|| start().quote(said(new)).words(", not ").quote(said(old)));
+                (old.remarks != new.remarks).then(|| match (new.remarks.join("; "), old.remarks.join("; ")) {
+                    (ours, theirs) if theirs.is_empty() => start().quote(ours).words(" only here"),
+                    (ours, theirs) if ours.is_empty() => start().words("not ").quote(theirs),
+                    (ours, theirs) => start().quote(ours).words(", not ").quote(theirs),
+                });
             let all = leaf_differences(difference).into_iter().map(leaf_phrase).chain(remarks);
             let place = if is_instance { start() } else { start().words("in ").code(&new.address).words(", ") };
             all.enumerate().map(|(at, phrase)| if at == 0 { place.clone().then(phrase) } else { phrase }).collect()

@@ -16,11 +16,14 @@ pub struct Sides {
     pub dropped: &'static str,
     /// Goes before the old side's value.
     pub instead: &'static str,
+    /// Goes after a remark that the old side lacks.
+    unlike: &'static str,
 }
 
 impl Sides {
-    pub const NEAR_MISS: Self = Self { added: "only here", dropped: "not here", instead: "not" };
-    pub const COMPARISON: Self = Self { added: "new", dropped: "dropped", instead: "was" };
+    pub const NEAR_MISS: Self =
+        Self { added: "only here", dropped: "not here", instead: "not", unlike: "unlike its peers" };
+    pub const COMPARISON: Self = Self { added: "new", dropped: "dropped", instead: "was", unlike: "unlike before" };
 
     /// How the entry `new` as a whole stands to its counterpart.
     pub fn relation(self, old: Option<&Entry>, new: &Entry) -> Option<String> {
@@ -28,7 +31,7 @@ impl Sides {
             None => Some(self.added.to_owned()),
             Some(old) if verb(old) != verb(new) => Some(format!("{}: {}", self.instead, verb(old))),
             Some(old) if old.remarks == new.remarks => None,
-            Some(old) if old.remarks.is_empty() => Some(format!("this remark is {}", self.added)),
+            Some(old) if old.remarks.is_empty() => Some(self.unlike.to_owned()),
             Some(old) => Some(format!("{}: {}", self.instead, old.remarks.join("; "))),
         }
     }
@@ -53,7 +56,7 @@ pub fn verb(entry: &Entry) -> &'static str {
         (Subject::Deferred, _) => "defer",
         (Subject::Hole, _) => "unreadable",
         (Subject::Skip, _) => "skip",
-        (Subject::Run, _) => "run",
+        (Subject::Run, _) => "host",
         (Subject::Event, Action::Read) => "audit",
         (Subject::Output | Subject::Event, Action::Delete) => "remove",
         (_, Action::Create) => "create",

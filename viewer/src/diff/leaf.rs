@@ -83,7 +83,8 @@ pub(super) fn leaf_row(Row { leaf, relation, is_dropped, rival }: &Row) -> Html 
         Op::Remove => "remove",
         _ => "change",
     };
-    let is_json = leaf.in_json || leaf.before.iter().chain(&leaf.after).any(|side| side.as_json().starts_with("\"{"));
+    let holds_object = |text: &str| text.starts_with("\"{\\") || text.starts_with("\"{ ");
+    let is_json = leaf.in_json || leaf.before.iter().chain(&leaf.after).any(|side| holds_object(side.as_json()));
     let remark = |remark: &'static str| badge(if remark.starts_with("forces") { "forces" } else { "note" }, remark);
     let rival = rival.as_ref().map(|(word, rival)| {
         let same_start = rival.before == leaf.before && rival.op == leaf.op && rival.after.is_some();

@@ -39,7 +39,12 @@ fn kinds(model: Model) -> Vec<Kind> {
         Some("action:destroy"),
     );
     let mut doubtful = kind("doubtful", "!", "partial, forgetting or failing a check", None);
-    let mut near = kind("near", "≈", "near miss with no destroy", Some("is:near"));
+    let mut near = kind(
+        "near",
+        "≈",
+        if model.report.is_of_hosts() { "near miss with no removal" } else { "near miss with no destroy" },
+        Some("is:near"),
+    );
     let mut other = kind("other", "•", "with other changes", None);
     let mut unchanged = kind("none", "", "with no changes", Some("is:unchanged"));
     let mut large = Vec::<Kind>::new();
@@ -123,7 +128,7 @@ pub fn Map(&ModelProps { model }: &ModelProps) -> Html {
     };
     html! {
         <section class="map">
-            <h2>{"The run at a glance "}{span("count", &counted(total, noun))}</h2>
+            <h2>{if model.report.is_of_hosts() { "The fleet at a glance " } else { "The run at a glance " }}{span("count", &counted(total, noun))}</h2>
             <div class={classes!("cells", size)}>{for cells}</div>
             <ul class="legend">{for legend}</ul>
         </section>

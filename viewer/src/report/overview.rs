@@ -2,7 +2,7 @@
 
 use terragucci_core::schema::{NoValues, Stage};
 use terragucci_core::view::{
-    Paragraph, Section, attention, grouped_digits, resources_sentence, tallies, totals_omit_changes, verdict, visible,
+    Paragraph, Section, attention, grouped_digits, runs_sentences, tallies, totals_omit_changes, verdict, visible,
 };
 use yew::prelude::*;
 
@@ -44,7 +44,7 @@ pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
             </div>
             <div class={classes!("verdict", verdict.tone.class())}>
                 <p><strong>{verdict.headline}</strong>{" "}{span("scope", &verdict.scope)}</p>
-                {model.report.openvox.as_ref().map(|fleet| message(&resources_sentence(fleet)))}
+                {model.report.openvox.as_ref().and_then(runs_sentences).map(|text| message(&text))}
                 if has_streams { <p>{"A root that was read from a UI stream alone has no values, and no digest that an approval could bind."}</p> }
             </div>
         </>

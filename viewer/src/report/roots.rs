@@ -86,7 +86,7 @@ fn head(model: Model, root: &Root) -> Html {
     let reasons = root
         .why
         .iter()
-        .filter(|why| !is_counted(why) && !(near.is_some() && why.starts_with("outlier")))
+        .filter(|why| !(is_counted(why) || near.is_some() && why.starts_with("outlier")))
         .take(3)
         .map(|why| reason(why));
     let reasons = near.clone().into_iter().chain(reasons);
