@@ -1,5 +1,7 @@
 //! Which inputs make up which root.
 
+mod hosts;
+
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
@@ -10,7 +12,7 @@ use super::units;
 use crate::error::{Error, Result};
 use crate::input::{Content, Input, Origin, Wrong, joined};
 use crate::json::code_unit_order;
-use crate::openvox::{Host, PuppetRun, hosts};
+use crate::openvox::Host;
 use crate::schema::MockRead;
 use crate::terraform::stream::Stream;
 use crate::terraform::terragrunt::UnitRun;
@@ -122,13 +124,7 @@ pub(super) fn lay_out(
         return Err(no_input(jobs));
     }
     add_expected(&mut jobs, expected, first_run.is_some(), &mut warnings);
-    let stale = Error::new("input", "its last run is from before the window of --since");
-    left_out.retain(|host| {
-        let job = jobs.get_mut(host);
-        let is_left_out = job.is_none();
-        job.filter(|job| job.input.is_none()).into_iter().for_each(|job| job.source = Source::Failed(stale.clone()));
-        is_left_out
-    });
+    hosts::fail_expected(&mut jobs, &mut left_out);
     let mock_reads = units::mock_reads(&jobs, &logs);
     let mut layout =
         Layout { jobs: jobs.into_values().collect(), mock_reads, warnings, is_of_hosts: first_run.is_some(), left_out };
@@ -160,47 +156,6 @@ impl Roots<'_> {
         let path = job.path.clone();
         self.jobs.insert(path.clone(), job);
         Ok(path)
-    }
-
-    /// Returns the hosts that have no run in the window.
-    fn add_hosts(
-        &mut self,
-        runs: Vec<PuppetRun>,
-        since: Option<Timestamp>,
-        expected: &[String],
-    ) -> Result<Vec<String>> {
-        let mut silent = Vec::new();
-        for (name, host) in hosts(runs, since) {
-            match host {
-                Some(host) => _ = self.jobs.insert(name.clone(), Job::new(name, Source::Host(Box::new(host)), None)),
-                None => silent.push(name),
-            }
-        }
-        if !silent.is_empty() && self.jobs.is_empty() && expected.is_empty() {
-            return Err(
-                Error::new("no-input", "no run lies in the window of --since").with_hint("give an earlier time")
-            );
-        }
-        let left_out = format!("these hosts have no run in the window of --since: {}", listed(silent.iter(), 10));
-        self.warnings.extend((!silent.is_empty()).then_some(left_out));
-        Ok(silent)
-    }
-
-    /// The `store` processor writes `HOST/TIME.yaml`. If a host's newest is unreadable, an older one must not stand for it.
-    fn add_unreadable_run(&mut self, at: usize, error: Error) -> Result<()> {
-        let input = &self.inputs[at];
-        let error = error.with_hint("copy the run's report again, whole");
-        let is_stored = input.folder != "." && input.file_name.bytes().take_while(u8::is_ascii_digit).count() >= 12;
-        if !is_stored {
-            return self.insert(Job::new(input.root.clone(), Source::Failed(error), Some(at))).map(drop);
-        }
-        if self.last_run_in.get(input.folder.as_str()).is_some_and(|last| *last > input.file_name.as_str()) {
-            self.warnings.push(format!("passed over an earlier run: {}", error.message()));
-        } else {
-            let host = input.folder.rsplit('/').next().unwrap_or_default();
-            self.jobs.insert(host.into(), Job::new(host.into(), Source::Failed(error), Some(at)));
-        }
-        Ok(())
     }
 
     /// The roots for the `count` runs in one file.
