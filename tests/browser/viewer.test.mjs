@@ -121,6 +121,7 @@ test("the keyboard searches, walks, folds and helps", async (t) => {
   for (const key of ["j", "j", "j", "k"]) await page.keyboard.press(key);
   assert.match(await focused(), /^Group B/);
   await page.keyboard.press("Enter");
+  await page.waitForFunction(() => location.hash.length > 1);
   await page.reload();
   await page.getByRole("button", { name: /^Group B/, expanded: false }).waitFor();
   await page.keyboard.press("?");
