@@ -87,6 +87,7 @@ test("a search lives in the URL, agrees with the command line, and Back undoes i
   const sentence = terragucci("show", fleet, query).split("\n")[0];
   assert.equal(sentence, "3 changes in 3 of 12 roots.");
   await sees(page, sentence);
+  await page.waitForFunction(() => location.hash.includes("attr"));
   await page.reload();
   await sees(page, sentence);
   await page.goBack();
