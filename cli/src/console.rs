@@ -37,6 +37,24 @@ pub fn warning(message: &str) {
     say("warning", AnsiColor::Yellow, message);
 }
 
+pub fn waiting(message: &str, hint: &str) {
+    say("waiting", AnsiColor::Yellow, message);
+    say("hint", AnsiColor::Cyan, hint);
+}
+
+/// Asks on the terminal. Anything but a yes is a no.
+pub fn confirm(question: &str) -> bool {
+    _ = write!(std::io::stderr(), "{question} [y/N] ");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+/// For a command that a person may paste.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "_-./,".contains(c));
+    if is_plain && !text.is_empty() { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 /// What the operating system said, without its number, and the usual cure.
 pub fn io_cause(error: &std::io::Error) -> Error {
     let wording = error.to_string();

@@ -18,6 +18,11 @@ pub fn now() -> Result<String> {
     Ok(format!("{:.3}", variable("SOURCE_DATE_EPOCH").map_or_else(|| Ok(Timestamp::now()), fixed)?))
 }
 
+/// Milliseconds since 1970. The ledger is ordered by its times, so nothing may fix this clock.
+pub fn clock() -> i64 {
+    Timestamp::now().as_millisecond()
+}
+
 /// The time that `--since` means: one with an offset, a date in UTC, or a duration before `now`.
 pub fn since(when: &str, now: &str) -> Result<String> {
     let date = || when.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::UTC).ok();
@@ -62,6 +67,29 @@ pub fn run(forge: Forge, project: Option<&str>, commit: Option<&str>) -> Run {
     run
 }
 
+/// For a run whose pull request only the forge could name.
+pub fn set_pull_request(run: &mut Run, forge: Forge, number: u64) {
+    let links = github(&mut Run::default(), forge).or_else(|| gitlab(&mut Run::default()));
+    (run.pull_request, run.pull_request_url) =
+        (Some(number.to_string()), links.map(|it| format!("{}/{number}", it.requests)));
+}
+
+/// A text of the event that started a GitHub or Forgejo job, by its JSON pointer.
+#[cfg(unix)]
+pub fn of_event(pointer: &str) -> Option<String> {
+    let event: serde_json::Value = serde_json::from_slice(&std::fs::read(variable("GITHUB_EVENT_PATH")?).ok()?).ok()?;
+    event.pointer(pointer)?.as_str().map(String::from)
+}
+
+/// A pull request's job may run on a merge that the forge made for it. Reviews are of the head behind that.
+#[cfg(unix)]
+pub fn head_behind(commit: &str) -> String {
+    let is_of_job =
+        ["GITHUB_SHA", "CI_COMMIT_SHA"].into_iter().any(|name| variable(name).is_some_and(|own| own == commit));
+    let head = of_event("/pull_request/head/sha").or_else(|| variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"));
+    head.filter(|_| is_of_job).unwrap_or_else(|| commit.into())
+}
+
 struct Links {
     commits: String,
     requests: String,
@@ -97,7 +125,7 @@ fn gitlab(run: &mut Run) -> Option<Links> {
     })
 }
 
-fn git(args: &[&str]) -> Option<String> {
+pub fn git(args: &[&str]) -> Option<String> {
     let output = crate::child::command("git").args(args).output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim().to_owned()).filter(|text| !text.is_empty())
 }

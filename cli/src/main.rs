@@ -1,16 +1,26 @@
 //! The `terragucci` command: files, processes, git and threads around `terragucci-core`.
 
 mod args;
+#[cfg(unix)]
+mod bucket;
 mod child;
 mod commands;
 mod console;
 mod discover;
 mod facts;
+#[cfg(unix)]
+mod forge;
 mod host;
+#[cfg(unix)]
+mod http;
+#[cfg(unix)]
+mod ledger;
 mod run_directory;
 mod saved_plan;
 mod settings;
 mod signals;
+#[cfg(unix)]
+mod signing;
 #[cfg(unix)]
 mod stage;
 
@@ -25,12 +35,13 @@ use terragucci_core::Error;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// How a command ended. `docs/cli.md` has the table.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Exit {
     Done = 0,
     Failed = 1,
     Usage = 2,
     Look = 3,
+    Moved = 4,
     HungUp = 129,
     Interrupted = 130,
     Terminated = 143,
@@ -47,6 +58,12 @@ fn main() -> ExitCode {
         Command::Roots(args) => commands::roots::run(&args),
         #[cfg(unix)]
         Command::Wrap { arguments } => return stage::wrapper::run(&arguments),
+        #[cfg(unix)]
+        Command::Approve(args) => commands::answer::approve(&args),
+        #[cfg(unix)]
+        Command::Override(args) => commands::answer::r#override(&args),
+        #[cfg(unix)]
+        Command::PlanNote(args) => commands::plan_note::run(&args),
         Command::Show(args) => commands::show::run(&args),
         Command::Diff(args) => commands::diff::run(&args),
         Command::Verify(args) => commands::verify::run(&args),

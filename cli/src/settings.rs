@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use terragucci_core::digest::Digests;
+use terragucci_core::stage::settings::Settings;
 use terragucci_core::{Config, Error};
 
 use crate::{Result, console, host};
@@ -42,8 +43,14 @@ pub fn load_config(given: Option<&Path>) -> Result<Config> {
     read_config(&path, Config::parse, |config| config)
 }
 
+/// With the keys that only the stages read.
+pub fn load_settings(path: Option<&Path>, project: &str) -> Result<Settings> {
+    let read = |path| read_config(path, |bytes| Settings::parse(bytes, project), |settings| &settings.config);
+    path.map_or_else(|| Ok(Settings::default()), read)
+}
+
 /// Errors name the file, and keys that have no effect get their warning.
-pub fn read_config<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T>, config: fn(&T) -> &Config) -> Result<T> {
+fn read_config<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T>, config: fn(&T) -> &Config) -> Result<T> {
     let parsed = host::read_file(path).and_then(parse).map_err(|error| error.about(path.display()))?;
     if let Some(warning) = config(&parsed).unused_keys_warning() {
         console::warning(&format!("{}: {warning}", path.display()));

@@ -8,9 +8,9 @@ use crate::yaml;
 
 const KEYS: &str = "binary forge gate redact";
 /// The keys that only a stage reads.
-const STAGE_KEYS: &str = "cost parallelism policy roots runtime steps telemetry terragrunt tips version waves";
+const STAGE_KEYS: &str = "approval cost parallelism policy roots runtime steps telemetry terragrunt tips version waves";
 /// Upstream's keys, which a shared config may hold.
-const UPSTREAM_KEYS: &str = "agent apply approval atlantis_comments atmos audit_region comments dashboards decide \
+const UPSTREAM_KEYS: &str = "agent apply atlantis_comments atmos audit_region comments dashboards decide \
     defaults drift env ephemeral generate gitlab image locks modules notify oidc own_jobs projects reports respond \
     review rollouts synth token_env url";
 
@@ -32,6 +32,20 @@ pub enum GateRule {
     #[default]
     OnDestroy,
     Never,
+}
+
+impl GateRule {
+    #[doc(hidden)]
+    pub const NAMES: [(&str, Self); 4] = [
+        ("always", Self::Always),
+        ("never", Self::Never),
+        ("on-destroy", Self::OnDestroy),
+        ("on-destructive", Self::OnDestroy),
+    ];
+
+    pub(crate) fn or_stricter(self, other: Self) -> Self {
+        if self == Self::Never || other == Self::Always { other } else { self }
+    }
 }
 
 /// What to hide beyond the built-in rules.
@@ -105,11 +119,7 @@ impl Config {
                     let forges = [("github", Forge::GitHub), ("gitlab", Forge::GitLab), ("forgejo", Forge::Forgejo)];
                     config.forge = Some(choice(&key, value, &forges)?);
                 }
-                "gate" => {
-                    let on_destroy = ["on-destroy", "on-destructive"].map(|name| (name, GateRule::OnDestroy));
-                    let rules = [&[("always", GateRule::Always), ("never", GateRule::Never)], &on_destroy[..]].concat();
-                    config.gate = choice(&key, value, &rules)?;
-                }
+                "gate" => config.gate = choice(&key, value, &GateRule::NAMES)?,
                 "redact" => config.redact = redact(value)?,
                 _ if STAGE_KEYS.split(' ').any(|known| known == key) => {}
                 _ if UPSTREAM_KEYS.split(' ').any(|known| known == key) => config.unused_keys.push(key),

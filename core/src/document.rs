@@ -21,6 +21,7 @@ const EXTENSIONS: &[(&[&str], &[&str])] = &[
     (&["named"], &["openvox"]),
     (&["groups"], &["diff", "near", "family", "uncompared"]),
     (&["waves"], &["exact_digest"]),
+    (&["waves", "gate"], &["approved_by"]),
     (&["roots"], &["exact_digest", "changing", "outputs", "invocations", "checks", "deferred_changes"]),
     (&["roots"], &["drift", "incomplete", "no_values", "diagnostics", "applied_outputs", "openvox"]),
     (&["roots", "changes"], &["previous_address", "forgets", "reason", "outcome", "openvox"]),
@@ -45,14 +46,14 @@ impl Report {
 
     /// The report as `report.json` holds it: indented by two spaces, with a final newline.
     pub fn to_json(&self) -> String {
-        pretty(&compact(self))
+        indented(self)
     }
 }
 
 impl Comparison {
     /// The comparison as indented JSON, with a final newline.
     pub fn to_json(&self) -> String {
-        pretty(&compact(self))
+        indented(self)
     }
 }
 
@@ -61,8 +62,8 @@ pub(crate) fn compact(document: &impl serde::Serialize) -> String {
     serde_json::to_string(document).unwrap_or_default()
 }
 
-fn pretty(compact: &str) -> String {
-    json::indent(compact) + "\n"
+pub(crate) fn indented(document: &impl serde::Serialize) -> String {
+    json::indent(&compact(document)) + "\n"
 }
 
 pub(crate) fn write_pretty(compact: &str, out: &mut dyn FnMut(&str)) {

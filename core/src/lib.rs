@@ -68,6 +68,8 @@ pub mod render;
 pub mod stage;
 #[cfg(feature = "engine")]
 mod terraform;
+#[cfg(feature = "stage")]
+mod time;
 #[cfg(feature = "engine")]
 mod verify;
 #[cfg(feature = "engine")]

@@ -1,6 +1,8 @@
 //! Tests of the built program and of `core`'s public interface, on plans that the real binaries wrote.
 #![allow(clippy::unwrap_used)]
 
+#[cfg(unix)]
+mod apply;
 mod command_line;
 mod comparison;
 mod conformance;
@@ -16,6 +18,8 @@ mod query;
 mod real_binaries;
 mod redaction;
 mod schema_check;
+#[cfg(unix)]
+mod servers;
 #[cfg(unix)]
 mod stage;
 mod streams;

@@ -1,3 +1,6 @@
+#[cfg(unix)]
+mod gate;
+#[cfg(unix)]
 mod stage;
 
 use std::ffi::OsString;
@@ -8,14 +11,16 @@ use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use terragucci_core::schema::SCHEMA_NAMES;
 use terragucci_core::view::QUERY_HELP;
 
-pub use self::stage::*;
+#[cfg(unix)]
+pub use self::{gate::*, stage::*};
 
 const EXIT_CODES: &str = "\
 Exit codes:
   0  done
   1  a root failed or could not be read (the report is still written), or a report does not verify
   2  a usage or config error, or no usable input; nothing is written
-  3  a person must look: a --fail-on condition holds, or --exit-code found a difference";
+  3  a person must look: a wave waits, a --fail-on condition holds, or --exit-code found a difference
+  4  plans moved after an approval";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,7 +46,7 @@ pub enum Command {
     /// Write a report on plans, UI streams, Terragrunt output, or OpenVox and Puppet runs
     #[command(after_help = format!("{EXAMPLES}\n\n{EXIT_CODES}"))]
     Report(ReportArgs),
-    /// Plan the roots of a repository, or check them for drift, and write the report
+    /// Plan or apply the roots of a repository, or check them for drift, and write the report
     #[cfg(unix)]
     #[command(subcommand, after_help = STAGE_EXAMPLES)]
     Stage(StageCommand),
@@ -49,6 +54,22 @@ pub enum Command {
     #[cfg(unix)]
     #[command(after_help = "Example:\n  terragucci roots --base main")]
     Roots(RootsArgs),
+    /// Show a wave that waits, and approve exactly its plans
+    #[cfg(unix)]
+    #[command(
+        after_help = "Examples:\n  terragucci approve\n  terragucci approve wave-2 --plan jcs1-sha256:… --sign ~/.ssh/id_ed25519"
+    )]
+    Approve(ApproveArgs),
+    /// Let one plan through that policy denied
+    #[cfg(unix)]
+    #[command(
+        after_help = "Example:\n  terragucci override prod/logs --rule main.deny_public --reason 'it serves the status page'"
+    )]
+    Override(OverrideArgs),
+    /// Post a plan's note on its pull request, or update the one that is there
+    #[cfg(unix)]
+    #[command(after_help = "It needs TG_TOKEN, and the variables that the forge's CI sets.")]
+    PlanNote(PlanNoteArgs),
     /// What a stage has Terragrunt run in the place of the binary
     #[cfg(unix)]
     #[command(hide = true)]

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand, ValueEnum, ValueHint};
 use terragucci_core::Forge;
 
+use super::{APPLY_EXAMPLES, ApplyArgs};
+
 pub const STAGE_EXAMPLES: &str = "\
 Examples:
   terragucci stage tf-plan                 every root, or in a pull request's job those that it reaches
@@ -25,6 +27,9 @@ pub enum StageCommand {
     /// Check every root for changes made outside the code
     #[command(after_help = STAGE_EXAMPLES)]
     TfDrift(PlanArgs),
+    /// Plan one wave, take it through its gate, and apply exactly those plans
+    #[command(after_help = APPLY_EXAMPLES)]
+    TfApply(ApplyArgs),
 }
 
 #[derive(Args)]
@@ -82,18 +87,24 @@ impl From<ForgeArg> for Forge {
 pub struct PlanArgs {
     #[command(flatten)]
     pub repository: RepositoryArgs,
-    /// The folder to write the report into
-    #[arg(long, short, value_name = "DIR", default_value = "terragucci-report", value_hint = ValueHint::DirPath)]
-    pub out: PathBuf,
     /// Do not estimate cost, whatever the config says
     #[arg(long)]
     pub no_cost: bool,
-    /// Where report.html will be served, for the note to link to
-    #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
-    pub report_url: Option<String>,
     /// Print report.json instead of the summary
     #[arg(long)]
     pub json: bool,
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+#[derive(Args)]
+pub struct OutputArgs {
+    /// The folder to write the report into
+    #[arg(long, short, value_name = "DIR", default_value = "terragucci-report", value_hint = ValueHint::DirPath)]
+    pub out: PathBuf,
+    /// Where report.html will be served, for the note to link to
+    #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
+    pub report_url: Option<String>,
     #[command(flatten)]
     pub upload: UploadArgs,
 }

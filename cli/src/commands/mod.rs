@@ -1,5 +1,11 @@
+#[cfg(unix)]
+pub mod answer;
+#[cfg(unix)]
+mod apply;
 pub mod describe;
 pub mod diff;
+#[cfg(unix)]
+pub mod plan_note;
 pub mod report;
 #[cfg(unix)]
 pub mod roots;

@@ -1,4 +1,5 @@
 use serde_json::{Value, json};
+use terragucci_core::schema::Stage;
 use terragucci_core::stage::graph::Node;
 use terragucci_core::view::{counted, visible};
 
@@ -8,9 +9,9 @@ use crate::{Exit, Result, console};
 
 pub fn run(args: &RootsArgs) -> Result<Exit> {
     let place = Workplace::new(&args.repository)?;
-    let survey = Survey::new(&args.repository, &place, false);
+    let survey = Survey::new(&args.repository, &place, Stage::Plan);
     drop(place);
-    if let Some(exit) = stage::interruption() {
+    if let Some(exit) = stage::interruption("no report was written") {
         return Ok(exit);
     }
     let survey = survey?;

@@ -1,66 +1,81 @@
+//! `stage tf-plan` and `stage tf-drift`, and how every stage ends.
+
 use std::path::Path;
 
 use terragucci_core::schema::Stage;
 use terragucci_core::view::visible;
-use terragucci_core::{Query, render};
+use terragucci_core::{Built, Query, Report, render};
 
 use super::VIEWER;
-use crate::args::{PlanArgs, StageCommand};
+use crate::args::{OutputArgs, PlanArgs, StageCommand};
 use crate::host::Files;
 use crate::run_directory::RunDirectory;
-use crate::stage::{self, Survey, Workplace};
+use crate::stage::rules::Authority;
+use crate::stage::{self, Plans, Survey, Workplace};
 use crate::{Exit, Result, console, facts};
 
 pub fn run(command: &StageCommand) -> Result<Exit> {
     let ended = match command {
         StageCommand::TfPlan(args) => plan(args, Stage::Plan),
         StageCommand::TfDrift(args) => plan(args, Stage::Drift),
+        StageCommand::TfApply(args) => super::apply::run(args),
     };
-    ended.or_else(|error| stage::interruption().ok_or(error))
+    ended.or_else(|error| stage::interruption("no report was written").ok_or(error))
 }
 
 fn plan(args: &PlanArgs, kind: Stage) -> Result<Exit> {
-    super::report::check_report_url(args.report_url.as_deref())?;
+    super::report::check_report_url(args.output.report_url.as_deref())?;
     let started = facts::now()?;
     let mut place = Workplace::new(&args.repository)?;
-    place.lock(&args.out);
-    let mut survey = Survey::new(&args.repository, &place, kind == Stage::Drift)?;
+    place.lock(&args.output.out);
+    let mut survey = Survey::new(&args.repository, &place, kind)?;
     if args.no_cost && survey.repository.settings.cost.take().is_some_and(|cost| cost.approve_above.is_some()) {
         console::warning("--no-cost leaves out `cost.approve_above`, so a wave may wait although this report says not");
     }
-    if args.upload.is_asked() {
-        console::warning("this version does not upload reports, so the --bucket flags have no effect");
-    }
-    (survey.run.stage, survey.run.started) = (kind, started);
-    survey.run.report_url.clone_from(&args.report_url);
+    survey.run.started = started;
 
-    let is_new = std::fs::read_dir(&args.out).map_or(true, |mut entries| entries.next().is_none());
-    let out = RunDirectory::open(&args.out)?;
-    let mut built = stage::plan(&survey, &place, &out)?;
-    let is_in_checkout = args.out.canonicalize().is_ok_and(|out| out.starts_with(&place.top));
+    let out = RunDirectory::open(&args.output.out)?;
+    let mut plans = Plans::new(&survey, &place)?;
+    let mut built = plans.check(&out, |roots, findings| {
+        let may_override =
+            survey.repository.settings.policy.as_ref().is_some_and(|policy| !policy.overriders.is_empty());
+        if may_override && let Err(error) = Authority::new(&survey, &place.top, None, None).overrides(roots, findings) {
+            console::warning(&format!("no override is shown, because {}", error.message()));
+        }
+    })?;
+    plans.export_trace();
+    stage::stop_if_interrupted()?;
+    write_run(&mut built, out, &survey, &place, &args.output)?;
     drop(place);
-    built.report.run.finished = facts::now()?;
-    let report = &built.report;
-    render::store_run_files(report, survey.forge, &VIEWER, &Files::new(&[], &out, None))?;
-    let previous = out.previous();
-    out.commit(previous)?;
-    if is_new && is_in_checkout {
-        hide_from_git(&args.out);
+    match args.json {
+        true => console::print(&built.report.to_json())?,
+        false => print_summary(&built.report, &args.output.out)?,
     }
-
-    built.warnings.iter().for_each(|warning| console::warning(warning));
-    let summary = || {
-        let page = args.out.join("report.html");
-        format!(
-            "{}\nReport: {}\n",
-            render::summary(report, &Query::default(), console::style().brief()),
-            visible(&page.to_string_lossy())
-        )
-    };
-    console::print(&if args.json { report.to_json() } else { summary() })?;
-    Ok(super::report::exit(report, &[]))
+    Ok(super::report::exit(&built.report, &[]))
 }
 
-fn hide_from_git(folder: &Path) {
-    _ = std::fs::write(folder.join(".gitignore"), "*\n");
+/// Ends the run, and puts its files in place.
+pub fn write_run(
+    built: &mut Built,
+    out: RunDirectory,
+    survey: &Survey,
+    place: &Workplace,
+    args: &OutputArgs,
+) -> Result<()> {
+    built.report.run.finished = facts::now()?;
+    built.report.run.report_url.clone_from(&args.report_url);
+    render::store_run_files(&built.report, survey.forge, &VIEWER, &Files::new(&[], &out, None))?;
+    let hides = out.was_empty() && args.out.canonicalize().is_ok_and(|out| out.starts_with(&place.top));
+    let previous = out.previous();
+    out.commit(previous)?;
+    if hides {
+        _ = std::fs::write(args.out.join(".gitignore"), "*\n");
+    }
+    built.warnings.iter().for_each(|warning| console::warning(warning));
+    Ok(())
+}
+
+pub fn print_summary(report: &Report, out: &Path) -> Result<()> {
+    let summary = render::summary(report, &Query::default(), console::style().brief());
+    console::print(&format!("{summary}\nReport: {}\n", visible(&out.join("report.html").to_string_lossy())))
 }

@@ -17,8 +17,16 @@ use crate::signals::uninterrupted;
 
 /// Where a run writes until it is whole. A killed run leaves it behind, and the next one clears it.
 const STAGING: &str = ".terragucci-partial";
-const TOP_FILES: [&str; 6] =
-    ["report.html", "note.md", "summary.txt", "gitlab-terraform.json", "issue.md", "report.json"];
+const TOP_FILES: [&str; 8] = [
+    "report.html",
+    "note.md",
+    "summary.txt",
+    "gitlab-terraform.json",
+    "issue.md",
+    "wave.json",
+    "intent.json",
+    "report.json",
+];
 
 /// Whether a folder is the run directory of a report, ours or upstream's.
 pub fn holds_report(folder: &Path) -> bool {
@@ -35,10 +43,29 @@ pub fn stored_in(folder: &Path) -> Option<HashSet<PathBuf>> {
     Some(files.iter().map(|file| folder.join(file)).collect())
 }
 
+/// The names of the files of the report in a folder. `report.json` is the last.
+pub fn files_of(folder: &Path) -> Vec<String> {
+    let stored = stored_in(folder).unwrap_or_default();
+    // The report names them, and it may be anyone's.
+    let is_inside = |file: &&PathBuf| {
+        file.canonicalize().ok().zip(folder.canonicalize().ok()).is_some_and(|(file, top)| file.starts_with(top))
+    };
+    let names =
+        stored.iter().filter(is_inside).filter_map(|file| Some(file.strip_prefix(folder).ok()?.to_str()?.to_owned()));
+    let mut names: Vec<_> = names.filter(|name| name.starts_with("roots/") && !name.contains("/../")).collect();
+    names.sort();
+    let is_ours = |name: &&str| {
+        folder.join(name).symlink_metadata().is_ok_and(|it| it.is_file()) && !is_foreign(&folder.join(name))
+    };
+    names.extend(TOP_FILES.into_iter().filter(is_ours).map(String::from));
+    names
+}
+
 pub struct RunDirectory {
     path: PathBuf,
     /// The folders that were made for it, innermost first. They go again if no report comes.
     made: Vec<PathBuf>,
+    was_empty: bool,
     /// Keeps a second run out until this one has ended.
     _lock: Option<File>,
 }
@@ -55,11 +82,14 @@ impl RunDirectory {
         fs::create_dir_all(path).map_err(failed)?;
         // Not every file system can lock a folder; there, two runs at once are the user's to avoid.
         let lock = File::open(path).ok().filter(|folder| folder.lock().is_ok());
-        let directory = Self { path: path.into(), made, _lock: lock };
+        let was_empty = fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
+        let directory = Self { path: path.into(), made, was_empty, _lock: lock };
         if swap::is_unfinished(&directory.staging()) {
             swap::finish(&directory.staging(), path).map_err(failed)?;
         }
-        let in_the_way = TOP_FILES.iter().map(|name| path.join(name)).find(|file| file.symlink_metadata().is_ok());
+        let in_the_way = TOP_FILES.iter().map(|name| path.join(name)).find(|file| {
+            file.symlink_metadata().is_ok() && !(is_foreign(file) && file.extension().is_some_and(|it| it == "json"))
+        });
         if let Some(file) = in_the_way.filter(|_| !holds_report(path) && !is_our_page(&path.join("report.html"))) {
             return Err(not_ours(&file));
         }
@@ -72,6 +102,15 @@ impl RunDirectory {
         _ = fs::remove_dir_all(directory.staging());
         fs::create_dir(directory.staging()).map_err(failed)?;
         Ok(directory)
+    }
+
+    pub fn was_empty(&self) -> bool {
+        self.was_empty
+    }
+
+    /// Drops the plans that were stored so far, so that they can be stored again.
+    pub fn forget_stored(&self) {
+        _ = fs::remove_dir_all(self.staged("roots"));
     }
 
     fn staging(&self) -> PathBuf {
@@ -116,9 +155,10 @@ impl RunDirectory {
         let (staging, roots) = (self.staging(), self.path.join("roots"));
         let old_roots = staging.join(swap::REPLACED).join("roots");
         let failed = |error| io_error(self.path.display(), &error);
-        let issue = Some(self.path.join("issue.md")).filter(|file| file.exists() && !is_our_issue(file));
+        let foreign: Vec<_> =
+            TOP_FILES.iter().map(|name| self.path.join(name)).filter(|file| is_foreign(file)).collect();
         // Linked and not moved, so that a kill at any point leaves them where they were too.
-        for file in previous.others.iter().chain(&issue) {
+        for file in previous.others.iter().chain(&foreign) {
             let kept = staging.join(file.strip_prefix(&self.path).unwrap_or(file));
             let linked = kept.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::hard_link(file, &kept));
             match linked {
@@ -146,9 +186,12 @@ fn is_our_page(page: &Path) -> bool {
     fs::read_to_string(page).is_ok_and(|page| page.contains("id=\"terragucci-report\""))
 }
 
-/// Only a report on drift has one, so that of another report's folder may be someone else's.
-fn is_our_issue(issue: &Path) -> bool {
-    fs::read(issue).is_ok_and(|text| text.starts_with(b"<!-- terragucci:"))
+/// Only some reports have these files, so one in another report's folder may be someone else's.
+fn is_foreign(file: &Path) -> bool {
+    let signs =
+        [("issue.md", "<!-- terragucci:"), ("wave.json", "\"terragucci.run/"), ("intent.json", "\"terragucci.intent/")];
+    let sign = signs.iter().find(|(name, _)| file.ends_with(name));
+    sign.is_some_and(|(_, sign)| fs::read(file).is_ok_and(|text| !String::from_utf8_lossy(&text).contains(sign)))
 }
 
 fn not_ours(file: &Path) -> Error {

@@ -51,6 +51,28 @@ impl Base {
         Self { name, commit, top: top.into(), prefix: resolved(".", &prefix.unwrap_or_default()) }
     }
 
+    /// What was there before the commit that is to apply: the branch before the push, else HEAD's first parent.
+    pub fn before_head(before_push: Option<String>, top: &Path) -> Result<Self> {
+        let head =
+            line(git(top).args(["cat-file", "commit", "HEAD"])).map_err(|_| "this is no git checkout with a commit")?;
+        let parent = head.lines().take_while(|line| !line.is_empty()).find_map(|line| line.strip_prefix("parent "));
+        let is_id =
+            |id: &String| id.bytes().all(|byte| byte.is_ascii_hexdigit()) && id.bytes().any(|byte| byte != b'0');
+        let name = before_push.filter(is_id).or(parent.map(String::from)).unwrap_or_else(|| "HEAD".into());
+        if Self::new(name.clone(), top).commit.is_err() {
+            _ = output(git(top).args([
+                "fetch",
+                "--quiet",
+                "--no-tags",
+                "--no-write-fetch-head",
+                "--depth=1",
+                "origin",
+                &name,
+            ]));
+        }
+        Ok(Self::new(name, top))
+    }
+
     pub fn commit(&self) -> Result<&str> {
         self.commit.as_deref().map_err(Clone::clone)
     }

@@ -7,6 +7,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use terragucci_core::stage::code::LOCK_FILE;
+
 use super::process::locked;
 
 enum Before {
@@ -27,6 +29,11 @@ impl Leftovers {
             Err(_) if path.symlink_metadata().is_ok() => Before::Folder,
             Err(_) => Before::Absent,
         });
+    }
+
+    /// Terragrunt applies in the folders that it makes, so from then on they may hold a state or a resource's file.
+    pub fn keep_working_folders(&self) {
+        locked(&self.0).retain(|path, _| path.ends_with(".terraform") || path.ends_with(LOCK_FILE));
     }
 }
 

@@ -53,9 +53,9 @@ pub fn forward_signals() {
 }
 
 /// After a signal, says so and gives the exit code that a shell would.
-pub fn interruption() -> Option<Exit> {
+pub fn interruption(result: &str) -> Option<Exit> {
     let signal = locked(&CHILDREN).signal?;
-    console::error(&Error::io("interrupted, so no report was written"));
+    console::error(&Error::io(format!("interrupted, so {result}")));
     Some(match signal {
         SIGHUP => Exit::HungUp,
         SIGINT => Exit::Interrupted,

@@ -25,23 +25,35 @@ pub struct Workplace {
     lock: Option<File>,
 }
 
+/// The absolute folder of the config that is found, else the current one; and that config, or the one that is `given`.
+pub fn find_top(given: Option<&Path>) -> Result<(PathBuf, Option<PathBuf>)> {
+    let found = if given.is_none() { settings::find_config()? } else { None };
+    let top = found.as_deref().and_then(Path::parent).map_or(".".into(), |folder| Path::new(".").join(folder));
+    let top = top.canonicalize().map_err(|error| io_error("the current folder", &error))?;
+    Ok((top, given.map(Path::to_owned).or(found)))
+}
+
+fn scratch() -> Result<TempDir> {
+    let temporary = std::env::temp_dir();
+    let private = |folder| {
+        tempfile::Builder::new().prefix("terragucci-").permissions(fs::Permissions::from_mode(0o700)).tempdir_in(folder)
+    };
+    temporary
+        .canonicalize()
+        .and_then(private)
+        .map_err(|error| io_error(temporary.display(), &error).with_hint("set TMPDIR to a folder that can be written"))
+}
+
 impl Workplace {
     pub fn new(args: &RepositoryArgs) -> Result<Self> {
         process::forward_signals();
-        let found = if args.config.is_none() { settings::find_config()? } else { None };
-        let top = found.as_deref().and_then(Path::parent).map_or(".".into(), |folder| Path::new(".").join(folder));
-        let top = top.canonicalize().map_err(|error| io_error("the current folder", &error))?;
-        let temporary = std::env::temp_dir();
-        let private = |folder| {
-            tempfile::Builder::new()
-                .prefix("terragucci-")
-                .permissions(fs::Permissions::from_mode(0o700))
-                .tempdir_in(folder)
-        };
-        let scratch = temporary.canonicalize().and_then(private).map_err(|error| {
-            io_error(temporary.display(), &error).with_hint("set TMPDIR to a folder that can be written")
-        })?;
-        Ok(Self { top, config: args.config.clone().or(found), leftovers: Leftovers::default(), scratch, lock: None })
+        let (top, config) = find_top(args.config.as_deref())?;
+        Ok(Self { top, config, leftovers: Leftovers::default(), scratch: scratch()?, lock: None })
+    }
+
+    /// Between two waves, so that the later sees no file of the earlier.
+    pub fn renew_scratch(&mut self) -> Result<()> {
+        scratch().map(|scratch| self.scratch = scratch)
     }
 
     /// Keeps a second stage out of the checkout, where it would remove what this one's `init` made.
@@ -67,10 +79,18 @@ impl Workplace {
     }
 
     /// An absolute `TF_DATA_DIR` would give all roots one backend, so each gets a folder of its own instead.
+    pub fn data_folder(&self, root: &str) -> PathBuf {
+        match settings::variable("TF_DATA_DIR") {
+            Some(data) if data.starts_with('/') => {
+                self.folder(Path::new("data").join(root.replace("..", "up")).join(".terraform"))
+            }
+            data => self.path(root).join(data.as_deref().unwrap_or(".terraform")),
+        }
+    }
+
     pub fn set_data_folder(&self, command: &mut Command, root: &str) {
-        if settings::variable("TF_DATA_DIR").is_some_and(|data| Path::new(&data).is_absolute()) {
-            command
-                .env("TF_DATA_DIR", self.folder(Path::new("data").join(root.replace("..", "up")).join(".terraform")));
+        if settings::variable("TF_DATA_DIR").is_some_and(|data| data.starts_with('/')) {
+            command.env("TF_DATA_DIR", self.data_folder(root));
         }
     }
 

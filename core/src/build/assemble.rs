@@ -131,9 +131,7 @@ fn wave(roots: &[Root], stage: &Stage, gate: GateRule, digests: &Digests) -> Opt
     match stage {
         Stage::Drift => return None,
         Stage::Apply => {
-            let taken = digests.of_wave(&wave, &members, |root| root.changing);
-            (wave.set_digest, wave.exact_digest) = (taken.changing.or(taken.all), taken.exact);
-            wave.approval = Approval::NotRequired;
+            apply_wave(&mut wave, &members, digests);
             wave.state = Some(if roots.iter().any(Root::is_failed) { WaveState::Failed } else { WaveState::Applied });
         }
         _ => plan_wave(&mut wave, &members, gate, digests),
@@ -147,12 +145,26 @@ pub(crate) fn plan_wave(wave: &mut Wave, roots: &[&Root], gate: GateRule, digest
     (wave.set_digest, wave.exact_digest) = (taken.all, taken.exact);
     wave.review_digest = Some(taken.changing.filter(|_| wave.replans_after.is_empty()));
     wave.state = Some(WaveState::Planned);
-    let is_gated = match gate {
-        GateRule::Always => true,
-        GateRule::OnDestroy => roots.iter().flat_map(|root| &root.changes).any(|change| change.action.destroys()),
-        GateRule::Never => false,
-    };
-    wave.waits = Some((is_gated || wave.is_held()) && roots.iter().any(|root| root.is_changed()));
+    wave.waits = Some(wave.needs_approval(roots, gate));
+}
+
+/// Gives a wave that is to apply its digests.
+pub(crate) fn apply_wave(wave: &mut Wave, roots: &[&Root], digests: &Digests) {
+    let taken = digests.of_wave(wave, roots, |root| root.changing);
+    (wave.set_digest, wave.exact_digest) = (taken.changing.or(taken.all), taken.exact);
+    wave.approval = Approval::NotRequired;
+}
+
+impl Wave {
+    #[doc(hidden)]
+    pub fn needs_approval(&self, roots: &[&Root], gate: GateRule) -> bool {
+        let is_gated = match gate {
+            GateRule::Always => true,
+            GateRule::OnDestroy => roots.iter().flat_map(|root| &root.changes).any(|change| change.action.destroys()),
+            GateRule::Never => false,
+        };
+        (is_gated || self.is_held()) && roots.iter().any(|root| root.would_act())
+    }
 }
 
 fn timings(roots: &[Root]) -> Option<Timings> {

@@ -1,10 +1,11 @@
 //! Reading plans whose roots are known, because the host made them itself.
 
 use super::survey::survey_all;
-use super::{Context, Draft, Host, Options, Phase, read_plan};
+use super::{Context, Draft, Host, Options, Phase, given, read_plan};
 use crate::error::{Error, Result};
 use crate::input::Content;
-use crate::redact::{Rules, Scrubber, Secrets};
+use crate::redact::{Rules, Scrubber};
+use crate::terraform::stream::Stream;
 use crate::workers::Workers;
 
 pub(crate) struct KnownRoot<'a> {
@@ -12,6 +13,8 @@ pub(crate) struct KnownRoot<'a> {
     /// The host's inputs that hold its plan and that plan's text.
     pub plan: Option<usize>,
     pub text: Option<usize>,
+    /// What its apply printed, whose outputs may be secrets that no plan knew.
+    pub applied: Option<&'a Stream>,
 }
 
 /// A draft of each root, in order. `named` has values that are secret if their name says so.
@@ -22,8 +25,8 @@ pub(crate) fn read_known(
     host: &dyn Host,
 ) -> Result<(Vec<Draft>, Scrubber)> {
     let (redact, workers) = (&options.config.redact, Workers::of(host));
-    let (rules, mut secrets) = (Rules::new(redact)?, Secrets::default());
-    options.secrets.iter().for_each(|secret| secrets.add(secret));
+    let (rules, (mut secrets, _)) = (Rules::new(redact)?, given(&options.secrets));
+    roots.iter().filter_map(|root| root.applied).for_each(|stream| secrets.merge(stream.survey(&rules)));
     named.iter().for_each(|(name, value)| secrets.add_if_named(name, value, &rules));
     let inputs: Vec<_> = roots.iter().filter_map(|root| root.plan).collect();
     let mut surveyed = survey_all(&inputs, &rules, host, &mut secrets).into_iter();

@@ -11,7 +11,7 @@ mod storage;
 mod survey;
 mod units;
 
-pub(crate) use assemble::{assemble, explain_roots, named, plan_wave, totals};
+pub(crate) use assemble::{apply_wave, assemble, explain_roots, named, plan_wave, totals};
 pub(crate) use draft::Draft;
 pub(crate) use known::{KnownRoot, read_known};
 pub use storage::stored_files;
@@ -128,9 +128,7 @@ pub fn build(inputs: &[Input], options: Options, host: &dyn Host) -> std::result
     let expected: Vec<_> = expected.iter().map(|root| root_path(root)).collect();
     commit.iter().for_each(|commit| run.commit.clone_from(commit));
     let (rules, workers) = (Rules::new(&config.redact)?, Workers::of(host));
-    let mut secrets = Secrets::default();
-    given_secrets.iter().for_each(|secret| secrets.add(secret));
-    let too_plain = given_secrets.iter().filter(|secret| !secrets.holds(secret)).count();
+    let (mut secrets, too_plain) = given(&given_secrets);
     let mut surveyed = survey::survey_all(&Vec::from_iter(0..inputs.len()), &rules, host, &mut secrets);
     survey::convert_saved_plans(inputs, &mut surveyed, &rules, host, &mut secrets);
 
@@ -171,10 +169,17 @@ pub fn build(inputs: &[Input], options: Options, host: &dyn Host) -> std::result
     report.mock_reads = layout.mock_reads;
     explain_roots(&mut report);
     let mut warnings = layout.warnings;
-    warnings.extend((too_plain > 0).then(|| {
-        format!("{} cannot be hidden: under 4 characters, or an everyday word", counted(too_plain, "given secret"))
-    }));
+    warnings.extend(too_plain);
     Ok(Built { report, warnings })
+}
+
+/// The secrets that the host knows, and a warning if some cannot be hidden.
+fn given(texts: &[String]) -> (Secrets, Option<String>) {
+    let mut secrets = Secrets::default();
+    texts.iter().for_each(|secret| secrets.add(secret));
+    let too_plain = texts.iter().filter(|secret| !secrets.holds(secret)).count();
+    let cause = "cannot be hidden: under 4 characters, or an everyday word";
+    (secrets, (too_plain > 0).then(|| format!("{} {cause}", counted(too_plain, "given secret"))))
 }
 
 fn read_job(job: Job, inputs: &[Input], context: &Context<'_>) -> Result<Draft> {

@@ -50,7 +50,7 @@ fn judge(pair: &Pair<'_>, old: &Wave, new: &Wave, moved: &HashSet<&String>) -> (
         }
         () if any(&pair.old, old, &unbound) => (ApprovalVerdict::Void, "the old wave had no digest to approve"),
         () if any(&pair.new, new, &unbound) => (ApprovalVerdict::Unknown, "a root of it has no digest"),
-        () if !pair.is_coarse && !any(&pair.new, new, &|root| root.changing || root.is_changed()) => {
+        () if !pair.is_coarse && !any(&pair.new, new, &Root::would_act) => {
             (ApprovalVerdict::NotNeeded, "it changes nothing")
         }
         () if !old.replans_after.is_empty() || !new.replans_after.is_empty() => {

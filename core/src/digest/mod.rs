@@ -24,6 +24,7 @@ use std::fmt::Write;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 
+pub(crate) use self::wave::COST_MEMBER;
 use crate::error::Error;
 use crate::input::only_plan;
 use crate::json::{self, Index, Node, code_unit_order};
@@ -177,8 +178,7 @@ impl Hasher {
             State::Plain(state) => (PLAIN_PREFIX, state.finalize()),
             State::Keyed(state) => (KEYED_PREFIX, state.finalize().into_bytes()),
         };
-        let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-        prefix.chars().chain(digits.filter_map(|digit| char::from_digit(digit.into(), 16))).collect()
+        prefix.to_owned() + &hex(&bytes)
     }
 
     /// The first 12 hex digits, as a name for what was hashed.
@@ -186,6 +186,16 @@ impl Hasher {
         let digest = self.finish();
         digest[digest.len() - 64..][..12].to_owned()
     }
+}
+
+fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+}
+
+/// The hex SHA-256 of texts with a line feed between them, by which upstream names overrides and audit entries.
+pub(crate) fn lines_hash<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
+    hex(&Sha256::digest(lines.into_iter().collect::<Vec<_>>().join("\n")))
 }
 
 /// A short, stable name for a text.

@@ -3,7 +3,7 @@
 use super::Digests;
 use crate::schema::{Root, Wave};
 
-const COST_MEMBER: &str = "(monthly cost)";
+pub(crate) const COST_MEMBER: &str = "(monthly cost)";
 
 pub(crate) struct WaveDigests {
     /// Over every root of the wave.
@@ -32,11 +32,10 @@ impl Digests {
             self.set_of_kind(kind, members.chain(cost.as_deref().map(|cost| (COST_MEMBER, Some(cost)))).collect())
         };
         let plan: fn(&Root) -> Option<&str> = |root| root.plan_digest.as_deref();
-        let exact = |root: &Root| root.changing || root.is_changed();
         WaveDigests {
             all: Some(over("change-set", &|_| true, plan)),
             changing: roots.iter().any(|root| is_changing(root)).then(|| over("change-set", &is_changing, plan)),
-            exact: Some(over("terragucci-exact-set", &exact, |root| root.exact_digest.as_deref())),
+            exact: Some(over("terragucci-exact-set", &Root::would_act, |root| root.exact_digest.as_deref())),
         }
     }
 }

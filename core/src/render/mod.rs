@@ -5,6 +5,7 @@ mod note;
 mod page;
 mod terminal;
 
+pub(crate) use note::limit as note_limit;
 pub use page::Viewer;
 pub use terminal::Style;
 
@@ -58,6 +59,13 @@ pub fn note(report: &Report, forge: Forge) -> String {
     report_note(report, &report_outline(&Catalog::new(report)), forge)
 }
 
+/// The same with one more line at its top, and perhaps with a link that the report does not hold.
+#[doc(hidden)]
+pub fn note_with_marker(report: &Report, marker: &str, url: Option<&str>, forge: Forge) -> String {
+    let url = url.and_then(usable_url).or(report_url(report));
+    note::fit(&report_outline(&Catalog::new(report)), &(waves_marker(report) + marker), url, forge)
+}
+
 /// The report as text for a terminal or a job log; or, with a query, what that selects of it.
 pub fn summary(report: &Report, query: &Query, style: Style) -> String {
     let catalog = Catalog::new(report);
@@ -88,17 +96,22 @@ pub fn comparison_page(old: &Report, new: &Report, viewer: &Viewer<'_>) -> Strin
 }
 
 fn report_url(report: &Report) -> Option<&str> {
-    report.run.report_url.as_deref().and_then(safe_url).filter(|url| url.len() <= 4000)
+    report.run.report_url.as_deref().and_then(usable_url)
+}
+
+fn usable_url(url: &str) -> Option<&str> {
+    safe_url(url).filter(|url| url.len() <= 4000)
 }
 
 fn report_note(report: &Report, outline: &Outline, forge: Forge) -> String {
-    let marker =
-        if report.run.stage == Stage::Plan && !report.is_of_hosts() { waves_marker(report) } else { String::new() };
-    note::fit(outline, &marker, report_url(report), forge)
+    note::fit(outline, &waves_marker(report), report_url(report), forge)
 }
 
 /// What the approval flow reads back from the note: the digest that a review of this commit binds.
 fn waves_marker(report: &Report) -> String {
+    if report.run.stage != Stage::Plan || report.is_of_hosts() {
+        return String::new();
+    }
     let wave = |wave: &crate::schema::Wave| {
         let digest = wave.review_digest.clone().flatten().map_or("null".into(), |digest| json::quoted(&digest));
         format!(r#"{{"number":{},"digest":{digest},"waits":{}}}"#, wave.number, wave.waits.unwrap_or(false))

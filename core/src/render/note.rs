@@ -15,6 +15,10 @@ fn size(text: &str) -> usize {
     text.encode_utf16().count()
 }
 
+pub(crate) fn limit(forge: Forge) -> usize {
+    if forge == Forge::GitHub { 65_536 } else { 1_000_000 }
+}
+
 /// What the note shows of one section.
 struct Shown<'a> {
     section: &'a Section,
@@ -30,9 +34,8 @@ pub(super) fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, for
     outline.lead.iter().for_each(|lead| note.push_str(&format!("\n{}\n", inline(lead, report_url))));
     note.extend(report_url.map(|url| format!("\n{}\n", link("Open the full report", url))));
 
-    let limit: usize = if forge == Forge::GitHub { 65_536 } else { 1_000_000 };
     let titles: usize = outline.sections.iter().map(|section| size(&title(section))).sum();
-    let mut room = limit.saturating_sub(size(&note) + titles + CLOSING);
+    let mut room = limit(forge).saturating_sub(size(&note) + titles + CLOSING);
     let mut all: Vec<_> =
         outline.sections.iter().map(|section| Shown { section, paragraphs: Vec::new(), shortened: 0 }).collect();
     // Each kind of name gets a share before any gets the rest, so that a flood of failures cannot push out the destroys.

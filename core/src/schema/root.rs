@@ -89,6 +89,12 @@ impl Root {
         self.terragrunt.as_ref().is_some_and(|unit| unit.provisional)
     }
 
+    /// Whether an apply has anything to do, also where that could not be read.
+    #[doc(hidden)]
+    pub fn would_act(&self) -> bool {
+        self.changing || self.is_changed()
+    }
+
     /// Whether applying would change a resource or an output, move or import something, or trigger an action.
     pub fn is_changed(&self) -> bool {
         !self.outputs.is_empty()

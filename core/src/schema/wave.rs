@@ -52,6 +52,8 @@ record! {
     pub struct Gate {
         pub branch: String,
         pub path: String,
+        /// Extension: who approved the wave.
+        pub approved_by: Option<String> = default,
     }
 }
 

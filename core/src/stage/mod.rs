@@ -1,11 +1,12 @@
-//! Planning a whole repository: every decision in it, as pure functions. The command line runs the programs.
+//! Planning and applying a whole repository: every decision in it, as pure functions. The command line runs the programs.
 //!
 //! ```text
-//! code → graph → selection → (the binary plans each root, linked to its upstreams) → checks → report
+//! code → graph → selection → (the binary plans each root, linked to its upstreams) → checks → gate → report
 //! ```
 
 pub mod checks;
 pub mod code;
+pub mod gate;
 mod globs;
 pub mod graph;
 pub mod linking;
@@ -14,11 +15,15 @@ pub mod pins;
 mod plan_facts;
 pub mod report;
 pub mod settings;
+mod state_place;
 pub mod telemetry;
 pub mod terragrunt;
 
 pub use globs::Globs;
 pub use plan_facts::{PlanFacts, StateFacts};
+pub use state_place::{Backend, StateObject};
+
+pub use crate::time::{instant, time_text};
 
 /// A program's output from its first line that opens a JSON document. Wrappers and hooks print before that.
 fn json_in(output: &str) -> &str {

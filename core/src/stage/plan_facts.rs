@@ -6,7 +6,8 @@ use super::linking::Outputs;
 use super::report::reach::Configuration;
 use crate::error::{Error, Result};
 use crate::input::only_plan;
-use crate::json::{Index, Kind, Node};
+use crate::json::{Index, Kind, Node, code_unit_order};
+use crate::schema::Resource;
 use crate::terraform::{Element, Verb};
 
 /// With more deletes or creates of one type than this, none is tried as a move.
@@ -17,6 +18,8 @@ pub struct PlanFacts {
     pub outputs: Outputs,
     /// Its state had a resource or an output before this plan.
     pub had_state: bool,
+    /// The managed instances that it would leave, by address.
+    pub(super) resources: Vec<Resource>,
     /// Each managed instance that changes, with its actions.
     pub(super) changing: Vec<(String, Vec<String>)>,
     pub(super) configuration: Configuration,
@@ -42,11 +45,31 @@ impl PlanFacts {
                 || elements.iter().any(existed)
                 || plan.items_of("resource_drift").next().is_some(),
             outputs,
+            resources: resources_left(plan, &elements),
             changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),
             configuration: plan.at(&["configuration", "root_module"]).map(Configuration::of).unwrap_or_default(),
             renames: renames(&elements),
         })
     }
+}
+
+/// OpenTofu lists what it forgets among the planned values.
+fn resources_left(plan: Node<'_>, elements: &[Element<'_>]) -> Vec<Resource> {
+    let forgotten = elements.iter().filter(|element| element.verb == Some(Verb::Forget) && element.deposed.is_none());
+    let forgotten: foldhash::HashSet<_> = forgotten.map(|element| &*element.address).collect();
+    let (mut modules, mut left) = (Vec::from_iter(plan.at(&["planned_values", "root_module"])), Vec::new());
+    while let Some(module) = modules.pop() {
+        modules.extend(module.items_of("child_modules"));
+        for node in module.items_of("resources") {
+            let [mode, address, r#type, provider] = ["mode", "address", "type", "provider_name"]
+                .map(|name| node.str_of(name).unwrap_or_default().into_owned());
+            let is_left = mode == "managed" && !forgotten.contains(address.as_str());
+            left.extend(is_left.then(|| Resource { address, r#type, provider, ..Resource::default() }));
+        }
+    }
+    left.sort_by(|a, b| code_unit_order(&a.address, &b.address));
+    left.dedup();
+    left
 }
 
 fn renames(elements: &[Element<'_>]) -> Vec<(String, String)> {

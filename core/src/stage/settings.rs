@@ -1,6 +1,7 @@
 //! The keys of `terragucci.yml` that steer a stage, and which of them come from the base.
 
 use super::Globs;
+use super::gate::Mode;
 use super::paths::resolved;
 use crate::config::{Config, ConfigText, GateRule, choice, section, texts, unknown_key, wrong_value};
 use crate::error::{Error, Result};
@@ -17,6 +18,11 @@ pub struct Settings {
     pub canary: Globs,
     /// Roots, and the roots that go before them.
     pub after: Vec<(Globs, Vec<Globs>)>,
+    /// Over how many jobs a wave may be split.
+    pub jobs: Option<usize>,
+    /// `config.gate` is written, and not the default.
+    pub names_gate: bool,
+    pub approval: Option<Mode>,
     pub policy: Option<PolicySettings>,
     pub cost: Option<CostSettings>,
     pub steps: Vec<Step>,
@@ -35,6 +41,8 @@ pub struct PolicySettings {
     pub input: PolicyInput,
     /// The URL of another repository, and a ref in it.
     pub source: Option<(String, String)>,
+    /// Who may override a denial.
+    pub overriders: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -77,6 +85,8 @@ impl Settings {
                 "runtime" => choice(&key, value, &[("forge", ())])?,
                 "parallelism" => settings.parallelism = Some(count(&key, value)?),
                 "waves" => settings.read_waves(value)?,
+                "gate" => settings.names_gate = true,
+                "approval" => settings.approval = Some(choice(&key, value, &Mode::NAMES)?),
                 "policy" => settings.read_policy(value)?,
                 "cost" => settings.cost = cost(value)?,
                 "steps" if value.kind() != Kind::Array => return Err(wrong_value(&key, "a list of steps")),
@@ -112,11 +122,11 @@ impl Settings {
     pub fn judge_by(&mut self, base: Self) -> Vec<&'static str> {
         let asked = self.clone();
         self.steps = base.steps;
-        self.policy = base.policy.or(self.policy.take());
+        self.approval = base.approval;
+        self.policy = base.policy.or(self.policy.take().map(|own| PolicySettings { overriders: Vec::new(), ..own }));
         self.cost = base.cost.or(self.cost.take().map(|cost| CostSettings { approve_above: None, ..cost }));
-        let strictness = |gate: &GateRule| [GateRule::Never, GateRule::OnDestroy].iter().position(|rule| rule == gate);
-        self.config.gate =
-            std::cmp::max_by_key(self.config.gate, base.config.gate, |gate| strictness(gate).unwrap_or(2));
+        self.config.gate = self.config.gate.or_stricter(base.config.gate);
+        self.names_gate |= base.names_gate;
         let (own, earlier) = (&mut self.config.redact, base.config.redact);
         for (own, mut earlier) in
             [(&mut own.patterns, earlier.patterns), (&mut own.names, earlier.names), (&mut own.env, earlier.env)]
@@ -128,9 +138,15 @@ impl Settings {
             ("steps", asked.steps != self.steps),
             ("policy", asked.policy != self.policy),
             ("cost", asked.cost != self.cost),
+            ("approval", asked.approval != self.approval),
             ("gate", asked.config.gate != self.config.gate),
         ];
         keys.into_iter().filter(|(_, differs)| *differs).map(|(key, _)| key).collect()
+    }
+
+    /// Takes a pipeline's `--gate`. A change can edit its pipeline too, so the flag loosens no gate that a config names.
+    pub fn ask_for_gate(&mut self, gate: GateRule) {
+        self.config.gate = if self.names_gate { self.config.gate.or_stricter(gate) } else { gate };
     }
 
     fn read_waves(&mut self, node: Node<'_>) -> Result<()> {
@@ -143,7 +159,7 @@ impl Settings {
                         self.after.push((Globs::new([roots])?, earlier.collect::<Result<_>>()?));
                     }
                 }
-                "jobs" => self.config.unused_keys.push("waves.jobs".into()),
+                "jobs" => self.jobs = Some(count("waves.jobs", value)?),
                 _ => return Err(unknown_key("waves.", &key, "canary after jobs")),
             }
         }
@@ -160,7 +176,7 @@ impl Settings {
                 "path" => policy.path = resolved(".", &text(&name, value)?),
                 "namespace" => policy.namespace = Some(text(&name, value)?),
                 "source" => policy.source = Some(git_source(&text(&name, value)?)?),
-                "override" => self.config.unused_keys.push(name),
+                "override" => policy.overriders = texts(&name, value)?,
                 _ => return Err(unknown_key("policy.", &key, "engine path namespace input source override")),
             }
         }

@@ -183,5 +183,5 @@ fn the_config_is_checked_before_anything_runs() {
         "notify: {x: 1}\nwaves: {jobs: 2}\ndefaults: {roots: [b]}\nprojects: {example.com/p: {roots: [a]}}",
     );
     let warnings = repo.run("terragucci roots --project example.com/p").exits(0).stderr;
-    assert_eq!(warnings, "warning: terragucci.yml: this version does not act on notify, waves.jobs\n");
+    assert_eq!(warnings, "warning: terragucci.yml: this version does not act on notify\n");
 }

@@ -7,7 +7,7 @@ mod running;
 mod terragrunt;
 
 use std::io::Read;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
@@ -22,6 +22,12 @@ impl Deref for Repo {
 
     fn deref(&self) -> &Sandbox {
         &self.0
+    }
+}
+
+impl DerefMut for Repo {
+    fn deref_mut(&mut self) -> &mut Sandbox {
+        &mut self.0
     }
 }
 

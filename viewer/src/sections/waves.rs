@@ -38,6 +38,7 @@ fn details(model: Model, wave: &Wave) -> Html {
     let rows = vec![
         ("State", Cell::Several(vec![state.unwrap_or_default(), Cell::text(waits)])),
         ("Approval", Cell::Text(wave.approval.as_str().replace('-', " "))),
+        ("Approved by", Cell::text(wave.gate.as_ref().and_then(|gate| gate.approved_by.as_ref()))),
         ("Waiting since", Cell::text(wave.waiting_since.as_ref())),
         (
             "Review",

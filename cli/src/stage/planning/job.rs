@@ -1,19 +1,21 @@
 //! What planning a plain root and a Terragrunt unit have in common: steps, spans, and taking in the plan.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use terragucci_core::schema::{Moment, StepRun, StepStatus};
+use terragucci_core::schema::Moment;
+use terragucci_core::stage::PlanFacts;
 use terragucci_core::stage::report::Attempt;
-use terragucci_core::stage::settings::Step;
-use terragucci_core::stage::{PlanFacts, last_lines};
 
 use super::Planner;
+use super::saved::{Saved, backend_in, lock_timeout};
+use crate::host;
 use crate::stage::Workplace;
-use crate::stage::process::{Ran, run};
+use crate::stage::process::{Ran, locked, run};
+use crate::stage::steps::Steps;
 use crate::stage::telemetry::OpenSpan;
-use crate::{child, host};
+use crate::stage::tools::wrapper::Orders;
 
 /// Its errors are the root's.
 pub struct Job<'a> {
@@ -49,9 +51,14 @@ impl<'a> Job<'a> {
         self.planner.survey.repository.is_drift
     }
 
+    pub fn is_apply(&self) -> bool {
+        self.planner.survey.repository.is_apply
+    }
+
     /// The arguments that save a plan in [`Self::folder`].
     pub fn plan_arguments(&self) -> Vec<String> {
-        let mut arguments = Vec::from(["plan", "-input=false", "-no-color", "-lock=false"].map(String::from));
+        let mut arguments = Vec::from(["plan", "-input=false", "-no-color"].map(String::from));
+        arguments.extend(if self.is_apply() { lock_timeout("plan") } else { Some("-lock=false") }.map(String::from));
         arguments.extend(self.is_drift().then(|| "-refresh-only".into()));
         arguments.push(format!("-out={}", self.folder.join("tfplan").display()));
         arguments
@@ -76,57 +83,25 @@ impl<'a> Job<'a> {
         Ok(())
     }
 
-    fn steps_at(&self, moment: Moment) -> impl Iterator<Item = &'a Step> + use<'a> {
-        let moment = match moment {
-            Moment::BeforePlan if self.is_drift() => Moment::BeforeDrift,
-            Moment::AfterPlan if self.is_drift() => Moment::AfterDrift,
-            moment => moment,
-        };
-        let (root, runs_steps) = (self.root, self.runs_steps);
-        let steps = self.planner.survey.repository.settings.steps.iter();
-        steps.filter(move |step| {
-            runs_steps && step.when == moment && (step.roots.is_empty() || step.roots.matches(root))
-        })
+    fn steps(&self) -> Option<Steps<'a>> {
+        self.runs_steps.then_some(Steps { survey: self.planner.survey, place: self.planner.place, root: self.root })
     }
 
     pub fn has_steps(&self, moment: Moment) -> bool {
-        self.steps_at(moment).next().is_some()
+        self.steps().is_some_and(|steps| steps.at(moment).next().is_some())
     }
 
     pub fn run_steps(&mut self, moment: Moment) -> Result<(), String> {
-        let place = self.planner.place;
-        for step in self.steps_at(moment) {
-            let mut command = child::command("sh");
-            command.arg("-c").arg(format!("exec 2>&1; {}", step.run)).current_dir(place.path(self.root));
-            command.envs([
-                ("TG_STAGE", self.planner.survey.run.stage.as_str()),
-                ("TG_STEP", step.when.as_str()),
-                ("TG_ROOT", self.root),
-            ]);
-            command
-                .env("TG_REPO", &place.top)
-                .envs(self.attempt.plan.map(|_| ("TG_PLAN_FILE", self.folder.join("tfplan"))));
-            place.set_data_folder(&mut command, self.root);
-            let ran = run(&mut command);
-            let mut record = StepRun::default();
-            (record.name, record.when) = (step.name.clone(), step.when.clone());
-            (record.exit, record.seconds) = (ran.code.map(i64::from), (ran.seconds * 10.0).round() / 10.0);
-            record.status = match (ran.is_ok(), step.holds) {
-                (true, _) => StepStatus::Passed,
-                (false, true) => StepStatus::Approval,
-                (false, false) => StepStatus::Failed,
-            };
-            self.attempt.steps.push(record);
-            if !ran.is_ok() && !step.holds {
-                let code = ran.code.map_or("was killed".into(), |code| format!("failed with exit code {code}"));
-                return Err(format!(
-                    "the step `{}` {code}\n{}",
-                    step.name,
-                    last_lines(&(ran.text() + &ran.stderr), 20)
-                )
-                .trim_end()
-                .into());
-            }
+        let plan_file = self.attempt.plan.map(|_| self.folder.join("tfplan"));
+        self.steps().map_or(Ok(()), |steps| steps.run(moment, plan_file.as_deref(), &mut self.attempt.steps))
+    }
+
+    /// For an apply, keeps the plan that was just taken in. The binary ran in `folder`, with its data in `data`.
+    pub fn save(&self, folder: &Path, data: &Path, orders: Orders) -> Result<(), String> {
+        if self.is_apply() {
+            let mut saved = Saved::new(&self.folder, backend_in(self.planner.place, folder, data))?;
+            saved.orders = orders;
+            locked(&self.planner.saved).insert(self.root.into(), saved);
         }
         Ok(())
     }
@@ -136,8 +111,12 @@ impl<'a> Job<'a> {
         self.attempt.error = ended.err().filter(|error| !error.is_empty());
         self.attempt.seconds = self.started.elapsed().as_secs_f64();
         self.span.failed = self.attempt.has_failed();
-        // Nothing needs the saved plan any more, and it is large and holds secrets.
-        _ = std::fs::remove_file(self.folder.join("tfplan"));
+        if self.is_apply() {
+            self.attempt.reads.iter_mut().for_each(|read| read.why = None);
+        } else {
+            // Nothing needs the saved plan any more, and it is large and holds secrets.
+            _ = std::fs::remove_file(self.folder.join("tfplan"));
+        }
         self.attempt
     }
 }

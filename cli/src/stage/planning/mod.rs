@@ -4,6 +4,7 @@ mod job;
 mod mirror;
 mod plain;
 mod removed;
+mod saved;
 mod unit;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use terragucci_core::stage::report::{Attempt, Findings};
 use terragucci_core::stage::{PlanFacts, StateFacts};
 
 use self::job::Job;
+pub use self::saved::{Saved, lock_timeout};
 use super::process::{self, locked};
 use super::progress::Progress;
 use super::telemetry::Tracer;
@@ -29,6 +31,8 @@ pub struct Planned {
     pub findings: Findings,
     /// The sensitive outputs of states that were read and not planned.
     pub secrets: Vec<String>,
+    /// For an apply, by root.
+    pub saved: BTreeMap<String, Saved>,
 }
 
 /// What became of one root.
@@ -49,6 +53,7 @@ struct Planner<'a> {
     upstreams: BTreeMap<&'a str, Upstream>,
     secrets: Mutex<Vec<String>>,
     notices: Mutex<Vec<String>>,
+    saved: Mutex<BTreeMap<String, Saved>>,
 }
 
 #[derive(Default)]
@@ -99,8 +104,16 @@ pub fn plan_all(survey: &Survey, place: &Workplace, tracer: &Tracer) -> Result<P
         node.upstreams().into_iter().filter(is_needed).filter_map(|upstream| tasks.get(upstream).copied()).collect()
     };
     let needs: Vec<_> = roots.iter().map(needs).collect();
-    let planner =
-        Planner { survey, place, tracer, tasks, upstreams, secrets: Mutex::default(), notices: Mutex::default() };
+    let planner = Planner {
+        survey,
+        place,
+        tracer,
+        tasks,
+        upstreams,
+        secrets: Mutex::default(),
+        notices: Mutex::default(),
+        saved: Mutex::default(),
+    };
 
     let progress = Progress::new(if repository.is_drift { "Checking" } else { "Planning" }, roots.len());
     let all = schedule::in_order(&needs, survey.parallelism, |task, results| {
@@ -135,7 +148,8 @@ pub fn plan_all(survey: &Survey, place: &Workplace, tracer: &Tracer) -> Result<P
     findings.mock_reads.sort_by(|a, b| a.unit.cmp(&b.unit));
     let sources = (0..roots.len()).flat_map(|task| job::files(place, task)).map(Source::File).collect();
     let secrets = std::mem::take(&mut *locked(&planner.secrets));
-    Ok(Planned { attempts, sources, findings, secrets })
+    let saved = std::mem::take(&mut *locked(&planner.saved));
+    Ok(Planned { attempts, sources, findings, secrets, saved })
 }
 
 fn deferred(root: &str, after: impl IntoIterator<Item = impl Into<String>>, why: String) -> Deferred {

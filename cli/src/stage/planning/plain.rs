@@ -9,7 +9,7 @@ use terragucci_core::stage::code::is_code;
 use terragucci_core::stage::graph::{Link, Node};
 use terragucci_core::stage::linking::{Linked, linked_files, read_of};
 use terragucci_core::stage::paths::resolved;
-use terragucci_core::stage::report::PlanStream;
+use terragucci_core::stage::report::UiStream;
 use terragucci_core::view::listed;
 
 use super::{Done, Earlier, Job, Planner, deferred, mirror};
@@ -30,11 +30,16 @@ pub(super) fn plan(mut job: Job<'_>, earlier: Earlier<'_>) -> Done {
     };
     let mut unapplied: Vec<_> = node.reads.iter().map(|link| link.upstream.as_str()).filter(is_unapplied).collect();
     unapplied.dedup();
-    if !unapplied.is_empty() && !job.is_drift() {
+    if !unapplied.is_empty() && !job.is_drift() && !job.is_apply() {
         let why = format!("it reads the state of {}, which has not been applied yet", listed(unapplied.iter(), 5));
         return Done { deferred: Some(deferred(job.root, unapplied, why)), ..Done::default() };
     }
-    let ended = run_commands(&mut job, node, earlier);
+    let mut ended = run_commands(&mut job, node, earlier);
+    if let Some(error) = ended.as_mut().err().filter(|_| job.is_apply() && !unapplied.is_empty()) {
+        *error = format!("it reads the state of {}, whose wave has not applied\n{error}", listed(unapplied.iter(), 5))
+            .trim_end()
+            .into();
+    }
     Done { attempt: Some(job.finish(ended)), ..Done::default() }
 }
 
@@ -53,7 +58,7 @@ fn run_commands(job: &mut Job<'_>, node: &Node, earlier: Earlier<'_>) -> Result<
     let linked = link(job, links, earlier).transpose().map(|mirror| plan_in(job, &binary, &mirror?));
     if let Some(Err(error)) = &linked {
         let cause =
-            job.attempt.stream.as_ref().and_then(PlanStream::first_error).or(error.lines().next()).unwrap_or_default();
+            job.attempt.stream.as_ref().and_then(UiStream::first_error).or(error.lines().next()).unwrap_or_default();
         let why = format!("the plan on planned outputs failed: {cause}");
         locked(&job.planner.notices).push(format!("{root} may break once its upstreams have applied; {why}"));
         for (read, link) in
@@ -69,6 +74,8 @@ fn run_commands(job: &mut Job<'_>, node: &Node, earlier: Earlier<'_>) -> Result<
     if !matches!(linked, Some(Ok(()))) {
         plan_in(job, &binary, Path::new(root))?;
     }
+    let place = job.planner.place;
+    job.save(&place.path(root), &place.data_folder(root), Default::default())?;
     job.run_steps(Moment::AfterPlan)
 }
 
@@ -102,7 +109,7 @@ fn plan_in(job: &mut Job<'_>, binary: &Binary<'_>, folder: &Path) -> Result<(), 
     _ = fs::remove_file(&saved);
     (job.attempt.plan, job.attempt.text, job.attempt.facts) = (None, None, None);
     let mut ran = job.run_plan(binary.command(job.root, folder).args(job.plan_arguments()).arg("-json"));
-    job.attempt.stream = PlanStream::of(std::mem::take(&mut ran.stdout));
+    job.attempt.stream = UiStream::of(std::mem::take(&mut ran.stdout));
     let mut show = || {
         let _span = job.span.child(format!("{} show", binary.facts.name));
         for (flag, name) in [("-json", "plan.json"), ("-no-color", "plan.txt")] {

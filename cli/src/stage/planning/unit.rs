@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::PathBuf;
 
 use terragucci_core::schema::{MockRead, Moment, ReadOutputs};
 use terragucci_core::stage::StateFacts;
@@ -13,7 +14,7 @@ use terragucci_core::view::listed;
 use super::{Done, Earlier, Job, deferred};
 use crate::stage::process::locked;
 use crate::stage::tools::Terragrunt;
-use crate::stage::tools::wrapper::{Answer, Orders};
+use crate::stage::tools::wrapper::{Answer, Orders, WORKING_FOLDER};
 use crate::stage::workplace::write;
 
 /// Why a unit has no plan.
@@ -59,12 +60,13 @@ pub(super) fn plan(mut job: Job<'_>, unit: &Unit, earlier: Earlier<'_>) -> Done 
             let after: Vec<_> = reads.iter().map(|read| read.upstream.clone()).collect();
             let why = format!("its plan would rest on mock or missing outputs of {}", listed(after.iter(), 5));
             done.mock_reads = reads;
-            if job.is_drift() {
-                return Done { attempt: Some(job.finish(Err(format!("it cannot be checked: {why}")))), ..done };
-            }
             (after, why)
         }
     };
+    if job.is_drift() || job.is_apply() {
+        let verb = if job.is_drift() { "be checked" } else { "apply" };
+        return Done { attempt: Some(job.finish(Err(format!("it cannot {verb}: {why}")))), ..done };
+    }
     done.deferred = Some(deferred(root, after.iter().chain(&selected.after), why));
     done
 }
@@ -88,7 +90,7 @@ fn run_commands(job: &mut Job<'_>, unit: &Unit, earlier: Earlier<'_>) -> Result<
     upstreams.orders.answers.iter().for_each(|answer| _ = fs::remove_file(&answer.receipt));
     let (report, orders) =
         (job.folder.join("run.json"), Orders { plan_folder: Some(job.folder.clone()), ..upstreams.orders.clone() });
-    let mut command = terragrunt.run_command(top, root, orders)?;
+    let mut command = terragrunt.run_command(top, root, orders.clone())?;
     command
         .arg("--report-format=json")
         .arg(format!("--report-file={}", report.display()))
@@ -125,6 +127,8 @@ fn run_commands(job: &mut Job<'_>, unit: &Unit, earlier: Earlier<'_>) -> Result<
             format!("Terragrunt did not take the planned outputs of {}", read.upstream),
         ));
     }
+    let folder = PathBuf::from(fs::read_to_string(job.folder.join(WORKING_FOLDER)).unwrap_or_default());
+    job.save(&folder, &folder.join(".terraform"), orders)?;
     Ok(job.run_steps(Moment::AfterPlan)?)
 }
 

@@ -4,7 +4,7 @@ use terragucci_core::Error;
 use terragucci_core::stage::settings::Settings;
 
 use crate::Result;
-use crate::settings::{CONFIG_NAMES, read_config};
+use crate::settings::{CONFIG_NAMES, load_settings};
 use crate::stage::Workplace;
 use crate::stage::git::Base;
 
@@ -27,13 +27,18 @@ pub fn load(
     place: &Workplace,
     base: Option<&Base>,
     project: &str,
+    is_apply: bool,
     notices: &mut Vec<String>,
 ) -> Result<(Settings, PolicyPlace)> {
-    let mut settings = match &place.config {
-        Some(path) => read_config(path, |bytes| Settings::parse(bytes, project), |settings| &settings.config)?,
-        None => Settings::default(),
-    };
+    let mut settings = load_settings(place.config.as_deref(), project)?;
     let Some(base) = base else { return Ok((settings, PolicyPlace::Checkout)) };
+    let unjudged = |cause: &str| {
+        Error::io(format!("nothing applies, because the rules come from the base, {}, and {cause}", base.name))
+            .with_hint("fetch it with its history, or name a commit with a sound config in --base")
+    };
+    if is_apply {
+        base.commit().map_err(|cause| unjudged(&cause))?;
+    }
     let own = path_in_checkout(place);
     let names = match &own {
         Some(path) if !CONFIG_NAMES.contains(&path.as_str()) && base.is_tracked(path) => vec![path.as_str()],
@@ -55,10 +60,12 @@ pub fn load(
                 format!("the change alters what this report covers or shows, through {at_once} in the config")
             }));
             notices.extend((!overruled.is_empty()).then(|| {
-                format!("the change to {overruled} in the config counts once it is merged; the base judges this run")
+                let when = if is_apply { "from the next commit on" } else { "once it is merged" };
+                format!("the change to {overruled} in the config counts {when}; the base judges this run")
             }));
             Ok((settings, policy_place))
         }
+        Err(cause) if is_apply => Err(unjudged(&format!("its config cannot be read: {cause}"))),
         Err(cause) => {
             let says_policy =
                 text.is_ok_and(|text| String::from_utf8_lossy(&text.unwrap_or_default()).contains("policy"));
@@ -75,6 +82,7 @@ fn without_base(mut settings: Settings, cause: String, says_policy: bool) -> Res
         return Err(Error::io(format!("`steps` and `cost.approve_above` come from the base, and {cause}"))
             .with_hint("fetch the base with its history (`fetch-depth: 0`, or `GIT_DEPTH: 0`), or mend its config"));
     }
+    settings.policy.iter_mut().for_each(|policy| policy.overriders.clear());
     if says_policy {
         settings.policy.get_or_insert_default();
     }

@@ -5,7 +5,7 @@ mod code;
 mod config;
 mod units;
 
-use terragucci_core::schema::Run;
+use terragucci_core::schema::{Run, Stage};
 use terragucci_core::stage::Globs;
 use terragucci_core::stage::graph::{Order, Selection, discover_roots, plain_graph};
 use terragucci_core::stage::paths::resolved;
@@ -35,16 +35,21 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(args: &RepositoryArgs, place: &Workplace, is_drift: bool) -> Result<Self> {
+    pub fn new(args: &RepositoryArgs, place: &Workplace, stage: Stage) -> Result<Self> {
+        let (is_drift, is_apply) = (stage == Stage::Drift, stage == Stage::Apply);
         let unjudged = facts::run(facts::forge(None), args.project.as_deref(), None);
         let of_forge = variable("GITHUB_BASE_REF")
             .or_else(|| variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"))
             .map(|branch| format!("origin/{branch}"));
         let base =
             args.base.clone().or_else(|| variable("TG_BASE")).or(of_forge).filter(|name| !is_drift && !name.is_empty());
-        let base = base.map(|name| Base::new(name, &place.top));
+        let base = match base {
+            None if is_apply => Some(base_of_apply(place)?),
+            named => named.map(|name| Base::new(name, &place.top)),
+        };
         let mut notices = Vec::new();
-        let (mut settings, policy_place) = config::load(place, base.as_ref(), &unjudged.project, &mut notices)?;
+        let (mut settings, policy_place) =
+            config::load(place, base.as_ref(), &unjudged.project, is_apply, &mut notices)?;
         settings.check_redaction()?;
         if !args.canary.is_empty() {
             settings.canary = Globs::new(&args.canary)?;
@@ -52,15 +57,18 @@ impl Survey {
         let forge = facts::forge(args.forge.map(Into::into).or(settings.config.forge));
         let mut run =
             if forge == facts::forge(None) { unjudged } else { facts::run(forge, args.project.as_deref(), None) };
-        run.base =
-            base.as_ref().map(|base| run.base.take().unwrap_or_else(|| base.name.trim_start_matches("origin/").into()));
+        run.stage = stage;
+        let measured_against = base.as_ref().filter(|_| !is_apply);
+        run.base = measured_against
+            .map(|base| run.base.take().unwrap_or_else(|| base.name.trim_start_matches("origin/").into()));
 
-        let changes = base.as_ref().map(changes::Changes::since);
+        let changes = measured_against.map(changes::Changes::since);
         let found = code::find(place)?;
         let name = args.binary.clone().or(settings.config.binary.clone());
         let binaries = Binaries::new(name, place, found.modules.values().any(|module| module.has_tofu_files));
         run.binary.clone_from(&binaries.name);
-        let mut repository = Repository { settings, modules: found.modules, is_drift, ..Repository::default() };
+        let mut repository =
+            Repository { settings, modules: found.modules, is_drift, is_apply, ..Repository::default() };
         let layers = layers(args.layers.as_deref().unwrap_or_default());
         if args.terragrunt || found.has_terragrunt {
             units::add_units(&mut repository, &found.stack_files, &layers, place, &binaries)?;
@@ -80,6 +88,26 @@ impl Survey {
         let parallelism = args.parallelism.map_or_else(|| default_parallelism(&repository), usize::from);
         Ok(Self { repository, selection, base, policy_place, notices, binaries, forge, run, parallelism })
     }
+
+    pub fn last_wave(&self) -> u32 {
+        self.repository.graph.roots.values().map(|node| node.wave).max().unwrap_or(0)
+    }
+
+    /// An apply plans every root of its wave, whatever changed.
+    pub fn select_wave(&mut self, wave: u32) {
+        let graph = &self.repository.graph;
+        self.selection = Selection::all(graph, "an apply plans its whole wave");
+        self.selection.roots.retain(|path, _| graph.roots[path].wave == wave);
+    }
+}
+
+/// After a rebase, HEAD's parent is one of the change's own commits, and only the push knows what was there before.
+fn base_of_apply(place: &Workplace) -> Result<Base> {
+    let before_push = facts::of_event("/before").or_else(|| variable("CI_COMMIT_BEFORE_SHA"));
+    Base::before_head(before_push, &place.top).map_err(|cause| {
+        Error::io(format!("nothing applies, because the rules come from the commit before this one, and {cause}"))
+            .with_hint("commit the code, and run this in its repository")
+    })
 }
 
 /// `a,b;c`.

@@ -6,8 +6,8 @@ use terragucci_core::stage::settings::Settings;
 use terragucci_core::stage::telemetry::{Span, listed_pairs, trace_document};
 
 use crate::console;
+use crate::http;
 use crate::settings::variable;
-use crate::stage::http;
 
 pub struct Exporter {
     url: String,

@@ -10,8 +10,9 @@ use terragucci_core::stage::pins::listed_checksum;
 
 use super::checksum::copy_hashed;
 use crate::console::io_cause;
+use crate::http;
 use crate::settings::variable;
-use crate::stage::{http, process};
+use crate::stage::process;
 
 const MAX_BYTES: u64 = 1 << 30;
 

@@ -10,4 +10,5 @@ pub mod wrapper;
 
 pub use binaries::Binaries;
 pub use binary::Binary;
+pub use checksum::copy_hashed;
 pub use terragrunt::Terragrunt;

@@ -21,6 +21,10 @@ use crate::console;
 /// The variable that holds the [`Orders`].
 pub const ORDERS: &str = "TERRAGUCCI_WRAPPER";
 
+/// In the plan's folder: what its apply printed, and the folder that the plan ran in.
+pub const APPLY_STREAM: &str = "apply.jsonl";
+pub const WORKING_FOLDER: &str = "working-folder";
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Orders {
     pub binary: PathBuf,
@@ -67,7 +71,7 @@ fn follow(orders: &Orders, arguments: &[OsString]) -> io::Result<ExitStatus> {
     let mut real = Command::new(&orders.binary);
     real.args(arguments);
     let verb = arguments.first().and_then(|verb| verb.to_str()).unwrap_or_default();
-    if verb != "plan" {
+    if !matches!(verb, "plan" | "apply") {
         real.env_remove("OTEL_TRACES_EXPORTER");
     }
     match (verb, answer, &orders.plan_folder) {
@@ -80,6 +84,7 @@ fn follow(orders: &Orders, arguments: &[OsString]) -> io::Result<ExitStatus> {
         ("output", Some(answer), _) if arguments.iter().any(|argument| argument == "-json") => give(answer, &mut real),
         ("plan", _, Some(folder)) => {
             let status = real.status()?;
+            fs::write(folder.join(WORKING_FOLDER), here.as_os_str().as_encoded_bytes())?;
             for (flag, name) in [("-json", "plan.json"), ("-no-color", "plan.txt")]
                 .into_iter()
                 .filter(|_| folder.join("tfplan").exists())
@@ -88,6 +93,8 @@ fn follow(orders: &Orders, arguments: &[OsString]) -> io::Result<ExitStatus> {
             }
             Ok(status)
         }
+        // A retry of Terragrunt's would meet a stale plan, and must not replace the record of what was done.
+        ("apply", _, Some(folder)) => Err(real.stdout(File::create_new(folder.join(APPLY_STREAM))?).exec()),
         _ => Err(real.exec()),
     }
 }

@@ -10,6 +10,7 @@ use crate::stage::settings::CostSettings;
 
 const DEFAULT_COMMAND: &str = r#"infracost breakdown --path "$TG_PLAN_JSON" --format json --log-level error"#;
 
+#[derive(Clone)]
 pub struct Estimate {
     pub cost: RootCost,
     currency: Option<String>,

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 pub use plain::{discover_roots, plain_graph, removed_roots};
 pub use selection::{Removed, Selected, Selection, select};
+pub(super) use state_address::StateAddress;
 pub use waves::Order;
 
 use crate::schema::UnknownRead;

@@ -4,7 +4,7 @@ use crate::stage::code::Literals;
 use crate::stage::paths::resolved;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct StateAddress {
+pub(in crate::stage) struct StateAddress {
     /// The backend and the state's name in it.
     pub key: String,
     /// The bucket, or the account and the container. Each is often given only at `init`.

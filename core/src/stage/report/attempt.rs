@@ -4,10 +4,12 @@ use super::Repository;
 use crate::build::Draft;
 use crate::input::{Content, detect};
 use crate::redact::Scrubber;
-use crate::schema::{Action, Binary, Change, Read, RootTimings, StepRun, TerragruntUnit, TimingSource};
+use crate::schema::{
+    Action, Binary, Change, Read, Resource, RootTimings, State, StepRun, TerragruntUnit, TimingSource,
+};
 use crate::stage::PlanFacts;
 use crate::stage::telemetry::{Span, add_spans};
-use crate::terraform::stream::{Stream, add_own_run};
+use crate::terraform::stream::{Stream, add_own_runs};
 use crate::text::clipped;
 
 /// Its texts are not yet redacted.
@@ -18,25 +20,44 @@ pub struct Attempt {
     pub plan: Option<usize>,
     pub text: Option<usize>,
     pub facts: Option<PlanFacts>,
-    pub stream: Option<PlanStream>,
+    pub stream: Option<UiStream>,
     pub error: Option<String>,
     pub binary: Option<Binary>,
     pub terragrunt: Option<TerragruntUnit>,
     pub steps: Vec<StepRun>,
     pub reads: Vec<Read>,
-    /// From its first command to its last, and of the plan alone.
+    /// Of all its commands, without the wait between plan and apply; and of the plan alone.
     pub seconds: f64,
     pub plan_seconds: Option<f64>,
     pub spans: Vec<Span>,
+    /// Set once its wave is cleared to apply, if it has anything to do.
+    pub apply: Option<Apply>,
+    /// Set after its wave has applied, unless it failed.
+    pub state: Option<State>,
 }
 
-/// What `plan -json` printed.
-pub struct PlanStream(Stream);
+/// What applying a saved plan gave.
+#[derive(Default)]
+pub struct Apply {
+    /// Empty if the binary never ran.
+    pub stream: UiStream,
+    pub seconds: Option<f64>,
+}
 
-impl PlanStream {
+/// What `plan -json` or `apply -json` printed.
+#[derive(Default)]
+pub struct UiStream(pub(super) Stream);
+
+impl UiStream {
+    /// Of several runs, the last.
     pub fn of(output: Vec<u8>) -> Option<Self> {
         let Ok(Content::Streams(mut streams)) = detect(output) else { return None };
         streams.pop().map(Self)
+    }
+
+    /// Whether an apply ran to its end.
+    pub fn has_applied(&self) -> bool {
+        self.0.has_applied()
     }
 
     /// What went wrong first, in a line.
@@ -47,7 +68,8 @@ impl PlanStream {
 
 impl Attempt {
     pub fn has_failed(&self) -> bool {
-        self.error.is_some() || self.stream.as_ref().is_some_and(|stream| stream.first_error().is_some())
+        let mut streams = self.stream.iter().chain(self.apply.as_ref().map(|apply| &apply.stream));
+        self.error.is_some() || streams.any(|stream| stream.first_error().is_some())
     }
 
     pub(super) fn add_to(&self, draft: &mut Draft, repository: &Repository, scrubber: &Scrubber) {
@@ -56,7 +78,8 @@ impl Attempt {
             // Our own cause says more than that the plan is marked as errored.
             draft.root.error = None;
         }
-        self.stream.iter().for_each(|stream| add_own_run(draft, &stream.0, scrubber));
+        let applied = self.apply.as_ref().map(|apply| &apply.stream.0);
+        add_own_runs(draft, self.stream.as_ref().map(|stream| &stream.0), applied, scrubber);
         self.error.iter().for_each(|error| draft.fail(shown(error)));
 
         let root = &mut draft.root;
@@ -68,6 +91,12 @@ impl Attempt {
         root.reads =
             self.reads.iter().map(|read| Read { why: read.why.as_deref().map(shown), ..read.clone() }).collect();
         root.timings = self.plan_seconds.map(|plan_seconds| self.timings(plan_seconds, root.timings.take(), scrubber));
+        if let Some((state, facts)) = self.state.as_ref().zip(self.facts.as_ref()) {
+            let [location, note] = [&state.location, &state.note].map(|text| text.as_deref().map(shown));
+            root.state = Some(State { location, note, ..state.clone() });
+            let resource = |resource: &Resource| Resource { address: shown(&resource.address), ..resource.clone() };
+            root.resources = Some(facts.resources.iter().map(resource).collect());
+        }
         let Some(node) = repository.graph.roots.get(&self.path) else { return };
         root.dependencies = node.dependencies.iter().cloned().collect();
         if !repository.is_drift {
@@ -86,6 +115,7 @@ impl Attempt {
         let mut timings = RootTimings {
             seconds: rounded(self.seconds),
             plan_seconds: Some(rounded(plan_seconds)),
+            apply_seconds: self.apply.as_ref().and_then(|apply| apply.seconds).map(rounded),
             source: self.terragrunt.as_ref().map(|_| TimingSource::Terragrunt),
             ..of_stream.unwrap_or_else(none)
         };

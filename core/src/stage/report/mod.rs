@@ -10,7 +10,7 @@ mod waves;
 
 use std::collections::BTreeMap;
 
-pub use attempt::{Attempt, PlanStream};
+pub use attempt::{Apply, Attempt, UiStream};
 
 use super::checks::cost::{Estimate, run_cost};
 use super::code::Modules;
@@ -35,10 +35,11 @@ pub struct Repository {
     pub graph: Graph,
     pub uses_terragrunt: bool,
     pub is_drift: bool,
+    pub is_apply: bool,
 }
 
 /// What a run found, beside the plans.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Findings {
     pub notices: Vec<String>,
     pub deferred: Vec<Deferred>,
@@ -67,8 +68,11 @@ impl<'a> Drafts<'a> {
         named: &[(String, String)],
         host: &dyn Host,
     ) -> Result<Self> {
-        let known: Vec<_> =
-            attempts.iter().map(|root| KnownRoot { path: &root.path, plan: root.plan, text: root.text }).collect();
+        let known = |root: &'a Attempt| {
+            let applied = root.apply.as_ref().map(|apply| &apply.stream.0);
+            KnownRoot { path: &root.path, plan: root.plan, text: root.text, applied }
+        };
+        let known: Vec<_> = attempts.iter().map(known).collect();
         let (mut drafts, scrubber) = read_known(&known, &options, named, host)?;
         for (draft, attempt) in drafts.iter_mut().zip(attempts) {
             attempt.add_to(draft, repository, &scrubber);
@@ -90,7 +94,12 @@ impl<'a> Drafts<'a> {
         waves::members(&self.repository.graph, self.drafts.iter().map(|draft| &draft.root))
     }
 
-    pub fn scrub(&self, text: &str) -> String {
+    pub fn into_scrubber(self) -> impl Fn(&str) -> String + Sync + use<> {
+        let scrubber = self.scrubber;
+        move |text| scrubber.scrub(text).into_owned()
+    }
+
+    fn scrub(&self, text: &str) -> String {
         self.scrubber.scrub(text).into_owned()
     }
 
@@ -103,7 +112,8 @@ impl<'a> Drafts<'a> {
         let (repository, mut drafts, mut warnings) = (self.repository, std::mem::take(&mut self.drafts), Vec::new());
         let settings = &repository.settings;
         let roots: Vec<_> = drafts.iter().map(|draft| &draft.root).collect();
-        let blast = blast::blast(repository, self.attempts, &roots, &self.scrubber, &mut warnings);
+        let blast = (!repository.is_apply)
+            .then(|| blast::blast(repository, self.attempts, &roots, &self.scrubber, &mut warnings));
         for draft in &mut drafts {
             findings.verdicts.remove(&draft.root.path).into_iter().for_each(|verdict| self.add_verdict(draft, verdict));
         }
@@ -119,7 +129,8 @@ impl<'a> Drafts<'a> {
         let mut report = assemble(drafts, run.clone(), config, digests, Workers::of(host));
         if !repository.is_drift {
             report.waves = waves::waves(repository, &report.roots, &findings, digests);
-            report.blast = blast;
+            report.blast = blast.flatten();
+            report.run.wave = report.waves.first().filter(|_| repository.is_apply).map(|wave| wave.number);
             report.cost = settings.cost.as_ref().map(|cost| run_cost(&findings.estimates, cost));
             report.cost.iter_mut().for_each(|cost| self.shown(&mut cost.estimator));
             let verdicts = || report.roots.iter().filter_map(|root| Some((&root.path, root.policy.as_ref()?)));
@@ -133,10 +144,15 @@ impl<'a> Drafts<'a> {
                     .map(|(path, _)| path.clone())
                     .collect(),
                 warnings: verdicts().map(|(_, own)| own.warnings.len() as u64).sum(),
+                overriders: Some(policy.overriders.clone()).filter(|names| !names.is_empty()),
+                overridden: (!policy.overriders.is_empty()).then(|| {
+                    verdicts().filter(|(_, own)| own.r#override.is_some()).map(|(path, _)| path.clone()).collect()
+                }),
                 ..Policy::default()
             });
         }
-        report.tips = (!settings.no_tips).then(|| super::checks::tips(repository, self.attempts, &report.roots));
+        report.tips = (!settings.no_tips && !repository.is_apply)
+            .then(|| super::checks::tips(repository, self.attempts, &report.roots));
         report.tips.iter_mut().flatten().for_each(|tip| self.shown(&mut tip.message));
         (report.deferred, report.mock_reads) = (findings.deferred, findings.mock_reads);
         report.deferred.iter_mut().for_each(|deferred| self.shown(&mut deferred.why));
@@ -152,10 +168,12 @@ impl<'a> Drafts<'a> {
             .iter_mut()
             .chain(&mut verdict.warnings)
             .chain(&mut verdict.error)
+            .chain(verdict.r#override.as_mut().map(|granted| &mut granted.reason))
             .for_each(|text| self.shown(text));
         match (&verdict.error, &verdict.denials[..]) {
             (Some(error), _) => draft.fail(format!("the policy could not be checked: {error}")),
             (None, []) => {}
+            _ if verdict.r#override.is_some() && self.repository.is_apply => {}
             (None, [only]) => draft.fail(format!("denied by policy: {only}")),
             (None, all) => draft.fail(format!(
                 "denied by policy, for {}\n{}",

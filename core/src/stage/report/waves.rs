@@ -1,9 +1,9 @@
-//! The waves of a plan's report.
+//! The waves of a stage's report.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Findings, Repository};
-use crate::build::plan_wave;
+use crate::build::{apply_wave, plan_wave};
 use crate::digest::Digests;
 use crate::schema::{Root, StepStatus, Wave};
 use crate::stage::checks::cost::wave_cost;
@@ -50,7 +50,10 @@ pub(super) fn waves(repository: &Repository, roots: &[Root], findings: &Findings
             roots: paths,
             ..Wave::default()
         };
-        plan_wave(&mut wave, &roots, settings.config.gate, digests);
+        match repository.is_apply {
+            true => apply_wave(&mut wave, &roots, digests),
+            false => plan_wave(&mut wave, &roots, settings.config.gate, digests),
+        }
         wave
     };
     members(graph, roots.iter()).into_iter().map(wave).collect()

@@ -6,4 +6,4 @@ mod root;
 mod timings;
 
 pub(crate) use read::{Stream, Streams};
-pub(crate) use root::{add_own_run, add_streams, read_streams};
+pub(crate) use root::{add_own_runs, add_streams, read_streams};

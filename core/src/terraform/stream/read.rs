@@ -103,6 +103,10 @@ impl Stream {
         self.apply_summary.is_some() || self.hooks.iter().any(changes_something)
     }
 
+    pub fn has_applied(&self) -> bool {
+        self.apply_summary.is_some()
+    }
+
     pub fn has_error(&self) -> bool {
         self.first_error().is_some()
     }

@@ -12,6 +12,8 @@ use crate::terraform::highlight;
 use crate::terraform::root::sorted;
 use crate::text::{clipped, counted};
 
+const IN_THE_LOG: &str = "The command and its output are in the job's log.";
+
 /// A root from the streams of its plan, of its apply, or of both.
 pub(crate) fn read_streams(path: &str, streams: &[&Stream], context: &Context<'_>) -> Draft {
     let mut draft = Draft::new(path);
@@ -64,13 +66,21 @@ pub(crate) fn add_streams(draft: &mut Draft, streams: &[&Stream], context: &Cont
     }
 }
 
-/// As [`add_streams`], for a plan that the host ran itself, and so knows to have ended.
-pub(crate) fn add_own_run(draft: &mut Draft, stream: &Stream, scrubber: &Scrubber) {
-    draft.root.timings = timings(&[stream], scrubber);
-    draft.root.binary = draft.root.binary.take().or(stream.binary.clone());
-    add_diagnostics(draft, stream, scrubber);
-    if let Some(failure) = failure(stream, &draft.root.diagnostics).filter(|_| stream.has_error()) {
-        draft.fail(failure);
+/// As [`add_streams`], for a plan and an apply that the host ran itself, and so knows to have ended.
+pub(crate) fn add_own_runs(draft: &mut Draft, plan: Option<&Stream>, apply: Option<&Stream>, scrubber: &Scrubber) {
+    let streams: Vec<_> = plan.into_iter().chain(apply).collect();
+    draft.root.timings = timings(&streams, scrubber);
+    apply.into_iter().for_each(|stream| add_apply(draft, stream, scrubber));
+    for stream in streams {
+        draft.root.binary = draft.root.binary.take().or(stream.binary.clone());
+        add_diagnostics(draft, stream, scrubber);
+        for detail in draft.root.diagnostics.iter_mut().flat_map(|diagnostic| &mut diagnostic.detail) {
+            *detail =
+                detail.replace(IN_THE_LOG, "The command and its output are withheld, since they may hold secrets.");
+        }
+        if let Some(failure) = failure(stream, &draft.root.diagnostics).filter(|_| stream.has_error()) {
+            draft.fail(failure);
+        }
     }
 }
 
@@ -164,10 +174,7 @@ fn without_command(summary: &str, detail: &str) -> String {
         return detail.to_owned();
     }
     let status = detail.split_once("exit status ").and_then(|(_, rest)| rest.split('.').next()?.parse::<u8>().ok());
-    format!(
-        "{}The command and its output are in the job's log.",
-        status.map(|status| format!("Exit status {status}. ")).unwrap_or_default()
-    )
+    status.map(|status| format!("Exit status {status}. ")).unwrap_or_default() + IN_THE_LOG
 }
 
 fn check_summary(draft: &mut Draft, theirs: Summary, ours: Summary) {

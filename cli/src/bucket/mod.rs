@@ -1,0 +1,44 @@
+//! Objects by key, in a local folder or in a cloud's bucket.
+
+mod cloud;
+mod connect;
+mod folder;
+mod transport;
+
+pub use cloud::Cloud;
+pub use folder::Folder;
+
+/// The error is the cause alone.
+type Result<T> = std::result::Result<T, String>;
+
+pub struct Object {
+    pub bytes: Vec<u8>,
+    pub version: Version,
+}
+
+/// S3 and Azure compare the tag, and GCS the id.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Version {
+    pub tag: Option<String>,
+    pub id: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Condition<'a> {
+    None,
+    Absent,
+    Still(&'a Version),
+}
+
+pub trait Objects: Sync {
+    fn get(&self, key: &str) -> Result<Option<Object>>;
+
+    /// Whether the condition held. An object appears whole or not at all.
+    fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Result<bool>;
+
+    /// Every key under a folder, in any order.
+    fn list(&self, folder: &str) -> Result<Vec<String>>;
+
+    /// Where a person can open an object: a signed URL, or a path.
+    fn link(&self, key: &str, hours: u64) -> Result<String>;
+}

@@ -1,0 +1,172 @@
+//! `approve` and `override`: showing what waits, and answering it in the ledger.
+
+use std::collections::BTreeSet;
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use terragucci_core::stage::gate::{GateName, Request, Rules, seal_time, waiting_requests};
+use terragucci_core::view::{listed, visible};
+use terragucci_core::{Error, Query, Report, render};
+
+use crate::args::{AnswerArgs, ApproveArgs, OverrideArgs};
+use crate::ledger::{Addition, Branch, Snapshot};
+use crate::settings::{self, variable};
+use crate::stage::{find_top, rules};
+use crate::{Exit, Result, console, facts, signing};
+
+/// The ledger as a person's checkout sees it.
+struct Desk<'a> {
+    args: &'a AnswerArgs,
+    branch: Branch,
+    snapshot: Snapshot,
+    rules: Rules,
+    repository: String,
+}
+
+pub fn approve(args: &ApproveArgs) -> Result<Exit> {
+    let unknown =
+        || Error::io(format!("`{}` names no gate", args.gate.join(" "))).with_hint("give `wave-2`, or `ephemeral 17`");
+    let wanted = match &args.gate[..] {
+        [] => None,
+        [wave] => Some(GateName::wave(wave.trim_start_matches("wave-").parse().map_err(|_| unknown())?)),
+        [word, number] if word == "ephemeral" => Some(GateName::copy(number.parse().map_err(|_| unknown())?)),
+        _ => return Err(unknown()),
+    };
+    let desk = Desk::open(&args.answer)?;
+    let mut waiting = desk.waiting(wanted.as_ref().map_or(GateName::APPLY, |name| name.op));
+    let all = listed(waiting.iter().map(|request| format!("{} ({})", request.name.gate, request.digest())), 20);
+    let others = if all.is_empty() {
+        "a wave asks for one when `stage tf-apply` exits 3".into()
+    } else {
+        format!("these wait: {all}")
+    };
+    waiting.retain(|request| wanted.as_ref().is_none_or(|name| *name == request.name));
+    waiting.retain(|request| args.plan.as_ref().is_none_or(|digest| request.line.names(digest.trim())));
+    match (&waiting[..], &args.plan) {
+        ([only], _) => desk.answer(only, None, args.plan.is_none()),
+        ([], Some(digest)) => {
+            console::error(&Error::io(format!("nothing waits for an approval of {digest}")).with_hint(others));
+            Ok(Exit::Failed)
+        }
+        ([], None) => {
+            let which = wanted.map_or("nothing waits".into(), |name| format!("{} does not wait", name.gate));
+            Err(Error::io(format!("{which} for an approval")).with_hint(others))
+        }
+        _ => Err(Error::io("several waves wait, so name one").with_hint(others)),
+    }
+}
+
+pub fn r#override(args: &OverrideArgs) -> Result<Exit> {
+    if args.reason.trim().is_empty() {
+        return Err(
+            Error::io("--reason is blank").with_hint("say why this plan may break the rule; the audit trail keeps it")
+        );
+    }
+    let (desk, root) = (Desk::open(&args.answer)?, terragucci_core::stage::paths::resolved(".", &args.root));
+    let waiting = desk.waiting(GateName::OVERRIDE);
+    let request = waiting.iter().find(|request| request.name.gate == root).ok_or_else(|| {
+        Error::io(format!("no denial of {root} waits for an override"))
+            .with_hint("`stage tf-apply` records one, if `policy.override` at the base lists someone")
+    })?;
+    let denying: BTreeSet<_> = request.line.rules.iter().flatten().map(String::as_str).collect();
+    if denying != args.rule.iter().map(|rule| rule.trim()).collect() {
+        let hint = format!("give --rule {}", console::shell_word(&Vec::from_iter(denying).join(",")));
+        return Err(Error::io(format!("--rule must name exactly the rules that denied {root}")).with_hint(hint));
+    }
+    desk.answer(request, Some(args.reason.trim()), true)
+}
+
+impl<'a> Desk<'a> {
+    fn open(args: &'a AnswerArgs) -> Result<Self> {
+        let (top, config): (PathBuf, _) = find_top(args.config.as_deref())?;
+        let (project, branch) = (facts::run(facts::forge(None), None, None).project, Branch::of_checkout(&top));
+        let rules = rules::of_checkout(&settings::load_settings(config.as_deref(), &project)?, &top);
+        Ok(Self { args, snapshot: branch.read()?, repository: branch.repository(&project), branch, rules })
+    }
+
+    fn waiting(&self, op: &'static str) -> Vec<Request> {
+        waiting_requests(op, &self.snapshot.ledger, &self.rules)
+    }
+
+    fn show(&self, request: &Request) -> Result<()> {
+        let stored = self.branch.file(&self.snapshot, &request.name.report_path(request.digest()));
+        match stored.map(|json| Report::parse(&json)) {
+            Some(Ok(report)) if request.is_shown_by(&report, &settings::digests()) => {
+                console::print(&(render::summary(&report, &Query::default(), console::style()) + "\n"))?;
+            }
+            None => console::warning("the ledger holds no report of these plans, so they cannot be shown here"),
+            Some(_) => {
+                return Err(Error::io(format!(
+                    "the ledger's report for {} is not of the plans that wait",
+                    request.name.gate
+                ))
+                .with_hint("find out who changed it; if the digests are keyed, check TERRAGUCCI_DIGEST_KEY"));
+            }
+        }
+        let line = &request.line;
+        let facts = [
+            ("Waiting", line.description.as_deref()),
+            ("Repository", line.repository.as_deref()),
+            ("Commit", line.commit.as_deref()),
+            ("Since", Some(&line.timestamp)),
+            ("Digest", Some(request.digest())),
+            ("Exact digest", line.exact_digest.as_deref()),
+        ];
+        let facts =
+            facts.into_iter().filter_map(|(name, text)| Some(format!("{:14}{}\n", format!("{name}:"), visible(text?))));
+        if let Some(other) = line.repository.as_ref().filter(|other| !other.eq_ignore_ascii_case(&self.repository)) {
+            console::warning(&format!(
+                "the job that asks calls its repository {other}, and this checkout is of {}",
+                self.repository
+            ));
+        }
+        console::print(&String::from_iter(facts))
+    }
+
+    fn answer(&self, request: &Request, reason: Option<&str>, asks: bool) -> Result<Exit> {
+        let (args, gate, verb) =
+            (self.args, visible(&request.name.gate), if reason.is_some() { "Override" } else { "Approve" });
+        let actor =
+            args.actor.clone().or_else(|| ["GITHUB_ACTOR", "GITLAB_USER_LOGIN", "USER"].into_iter().find_map(variable));
+        let actor = actor.filter(|name| !name.trim().is_empty() && !name.contains(char::is_control));
+        let actor = actor
+            .ok_or_else(|| Error::io("it is not known who you are").with_hint("give --actor NAME, on one line"))?;
+        let signs = args.sign.is_some() || request.needs_seal(&self.rules);
+        let key = signs.then(|| signing::key(args.sign.clone().flatten())).transpose()?;
+        self.show(request)?;
+        let declines = || {
+            asks && std::io::stdin().is_terminal()
+                && !console::confirm(&format!("{verb} {gate} as {}?", visible(&actor)))
+        };
+        if args.dry_run || declines() {
+            console::print("Nothing was recorded.\n")?;
+            return Ok(if args.dry_run { Exit::Done } else { Exit::Failed });
+        }
+        let at =
+            if signs { seal_time(facts::clock(), request.not_before) } else { facts::clock().max(request.not_before) };
+        // The mark of a sealed line can lie a moment ahead, and no apply should seem to come before its approval.
+        std::thread::sleep(Duration::from_millis((at - facts::clock()).clamp(0, 1000) as u64));
+        let mut line = request.answer(actor.trim(), reason, at);
+        key.map(|key| line.add_seal(|text| signing::sign(&key, text))).transpose()?;
+        self.branch.append(&format!("{verb} {gate}"), |now| {
+            let newest = waiting_requests(request.name.op, &now.ledger, &self.rules)
+                .into_iter()
+                .find(|it| it.name == request.name);
+            match newest.is_some_and(|newest| newest.line != request.line) {
+                true => Err(Error::io(format!("{gate} asked again while you looked"))
+                    .with_hint("run this again to see its plans")),
+                false => Ok((Addition::of([&line]), ())),
+            }
+        })?;
+        if let Some(doubt) = request.doubt(&line, &self.rules) {
+            console::warning(&format!("by the files of this checkout, it will not count: {doubt}"));
+        }
+        let signed = if signs { ", signed" } else { "" };
+        console::print(&format!(
+            "Recorded for {gate} as {}{signed}. Run its job again to apply it.\n",
+            visible(&actor)
+        ))?;
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,159 @@
+//! `stage tf-apply`.
+
+use std::path::{Path, PathBuf};
+
+use terragucci_core::schema::{RefusalReason, Stage, Wave, WaveState};
+use terragucci_core::stage::gate::{Decided, share_of};
+use terragucci_core::view::{counted, listed};
+use terragucci_core::{Error, Report, compare, render};
+
+use super::stage::{print_summary, write_run};
+use crate::args::ApplyArgs;
+use crate::run_directory::RunDirectory;
+use crate::stage::apply::{Ended, Part, Task, apply_wave};
+use crate::stage::{self, Survey, Workplace};
+use crate::{Exit, Result, console, facts, host};
+
+pub fn run(args: &ApplyArgs) -> Result<Exit> {
+    if !args.repository.root.is_empty() {
+        return Err(Error::io("--root cannot narrow an apply, since an approval covers a whole wave")
+            .with_hint("leave it out; `waves.canary` gives some roots a wave of their own"));
+    }
+    super::report::check_report_url(args.output.report_url.as_deref())?;
+    let mut place = Workplace::new(&args.repository)?;
+    place.lock(&args.output.out);
+    let mut survey = Survey::new(&args.repository, &place, Stage::Apply)?;
+    if let Some(gate) = args.gate {
+        survey.repository.settings.ask_for_gate(gate);
+        if survey.repository.settings.config.gate != gate {
+            console::warning("--gate does not count, because the config asks for a stricter one");
+        }
+    }
+    let (first, last) = (args.wave.get(), survey.last_wave());
+    if first > last {
+        console::print(&format!("There is no wave {first}: the repository has {}.\n", counted(last as usize, "wave")))?;
+        return Ok(Exit::Done);
+    }
+    for wave in first..=if args.rest { last } else { first } {
+        if wave > first {
+            keep_as_wave(&args.output.out, wave - 1)?;
+            place.renew_scratch()?;
+        }
+        let exit = run_wave(args, &mut survey, &place, wave)?;
+        if exit != Exit::Done {
+            return Ok(exit);
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32) -> Result<Exit> {
+    survey.select_wave(wave);
+    let asked = args.shares.map(|shares| shares.map_or(survey.repository.settings.jobs.unwrap_or(1) as u32, u32::from));
+    let shares = asked.unwrap_or(1).min(survey.selection.roots.len() as u32);
+    let file = args.decided.clone().unwrap_or_else(|| PathBuf::from(format!("terragucci-wave/wave-{wave}.json")));
+    let part = match args.share.map(u32::from) {
+        None if asked.is_some() => Part::Decide,
+        None => Part::Whole,
+        Some(share) if Some(share) > asked => return Err(Error::io("--share is greater than --shares")),
+        Some(share) => {
+            let decided = host::read_file(&file).and_then(Decided::parse).map_err(|error| {
+                error.about(file.display()).with_hint("run the wave with --shares alone first, and hand on its file")
+            })?;
+            if (decided.wave, decided.shares, &decided.commit) != (wave, shares, &survey.run.commit) {
+                let what = format!(
+                    "wave {} of {} in {}",
+                    decided.wave,
+                    decided.commit,
+                    counted(decided.shares as usize, "share")
+                );
+                console::error(&Error::io(format!("it decides {what}, which is not this job's")).about(file.display()));
+                return Ok(Exit::Failed);
+            }
+            let mut positions = 0..;
+            survey.selection.roots.retain(|_, _| positions.next().map(|at| share_of(at, shares)) == Some(share));
+            Part::Share(share, decided)
+        }
+    };
+    if survey.selection.roots.is_empty() {
+        console::print(&format!("Wave {wave} has no root for this share.\n"))?;
+        return Ok(Exit::Done);
+    }
+    let task = Task { wave, part, mode: args.approval };
+    if matches!(task.part, Part::Decide) {
+        // An earlier run's decision must not outlast a wave that now waits.
+        _ = std::fs::remove_file(&file);
+    }
+    survey.run.started = facts::now()?;
+    let out = RunDirectory::open(&args.output.out)?;
+    let Ended { mut built, approved_report, error } = apply_wave(survey, place, &out, &task)?;
+    write_run(&mut built, out, survey, place, &args.output)?;
+    let report = &built.report;
+    print_summary(report, &args.output.out)?;
+    error.map_or(Ok(()), Err)?;
+    if let Some(approved) = approved_report {
+        let moved = render::comparison_text(&compare(&approved, report), console::style().brief());
+        console::print(&format!("\nSince the approval:\n\n{moved}"))?;
+    }
+    let Some(wave) = report.waves.first() else { return Ok(Exit::Failed) };
+    if wave.state == Some(WaveState::Applying) {
+        let json = Decided::new(wave, &report.roots, shares, &report.run.commit).to_json();
+        let written = file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&file, json));
+        written.map_err(|error| console::io_error(file.display(), &error))?;
+        console::print(&format!("Decided for {}: {}\n", counted(shares as usize, "share"), file.display()))?;
+    }
+    let exit = exit(report, wave, &format!("wave-{}", wave.number), matches!(task.part, Part::Share(..)));
+    Ok(stage::interruption("the report says how far the apply got").unwrap_or(exit))
+}
+
+/// Says what became of a wave, and what a person can do about it. `gate` is as `approve` takes it.
+pub fn exit(report: &Report, wave: &Wave, gate: &str, is_share: bool) -> Exit {
+    let approve = match is_share {
+        true => "run the job that decides the wave again".into(),
+        false => format!(
+            "`terragucci approve {gate} --plan {}`, and run this job again",
+            wave.set_digest.as_deref().unwrap_or_default()
+        ),
+    };
+    let Some(refusal) = &wave.refused else {
+        if wave.state != Some(WaveState::Waiting) {
+            return super::report::exit(report, &[]);
+        }
+        console::waiting(&format!("{gate} needs an approval, and nothing was applied"), &approve);
+        return Exit::Look;
+    };
+    let roots = listed(refusal.roots.iter(), 10);
+    let by = refusal.by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default();
+    let may_override = report.policy.as_ref().is_some_and(|policy| policy.overriders.is_some());
+    let denied =
+        refusal.roots.iter().filter_map(|root| Some((root, report.root(root)?.policy.as_ref()?.rules.as_ref()?)));
+    let overriding = denied.take(1).filter(|_| may_override).map(|(root, rules)| {
+        format!(
+            ", or `terragucci override {} --rule {} --reason …`",
+            console::shell_word(root),
+            console::shell_word(&rules.join(","))
+        )
+    });
+    let mend = format!("mend the code{}", String::from_iter(overriding));
+    let (cause, hint, exit) = match refusal.reason {
+        RefusalReason::Policy => (format!("policy refused {roots}"), mend, Exit::Failed),
+        RefusalReason::Override => {
+            (format!("the plan is not the one that was overridden{by}: {roots}"), mend, Exit::Moved)
+        }
+        _ if is_share => (format!("these plans are not cleared to apply: {roots}"), approve, Exit::Moved),
+        _ => (format!("plans moved after the {}{by}: {roots}", refusal.reason), approve, Exit::Moved),
+    };
+    console::error(&Error::io(format!("nothing was applied, because {cause}")).with_hint(hint));
+    exit
+}
+
+/// Copies a run directory to `wave-<number>` inside it, before the next wave's report takes its place.
+fn keep_as_wave(out: &Path, number: u32) -> Result<()> {
+    let copy = RunDirectory::open(&out.join(format!("wave-{number}")))?;
+    for name in crate::run_directory::files_of(out) {
+        let text = std::fs::read_to_string(out.join(&name)).map_err(|error| console::io_error(&name, &error))?;
+        copy.write(&name, &mut |part| part(&text))?;
+    }
+    let previous = copy.previous();
+    copy.commit(previous)
+}

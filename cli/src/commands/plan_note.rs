@@ -1,0 +1,57 @@
+//! `plan-note`: one comment on the pull request, kept up to date.
+
+use terragucci_core::Error;
+use terragucci_core::schema::Stage;
+use terragucci_core::stage::gate::{comment_body, noted_head};
+
+use crate::args::PlanNoteArgs;
+use crate::forge::Client;
+use crate::{Exit, Result, console, facts, host, settings};
+
+pub fn run(args: &PlanNoteArgs) -> Result<Exit> {
+    let report = super::read_report(&args.report)?;
+    if report.run.stage != Stage::Plan || report.is_of_hosts() {
+        return Err(Error::io("this is not the report of a plan")
+            .about(args.report.display())
+            .with_hint("give that of `stage tf-plan`"));
+    }
+    let forge = facts::forge(args.forge.map(Into::into).or(settings::load_config(args.config.as_deref())?.forge));
+    let number = facts::run(forge, None, None).pull_request.or(report.run.pull_request.clone());
+    let number = args.pr.or(number.and_then(|number| number.parse().ok()));
+    let number = number
+        .ok_or_else(|| Error::io("there is no pull request to comment on").with_hint("give --pr, or set TG_PR"))?;
+    let folder = if args.report.is_dir() { Some(&*args.report) } else { args.report.parent() };
+    let note =
+        folder.and_then(|folder| host::read_file(&folder.join("note.md")).and_then(terragucci_core::decode_text).ok());
+    let head = facts::head_behind(&report.run.commit);
+    let note = note.filter(|note| noted_head(note).as_ref() == Some(&report.run.commit));
+    let body = comment_body(&report, &note.unwrap_or_default(), &head, forge);
+    if args.dry_run {
+        return console::print(&body).map(|()| Exit::Done);
+    }
+
+    let client = Client::new(forge)?;
+    let (request, authors, comments) = (client.pull_request(number)?, client.note_authors()?, client.comments(number)?);
+    let earlier = comments.iter().rev().find(|comment| comment.is_note_by(&authors));
+    if head != request.head {
+        console::warning(&format!(
+            "the report is of {head}, and the pull request is at {}; no review will count for it",
+            request.head
+        ));
+    }
+    let done = match earlier {
+        Some(_) if head != request.head && request.note(&comments, &authors).is_some() => "Left the newer note",
+        // An edit would void the reviews that came before it.
+        Some(earlier) if earlier.body.trim() == body.trim() => "Left the same note",
+        _ => {
+            let author = client.put_comment(number, earlier.map(|comment| comment.id), &body)?;
+            if !author.is_empty() && !authors.iter().any(|name| name.eq_ignore_ascii_case(&author)) {
+                console::warning(&format!(
+                    "set TG_NOTE_AUTHOR={author} here and for the apply, or this note will not be found again"
+                ));
+            }
+            if earlier.is_some() { "Updated the note" } else { "Posted the note" }
+        }
+    };
+    console::print(&format!("{done} on pull request {number}.\n")).map(|()| Exit::Done)
+}

@@ -1,0 +1,172 @@
+//! The ledger's branch on `origin`. It is read and written through git's objects, so the checkout, its index and its
+//! branches stay as they are.
+
+use std::collections::BTreeMap;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use terragucci_core::Error;
+use terragucci_core::stage::gate::{BRANCH, Ledger, Line};
+use terragucci_core::stage::last_lines;
+
+use crate::{Result, child, http};
+
+/// Of rivals, one wins each round.
+const MAX_TRIES: u32 = 60;
+
+pub struct Branch {
+    folder: PathBuf,
+    remote: String,
+}
+
+pub struct Snapshot {
+    /// `None` while there is no branch.
+    pub commit: Option<String>,
+    pub ledger: Ledger,
+}
+
+#[derive(Default)]
+pub struct Addition {
+    /// Each goes to the end of the file at its path.
+    pub lines: Vec<(String, String)>,
+    pub files: Vec<(String, String)>,
+}
+
+impl Addition {
+    pub fn of<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Self {
+        Self { lines: lines.into_iter().map(|line| (line.path(), line.to_json())).collect(), files: Vec::new() }
+    }
+}
+
+fn failure(doing: &str, cause: &str) -> Error {
+    Error::io(format!("the ledger, {BRANCH}, could not be {doing}: {cause}"))
+        .with_hint(format!("this needs a git checkout whose remote `origin` it may read, and push {BRANCH} to"))
+}
+
+/// It stays in our process group, so that ssh can ask for a passphrase.
+fn output(command: &mut Command) -> std::result::Result<Vec<u8>, String> {
+    let ran = command.output().map_err(|_| "git is not on PATH")?;
+    if ran.status.success() { Ok(ran.stdout) } else { Err(last_lines(&String::from_utf8_lossy(&ran.stderr), 6)) }
+}
+
+fn text(command: &mut Command) -> std::result::Result<String, String> {
+    Ok(String::from_utf8_lossy(&output(command)?).trim_end().into())
+}
+
+impl Branch {
+    pub fn of_checkout(folder: &Path) -> Self {
+        let top = text(child::command("git").current_dir(folder).args(["rev-parse", "--show-toplevel"]));
+        Self { folder: top.map_or_else(|_| folder.into(), PathBuf::from), remote: "origin".into() }
+    }
+
+    fn git(&self, arguments: &[&str]) -> Command {
+        let mut command = child::command("git");
+        // The checkout's hooks are about its code, and a change may have written them.
+        for setting in ["core.hooksPath=/dev/null", "core.splitIndex=false", "gc.auto=0", "maintenance.auto=false"] {
+            command.args(["-c", setting]);
+        }
+        command.current_dir(&self.folder).env("LC_ALL", "C").args(arguments);
+        command
+    }
+
+    /// What a line calls this repository. A project that is only a folder's name differs from one clone to the next.
+    pub fn repository(&self, project: &str) -> String {
+        let remote = || {
+            let url = text(&mut self.git(&["remote", "get-url", &self.remote])).ok()?;
+            self.folder.join(url.trim_start_matches("file://")).canonicalize().ok()
+        };
+        let remote = (!project.contains('/')).then(remote).flatten();
+        remote.map_or_else(|| project.into(), |path| path.to_string_lossy().into_owned())
+    }
+
+    fn tip(&self) -> std::result::Result<Option<String>, String> {
+        let name = format!("refs/heads/{BRANCH}");
+        let listed = text(&mut self.git(&["ls-remote", "--", &self.remote, &name]))?;
+        Ok(listed.lines().filter_map(|line| line.split_once('\t')).find(|(_, of)| *of == name).map(|(id, _)| id.into()))
+    }
+
+    pub fn read(&self) -> Result<Snapshot> {
+        let read = || {
+            let Some(commit) = self.tip()? else { return Ok(Snapshot { commit: None, ledger: Ledger::default() }) };
+            let fetch =
+                ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
+            output(self.git(&fetch).args(["--", &self.remote, &format!("refs/heads/{BRANCH}")]))?;
+            let paths = text(&mut self.git(&["ls-tree", "-r", "--name-only", "-z", &commit, "_gates"]))?;
+            let mut files = BTreeMap::new();
+            for path in paths.split('\0').filter(|path| path.ends_with(".jsonl")) {
+                files.insert(path.into(), String::from_utf8_lossy(&self.blob(&commit, path)?).into_owned());
+            }
+            Ok(Snapshot { commit: Some(commit), ledger: Ledger(files) })
+        };
+        read().map_err(|cause: String| failure("read", &cause))
+    }
+
+    fn blob(&self, commit: &str, path: &str) -> std::result::Result<Vec<u8>, String> {
+        output(&mut self.git(&["cat-file", "blob", &format!("{commit}:{path}")]))
+    }
+
+    pub fn file(&self, snapshot: &Snapshot, path: &str) -> Option<String> {
+        String::from_utf8(self.blob(snapshot.commit.as_ref()?, path).ok()?).ok()
+    }
+
+    /// Adds what `decide` makes of the ledger. If someone else writes first, it decides again on what they left.
+    pub fn append<T>(&self, message: &str, mut decide: impl FnMut(&Snapshot) -> Result<(Addition, T)>) -> Result<T> {
+        let (mut snapshot, mut tries, mut stalls) = (self.read()?, 0, 0);
+        loop {
+            let (addition, result) = decide(&snapshot)?;
+            if addition.lines.is_empty() {
+                return Ok(result);
+            }
+            let commit = self.commit(&snapshot, &addition, message).map_err(|cause| failure("written", &cause))?;
+            let push =
+                ["push", "--quiet", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--", &self.remote];
+            let Err(cause) = output(self.git(&push).arg(format!("{commit}:refs/heads/{BRANCH}"))) else {
+                return Ok(result);
+            };
+            http::back_off(tries);
+            let newer = self.read()?;
+            if newer.commit == Some(commit) {
+                return Ok(result);
+            }
+            (tries, stalls) = (tries + 1, if newer.commit == snapshot.commit { stalls + 1 } else { 0 });
+            if tries == MAX_TRIES || stalls == 4 {
+                return Err(failure("pushed", &cause));
+            }
+            snapshot = newer;
+        }
+    }
+
+    fn commit(&self, parent: &Snapshot, addition: &Addition, message: &str) -> std::result::Result<String, String> {
+        let mut files: BTreeMap<_, _> =
+            addition.files.iter().map(|(path, text)| (path, text.clone().into_bytes())).collect();
+        for (path, line) in &addition.lines {
+            if !files.contains_key(path) {
+                let stored = parent.commit.as_ref().filter(|_| parent.ledger.0.contains_key(path));
+                files.insert(path, stored.map_or(Ok(Vec::new()), |commit| self.blob(commit, path))?);
+            }
+            let bytes = files.entry(path).or_default();
+            bytes.extend(bytes.last().filter(|last| **last != b'\n').map(|_| b'\n'));
+            bytes.extend(line.bytes().chain([b'\n']));
+        }
+        let no_room = |error| crate::console::io_error("the temporary folder", &error).to_string();
+        let scratch = tempfile::tempdir().map_err(no_room)?;
+        let with_index =
+            |arguments: &[&str]| text(self.git(arguments).env("GIT_INDEX_FILE", scratch.path().join("index")));
+        with_index(&["read-tree", parent.commit.as_deref().unwrap_or("--empty")])?;
+        for (path, bytes) in files {
+            let mut input = tempfile::tempfile().map_err(no_room)?;
+            input.write_all(&bytes).and_then(|()| input.rewind()).map_err(no_room)?;
+            let id = text(self.git(&["hash-object", "-w", "--stdin"]).stdin(input))?;
+            with_index(&["update-index", "--add", "--cacheinfo", "100644", &id, path])?;
+        }
+        let mut command = self.git(&["commit-tree", &with_index(&["write-tree"])?, "-m", message]);
+        command.args(parent.commit.iter().flat_map(|commit| ["-p", commit]));
+        for role in ["GIT_AUTHOR", "GIT_COMMITTER"] {
+            if output(&mut self.git(&["var", &format!("{role}_IDENT")])).is_err() {
+                command.env(format!("{role}_NAME"), "terragucci").env(format!("{role}_EMAIL"), "terragucci@localhost");
+            }
+        }
+        text(&mut command)
+    }
+}

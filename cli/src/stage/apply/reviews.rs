@@ -1,0 +1,38 @@
+//! The pull request behind an apply, and the note on it.
+
+use terragucci_core::schema::Report;
+use terragucci_core::stage::gate::{Comment, NoteFacts, PullRequest, Reviewed, reviewed};
+use terragucci_core::{Error, Forge};
+
+use crate::Result;
+use crate::forge::Client;
+
+pub struct Origin {
+    client: Client,
+    request: PullRequest,
+    note: Option<Comment>,
+}
+
+impl Origin {
+    pub fn find(forge: Forge, pull_request: Option<&str>, commit: &str) -> Result<Self> {
+        let client = Client::new(forge)?;
+        let number = match pull_request.and_then(|number| number.parse().ok()) {
+            Some(number) => number,
+            None => client.merged_as(commit)?.ok_or_else(|| Error::io("no pull request was merged as this commit"))?,
+        };
+        let request = client.pull_request(number)?;
+        let note = request.note(&client.comments(number)?, &client.note_authors()?).cloned();
+        Ok(Self { client, request, note })
+    }
+
+    pub fn reviewed(&self, wave: u32) -> Result<Reviewed> {
+        Ok(reviewed(wave, &self.request, self.note.as_ref(), &self.client.reviews(&self.request)?))
+    }
+
+    pub fn describe(&self, report: &mut Report) {
+        crate::facts::set_pull_request(&mut report.run, self.client.forge, self.request.number);
+        let facts = self.note.as_ref().map(|note| NoteFacts::of(&note.body));
+        let preview = facts.and_then(|facts| facts.preview(self.request.number, &report.roots));
+        report.waves.iter_mut().for_each(|wave| wave.preview.clone_from(&preview));
+    }
+}

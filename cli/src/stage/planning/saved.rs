@@ -1,0 +1,54 @@
+//! A saved plan that waits for its apply.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use terragucci_core::stage::Backend;
+
+use crate::settings::variable;
+use crate::stage::Workplace;
+use crate::stage::tools::copy_hashed;
+use crate::stage::tools::wrapper::Orders;
+
+pub struct Saved {
+    pub folder: PathBuf,
+    /// Of the file when it was read for the report, which is before any step could touch it.
+    hash: String,
+    /// For a unit, what its plan was run with.
+    pub orders: Orders,
+    pub backend: Backend,
+}
+
+fn hash(folder: &Path) -> io::Result<String> {
+    copy_hashed(File::open(folder.join("tfplan"))?, io::sink())
+}
+
+impl Saved {
+    pub fn new(folder: &Path, backend: Backend) -> Result<Self, String> {
+        let hash = hash(folder).map_err(|_| "the binary saved no plan")?;
+        Ok(Self { folder: folder.into(), hash, orders: Orders::default(), backend })
+    }
+
+    pub fn file(&self) -> PathBuf {
+        self.folder.join("tfplan")
+    }
+
+    pub fn is_intact(&self) -> bool {
+        hash(&self.folder).is_ok_and(|now| now == self.hash)
+    }
+}
+
+/// What `init` recorded in `data`, when it ran in `folder`.
+pub fn backend_in(place: &Workplace, folder: &Path, data: &Path) -> Backend {
+    let workspace = variable("TF_WORKSPACE").or_else(|| fs::read_to_string(data.join("environment")).ok());
+    let folder = folder.strip_prefix(&place.top).unwrap_or(folder).to_string_lossy();
+    Backend::new(fs::read(data.join("terraform.tfstate")).ok().as_deref(), &workspace.unwrap_or_default(), &folder)
+}
+
+/// Left out where the user has given one.
+pub fn lock_timeout(verb: &str) -> Option<&'static str> {
+    let names = ["TF_CLI_ARGS".into(), format!("TF_CLI_ARGS_{verb}")];
+    (!names.iter().filter_map(|name: &String| variable(name)).any(|flags| flags.contains("-lock-timeout")))
+        .then_some("-lock-timeout=5m")
+}

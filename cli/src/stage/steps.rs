@@ -1,0 +1,61 @@
+//! The commands that a config puts before and after the binary's.
+
+use std::path::Path;
+
+use terragucci_core::schema::{Moment, StepRun, StepStatus};
+use terragucci_core::stage::last_lines;
+use terragucci_core::stage::settings::Step;
+
+use super::process::run;
+use super::{Survey, Workplace};
+use crate::child;
+
+pub struct Steps<'a> {
+    pub survey: &'a Survey,
+    pub place: &'a Workplace,
+    pub root: &'a str,
+}
+
+impl Steps<'_> {
+    pub fn at(&self, moment: Moment) -> impl Iterator<Item = &Step> {
+        let repository = &self.survey.repository;
+        let moment = match moment {
+            Moment::BeforePlan if repository.is_drift => Moment::BeforeDrift,
+            Moment::AfterPlan if repository.is_drift => Moment::AfterDrift,
+            moment => moment,
+        };
+        let steps = repository.settings.steps.iter();
+        steps.filter(move |step| step.when == moment && (step.roots.is_empty() || step.roots.matches(self.root)))
+    }
+
+    /// Adds each to `records`. The error is the root's.
+    pub fn run(&self, moment: Moment, plan_file: Option<&Path>, records: &mut Vec<StepRun>) -> Result<(), String> {
+        for step in self.at(moment) {
+            let mut command = child::command("sh");
+            command.arg("-c").arg(format!("exec 2>&1; {}", step.run)).current_dir(self.place.path(self.root));
+            command.envs([
+                ("TG_STAGE", self.survey.run.stage.as_str()),
+                ("TG_STEP", step.when.as_str()),
+                ("TG_ROOT", self.root),
+            ]);
+            command.env("TG_REPO", &self.place.top).envs(plan_file.map(|file| ("TG_PLAN_FILE", file)));
+            self.place.set_data_folder(&mut command, self.root);
+            let ran = run(&mut command);
+            let mut record = StepRun::default();
+            (record.name, record.when) = (step.name.clone(), step.when.clone());
+            (record.exit, record.seconds) = (ran.code.map(i64::from), (ran.seconds * 10.0).round() / 10.0);
+            record.status = match (ran.is_ok(), step.holds) {
+                (true, _) => StepStatus::Passed,
+                (false, true) => StepStatus::Approval,
+                (false, false) => StepStatus::Failed,
+            };
+            records.push(record);
+            if !ran.is_ok() && !step.holds {
+                let code = ran.code.map_or("was killed".into(), |code| format!("failed with exit code {code}"));
+                let output = last_lines(&(ran.text() + &ran.stderr), 20);
+                return Err(format!("the step `{}` {code}\n{output}", step.name).trim_end().into());
+            }
+        }
+        Ok(())
+    }
+}
