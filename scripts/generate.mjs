@@ -1,5 +1,5 @@
 // Writes wasm/js/generated: wasm-pack's output as one module, and the documents' types from their schemas.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { compile } from "json-schema-to-typescript";
 import { inRepository, inTarget } from "./paths.mjs";
 
@@ -48,9 +48,8 @@ const markAnyValue = (_, part) =>
     : part;
 
 const options = { additionalProperties: false, bannerComment: "", unknownAny: true, style: { printWidth: 120 } };
-for (const file of readdirSync(inRepository("schemas"))) {
-  const name = file.replace(".schema.json", "");
-  const schema = JSON.parse(readFileSync(inRepository(`schemas/${file}`), "utf8"), markAnyValue);
+for (const name of ["report", "diff"]) {
+  const schema = JSON.parse(readFileSync(inRepository(`schemas/${name}.schema.json`), "utf8"), markAnyValue);
   const title = name === "diff" ? "Comparison" : name;
   write(`${name}.ts`, await compile({ ...schema, title }, title, options));
 }

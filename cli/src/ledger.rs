@@ -9,6 +9,7 @@ use std::process::Command;
 use terragucci_core::Error;
 use terragucci_core::stage::gate::{BRANCH, Ledger, Line};
 use terragucci_core::stage::last_lines;
+use terragucci_core::store::LedgerCommit;
 
 use crate::{Result, child, http};
 
@@ -58,6 +59,44 @@ impl Branch {
     pub fn of_checkout(folder: &Path) -> Self {
         let top = text(child::command("git").current_dir(folder).args(["rev-parse", "--show-toplevel"]));
         Self { folder: top.map_or_else(|_| folder.into(), PathBuf::from), remote: "origin".into() }
+    }
+
+    pub fn has_remote(&self) -> bool {
+        output(&mut self.git(&["remote", "get-url", &self.remote])).is_ok()
+    }
+
+    /// What each commit did to the lines, oldest first. `None` while there is no branch.
+    pub fn log(&self) -> Result<Option<String>> {
+        let flags = [
+            "log",
+            "--reverse",
+            "--first-parent",
+            "-m",
+            "--patch",
+            "--unified=0",
+            "--text",
+            "--no-renames",
+            "--no-color",
+        ];
+        let plain = [
+            "--no-ext-diff",
+            "--no-textconv",
+            "--no-show-signature",
+            "--src-prefix=a/",
+            "--dst-prefix=b/",
+            LedgerCommit::FORMAT,
+        ];
+        let log = |commit: String| text(self.git(&flags).args(plain).args([&commit, "--", "_gates/*.jsonl"]));
+        self.read()?.commit.map(log).transpose().map_err(|cause| failure("read", &cause))
+    }
+
+    /// The same for a repository that is not checked out here.
+    pub fn log_of(url: &str) -> Result<Option<String>> {
+        let folder = tempfile::tempdir().map_err(|error| crate::console::io_error("the temporary folder", &error))?;
+        let local = Path::new(url).canonicalize().map(|path| path.to_string_lossy().into_owned());
+        let branch = Self { folder: folder.path().into(), remote: local.unwrap_or_else(|_| url.into()) };
+        output(&mut branch.git(&["init", "--quiet", "--bare"])).map_err(|cause| failure("read", &cause))?;
+        branch.log()
     }
 
     fn git(&self, arguments: &[&str]) -> Command {

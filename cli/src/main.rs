@@ -23,6 +23,8 @@ mod signals;
 mod signing;
 #[cfg(unix)]
 mod stage;
+#[cfg(unix)]
+mod store;
 
 use std::process::ExitCode;
 
@@ -64,6 +66,14 @@ fn main() -> ExitCode {
         Command::Override(args) => commands::answer::r#override(&args),
         #[cfg(unix)]
         Command::PlanNote(args) => commands::plan_note::run(&args),
+        #[cfg(unix)]
+        Command::Upload(args) => commands::store::upload(&args),
+        #[cfg(unix)]
+        Command::Estate(args) => commands::store::estate(&args),
+        #[cfg(unix)]
+        Command::Audit(args) => commands::store::audit(&args),
+        #[cfg(unix)]
+        Command::Reindex(args) => commands::store::reindex(&args),
         Command::Show(args) => commands::show::run(&args),
         Command::Diff(args) => commands::diff::run(&args),
         Command::Verify(args) => commands::verify::run(&args),

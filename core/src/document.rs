@@ -9,9 +9,11 @@ use crate::schema::{Comparison, REPORT_SCHEMA, Report, UnknownMembers};
 /// A value of a plan sits a little deeper in a report.
 const MAX_REPORT_DEPTH: usize = MAX_DEPTH + 32;
 
-/// The line that opens the report inside a page. Put together so that the viewer's own code does not hold it.
-pub(crate) fn island_opening() -> String {
-    format!("<script type=\"application/json\" id={}>", json::quoted("terragucci-report"))
+pub(crate) const REPORT_ISLAND: &str = "terragucci-report";
+
+/// The line that opens a document inside a page. Put together so that the viewer's own code does not hold it.
+pub(crate) fn island_opening(id: &str) -> String {
+    format!("<script type=\"application/json\" id={}>", json::quoted(id))
 }
 
 /// Our extension fields, by the path of the objects that hold them.
@@ -111,7 +113,8 @@ fn check_schema(root: Node<'_>) -> Result<()> {
 }
 
 fn island(page: &str) -> Result<&str> {
-    let (_, rest) = page.split_once(&island_opening()).ok_or_else(|| not_a_report("this page holds no report"))?;
+    let (_, rest) =
+        page.split_once(&island_opening(REPORT_ISLAND)).ok_or_else(|| not_a_report("this page holds no report"))?;
     rest.split_once("</script>").map(|(json, _)| json).ok_or_else(|| not_a_report("this page stops early"))
 }
 

@@ -66,6 +66,10 @@ pub mod render;
 #[cfg(feature = "stage")]
 #[doc(hidden)]
 pub mod stage;
+/// For the command line. It is not part of the stable interface.
+#[cfg(feature = "stage")]
+#[doc(hidden)]
+pub mod store;
 #[cfg(feature = "engine")]
 mod terraform;
 #[cfg(feature = "stage")]

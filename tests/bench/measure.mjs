@@ -6,8 +6,9 @@ const GNU_TIME = process.platform === "linux" && existsSync("/usr/bin/time");
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** The wall time of a command in seconds, and its peak memory in MB where GNU time is installed. */
-function measure({ command, writes, env }) {
+function measure({ command, writes, env, prepare }) {
   if (writes) rmSync(writes, { recursive: true, force: true });
+  prepare?.();
   // Or the disk would still be busy with the run before.
   spawnSync("sync");
   const [program, ...args] = GNU_TIME ? ["/usr/bin/time", "-f", "%M", ...command] : command;

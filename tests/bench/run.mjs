@@ -7,6 +7,7 @@ import { growth } from "./growth.mjs";
 import { estate, instances } from "./inputs.mjs";
 import { peers } from "./peers.mjs";
 import { stage } from "./stage.mjs";
+import { store } from "./store.mjs";
 import { measureViewer } from "./viewer.mjs";
 
 const { values, positionals } = parseArgs({
@@ -49,6 +50,9 @@ if (wants("viewer") && chromiumPath) {
 if (wants("stage") && positionals.length === 0) {
   const programs = ["tofu", "terraform"].filter((program) => onPath([program]));
   print("Planning 50 roots", Object.fromEntries(programs.map((program) => [program, stage(work, program)])));
+}
+if (wants("store") && positionals.length === 0) {
+  for (const [title, rows] of Object.entries(store(work))) print(title, rows);
 }
 if (wants("growth") && positionals.length === 0) {
   for (const [title, rows] of Object.entries(growth(work, values.shape))) print(title, rows);

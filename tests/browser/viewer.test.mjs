@@ -1,14 +1,13 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import axe from "axe-core";
-import { fixture, launch, repository, scratch, terragucci } from "./support.mjs";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { assertAccessible, open, sees } from "./page.mjs";
+import { fixture, repository, scratch, terragucci } from "./support.mjs";
 
 const MAX_VIEWER_BYTES = 450_000;
 const folder = scratch();
-let browser;
 
 function report(name, ...inputs) {
   terragucci("report", ...inputs, "--out", join(folder, name));
@@ -34,25 +33,6 @@ const fleet = report("before", fixture("terraform/fleet/before"));
 const amended = report("after", fixture("terraform/fleet/after"));
 const everySection = pageOf("every.html", fixture("reports/every-section.json"));
 
-before(async () => (browser = await launch()));
-after(() => browser.close());
-
-/** Opens a page from `file://`. The test fails if the page makes a request or logs an error. */
-async function open(t, file, fragment = "", options = {}) {
-  const page = await browser.newPage(options);
-  const [url, problems] = [pathToFileURL(file).href, []];
-  page.setDefaultTimeout(20_000);
-  page.on("request", (request) => request.url().startsWith(url) || problems.push(request.url()));
-  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("dialog", (dialog) => problems.push(dialog.message()));
-  t.after(() => page.close().then(() => assert.deepEqual(problems, [])));
-  await page.goto(url + fragment);
-  if (options.javaScriptEnabled !== false) await page.waitForSelector('html[data-viewer="ready"]');
-  return page;
-}
-
-const sees = (scope, text) => scope.getByText(text).first().waitFor();
 const byId = (page, id) => page.locator(`[id="${id}"]`);
 
 test("the first screen names what needs a person, in order", async (t) => {
@@ -279,15 +259,7 @@ for (const colorScheme of ["light", "dark"]) {
     ];
     for (const [file, fragment] of pages) {
       const page = await open(t, file, fragment, { colorScheme });
-      await page.evaluate(axe.source);
-      const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      assert.deepEqual(
-        serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
-        [],
-      );
-      await page.setViewportSize({ width: 360, height: 740 });
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+      await assertAccessible(page);
     }
   });
 }

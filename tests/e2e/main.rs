@@ -18,10 +18,13 @@ mod query;
 mod real_binaries;
 mod redaction;
 mod schema_check;
+mod schemas;
 #[cfg(unix)]
 mod servers;
 #[cfg(unix)]
 mod stage;
+#[cfg(unix)]
+mod store;
 mod streams;
 mod support;
 mod terragrunt;

@@ -72,6 +72,29 @@ impl Server {
         Some(server)
     }
 
+    /// Azurite, with the container `reports` in `testaccount`. The sandbox gets its key.
+    pub fn azurite(sandbox: &mut Sandbox) -> Option<Self> {
+        (has_tool("azurite-blob") && has_tool("curl")).then_some(())?;
+        let ([port], key) = (free_ports(), "dGVzdHNlY3JldA==");
+        sandbox
+            .variables
+            .extend([("AZURITE_ACCOUNTS", format!("testaccount:{key}")), ("AZURE_STORAGE_KEY", key.into())]);
+        let flags = "--blobHost 127.0.0.1 --inMemoryPersistence --disableTelemetry --skipApiVersionCheck --silent";
+        let server = Self::start(sandbox, &format!("azurite-blob --blobPort {port} {flags}"), port);
+        let signed = "PUT\\n\\n\\n\\n\\n\\n\\n\\n\\n\\n\\n\\nx-ms-version:2021-08-06\\n/testaccount/testaccount/reports\\nrestype:container";
+        let signature = format!(
+            "$(node -p \"require('crypto').createHmac('sha256', 'testsecret').update('{signed}').digest('base64')\")"
+        );
+        let headers = format!("-H x-ms-version:2021-08-06 -H \"authorization: SharedKey testaccount:{signature}\"");
+        sandbox
+            .shell(&format!(
+                "curl -sS --fail-with-body -X PUT {headers} {}/testaccount/reports?restype=container",
+                server.url
+            ))
+            .exits(0);
+        Some(server)
+    }
+
     /// Gitea, with these users, whose passwords are `password`. The first is its administrator.
     pub fn gitea(sandbox: &Sandbox, users: &[&str]) -> Option<Self> {
         (has_tool("gitea") && has_tool("curl")).then_some(())?;
@@ -79,15 +102,21 @@ impl Server {
         sandbox.write(
             "gitea/app.ini",
             format!(
-                "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\nWORK_PATH = {folder}\n\
+                "WORK_PATH = {folder}\n\
                  [server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nROOT_URL = http://127.0.0.1:{port}/\n\
                  DISABLE_SSH = true\nOFFLINE_MODE = true\n[database]\nDB_TYPE = sqlite3\nSQLITE_TIMEOUT = 30000\n\
                  [security]\nINSTALL_LOCK = true\nPASSWORD_HASH_ALGO = pbkdf2$1000$50\n[api]\nMAX_RESPONSE_ITEMS = 2\n\
                  [cron.update_checker]\nENABLED = false\n[indexer]\nISSUE_INDEXER_TYPE = db\n"
             ),
         );
+        // It does not run as root.
+        let is_root = rustix::process::getuid().is_root();
+        let user = if is_root { "setpriv --reuid nobody --regid nogroup --clear-groups" } else { "" };
+        if is_root {
+            sandbox.shell("chmod o+x . && cp $(command -v gitea) gitea/ && chown -R nobody gitea").exits(0);
+        }
         let gitea = format!(
-            "env GITEA_I_AM_BEING_UNSAFE_RUNNING_AS_ROOT=true gitea --config {folder}/app.ini --work-path {folder}"
+            "{user} env -u USER HOME={folder} TMPDIR={folder} PATH={folder}:$PATH gitea --config {folder}/app.ini --work-path {folder}"
         );
         let create =
             format!("admin user create --admin --username {0} --password password --email {0}@example.com", users[0]);

@@ -4,11 +4,13 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{LazyLock, Mutex};
+use std::sync::Mutex;
 
 use serde_json::{Value, json};
 use terragucci_core::render::{self, Style, Viewer};
 use terragucci_core::{Error, Forge, Host, Input, Options, Query, Report, build};
+
+pub use crate::schemas::assert_valid;
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
@@ -27,7 +29,7 @@ pub fn expected(part: &str) -> serde_json::Map<String, Value> {
 }
 
 /// Written past the test harness, which would swallow it.
-fn say_skipped(what: &str) {
+pub fn say_skipped(what: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     std::io::stderr().write_all(format!("SKIPPED {test}: {what}\n").as_bytes()).unwrap();
 }
@@ -83,17 +85,6 @@ pub fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "`{part}` is not in:\n{}", text.chars().take(6000).collect::<String>());
-}
-
-#[track_caller]
-pub fn assert_valid(report: &Value) {
-    static SCHEMAS: LazyLock<Vec<jsonschema::Validator>> = LazyLock::new(|| {
-        let paths = [Some(repository("schemas/report.schema.json")), shared("conformance/report.schema.json")];
-        paths.into_iter().flatten().map(|path| jsonschema::validator_for(&read_json(path)).unwrap()).collect()
-    });
-    let errors = SCHEMAS.iter().flat_map(|schema| schema.iter_errors(report));
-    let errors: Vec<_> = errors.map(|error| format!("at {}: {}", error.instance_path(), error.masked())).collect();
-    assert_eq!(errors, [""; 0]);
 }
 
 /// A folder to run the program in, with none of this machine's variables.

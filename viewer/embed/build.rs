@@ -1,4 +1,4 @@
-//! Builds the viewer from source, and leaves the three texts that every page embeds in `OUT_DIR`.
+//! Builds the viewers from source, and leaves the three texts that a page embeds of each in `OUT_DIR`.
 //!
 //! Packagers can set `TERRAGUCCI_VIEWER_WASM` to a module that they built; `docs/building.md` has the command.
 
@@ -12,12 +12,24 @@ use std::process::{Command, ExitCode};
 use flate2::{Compression, read::GzEncoder};
 
 const TARGET: &str = "wasm32-unknown-unknown";
-const PREBUILT: &str = "TERRAGUCCI_VIEWER_WASM";
+
+struct App {
+    name: &'static str,
+    features: &'static str,
+    /// The variable that can name a module that is already built.
+    prebuilt: &'static str,
+    own_sheet: &'static str,
+}
+
+const REPORT: App = App { name: "viewer", features: "", prebuilt: "TERRAGUCCI_VIEWER_WASM", own_sheet: "diff.css" };
+const STORE: App =
+    App { name: "store", features: "store", prebuilt: "TERRAGUCCI_STORE_VIEWER_WASM", own_sheet: "board.css" };
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> ExitCode {
-    match embed_viewer() {
+    let apps = [REPORT].into_iter().chain(cfg!(feature = "store").then_some(STORE));
+    match apps.map(|app| embed(&app)).collect::<Result<()>>() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -26,21 +38,30 @@ fn main() -> ExitCode {
     }
 }
 
-fn embed_viewer() -> Result<()> {
+fn embed(app: &App) -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).ancestors().nth(2).ok_or("no workspace")?.to_owned();
     let is_release = env::var("PROFILE")? == "release";
-    println!("cargo::rerun-if-env-changed={PREBUILT}");
+    let prebuilt = app.prebuilt;
+    let write = |extension, contents: &[u8]| fs::write(out.join(format!("{}.{extension}", app.name)), contents);
+    let asset = |name| fs::read_to_string(workspace.join("viewer/assets").join(name));
+    let sheets = ["base.css", "layout.css", app.own_sheet, "charts.css"].map(asset);
+    write("css", without_layout(&sheets.into_iter().collect::<std::io::Result<String>>()?).as_bytes())?;
+    println!("cargo::rerun-if-env-changed={prebuilt}");
     for source in ["viewer/src", "viewer/assets", "viewer/Cargo.toml", "core", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", workspace.join(source).display());
     }
-    let module = match env::var_os(PREBUILT) {
+    let module = match env::var_os(prebuilt) {
         Some(path) => {
             let path = workspace.join(path);
             println!("cargo::rerun-if-changed={}", path.display());
-            path.canonicalize().map_err(|error| format!("{PREBUILT}: {}: {error}", path.display()))?
+            path.canonicalize().map_err(|error| format!("{prebuilt}: {}: {error}", path.display()))?
         }
-        None => compile(&workspace, &out, if is_release { "viewer" } else { "viewer-dev" })?,
+        None if env::var_os(REPORT.prebuilt).is_some() => {
+            println!("cargo::warning={prebuilt} is not set, so a store's pages will be static");
+            return Ok(write("js", b"").and(write("wasm.txt", b""))?);
+        }
+        None => compile(&workspace, &out, app.features, if is_release { "viewer" } else { "viewer-dev" })?,
     };
 
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
@@ -48,12 +69,8 @@ fn embed_viewer() -> Result<()> {
     let mut bound = bindgen.omit_default_module_path(true).generate_output()?;
     let script = shorten_imports(&mut bound);
     let gzipped = gzip(&bound.wasm_mut().emit_wasm(), is_release)?;
-    fs::write(out.join("viewer.wasm.txt"), base85(&gzipped))?;
-
-    let asset = |name| fs::read_to_string(workspace.join("viewer/assets").join(name));
-    fs::write(out.join("viewer.js"), without_layout(&(script + &asset("start.js")?)))?;
-    let sheets = ["base.css", "layout.css", "diff.css", "charts.css"].map(asset);
-    Ok(fs::write(out.join("viewer.css"), without_layout(&sheets.into_iter().collect::<std::io::Result<String>>()?))?)
+    write("wasm.txt", &base85(&gzipped))?;
+    Ok(write("js", without_layout(&(script + &asset("start.js")?)).as_bytes())?)
 }
 
 /// The bindings' script, with short names for its helpers, and for each import in it and in the module.
@@ -111,7 +128,7 @@ fn without_layout(source: &str) -> String {
     source.lines().map(str::trim).filter(is_code).collect::<Vec<_>>().join("\n")
 }
 
-fn compile(workspace: &Path, out: &Path, profile: &str) -> Result<PathBuf> {
+fn compile(workspace: &Path, out: &Path, features: &str, profile: &str) -> Result<PathBuf> {
     ensure_target()?;
     // Beside the outer build's own folders, which it has locked, and shared by all of its runs, for any target.
     let above_profiles = out.ancestors().nth(4).unwrap_or(out);
@@ -120,7 +137,7 @@ fn compile(workspace: &Path, out: &Path, profile: &str) -> Result<PathBuf> {
     // A page must not say where it was built.
     let registry = env::var_os("CARGO_HOME").map(|home| format!("--remap-path-prefix={}=", Path::new(&home).display()));
     let status = Command::new(env::var("CARGO")?)
-        .args(["rustc", "--package", "terragucci-viewer", "--lib", "--crate-type", "cdylib"])
+        .args(["rustc", "--package", "terragucci-viewer", "--lib", "--crate-type", "cdylib", "--features", features])
         .args(["--target", TARGET, "--profile", profile, "--target-dir"])
         .arg(&target_dir)
         .current_dir(workspace)

@@ -5,11 +5,11 @@ use web_sys::File;
 use yew::prelude::*;
 
 use crate::compare::{ComparisonPage, Other, read_report};
+use crate::keyboard;
 use crate::model::Model;
 use crate::report::ReportPage;
-use crate::state::{Action, Cause, Store, View};
+use crate::state::{Action, Store, use_view};
 use crate::toolbar::Toolbar;
-use crate::{dom, keyboard};
 
 #[derive(Properties, PartialEq)]
 pub struct AppProps {
@@ -26,7 +26,7 @@ pub struct AppProps {
 
 #[component]
 pub fn App(&AppProps { model, ref baseline, ref name, ref on_comparing }: &AppProps) -> Html {
-    let store = use_reducer(|| View::from_fragment(&dom::fragment()));
+    let store = use_view();
     let other = use_state(|| baseline.clone());
     let problem = use_state(|| None::<String>);
 
@@ -41,20 +41,9 @@ pub fn App(&AppProps { model, ref baseline, ref name, ref on_comparing }: &AppPr
             }
         });
     });
-    use_effect_with((store.dispatcher(), on_file.clone()), |(view, on_file)| {
-        dom::take_over();
-        let listeners = listen(view.clone(), on_file.clone());
-        dom::set_ready();
+    use_effect_with(on_file.clone(), |on_file| {
+        let listeners = listen_for_drops(on_file.clone());
         move || drop(listeners)
-    });
-    let recorded_steps = use_mut_ref(|| 0);
-    use_effect_with((*store).clone(), move |view| {
-        let is_new_step = recorded_steps.replace(view.steps) != view.steps;
-        if view.cause == Cause::Browser {
-            dom::reveal(&view.anchor)
-        } else {
-            dom::record(&view.fragment(), is_new_step)
-        }
     });
 
     // A link to a root or a group, and a search, are about the report.
@@ -82,12 +71,9 @@ pub fn App(&AppProps { model, ref baseline, ref name, ref on_comparing }: &AppPr
     }
 }
 
-fn listen(view: UseReducerDispatcher<View>, on_file: Callback<File>) -> [EventListener; 4] {
+fn listen_for_drops(on_file: Callback<File>) -> [EventListener; 2] {
     let active = EventListenerOptions::enable_prevent_default();
     [
-        keyboard::listen(),
-        // Fired by links inside the page as well as by Back.
-        EventListener::new(&window(), "popstate", move |_| view.dispatch(Action::Arrive(dom::fragment()))),
         EventListener::new_with_options(&window(), "dragover", active, Event::prevent_default),
         EventListener::new_with_options(&window(), "drop", active, move |event| {
             if let Some(file) = event.dyn_ref::<DragEvent>().and_then(|event| event.data_transfer()?.files()?.item(0)) {

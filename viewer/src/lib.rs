@@ -1,6 +1,7 @@
-//! The Yew app inside every page. It reads the report that the page holds, and makes no request.
+//! The Yew app inside every page. It reads the documents that the page holds, and makes no request.
 
 mod app;
+mod board;
 mod compare;
 mod diff;
 mod dom;
@@ -14,6 +15,7 @@ mod widgets;
 
 use gloo::utils::document;
 use terragucci_core::Report;
+use terragucci_core::view::board::Subject;
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
 pub use app::{App, AppProps};
@@ -23,14 +25,19 @@ pub use model::Model;
 /// Takes over the page. If it fails, the static summary stays.
 #[wasm_bindgen]
 pub fn start_viewer() -> Result<(), JsError> {
-    let read = |id| {
-        dom::text_of(id).map(|json| Report::parse(&json)).transpose().map_err(|error| JsError::new(error.message()))
-    };
-    let report = read("terragucci-report")?.ok_or_else(|| JsError::new("the page holds no report"))?;
-    let baseline = read("terragucci-baseline")?.map(|report| Other::new("the other report".into(), report));
+    let unusable = |error: terragucci_core::Error| JsError::new(error.message());
     let mount =
         document().get_element_by_id("app").ok_or_else(|| JsError::new("the page has no place for the viewer"))?;
-    yew::Renderer::<App>::with_root_and_props(mount, yew::props!(AppProps { model: Model::new(report), baseline }))
-        .render();
+    let missing = || JsError::new("the page holds no report");
+    if cfg!(feature = "store") {
+        let board =
+            widgets::Shared::new(Subject::of_page(&dom::text_of).ok_or_else(missing)?.map_err(unusable)?.board());
+        yew::Renderer::<board::BoardApp>::with_root_and_props(mount, board::BoardAppProps { board }).render();
+        return Ok(());
+    }
+    let read = |id| dom::text_of(id).map(|json| Report::parse(&json)).transpose().map_err(unusable);
+    let model = Model::new(read("terragucci-report")?.ok_or_else(missing)?);
+    let baseline = read("terragucci-baseline")?.map(|report| Other::new("the other report".into(), report));
+    yew::Renderer::<App>::with_root_and_props(mount, yew::props!(AppProps { model, baseline })).render();
     Ok(())
 }

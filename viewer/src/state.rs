@@ -2,9 +2,13 @@
 
 use std::rc::Rc;
 
+use gloo::events::EventListener;
+use gloo::utils::window;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use terragucci_core::view::with_term_toggled;
-use yew::{Reducible, UseReducerHandle};
+use yew::prelude::*;
+
+use crate::{dom, keyboard};
 
 const RESERVED: &AsciiSet = &CONTROLS
     .add(b' ')
@@ -58,6 +62,32 @@ pub struct View {
 }
 
 pub type Store = UseReducerHandle<View>;
+
+/// The view of an app that takes over the page. It is kept in the URL's fragment.
+#[hook]
+pub fn use_view() -> Store {
+    let store = use_reducer(|| View::from_fragment(&dom::fragment()));
+    use_effect_with(store.dispatcher(), |view| {
+        dom::take_over();
+        let view = view.clone();
+        // Fired by links inside the page as well as by Back.
+        let arrivals =
+            EventListener::new(&window(), "popstate", move |_| view.dispatch(Action::Arrive(dom::fragment())));
+        let listeners = [keyboard::listen(), arrivals];
+        dom::set_ready();
+        move || drop(listeners)
+    });
+    let recorded_steps = use_mut_ref(|| 0);
+    use_effect_with((*store).clone(), move |view| {
+        let is_new_step = recorded_steps.replace(view.steps) != view.steps;
+        if view.cause == Cause::Browser {
+            dom::reveal(&view.anchor)
+        } else {
+            dom::record(&view.fragment(), is_new_step)
+        }
+    });
+    store
+}
 
 pub enum Action {
     Arrive(String),

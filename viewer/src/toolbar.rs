@@ -1,7 +1,7 @@
 use web_sys::{File, HtmlInputElement};
 use yew::prelude::*;
 
-use crate::state::Action;
+use crate::state::{Action, Store};
 use crate::widgets::use_store;
 use crate::{dom, keyboard};
 
@@ -19,9 +19,6 @@ pub struct ToolbarProps {
 #[component]
 pub fn Toolbar(ToolbarProps { on_file, comparing, is_of_hosts }: &ToolbarProps) -> Html {
     let store = use_store();
-    let view = store.dispatcher();
-    let oninput =
-        move |event: InputEvent| view.dispatch(Action::Type(event.target_unchecked_into::<HtmlInputElement>().value()));
     let on_file = on_file.clone();
     let onchange = move |event: Event| {
         let input: HtmlInputElement = event.target_unchecked_into();
@@ -33,9 +30,7 @@ pub fn Toolbar(ToolbarProps { on_file, comparing, is_of_hosts }: &ToolbarProps) 
     html! {
         <header class="toolbar">
             <a class="brand" href="#">{"terragucci"}</a>
-            <input id="search" type="search" aria-label="Search" autocomplete="off" spellcheck="false"
-                placeholder={if *is_of_hosts { HOST_EXAMPLE } else { ROOT_EXAMPLE }}
-                value={store.query.clone()} {oninput} />
+            {search_box(&store, if *is_of_hosts { HOST_EXAMPLE } else { ROOT_EXAMPLE })}
             if let Some(comparing) = *comparing {
                 <button onclick={move |_| view.dispatch(Action::ShowComparison(!comparing))}>
                     {if comparing { "Show report" } else { "Show comparison" }}
@@ -45,8 +40,22 @@ pub fn Toolbar(ToolbarProps { on_file, comparing, is_of_hosts }: &ToolbarProps) 
                 {"Compare…"}
                 <input class="unseen" type="file" accept=".json,.html" {onchange} />
             </label>
-            <button aria-label="Switch between light and dark" title="Light or dark" onclick={|_| dom::switch_theme()}>{"◐"}</button>
+            {theme_button()}
             <button aria-label="Help" title="Keys and search terms" onclick={|_| keyboard::toggle_help()}>{"?"}</button>
         </header>
     }
+}
+
+pub fn search_box(store: &Store, placeholder: &'static str) -> Html {
+    let view = store.dispatcher();
+    let oninput =
+        move |event: InputEvent| view.dispatch(Action::Type(event.target_unchecked_into::<HtmlInputElement>().value()));
+    html! {
+        <input id="search" type="search" aria-label="Search" autocomplete="off" spellcheck="false" {placeholder}
+            value={store.query.clone()} {oninput} />
+    }
+}
+
+pub fn theme_button() -> Html {
+    html! { <button aria-label="Switch between light and dark" title="Light or dark" onclick={|_| dom::switch_theme()}>{"◐"}</button> }
 }

@@ -31,10 +31,11 @@ fn one_of<T: Copy + Default + Send + Sync + 'static>(names: &'static [(&str, T)]
 }
 
 #[derive(Args)]
+#[command(mut_arg("root", |root| root.hide(true)), mut_arg("base", |base| base.help("The commit whose rules judge this one")))]
 pub struct ApplyArgs {
     /// The wave to apply, from 1; `terragucci roots` lists them
-    #[arg(long, value_name = "N")]
-    pub wave: NonZeroU32,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub wave: u32,
     /// Go on through the later waves, until one does not apply
     #[arg(long, conflicts_with = "shares")]
     pub rest: bool,
@@ -83,6 +84,9 @@ pub struct ApproveArgs {
     /// Approve only if this is the digest that waits, and do not ask
     #[arg(long, value_name = "DIGEST")]
     pub plan: Option<String>,
+    /// The same for the exact digest, which also sees moves and very large numbers
+    #[arg(long, value_name = "DIGEST", requires = "plan")]
+    pub exact: Option<String>,
     /// Upstream's flag. We never start a job
     #[arg(long, hide = true)]
     no_resume: bool,

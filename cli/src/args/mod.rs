@@ -2,6 +2,8 @@
 mod gate;
 #[cfg(unix)]
 mod stage;
+#[cfg(unix)]
+mod store;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -12,7 +14,7 @@ use terragucci_core::schema::SCHEMA_NAMES;
 use terragucci_core::view::QUERY_HELP;
 
 #[cfg(unix)]
-pub use self::{gate::*, stage::*};
+pub use self::{gate::*, stage::*, store::*};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -70,6 +72,22 @@ pub enum Command {
     #[cfg(unix)]
     #[command(after_help = "It needs TG_TOKEN, and the variables that the forge's CI sets.")]
     PlanNote(PlanNoteArgs),
+    /// Keep a report in a store
+    #[cfg(unix)]
+    #[command(after_help = STORE_EXAMPLES)]
+    Upload(UploadArgs),
+    /// Say what waits, has drifted or has failed in all of a store's projects, and write the pages on them
+    #[cfg(unix)]
+    #[command(after_help = STORE_EXAMPLES)]
+    Estate(EstateArgs),
+    /// Add the approvals and applies that a store's audit trail lacks
+    #[cfg(unix)]
+    #[command(after_help = STORE_EXAMPLES)]
+    Audit(AuditArgs),
+    /// Build a store's indexes and other documents again from its reports
+    #[cfg(unix)]
+    #[command(after_help = STORE_EXAMPLES)]
+    Reindex(StoreArgs),
     /// What a stage has Terragrunt run in the place of the binary
     #[cfg(unix)]
     #[command(hide = true)]
@@ -86,7 +104,7 @@ pub enum Command {
     Verify(VerifyArgs),
     /// Print the JSON Schema of a document
     Schema {
-        /// `report` for report.json, `diff` for the JSON of `terragucci diff`
+        /// `report` for report.json, `diff` for the JSON of `terragucci diff`, or a store's document
         #[arg(value_parser = PossibleValuesParser::new(SCHEMA_NAMES))]
         name: String,
     },

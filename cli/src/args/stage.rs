@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand, ValueEnum, ValueHint};
 use terragucci_core::Forge;
 
-use super::{APPLY_EXAMPLES, ApplyArgs};
+use super::{APPLY_EXAMPLES, ApplyArgs, BucketArgs};
 
 pub const STAGE_EXAMPLES: &str = "\
 Examples:
@@ -106,26 +106,7 @@ pub struct OutputArgs {
     #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
     pub report_url: Option<String>,
     #[command(flatten)]
-    pub upload: UploadArgs,
-}
-
-/// Accepted with a warning.
-#[derive(Args)]
-pub struct UploadArgs {
-    #[arg(long, hide = true)]
-    bucket: Option<String>,
-    #[arg(long, hide = true)]
-    bucket_endpoint: Option<String>,
-    #[arg(long, hide = true)]
-    bucket_prefix: Option<String>,
-    #[arg(long, hide = true)]
-    bucket_url: Option<String>,
-}
-
-impl UploadArgs {
-    pub fn is_asked(&self) -> bool {
-        [&self.bucket, &self.bucket_endpoint, &self.bucket_prefix, &self.bucket_url].iter().any(|flag| flag.is_some())
-    }
+    pub bucket: BucketArgs,
 }
 
 #[derive(Args)]

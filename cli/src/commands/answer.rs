@@ -42,11 +42,14 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
         format!("these wait: {all}")
     };
     waiting.retain(|request| wanted.as_ref().is_none_or(|name| *name == request.name));
-    waiting.retain(|request| args.plan.as_ref().is_none_or(|digest| request.line.names(digest.trim())));
+    waiting.retain(|request| args.plan.iter().chain(&args.exact).all(|digest| request.has_digest(digest.trim())));
     match (&waiting[..], &args.plan) {
         ([only], _) => desk.answer(only, None, args.plan.is_none()),
         ([], Some(digest)) => {
-            console::error(&Error::io(format!("nothing waits for an approval of {digest}")).with_hint(others));
+            console::error(
+                &Error::io(format!("nothing waits for an approval of {}", args.exact.as_ref().unwrap_or(digest)))
+                    .with_hint(others),
+            );
             Ok(Exit::Failed)
         }
         ([], None) => {
@@ -105,8 +108,11 @@ impl<'a> Desk<'a> {
             }
         }
         let line = &request.line;
+        let holds =
+            line.holds.as_ref().map(|all| listed(all.iter().map(|(root, step)| format!("`{step}` in {root}")), 50));
         let facts = [
             ("Waiting", line.description.as_deref()),
+            ("Failed steps", holds.as_deref()),
             ("Repository", line.repository.as_deref()),
             ("Commit", line.commit.as_deref()),
             ("Since", Some(&line.timestamp)),
@@ -159,14 +165,13 @@ impl<'a> Desk<'a> {
                 false => Ok((Addition::of([&line]), ())),
             }
         })?;
-        if let Some(doubt) = request.doubt(&line, &self.rules) {
-            console::warning(&format!("by the files of this checkout, it will not count: {doubt}"));
-        }
-        let signed = if signs { ", signed" } else { "" };
-        console::print(&format!(
-            "Recorded for {gate} as {}{signed}. Run its job again to apply it.\n",
-            visible(&actor)
-        ))?;
+        let doubt = request.doubt(&line, &self.rules);
+        doubt
+            .iter()
+            .for_each(|doubt| console::warning(&format!("by the files of this checkout, it will not count: {doubt}")));
+        let (signed, next) =
+            (if signs { ", signed" } else { "" }, if doubt.is_none() { " Run its job again to apply it." } else { "" });
+        console::print(&format!("Recorded for {gate} as {}{signed}.{next}\n", visible(&actor)))?;
         Ok(Exit::Done)
     }
 }

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use terragucci_core::schema::{RefusalReason, Stage, Wave, WaveState};
-use terragucci_core::stage::gate::{Decided, share_of};
-use terragucci_core::view::{counted, listed};
+use terragucci_core::schema::{RefusalReason, Run, Stage, Wave, WaveState};
+use terragucci_core::stage::gate::{Decided, GateName, share_of};
+use terragucci_core::store::{Document, JobTimes, job_view};
+use terragucci_core::view::{counted, listed, visible};
 use terragucci_core::{Error, Report, compare, render};
 
-use super::stage::{print_summary, write_run};
+use super::stage::{open_store, print_summary, upload, write_run};
 use crate::args::ApplyArgs;
 use crate::run_directory::RunDirectory;
 use crate::stage::apply::{Ended, Part, Task, apply_wave};
@@ -29,7 +30,7 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
             console::warning("--gate does not count, because the config asks for a stricter one");
         }
     }
-    let (first, last) = (args.wave.get(), survey.last_wave());
+    let (first, last) = (args.wave, survey.last_wave());
     if first > last {
         console::print(&format!("There is no wave {first}: the repository has {}.\n", counted(last as usize, "wave")))?;
         return Ok(Exit::Done);
@@ -37,6 +38,10 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
     for wave in first..=if args.rest { last } else { first } {
         if wave > first {
             keep_as_wave(&args.output.out, wave - 1)?;
+            console::print(&format!(
+                "Kept in: {}\n\n",
+                visible(&args.output.out.join(format!("wave-{}", wave - 1)).to_string_lossy())
+            ))?;
             place.renew_scratch()?;
         }
         let exit = run_wave(args, &mut survey, &place, wave)?;
@@ -79,30 +84,52 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
         console::print(&format!("Wave {wave} has no root for this share.\n"))?;
         return Ok(Exit::Done);
     }
-    let task = Task { wave, part, mode: args.approval };
-    if matches!(task.part, Part::Decide) {
+    if matches!(part, Part::Decide) {
         // An earlier run's decision must not outlast a wave that now waits.
         _ = std::fs::remove_file(&file);
     }
     survey.run.started = facts::now()?;
     let out = RunDirectory::open(&args.output.out)?;
-    let Ended { mut built, approved_report, error } = apply_wave(survey, place, &out, &task)?;
-    write_run(&mut built, out, survey, place, &args.output)?;
+    let store = open_store(survey, place, &args.output)?;
+    let count = (!matches!(part, Part::Whole)).then_some(shares);
+    let view = |run: &Run, wave: &Wave, times: &JobTimes| job_view(&survey.repository, run, wave, count, times);
+    // The upload at the end says the same and more, so a failure here costs only news.
+    let announce = |run: &Run, wave: &Wave, times: &JobTimes| {
+        if let Some(Err(error)) = store.as_ref().map(|store| store.add_views(&[&view(run, wave, times)])) {
+            console::warning(&format!("the run view was not updated: {}", error.message()));
+        }
+    };
+    let title = format!("wave {wave} of {}", survey.last_wave());
+    let task = Task { name: GateName::wave(wave), title, part, mode: args.approval, announce: &announce };
+    let Ended { mut built, times, circumstances, approved_report, error } = apply_wave(survey, place, &out, &task)?;
+    built.report.run.finished = facts::now()?;
+    let own_view =
+        built.report.waves.iter().map(|wave| view(&built.report.run, wave, &times).to_json()).collect::<String>();
+    out.write("wave.json", &mut |part| part(&own_view))?;
+    write_run(&mut built, out, survey, place, &args.output, store.as_ref())?;
     let report = &built.report;
     print_summary(report, &args.output.out)?;
+    // The shares store their reports, and the job that decided for them does not.
+    let has_decided = report.waves.iter().any(|wave| wave.state == Some(WaveState::Applying));
+    let is_stored = upload(store.as_ref().filter(|_| !has_decided), report, survey, &args.output.out, false)?;
     error.map_or(Ok(()), Err)?;
     if let Some(approved) = approved_report {
         let moved = render::comparison_text(&compare(&approved, report), console::style().brief());
         console::print(&format!("\nSince the approval:\n\n{moved}"))?;
     }
     let Some(wave) = report.waves.first() else { return Ok(Exit::Failed) };
-    if wave.state == Some(WaveState::Applying) {
-        let json = Decided::new(wave, &report.roots, shares, &report.run.commit).to_json();
+    if has_decided {
+        announce(&report.run, wave, &times);
+        let json = Decided::new(wave, &report.roots, circumstances, shares, &report.run.commit).to_json();
         let written = file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&file, json));
         written.map_err(|error| console::io_error(file.display(), &error))?;
+        if args.decided.is_none() {
+            _ = std::fs::write(file.with_file_name(".gitignore"), "*\n");
+        }
         console::print(&format!("Decided for {}: {}\n", counted(shares as usize, "share"), file.display()))?;
     }
     let exit = exit(report, wave, &format!("wave-{}", wave.number), matches!(task.part, Part::Share(..)));
+    let exit = if exit == Exit::Done && !is_stored { Exit::Failed } else { exit };
     Ok(stage::interruption("the report says how far the apply got").unwrap_or(exit))
 }
 
@@ -111,8 +138,9 @@ pub fn exit(report: &Report, wave: &Wave, gate: &str, is_share: bool) -> Exit {
     let approve = match is_share {
         true => "run the job that decides the wave again".into(),
         false => format!(
-            "`terragucci approve {gate} --plan {}`, and run this job again",
-            wave.set_digest.as_deref().unwrap_or_default()
+            "`terragucci approve {gate} --plan {} --exact {}`, and run this job again",
+            wave.set_digest.as_deref().unwrap_or_default(),
+            wave.exact_digest.as_deref().unwrap_or_default()
         ),
     };
     let Some(refusal) = &wave.refused else {

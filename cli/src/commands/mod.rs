@@ -12,6 +12,8 @@ pub mod roots;
 pub mod show;
 #[cfg(unix)]
 pub mod stage;
+#[cfg(unix)]
+pub mod store;
 pub mod verify;
 
 use std::path::Path;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use terragucci_core::schema::Stage;
+use terragucci_core::store::keys::{project_key, run_path};
 use terragucci_core::view::visible;
 use terragucci_core::{Built, Query, Report, render};
 
@@ -12,6 +13,7 @@ use crate::host::Files;
 use crate::run_directory::RunDirectory;
 use crate::stage::rules::Authority;
 use crate::stage::{self, Plans, Survey, Workplace};
+use crate::store::Store;
 use crate::{Exit, Result, console, facts};
 
 pub fn run(command: &StageCommand) -> Result<Exit> {
@@ -33,6 +35,7 @@ fn plan(args: &PlanArgs, kind: Stage) -> Result<Exit> {
         console::warning("--no-cost leaves out `cost.approve_above`, so a wave may wait although this report says not");
     }
     survey.run.started = started;
+    let store = open_store(&survey, &place, &args.output)?;
 
     let out = RunDirectory::open(&args.output.out)?;
     let mut plans = Plans::new(&survey, &place)?;
@@ -45,25 +48,51 @@ fn plan(args: &PlanArgs, kind: Stage) -> Result<Exit> {
     })?;
     plans.export_trace();
     stage::stop_if_interrupted()?;
-    write_run(&mut built, out, &survey, &place, &args.output)?;
+    built.report.run.finished = facts::now()?;
+    write_run(&mut built, out, &survey, &place, &args.output, store.as_ref())?;
     drop(place);
     match args.json {
         true => console::print(&built.report.to_json())?,
         false => print_summary(&built.report, &args.output.out)?,
     }
-    Ok(super::report::exit(&built.report, &[]))
+    let is_stored = upload(store.as_ref(), &built.report, &survey, &args.output.out, args.json)?;
+    Ok(if is_stored { super::report::exit(&built.report, &[]) } else { Exit::Failed })
 }
 
-/// Ends the run, and puts its files in place.
+/// Before anything is planned, so that a wrong address costs no run.
+pub fn open_store(survey: &Survey, place: &Workplace, args: &OutputArgs) -> Result<Option<Store>> {
+    let settings = args.bucket.over(survey.repository.settings.reports.clone());
+    settings.bucket.is_some().then(|| Store::open(&settings, &place.top)).transpose()
+}
+
+/// Whether all went well. If not, it has said why.
+pub fn upload(store: Option<&Store>, report: &Report, survey: &Survey, out: &Path, is_quiet: bool) -> Result<bool> {
+    match store.map(|store| super::store::publish(store, out, report, survey.forge)) {
+        Some(Err(error)) => {
+            let again = format!("then run `terragucci upload {}`", console::shell_word(&out.to_string_lossy()));
+            let hint = error
+                .hint()
+                .map_or(again.clone(), |hint| format!("{}; {again}", hint.trim_end_matches(", and run this again")));
+            console::error(&error.about("the report was written, but not stored").with_hint(hint));
+            Ok(false)
+        }
+        Some(Ok(link)) if !is_quiet => console::print(&format!("Stored: {}\n", visible(&link))).map(|()| true),
+        _ => Ok(true),
+    }
+}
+
+/// Puts a run's files in place.
 pub fn write_run(
     built: &mut Built,
     out: RunDirectory,
     survey: &Survey,
     place: &Workplace,
     args: &OutputArgs,
+    store: Option<&Store>,
 ) -> Result<()> {
-    built.report.run.finished = facts::now()?;
-    built.report.run.report_url.clone_from(&args.report_url);
+    let run = &mut built.report.run;
+    let served = || store?.served_url(&format!("{}/{}/report.html", project_key(&run.project), run_path(run).ok()?));
+    run.report_url = args.report_url.clone().or_else(served);
     render::store_run_files(&built.report, survey.forge, &VIEWER, &Files::new(&[], &out, None))?;
     let hides = out.was_empty() && args.out.canonicalize().is_ok_and(|out| out.starts_with(&place.top));
     let previous = out.previous();

@@ -17,7 +17,7 @@ use crate::signals::uninterrupted;
 
 /// Where a run writes until it is whole. A killed run leaves it behind, and the next one clears it.
 const STAGING: &str = ".terragucci-partial";
-const TOP_FILES: [&str; 8] = [
+pub const TOP_FILES: [&str; 8] = [
     "report.html",
     "note.md",
     "summary.txt",
@@ -59,6 +59,13 @@ pub fn files_of(folder: &Path) -> Vec<String> {
     };
     names.extend(TOP_FILES.into_iter().filter(is_ours).map(String::from));
     names
+}
+
+/// Writes one file whole, or not at all.
+pub fn replace_file(path: &Path, text: &str) -> Result<()> {
+    let partial = path.with_file_name(format!("{STAGING}-{}", std::process::id()));
+    let written = fs::write(&partial, text).and_then(|()| fs::rename(&partial, path));
+    written.inspect_err(|_| _ = fs::remove_file(&partial)).map_err(|error| io_error(path.display(), &error))
 }
 
 pub struct RunDirectory {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use terragucci_core::schema::Root;
+use terragucci_core::stage::gate::Circumstances;
 use terragucci_core::stage::report::{Attempt, Drafts, Findings};
 use terragucci_core::{Built, Options};
 
@@ -79,6 +80,15 @@ impl<'a> Plans<'a> {
         built.report.notices.splice(0..0, self.survey.notices.iter().cloned());
         self.scrub = Box::new(drafts.into_scrubber());
         Ok(built)
+    }
+
+    pub fn scrub(&self, text: &str) -> String {
+        (self.scrub)(text)
+    }
+
+    pub fn circumstances(&self) -> Circumstances {
+        let location = |root: &str| self.saved.get(root)?.backend.location();
+        Circumstances::new(&self.survey.repository, &self.attempts, &location, &self.scrub, &self.options.digests)
     }
 
     pub fn export_trace(&self) {

@@ -1,10 +1,15 @@
 //! A report or a comparison as files and terminal text.
 
+#[cfg(feature = "stage")]
+mod board;
 mod markdown;
 mod note;
 mod page;
 mod terminal;
 
+#[cfg(feature = "stage")]
+#[doc(hidden)]
+pub use board::{store_page, store_summary};
 pub(crate) use note::limit as note_limit;
 pub use page::Viewer;
 pub use terminal::Style;

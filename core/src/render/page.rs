@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
 
-use crate::document::island_opening;
+use crate::document::{REPORT_ISLAND, island_opening};
 use crate::text::{counted, grouped_digits, listed, visible};
 use crate::view::{Line, Outline, Paragraph, Rich, Section, Span};
 
@@ -34,7 +34,7 @@ pub(super) enum Data<'a> {
     Comparison { old: &'a str, new: &'a str },
 }
 
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     visible(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
@@ -50,12 +50,10 @@ fn write_island(out: &mut dyn FnMut(&str), opening: &str, json: &str) {
 }
 
 pub(super) fn write_page(outline: &Outline, data: Data<'_>, viewer: &Viewer<'_>, out: &mut dyn FnMut(&str)) {
-    let Viewer { style, script, wasm } = viewer;
-    let (report, baseline) = match data {
-        Data::Report(report) => (report, None),
-        Data::Comparison { old, new } => (new, Some(old)),
+    let islands = match data {
+        Data::Report(report) => vec![(REPORT_ISLAND, report)],
+        Data::Comparison { old, new } => vec![(REPORT_ISLAND, new), ("terragucci-baseline", old)],
     };
-    let script_hash = STANDARD.encode(Sha256::digest(script));
     let title: String = outline
         .title
         .0
@@ -66,8 +64,25 @@ pub(super) fn write_page(outline: &Outline, data: Data<'_>, viewer: &Viewer<'_>,
         })
         .collect();
     let lead: String = outline.lead.iter().map(|lead| format!("<p>{}</p>", inline(lead))).collect();
-    let mut page = format!(
-        r#"<!doctype html>
+    let (heading, tone) = (inline(&outline.title), outline.tone.class());
+    let mut body = format!("<h1>{heading}</h1>\n<div class=\"verdict {tone}\">{lead}</div>\n");
+    outline.sections.iter().for_each(|section| push_section(&mut body, section));
+    Frame { title: &title, body: &body, islands: &islands }.write(viewer, out);
+}
+
+/// What differs from page to page. The title and the body are HTML.
+pub(super) struct Frame<'a> {
+    pub title: &'a str,
+    pub body: &'a str,
+    /// The id and the compact JSON of each document.
+    pub islands: &'a [(&'a str, &'a str)],
+}
+
+impl Frame<'_> {
+    pub fn write(&self, Viewer { style, script, wasm }: &Viewer<'_>, out: &mut dyn FnMut(&str)) {
+        let (title, script_hash) = (self.title, STANDARD.encode(Sha256::digest(script)));
+        out(&format!(
+            r#"<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -80,22 +95,17 @@ pub(super) fn write_page(outline: &Outline, data: Data<'_>, viewer: &Viewer<'_>,
 </head>
 <body>
 <main id="static">
-<h1>{}</h1>
-<div class="verdict {}">{lead}</div>
-"#,
-        inline(&outline.title),
-        outline.tone.class(),
-    );
-    outline.sections.iter().for_each(|section| push_section(&mut page, section));
-    page.push_str("<noscript><p class=\"muted\">Scripts are blocked here. Download this file and open it to search and compare.</p></noscript>\n");
-    page.push_str("</main>\n<div id=\"app\"></div>\n");
-    out(&page);
-    write_island(out, &island_opening(), report);
-    baseline
-        .iter()
-        .for_each(|old| write_island(out, "<script type=\"application/json\" id=\"terragucci-baseline\">", old));
-    let opening = "<script type=\"application/octet-stream\" id=\"terragucci-viewer\">";
-    [opening, wasm, "</script>\n<script>", script, "</script>\n</body>\n</html>\n"].into_iter().for_each(out);
+"#
+        ));
+        out(self.body);
+        out(
+            "<noscript><p class=\"muted\">Scripts are blocked here. Download this file and open it to search and compare.</p></noscript>\n",
+        );
+        out("</main>\n<div id=\"app\"></div>\n");
+        self.islands.iter().for_each(|(id, json)| write_island(out, &island_opening(id), json));
+        let opening = "<script type=\"application/octet-stream\" id=\"terragucci-viewer\">";
+        [opening, wasm, "</script>\n<script>", script, "</script>\n</body>\n</html>\n"].into_iter().for_each(out);
+    }
 }
 
 fn inline(rich: &Rich) -> String {

@@ -7,7 +7,6 @@ record! {
     /// What moved between two reports.
     pub struct Comparison {
         /// `terragucci.diff/v1`.
-        #[cfg_attr(feature = "engine", schemars(extend("const" = DIFF_SCHEMA)))]
         pub schema: String,
         pub old: Run,
         pub new: Run,

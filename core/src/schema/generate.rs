@@ -6,21 +6,37 @@ use serde_json::Value;
 use super::{Comparison, DIFF_SCHEMA, REPORT_SCHEMA, Report};
 
 /// The names that [`json_schema`] knows.
-pub const SCHEMA_NAMES: &[&str] = &["report", "diff"];
+pub const SCHEMA_NAMES: &[&str] = &[
+    "report",
+    "diff",
+    "report-index",
+    "inventory",
+    "changes",
+    "state-versions",
+    "state-edges",
+    "run",
+    "ephemeral",
+    "estate",
+    "history",
+    "dora",
+    "audit",
+    "audit-summary",
+];
 
 /// The JSON Schema of a document, indented, with a final newline.
 pub fn json_schema(name: &str) -> Option<String> {
     match name {
         "report" => Some(generate::<Report>(REPORT_SCHEMA)),
         "diff" => Some(generate::<Comparison>(DIFF_SCHEMA)),
-        _ => None,
+        _ => super::store::json_schema(name),
     }
 }
 
-fn generate<T: JsonSchema>(title: &str) -> String {
+pub(super) fn generate<T: JsonSchema>(title: &str) -> String {
     let settings = SchemaSettings::draft2020_12().for_serialize().with_transform(RecursiveTransform(tighten));
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     schema.insert("title".into(), title.into());
+    schema.pointer_mut("/properties/schema").into_iter().for_each(|name| name["const"] = title.into());
     serde_json::to_string_pretty(&schema).unwrap_or_default() + "\n"
 }
 

@@ -19,6 +19,9 @@ mod record;
 mod report;
 mod root;
 mod state;
+/// Their JSON is a promise, and these types are not.
+#[doc(hidden)]
+pub mod store;
 mod timings;
 mod value;
 mod wave;
@@ -32,7 +35,7 @@ pub use generate::{SCHEMA_NAMES, json_schema};
 pub use group::*;
 pub use openvox::*;
 pub use policy::*;
-pub(crate) use record::UnknownMembers;
+pub(crate) use record::{Record, UnknownMembers};
 pub use report::*;
 pub use root::*;
 pub use state::*;

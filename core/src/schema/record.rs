@@ -30,6 +30,12 @@ pub(crate) struct UnknownMembers(Vec<(String, Json)>);
 impl UnknownMembers {
     /// Put before a member's name, this makes a reader treat it as unknown. It is not written back.
     pub const SET_ASIDE: &str = "terragucci-set-aside:";
+
+    /// Adds those that it has none of the same name for.
+    pub fn add(&mut self, mut others: Self) {
+        others.0.retain(|(name, _)| !self.0.iter().any(|(own, _)| own == name));
+        self.0.extend(others.0);
+    }
 }
 
 impl Serialize for UnknownMembers {

@@ -15,7 +15,6 @@ record! {
     /// One run over one or many roots.
     pub struct Report {
         /// `terragucci.report/v1`. A minor version only adds.
-        #[cfg_attr(feature = "engine", schemars(extend("const" = REPORT_SCHEMA)))]
         pub schema: String,
         /// The minor version it was written with.
         pub minor: u32,

@@ -22,6 +22,8 @@ pub struct PlanFacts {
     pub(super) resources: Vec<Resource>,
     /// Each managed instance that changes, with its actions.
     pub(super) changing: Vec<(String, Vec<String>)>,
+    /// Those of each resource that has any, as JSON.
+    pub(super) provisioners: Vec<String>,
     pub(super) configuration: Configuration,
     /// Deletes and creates that look like one resource under a new name.
     pub(super) renames: Vec<(String, String)>,
@@ -48,9 +50,20 @@ impl PlanFacts {
             resources: resources_left(plan, &elements),
             changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),
             configuration: plan.at(&["configuration", "root_module"]).map(Configuration::of).unwrap_or_default(),
+            provisioners: provisioners(plan),
             renames: renames(&elements),
         })
     }
+}
+
+fn provisioners(plan: Node<'_>) -> Vec<String> {
+    let (mut modules, mut found) = (Vec::from_iter(plan.at(&["configuration", "root_module"])), Vec::new());
+    while let Some(module) = modules.pop() {
+        modules.extend(module.members_of("module_calls").filter_map(|(_, call)| call.get("module")));
+        found.extend(module.items_of("resources").filter_map(|resource| Some(resource.get("provisioners")?.exact())));
+    }
+    found.sort();
+    found
 }
 
 /// OpenTofu lists what it forgets among the planned values.

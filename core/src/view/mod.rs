@@ -2,11 +2,14 @@
 //! agree in what they say.
 
 mod attention;
+pub mod board;
 mod cards;
 mod catalog;
+mod cell;
 mod changes;
 mod comparison;
 mod context;
+mod drawing;
 mod fleet;
 mod fold;
 mod gates;
@@ -21,9 +24,11 @@ pub use attention::attention;
 pub(crate) use attention::bucketed;
 pub use cards::{Card, cards, group_title, placeholder_legend};
 pub use catalog::{Catalog, Item, instance_name};
+pub use cell::Cell;
 pub use changes::{report_outline, selection_outline};
 pub use comparison::comparison_outline;
 pub use context::{Context, as_structure, contexts, marked_words};
+pub use drawing::{BOX_HEIGHT, BOX_WIDTH, Drawing, Figure, MAX_COLUMNS};
 pub(crate) use fleet::host_outcome;
 pub use fleet::{declared_at, outcome_words, runs_sentences};
 pub use fold::{Block, LeafDifference, TagRepeats, fold, leaf_differences, split_computed};

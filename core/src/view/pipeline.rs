@@ -2,7 +2,7 @@
 
 use super::attention::{NAMES_PER_PARAGRAPH, bucketed};
 use super::{Paragraph, Rich, Section, Tone};
-use crate::schema::{Report, Stage, Wave};
+use crate::schema::{Approval, Report, Stage, StepStatus, Wave};
 use crate::text::{clipped, counted, grouped_digits, listed};
 
 pub(super) fn notices(report: &Report) -> Vec<Paragraph> {
@@ -68,9 +68,39 @@ pub(super) fn lead(report: &Report) -> Vec<Rich> {
         Rich::default().words(start).units(blast.downstream.iter().map(|root| &root.root)).words(".")
     });
     let is_idle = report.roots.is_empty() && report.deferred.is_empty() && !report.is_of_hosts();
-    cost.chain(blast)
+    let gates = report.waves.iter().filter_map(|wave| at_gate(wave, report));
+    gates
+        .chain(cost)
+        .chain(blast)
         .chain(is_idle.then(|| Rich::default().words("The change reaches no root, so none was planned.")))
         .collect()
+}
+
+/// What became of a stage's wave at its gate. A report made from files has met none.
+fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
+    let start = || Rich::default().words(format!("Wave {} (", wave.number)).units(&wave.roots).words(") ");
+    let steps = report.roots.iter().flat_map(|root| &root.steps).filter(|step| step.status == StepStatus::Approval);
+    let steps: std::collections::BTreeSet<_> = steps.map(|step| &step.name).collect();
+    let held = |text: Rich| {
+        if steps.is_empty() { text } else { text.words(", and for the failure of ").units(steps.iter().copied()) }
+    };
+    let approver = wave.gate.as_ref().and_then(|gate| gate.approved_by.as_ref());
+    match (&wave.approval, approver, &wave.set_digest) {
+        (Approval::Approved, Some(name), _) => {
+            Some(held(start().words("was approved by ").code(name).words(" for these plans")).words("."))
+        }
+        (Approval::Waiting, _, Some(digest)) if wave.gate.is_some() => {
+            let command = format!("terragucci approve wave-{} --plan {digest}", wave.number);
+            Some(held(start().words("needs an approval for these plans")).words(": ").code(command))
+        }
+        (Approval::NotRequired, ..) if report.roots.iter().any(|root| root.state.is_some()) => {
+            Some(start().words("needed no approval."))
+        }
+        _ if report.waves.len() == 1 && wave.waits == Some(true) && report.blast.is_some() => {
+            Some(held(start().words("will wait for an approval of these plans")).words("."))
+        }
+        _ => None,
+    }
 }
 
 fn section(title: &str, tone: Tone, paragraphs: Vec<Paragraph>) -> Section {

@@ -179,3 +179,51 @@ fn shares_apply_only_what_was_decided() {
     repo.run("rm b/terraform.tfstate").exits(0);
     repo.apply_as(&share(2), 4);
 }
+
+#[test]
+fn an_approval_covers_no_other_provisioner_state_or_failed_step() {
+    let config = "gate: always\nsteps: [{name: freeze, run: 'test -z \"$FROZEN\"', after: plan, on_failure: approve}]";
+    let Some(repo) = Repo::governed(config, &[]) else { return };
+    let code = |verb| {
+        format!(
+            "resource \"terraform_data\" \"a\" {{\n provisioner \"local-exec\" {{ command = \"{verb} ${{self.id}}\" }}\n}}"
+        )
+    };
+    repo.change("app", &code("echo"));
+    repo.wave(3);
+    repo.approve("");
+    repo.change("app", &code("touch"));
+    assert_has(&repo.apply_as("APPLY --wave 1", 4).1.stderr, "a provisioner, or the place of a state");
+    repo.approve("");
+    repo.edit("app/main.tf", "\"local\" {}", "\"local\" { path = \"other.tfstate\" }");
+    repo.wave(4);
+    repo.approve("");
+    let (report, ran) = repo.apply_as("FROZEN=1 APPLY --wave 1", 4);
+    assert_has(&ran.stderr, "a step has failed");
+    assert_has(&repo.read("out/note.md"), "needs an approval for these plans, and for the failure of `freeze`");
+    let digest = report["waves"][0]["set_digest"].as_str().unwrap();
+    repo.run(&format!("terragucci approve --actor ada --plan {digest} --exact jcs1-sha256:00")).exits(1);
+    assert_has(&repo.approve("").stdout, "Failed steps: `freeze` in app");
+    assert_has(
+        &repo.run("FROZEN=1 terragucci stage tf-apply --wave 1").exits(0).stdout,
+        "Wave 1 (app) was approved by ada",
+    );
+}
+
+#[test]
+fn a_withdrawn_change_loses_its_approval_and_no_config_or_deleted_root_is_passed_over() {
+    let Some(repo) = Repo::governed("", &[]) else { return };
+    repo.root("gone", &data("a", "1"));
+    repo.change("app", &data("a", "1"));
+    repo.wave(0);
+    repo.change("app", "");
+    repo.wave(3);
+    repo.approve("");
+    repo.run("git rm -q gone/main.tf").exits(0);
+    repo.change("app", &data("a", "1"));
+    assert_has(&repo.wave(0)["notices"].to_string(), "this commit deletes gone");
+    repo.change("app", "");
+    repo.wave(3);
+    let ran = repo.run("git mv terragucci.yml app/ && terragucci stage tf-apply --wave 1 --gate never").exits(2);
+    assert_has(&ran.stderr, "app/terragucci.yml governs");
+}

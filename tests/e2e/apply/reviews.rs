@@ -268,6 +268,7 @@ fn an_applied_unit_is_compared_with_its_preview() {
     repo.put("up/main.tf", "output \"o\" { value = 0 }");
     repo.commit();
     repo.wave(0);
+    repo.run("rm -r up/.terragrunt-cache").exits(0);
     repo.edit("up/main.tf", "0", "1");
     repo.put(
         "down/terragrunt.hcl",

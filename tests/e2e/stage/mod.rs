@@ -83,6 +83,16 @@ impl Repo {
         self.shell(&format!("cd repo; {line}"))
     }
 
+    /// Lets `init` find the provider that `root` uses.
+    pub fn mirror(&self, root: &str, plugins: &std::path::Path) {
+        // Each binary looks for `hashicorp/local` under its own host, which it names when it lists the providers.
+        let host = "$(tofu -chdir=$root providers | sed -n 's|.*provider\\[\\([^/]*\\)/hashicorp.*|\\1|p')";
+        self.run(&format!(
+        "root={root}; tofu -chdir=$root init; host={host}; rm -r $root/.terraform; mkdir ../mirror/$host && cp -RL {plugins:?}/*/hashicorp ../mirror/$host"
+    ))
+    .exits(0);
+    }
+
     pub fn apply(&self, binary: &str, roots: &str) {
         let apply = format!(
             "{binary} -chdir=$root init && {binary} -chdir=$root apply -auto-approve && rm -rf $root/.terraform"

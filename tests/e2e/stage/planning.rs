@@ -203,12 +203,7 @@ fn drift_is_found_with_a_real_provider_from_a_shared_cache() {
     for path in ["a", "b", "c", "d"] {
         repo.root(path, "resource \"local_file\" \"motd\" {\n filename = \"motd\"\n content = \"hello\"\n}");
     }
-    // Each binary looks for `hashicorp/local` under its own host, which it names when it lists the providers.
-    let host = "$(tofu -chdir=a providers | sed -n 's|.*provider\\[\\([^/]*\\)/hashicorp.*|\\1|p')";
-    repo.run(&format!(
-        "tofu -chdir=a init; host={host}; mkdir ../mirror/$host && cp -RL {plugins:?}/*/hashicorp ../mirror/$host"
-    ))
-    .exits(0);
+    repo.mirror("a", &plugins);
     repo.apply("tofu", "a b c d");
     repo.run("rm b/motd c/.terraform.lock.hcl d/.terraform.lock.hcl").exits(0);
     let spy = r#"printf '#!/bin/sh\necho $TF_PLUGIN_CACHE_DIR >> ~/inits\nexec %s "$@"' $(command -v tofu) > tofu"#;

@@ -1,9 +1,18 @@
-//! The viewer as the build script left it.
+//! The viewers as the build script left them.
 
 use terragucci_core::render::Viewer;
 
-pub const VIEWER: Viewer<'static> = Viewer::new(
-    include_str!(concat!(env!("OUT_DIR"), "/viewer.css")),
-    include_str!(concat!(env!("OUT_DIR"), "/viewer.js")),
-    include_str!(concat!(env!("OUT_DIR"), "/viewer.wasm.txt")),
-);
+macro_rules! viewer {
+    ($name:literal) => {
+        Viewer::new(
+            include_str!(concat!(env!("OUT_DIR"), "/", $name, ".css")),
+            include_str!(concat!(env!("OUT_DIR"), "/", $name, ".js")),
+            include_str!(concat!(env!("OUT_DIR"), "/", $name, ".wasm.txt")),
+        )
+    };
+}
+
+pub const VIEWER: Viewer<'static> = viewer!("viewer");
+
+#[cfg(feature = "store")]
+pub const STORE_VIEWER: Viewer<'static> = viewer!("store");

@@ -1,5 +1,6 @@
 //! The small parts that every page is made of.
 
+mod drawing;
 mod fold;
 mod pager;
 mod table;
@@ -9,9 +10,11 @@ mod units;
 use std::ops::Deref;
 use std::rc::Rc;
 
+pub use drawing::drawing;
 pub use fold::Fold;
 pub use pager::use_pager;
-pub use table::{Cell, Facts, facts, table};
+pub use table::{Facts, cell, facts, table, table_of};
+pub use terragucci_core::view::Cell;
 pub use text::{badge, code, file_url, link, message, rich, span, time, unit_link, unit_url};
 pub use units::UnitList;
 use yew::prelude::*;

@@ -1,80 +1,30 @@
 //! Tables and lists of facts, described as data.
 
-use terragucci_core::view::visible;
+use terragucci_core::view::{Cell, visible};
 use yew::prelude::*;
 
 use super::{Shared, UnitList, badge, code, link, message, span, unit_link, use_pager};
 use crate::dom;
 use crate::model::Model;
 
-#[derive(Clone, Default)]
-pub enum Cell {
-    #[default]
-    Empty,
-    Text(String),
-    Code(String),
-    Number(String),
-    /// Its kind, which is a class, and its words.
-    Badge(&'static str, String),
-    Unit(String),
-    Units(Vec<String>),
-    /// Words and address.
-    Link(String, String),
-    Digest(String),
-    /// A share of the longest bar, and its label.
-    Bar(f64, String),
-    Several(Vec<Cell>),
-}
-
-impl Cell {
-    pub fn text(text: Option<impl ToString>) -> Self {
-        text.map_or(Self::Empty, |text| Self::Text(text.to_string()))
-    }
-
-    pub fn code(text: Option<&String>) -> Self {
-        text.cloned().map_or(Self::Empty, Self::Code)
-    }
-
-    pub fn digest(digest: Option<&String>) -> Self {
-        digest.cloned().map_or(Self::Empty, Self::Digest)
-    }
-
-    pub fn link(words: &str, url: Option<&String>) -> Self {
-        url.map_or(Self::Empty, |url| Self::Link(words.into(), url.clone()))
-    }
-
-    pub fn lines(lines: &[String]) -> Self {
-        Self::Text(lines.join("\n"))
-    }
-
-    fn is_empty(&self) -> bool {
-        match self {
-            Self::Empty => true,
-            Self::Text(text) => text.is_empty(),
-            Self::Units(units) => units.is_empty(),
-            Self::Several(cells) => cells.iter().all(Self::is_empty),
-            _ => false,
+/// Without a report, no unit is a link.
+pub fn cell(model: Option<Model>, it: &Cell) -> Html {
+    match it {
+        Cell::Empty => Html::default(),
+        Cell::Text(text) => message(text),
+        Cell::Code(text) => code(text),
+        Cell::Number(text) => span("number", text),
+        Cell::Badge(kind, text) => badge(kind, text),
+        Cell::Unit(unit) => unit_link(model, unit),
+        Cell::Units(units) => html! { <UnitList {model} units={Shared::new(units.clone())} /> },
+        Cell::Link(words, url) => link(words, url),
+        Cell::Digest(digest) => html! { <Digest digest={digest.clone()} /> },
+        Cell::Bar(share, label) => {
+            let style = format!("width:{}%", (share.clamp(0.0, 1.0) * 100.0).ceil() as u8);
+            html! { <div class="bar">{span("number", label)}<span class="track"><i {style}></i></span></div> }
         }
-    }
-
-    fn view(&self, model: Model) -> Html {
-        match self {
-            Self::Empty => Html::default(),
-            Self::Text(text) => message(text),
-            Self::Code(text) => code(text),
-            Self::Number(text) => span("number", text),
-            Self::Badge(kind, text) => badge(kind, text),
-            Self::Unit(unit) => unit_link(Some(model), unit),
-            Self::Units(units) => html! { <UnitList {model} units={Shared::new(units.clone())} /> },
-            Self::Link(words, url) => link(words, url),
-            Self::Digest(digest) => html! { <Digest digest={digest.clone()} /> },
-            Self::Bar(share, label) => {
-                let style = format!("width:{}%", (share.clamp(0.0, 1.0) * 100.0).ceil() as u8);
-                html! { <div class="bar">{span("number", label)}<span class="track"><i {style}></i></span></div> }
-            }
-            Self::Several(cells) => {
-                html! { <div class="several">{for cells.iter().map(|cell| cell.view(model))}</div> }
-            }
+        Cell::Several(cells) => {
+            html! { <div class="several">{for cells.iter().map(|it| cell(model, it))}</div> }
         }
     }
 }
@@ -84,18 +34,23 @@ pub type Facts = Vec<(&'static str, Cell)>;
 /// The facts that have a value.
 pub fn facts(model: Model, facts: Facts) -> Html {
     let rows = facts.iter().filter(|(_, cell)| !cell.is_empty());
-    html! { <dl class="facts">{for rows.map(|(name, cell)| html! { <><dt>{*name}</dt><dd>{cell.view(model)}</dd></> })}</dl> }
+    html! { <dl class="facts">{for rows.map(|(name, it)| html! { <><dt>{*name}</dt><dd>{cell(Some(model), it)}</dd></> })}</dl> }
 }
 
 /// A table without its empty columns; or nothing, without rows.
 pub fn table(model: Model, title: &'static str, heads: &[&str], rows: Vec<Vec<Cell>>) -> Html {
+    table_of(Some(model), title, heads, rows, 12)
+}
+
+/// It starts with the `first` rows.
+pub fn table_of(model: Option<Model>, title: &'static str, heads: &[&str], rows: Vec<Vec<Cell>>, first: usize) -> Html {
     let is_used =
         |column: &(usize, &&str)| rows.iter().any(|row| row.get(column.0).is_some_and(|cell| !cell.is_empty()));
     let columns = heads.iter().enumerate().filter(is_used).map(|(at, head)| (at, visible(head).into_owned())).collect();
     if rows.is_empty() {
         Html::default()
     } else {
-        html! { <Table {model} {title} contents={Shared::new((columns, rows))} /> }
+        html! { <Table {model} {title} {first} contents={Shared::new((columns, rows))} /> }
     }
 }
 
@@ -104,18 +59,19 @@ type Contents = (Vec<(usize, String)>, Vec<Vec<Cell>>);
 
 #[derive(Properties, PartialEq)]
 struct TableProps {
-    model: Model,
+    model: Option<Model>,
     title: &'static str,
+    first: usize,
     contents: Shared<Contents>,
 }
 
 #[component]
-fn Table(&TableProps { model, title, ref contents }: &TableProps) -> Html {
+fn Table(&TableProps { model, title, first, ref contents }: &TableProps) -> Html {
     let (columns, rows) = &**contents;
-    let pager = use_pager(12);
+    let pager = use_pager(first);
     let row = |row: &Vec<Cell>| {
         html! {
-            <tr>{for columns.iter().map(|(at, _)| html! { <td>{row.get(*at).map(|cell| cell.view(model))}</td> })}</tr>
+            <tr>{for columns.iter().map(|(at, _)| html! { <td>{row.get(*at).map(|it| cell(model, it))}</td> })}</tr>
         }
     };
     html! {

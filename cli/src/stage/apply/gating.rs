@@ -3,22 +3,22 @@
 use terragucci_core::digest::Digests;
 use terragucci_core::schema::{Approval, Refusal, RefusalReason, Wave, WaveState};
 use terragucci_core::stage::gate::{
-    Decided, GateName, Line, Outcome, Overrides, Reviewed, Subject, decide, finished_line,
+    Circumstances, Decided, GateName, Line, Outcome, Overrides, Reviewed, Subject, closing_line, decide, finished_line,
 };
 use terragucci_core::{Error, GateRule, Report};
 
+use super::Task;
 use super::reviews::Origin;
-use crate::ledger::Addition;
+use crate::ledger::{Addition, Snapshot};
 use crate::stage::rules::Authority;
 use crate::{Result, console, facts};
 
 pub struct Gatekeeper<'a> {
-    pub authority: &'a Authority,
-    pub name: GateName,
-    /// Such as "wave 2 of 3".
-    pub title: String,
-    pub digests: Digests,
-    pub origin: Option<&'a Result<Origin>>,
+    authority: &'a Authority,
+    name: &'a GateName,
+    title: &'a str,
+    digests: Digests,
+    origin: Option<&'a Result<Origin>>,
     pub overrides: Overrides,
     /// The line that let the wave through.
     pub approval: Option<Line>,
@@ -32,7 +32,17 @@ fn needs_approval(wave: &Wave, report: &Report, gate: GateRule) -> bool {
     wave.needs_approval(&Vec::from_iter(&report.roots), gate)
 }
 
-impl Gatekeeper<'_> {
+impl<'a> Gatekeeper<'a> {
+    pub fn new(
+        authority: &'a Authority,
+        task: &'a Task<'_>,
+        digests: Digests,
+        origin: Option<&'a Result<Origin>>,
+    ) -> Self {
+        let (name, title, overrides) = (&task.name, &task.title, Overrides::default());
+        Self { authority, name, title, digests, origin, overrides, approval: None, approved_report: None }
+    }
+
     fn reviewed(&self, wave: u32) -> Reviewed {
         let origin = self
             .origin
@@ -66,9 +76,10 @@ impl Gatekeeper<'_> {
     }
 
     /// Whether the wave may apply. If so, the ledger has what that uses; if not, it has the request.
-    pub fn admit(&mut self, wave: &mut Wave, report: &Report) -> Result<bool> {
+    pub fn admit(&mut self, wave: &mut Wave, report: &Report, circumstances: &Circumstances) -> Result<bool> {
         if needs_approval(wave, report, self.authority.rules.gate) {
-            let subject = Subject::of_wave(wave, &Vec::from_iter(&report.roots), &self.title, &self.digests);
+            let subject =
+                Subject::of_wave(wave, &Vec::from_iter(&report.roots), circumstances, self.title, &self.digests);
             let subject = subject.ok_or_else(|| Error::io("a plan has no digest, so no approval can cover it"))?;
             return self.consult(wave, report, &subject);
         }
@@ -86,7 +97,7 @@ impl Gatekeeper<'_> {
         let (number, reviewed) = (wave.number, std::cell::OnceCell::new());
         let (decision, approved) = branch.append(&format!("Decide {}", self.name.gate), |snapshot| {
             let (asker, reviewed) = (self.authority.asker(), || reviewed.get_or_init(|| self.reviewed(number)).clone());
-            let decision = decide(&self.name, subject, &snapshot.ledger, rules, &asker, &reviewed);
+            let decision = decide(self.name, subject, &snapshot.ledger, rules, &asker, &reviewed);
             let (mut addition, mut approved) = (Addition::of(&decision.lines), None);
             match &decision.outcome {
                 Outcome::Approved(_) => addition.lines.extend(Addition::of(&self.overrides.used_lines(&asker)).lines),
@@ -94,7 +105,7 @@ impl Gatekeeper<'_> {
                     let digest = refusal.as_ref().and_then(|refusal| refusal.approved.as_ref());
                     approved = digest.and_then(|digest| branch.file(snapshot, &self.name.report_path(digest)));
                     let mut shown = wave.clone();
-                    decision.outcome.describe(&self.name, &mut shown);
+                    decision.outcome.describe(self.name, &mut shown);
                     (shown.refused, shown.state) = (None, Some(WaveState::Waiting));
                     addition.files.push((self.name.report_path(&subject.digest), Self::stored(report, &shown)?));
                 }
@@ -102,29 +113,36 @@ impl Gatekeeper<'_> {
             Ok((addition, (decision, approved)))
         })?;
         decision.remarks.iter().for_each(|remark| console::warning(remark));
-        decision.outcome.describe(&self.name, wave);
+        decision.outcome.describe(self.name, wave);
         self.approved_report = approved.and_then(|json| Report::parse(&json).ok());
         self.approval = if let Outcome::Approved(approval) = decision.outcome { Some(*approval) } else { None };
         Ok(self.approval.is_some())
     }
 
     /// The same for a share. The deciding job's file is only believed as far as the ledger bears it out.
-    pub fn admit_share(&mut self, wave: &mut Wave, report: &Report, decided: &Decided) -> Result<bool> {
+    pub fn admit_share(
+        &mut self,
+        wave: &mut Wave,
+        report: &Report,
+        circumstances: &Circumstances,
+        decided: &Decided,
+    ) -> Result<bool> {
         (wave.set_digest, wave.cost) = (Some(decided.digest.clone()), decided.cost.clone());
-        let subject = decided.subject(&self.digests).ok_or_else(|| {
+        let subject = decided.subject(circumstances, &self.digests).ok_or_else(|| {
             Error::io("the decision's digest is not that of its members")
                 .with_hint("give every job the same TERRAGUCCI_DIGEST_KEY")
         })?;
         wave.exact_digest = Some(subject.exact.clone());
         let mut moved = decided.moved(&report.roots);
+        self.approval = None;
         if decided.approval == Approval::Approved {
             let (ledger, unreviewed) =
                 (self.authority.branch.read()?.ledger, || Reviewed::Not { why: String::new(), wanted: None });
             let decision =
-                decide(&self.name, &subject, &ledger, &self.authority.rules, &self.authority.asker(), &unreviewed);
+                decide(self.name, &subject, &ledger, &self.authority.rules, &self.authority.asker(), &unreviewed);
             // The deciding job has recorded the use, so an approval that needs a line is not the one that it used.
             if let (Outcome::Approved(approval), []) = (&decision.outcome, &decision.lines[..]) {
-                decision.outcome.describe(&self.name, wave);
+                decision.outcome.describe(self.name, wave);
                 self.approval = Some((**approval).clone());
             }
         }
@@ -148,9 +166,18 @@ impl Gatekeeper<'_> {
         Ok(false)
     }
 
-    /// Spends for good what let the wave through.
+    /// Spends for good what let the wave through, or what it turned out not to need.
     pub fn finish(&self) {
         let mut asker = self.authority.asker();
+        if self.approval.is_none() && self.authority.branch.has_remote() {
+            let close = |now: &Snapshot| Ok((Addition::of(&closing_line(self.name, &now.ledger, &asker)), ()));
+            if let Err(error) = self.authority.branch.append(&format!("Close {}", self.name.gate), close) {
+                console::warning(&format!(
+                    "an earlier request of this wave may stay open, because {}",
+                    error.message()
+                ));
+            }
+        }
         let mut lines = Vec::from_iter(self.approval.iter().map(|approval| finished_line(approval, &asker)));
         asker.share = None;
         lines.extend(self.overrides.granted.iter().map(|line| finished_line(line, &asker)));

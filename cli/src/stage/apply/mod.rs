@@ -6,8 +6,9 @@ mod reviews;
 
 use std::collections::BTreeSet;
 
-use terragucci_core::schema::{Approval, StepStatus, Wave, WaveState};
-use terragucci_core::stage::gate::{Decided, GateName, Mode, Overrides};
+use terragucci_core::schema::{Approval, Root, Run, Wave, WaveState};
+use terragucci_core::stage::gate::{Circumstances, Decided, GateName, Mode, Overrides};
+use terragucci_core::store::JobTimes;
 use terragucci_core::{Built, Error, Report};
 
 use self::gating::Gatekeeper;
@@ -16,7 +17,7 @@ use super::rules::Authority;
 use super::{Plans, Survey, Workplace, process};
 use crate::run_directory::RunDirectory;
 use crate::settings::variable;
-use crate::{Result, console};
+use crate::{Result, console, facts};
 
 /// What this job does with the wave.
 pub enum Part {
@@ -26,103 +27,115 @@ pub enum Part {
     Share(u32, Decided),
 }
 
-pub struct Task {
-    pub wave: u32,
+pub struct Task<'a> {
+    pub name: GateName,
+    /// Such as "wave 2 of 3".
+    pub title: String,
     pub part: Part,
     /// From `--approval`.
     pub mode: Option<Mode>,
+    /// Hears that the wave begins to apply.
+    pub announce: &'a dyn Fn(&Run, &Wave, &JobTimes),
 }
 
 pub struct Ended {
     pub built: Built,
+    pub times: JobTimes,
+    pub circumstances: Circumstances,
     /// After a refusal, the report that was approved.
     pub approved_report: Option<Report>,
     /// The gate could not be decided.
     pub error: Option<Error>,
 }
 
-pub fn apply_wave(survey: &Survey, place: &Workplace, out: &RunDirectory, task: &Task) -> Result<Ended> {
+struct Passage<'a> {
+    task: &'a Task<'a>,
+    plans: Plans<'a>,
+    keeper: Gatekeeper<'a>,
+    built: Built,
+    wave: Wave,
+    times: JobTimes,
+}
+
+pub fn apply_wave(survey: &Survey, place: &Workplace, out: &RunDirectory, task: &Task<'_>) -> Result<Ended> {
     let share = if let Part::Share(share, decided) = &task.part { Some((*share, decided.shares)) } else { None };
     let authority = Authority::new(survey, &place.top, task.mode, share);
-    if let Some(asked) = task.mode.filter(|mode| *mode != authority.rules.mode) {
+    let mode = authority.rules.mode;
+    if let Some(asked) = task.mode.filter(|asked| *asked != mode) {
         console::warning(&format!(
             "the base says `approval: {}`, so --approval {} does not count",
-            authority.rules.mode.name(),
+            mode.name(),
             asked.name()
         ));
     }
     let (mut plans, mut overrides) = (Plans::new(survey, place)?, Ok(Overrides::default()));
+    plans.options.run.share = share.map(|(share, _)| share);
     let mut built = plans.check(out, |roots, findings| overrides = authority.overrides(roots, findings))?;
-    let asks_forge = authority.rules.mode == Mode::Review || variable("TG_TOKEN").is_some();
+    let asks_forge = task.name.op == GateName::APPLY && (mode == Mode::Review || variable("TG_TOKEN").is_some());
     let origin = asks_forge.then(|| Origin::find(survey.forge, survey.run.pull_request.as_deref(), &survey.run.commit));
-    let mut keeper = Gatekeeper {
-        authority: &authority,
-        name: GateName::wave(task.wave),
-        title: format!("wave {} of {}", task.wave, survey.last_wave()),
-        digests: plans.options.digests.clone(),
-        origin: origin.as_ref(),
-        overrides: Overrides::default(),
-        approval: None,
-        approved_report: None,
-    };
-    let mut wave = built.report.waves.pop().unwrap_or_default();
-    let ended = overrides.and_then(|overrides| {
-        keeper.overrides = overrides;
-        go_through(&mut plans, &mut keeper, &mut wave, &mut built, out, &task.part)
-    });
-    if ended.is_err() {
+    let keeper = Gatekeeper::new(&authority, task, plans.options.digests.clone(), origin.as_ref());
+    let (wave, times) =
+        (built.report.waves.pop().unwrap_or_default(), JobTimes { planned: facts::now()?, applying: None });
+    let mut passage = Passage { task, plans, keeper, built, wave, times };
+    let error = overrides.and_then(|overrides| passage.go_through(overrides, out)).err();
+    let Passage { plans, keeper, mut built, mut wave, times, .. } = passage;
+    if let Some(error) = &error {
         process::stop_if_interrupted()?;
         wave.state = Some(WaveState::Failed);
         wave.approval = if keeper.approval.is_some() { Approval::Approved } else { Approval::NotRequested };
+        built.report.notices.push(plans.scrub(error.message()));
     }
     plans.export_trace();
-    (built.report.waves, built.report.run.share) = (vec![wave], share.map(|(share, _)| share));
+    built.report.waves = vec![wave];
     origin.iter().flatten().for_each(|origin| origin.describe(&mut built.report));
-    Ok(Ended { built, approved_report: keeper.approved_report, error: ended.err() })
+    Ok(Ended { built, times, circumstances: plans.circumstances(), approved_report: keeper.approved_report, error })
 }
 
-fn go_through(
-    plans: &mut Plans<'_>,
-    keeper: &mut Gatekeeper<'_>,
-    wave: &mut Wave,
-    built: &mut Built,
-    out: &RunDirectory,
-    part: &Part,
-) -> Result<()> {
-    let report = &built.report;
-    if report.roots.iter().any(|root| root.is_failed()) {
-        return keeper.refuse(wave, report);
-    }
-    let mut admit = |wave: &mut Wave| {
+impl Passage<'_> {
+    fn admit(&mut self) -> Result<bool> {
         process::stop_if_interrupted()?;
-        match part {
-            Part::Share(_, decided) => keeper.admit_share(wave, report, decided),
-            _ => keeper.admit(wave, report),
+        let (report, circumstances) = (&self.built.report, self.plans.circumstances());
+        self.wave.held_by_steps = circumstances.held_roots();
+        match &self.task.part {
+            Part::Share(_, decided) => self.keeper.admit_share(&mut self.wave, report, &circumstances, decided),
+            _ => self.keeper.admit(&mut self.wave, report, &circumstances),
         }
-    };
-    if !admit(wave)? {
-        return Ok(());
     }
-    if matches!(part, Part::Decide) {
-        wave.state = Some(WaveState::Applying);
-        return Ok(());
+
+    fn go_through(&mut self, overrides: Overrides, out: &RunDirectory) -> Result<()> {
+        self.keeper.overrides = overrides;
+        if self.built.report.roots.iter().any(Root::is_failed) {
+            return self.keeper.refuse(&mut self.wave, &self.built.report);
+        }
+        if !self.admit()? {
+            return Ok(());
+        }
+        self.wave.state = Some(WaveState::Applying);
+        if matches!(self.task.part, Part::Decide) {
+            return Ok(());
+        }
+        let acting = self.built.report.roots.iter().filter(|root| root.would_act());
+        let (acting, holds) =
+            (acting.map(|root| root.path.clone()).collect::<BTreeSet<_>>(), self.plans.circumstances().holds);
+        self.plans.run_steps_before_apply(&acting);
+        if self.plans.circumstances().holds == holds || self.admit()? {
+            self.apply(&acting)?;
+        }
+        self.plans.report_again(out).map(|built| self.built = built)
     }
-    let acting: BTreeSet<_> =
-        report.roots.iter().filter(|root| root.would_act()).map(|root| root.path.clone()).collect();
-    plans.run_steps_before_apply(&acting);
-    let holding =
-        plans.attempts.iter().filter(|root| root.steps.iter().any(|step| step.status == StepStatus::Approval));
-    wave.held_by_steps = holding.map(|root| root.path.clone()).collect();
-    let is_cleared = wave.held_by_steps.is_empty() || wave.approval == Approval::Approved || admit(wave)?;
-    if is_cleared {
-        plans.apply(&acting);
-        let has_failed = plans.attempts.iter().any(|root| root.has_failed());
-        wave.state = Some(if has_failed { WaveState::Failed } else { WaveState::Applied });
+
+    fn apply(&mut self, roots: &BTreeSet<String>) -> Result<()> {
+        let mut run = self.built.report.run.clone();
+        run.finished = facts::now()?;
+        self.times.applying = Some(run.finished.clone());
+        (self.task.announce)(&run, &self.wave, &self.times);
+        self.plans.apply(roots);
+        let has_failed = self.plans.attempts.iter().any(|root| root.has_failed());
+        self.wave.state = Some(if has_failed { WaveState::Failed } else { WaveState::Applied });
         if !has_failed {
-            keeper.finish();
+            self.keeper.finish();
         }
-        plans.read_states();
+        self.plans.read_states();
+        Ok(())
     }
-    *built = plans.report_again(out)?;
-    Ok(())
 }

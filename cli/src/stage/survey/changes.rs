@@ -125,3 +125,13 @@ pub fn selection(
     );
     selection
 }
+
+/// For an apply: a notice on the roots that its commit deletes.
+pub fn deletions(repository: &Repository, base: &Base, place: &Workplace) -> Option<String> {
+    let mut removed =
+        selection(repository, Some((base, Ok(Changes::since(base).ok()?))), place, false, &mut Vec::new()).removed;
+    removed.retain(|root| root.heir.is_none());
+    let paths = listed(removed.iter().map(|root| &root.path), 20);
+    (!removed.is_empty())
+        .then(|| format!("this commit deletes {paths}; whatever their states still hold is left running"))
+}

@@ -34,7 +34,7 @@ pub fn load(
     let Some(base) = base else { return Ok((settings, PolicyPlace::Checkout)) };
     let unjudged = |cause: &str| {
         Error::io(format!("nothing applies, because the rules come from the base, {}, and {cause}", base.name))
-            .with_hint("fetch it with its history, or name a commit with a sound config in --base")
+            .with_hint("name a commit that is fetched, and whose config is sound, in --base")
     };
     if is_apply {
         base.commit().map_err(|cause| unjudged(&cause))?;

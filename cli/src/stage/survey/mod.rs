@@ -8,7 +8,7 @@ mod units;
 use terragucci_core::schema::{Run, Stage};
 use terragucci_core::stage::Globs;
 use terragucci_core::stage::graph::{Order, Selection, discover_roots, plain_graph};
-use terragucci_core::stage::paths::resolved;
+use terragucci_core::stage::paths::{ancestors, resolved};
 use terragucci_core::stage::report::Repository;
 use terragucci_core::{Error, Forge};
 
@@ -17,7 +17,7 @@ use super::Workplace;
 use super::git::Base;
 use super::tools::Binaries;
 use crate::args::RepositoryArgs;
-use crate::settings::variable;
+use crate::settings::{CONFIG_NAMES, variable};
 use crate::{Result, console, facts};
 
 pub struct Survey {
@@ -76,8 +76,15 @@ impl Survey {
         } else {
             add_roots(&mut repository, &layers, place)?;
         }
+        let found = || discover_roots(&repository.modules, repository.settings.roots.as_ref());
+        repository.has_every_root = layers.is_empty()
+            || (!repository.uses_terragrunt && found().iter().all(|root| repository.graph.roots.contains_key(root)));
         let mut selection =
             changes::selection(&repository, base.as_ref().zip(changes), place, !layers.is_empty(), &mut notices);
+        if let Some(base) = base.as_ref().filter(|_| is_apply) {
+            refuse_unread_config(&repository, place)?;
+            notices.extend(changes::deletions(&repository, base, place).filter(|_| layers.is_empty()));
+        }
         if repository.graph.roots.is_empty() && selection.removed.is_empty() {
             return Err(no_roots(&repository, place));
         }
@@ -99,6 +106,16 @@ impl Survey {
         self.selection = Selection::all(graph, "an apply plans its whole wave");
         self.selection.roots.retain(|path, _| graph.roots[path].wave == wave);
     }
+}
+
+/// A config is looked for upwards, so one further down would be passed over, and its gate with it.
+fn refuse_unread_config(repository: &Repository, place: &Workplace) -> Result<()> {
+    let folders = repository.graph.roots.keys().flat_map(|root| ancestors(root)).filter(|_| place.config.is_none());
+    let mut configs = folders.flat_map(|folder| CONFIG_NAMES.map(|name| resolved(folder, name)));
+    configs.find(|path| place.path(path).exists()).map_or(Ok(()), |path| {
+        Err(Error::io(format!("nothing applies, because {path} governs some of these roots and was not read"))
+            .with_hint("run this in its folder"))
+    })
 }
 
 /// After a rebase, HEAD's parent is one of the change's own commits, and only the push knows what was there before.

@@ -45,6 +45,8 @@ pub struct Module {
     /// `type.name` of each resource under `prevent_destroy`.
     pub(super) protected: BTreeSet<String>,
     pub(super) references: References,
+    /// Each `provisioner` and `connection` block, as it is written.
+    pub(super) provisioners: Vec<String>,
     pub secret_variables: BTreeSet<String>,
     /// Each text in a variable's default or in a `.tfvars` file, with the name of the variable.
     pub variable_texts: Vec<(String, String)>,

@@ -109,6 +109,9 @@ impl Module {
         let prevents =
             |lifecycle: &Block| text_of(&lifecycle.body, "prevent_destroy").is_some_and(|flag| flag == "true");
         self.protected.extend(body.get_blocks("lifecycle").any(prevents).then(|| address.clone()));
+        let commands = body.get_blocks("provisioner").chain(body.get_blocks("connection"));
+        self.provisioners
+            .extend(commands.map(|block| format!("{address} {}", Body::builder().block(block.clone()).build())));
         if (mode, kind) == ("data", "terraform_remote_state") {
             let (settings, mut written) =
                 (&mut self.remote_states.entry(name.into()).or_default().settings, literals(body));

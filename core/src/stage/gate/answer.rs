@@ -45,6 +45,11 @@ impl Request {
         self.line.plan_digest.as_deref().unwrap_or_default()
     }
 
+    /// Whether a person who names this digest means these plans. Either of the two will do.
+    pub fn has_digest(&self, digest: &str) -> bool {
+        self.line.names(digest) || self.line.exact_digest.as_deref() == Some(digest)
+    }
+
     pub fn needs_seal(&self, rules: &Rules) -> bool {
         is_sealed(&self.line, rules)
     }
@@ -65,6 +70,8 @@ impl Request {
         Line {
             plan_digest: self.line.plan_digest.clone(),
             exact_digest: self.line.exact_digest.clone(),
+            context_digest: self.line.context_digest.clone(),
+            holds: self.line.holds.clone(),
             repository: self.line.repository.clone(),
             resolved_by: Some(by.into()),
             note: note.map(String::from),

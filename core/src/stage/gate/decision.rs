@@ -2,6 +2,7 @@
 
 use super::history::{History, Standing, record_of};
 use super::{Asker, BRANCH, GateName, Ledger, Line, Mode, Reviewed, Rules, Subject};
+use crate::digest::KEYED_PREFIX;
 use crate::schema::{Approval, Gate, Refusal, RefusalReason, Review, Wave, WaveState};
 
 pub enum Outcome {
@@ -49,6 +50,15 @@ pub fn decide(
     let (refusal, review) = match history.standing(subject, asker, &counts) {
         Standing::Approved(approval) => return approved(approval, Vec::new()),
         Standing::Moved(approval, roots) => {
+            let is_keyed = |digest: &str| digest.starts_with(KEYED_PREFIX);
+            let why = match approval.plan_digest.as_deref() {
+                _ if approval.names(&subject.digest) => subject.departure_from(history.terms_of(approval)),
+                Some(digest) if is_keyed(digest) != is_keyed(&subject.digest) => {
+                    Some("only one of the two jobs had TERRAGUCCI_DIGEST_KEY")
+                }
+                _ => None,
+            };
+            remarks.extend(why.map(String::from));
             (refusal(RefusalReason::Approval, approval.plan_digest.clone(), approval.by(), roots), None)
         }
         Standing::Waiting if rules.mode != Mode::Review => (None, None),
@@ -61,15 +71,13 @@ pub fn decide(
                 let is_same_review = |line: &&Line| line.pr == Some(pull_request) && line.head.as_ref() == Some(&head);
                 let earlier = history.newest_first(Line::RESOLUTION).find(is_same_review);
                 let approval = Line {
-                    plan_digest: Some(subject.digest.clone()),
-                    exact_digest: Some(subject.exact.clone()),
                     resolved_by: Some(reviewers.join(",")),
                     via: Some(Mode::Review.name().into()),
                     pr: Some(pull_request),
                     head: Some(head.clone()),
                     reviewers: Some(reviewers),
                     repository: Some(asker.repository.clone()),
-                    ..name.line(Line::RESOLUTION, history.next_time(asker.now))
+                    ..subject.in_line(name.line(Line::RESOLUTION, history.next_time(asker.now)))
                 };
                 let covers = digest.as_ref().map_or(subject.is_unseen_upstream, |digest| approval.names(digest))
                     && exact.as_ref().map_or(digest.is_some(), |exact| *exact == subject.exact);
@@ -92,6 +100,14 @@ pub fn decide(
 /// After this line, the approval cannot be used again.
 pub fn finished_line(approval: &Line, asker: &Asker) -> Line {
     record_of(Line::FINISHED, approval, asker)
+}
+
+/// For a wave that applied without an approval: ends what was asked for or approved before, if that was never used.
+pub fn closing_line(name: &GateName, ledger: &Ledger, asker: &Asker) -> Option<Line> {
+    let history = History::of(name, ledger);
+    let is_open = history.request().is_some() && !history.answers().any(|approval| history.is_used(approval));
+    is_open
+        .then(|| Line { commit: Some(asker.commit.clone()), ..name.line(Line::CLOSED, history.next_time(asker.now)) })
 }
 
 impl Outcome {

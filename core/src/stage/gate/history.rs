@@ -34,12 +34,16 @@ impl<'a> History<'a> {
     }
 
     pub fn request(&self) -> Option<&Line> {
-        self.newest_first(Line::PENDING).next()
+        self.newest_first(Line::PENDING).next().filter(|request| request.at() > self.closed_at())
+    }
+
+    fn closed_at(&self) -> i64 {
+        self.newest_first(Line::CLOSED).next().map_or(0, Line::at)
     }
 
     /// The approvals that are no older than the newest request, whether they count or not.
     pub fn answers(&self) -> impl Iterator<Item = &Line> {
-        let since = self.request().map_or(0, Line::at);
+        let since = self.request().map_or_else(|| self.closed_at(), Line::at);
         self.newest_first(Line::RESOLUTION).filter(move |line| line.at() >= since)
     }
 
@@ -74,12 +78,14 @@ impl<'a> History<'a> {
         self.newest_first(Line::PENDING).find(|request| request.names(digest) && request.at() <= approval.at())
     }
 
+    /// An approval of upstream's has no exact digest, but what it answered may have.
+    pub fn terms_of<'b>(&'b self, approval: &'b Line) -> &'b Line {
+        self.answered_by(approval).filter(|_| approval.exact_digest.is_none()).unwrap_or(approval)
+    }
+
     pub fn standing(&self, subject: &Subject, asker: &Asker, counts: &dyn Fn(&Line) -> bool) -> Standing<'_> {
-        // An approval of upstream's has no exact digest, but what it answered may have.
         let covers = |approval: &Line| {
-            let exact =
-                approval.exact_digest.as_ref().or(self.answered_by(approval).and_then(|it| it.exact_digest.as_ref()));
-            approval.names(&subject.digest) && exact.is_none_or(|exact| *exact == subject.exact)
+            approval.names(&subject.digest) && subject.departure_from(self.terms_of(approval)).is_none()
         };
         let (same, others): (Vec<_>, Vec<_>) =
             self.answers().filter(|line| counts(line)).partition(|line| covers(line));
@@ -96,7 +102,8 @@ impl<'a> History<'a> {
     pub fn ask(&self, subject: &Subject, rules: &Rules, asker: &Asker, counts: &dyn Fn(&Line) -> bool) -> (Line, bool) {
         let stands = |request: &&Line| {
             request.names(&subject.digest)
-                && request.exact_digest.as_ref() == Some(&subject.exact)
+                && request.exact_digest.is_some()
+                && subject.departure_from(request).is_none()
                 && request.repository.as_ref() == Some(&asker.repository)
                 && request.mode.as_deref() == Some(rules.mode.name())
                 && request.expires_at.as_deref().is_some_and(|end| instant(end) > asker.now)
@@ -107,8 +114,6 @@ impl<'a> History<'a> {
         }
         let at = self.next_time(asker.now);
         let request = Line {
-            plan_digest: Some(subject.digest.clone()),
-            exact_digest: Some(subject.exact.clone()),
             members: Some(subject.members.clone()),
             exact_members: Some(subject.exact_members.clone()),
             description: Some(subject.description.clone()),
@@ -119,7 +124,7 @@ impl<'a> History<'a> {
             repository: Some(asker.repository.clone()),
             mode: Some(rules.mode.name().into()),
             never_over_mcp: Some(true),
-            ..self.name.line(Line::PENDING, at)
+            ..subject.in_line(self.name.line(Line::PENDING, at))
         };
         (request, true)
     }

@@ -1,6 +1,6 @@
 //! The ledger's files and lines, as upstream writes them, with the fields that we add.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -103,6 +103,9 @@ pub struct Line {
     // The rest is ours.
     pub exact_digest: Option<String>,
     pub exact_members: Option<BTreeMap<String, String>>,
+    /// See [`Circumstances`](super::Circumstances).
+    pub context_digest: Option<String>,
+    pub holds: Option<BTreeSet<(String, String)>>,
     pub repository: Option<String>,
     /// Over what the seal leaves out.
     pub second_signature: Option<String>,
@@ -117,6 +120,8 @@ impl Line {
     pub const RESOLUTION: &str = "resolution";
     pub const USED: &str = "applied";
     pub const FINISHED: &str = "finished";
+    /// The wave has since run without needing what was asked for.
+    pub const CLOSED: &str = "closed";
 
     /// `None` for what is no line of a ledger.
     pub fn parse(text: &str) -> Option<Self> {
@@ -136,10 +141,10 @@ impl Line {
         value.to_string()
     }
 
-    /// The file that it belongs in. Upstream knows nothing of finished applies, so those have one of their own.
+    /// The file that it belongs in. Upstream knows nothing of the last two kinds, so each has one of its own.
     pub fn path(&self) -> String {
         match self.kind.as_deref() {
-            Some(kind @ (Self::USED | Self::FINISHED)) => format!("_gates/{}/{kind}.jsonl", self.op),
+            Some(kind @ (Self::USED | Self::FINISHED | Self::CLOSED)) => format!("_gates/{}/{kind}.jsonl", self.op),
             _ => format!("_gates/{}.jsonl", self.op),
         }
     }

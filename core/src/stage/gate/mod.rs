@@ -2,6 +2,7 @@
 //! returns the lines that must be in the ledger before it counts.
 
 mod answer;
+mod circumstances;
 mod decision;
 mod history;
 mod line;
@@ -13,7 +14,8 @@ mod shares;
 mod subject;
 
 pub use answer::{Request, waiting_requests};
-pub use decision::{Decision, Outcome, decide, finished_line};
+pub use circumstances::Circumstances;
+pub use decision::{Decision, Outcome, closing_line, decide, finished_line};
 pub use line::{BRANCH, GateName, Ledger, Line, Member};
 pub use note::{NoteFacts, comment_body, is_plan_note, noted_head};
 pub use overrides::{Overrides, decide_overrides};

@@ -34,7 +34,7 @@ fn denial(root: &Root, verdict: &RootPolicy) -> Option<Subject> {
         description: format!("{} was denied by {}", root.path, rules.join(", ")),
         rules: Some(rules.clone()),
         exact,
-        is_unseen_upstream: false,
+        ..Subject::default()
     })
 }
 

@@ -34,7 +34,7 @@ impl Line {
     }
 
     fn second_text(&self) -> String {
-        let rest = serde_json::json!([self.repository, self.exact_digest, self.note]);
+        let rest = serde_json::json!([self.repository, self.exact_digest, self.context_digest, self.holds, self.note]);
         format!("terragucci-seal/v1\n{rest}\n{}", self.sealed_text())
     }
 
@@ -76,6 +76,7 @@ impl Signers {
     /// The error says why the line is not sealed.
     pub(super) fn check(&self, line: &Line) -> Result<(), &'static str> {
         let seal = line.seal.as_ref().ok_or("it is not signed")?;
+        self.0.first().ok_or("no signer is listed in .chant/allowed_signers beside the config")?;
         let signature = SshSig::from_pem(seal.signature.trim()).map_err(|_| "its signature cannot be read")?;
         let is_listed = |(name, key): &&(String, PublicKey)| {
             is_same_person(name, line.by()) && key.key_data() == signature.public_key()
@@ -84,7 +85,9 @@ impl Signers {
         let holds = |signature: &SshSig, text: String| {
             is_touched(signature) && key.verify(SEAL_NAMESPACE, text.as_bytes(), signature).is_ok()
         };
-        let is_ours = line.at() % SECOND == MARK || line.exact_digest.is_some() || line.repository.is_some();
+        let is_ours = line.at() % SECOND == MARK
+            || line.holds.is_some()
+            || [&line.exact_digest, &line.context_digest, &line.repository].iter().any(|it| it.is_some());
         let second = line.second_signature.as_ref().and_then(|text| SshSig::from_pem(text.trim()).ok());
         let is_whole = is_same_person(&seal.signer, line.by())
             && holds(&signature, line.sealed_text())

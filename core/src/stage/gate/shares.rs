@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Subject;
+use super::{Circumstances, Subject};
 use crate::digest::Digests;
 use crate::error::{Error, Result};
 use crate::schema::{Approval, Root, Wave, WaveCost};
@@ -25,6 +25,7 @@ pub struct Decided {
     members: Vec<DecidedRoot>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<WaveCost>,
+    circumstances: Circumstances,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,7 +40,7 @@ struct DecidedRoot {
 }
 
 impl Decided {
-    pub fn new(wave: &Wave, roots: &[Root], shares: u32, commit: &str) -> Self {
+    pub fn new(wave: &Wave, roots: &[Root], circumstances: Circumstances, shares: u32, commit: &str) -> Self {
         let member = |root: &Root| DecidedRoot {
             member: root.path.clone(),
             plan_digest: root.plan_digest.clone(),
@@ -56,6 +57,7 @@ impl Decided {
             commit: commit.into(),
             members: roots.iter().map(member).collect(),
             cost: wave.cost.clone(),
+            circumstances,
         }
     }
 
@@ -72,7 +74,8 @@ impl Decided {
     }
 
     /// The whole wave's subject, taken again from the members, so that an edited file matches no approval.
-    pub fn subject(&self, digests: &Digests) -> Option<Subject> {
+    /// The share's `own` circumstances count over those in the file.
+    pub fn subject(&self, own: &Circumstances, digests: &Digests) -> Option<Subject> {
         let root = |root: &DecidedRoot| Root {
             path: root.member.clone(),
             plan_digest: root.plan_digest.clone(),
@@ -84,7 +87,11 @@ impl Decided {
         };
         let roots: Vec<_> = self.members.iter().map(root).collect();
         let wave = Wave { cost: self.cost.clone(), ..Wave::default() };
-        Subject::of_wave(&wave, &Vec::from_iter(&roots), "", digests).filter(|subject| subject.digest == self.digest)
+        let mut circumstances = self.circumstances.clone();
+        circumstances.contexts.extend(own.contexts.clone());
+        circumstances.holds.extend(own.holds.clone());
+        Subject::of_wave(&wave, &Vec::from_iter(&roots), &circumstances, "", digests)
+            .filter(|subject| subject.digest == self.digest)
     }
 
     /// The roots of a share whose plans are not those that were decided on. A share with nothing left to do has none.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Line, Member};
+use super::{Circumstances, Line, Member};
 use crate::compare::bare_digest;
 use crate::digest::{COST_MEMBER, Digests};
 use crate::schema::{Root, Wave};
@@ -15,6 +15,8 @@ pub struct Subject {
     /// Those of `digest`, and those of `exact`.
     pub members: Vec<Member>,
     pub exact_members: BTreeMap<String, String>,
+    pub context: Option<String>,
+    pub holds: BTreeSet<(String, String)>,
     pub description: String,
     /// For a denial, the rules that denied.
     pub rules: Option<Vec<String>>,
@@ -24,7 +26,13 @@ pub struct Subject {
 
 impl Subject {
     /// `None` when a root has no digest. `title` is such as "wave 2 of 3".
-    pub fn of_wave(wave: &Wave, roots: &[&Root], title: &str, digests: &Digests) -> Option<Self> {
+    pub fn of_wave(
+        wave: &Wave,
+        roots: &[&Root],
+        circumstances: &Circumstances,
+        title: &str,
+        digests: &Digests,
+    ) -> Option<Self> {
         let taken = digests.of_wave(wave, roots, |root| root.changing);
         let is_unseen_upstream = taken.changing.is_none();
         let member = |name: &str, digest: String| Member { member: name.into(), plan_digest: digest };
@@ -39,10 +47,40 @@ impl Subject {
             exact: taken.exact?,
             members: members.chain(cost).collect(),
             description: format!("{title}: {}", listed(exact_members.keys(), 20)),
+            context: Some(digests.set(
+                exact_members.keys().map(|root| (root.as_str(), circumstances.contexts.get(root).map(String::as_str))),
+            )),
+            holds: circumstances.holds.clone(),
             exact_members,
             rules: None,
             is_unseen_upstream,
         })
+    }
+
+    /// How it departs from what a line of ours records beside the set digest. A line of upstream's records nothing more.
+    pub(super) fn departure_from(&self, line: &Line) -> Option<&'static str> {
+        let exact = line.exact_digest.as_ref()?;
+        match () {
+            () if *exact != self.exact => Some("a plan is not exactly the one that was approved"),
+            () if line.context_digest != self.context => {
+                Some("a provisioner, or the place of a state, has changed since the approval")
+            }
+            () if !self.holds.iter().all(|hold| line.holds.as_ref().is_some_and(|all| all.contains(hold))) => {
+                Some("a step has failed that had not when the approval was asked for")
+            }
+            () => None,
+        }
+    }
+
+    /// A line that names it.
+    pub(super) fn in_line(&self, line: Line) -> Line {
+        Line {
+            plan_digest: Some(self.digest.clone()),
+            exact_digest: Some(self.exact.clone()),
+            context_digest: self.context.clone(),
+            holds: Some(self.holds.clone()).filter(|holds| !holds.is_empty()),
+            ..line
+        }
     }
 
     /// The roots whose plans are not those of a request; all, where that cannot be told.

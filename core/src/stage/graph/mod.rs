@@ -13,6 +13,7 @@ pub(super) use state_address::StateAddress;
 pub use waves::Order;
 
 use crate::schema::UnknownRead;
+use crate::schema::store::{ExternalRead, StateName};
 
 #[derive(Debug, Clone, Default)]
 pub struct Graph {
@@ -30,6 +31,9 @@ pub struct Node {
     pub dependencies: BTreeSet<String>,
     pub unknown_reads: Vec<UnknownRead>,
     pub unaddressed: Option<String>,
+    /// Its own state, and those outside the repository that it reads. Other projects are linked to it by these.
+    pub state: Option<StateName>,
+    pub external: Vec<ExternalRead>,
     /// The files and folders beside its own whose change reaches it, each with what it is to the root.
     pub sources: BTreeMap<String, &'static str>,
     /// The local modules that it reaches.

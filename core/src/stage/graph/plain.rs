@@ -6,6 +6,7 @@ use super::state_address::StateAddress;
 use super::{Graph, Link, Node, Order, Removed};
 use crate::error::{Error, Result};
 use crate::schema::UnknownRead;
+use crate::schema::store::{ExternalRead, StateName};
 use crate::stage::Globs;
 use crate::stage::code::syntax::outputs_used;
 use crate::stage::code::{Module, Modules, RemoteState};
@@ -42,8 +43,11 @@ pub fn plain_graph(roots: &[String], modules: &Modules, workspace: &str, order: 
             let label = format!("{prefix}{label}");
             match writers.of_read(root, block, workspace) {
                 Err(why) => node.unknown_reads.push(UnknownRead { data: label, why, ..UnknownRead::default() }),
-                Ok(None) => {}
-                Ok(Some(upstream)) => {
+                Ok(Err(address)) => {
+                    let StateName { bucket, key, .. } = address.name();
+                    node.external.push(ExternalRead { data: label, bucket, key, ..ExternalRead::default() });
+                }
+                Ok(Ok(upstream)) => {
                     let is_repeated = ["count", "for_each"]
                         .iter()
                         .any(|meta| block.settings.keys().any(|key| key.split('.').next() == Some(meta)));
@@ -59,6 +63,7 @@ pub fn plain_graph(roots: &[String], modules: &Modules, workspace: &str, order: 
             }
         }
         node.reads.sort();
+        node.state = modules.get(root).and_then(|module| Some(own_address(root, module).ok()?.name()));
         graph.roots.insert(root.clone(), node);
     }
     for (root, node) in graph.roots.iter_mut().filter(|_| any_read) {
@@ -108,13 +113,13 @@ impl<'a> Writers<'a> {
         same_key.filter(|(_, own)| own.may_be(address)).map(|(root, _)| *root)
     }
 
-    /// `None` for a state that no other root here writes. The error says why it cannot be told.
+    /// The root that writes the state, or its address if no other root here does. The error says why it cannot be told.
     fn of_read(
         &self,
         reader: &str,
         block: &RemoteState,
         workspace: &str,
-    ) -> std::result::Result<Option<&'a str>, String> {
+    ) -> std::result::Result<std::result::Result<&'a str, StateAddress>, String> {
         let settings = &block.settings;
         let kind = settings.get("backend").cloned().flatten().ok_or("`backend` is an expression")?;
         if settings.contains_key("config") {
@@ -127,8 +132,8 @@ impl<'a> Writers<'a> {
             .ok_or("`workspace` is an expression")?;
         let is_same_workspace = read.is_empty() || read == workspace || kind == "remote";
         match self.at(&address).filter(|writer| *writer != reader && is_same_workspace).collect::<Vec<_>>()[..] {
-            [] => Ok(None),
-            [only] => Ok(Some(only)),
+            [] => Ok(Err(address.clone())),
+            [only] => Ok(Ok(only)),
             ref several => Err(format!("it could be the state of any of {}", listed(several.iter(), 5))),
         }
     }

@@ -1,5 +1,6 @@
 //! Where a state is kept, so that a read can be matched to the root that writes it.
 
+use crate::schema::store::StateName;
 use crate::stage::code::Literals;
 use crate::stage::paths::resolved;
 
@@ -49,6 +50,12 @@ impl StateAddress {
         };
         let places = places.iter().map(|name| optional(name).ok().flatten().as_deref().map(bare_url)).collect();
         Ok(Self { key: format!("{}:{name}", if kind == "cloud" { "remote" } else { kind }), places })
+    }
+
+    pub fn name(&self) -> StateName {
+        let bare = ["s3:", "gcs:", "azurerm:"].iter().find_map(|kind| self.key.strip_prefix(kind));
+        let bucket = self.places.last().cloned().flatten().filter(|_| bare.is_some());
+        StateName { bucket, key: bare.unwrap_or(&self.key).into(), ..StateName::default() }
     }
 
     /// For two addresses with one key.

@@ -33,6 +33,8 @@ pub struct Repository {
     pub units: BTreeMap<String, Unit>,
     pub templates: Vec<Template>,
     pub graph: Graph,
+    /// No root of the checkout was left out of `graph` by `--layers`.
+    pub has_every_root: bool,
     pub uses_terragrunt: bool,
     pub is_drift: bool,
     pub is_apply: bool,

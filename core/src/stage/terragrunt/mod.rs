@@ -114,6 +114,7 @@ pub fn unit_graph(units: &[Unit], templates: &[Template], modules: &Modules, ord
     for unit in units {
         let mut node = Node {
             dependencies: unit.dependencies.iter().map(|path| resolved(".", path)).collect(),
+            state: unit.rendered.as_ref().and_then(|rendered| rendered.state.clone()),
             ..Node::default()
         };
         node.sources.extend(unit.files().skip(1).map(|path| (path, "its config")));

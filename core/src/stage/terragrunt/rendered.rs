@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::schema::store::StateName;
+use crate::stage::graph::StateAddress;
 use crate::stage::paths::resolved;
 
 /// It may hold secrets, so it cannot be printed.
@@ -13,6 +15,7 @@ pub struct Rendered {
     pub local_source: Option<String>,
     pub(in crate::stage) var_files: Vec<String>,
     pub(in crate::stage) backend: Option<String>,
+    pub state: Option<StateName>,
     /// The `path` of a local backend.
     pub state_file: Option<String>,
     pub uses_gitlab_state: bool,
@@ -76,6 +79,8 @@ impl Rendered {
         let arguments = arguments.filter_map(|extra| extra["arguments"].as_array()).flatten().filter_map(Value::as_str);
         let named_files =
             arguments.map(|argument| argument.trim_start_matches("-var-file=")).filter(|name| name.contains(".tfvars"));
+        let settings = state["config"].as_object().into_iter().flatten();
+        let settings = settings.filter_map(|(name, value)| Some((name.clone(), Some(value.as_str()?.to_owned()))));
         let mut input_texts = Vec::new();
         add_texts("", &config["locals"], &mut input_texts);
         add_texts("", &config["inputs"], &mut input_texts);
@@ -91,6 +96,9 @@ impl Rendered {
                 .map(local)
                 .collect(),
             backend: state["backend"].as_str().map(String::from),
+            state: StateAddress::new(unit, state["backend"].as_str().unwrap_or_default(), &settings.collect(), "")
+                .ok()
+                .map(|it| it.name()),
             state_file: state["config"]["path"].as_str().filter(|_| state["backend"] == "local").map(local),
             uses_gitlab_state: state["config"]["address"].as_str().is_some_and(crate::stage::code::is_gitlab_state),
             input_texts,

@@ -1,5 +1,8 @@
 //! The keys of `terragucci.yml` that steer a stage, and which of them come from the base.
 
+mod store;
+
+pub use self::store::{Listed, Reports, StoreSettings};
 use super::Globs;
 use super::gate::Mode;
 use super::paths::resolved;
@@ -31,6 +34,7 @@ pub struct Settings {
     /// The variable that holds the headers for the trace's endpoint.
     pub headers_secret: Option<String>,
     pub terragrunt: TerragruntSettings,
+    pub reports: Reports,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -93,6 +97,7 @@ impl Settings {
                 "steps" => settings.steps = value.items().map(step).collect::<Result<_>>()?,
                 "tips" if value.kind() != Kind::Bool => return Err(wrong_value(&key, "true or false")),
                 "tips" => settings.no_tips = value.is_false(),
+                "reports" => settings.reports = Reports::of(value, &mut settings.config.unused_keys)?,
                 "telemetry" => settings.read_telemetry(value)?,
                 "terragrunt" => settings.read_terragrunt(value)?,
                 _ => {}

@@ -1,0 +1,174 @@
+//! `upload`, `estate`, `audit` and `reindex`.
+
+use std::path::{Path, PathBuf};
+
+use terragucci_core::stage::instant;
+use terragucci_core::stage::settings::{Listed, StoreSettings};
+use terragucci_core::store::keys::run_path;
+use terragucci_core::view::board::Subject;
+use terragucci_core::view::{counted, visible};
+use terragucci_core::{Error, Forge, Report, render};
+
+use crate::args::{AuditArgs, EstateArgs, StoreArgs, UploadArgs};
+use crate::ledger::Branch;
+use crate::stage::find_top;
+use crate::store::Store;
+use crate::store::estate::{Files, Place, files_of};
+use crate::{Exit, Result, console, facts, host, run_directory};
+
+/// The longest that a signed link can last.
+const NOTE_LINK_HOURS: u64 = 7 * 24;
+
+struct Opened {
+    store: Store,
+    listed: Vec<Listed>,
+    top: PathBuf,
+    forge: Forge,
+}
+
+/// In a config for many projects, `project` chooses whose bucket it is.
+fn open(args: &StoreArgs, project: Option<&str>) -> Result<Opened> {
+    let (top, config) = find_top(args.config.as_deref())?;
+    let read = |path: PathBuf| {
+        host::read_file(&path).and_then(StoreSettings::parse).map_err(|error| error.about(path.display()))
+    };
+    let StoreSettings { shared, projects, forge } = config.map(read).transpose()?.unwrap_or_default();
+    let own =
+        projects.iter().find(|listed| Some(listed.name.as_str()) == project).and_then(|listed| listed.reports.clone());
+    let only = projects
+        .first()
+        .and_then(|listed| listed.reports.clone())
+        .filter(|_| shared.bucket.is_none() && project.is_none());
+    let store = Store::open(&args.bucket.over(own.or(only).unwrap_or(shared)), &top)?;
+    Ok(Opened { store, listed: projects, top, forge: facts::forge(forge) })
+}
+
+/// A store's fault is no fault of usage.
+fn failed(error: &Error) -> Exit {
+    console::error(error);
+    Exit::Failed
+}
+
+pub fn upload(args: &UploadArgs) -> Result<Exit> {
+    let folder = if args.report.is_file() { args.report.parent().unwrap_or(&args.report) } else { &args.report };
+    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    let report = super::read_report(&folder.join("report.json"))?;
+    run_path(&report.run).map_err(|error| error.about(folder.display()))?;
+    let Opened { store, forge, .. } = open(&args.store, Some(&report.run.project))?;
+    match publish(&store, folder, &report, forge) {
+        Ok(link) => console::print(&format!("Stored: {}\n", visible(&link))).map(|()| Exit::Done),
+        Err(error) => Ok(failed(&error)),
+    }
+}
+
+/// Uploads a run directory, makes its note link to the stored page, and gives that link.
+pub fn publish(store: &Store, folder: &Path, report: &Report, forge: Forge) -> Result<String> {
+    let page = store.upload(folder, report)? + "/report.html";
+    let link = store.link(&page, NOTE_LINK_HOURS).or_else(|error| {
+        console::warning(&format!(
+            "the note has no link, because none could be signed; set `reports.url`. {}",
+            error.message()
+        ));
+        Ok::<_, Error>(store.name(&page))
+    })?;
+    // Only here, and not in the store: whoever has a signed link can read the page.
+    if link.starts_with("http") && report.run.report_url.is_none() && folder.join("note.md").exists() {
+        run_directory::replace_file(
+            &folder.join("note.md"),
+            &render::note_with_marker(report, "", Some(&link), forge),
+        )?;
+    }
+    Ok(link)
+}
+
+fn write_all(out: &Path, files: &Files) -> Result<()> {
+    std::fs::create_dir_all(out).map_err(|error| console::io_error(out.display(), &error))?;
+    files.iter().try_for_each(|(name, text)| run_directory::replace_file(&out.join(name), text))
+}
+
+fn projects_of(opened: &mut Opened) -> Result<Vec<Place>> {
+    let projects = opened.store.projects(std::mem::take(&mut opened.listed), &opened.top)?;
+    if projects.is_empty() {
+        console::warning(&format!("{} holds no run yet; `terragucci upload` adds one", opened.store.name("")));
+    }
+    Ok(projects)
+}
+
+pub fn estate(args: &EstateArgs) -> Result<Exit> {
+    let (mut opened, now) = (open(&args.store, None)?, instant(&facts::now()?));
+    let overview = match projects_of(&mut opened).and_then(|projects| opened.store.overview(&projects, now)) {
+        Ok(overview) => overview,
+        Err(error) => return Ok(failed(&error)),
+    };
+    let board = Subject::Estate(overview.estate.clone()).board();
+    let unread = overview.estate.projects.iter().filter_map(|project| project.error.clone());
+    let mut faults: Vec<_> =
+        unread.map(|cause| Error::io(cause).with_hint("`terragucci reindex` mends a damaged document")).collect();
+    let files = files_of(overview);
+    write_all(&args.out, &files)?;
+    let link = opened.store.put_all(&files).and_then(|()| opened.store.link("estate.html", args.link_hours));
+    let link = link
+        .map_err(|error| faults.push(error))
+        .map(|link| format!("Stored: {}\n", visible(&link)))
+        .unwrap_or_default();
+    let (summary, page) = (render::store_summary(&board), args.out.join("estate.html"));
+    console::print(&format!("{summary}\nEstate: {}\n{link}", visible(&page.to_string_lossy())))?;
+    Ok(faults.iter().map(failed).last().unwrap_or(Exit::Done))
+}
+
+pub fn audit(args: &AuditArgs) -> Result<Exit> {
+    let (mut opened, now) = (open(&args.store, None)?, instant(&facts::now()?));
+    let (here, checkout) =
+        (facts::run(opened.forge, args.project.as_deref(), None).project, Branch::of_checkout(&opened.top));
+    let ledger_of = |place: &Place| {
+        let name = &place.listed.name;
+        let given = args.ledger.iter().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        match (given, &place.listed.url) {
+            (None, _) if *name == here && checkout.has_remote() => checkout.log(),
+            (Some(url), _) => Branch::log_of(url),
+            (None, Some(url)) => Branch::log_of(url),
+            (None, None) => Ok(None),
+        }
+    };
+    let mut record = || {
+        let projects = projects_of(&mut opened)?;
+        let audit = opened.store.audit(&projects, &ledger_of)?;
+        let unread = audit.projects.iter().filter_map(|project| project.error.clone());
+        let edits = audit.faults.iter().map(|fault| format!("{}: {fault}", opened.store.name("audit.jsonl")));
+        let mut faults: Vec<_> = unread.chain(edits).map(Error::io).collect();
+        if args.check {
+            let missing = format!("the audit trail lacks {}", counted(audit.missing.len(), "event"));
+            faults.extend((!audit.missing.is_empty()).then(|| Error::io(missing).with_hint("run `terragucci audit`")));
+            return Ok((if faults.is_empty() { "The audit trail is whole.\n".into() } else { String::new() }, faults));
+        }
+        let (files, added) = opened.store.record(audit, now)?;
+        write_all(&args.out, &files)?;
+        let (page, link) = (args.out.join("audit.html"), opened.store.link("audit.html", args.link_hours)?);
+        let (page, link) = (visible(&page.to_string_lossy()).into_owned(), visible(&link).into_owned());
+        Ok((format!("Added {}.\nAudit trail: {page}\nStored: {link}\n", counted(added, "event")), faults))
+    };
+    let (summary, faults) = record().unwrap_or_else(|error: Error| (String::new(), vec![error]));
+    console::print(&summary)?;
+    Ok(faults.iter().map(failed).last().unwrap_or(Exit::Done))
+}
+
+pub fn reindex(args: &StoreArgs) -> Result<Exit> {
+    let (mut opened, now) = (open(args, None)?, instant(&facts::now()?));
+    let done = opened.store.reindex().and_then(|done| {
+        if opened.store.has_estate()? {
+            let projects = projects_of(&mut opened)?;
+            opened.store.put_all(&files_of(opened.store.overview(&projects, now)?))?;
+        }
+        Ok(done)
+    });
+    let done = match done {
+        Ok(done) if done.runs + done.faults.len() == 0 => {
+            return Err(Error::io(format!("{} holds no report, so nothing was changed", opened.store.name("")))
+                .with_hint("check --bucket and --bucket-prefix"));
+        }
+        Ok(done) => done,
+        Err(error) => return Ok(failed(&error)),
+    };
+    console::print(&format!("Indexed {} of {}.\n", counted(done.runs, "run"), counted(done.projects, "project")))?;
+    Ok(done.faults.iter().map(failed).last().unwrap_or(Exit::Done))
+}

@@ -1,0 +1,119 @@
+//! Bringing the audit trail up to date with the ledgers and the stored reports.
+
+use std::collections::{BTreeMap, HashSet};
+
+use terragucci_core::render::store_page;
+use terragucci_core::schema::Stage;
+use terragucci_core::stage::instant;
+use terragucci_core::store::keys::{encoded, project_key};
+use terragucci_core::store::*;
+use terragucci_core::view::board::Subject;
+use terragucci_embed::STORE_VIEWER;
+
+use super::estate::{Files, Place};
+use super::{Store, each};
+use crate::Result;
+
+const ON_PAGE: usize = 1000;
+
+/// What the ledgers and the reports hold that the record lacks.
+pub struct Audit {
+    pub missing: Vec<AuditEntry>,
+    pub projects: Vec<AuditedProject>,
+    /// How the record was edited.
+    pub faults: Vec<String>,
+    /// By an entry's id: the link to its report.
+    links: BTreeMap<String, String>,
+}
+
+impl Store {
+    /// `ledger_of` gives the log of a project's ledger, if it has one.
+    pub fn audit(&self, projects: &[Place], ledger_of: &dyn Fn(&Place) -> Result<Option<String>>) -> Result<Audit> {
+        let record = Record::parse(&String::from_utf8_lossy(&self.get(AuditEntry::FILE)?.unwrap_or_default()));
+        let known: HashSet<_> = record.entries.iter().map(|entry| &entry.id).collect();
+        let faults = record.faults(self.read(AuditSummary::FILE).ok().flatten().as_ref());
+        let mut audit = Audit { missing: Vec::new(), projects: Vec::new(), faults, links: BTreeMap::new() };
+        for place in projects {
+            let (mut project, name) = (AuditedProject::default(), &place.listed.name);
+            project.project.clone_from(name);
+            let log = ledger_of(place).inspect_err(|_| project.ledger = LedgerStatus::Error);
+            let of_ledger = log.iter().flatten().flat_map(|log| {
+                project.ledger = LedgerStatus::Read;
+                ledger_entries(name, &LedgerCommit::all_in(log))
+            });
+            let of_ledger: Vec<_> = of_ledger.collect();
+            let approvals = of_ledger
+                .iter()
+                .chain(&record.entries)
+                .filter(|it| it.kind == AuditKind::Approval && it.project == *name);
+            let approvals: Vec<_> = approvals.collect();
+            let first = audit.missing.len();
+            let read = place
+                .store(self)
+                .and_then(|store| store.audit_reports(name, &known, std::ptr::eq(store, self), &mut audit));
+            audit.missing[first..].iter_mut().for_each(|entry| entry.add_approval(&approvals));
+            project.reports = (audit.missing.len() - first) as u64;
+            project.error = log.err().or(read.err()).map(|error| error.message().into());
+            audit.missing.extend(of_ledger.iter().filter(|entry| !known.contains(&entry.id)).cloned());
+            audit.projects.push(project);
+        }
+        Ok(audit)
+    }
+
+    fn audit_reports(&self, project: &str, known: &HashSet<&String>, is_shared: bool, audit: &mut Audit) -> Result<()> {
+        let folder = project_key(project);
+        let mut index = self.read::<RunIndex>(&format!("{folder}/{}", RunIndex::FILE))?.unwrap_or_default();
+        let days = Vec::from_iter(index.left_out.iter().flat_map(|left_out| left_out.days.keys().cloned()));
+        self.add_archive(&folder, &mut index, &days)?;
+        let id = |row: &Row| report_entry_id(project, &row.path, &row.finished);
+        index.reports.retain(|row| row.stage == Stage::Apply && row.source.is_none() && row.project == project);
+        for row in &index.reports {
+            let page = format!("{folder}/{}/report.html", row.path);
+            audit.links.extend(
+                if is_shared { Some(encoded(&page)) } else { self.served_url(&page) }.map(|link| (id(row), link)),
+            );
+        }
+        index.reports.retain(|row| !known.contains(&id(row)));
+        let entry = |row: &Row| {
+            let run = format!("{folder}/{}", row.path);
+            let gone = || self.failure(&run)("the index lists this run, and its report is gone".into());
+            let found = self.find_report(&run, &row.finished).and_then(|found| found.ok_or_else(gone));
+            Ok(found.map(|(report, run)| {
+                report_entry(&report, row, &self.address, &format!("{}{run}/report.json", self.prefix))
+            }))
+        };
+        let entries = each(&index.reports, entry)?;
+        audit.missing.extend(entries.iter().flatten().flatten().cloned());
+        entries.into_iter().try_for_each(|entry| entry.map(drop))
+    }
+
+    /// Appends what is missing, and gives the record, the summary and the page, and how many entries it added.
+    pub fn record(&self, audit: Audit, now: i64) -> Result<(Files, usize)> {
+        let (record, added) = self.replace(AuditEntry::FILE, |stored| {
+            let text = String::from_utf8(stored.unwrap_or_default().into());
+            let mut record = Record::parse(
+                &text.map_err(|_| self.failure(AuditEntry::FILE)("it is not UTF-8, and was left as it is".into()))?,
+            );
+            let added = record.append(audit.missing.clone());
+            Ok((stored.filter(|_| added == 0).map_or_else(|| record.text().into(), Vec::from), (record, added)))
+        })?;
+        let mut summary = record.summary(added, audit.projects, now);
+        // A lost last line shows only against the earlier summary, so that is kept until the record has the line again.
+        if let Some(earlier) =
+            self.read::<AuditSummary>(AuditSummary::FILE).ok().flatten().filter(|it| record.has_lost_head(it))
+        {
+            summary.head = earlier.head;
+        }
+        let mut newest: Vec<_> = record.entries.iter().rev().collect();
+        newest.sort_by_cached_key(|entry| std::cmp::Reverse(instant(&entry.at)));
+        let mut newest: Vec<_> = newest.into_iter().take(ON_PAGE).cloned().collect();
+        newest.iter_mut().for_each(|entry| entry.evidence.url = audit.links.get(&entry.id).cloned());
+        let mut files = vec![
+            (AuditSummary::FILE, summary.to_json()),
+            ("audit.html", store_page(&Subject::Audit(summary, newest), &STORE_VIEWER)),
+        ];
+        self.put_all(&files)?;
+        files.push((AuditEntry::FILE, record.text()));
+        Ok((files, added))
+    }
+}

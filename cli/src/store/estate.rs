@@ -1,0 +1,106 @@
+//! Reading the projects' summary documents, for the estate. No report is opened.
+
+use std::path::Path;
+
+use terragucci_core::render::store_page;
+use terragucci_core::stage::settings::Listed;
+use terragucci_core::store::keys::{encoded, project_key, view_folder};
+use terragucci_core::store::*;
+use terragucci_core::view::board::Subject;
+use terragucci_embed::STORE_VIEWER;
+
+use super::{Store, each};
+use crate::Result;
+
+/// A project, and its own store if it has one.
+pub struct Place {
+    pub listed: Listed,
+    own: Option<Result<Store>>,
+}
+
+impl Place {
+    pub fn store<'a>(&'a self, shared: &'a Store) -> Result<&'a Store> {
+        self.own.as_ref().map_or(Ok(shared), |own| own.as_ref().map_err(Clone::clone))
+    }
+}
+
+/// A file at the top of the store: its name and its text.
+pub type Files = Vec<(&'static str, String)>;
+
+impl Store {
+    /// The projects that a config lists, else those of the top index.
+    pub fn projects(&self, mut listed: Vec<Listed>, top: &Path) -> Result<Vec<Place>> {
+        if listed.is_empty() {
+            let rows = self.read::<RunIndex>(RunIndex::FILE)?.unwrap_or_default().reports;
+            let names: std::collections::BTreeSet<_> = rows.into_iter().map(|row| row.project).collect();
+            listed.extend(names.into_iter().map(|name| Listed { name, ..Listed::default() }));
+        }
+        let own = |listed: &Listed| {
+            Some(Self::open(listed.reports.as_ref()?, top))
+                .filter(|own| !own.as_ref().is_ok_and(|own| own.is_same_as(self)))
+        };
+        Ok(listed.into_iter().map(|listed| Place { own: own(&listed), listed }).collect())
+    }
+
+    /// The index with these days of its archive.
+    pub(super) fn add_archive(&self, folder: &str, index: &mut RunIndex, days: &[String]) -> Result<()> {
+        let archives = each(days, |day| self.read::<RunIndex>(&format!("{folder}/{}", archive_key(day))))?;
+        if !archives.is_empty() {
+            let newest = std::mem::take(&mut index.reports);
+            index.add_rows(archives.into_iter().flatten().flat_map(|archive| archive.reports).chain(newest));
+        }
+        Ok(())
+    }
+
+    fn read_project(&self, documents: &mut ProjectDocuments, now: i64) -> Result<()> {
+        let folder = project_key(&documents.project);
+        let mut faults = Vec::new();
+        fn read<D: Document>(store: &Store, folder: &str, faults: &mut Vec<terragucci_core::Error>) -> Option<D> {
+            store.read(&format!("{folder}/{}", D::FILE)).map_err(|error| faults.push(error)).ok().flatten()
+        }
+        documents.index = self.read(&format!("{folder}/{}", RunIndex::FILE))?;
+        documents.environments = read(self, &folder, &mut faults).unwrap_or_default();
+        documents.inventory = read(self, &folder, &mut faults).unwrap_or_default();
+        documents.changes = read(self, &folder, &mut faults).unwrap_or_default();
+        documents.states = read(self, &folder, &mut faults).unwrap_or_default();
+        documents.edges = read(self, &folder, &mut faults).unwrap_or_default();
+        let view = documents.applied_commit().map(|commit| format!("{folder}/{}", view_folder(commit)));
+        documents.view = view.and_then(|folder| read(self, &folder, &mut faults));
+        let days = documents.archived_days(now);
+        documents.index.as_mut().map_or(Ok(()), |index| self.add_archive(&folder, index, &days))?;
+        faults.into_iter().next().map_or(Ok(()), Err)
+    }
+
+    pub fn overview(&self, projects: &[Place], now: i64) -> Result<Overview> {
+        let read = |place: &Place| {
+            let mut documents = ProjectDocuments { project: place.listed.name.clone(), ..ProjectDocuments::default() };
+            let folder = project_key(&documents.project) + "/";
+            let read = place.store(self).and_then(|store| {
+                documents.base = if place.own.is_none() { Some(encoded(&folder)) } else { store.served_url(&folder) };
+                store.read_project(&mut documents, now)
+            });
+            documents.error = read.err().map(|error| error.message().into());
+            Ok(documents)
+        };
+        let record = self.get(AuditEntry::FILE)?.map(|bytes| Record::parse(&String::from_utf8_lossy(&bytes)));
+        let summary = self.read(AuditSummary::FILE).ok().flatten();
+        Ok(overview(&each(projects, read)?, record.as_ref(), summary.as_ref(), now))
+    }
+
+    pub fn has_estate(&self) -> Result<bool> {
+        Ok(self.get(Estate::FILE)?.is_some())
+    }
+
+    pub fn put_all(&self, files: &Files) -> Result<()> {
+        files.iter().try_for_each(|(name, text)| self.put(name, text.as_bytes()))
+    }
+}
+
+/// The estate's own come last, so that what it links to is there.
+pub fn files_of(Overview { estate, history, dora }: Overview) -> Files {
+    let page = |subject| store_page(&subject, &STORE_VIEWER);
+    let history = history.map(|it| [(History::FILE, it.to_json()), ("history.html", page(Subject::History(it)))]);
+    let dora = [(Dora::FILE, dora.to_json()), ("dora.html", page(Subject::Dora(dora)))];
+    let estate = [(Estate::FILE, estate.to_json()), ("estate.html", page(Subject::Estate(estate)))];
+    history.into_iter().chain([dora, estate]).flatten().collect()
+}

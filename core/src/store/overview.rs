@@ -1,0 +1,90 @@
+//! The three documents that `estate` writes, from the projects' summary documents.
+
+use super::*;
+use crate::time::time_text;
+
+/// What was read of one project.
+#[derive(Default)]
+pub struct ProjectDocuments {
+    pub project: String,
+    /// The link to its folder, with a final slash, if there can be one.
+    pub base: Option<String>,
+    /// With the rows of its archive that the metrics need. `None` when it has none, or `error` says why not.
+    pub index: Option<RunIndex>,
+    pub error: Option<String>,
+    pub inventory: Inventory,
+    pub changes: Changes,
+    pub states: States,
+    pub edges: Edges,
+    pub view: Option<RunView>,
+    pub environments: Environments,
+}
+
+impl ProjectDocuments {
+    pub(super) fn link(&self, key: &str) -> Option<String> {
+        Some(self.base.clone()? + &keys::encoded(key))
+    }
+
+    pub(super) fn report(&self, path: &str) -> Option<String> {
+        self.link(&format!("{path}/report.html"))
+    }
+
+    /// Newest first.
+    pub(super) fn rows(&self) -> impl DoubleEndedIterator<Item = &Row> + Clone {
+        self.index.iter().flat_map(|index| &index.reports).filter(|row| row.project == self.project)
+    }
+
+    pub(super) fn rows_of(&self, stage: crate::schema::Stage) -> impl DoubleEndedIterator<Item = &Row> + Clone {
+        self.rows().filter(move |row| row.stage == stage && row.source.is_none())
+    }
+
+    /// The commit whose run view the estate needs.
+    pub fn applied_commit(&self) -> Option<&str> {
+        Some(&self.rows_of(crate::schema::Stage::Apply).next()?.commit)
+    }
+
+    /// The days of the archive that the metrics need: their weeks, and as many before them for the first plans.
+    pub fn archived_days(&self, now: i64) -> Vec<String> {
+        let first = time_text(now - 2 * dora::WEEKS * dora::WEEK);
+        let days = self.index.iter().flat_map(|index| &index.left_out).flat_map(|left_out| left_out.days.keys());
+        days.filter(|day| **day >= first).cloned().collect()
+    }
+}
+
+pub struct Overview {
+    pub estate: Estate,
+    pub history: Option<History>,
+    pub dora: Dora,
+}
+
+pub fn overview(
+    projects: &[ProjectDocuments],
+    record: Option<&Record>,
+    summary: Option<&AuditSummary>,
+    now: i64,
+) -> Overview {
+    let (history, dora) = (history::history(projects, record, now), dora::dora(projects, record, now));
+    let generated = || time_text(now);
+    let estate = Estate {
+        audit: summary.map(|it| AuditLink {
+            page: "audit.html".into(),
+            entries: it.entries,
+            generated: it.generated.clone(),
+            ..Default::default()
+        }),
+        history: history.as_ref().map(|it| HistoryLink {
+            page: "history.html".into(),
+            resources: it.resources.len() as u64,
+            generated: generated(),
+            ..Default::default()
+        }),
+        dora: Some(DoraLink {
+            file: Dora::FILE.into(),
+            generated: generated(),
+            deployments: dora.estate.deployments,
+            ..Default::default()
+        }),
+        ..estate::estate(projects, now)
+    };
+    Overview { estate, history, dora }
+}

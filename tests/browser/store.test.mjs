@@ -1,0 +1,121 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { cpSync, existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { assertAccessible, open, sees } from "./page.mjs";
+import { binary, fixture, scratch, terragucci } from "./support.mjs";
+
+const HOSTILE = "<img src=x onerror=alert(1)></script>";
+const folder = scratch();
+const store = join(folder, "store");
+const read = (key) => JSON.parse(readFileSync(join(store, key), "utf8"));
+cpSync(fixture("stores/0.1"), store, { recursive: true });
+
+terragucci(
+  "report",
+  fixture("terraform/fleet/before"),
+  "--project",
+  HOSTILE,
+  "--commit",
+  "a#b",
+  "--out",
+  join(folder, "run"),
+);
+const run = JSON.parse(readFileSync(join(folder, "run/report.json"), "utf8"));
+run.run.job_url = "javascript:alert(1)";
+writeFileSync(join(folder, "run/report.json"), JSON.stringify(run));
+
+const aDayLater = String(Math.floor(Date.parse(read("estate.json").generated) / 1000) + 86_400 + 60);
+for (const command of [["reindex"], ["upload", "run"], ["audit"], ["estate"]]) {
+  const env = { PATH: process.env.PATH, SOURCE_DATE_EPOCH: aDayLater };
+  const ran = spawnSync(binary, [...command, "--bucket", store], { cwd: folder, env, encoding: "utf8" });
+  assert.equal(ran.status, 0, ran.stderr);
+}
+
+const NETWORK = "example.com/acme/network";
+const waiting = read("estate.json").projects.find(({ project }) => project === NETWORK).waiting[0];
+const VIEW = `${NETWORK}/runs/${waiting.commit}/run.html`;
+const PAGES = ["index.html", `${NETWORK}/index.html`, "estate.html", VIEW, "history.html", "audit.html", "dora.html"];
+const rows = (page, panel) => page.locator(`#${panel} tbody tr`);
+const target = async (link) => new URL(await link.evaluate((it) => it.href));
+
+test("the index is searched, keeps the search in its address, and compares a run with the one before", async (t) => {
+  const page = await open(t, join(store, "index.html"));
+  assert.equal(await rows(page, "runs").count(), read("index.json").reports.length);
+  await sees(page, "host runs");
+  await page.keyboard.press("/");
+  await page.keyboard.type("NETWORK drift -drifted");
+  await page.waitForURL(/q=NETWORK%20drift%20-drifted$/);
+  await page.reload();
+  await sees(page, "Only what matches");
+  assert.equal(await rows(page, "runs").count(), 1);
+  const comparison = await open(t, fileURLToPath(await target(page.getByRole("link", { name: "compare" }))));
+  await sees(comparison, "local_file.hosts");
+  await page.fill("#search", "no such run");
+  await sees(page, "Nothing matches");
+});
+
+test("the estate leads with what waits, and for how long, and draws the reads between projects", async (t) => {
+  const page = await open(t, join(store, "estate.html"));
+  assert.equal(await page.locator("article").first().getAttribute("id"), "waiting");
+  assert.match(await rows(page, "waiting").innerText(), /network\s+wave 2\s+\w{8}\s+1 d/);
+  assert.match(await rows(page, "stale").innerText(), /dns\s+base\s+stale/);
+  assert.deepEqual(await page.locator("#graph svg text").allTextContents(), [
+    "apps: web",
+    "network: base",
+    "network: dns",
+  ]);
+  assert.match(await rows(page, "types").first().innerText(), /terraform_data\s+2/);
+  await page.getByRole("button", { name: "State versions" }).click();
+  await sees(page, "base/terraform.tfstate");
+
+  await page.fill("#search", "local_file.hosts");
+  const link = await target(rows(page, "resources").getByRole("link"));
+  const history = await open(t, fileURLToPath(link), link.hash);
+  await sees(history, "One resource");
+  assert.deepEqual(await rows(history, "changes").locator("td:last-child").allInnerTexts(), ["ada", "ada"]);
+  await history.getByRole("link", { name: "Show all" }).click();
+  await sees(history, "from terraform_data.a");
+});
+
+test("a commit's view, the audit trail and the metrics say what their documents hold", async (t) => {
+  const view = await open(t, join(store, VIEW));
+  await sees(view, "Wave 2 waits for an approval");
+  await sees(view, "terragucci approve wave-2 --plan jcs1-sha256:");
+  const audit = await open(t, join(store, "audit.html"), "#?q=approval ada");
+  assert.equal(await rows(audit, "events").count(), 3);
+  const dora = await open(t, join(store, "dora.html"));
+  assert.equal(await dora.locator("figure li").count(), 4 * 8);
+  const bars = dora.locator("figure").first().locator("i");
+  const figures = read("dora.json").estate.trend.map((week) => String(week.deployments));
+  assert.deepEqual(await bars.allInnerTexts(), figures);
+  assert.ok((await bars.nth(figures.findIndex((figure) => figure !== "0")).boundingBox()).height > 50);
+});
+
+test("every link leads to a file of the store or to the web, with or without scripts", async (t) => {
+  for (const key of PAGES) {
+    for (const javaScriptEnabled of [true, false]) {
+      const page = await open(t, join(store, key), "", { javaScriptEnabled });
+      assert.ok((await page.locator("td").count()) > 0, key);
+      assert.equal(await page.locator("img").count(), 0);
+      for (const href of await page.locator("a").evaluateAll((all) => all.map((link) => link.href)))
+        assert.ok(href.startsWith("https://") || existsSync(fileURLToPath(href)), `${key}: ${href}`);
+      if (key === "estate.html") await sees(page, HOSTILE);
+    }
+  }
+});
+
+for (const colorScheme of ["light", "dark"]) {
+  test(`the pages are accessible in the ${colorScheme} theme`, async (t) => {
+    for (const key of PAGES) await assertAccessible(await open(t, join(store, key), "", { colorScheme }));
+  });
+}
+
+test("a page holds its document for sed, and no report holds a store's viewer", () => {
+  const page = (path) => readFileSync(path, "utf8");
+  const inline = page(join(store, "estate.html")).split('id="terragucci-estate">\n')[1].split("\n")[0];
+  assert.deepEqual(JSON.parse(inline), read("estate.json"));
+  assert.ok(readdirSync(store).includes("index.html") && !page(join(folder, "run/report.html")).includes(".weeks"));
+});
