@@ -67,6 +67,11 @@ pub fn run(forge: Forge, project: Option<&str>, commit: Option<&str>) -> Run {
     run
 }
 
+/// Who runs this, as far as the environment says.
+pub fn actor() -> Option<String> {
+    ["GITHUB_ACTOR", "GITLAB_USER_LOGIN", "USER"].into_iter().find_map(variable)
+}
+
 /// For a run whose pull request only the forge could name.
 pub fn set_pull_request(run: &mut Run, forge: Forge, number: u64) {
     let links = github(&mut Run::default(), forge).or_else(|| gitlab(&mut Run::default()));

@@ -74,6 +74,10 @@ fn main() -> ExitCode {
         Command::Audit(args) => commands::store::audit(&args),
         #[cfg(unix)]
         Command::Reindex(args) => commands::store::reindex(&args),
+        #[cfg(unix)]
+        Command::Respond(args::RespondCommand::Description(args)) => commands::respond::description(&args),
+        #[cfg(unix)]
+        Command::Ephemeral(command) => commands::ephemeral::run(&command),
         Command::Show(args) => commands::show::run(&args),
         Command::Diff(args) => commands::diff::run(&args),
         Command::Verify(args) => commands::verify::run(&args),

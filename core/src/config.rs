@@ -8,12 +8,11 @@ use crate::yaml;
 
 const KEYS: &str = "binary forge gate redact";
 /// The keys that only a stage reads.
-const STAGE_KEYS: &str =
-    "approval cost parallelism policy reports roots runtime steps telemetry terragrunt tips version waves";
+const STAGE_KEYS: &str = "approval cost decide ephemeral parallelism policy reports respond roots runtime steps \
+    telemetry terragrunt tips version waves";
 /// Upstream's keys, which a shared config may hold.
-const UPSTREAM_KEYS: &str = "agent apply atlantis_comments atmos audit_region comments dashboards decide \
-    defaults drift env ephemeral generate gitlab image locks modules notify oidc own_jobs projects respond \
-    review rollouts synth token_env url";
+const UPSTREAM_KEYS: &str = "agent apply atlantis_comments atmos audit_region comments dashboards defaults drift env \
+    generate gitlab image locks modules notify oidc own_jobs projects review rollouts synth token_env url";
 
 /// Where pull requests live, which sets the size limit of the note.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

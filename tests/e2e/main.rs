@@ -17,6 +17,8 @@ mod properties;
 mod query;
 mod real_binaries;
 mod redaction;
+#[cfg(unix)]
+mod request;
 mod schema_check;
 mod schemas;
 #[cfg(unix)]

@@ -72,6 +72,17 @@ impl Server {
         Some(server)
     }
 
+    /// The block that keeps a root's state in this S3 server.
+    pub fn backend(&self, bucket: &str, key: &str) -> String {
+        let skips = ["credentials_validation", "metadata_api_check", "requesting_account_id", "s3_checksum"];
+        let flags =
+            skips.map(|name| format!("skip_{name} = true\n")).concat() + "use_path_style = true\nuse_lockfile = true";
+        format!(
+            "backend \"s3\" {{\nbucket = \"{bucket}\"\nkey = \"{key}\"\n{flags}\nendpoints = {{ s3 = \"{}\" }}\n}}",
+            self.url
+        )
+    }
+
     /// Azurite, with the container `reports` in `testaccount`. The sandbox gets its key.
     pub fn azurite(sandbox: &mut Sandbox) -> Option<Self> {
         (has_tool("azurite-blob") && has_tool("curl")).then_some(())?;

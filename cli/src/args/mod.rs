@@ -1,6 +1,8 @@
 #[cfg(unix)]
 mod gate;
 #[cfg(unix)]
+mod request;
+#[cfg(unix)]
 mod stage;
 #[cfg(unix)]
 mod store;
@@ -14,7 +16,7 @@ use terragucci_core::schema::SCHEMA_NAMES;
 use terragucci_core::view::QUERY_HELP;
 
 #[cfg(unix)]
-pub use self::{gate::*, stage::*, store::*};
+pub use self::{gate::*, request::*, stage::*, store::*};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -72,6 +74,14 @@ pub enum Command {
     #[cfg(unix)]
     #[command(after_help = "It needs TG_TOKEN, and the variables that the forge's CI sets.")]
     PlanNote(PlanNoteArgs),
+    /// Check a pull request against its plan
+    #[cfg(unix)]
+    #[command(subcommand)]
+    Respond(RespondCommand),
+    /// Give a pull request a copy of some roots, and destroy it again
+    #[cfg(unix)]
+    #[command(subcommand)]
+    Ephemeral(EphemeralCommand),
     /// Keep a report in a store
     #[cfg(unix)]
     #[command(after_help = STORE_EXAMPLES)]

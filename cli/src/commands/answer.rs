@@ -11,7 +11,7 @@ use terragucci_core::{Error, Query, Report, render};
 
 use crate::args::{AnswerArgs, ApproveArgs, OverrideArgs};
 use crate::ledger::{Addition, Branch, Snapshot};
-use crate::settings::{self, variable};
+use crate::settings;
 use crate::stage::{find_top, rules};
 use crate::{Exit, Result, console, facts, signing};
 
@@ -133,8 +133,7 @@ impl<'a> Desk<'a> {
     fn answer(&self, request: &Request, reason: Option<&str>, asks: bool) -> Result<Exit> {
         let (args, gate, verb) =
             (self.args, visible(&request.name.gate), if reason.is_some() { "Override" } else { "Approve" });
-        let actor =
-            args.actor.clone().or_else(|| ["GITHUB_ACTOR", "GITLAB_USER_LOGIN", "USER"].into_iter().find_map(variable));
+        let actor = args.actor.clone().or_else(facts::actor);
         let actor = actor.filter(|name| !name.trim().is_empty() && !name.contains(char::is_control));
         let actor = actor
             .ok_or_else(|| Error::io("it is not known who you are").with_hint("give --actor NAME, on one line"))?;

@@ -12,7 +12,7 @@ use super::stage::{open_store, print_summary, upload, write_run};
 use crate::args::ApplyArgs;
 use crate::run_directory::RunDirectory;
 use crate::stage::apply::{Ended, Part, Task, apply_wave};
-use crate::stage::{self, Survey, Workplace};
+use crate::stage::{self, Plans, Survey, Workplace};
 use crate::{Exit, Result, console, facts, host};
 
 pub fn run(args: &ApplyArgs) -> Result<Exit> {
@@ -94,33 +94,37 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
     let count = (!matches!(part, Part::Whole)).then_some(shares);
     let view = |run: &Run, wave: &Wave, times: &JobTimes| job_view(&survey.repository, run, wave, count, times);
     // The upload at the end says the same and more, so a failure here costs only news.
-    let announce = |run: &Run, wave: &Wave, times: &JobTimes| {
+    let show = |run: &Run, wave: &Wave, times: &JobTimes| {
         if let Some(Err(error)) = store.as_ref().map(|store| store.add_views(&[&view(run, wave, times)])) {
             console::warning(&format!("the run view was not updated: {}", error.message()));
         }
     };
+    let announce = |plans: &Plans<'_>, wave: &Wave, times: &JobTimes| {
+        let mut run = plans.options.run.clone();
+        run.finished = times.applying.clone().unwrap_or_default();
+        show(&run, wave, times);
+        Ok(())
+    };
     let title = format!("wave {wave} of {}", survey.last_wave());
     let task = Task { name: GateName::wave(wave), title, part, mode: args.approval, announce: &announce };
-    let Ended { mut built, times, circumstances, approved_report, error } = apply_wave(survey, place, &out, &task)?;
+    let mut ended = apply_wave(survey, place, &out, &task)?;
+    let Ended { built, times, .. } = &mut ended;
     built.report.run.finished = facts::now()?;
     let own_view =
-        built.report.waves.iter().map(|wave| view(&built.report.run, wave, &times).to_json()).collect::<String>();
+        built.report.waves.iter().map(|wave| view(&built.report.run, wave, times).to_json()).collect::<String>();
     out.write("wave.json", &mut |part| part(&own_view))?;
-    write_run(&mut built, out, survey, place, &args.output, store.as_ref())?;
-    let report = &built.report;
+    write_run(built, out, survey, place, &args.output, store.as_ref())?;
+    let report = &ended.built.report;
     print_summary(report, &args.output.out)?;
     // The shares store their reports, and the job that decided for them does not.
     let has_decided = report.waves.iter().any(|wave| wave.state == Some(WaveState::Applying));
     let is_stored = upload(store.as_ref().filter(|_| !has_decided), report, survey, &args.output.out, false)?;
-    error.map_or(Ok(()), Err)?;
-    if let Some(approved) = approved_report {
-        let moved = render::comparison_text(&compare(&approved, report), console::style().brief());
-        console::print(&format!("\nSince the approval:\n\n{moved}"))?;
-    }
+    ended.error.clone().map_or(Ok(()), Err)?;
+    print_what_moved(&ended)?;
     let Some(wave) = report.waves.first() else { return Ok(Exit::Failed) };
     if has_decided {
-        announce(&report.run, wave, &times);
-        let json = Decided::new(wave, &report.roots, circumstances, shares, &report.run.commit).to_json();
+        show(&report.run, wave, &ended.times);
+        let json = Decided::new(wave, &report.roots, ended.circumstances.clone(), shares, &report.run.commit).to_json();
         let written = file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&file, json));
         written.map_err(|error| console::io_error(file.display(), &error))?;
         if args.decided.is_none() {
@@ -131,6 +135,12 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
     let exit = exit(report, wave, &format!("wave-{}", wave.number), matches!(task.part, Part::Share(..)));
     let exit = if exit == Exit::Done && !is_stored { Exit::Failed } else { exit };
     Ok(stage::interruption("the report says how far the apply got").unwrap_or(exit))
+}
+
+pub fn print_what_moved(ended: &Ended) -> Result<()> {
+    let Some(approved) = &ended.approved_report else { return Ok(()) };
+    let moved = render::comparison_text(&compare(approved, &ended.built.report), console::style().brief());
+    console::print(&format!("\nSince the approval:\n\n{moved}"))
 }
 
 /// Says what became of a wave, and what a person can do about it. `gate` is as `approve` takes it.
@@ -178,10 +188,7 @@ pub fn exit(report: &Report, wave: &Wave, gate: &str, is_share: bool) -> Exit {
 /// Copies a run directory to `wave-<number>` inside it, before the next wave's report takes its place.
 fn keep_as_wave(out: &Path, number: u32) -> Result<()> {
     let copy = RunDirectory::open(&out.join(format!("wave-{number}")))?;
-    for name in crate::run_directory::files_of(out) {
-        let text = std::fs::read_to_string(out.join(&name)).map_err(|error| console::io_error(&name, &error))?;
-        copy.write(&name, &mut |part| part(&text))?;
-    }
+    copy.copy_from(out, |_| true)?;
     let previous = copy.previous();
     copy.commit(previous)
 }

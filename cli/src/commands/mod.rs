@@ -5,8 +5,12 @@ mod apply;
 pub mod describe;
 pub mod diff;
 #[cfg(unix)]
+pub mod ephemeral;
+#[cfg(unix)]
 pub mod plan_note;
 pub mod report;
+#[cfg(unix)]
+pub mod respond;
 #[cfg(unix)]
 pub mod roots;
 pub mod show;

@@ -148,6 +148,15 @@ impl RunDirectory {
         })
     }
 
+    /// Takes over the `wanted` files of the report in a folder.
+    pub fn copy_from(&self, folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<()> {
+        files_of(folder).iter().filter(|name| wanted(name)).try_for_each(|name| {
+            let text =
+                fs::read_to_string(folder.join(name)).map_err(|error| io_error(folder.join(name).display(), &error))?;
+            self.write(name, &mut |part| part(&text))
+        })
+    }
+
     /// What is under `roots/` now: the files that the previous report stored, and any others.
     pub fn previous(&self) -> Previous {
         let stored = stored_in(&self.path).unwrap_or_default();

@@ -12,6 +12,7 @@ use crate::child;
 type Result<T> = std::result::Result<T, String>;
 
 /// The commit that a change is measured against, and judged by.
+#[derive(Clone)]
 pub struct Base {
     /// As the user or the forge gave it.
     pub name: String,
@@ -59,18 +60,42 @@ impl Base {
         let is_id =
             |id: &String| id.bytes().all(|byte| byte.is_ascii_hexdigit()) && id.bytes().any(|byte| byte != b'0');
         let name = before_push.filter(is_id).or(parent.map(String::from)).unwrap_or_else(|| "HEAD".into());
+        Ok(Self::fetched(name, top))
+    }
+
+    /// A commit that the clone may lack.
+    pub fn fetched(name: String, top: &Path) -> Self {
         if Self::new(name.clone(), top).commit.is_err() {
-            _ = output(git(top).args([
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                "--no-write-fetch-head",
-                "--depth=1",
-                "origin",
-                &name,
-            ]));
+            // A depth would make a whole clone shallow.
+            let is_shallow =
+                line(git(top).args(["rev-parse", "--is-shallow-repository"])).is_ok_and(|answer| answer == "true");
+            let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head"];
+            _ = output(git(top).args(fetch).args(is_shallow.then_some("--depth=1")).args(["--", "origin", &name]));
         }
-        Ok(Self::new(name, top))
+        Self::new(name, top)
+    }
+
+    pub fn of_default_branch(top: &Path) -> Self {
+        let of_forge = crate::settings::variable("CI_DEFAULT_BRANCH")
+            .or_else(|| crate::facts::of_event("/repository/default_branch"));
+        let names = of_forge
+            .map(|name| format!("origin/{name}"))
+            .into_iter()
+            .chain(["origin/HEAD", "origin/main", "origin/master", "main", "master"].map(String::from));
+        names
+            .map(|name| Self::new(name, top))
+            .find(|base| base.commit.is_ok())
+            .unwrap_or_else(|| Self::new("origin/HEAD".into(), top))
+    }
+
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// Writes the whole repository into `into`, and gives the folder there that is our top.
+    pub fn export_all(&self, into: &Path) -> Result<PathBuf> {
+        self.export(&"../".repeat(self.prefix.split('/').filter(|part| *part != ".").count()), into)?;
+        init(into).map(|()| resolved(&into.to_string_lossy(), &self.prefix).into())
     }
 
     pub fn commit(&self) -> Result<&str> {

@@ -16,8 +16,9 @@ mod telemetry;
 mod tools;
 mod workplace;
 
+pub use git::Base;
 pub use plans::Plans;
 pub use process::{interruption, stop_if_interrupted};
-pub use survey::Survey;
+pub use survey::{Survey, named_base, settings_at};
 pub use tools::wrapper;
 pub use workplace::{Workplace, find_top};

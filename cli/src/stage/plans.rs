@@ -86,8 +86,13 @@ impl<'a> Plans<'a> {
         (self.scrub)(text)
     }
 
+    /// Where the state is that a root's saved plan would write.
+    pub fn location(&self, root: &str) -> Option<String> {
+        self.saved.get(root)?.backend.location()
+    }
+
     pub fn circumstances(&self) -> Circumstances {
-        let location = |root: &str| self.saved.get(root)?.backend.location();
+        let location = |root: &str| self.location(root);
         Circumstances::new(&self.survey.repository, &self.attempts, &location, &self.scrub, &self.options.digests)
     }
 

@@ -8,7 +8,7 @@ use terragucci_core::stage::paths::resolved;
 use terragucci_core::stage::report::Findings;
 use terragucci_core::stage::settings::Settings;
 
-use super::Survey;
+use super::{Base, Survey};
 use crate::ledger::Branch;
 use crate::settings::variable;
 use crate::{Result, facts, host};
@@ -30,6 +30,10 @@ pub fn of_checkout(settings: &Settings, top: &Path) -> Rules {
     rules(settings, None, &|path| host::read_file(&top.join(path)).ok())
 }
 
+pub fn run_id() -> Option<String> {
+    variable("GITHUB_RUN_ID").or_else(|| variable("CI_PIPELINE_ID"))
+}
+
 /// The ledger, and the rules by which a stage reads it.
 pub struct Authority {
     pub branch: Branch,
@@ -39,14 +43,14 @@ pub struct Authority {
 
 impl Authority {
     pub fn new(survey: &Survey, top: &Path, mode: Option<Mode>, share: Option<(u32, u32)>) -> Self {
-        let (settings, branch) = (&survey.repository.settings, Branch::of_checkout(top));
+        let (settings, branch) =
+            (&survey.repository.settings, Branch::of_checkout(survey.base.as_ref().map_or(top, Base::top)));
         let rules = match &survey.base {
             Some(base) => rules(settings, mode, &|path| base.file(path).ok().flatten()),
             None => of_checkout(settings, top),
         };
-        let run_id = variable("GITHUB_RUN_ID").or_else(|| variable("CI_PIPELINE_ID"));
         let (repository, commit) = (branch.repository(&survey.run.project), survey.run.commit.clone());
-        Self { branch, rules, asker: Asker { repository, commit, run_id, share, now: 0 } }
+        Self { branch, rules, asker: Asker { repository, commit, run_id: run_id(), share, now: 0 } }
     }
 
     pub fn asker(&self) -> Asker {

@@ -7,9 +7,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use tempfile::TempDir;
+use terragucci_core::Error;
 
 use super::leftovers::Leftovers;
-use super::process;
+use super::{Base, process};
 use crate::args::RepositoryArgs;
 use crate::console::{self, io_error};
 use crate::{Result, settings};
@@ -23,6 +24,9 @@ pub struct Workplace {
     /// Only its owner can enter it, since plans hold secrets in clear text.
     scratch: TempDir,
     lock: Option<File>,
+    /// For a pull request's copy: what its states' names end in, and the folder of its code.
+    pub copy_suffix: Option<String>,
+    _exported: Option<TempDir>,
 }
 
 /// The absolute folder of the config that is found, else the current one; and that config, or the one that is `given`.
@@ -48,7 +52,34 @@ impl Workplace {
     pub fn new(args: &RepositoryArgs) -> Result<Self> {
         process::forward_signals();
         let (top, config) = find_top(args.config.as_deref())?;
-        Ok(Self { top, config, leftovers: Leftovers::default(), scratch: scratch()?, lock: None })
+        Ok(Self {
+            top,
+            config,
+            leftovers: Leftovers::default(),
+            scratch: scratch()?,
+            lock: None,
+            copy_suffix: None,
+            _exported: None,
+        })
+    }
+
+    pub fn of_copy(code: &Base, suffix: String) -> Result<Self> {
+        let exported = scratch()?;
+        let folder = exported.path().join("code");
+        fs::create_dir(&folder).map_err(|error| io_error("the temporary folder", &error))?;
+        let top = code.export_all(&folder).map_err(|cause| {
+            Error::io(format!("the code of {} cannot be had: {cause}", code.name)).with_hint("fetch that commit")
+        })?;
+        let leftovers = Leftovers::default();
+        Ok(Self {
+            top,
+            config: None,
+            leftovers,
+            scratch: scratch()?,
+            lock: None,
+            copy_suffix: Some(suffix),
+            _exported: Some(exported),
+        })
     }
 
     /// Between two waves, so that the later sees no file of the earlier.

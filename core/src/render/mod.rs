@@ -11,6 +11,8 @@ mod terminal;
 #[doc(hidden)]
 pub use board::{store_page, store_summary};
 pub(crate) use note::limit as note_limit;
+#[doc(hidden)]
+pub use note::link_in_note;
 pub use page::Viewer;
 pub use terminal::Style;
 

@@ -5,6 +5,7 @@ use crate::config::Forge;
 use crate::text::{counted, grouped_digits};
 use crate::view::{Line, Outline, Paragraph, Section};
 
+const OPEN: &str = "Open the full report";
 /// Room for the last line, which says what was cut.
 const CLOSING: usize = 1_200;
 /// No one reads more lines of one diff in a comment.
@@ -17,6 +18,11 @@ fn size(text: &str) -> usize {
 
 pub(crate) fn limit(forge: Forge) -> usize {
     if forge == Forge::GitHub { 65_536 } else { 1_000_000 }
+}
+
+/// Where a note says that the full report is.
+pub fn link_in_note(note: &str) -> Option<&str> {
+    Some(note.split_once(&format!("\n[{OPEN}]("))?.1.split_once(')')?.0)
 }
 
 /// What the note shows of one section.
@@ -32,7 +38,7 @@ struct Shown<'a> {
 pub(super) fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, forge: Forge) -> String {
     let mut note = format!("{marker}## {}\n", inline(&outline.title, None));
     outline.lead.iter().for_each(|lead| note.push_str(&format!("\n{}\n", inline(lead, report_url))));
-    note.extend(report_url.map(|url| format!("\n{}\n", link("Open the full report", url))));
+    note.extend(report_url.map(|url| format!("\n{}\n", link(OPEN, url))));
 
     let titles: usize = outline.sections.iter().map(|section| size(&title(section))).sum();
     let mut room = limit(forge).saturating_sub(size(&note) + titles + CLOSING);

@@ -5,10 +5,13 @@
 //! ```
 
 pub mod checks;
+pub mod choudoufu;
 pub mod code;
+pub mod ephemeral;
 pub mod gate;
 mod globs;
 pub mod graph;
+pub mod intent;
 pub mod linking;
 pub mod paths;
 pub mod pins;

@@ -24,12 +24,18 @@ pub struct PlanFacts {
     pub(super) changing: Vec<(String, Vec<String>)>,
     /// Those of each resource that has any, as JSON.
     pub(super) provisioners: Vec<String>,
+    touched: Vec<String>,
     pub(super) configuration: Configuration,
     /// Deletes and creates that look like one resource under a new name.
     pub(super) renames: Vec<(String, String)>,
 }
 
 impl PlanFacts {
+    /// The managed instances that it changes, moves or imports.
+    pub fn touched(&self) -> &[String] {
+        &self.touched
+    }
+
     pub fn of(plan_json: Vec<u8>) -> Result<Self> {
         let plan = only_plan(plan_json)?;
         let plan = plan.root();
@@ -51,6 +57,7 @@ impl PlanFacts {
             changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),
             configuration: plan.at(&["configuration", "root_module"]).map(Configuration::of).unwrap_or_default(),
             provisioners: provisioners(plan),
+            touched: elements.iter().filter(|it| it.is_touched()).map(|it| it.address.to_string()).collect(),
             renames: renames(&elements),
         })
     }

@@ -32,6 +32,16 @@ impl Backend {
         Self { kind, settings, workspace: workspace.trim().into(), folder: folder.into() }
     }
 
+    /// That of a live root of choudoufu.
+    pub fn of_estate(estate: &str) -> Self {
+        Self {
+            kind: "live".into(),
+            settings: serde_json::json!({ "estate": estate }),
+            workspace: String::new(),
+            folder: String::new(),
+        }
+    }
+
     /// A text or a flag, by a name with `/` between its parts.
     pub fn setting(&self, name: &str) -> Option<String> {
         let value = self.settings.pointer(&format!("/{name}"))?;
@@ -69,6 +79,9 @@ impl Backend {
     }
 
     pub fn location(&self) -> Option<String> {
+        if self.kind == "live" {
+            return self.setting("estate").map(|estate| super::choudoufu::records_key(&estate));
+        }
         if self.kind == "local" {
             let folder = self.setting("workspace_dir").unwrap_or_else(|| "terraform.tfstate.d".into());
             let of_workspace = self.own_workspace().map(|name| format!("{folder}/{name}/terraform.tfstate"));

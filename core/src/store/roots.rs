@@ -1,11 +1,11 @@
-//! The inventory, the changes and the state versions of a project's roots.
+//! The inventory, the changes, the state versions and the copies of a project's roots.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::merge::{Derived, IsStored, later, leave_out, merge_by, run_id};
-use super::{ChangeRow, Changes, Inventory, RootList, RootStates, RunFacts, States};
-use crate::time::instant;
+use super::{ChangeRow, Changes, Environment, Environments, Inventory, RootList, RootStates, RunFacts, States};
+use crate::time::{instant, time_text};
 
 const MAX_CHANGES: usize = 20_000;
 const MAX_VERSIONS: usize = 20;
@@ -105,5 +105,18 @@ impl Derived for States {
             root.left_out = None;
         }
         self.repository = None;
+    }
+}
+
+impl Environments {
+    /// The ledger is the truth of these, and not the reports.
+    pub fn replace(&mut self, project: &str, live: Vec<Environment>, now: i64) {
+        let earlier = self.clone();
+        self.environments.retain(|stored| live.iter().any(|it| it.pull_request == stored.pull_request));
+        merge_by(&mut self.environments, live, |it| it.pull_request, |_, new| new);
+        self.project = project.into();
+        if *self != earlier {
+            self.updated = time_text(now);
+        }
     }
 }

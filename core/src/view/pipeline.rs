@@ -69,7 +69,12 @@ pub(super) fn lead(report: &Report) -> Vec<Rich> {
     });
     let is_idle = report.roots.is_empty() && report.deferred.is_empty() && !report.is_of_hosts();
     let gates = report.waves.iter().filter_map(|wave| at_gate(wave, report));
+    let intent = report
+        .intent
+        .iter()
+        .map(|it| Rich::default().words("The description was checked; ").quote(clipped(&it.decision, 400)).words("."));
     gates
+        .chain(intent)
         .chain(cost)
         .chain(blast)
         .chain(is_idle.then(|| Rich::default().words("The change reaches no root, so none was planned.")))
@@ -78,6 +83,12 @@ pub(super) fn lead(report: &Report) -> Vec<Rich> {
 
 /// What became of a stage's wave at its gate. A report made from files has met none.
 fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
+    let copy = report
+        .run
+        .pull_request
+        .as_ref()
+        .filter(|_| wave.gate.as_ref().is_some_and(|gate| gate.path.contains("ephemeral")));
+    let gate = copy.map_or(format!("wave-{}", wave.number), |number| format!("ephemeral {number}"));
     let start = || Rich::default().words(format!("Wave {} (", wave.number)).units(&wave.roots).words(") ");
     let steps = report.roots.iter().flat_map(|root| &root.steps).filter(|step| step.status == StepStatus::Approval);
     let steps: std::collections::BTreeSet<_> = steps.map(|step| &step.name).collect();
@@ -90,7 +101,7 @@ fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
             Some(held(start().words("was approved by ").code(name).words(" for these plans")).words("."))
         }
         (Approval::Waiting, _, Some(digest)) if wave.gate.is_some() => {
-            let command = format!("terragucci approve wave-{} --plan {digest}", wave.number);
+            let command = format!("terragucci approve {gate} --plan {digest}");
             Some(held(start().words("needs an approval for these plans")).words(": ").code(command))
         }
         (Approval::NotRequired, ..) if report.roots.iter().any(|root| root.state.is_some()) => {

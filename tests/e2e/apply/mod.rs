@@ -9,6 +9,7 @@ mod seals;
 
 use serde_json::Value;
 
+pub use self::reviews::StandIn;
 pub use crate::stage::{Repo, error_of, root};
 pub use crate::support::*;
 

@@ -53,13 +53,8 @@ fn waves_apply_in_turn_with_either_binary() {
 fn a_states_version_comes_from_its_metadata_and_a_lock_is_waited_for() {
     let Some(mut repo) = Repo::governed("", &[]) else { return };
     let Some(server) = Server::s3(&mut repo) else { return };
-    let skips = ["credentials_validation", "metadata_api_check", "requesting_account_id", "s3_checksum"];
-    let skips = skips.map(|name| format!("skip_{name} = true\n")).concat();
     for bucket in ["versioned", "plain"] {
-        let settings =
-            format!("bucket = \"{bucket}\"\nkey = \"a b/state\"\nuse_path_style = true\nuse_lockfile = true\n{skips}");
-        let backend =
-            format!("terraform {{\nbackend \"s3\" {{\n{settings}endpoints = {{ s3 = \"{}\" }}\n}}\n}}\n", server.url);
+        let backend = format!("terraform {{\n{}\n}}\n", server.backend(bucket, "a b/state"));
         repo.put(&format!("{bucket}/main.tf"), &(backend + &data("a", "1")));
     }
     repo.put(

@@ -1,6 +1,7 @@
 //! `stage tf-plan`, `stage tf-drift` and `roots`, on git repositories and with the real programs.
 
 mod checks;
+mod choudoufu;
 mod graph;
 mod planning;
 mod running;

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
 
-use terragucci_core::schema::{Moment, StepRun};
+use terragucci_core::schema::{Moment, RecordVersions, StepRun};
+use terragucci_core::stage::choudoufu::record_versions;
 use terragucci_core::stage::report::{Apply, Attempt, UiStream};
 use terragucci_core::stage::telemetry::Span;
+use terragucci_core::stage::time_text;
 
 use crate::bucket::Cloud;
 use crate::stage::planning::{Saved, lock_timeout};
@@ -15,6 +17,7 @@ use crate::stage::progress::Progress;
 use crate::stage::steps::Steps;
 use crate::stage::tools::{Binary, Terragrunt, wrapper};
 use crate::stage::{Plans, schedule};
+use crate::{child, facts};
 
 /// What one part of an apply adds to a root.
 #[derive(Default)]
@@ -96,7 +99,11 @@ impl Plans<'_> {
             true => std::fs::read(saved.folder.join(wrapper::APPLY_STREAM)).unwrap_or_default(),
             false => std::mem::take(&mut ran.stdout),
         };
-        done.apply = Apply { stream: UiStream::of(printed).unwrap_or_default(), seconds: Some(ran.seconds) };
+        done.apply = Apply {
+            stream: UiStream::of(printed).unwrap_or_default(),
+            seconds: Some(ran.seconds),
+            records: self.record_versions(root),
+        };
         (done.spans, span.failed) = (spans, !ran.is_ok());
         ran.or_failure("apply")?;
         let has_applied = done.apply.stream.has_applied();
@@ -105,6 +112,29 @@ impl Plans<'_> {
         } else {
             Err("the command ended well, but the binary did not say that it applied".into())
         }
+    }
+
+    /// For a live root, the versions that choudoufu keeps of each record that the plan touched.
+    fn record_versions(&self, root: &str) -> Vec<(String, RecordVersions)> {
+        let (binaries, repository) = (&self.survey.binaries, &self.survey.repository);
+        let estate = repository
+            .live_module(root)
+            .and_then(|module| module.estate.as_ref())
+            .filter(|_| binaries.name == "choudoufu");
+        let Some(estate) = estate else { return Vec::new() };
+        let history = |address: &String| {
+            let mut command = child::command(binaries.find("choudoufu", None)?);
+            command.current_dir(self.place.path(root)).args([
+                "live-history",
+                "-json",
+                &format!("-estate={estate}"),
+                address,
+            ]);
+            Ok(run(&mut command).or_failure("live-history")?.text())
+        };
+        let plans = self.attempts.iter().filter(|attempt| attempt.path == root).flat_map(|attempt| &attempt.facts);
+        let read = |address: &String| (address.clone(), record_versions(history(address), &time_text(facts::clock())));
+        plans.flat_map(|plan| plan.touched()).map(read).collect()
     }
 
     /// Where each root's state now is, and which version of it.

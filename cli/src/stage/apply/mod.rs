@@ -4,9 +4,9 @@ mod applying;
 mod gating;
 mod reviews;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_core::schema::{Approval, Root, Run, Wave, WaveState};
+use terragucci_core::schema::{Approval, Root, Wave, WaveState};
 use terragucci_core::stage::gate::{Circumstances, Decided, GateName, Mode, Overrides};
 use terragucci_core::store::JobTimes;
 use terragucci_core::{Built, Error, Report};
@@ -27,6 +27,9 @@ pub enum Part {
     Share(u32, Decided),
 }
 
+/// Hears that a wave is about to apply, and can stop it.
+pub type Announce<'a> = &'a dyn Fn(&Plans<'_>, &Wave, &JobTimes) -> Result<()>;
+
 pub struct Task<'a> {
     pub name: GateName,
     /// Such as "wave 2 of 3".
@@ -34,14 +37,15 @@ pub struct Task<'a> {
     pub part: Part,
     /// From `--approval`.
     pub mode: Option<Mode>,
-    /// Hears that the wave begins to apply.
-    pub announce: &'a dyn Fn(&Run, &Wave, &JobTimes),
+    pub announce: Announce<'a>,
 }
 
 pub struct Ended {
     pub built: Built,
     pub times: JobTimes,
     pub circumstances: Circumstances,
+    /// By root, where its state is.
+    pub locations: BTreeMap<String, String>,
     /// After a refusal, the report that was approved.
     pub approved_report: Option<Report>,
     /// The gate could not be decided.
@@ -88,7 +92,15 @@ pub fn apply_wave(survey: &Survey, place: &Workplace, out: &RunDirectory, task: 
     plans.export_trace();
     built.report.waves = vec![wave];
     origin.iter().flatten().for_each(|origin| origin.describe(&mut built.report));
-    Ok(Ended { built, times, circumstances: plans.circumstances(), approved_report: keeper.approved_report, error })
+    let locations = plans.saved.keys().filter_map(|root| Some((root.clone(), plans.location(root)?))).collect();
+    Ok(Ended {
+        built,
+        locations,
+        times,
+        circumstances: plans.circumstances(),
+        approved_report: keeper.approved_report,
+        error,
+    })
 }
 
 impl Passage<'_> {
@@ -125,11 +137,18 @@ impl Passage<'_> {
     }
 
     fn apply(&mut self, roots: &BTreeSet<String>) -> Result<()> {
-        let mut run = self.built.report.run.clone();
-        run.finished = facts::now()?;
-        self.times.applying = Some(run.finished.clone());
-        (self.task.announce)(&run, &self.wave, &self.times);
-        self.plans.apply(roots);
+        let times = JobTimes { applying: Some(facts::now()?), ..self.times.clone() };
+        (self.task.announce)(&self.plans, &self.wave, &times)?;
+        self.times = times;
+        // The roots of a wave read none of each other, but those of a copy are of several waves.
+        let layers =
+            self.plans.survey.repository.copy.as_ref().map_or(std::slice::from_ref(roots), |copy| &copy.layers);
+        for layer in layers {
+            self.plans.apply(&(layer & roots));
+            if self.plans.attempts.iter().any(|root| root.has_failed()) {
+                break;
+            }
+        }
         let has_failed = self.plans.attempts.iter().any(|root| root.has_failed());
         self.wave.state = Some(if has_failed { WaveState::Failed } else { WaveState::Applied });
         if !has_failed {

@@ -5,8 +5,9 @@ use std::process::Command;
 use std::time::Instant;
 
 use terragucci_core::schema::Moment;
-use terragucci_core::stage::PlanFacts;
+use terragucci_core::stage::choudoufu::with_drift_from_changes;
 use terragucci_core::stage::report::Attempt;
+use terragucci_core::stage::{Backend, PlanFacts};
 
 use super::Planner;
 use super::saved::{Saved, backend_in, lock_timeout};
@@ -16,6 +17,7 @@ use crate::stage::process::{Ran, locked, run};
 use crate::stage::steps::Steps;
 use crate::stage::telemetry::OpenSpan;
 use crate::stage::tools::wrapper::Orders;
+use crate::stage::workplace::write;
 
 /// Its errors are the root's.
 pub struct Job<'a> {
@@ -55,11 +57,17 @@ impl<'a> Job<'a> {
         self.planner.survey.repository.is_apply
     }
 
+    fn is_live(&self) -> bool {
+        self.planner.survey.repository.live_module(self.root).is_some()
+    }
+
     /// The arguments that save a plan in [`Self::folder`].
     pub fn plan_arguments(&self) -> Vec<String> {
         let mut arguments = Vec::from(["plan", "-input=false", "-no-color"].map(String::from));
         arguments.extend(if self.is_apply() { lock_timeout("plan") } else { Some("-lock=false") }.map(String::from));
-        arguments.extend(self.is_drift().then(|| "-refresh-only".into()));
+        let repository = &self.planner.survey.repository;
+        arguments.extend((self.is_drift() && !self.is_live()).then(|| "-refresh-only".into()));
+        arguments.extend(repository.copy.iter().filter(|copy| copy.destroys).map(|_| "-destroy".into()));
         arguments.push(format!("-out={}", self.folder.join("tfplan").display()));
         arguments
     }
@@ -75,6 +83,11 @@ impl<'a> Job<'a> {
     /// Takes in the `plan.json` and `plan.txt` of [`Self::folder`].
     pub fn take_plan(&mut self) -> Result<(), String> {
         let [json, text] = files(self.planner.place, self.task);
+        if self.is_drift() && self.is_live() {
+            let reversed =
+                host::read_file(&json).and_then(with_drift_from_changes).map_err(|error| error.message().to_owned())?;
+            write(&json, reversed)?;
+        }
         let facts = host::read_file(&json)
             .and_then(PlanFacts::of)
             .map_err(|error| format!("`show -json` gave no plan: {}", error.message()))?;
@@ -99,7 +112,11 @@ impl<'a> Job<'a> {
     /// For an apply, keeps the plan that was just taken in. The binary ran in `folder`, with its data in `data`.
     pub fn save(&self, folder: &Path, data: &Path, orders: Orders) -> Result<(), String> {
         if self.is_apply() {
-            let mut saved = Saved::new(&self.folder, backend_in(self.planner.place, folder, data))?;
+            let repository = &self.planner.survey.repository;
+            let estate = repository.live_module(self.root).and_then(|module| module.estate.as_deref());
+            let backend = estate.map_or_else(|| backend_in(self.planner.place, folder, data), Backend::of_estate);
+            repository.copy.iter().try_for_each(|copy| copy.check(self.root, &backend))?;
+            let mut saved = Saved::new(&self.folder, backend)?;
             saved.orders = orders;
             locked(&self.planner.saved).insert(self.root.into(), saved);
         }

@@ -70,6 +70,7 @@ struct Upstream {
 struct Earlier<'a> {
     tasks: &'a BTreeMap<&'a str, usize>,
     results: &'a [OnceLock<Done>],
+    is_apply: bool,
 }
 
 impl<'a> Earlier<'a> {
@@ -79,6 +80,9 @@ impl<'a> Earlier<'a> {
 
     /// The plan of a root, or why this run has none.
     fn plan_of(self, root: &str) -> std::result::Result<&'a PlanFacts, &'static str> {
+        if self.is_apply {
+            return Err("a plan that applies rests only on what is applied");
+        }
         let done =
             self.tasks.get(root).and_then(|task| self.results[*task].get()).ok_or("the upstream is not selected")?;
         let attempt = done.attempt.as_ref().ok_or("the upstream is deferred")?;
@@ -117,7 +121,10 @@ pub fn plan_all(survey: &Survey, place: &Workplace, tracer: &Tracer) -> Result<P
 
     let progress = Progress::new(if repository.is_drift { "Checking" } else { "Planning" }, roots.len());
     let all = schedule::in_order(&needs, survey.parallelism, |task, results| {
-        let (job, earlier) = (Job::new(&planner, roots[task], task), Earlier { tasks: &planner.tasks, results });
+        let (job, earlier) = (
+            Job::new(&planner, roots[task], task),
+            Earlier { tasks: &planner.tasks, results, is_apply: repository.is_apply },
+        );
         let done = progress.during(roots[task], || match repository.units.get(roots[task]) {
             Some(unit) => unit::plan(job, unit, earlier),
             None => plain::plan(job, earlier),

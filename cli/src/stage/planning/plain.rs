@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use terragucci_core::schema::{Moment, ReadOutputs};
 use terragucci_core::stage::StateFacts;
 use terragucci_core::stage::code::is_code;
+use terragucci_core::stage::ephemeral::Copy;
 use terragucci_core::stage::graph::{Link, Node};
 use terragucci_core::stage::linking::{Linked, linked_files, read_of};
 use terragucci_core::stage::paths::resolved;
 use terragucci_core::stage::report::UiStream;
 use terragucci_core::view::listed;
 
+use super::saved::backend_in;
 use super::{Done, Earlier, Job, Planner, deferred, mirror};
 use crate::host;
 use crate::settings::variable;
@@ -25,6 +27,8 @@ pub(super) fn plan(mut job: Job<'_>, earlier: Earlier<'_>) -> Done {
     let is_unapplied = |upstream: &&str| match earlier.plan_of(upstream) {
         // It is being checked at this moment.
         _ if job.is_drift() && earlier.is_selected(upstream) => false,
+        // A live root has no state to look at.
+        _ if planner.survey.repository.live_module(upstream).is_some() => false,
         Ok(plan) => !plan.had_state,
         Err(_) => planner.state_of(upstream).is_some_and(StateFacts::is_empty),
     };
@@ -51,7 +55,10 @@ fn run_commands(job: &mut Job<'_>, node: &Node, earlier: Earlier<'_>) -> Result<
     job.attempt.binary = Some(binary.facts.clone());
     job.run_steps(Moment::BeforeInit)?;
     let span = job.span.child(format!("{} init", binary.facts.name));
-    binary.init(root, Path::new(root), node.may_need_providers)?;
+    match &job.planner.survey.repository.copy {
+        Some(copy) => init_copy(job, &binary, copy, node)?,
+        None => binary.init(root, Path::new(root), node.may_need_providers, &[])?,
+    }
     drop(span);
     job.run_steps(Moment::AfterInit)?;
     job.run_steps(Moment::BeforePlan)?;
@@ -77,6 +84,20 @@ fn run_commands(job: &mut Job<'_>, node: &Node, earlier: Earlier<'_>) -> Result<
     let place = job.planner.place;
     job.save(&place.path(root), &place.data_folder(root), Default::default())?;
     job.run_steps(Moment::AfterPlan)
+}
+
+fn init_copy(job: &Job<'_>, binary: &Binary<'_>, copy: &Copy, node: &Node) -> Result<(), String> {
+    let (root, place) = (job.root, job.planner.place);
+    // `init` would move a state that it finds here into the copy's, whose destroy would then take the real resources.
+    let (state, aside) = (place.path(root).join("terraform.tfstate"), job.folder.join("original.tfstate"));
+    let was_there = fs::rename(&state, &aside).is_ok();
+    for name in [".terraform", "terraform.tfstate.d"] {
+        _ = fs::remove_dir_all(place.path(root).join(name));
+    }
+    let ended =
+        binary.init(root, Path::new(root), node.may_need_providers, copy.settings.get(root).map_or(&[], Vec::as_slice));
+    _ = was_there.then(|| fs::rename(aside, state));
+    ended.and_then(|()| copy.check(root, &backend_in(place, &place.path(root), &place.data_folder(root))))
 }
 
 /// A mirror of the root in which it reads planned outputs, if any that it uses will change.
@@ -137,7 +158,15 @@ impl Planner<'_> {
         let read = || {
             let repository = &self.survey.repository;
             let (module, node) = (repository.modules.get(root)?, repository.graph.roots.get(root)?);
-            let pulled = || self.pull_state(root, Path::new(root), node.may_need_providers).ok();
+            let pulled = || match &repository.copy {
+                // The root's own folder may be set up for the copy's state.
+                Some(_) => {
+                    let folder = self.place.folder(format!("originals/{}", self.upstreams.get(root)?.number));
+                    write(&folder.join("backend.tf"), module.backend_alone()?).ok()?;
+                    self.pull_state(&format!("{root}/original"), &folder, true).ok()
+                }
+                None => self.pull_state(root, Path::new(root), node.may_need_providers).ok(),
+            };
             let state = module.local_state().and_then(|file| self.state_file(root, file)).or_else(pulled);
             state.inspect(|state| locked(&self.secrets).extend(state.outputs.secrets()))
         };
@@ -161,7 +190,7 @@ impl Planner<'_> {
 
     pub(super) fn pull_state(&self, root: &str, folder: &Path, may_need_providers: bool) -> Result<StateFacts, String> {
         let binary = self.binary_of(root)?;
-        binary.init(root, folder, may_need_providers)?;
+        binary.init(root, folder, may_need_providers, &[])?;
         let pulled = run(binary.command(root, folder).args(["state", "pull"])).or_failure("state pull")?;
         StateFacts::of_state(pulled.stdout).map_err(|error| error.message().into())
     }

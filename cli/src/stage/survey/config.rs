@@ -1,5 +1,7 @@
 //! The checkout's config, with the rules that judge a change taken from its base.
 
+use std::path::Path;
+
 use terragucci_core::Error;
 use terragucci_core::stage::settings::Settings;
 
@@ -18,9 +20,25 @@ pub enum PolicyPlace {
 
 /// The config's path from the top; `None` when it lies elsewhere, or there is none.
 pub fn path_in_checkout(place: &Workplace) -> Option<String> {
-    let path = std::path::absolute(place.config.as_ref()?).ok()?;
+    path_under(&place.top, place.config.as_ref()?)
+}
+
+fn path_under(top: &Path, file: &Path) -> Option<String> {
+    let path = std::path::absolute(file).ok()?;
     let path = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
-    Some(path.strip_prefix(&place.top).ok()?.to_string_lossy().into())
+    Some(path.strip_prefix(top).ok()?.to_string_lossy().into())
+}
+
+/// The config's text at the base. `None` for one that the pipeline brought, and the change did not.
+fn text_at(base: &Base, top: &Path, config: Option<&Path>) -> Option<std::result::Result<Vec<u8>, String>> {
+    let own = config.and_then(|config| path_under(top, config));
+    let names = match &own {
+        Some(path) if CONFIG_NAMES.contains(&path.as_str()) => CONFIG_NAMES.into(),
+        Some(path) if base.is_tracked(path) => vec![path.as_str()],
+        None if config.is_none() => CONFIG_NAMES.into(),
+        _ => return None,
+    };
+    Some(names.iter().find_map(|name| base.file(name).transpose()).unwrap_or(Ok(Vec::new())))
 }
 
 pub fn load(
@@ -39,18 +57,11 @@ pub fn load(
     if is_apply {
         base.commit().map_err(|cause| unjudged(&cause))?;
     }
-    let own = path_in_checkout(place);
-    let names = match &own {
-        Some(path) if !CONFIG_NAMES.contains(&path.as_str()) && base.is_tracked(path) => vec![path.as_str()],
-        Some(path) if CONFIG_NAMES.contains(&path.as_str()) => CONFIG_NAMES.into(),
-        None if place.config.is_none() => CONFIG_NAMES.into(),
-        // The pipeline brought this config, and the change did not. The policy's folder it may have edited.
-        _ => return Ok((settings, PolicyPlace::Base)),
+    // The policy's folder the change may have edited, whoever brought the config.
+    let Some(text) = text_at(base, &place.top, place.config.as_deref()) else {
+        return Ok((settings, PolicyPlace::Base));
     };
-    let text = names.iter().find_map(|name| base.file(name).transpose()).transpose();
-    let parsed = text
-        .clone()
-        .and_then(|text| Settings::parse(text.unwrap_or_default(), project).map_err(|error| error.message().into()));
+    let parsed = text.clone().and_then(|text| Settings::parse(text, project).map_err(|error| error.message().into()));
     match parsed {
         Ok(earlier) => {
             let policy_place = if earlier.policy.is_some() { PolicyPlace::Base } else { PolicyPlace::Checkout };
@@ -67,14 +78,21 @@ pub fn load(
         }
         Err(cause) if is_apply => Err(unjudged(&format!("its config cannot be read: {cause}"))),
         Err(cause) => {
-            let says_policy =
-                text.is_ok_and(|text| String::from_utf8_lossy(&text.unwrap_or_default()).contains("policy"));
+            let says_policy = text.is_ok_and(|text| String::from_utf8_lossy(&text).contains("policy"));
             notices.push(format!(
                 "the rules of the base did not judge this run, because its config cannot be read: {cause}"
             ));
             without_base(settings, format!("the config at {} cannot be read: {cause}", base.name), says_policy)
         }
     }
+}
+
+/// The settings as the base alone has them. A config from outside the checkout is the pipeline's, and counts as it is.
+pub fn settings_at(base: &Base, top: &Path, config: Option<&Path>, project: &str) -> Result<Settings> {
+    let Some(text) = text_at(base, top, config) else { return load_settings(config, project) };
+    let text = text.map_err(|cause| Error::io(cause).with_hint("fetch it, or name another in --base"));
+    text.and_then(|text| Settings::parse(text, project))
+        .map_err(|error| error.about(format!("the config at {}", base.name)))
 }
 
 fn without_base(mut settings: Settings, cause: String, says_policy: bool) -> Result<(Settings, PolicyPlace)> {

@@ -3,6 +3,7 @@
 mod changes;
 mod code;
 mod config;
+mod copy;
 mod units;
 
 use terragucci_core::schema::{Run, Stage};
@@ -10,9 +11,10 @@ use terragucci_core::stage::Globs;
 use terragucci_core::stage::graph::{Order, Selection, discover_roots, plain_graph};
 use terragucci_core::stage::paths::{ancestors, resolved};
 use terragucci_core::stage::report::Repository;
+use terragucci_core::stage::settings::Settings;
 use terragucci_core::{Error, Forge};
 
-pub use self::config::PolicyPlace;
+pub use self::config::{PolicyPlace, settings_at};
 use super::Workplace;
 use super::git::Base;
 use super::tools::Binaries;
@@ -34,29 +36,51 @@ pub struct Survey {
     pub parallelism: usize,
 }
 
+/// The settings of a run, and where they come from.
+struct Judged {
+    base: Option<Base>,
+    settings: Settings,
+    policy_place: PolicyPlace,
+    notices: Vec<String>,
+}
+
+/// The base that a flag, `TG_BASE` or a pull request's job names.
+pub fn named_base(flag: Option<String>) -> Option<String> {
+    let target = variable("GITHUB_BASE_REF").or_else(|| variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"));
+    flag.or_else(|| variable("TG_BASE"))
+        .or(target.map(|branch| format!("origin/{branch}")))
+        .filter(|name| !name.is_empty())
+}
+
 impl Survey {
     pub fn new(args: &RepositoryArgs, place: &Workplace, stage: Stage) -> Result<Self> {
-        let (is_drift, is_apply) = (stage == Stage::Drift, stage == Stage::Apply);
-        let unjudged = facts::run(facts::forge(None), args.project.as_deref(), None);
-        let of_forge = variable("GITHUB_BASE_REF")
-            .or_else(|| variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"))
-            .map(|branch| format!("origin/{branch}"));
-        let base =
-            args.base.clone().or_else(|| variable("TG_BASE")).or(of_forge).filter(|name| !is_drift && !name.is_empty());
-        let base = match base {
+        let is_apply = stage == Stage::Apply;
+        let base = match named_base(args.base.clone()).filter(|_| stage != Stage::Drift) {
             None if is_apply => Some(base_of_apply(place)?),
             named => named.map(|name| Base::new(name, &place.top)),
         };
-        let mut notices = Vec::new();
-        let (mut settings, policy_place) =
-            config::load(place, base.as_ref(), &unjudged.project, is_apply, &mut notices)?;
+        let (project, mut notices) =
+            (facts::run(facts::forge(None), args.project.as_deref(), None).project, Vec::new());
+        let (settings, policy_place) = config::load(place, base.as_ref(), &project, is_apply, &mut notices)?;
+        let mut survey = Self::judged(args, place, stage, Judged { base, settings, policy_place, notices })?;
+        if let Some(base) = survey.base.as_ref().filter(|_| is_apply) {
+            refuse_unread_config(&survey.repository, place)?;
+            survey
+                .notices
+                .extend(changes::deletions(&survey.repository, base, place).filter(|_| args.layers.is_none()));
+        }
+        Ok(survey)
+    }
+
+    fn judged(args: &RepositoryArgs, place: &Workplace, stage: Stage, judged: Judged) -> Result<Self> {
+        let Judged { base, mut settings, policy_place, mut notices } = judged;
+        let (is_drift, is_apply) = (stage == Stage::Drift, stage == Stage::Apply);
         settings.check_redaction()?;
         if !args.canary.is_empty() {
             settings.canary = Globs::new(&args.canary)?;
         }
         let forge = facts::forge(args.forge.map(Into::into).or(settings.config.forge));
-        let mut run =
-            if forge == facts::forge(None) { unjudged } else { facts::run(forge, args.project.as_deref(), None) };
+        let mut run = facts::run(forge, args.project.as_deref(), None);
         run.stage = stage;
         let measured_against = base.as_ref().filter(|_| !is_apply);
         run.base = measured_against
@@ -81,10 +105,6 @@ impl Survey {
             || (!repository.uses_terragrunt && found().iter().all(|root| repository.graph.roots.contains_key(root)));
         let mut selection =
             changes::selection(&repository, base.as_ref().zip(changes), place, !layers.is_empty(), &mut notices);
-        if let Some(base) = base.as_ref().filter(|_| is_apply) {
-            refuse_unread_config(&repository, place)?;
-            notices.extend(changes::deletions(&repository, base, place).filter(|_| layers.is_empty()));
-        }
         if repository.graph.roots.is_empty() && selection.removed.is_empty() {
             return Err(no_roots(&repository, place));
         }

@@ -52,13 +52,21 @@ impl<'a> Binary<'a> {
         command
     }
 
-    pub fn init(&self, root: &str, folder: &Path, may_need_providers: bool) -> Result<(), String> {
+    /// `backend` has settings that count over those in the code.
+    pub fn init(
+        &self,
+        root: &str,
+        folder: &Path,
+        may_need_providers: bool,
+        backend: &[(&str, String)],
+    ) -> Result<(), String> {
         let (mut command, absolute) = (self.command(root, folder), self.place.path(&folder.to_string_lossy()));
         let data = variable("TF_DATA_DIR").filter(|data| Path::new(data).is_relative());
         for name in [data.as_deref().unwrap_or(".terraform"), LOCK_FILE] {
             self.place.leftovers.expect(absolute.join(name));
         }
         command.args(["init", "-input=false", "-no-color"]);
+        command.args(backend.iter().map(|(name, value)| format!("-backend-config={name}={value}")));
         let _turn = match may_need_providers {
             true => plugin_cache::prepare(&mut command, &absolute),
             // It needs no turn at the cache, and so must not write there for a provider that only its state names.

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use terragucci_core::schema::{self, TerragruntBinary};
 use terragucci_core::stage::code::LOCK_FILE;
+use terragucci_core::stage::ephemeral::SUFFIX_VARIABLE;
 use terragucci_core::stage::pins::Pin;
 use terragucci_core::stage::report::Repository;
 use terragucci_core::stage::settings::Settings;
@@ -24,6 +25,8 @@ pub struct Terragrunt<'a> {
     /// The real binary.
     binary: PathBuf,
     place: &'a Workplace,
+    /// It is run as for the unit itself, even where the place is a copy's.
+    is_original: bool,
 }
 
 fn configured_pin(settings: &Settings) -> Option<Pin> {
@@ -41,7 +44,7 @@ impl<'a> Terragrunt<'a> {
         let program = binaries.find("terragrunt", configured_pin(settings).as_ref()).or_else(|_| own())?;
         let binary = Binary::of(".", place, binaries, settings, None)
             .map_or_else(|_| binaries.name.clone().into(), |binary| binary.program);
-        Ok(Self { program, binary, place })
+        Ok(Self { program, binary, place, is_original: false })
     }
 
     /// With both of the unit's pins, and what the report says of them.
@@ -59,7 +62,11 @@ impl<'a> Terragrunt<'a> {
         own.version = binaries.version("terragrunt", &program).unwrap_or_else(|| "unknown".into());
         own.pin = pin.map(|pin| pin.source);
         facts.terragrunt = Some(own);
-        Ok((Self { program, binary, place }, facts))
+        Ok((Self { program, binary, place, is_original: false }, facts))
+    }
+
+    pub fn for_original(self) -> Self {
+        Self { is_original: true, ..self }
     }
 
     pub fn expect_leftovers(place: &Workplace, unit: &str) {
@@ -82,6 +89,9 @@ impl<'a> Terragrunt<'a> {
             .env_remove("TG_DOWNLOAD_DIR")
             .env("TG_NO_DEPENDENCY_FETCH_OUTPUT_FROM_STATE", "true")
             .env_remove("TF_DATA_DIR");
+        if let Some(suffix) = &self.place.copy_suffix {
+            command.env(SUFFIX_VARIABLE, if self.is_original { "" } else { suffix });
+        }
         let orders = Orders { binary: self.binary.clone(), ..orders };
         command.env(wrapper::ORDERS, serde_json::to_string(&orders).map_err(|_| "a path is not UTF-8")?);
         command.env(

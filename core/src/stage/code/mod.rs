@@ -15,6 +15,8 @@ use super::paths::resolved;
 
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 
+const ESTATE_FILE: &str = "estate.chdf.hcl";
+
 /// The modules of a repository, by folder.
 pub type Modules = BTreeMap<String, Module>;
 
@@ -33,7 +35,11 @@ pub struct Module {
     pub has_tofu_files: bool,
     pub has_lock_file: bool,
     pub(super) has_terraform_block: bool,
-    pub(super) is_live: bool,
+    /// choudoufu keeps its records, under the name in `estate`.
+    pub is_live: bool,
+    pub estate: Option<String>,
+    /// By the label of each `terraform_estate_outputs` block, the estate that it reads.
+    pub(super) estate_reads: BTreeMap<String, Option<String>>,
     pub(super) backend: Option<Backend>,
     pub(super) required_versions: Vec<String>,
     pub(super) required_providers: BTreeMap<String, Requirement>,
@@ -80,7 +86,7 @@ pub(super) struct RemoteState {
 
 /// Whether a file in a module's folder is one that [`Module::read`] wants.
 pub fn is_module_file(name: &str) -> bool {
-    is_code(name) || is_loaded_tfvars(name) || name == LOCK_FILE
+    is_code(name) || is_loaded_tfvars(name) || name == LOCK_FILE || name == ESTATE_FILE
 }
 
 /// The binaries pass over hidden files, and so over those that editors leave.
@@ -122,7 +128,7 @@ impl Module {
     /// The `path` of its state, if that is a file.
     pub fn local_state(&self) -> Option<&str> {
         match &self.backend {
-            None => Some("terraform.tfstate"),
+            None => Some("terraform.tfstate").filter(|_| !self.is_live),
             Some(backend) if backend.kind == "local" => {
                 backend.settings.get("path").map_or(Some("terraform.tfstate"), Option::as_deref)
             }

@@ -4,7 +4,7 @@ use hcl_edit::structure::{Block, Body};
 
 use super::files_read::add_files_read;
 use super::syntax::{label, literal, literals, members, names_in, names_in_body, parse, text_of, texts, value};
-use super::{Backend, LOCK_FILE, Module, Requirement, is_code};
+use super::{Backend, ESTATE_FILE, LOCK_FILE, Module, Requirement, is_code};
 use crate::error::Result;
 use crate::stage::paths::resolved;
 
@@ -23,6 +23,9 @@ impl Module {
             let looks_like_root = is_code(&name) && bytes.as_deref().is_ok_and(looks_like_root);
             match bytes.and_then(|bytes| parse(&name, bytes)) {
                 Ok(body) if is_code(&name) => module.add_file(folder, &body),
+                Ok(body) if name == ESTATE_FILE => {
+                    module.add_live(body.get_blocks("live").next().map_or(&body, |live| &live.body))
+                }
                 Ok(body) => body.attributes().for_each(|entry| module.add_variable_texts(&entry.key, &entry.value)),
                 Err(error) if is_code(&name) => {
                     module.is_root |= looks_like_root;
@@ -82,7 +85,7 @@ impl Module {
                 "backend" => label(block, 0),
                 "cloud" => "remote",
                 "live" => {
-                    (self.is_root, self.is_live) = (true, true);
+                    self.add_live(&block.body);
                     continue;
                 }
                 "required_providers" => {
@@ -99,6 +102,11 @@ impl Module {
         }
     }
 
+    fn add_live(&mut self, body: &Body) {
+        (self.is_root, self.is_live) = (true, true);
+        self.estate = text_of(body, "estate").or(self.estate.take());
+    }
+
     fn add_resource(&mut self, block: &Block) {
         let (mode, kind, name, body) = (block.ident.as_str(), label(block, 0), label(block, 1), &block.body);
         let address = if mode == "resource" { format!("{kind}.{name}") } else { format!("{mode}.{kind}.{name}") };
@@ -112,6 +120,9 @@ impl Module {
         let commands = body.get_blocks("provisioner").chain(body.get_blocks("connection"));
         self.provisioners
             .extend(commands.map(|block| format!("{address} {}", Body::builder().block(block.clone()).build())));
+        if (mode, kind) == ("data", "terraform_estate_outputs") {
+            self.estate_reads.insert(name.into(), text_of(body, "estate"));
+        }
         if (mode, kind) == ("data", "terraform_remote_state") {
             let (settings, mut written) =
                 (&mut self.remote_states.entry(name.into()).or_default().settings, literals(body));

@@ -136,9 +136,7 @@ impl Line {
     }
 
     pub fn to_json(&self) -> String {
-        let mut value = serde_json::to_value(self).unwrap_or_default();
-        value.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
-        value.to_string()
+        without_nulls(self)
     }
 
     /// The file that it belongs in. Upstream knows nothing of the last two kinds, so each has one of its own.
@@ -169,6 +167,13 @@ impl Line {
     pub fn names(&self, digest: &str) -> bool {
         self.plan_digest.as_deref().is_some_and(|own| bare_digest(own) == bare_digest(digest))
     }
+}
+
+/// Upstream leaves out what has no value.
+pub(crate) fn without_nulls(line: &impl Serialize) -> String {
+    let mut value = serde_json::to_value(line).unwrap_or_default();
+    value.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+    value.to_string()
 }
 
 /// The `.jsonl` files of the branch, by path.

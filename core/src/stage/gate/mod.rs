@@ -16,6 +16,7 @@ mod subject;
 pub use answer::{Request, waiting_requests};
 pub use circumstances::Circumstances;
 pub use decision::{Decision, Outcome, closing_line, decide, finished_line};
+pub(crate) use line::without_nulls;
 pub use line::{BRANCH, GateName, Ledger, Line, Member};
 pub use note::{NoteFacts, comment_body, is_plan_note, noted_head};
 pub use overrides::{Overrides, decide_overrides};

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::Forge;
 use crate::digest::short_name;
 use crate::document::compact;
-use crate::render::{note_limit, note_with_marker};
+use crate::render::{link_in_note, note_limit, note_with_marker};
 use crate::schema::{Preview, PreviewUnit, ReadOutputs, Report, Root};
 use crate::text::listed;
 
@@ -122,8 +122,7 @@ pub fn comment_body(report: &Report, note: &str, head: &str, forge: Forge) -> St
     if is_plan_note(note) && body.encode_utf16().count() <= note_limit(forge) {
         return body;
     }
-    let link = note.split_once("\n[Open the full report](").and_then(|(_, rest)| rest.split_once(')'));
-    note_with_marker(report, &marker, link.map(|(url, _)| url), forge)
+    note_with_marker(report, &marker, link_in_note(note), forge)
 }
 
 /// What a comment says of the plans.

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::schema::UnknownRead;
 use crate::schema::store::{ExternalRead, StateName};
 use crate::stage::Globs;
+use crate::stage::choudoufu::records_key;
 use crate::stage::code::syntax::outputs_used;
 use crate::stage::code::{Module, Modules, RemoteState};
 use crate::stage::paths::file_name;
@@ -62,8 +63,12 @@ pub fn plain_graph(roots: &[String], modules: &Modules, workspace: &str, order: 
                 }
             }
         }
+        add_estate_reads(&mut node, root, roots, modules);
         node.reads.sort();
-        node.state = modules.get(root).and_then(|module| Some(own_address(root, module).ok()?.name()));
+        node.state = modules.get(root).and_then(|module| match &module.estate {
+            Some(estate) => Some(StateName { key: records_key(estate), ..StateName::default() }),
+            None => Some(own_address(root, module).ok()?.name()),
+        });
         graph.roots.insert(root.clone(), node);
     }
     for (root, node) in graph.roots.iter_mut().filter(|_| any_read) {
@@ -72,6 +77,28 @@ pub fn plain_graph(roots: &[String], modules: &Modules, workspace: &str, order: 
     add_configured_order(&mut graph, order.after)?;
     graph.number_waves(order)?;
     Ok(graph)
+}
+
+fn add_estate_reads(node: &mut Node, root: &str, roots: &[String], modules: &Modules) {
+    for (label, estate) in modules.get(root).into_iter().flat_map(|module| &module.estate_reads) {
+        let owner =
+            roots.iter().find(|other| *other != root && modules.get(*other).is_some_and(|it| it.estate == *estate));
+        match (estate, owner) {
+            (None, _) => {
+                let why = "`estate` is an expression".into();
+                node.unknown_reads.push(UnknownRead { data: label.clone(), why, ..UnknownRead::default() });
+            }
+            (Some(estate), None) => node.external.push(ExternalRead {
+                data: label.clone(),
+                key: records_key(estate),
+                ..ExternalRead::default()
+            }),
+            (Some(_), Some(owner)) => {
+                let fixed = Some("it reads an estate's outputs");
+                node.reads.push(Link { upstream: owner.clone(), label: label.clone(), fixed, outputs: None });
+            }
+        }
+    }
 }
 
 /// The roots of the base that are gone. `base` holds the changed folders that are no root now.

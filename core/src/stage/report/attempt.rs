@@ -5,7 +5,7 @@ use crate::build::Draft;
 use crate::input::{Content, detect};
 use crate::redact::Scrubber;
 use crate::schema::{
-    Action, Binary, Change, Read, Resource, RootTimings, State, StepRun, TerragruntUnit, TimingSource,
+    Action, Binary, Change, Read, RecordVersions, Resource, RootTimings, State, StepRun, TerragruntUnit, TimingSource,
 };
 use crate::stage::PlanFacts;
 use crate::stage::telemetry::{Span, add_spans};
@@ -42,6 +42,8 @@ pub struct Apply {
     /// Empty if the binary never ran.
     pub stream: UiStream,
     pub seconds: Option<f64>,
+    /// For a live root, by address.
+    pub records: Vec<(String, RecordVersions)>,
 }
 
 /// What `plan -json` or `apply -json` printed.
@@ -82,7 +84,18 @@ impl Attempt {
         add_own_runs(draft, self.stream.as_ref().map(|stream| &stream.0), applied, scrubber);
         self.error.iter().for_each(|error| draft.fail(shown(error)));
 
+        if repository.copy.is_some() && draft.root.changes.iter().any(|change| change.importing.is_some()) {
+            draft.fail("a copy must not import, since its destroy would take the real object with it");
+        }
+
         let root = &mut draft.root;
+        let records: foldhash::HashMap<_, _> =
+            self.apply.iter().flat_map(|it| &it.records).map(|(address, it)| (shown(address), it)).collect();
+        for change in root.applied_changes.iter_mut().flatten() {
+            let error = |it: &RecordVersions| it.error.as_ref().map(|error| clipped(&shown(error), 2000).into_owned());
+            change.record_versions =
+                records.get(&change.address).map(|it| RecordVersions { error: error(it), ..(*it).clone() });
+        }
         let planned_by = root.binary.take().and_then(|binary| binary.version);
         root.binary =
             self.binary.clone().map(|binary| Binary { version: binary.version.clone().or(planned_by), ..binary });

@@ -38,6 +38,8 @@ pub struct Repository {
     pub uses_terragrunt: bool,
     pub is_drift: bool,
     pub is_apply: bool,
+    /// Set when the run is on a pull request's copy.
+    pub copy: Option<super::ephemeral::Copy>,
 }
 
 /// What a run found, beside the plans.
@@ -59,6 +61,13 @@ pub struct Drafts<'a> {
     drafts: Vec<Draft>,
     scrubber: Scrubber,
     options: Options,
+}
+
+impl Repository {
+    /// The code of a root that choudoufu runs live.
+    pub fn live_module(&self, root: &str) -> Option<&super::code::Module> {
+        self.modules.get(root).filter(|module| module.is_live)
+    }
 }
 
 impl<'a> Drafts<'a> {

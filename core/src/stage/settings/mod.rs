@@ -1,7 +1,9 @@
 //! The keys of `terragucci.yml` that steer a stage, and which of them come from the base.
 
+mod review;
 mod store;
 
+pub use self::review::{Decide, Ephemeral};
 pub use self::store::{Listed, Reports, StoreSettings};
 use super::Globs;
 use super::gate::Mode;
@@ -35,6 +37,10 @@ pub struct Settings {
     pub headers_secret: Option<String>,
     pub terragrunt: TerragruntSettings,
     pub reports: Reports,
+    /// `respond.description` is `off`.
+    pub no_description_check: bool,
+    pub decide: Option<Decide>,
+    pub ephemeral: Option<Ephemeral>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -98,6 +104,9 @@ impl Settings {
                 "tips" if value.kind() != Kind::Bool => return Err(wrong_value(&key, "true or false")),
                 "tips" => settings.no_tips = value.is_false(),
                 "reports" => settings.reports = Reports::of(value, &mut settings.config.unused_keys)?,
+                "respond" => settings.read_respond(value)?,
+                "decide" => settings.decide = Some(Decide::of(value)?),
+                "ephemeral" => settings.ephemeral = (!value.is_false()).then(|| Ephemeral::of(value)).transpose()?,
                 "telemetry" => settings.read_telemetry(value)?,
                 "terragrunt" => settings.read_terragrunt(value)?,
                 _ => {}
@@ -189,6 +198,19 @@ impl Settings {
             return Err(wrong_value("policy.path", "a folder inside the repository"));
         }
         self.policy = (!node.is_false()).then_some(policy);
+        Ok(())
+    }
+
+    fn read_respond(&mut self, node: Node<'_>) -> Result<()> {
+        for (key, value) in section(node, "`respond`")? {
+            let name = format!("respond.{key}");
+            match key.as_str() {
+                "description" => {
+                    self.no_description_check = value.is_false() || word(&name, value, &["off", "check"])? == "off"
+                }
+                _ => self.config.unused_keys.push(name),
+            }
+        }
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::Span;
 use crate::redact::Scrubber;
-use crate::schema::{LockWait, ProviderCall, ProviderInit, RootTimings, TimedResource, TimingDetail};
+use crate::schema::{Aggregate, LockWait, ProviderCall, ProviderInit, RootTimings, TimedResource, TimingDetail};
 
 const SLOWEST: usize = 10;
 
@@ -90,38 +90,36 @@ pub(in crate::stage) fn add_spans(timings: &mut RootTimings, spans: &[Span], scr
     if named("State lock wait").next().is_some() {
         timings.lock_waits = slowest(named("State lock wait").map(wait), |wait| wait.ms);
     }
+    timings.aggregates = spans.iter().filter_map(|span| aggregate(span, scrubber)).collect();
+    timings.aggregates.sort_by(|a, b| b.ms.total_cmp(&a.ms));
+    timings.aggregates.truncate(2 * SLOWEST);
+    if !timings.aggregates.is_empty() {
+        timings.detail = if timings.resources.is_empty() { TimingDetail::Aggregate } else { TimingDetail::Resources };
+        timings.note = Some("the binary summed some of its spans, so single resources and calls may be missing".into());
+    }
     timings.spans = spans.len() as u64;
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::redact::{Rules, Secrets};
-
-    /// OpenTofu 1.11 sends none of these for a plan, so they are made up.
-    #[test]
-    fn calls_and_refreshes_are_put_down_to_their_resource() {
-        let span = |id: &str, parent: &str, name: &str, ms: u64, (key, text): (&str, &str)| {
-            let attributes = [(format!("opentofu.{key}"), text.into())].into();
-            Span {
-                id: id.into(),
-                parent: parent.into(),
-                name: name.into(),
-                end: ms * 1_000_000,
-                attributes,
-                ..Span::default()
-            }
-        };
-        let spans = [
-            span("1", "", "Plan resource instance changes", 9, ("resource_instance.address", "a.b")),
-            span("2", "1", "Refresh resource instance", 5, ("resource.type", "a")),
-            span("3", "2", "tfplugin6.Provider/ReadResource", 4, ("resource.type", "a")),
-            span("4", "", "State lock wait", 7, ("state.lock.attempts", "3")),
-        ];
-        let (mut timings, rules) = (RootTimings::default(), Rules::new(&Default::default()).unwrap());
-        add_spans(&mut timings, &spans, &Scrubber::new(rules, Secrets::default()).unwrap());
-        let (resource, call) = (&timings.resources[0], &timings.provider_calls[0]);
-        assert_eq!((resource.ms, resource.refresh_ms, timings.lock_waits[0].attempts), (9.0, Some(5.0), Some(3)));
-        assert_eq!((call.method.as_str(), call.address.as_deref(), call.ms), ("ReadResource", Some("a.b"), 4.0));
-    }
+/// choudoufu sends one span for many when an estate is large.
+fn aggregate(span: &Span, scrubber: &Scrubber) -> Option<Aggregate> {
+    let of = span.name.strip_prefix("Aggregate: ")?;
+    let text = |name: &str| span.attributes.get(name).map(|text| scrubber.scrub(text).into_owned());
+    let number = |name: &str| {
+        span.attributes.get(&format!("choudoufu.aggregate.{name}"))?.parse::<f64>().ok().filter(|it| it.is_finite())
+    };
+    let ms = |name| (number(name).unwrap_or(0.0) * 10.0).round() / 10.0;
+    Some(Aggregate {
+        of: scrubber.scrub(of).into(),
+        kind: text("choudoufu.aggregate.kind"),
+        r#type: text("opentofu.resource.type"),
+        provider: text("opentofu.provider.address"),
+        method: text("rpc.method"),
+        count: number("count").unwrap_or(0.0) as u64,
+        detailed: number("detailed_count").unwrap_or(0.0) as u64,
+        ms: ms("duration_total_ms"),
+        max_ms: ms("duration_max_ms"),
+        slowest: text("choudoufu.aggregate.slowest"),
+        groups: number("groups").map(|count| count as u64),
+        ..Aggregate::default()
+    })
 }

@@ -1,0 +1,90 @@
+//! The flags of what a pull request gets beside its plan: the check of its text, and its ephemeral copy.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand, ValueEnum};
+
+use super::{BucketArgs, RepositoryArgs};
+
+#[derive(Subcommand)]
+pub enum RespondCommand {
+    /// Check whether a pull request's text admits its destroys and replacements
+    #[command(
+        after_help = "Example:\n  terragucci respond description --mode apply && terragucci plan-note\n\nA flag is no failure: the exit code is 0."
+    )]
+    Description(DescriptionArgs),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ModeArg {
+    /// Print the result
+    DryRun,
+    /// Also put it in the report, the page and the note, and store them again if a bucket is set
+    Apply,
+}
+
+#[derive(Args)]
+pub struct DescriptionArgs {
+    /// The folder of a plan's report
+    #[arg(long, value_name = "DIR", default_value = "terragucci-report")]
+    pub report: PathBuf,
+    /// The pull request's title [default: from CI variables, the event or the forge]
+    #[arg(long, allow_hyphen_values = true)]
+    pub title: Option<String>,
+    /// Its description
+    #[arg(long, allow_hyphen_values = true)]
+    pub description: Option<String>,
+    /// What to do with the result
+    #[arg(long, value_enum, default_value = "dry-run")]
+    pub mode: ModeArg,
+    /// Whose config names the service [default: TG_BASE, else the request's target, else the checkout]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    #[command(flatten)]
+    pub bucket: BucketArgs,
+}
+
+#[derive(Subcommand)]
+pub enum EphemeralCommand {
+    /// Make or update a pull request's copy of the roots in `ephemeral.roots`
+    Up {
+        /// The pull request's number [default: TG_PR, else from CI variables]
+        #[arg(long, value_name = "N")]
+        pr: Option<u64>,
+        /// The commit whose code is applied [default: the request's head, else HEAD]
+        #[arg(long, value_name = "REF")]
+        head: Option<String>,
+        #[command(flatten)]
+        common: CopyArgs,
+    },
+    /// Destroy a pull request's copy
+    Down {
+        /// The pull request's number [default: TG_PR, else from CI variables]
+        #[arg(long, value_name = "N")]
+        pr: Option<u64>,
+        /// For the record
+        #[arg(long, value_parser = ["closed", "expired"], default_value = "closed")]
+        reason: String,
+        #[command(flatten)]
+        common: CopyArgs,
+    },
+    /// Destroy the copies that have expired, and those of closed pull requests
+    Sweep(CopyArgs),
+}
+
+#[derive(Args)]
+#[command(
+    mut_arg("base", |base| base.help("Whose config counts [default: TG_BASE, else the request's target, else the default branch]")),
+    mut_arg("root", |root| root.hide(true)),
+    mut_arg("layers", |layers| layers.hide(true)),
+    mut_arg("canary", |canary| canary.hide(true))
+)]
+pub struct CopyArgs {
+    #[command(flatten)]
+    pub repository: RepositoryArgs,
+    #[command(flatten)]
+    pub bucket: BucketArgs,
+}

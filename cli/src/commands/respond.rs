@@ -1,0 +1,127 @@
+//! `respond description`.
+
+use std::time::Duration;
+
+use terragucci_core::schema::{Intent, Stage};
+use terragucci_core::stage::intent::{Question, intent_json};
+use terragucci_core::stage::settings::{Decide, Settings};
+use terragucci_core::view::visible;
+use terragucci_core::{Error, Forge, Report, render};
+
+use super::VIEWER;
+use crate::args::{DescriptionArgs, ModeArg};
+use crate::forge::Client;
+use crate::host::Files;
+use crate::run_directory::{self, RunDirectory};
+use crate::settings::{load_settings, variable};
+use crate::stage::{Base, find_top, named_base, settings_at};
+use crate::store::Store;
+use crate::{Exit, Result, console, facts, http};
+
+pub fn description(args: &DescriptionArgs) -> Result<Exit> {
+    let mut report = super::read_report(&args.report.join("report.json"))?;
+    if report.run.stage != Stage::Plan || report.is_of_hosts() {
+        return Err(Error::io("this is not the report of a plan")
+            .about(args.report.display())
+            .with_hint("give that of `stage tf-plan`"));
+    }
+    let (top, config) = find_top(args.config.as_deref())?;
+    let own = load_settings(config.as_deref(), &report.run.project)?;
+    // A change must not choose the service, nor the variable that is sent to it.
+    let judging = match named_base(args.base.clone()) {
+        None => own.clone(),
+        Some(name) => {
+            settings_at(&Base::new(name, &top), &top, config.as_deref(), &report.run.project).unwrap_or_else(|error| {
+                console::warning(&format!("no service is asked, because {}", error.message()));
+                Settings::default()
+            })
+        }
+    };
+    if judging.no_description_check {
+        return console::print("Nothing was checked: `respond.description` is off.\n").map(|()| Exit::Done);
+    }
+    let forge = facts::forge(own.config.forge);
+    let Some((title, description)) = text_of_request(args, &report, forge) else {
+        return console::print("Nothing was checked: there is no title and no description.\n").map(|()| Exit::Done);
+    };
+    let question = Question::new(&report, &title, &description);
+    judging.decide.iter().try_for_each(Decide::check)?;
+    let intent = judging
+        .decide
+        .as_ref()
+        .map_or_else(|| question.by_rule(), |it| question.by_service(it, ask(it, &question.request(it))));
+    console::print(&summary(&intent))?;
+    if args.mode == ModeArg::DryRun {
+        return console::print("Nothing was written; `--mode apply` adds this to the report.\n").map(|()| Exit::Done);
+    }
+    let json = intent_json(&intent);
+    report.intent = Some(intent);
+    rewrite(args, &report, &json, forge)?;
+    let settings = args.bucket.over(own.reports);
+    let stored = || super::store::publish(&Store::open(&settings, &top)?, &args.report, &report, forge);
+    if let Some(Err(error)) = settings.bucket.is_some().then(stored) {
+        console::warning(&format!(
+            "the stored report lacks the check, until `terragucci upload` brings it: {}",
+            error.message()
+        ));
+    }
+    Ok(Exit::Done)
+}
+
+fn text_of_request(args: &DescriptionArgs, report: &Report, forge: Forge) -> Option<(String, String)> {
+    let pair = |title: Option<String>, body: Option<String>| {
+        (title.is_some() || body.is_some()).then(|| (title.unwrap_or_default(), body.unwrap_or_default()))
+    };
+    let of_event = |name| pair(facts::of_event(&format!("/{name}/title")), facts::of_event(&format!("/{name}/body")));
+    let of_forge = || {
+        let number = variable("TG_PR").or(report.run.pull_request.clone())?.parse().ok()?;
+        let request = Client::new(forge).and_then(|client| client.pull_request(number));
+        request.inspect_err(|error| console::warning(error.message())).ok().map(|it| (it.title, it.description))
+    };
+    let text = pair(args.title.clone(), args.description.clone())
+        .or_else(|| pair(variable("CI_MERGE_REQUEST_TITLE"), variable("CI_MERGE_REQUEST_DESCRIPTION")))
+        .or_else(|| of_event("pull_request"))
+        .or_else(|| of_event("issue"))
+        .or_else(of_forge);
+    text.filter(|(title, description)| !title.trim().is_empty() || !description.trim().is_empty())
+}
+
+/// The error goes into the report, so it holds neither the address nor the answer.
+fn ask(decide: &Decide, body: &str) -> std::result::Result<String, String> {
+    let mut request =
+        http::api_client(Duration::from_secs(30)).post(format!("{}/v1/systemone", decide.url.trim_end_matches('/')));
+    if let Some(name) = &decide.token_env {
+        request = request
+            .header("authorization", format!("Bearer {}", variable(name).ok_or(format!("{name} is not set"))?.trim()));
+    }
+    let mut response = request.content_type("application/json").send(body).map_err(|_| "it did not answer")?;
+    if !response.status().is_success() {
+        return Err(format!("it answered with {}", response.status().as_u16()));
+    }
+    response.body_mut().read_to_string().map_err(|_| "its answer broke off".into())
+}
+
+fn summary(intent: &Intent) -> String {
+    let missing = intent.unmentioned.iter().map(|entry| format!("  not mentioned: {}\n", visible(entry)));
+    let verdict = if intent.flagged { "Flagged" } else { "Not flagged" };
+    format!("{verdict}; {}.\n{}", visible(&intent.decision), String::from_iter(missing))
+}
+
+/// The report, its page and its note change together, or not at all.
+fn rewrite(args: &DescriptionArgs, report: &Report, intent_json: &str, forge: Forge) -> Result<()> {
+    let note = std::fs::read_to_string(args.report.join("note.md")).unwrap_or_default();
+    let out = RunDirectory::open(&args.report)?;
+    out.copy_from(&args.report, |name| name.starts_with("roots/"))?;
+    out.write("intent.json", &mut |part| part(intent_json))?;
+    render::store_run_files(report, forge, &VIEWER, &Files::new(&[], &out, None))?;
+    let previous = out.previous();
+    out.commit(previous)?;
+    // An upload gave the note its link, which the report does not hold.
+    let link = render::link_in_note(&note).filter(|_| report.run.report_url.is_none());
+    link.map_or(Ok(()), |link| {
+        run_directory::replace_file(
+            &args.report.join("note.md"),
+            &render::note_with_marker(report, "", Some(link), forge),
+        )
+    })
+}

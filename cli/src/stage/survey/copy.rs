@@ -1,0 +1,123 @@
+//! Getting to know the code of a pull request's copy. It is exported from git, so the checkout plays no part.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use terragucci_core::Error;
+use terragucci_core::schema::Stage;
+use terragucci_core::stage::ephemeral::{Copy, SUFFIX_VARIABLE, backend_settings};
+use terragucci_core::stage::graph::Selection;
+use terragucci_core::stage::paths::resolved;
+use terragucci_core::stage::settings::Settings;
+
+use super::{Judged, PolicyPlace, Survey};
+use crate::Result;
+use crate::args::RepositoryArgs;
+use crate::stage::tools::Terragrunt;
+use crate::stage::{Base, Workplace, workplace};
+
+impl Survey {
+    /// `place` is [that of the copy](Workplace::of_copy), and `base` is in the lasting checkout.
+    pub fn of_copy(
+        args: &RepositoryArgs,
+        place: &Workplace,
+        base: Base,
+        settings: Settings,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Result<Self> {
+        let checkout = base.top().to_string_lossy().into_owned();
+        let judged = Judged { base: Some(base), settings, policy_place: PolicyPlace::Base, notices: Vec::new() };
+        let mut survey = Self::judged(args, place, Stage::Apply, judged)?;
+        survey.selection = Selection::all(&survey.repository.graph, "it is in `ephemeral.roots`");
+        survey.selection.roots.retain(|path, _| wanted(path));
+        let mut copy = Copy { suffix: place.copy_suffix.clone().unwrap_or_default(), ..Copy::default() };
+        let mut layers = BTreeMap::<_, BTreeSet<_>>::new();
+        for root in survey.selection.roots.keys() {
+            layers.entry(survey.repository.graph.roots[root].wave).or_default().insert(root.clone());
+            match survey.repository.modules.get(root).filter(|_| !survey.repository.uses_terragrunt) {
+                Some(module) => {
+                    let settings = backend_settings(module, &resolved(&checkout, root), &copy.suffix)
+                        .map_err(|error| error.about(root))?;
+                    survey.refuse_taken(&settings, &checkout).map_err(|error| error.about(root))?;
+                    if !module.has_backend() {
+                        let file = place.path(root).join("terragucci_copy_override.tf");
+                        workplace::write(&file, "terraform {\n  backend \"local\" {}\n}\n").map_err(Error::io)?;
+                    }
+                    copy.settings.insert(root.clone(), settings);
+                }
+                None => survey.check_unit(root, place, &copy.suffix).map_err(|error| error.about(root))?,
+            }
+        }
+        survey.bring_local_states(place, &checkout);
+        survey.repository.copy = Some(Copy { layers: layers.into_values().collect(), ..copy });
+        Ok(survey)
+    }
+
+    /// Another root's state may happen to have the copy's name.
+    fn refuse_taken(&self, settings: &[(&str, String)], checkout: &str) -> Result<()> {
+        let is_taken = |key: &str| {
+            let key = key.strip_prefix("local:").map_or(key.into(), |path| resolved(checkout, path));
+            settings.iter().any(|(_, value)| *value == key)
+        };
+        let owner = self
+            .repository
+            .graph
+            .roots
+            .iter()
+            .find(|(_, node)| node.state.as_ref().is_some_and(|state| is_taken(&state.key)));
+        owner.map_or(Ok(()), |(path, _)| {
+            Err(Error::io(format!("its copy's state would be that of {path}"))
+                .with_hint("rename one of the two states"))
+        })
+    }
+
+    fn check_unit(&self, root: &str, place: &Workplace, suffix: &str) -> Result<()> {
+        let (repository, unit) = (&self.repository, &self.repository.units[root]);
+        let (terragrunt, _) =
+            Terragrunt::for_unit(place, &self.binaries, &repository.settings, unit, None).map_err(Error::io)?;
+        let original = terragrunt.for_original().render_offline(&place.top, root).map_err(Error::io)?;
+        let (state, file) =
+            unit.rendered.as_ref().map(|it| (it.state.as_ref(), it.state_file.as_ref())).unwrap_or_default();
+        if !state.is_some_and(|state| state.key.contains(suffix) && Some(state) != original.state.as_ref()) {
+            return Err(Error::io("it cannot be copied, because its copy would use the same state")
+                .with_hint(format!("end the key of its `remote_state` in get_env(\"{SUFFIX_VARIABLE}\", \"\")")));
+        }
+        match file.filter(|file| !file.starts_with('/')) {
+            Some(_) => {
+                Err(Error::io("it cannot be copied, because its local state would be lost with the copy's code")
+                    .with_hint("give it an absolute path"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Git has no local state, and a copy may read one. It gets a duplicate, which nothing that it does can harm.
+    fn bring_local_states(&self, place: &Workplace, checkout: &str) {
+        let roots = self
+            .repository
+            .graph
+            .roots
+            .keys()
+            .filter_map(|root| Some((root, self.repository.modules.get(root)?.local_state()?)));
+        for path in roots
+            .map(|(root, file)| resolved(root, file))
+            .filter(|path| !path.starts_with(['/']) && !path.starts_with(".."))
+        {
+            let duplicate = place.path(&path);
+            // The change may have put a link there.
+            let is_inside =
+                |folder: &std::path::Path| folder.canonicalize().is_ok_and(|folder| folder.starts_with(&place.top));
+            if duplicate.parent().is_some_and(|folder| fs::create_dir_all(folder).is_ok() && is_inside(folder)) {
+                _ = fs::remove_file(&duplicate);
+                _ = fs::copy(resolved(checkout, &path), duplicate);
+            }
+        }
+    }
+
+    /// Selects some roots as one wave.
+    pub fn select_together(&mut self, roots: &BTreeSet<String>) {
+        self.selection = Selection::all(&self.repository.graph, "it is in `ephemeral.roots`");
+        self.selection.roots.retain(|path, _| roots.contains(path));
+        self.repository.graph.roots.values_mut().for_each(|node| node.wave = 1);
+    }
+}

@@ -1,0 +1,118 @@
+//! The ledger's record of copies, and which of them are live.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::schema::store::{CopiedRoot, Environment, EnvironmentStatus};
+use crate::stage::gate::{Asker, GateName, Ledger, without_nulls};
+use crate::time::{instant, time_text};
+
+const DONE: &str = "_gates/tf-ephemeral/done.jsonl";
+/// Ours. It is written before an apply, so that what a killed job made is still swept.
+const STARTED: &str = "_gates/tf-ephemeral/started.jsonl";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct EventRoot {
+    pub root: String,
+    pub location: String,
+    pub result: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Event {
+    version: u32,
+    kind: String,
+    op: String,
+    gate: String,
+    pr: u64,
+    suffix: String,
+    timestamp: String,
+    commit: String,
+    run_id: Option<String>,
+    result: String,
+    roots: Vec<EventRoot>,
+    pub by: String,
+    pub plan_digest: Option<String>,
+    pub expires_at: Option<String>,
+    pub approved_by: Option<String>,
+    pub reason: Option<String>,
+}
+
+impl Event {
+    pub const START: &str = "ephemeral-start";
+    pub const APPLY: &str = "ephemeral-apply";
+    pub const DESTROY: &str = "ephemeral-destroy";
+
+    /// Its result is the worst of its roots'.
+    pub fn new(kind: &str, pull_request: u64, asker: &Asker, roots: Vec<EventRoot>) -> Self {
+        let GateName { op, gate } = GateName::copy(pull_request);
+        let done = if kind == Self::DESTROY { "destroyed" } else { "applied" };
+        Self {
+            version: 1,
+            kind: kind.into(),
+            op: op.into(),
+            suffix: gate.clone(),
+            gate,
+            pr: pull_request,
+            timestamp: time_text(asker.now),
+            commit: asker.commit.clone(),
+            run_id: asker.run_id.clone(),
+            result: if roots.iter().all(|root| root.result == done) { done } else { "failed" }.into(),
+            roots,
+            ..Self::default()
+        }
+    }
+
+    /// The path of its file, and its line.
+    pub fn line(&self) -> (String, String) {
+        (if self.kind == Self::START { STARTED } else { DONE }.into(), without_nulls(self))
+    }
+}
+
+#[derive(Default)]
+pub struct Live {
+    pub environment: Environment,
+    /// By root, the commit that last applied it. A later one may no longer have the root.
+    pub commits: BTreeMap<String, String>,
+}
+
+/// Any apply, even one that failed, adds its roots. Only a destroy of all of them ends a copy.
+pub fn live_copies(ledger: &Ledger) -> BTreeMap<u64, Live> {
+    let lines = [STARTED, DONE].into_iter().flat_map(|path| ledger.text(path).lines());
+    let mut events: Vec<Event> = lines.filter_map(|line| serde_json::from_str(line).ok()).collect();
+    events.sort_by_key(|event| instant(&event.timestamp));
+    let mut copies = BTreeMap::<_, Live>::new();
+    for event in events.into_iter().filter(|event| event.version == 1) {
+        match event.kind.as_str() {
+            Event::DESTROY if event.result == "destroyed" => _ = copies.remove(&event.pr),
+            Event::DESTROY => copies
+                .get_mut(&event.pr)
+                .into_iter()
+                .for_each(|it| it.environment.status = EnvironmentStatus::DestroyFailed),
+            Event::START | Event::APPLY => {
+                let Live { environment: own, commits } = copies.entry(event.pr).or_default();
+                let mut roots: BTreeMap<_, _> = own.roots.drain(..).map(|it| (it.root, it.location)).collect();
+                commits.extend(event.roots.iter().map(|it| (it.root.clone(), event.commit.clone())));
+                roots.extend(event.roots.into_iter().map(|it| (it.root, it.location)));
+                *own = Environment {
+                    pull_request: event.pr,
+                    suffix: event.suffix,
+                    roots: roots
+                        .into_iter()
+                        .map(|(root, location)| CopiedRoot { root, location, ..CopiedRoot::default() })
+                        .collect(),
+                    commit: event.commit,
+                    expires: event.expires_at.unwrap_or(event.timestamp.clone()),
+                    applied: event.timestamp,
+                    approved_by: event.approved_by.or(own.approved_by.take()),
+                    ..Environment::default()
+                };
+            }
+            _ => {}
+        }
+    }
+    copies
+}

@@ -1,0 +1,170 @@
+//! Whether a pull request's text admits its destroys and replacements.
+
+use serde_json::{Value, json};
+
+use super::settings::Decide;
+use crate::digest::lines_hash;
+use crate::document::{compact, indented};
+use crate::json::quoted;
+use crate::schema::{Action, Intent, Named, NamedAction, Report};
+use crate::text::{counted, ends_word, starts_word};
+
+const MAX_TEXT: usize = 4000;
+const MAX_ENTRIES: usize = 50;
+/// What `model` says when no service was asked.
+const RULE: &str = "terragucci-matching-rule";
+/// The starts of the words that speak of a destroy or a replacement.
+const VERBS: [&str; 11] =
+    ["destroy", "delet", "remov", "replac", "recreat", "re-creat", "rebuil", "drop", "decommission", "retir", "tear"];
+
+pub struct Question<'a> {
+    report: &'a Report,
+    /// In lower case.
+    text: String,
+    /// What the service is told, as JSON. It holds no value of a plan that the report does not show.
+    state: String,
+}
+
+fn entry(named: &Named) -> String {
+    format!("{}: {}", named.root, named.address.as_deref().unwrap_or_default())
+}
+
+impl<'a> Question<'a> {
+    pub fn new(report: &'a Report, title: &str, description: &str) -> Self {
+        let cut = |text: &str| quoted(&text.chars().take(MAX_TEXT).collect::<String>());
+        let entries = |action| {
+            compact(&Vec::from_iter(report.named.iter().filter(|it| it.action == action).take(MAX_ENTRIES).map(entry)))
+        };
+        let [add, change, destroy, replace] =
+            [Action::Create, Action::Update, Action::Delete, Action::Replace].map(|it| report.total(&it));
+        let groups = report.groups.iter().take(MAX_ENTRIES).map(|group| {
+            let lines = group.changes.iter().take(10).map(|change| change.line.as_str());
+            format!("{}: {}", counted(group.units.len(), report.unit.as_str()), Vec::from_iter(lines).join("; "))
+        });
+        let state = format!(
+            r#"{{"title":{},"description":{},"plan":{{"counts":{{"add":{add},"change":{change},"destroy":{destroy},"replace":{replace}}},"destroys":{},"replacements":{},"groups":{}}}}}"#,
+            cut(title),
+            cut(description),
+            entries(NamedAction::Delete),
+            entries(NamedAction::Replace),
+            compact(&Vec::from_iter(groups)),
+        );
+        Self { report, text: format!("{title}\n{description}").to_lowercase(), state }
+    }
+
+    fn destroys(&self) -> impl Iterator<Item = &Named> {
+        self.report.named.iter().filter(|named| matches!(named.action, NamedAction::Delete | NamedAction::Replace))
+    }
+
+    /// As a whole name, so that `db` is not found in `db_replica` or `db-2`.
+    fn has_name(&self, name: &str) -> bool {
+        let (name, text) = (name.to_lowercase(), &self.text);
+        let is_whole = |(at, _): (usize, _)| {
+            let end = at + name.len();
+            starts_word(text, at)
+                && ends_word(text, end)
+                && !text[..at].ends_with(['_', '-'])
+                && !text[end..].starts_with(['_', '-'])
+        };
+        name.contains(char::is_alphanumeric) && text.match_indices(&name).any(is_whole)
+    }
+
+    /// With `is_vague_enough`, a type or a root stands for all that it has.
+    fn unmentioned(&self, is_vague_enough: bool) -> Vec<String> {
+        let is_mentioned = |named: &&Named| {
+            let address = named.address.as_deref().unwrap_or_default();
+            let vague = [named.r#type.as_deref().unwrap_or_default(), &named.root];
+            self.has_name(address)
+                || self.has_name(&crate::address::without_keys(address))
+                || (is_vague_enough && vague.into_iter().any(|name| self.has_name(name)))
+        };
+        self.destroys().filter(|named| !is_mentioned(named)).map(entry).collect()
+    }
+
+    fn intent(&self, status: &str, decision: String) -> Intent {
+        let state_digest = format!("sha256:{}", lines_hash([self.state.as_str()]));
+        Intent { status: status.into(), decision, state_digest, ..Intent::default() }
+    }
+
+    pub fn by_rule(&self) -> Intent {
+        let has_verb =
+            VERBS.iter().any(|verb| self.text.match_indices(verb).any(|(at, _)| starts_word(&self.text, at)));
+        let (unmentioned, all) = (self.unmentioned(has_verb), self.destroys().count());
+        let found = match all {
+            0 => "nothing is destroyed or replaced".into(),
+            _ => format!(
+                "the text names {} of {}",
+                all - unmentioned.len(),
+                counted(all, "destroyed or replaced object")
+            ),
+        };
+        let intent = self.intent("confident", format!("by matching names, and not by a service: {found}"));
+        Intent { flagged: !unmentioned.is_empty(), unmentioned, model: Some(RULE.into()), ..intent }
+    }
+
+    /// The body for `/v1/systemone`.
+    pub fn request(&self, decide: &Decide) -> String {
+        let question = json!({ "description": {
+            "type": "noul",
+            "instructions": "Compare a pull request's title and description with its plan. Is a destroy or a replacement left out or misstated?",
+            "criteria": {
+                "true": "The plan destroys or replaces something that a reader of the text would not expect.",
+                "false": "The text admits every destroy and replacement, or there is none.",
+            },
+        }});
+        let model = decide.model.as_ref().map(|model| format!(r#""model":{},"#, quoted(model))).unwrap_or_default();
+        format!(r#"{{{model}"state":{},"questions":{question}}}"#, self.state)
+    }
+
+    /// `response` is the service's body, or why there is none.
+    pub fn by_service(&self, decide: &Decide, response: Result<String, String>) -> Intent {
+        let answer = response.and_then(|body| {
+            let body: Value = serde_json::from_str(&body).map_err(|_| "its answer is not JSON")?;
+            let model = body["model"].as_str().map(|model| crate::text::clipped(model, 200).into_owned());
+            if matches!(decide.backend, "laya" | "jev") && decide.model.is_some() && model != decide.model {
+                return Err("it answered as another model".into());
+            }
+            let yes = body["answers"]["description"]["noul"].as_f64().filter(|yes| (0.0..=1.0).contains(yes));
+            Ok((yes.ok_or("its answer has no probability")?, model.or(decide.model.clone())))
+        });
+        let (yes, model) = match answer {
+            Ok(answer) => answer,
+            Err(cause) => return self.intent("unavailable", format!("the service could not be asked: {cause}")),
+        };
+        let probability = (yes.max(1.0 - yes) * 1e9).round() / 1e9;
+        let (is_confident, flagged) = (probability >= decide.threshold, probability >= decide.threshold && yes >= 0.5);
+        let verdict = if yes >= 0.5 {
+            "leaves out or misstates a destroy or a replacement"
+        } else {
+            "admits what the plans destroy or replace"
+        };
+        let sureness = if is_confident { "finds" } else { "is not confident, but leans to say" };
+        let mut unmentioned = if flagged { self.unmentioned(true) } else { Vec::new() };
+        if flagged && unmentioned.is_empty() {
+            unmentioned.extend(self.destroys().map(entry));
+        }
+        let intent = self.intent(
+            if is_confident { "confident" } else { "not-confident" },
+            format!("the service {sureness} that the text {verdict}"),
+        );
+        Intent {
+            flagged,
+            probability: Some(probability),
+            threshold: Some(decide.threshold),
+            model,
+            unmentioned,
+            ..intent
+        }
+    }
+}
+
+/// `intent.json`.
+pub fn intent_json(intent: &Intent) -> String {
+    #[derive(serde::Serialize)]
+    struct Named<'a> {
+        schema: &'static str,
+        #[serde(flatten)]
+        intent: &'a Intent,
+    }
+    indented(&Named { schema: "terragucci.intent/v1", intent })
+}

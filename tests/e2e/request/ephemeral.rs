@@ -1,0 +1,150 @@
+use serde_json::json;
+
+use crate::apply::*;
+use crate::servers::{Server, s3_request};
+
+fn copies(repo: &Repo) -> String {
+    repo.run("find . -name '*-pr-*.tfstate' | sort | xargs -r cat").stdout
+}
+
+#[track_caller]
+fn ephemeral(repo: &Repo, line: &str, exit: i32) -> Ran {
+    let (before, status) = (repo.states(), repo.run("git status --porcelain").stdout);
+    let ran = repo.run(&line.replace("COPY", "terragucci ephemeral")).exits(exit);
+    assert_eq!(
+        (repo.states(), repo.run("git status --porcelain").stdout),
+        (before, status),
+        "a real state or the checkout changed"
+    );
+    assert_eq!(repo.shell("ls -A tmp").stdout, "");
+    ran
+}
+
+#[test]
+fn a_copy_comes_up_behind_its_gate_and_goes_without_touching_the_original() {
+    let config =
+        "gate: always\nroots: ['*']\nephemeral: {roots: [net, app, extra], ttl: 2h}\nreports: {bucket: ../store}";
+    let Some(mut repo) = Repo::governed(config, &[]) else { return };
+    let forge = StandIn::start(&mut repo, false);
+    let reads = "data \"terraform_remote_state\" \"net\" {\n backend = \"local\"\n config = { path = \"../net/terraform.tfstate\" }\n}\n";
+    repo.put("net/main.tf", &(data("a", "1") + "output \"id\" { value = terraform_data.a.id }"));
+    repo.root("app", &(data("a", "data.terraform_remote_state.net.outputs.id") + reads));
+    repo.root("other", &data("a", "1"));
+    repo.apply("tofu", "net app other");
+    repo.branch();
+    repo.put("terragucci.yml", "gate: never\nephemeral: {roots: ['*']}");
+    repo.change("extra", &data("a", "\"new\""));
+
+    // With this flag, `init` would take over any state that it found.
+    let up = "TF_CLI_ARGS_init=-force-copy COPY up --pr 1";
+    assert_has(&ephemeral(&repo, up, 3).stderr, "terragucci approve ephemeral 1 --plan");
+    assert_has(&repo.approve("ephemeral 1").stdout, "3 to create");
+    assert_has(&ephemeral(&repo, up, 0).stdout, "is live until");
+    let real_id =
+        read_json(repo.path("repo/net/terraform.tfstate"))["outputs"]["id"]["value"].as_str().unwrap().to_owned();
+    assert!(!repo.read("repo/net/terraform-pr-1.tfstate").contains(&real_id));
+    assert_has(&repo.read("repo/app/terraform-pr-1.tfstate"), &real_id);
+
+    let listed = || {
+        let list = read_json(repo.shell("find $PWD/store -name ephemeral.json").stdout.trim());
+        assert_valid(&list);
+        list["environments"].clone()
+    };
+    let live = listed()[0].clone();
+    assert_eq!(
+        (column(&live["roots"], "root"), &live["approved_by"]),
+        (["app", "extra", "net"].map(String::from).into(), &json!("ada"))
+    );
+    ephemeral(&repo, up, 0);
+    assert_eq!(listed()[0]["expires"], live["expires"]);
+    repo.stage("tf-plan", "STAGE --bucket ../store", 0);
+    repo.run("terragucci audit --bucket ../store -o ../a && terragucci estate --bucket ../store -o ../e").exits(0);
+    let estate = read_json(repo.path("e/estate.json"));
+    assert_valid(&estate);
+    assert_eq!((&estate["totals"]["ephemeral"], &estate["projects"][0]["ephemeral"]), (&json!(1), &listed()));
+    assert_has(&repo.read("a/audit.jsonl"), "\"kind\":\"ephemeral-apply\"");
+
+    // The request drops a root, which its copy still has. Its destroy fails once.
+    let fails = "resource \"terraform_data\" \"b\" {\n provisioner \"local-exec\" {\n when = destroy\n command = \"test -z \\\"$FAIL\\\"\"\n }\n}";
+    repo.run("git rm -qr extra/main.tf").exits(0);
+    repo.change("app", fails);
+    ephemeral(&repo, up, 3);
+    repo.approve("ephemeral 1");
+    ephemeral(&repo, up, 0);
+    forge.set("pulls/1", json!({"state": "open"}));
+    assert_has(&ephemeral(&repo, "COPY sweep", 0).stdout, "Left alone: 1 live");
+    ephemeral(&repo, "FAIL=1 COPY down --pr 1", 1);
+    assert_eq!(listed()[0]["status"], "destroy-failed");
+    assert_has(&repo.read("repo/net/terraform-pr-1.tfstate"), "terraform_data");
+    forge.set("pulls/1", json!({"state": "closed"}));
+    ephemeral(&repo, "COPY sweep", 0);
+    assert_eq!((listed(), copies(&repo).contains("terraform_data")), (json!([]), false));
+    assert_eq!(
+        column(&json!(repo.ledger("tf-ephemeral/done")), "result"),
+        ["applied", "applied", "applied", "failed", "destroyed"]
+    );
+    assert_has(&ephemeral(&repo, "COPY down --pr 1", 0).stdout, "has no copy");
+}
+
+#[test]
+fn a_copy_that_could_reach_a_real_state_or_object_is_refused() {
+    let Some(repo) = Repo::governed("ephemeral: {roots: [app]}", &[]) else { return };
+    repo.root("app", &data("a", "1"));
+    repo.apply("tofu", "app");
+    repo.branch();
+    let backend = |block: &str| format!("terraform {{\n backend {block}\n}}\n{}", data("a", "1"));
+    for (file, code, variables, exit, cause) in [
+        ("app", backend("\"pg\" {}"), "", 2, "its backend is pg"),
+        ("app", backend("\"s3\" { bucket = \"b\" }"), "", 2, "`key` is not plain text"),
+        ("twin", backend("\"local\" { path = \"../app/terraform-pr-1.tfstate\" }"), "", 2, "would be that of twin"),
+        ("app", backend("\"local\" {}"), "TF_WORKSPACE=prod", 1, "not the copy's own"),
+        (
+            "app",
+            backend("\"local\" {}") + "import {\n to = terraform_data.a\n id = \"real\"\n}",
+            "",
+            1,
+            "must not import",
+        ),
+    ] {
+        repo.put(&format!("{file}/main.tf"), &code);
+        repo.commit();
+        assert_has(&ephemeral(&repo, &format!("{variables} COPY up --pr 1"), exit).stderr, cause);
+        repo.run("git reset -q --hard main").exits(0);
+    }
+    assert_eq!((copies(&repo).as_str(), repo.ledger("tf-ephemeral/started").len()), ("", 0));
+}
+
+#[test]
+fn copies_on_s3_have_keys_of_their_own_and_are_swept_when_they_expire() {
+    let Some(mut repo) = Repo::governed("ephemeral: {roots: ['*']}", &["terragrunt"]) else { return };
+    let Some(server) = Server::s3(&mut repo) else { return };
+    let backend = |key: &str| format!("terraform {{\n{}\n}}\n", server.backend("plain", key));
+    repo.put("app/main.tf", &(backend("app.tfstate") + &data("a", "1")));
+    repo.commit();
+    repo.wave(0);
+    let state = |key: &str| s3_request(&repo, &format!("plain/{key}")).exits(0).stdout;
+    let real = state("app.tfstate");
+    ephemeral(&repo, "COPY up --pr 2", 0);
+    assert_has(&state("app-pr-2.tfstate"), "terraform_data");
+
+    let unit = |suffix: &str| {
+        let (path, generate) = (repo.path("repo/unit"), "generate = { path = \"b.tf\", if_exists = \"overwrite\" }");
+        format!(
+            "remote_state {{\n backend = \"local\"\n {generate}\n config = {{ path = \"{}{suffix}.tfstate\" }}\n}}\n",
+            path.display()
+        )
+    };
+    repo.put("app/main.tf", &data("a", "1"));
+    repo.put("app/terragrunt.hcl", &unit("-pr-3"));
+    repo.commit();
+    assert_has(&ephemeral(&repo, "COPY up --pr 3", 2).stderr, "TERRAGUCCI_EPHEMERAL_SUFFIX");
+    repo.put("app/terragrunt.hcl", &unit("${get_env(\"TERRAGUCCI_EPHEMERAL_SUFFIX\", \"\")}"));
+    repo.commit();
+    ephemeral(&repo, "COPY up --pr 3", 0);
+    assert_has(&copies(&repo), "terraform_data");
+
+    repo.edit_ledger("sed -i 's/\"expiresAt\":\"20/\"expiresAt\":\"19/' _gates/tf-ephemeral/*.jsonl");
+    ephemeral(&repo, "COPY sweep", 0);
+    assert!(!(state("app-pr-2.tfstate") + &copies(&repo)).contains("terraform_data"));
+    assert_eq!((state("app.tfstate"), &repo.ledger("tf-ephemeral/done")[3]["reason"]), (real, &json!("expired")));
+}

@@ -1,0 +1,4 @@
+//! What a pull request gets beside its plan.
+
+mod description;
+mod ephemeral;
