@@ -5,7 +5,9 @@ use terragucci_core::{Report, compare};
 use crate::support::*;
 
 fn text(old: &Run, new: &Run) -> String {
-    comparison_text(&compare(&old.report, &new.report), Style::FILE)
+    let comparison = compare(&old.report, &new.report);
+    assert_valid(&serde_json::from_str(&comparison.to_json()).unwrap());
+    comparison_text(&comparison, Style::FILE)
 }
 
 #[test]
@@ -20,7 +22,7 @@ fn the_amended_fleet_moved_in_exactly_three_roots() {
         &sandbox.shell("terragucci diff old/report.html new/report.json --format json").exits(0).stdout,
     )
     .unwrap();
-    assert!(jsonschema::is_valid(&read_json(repository("schemas/diff.schema.json")), &found));
+    assert_valid(&found);
     let expected = &read_json(fixture("expected.json"))["diffs"][0];
     let paths = |status: &str| {
         column(&list(&found["roots"]).iter().filter(|root| root["status"] == status).cloned().collect(), "path")
@@ -111,4 +113,17 @@ fn a_report_without_our_fields_is_compared_on_what_both_hold() {
     let foreign = Report::parse(&foreign.to_string()).unwrap();
     assert!(compare(&foreign, &run(2).report).same);
     assert_has(&comparison_text(&compare(&foreign, &run(3).report), Style::FILE), r#"{"size":3}  # was {"size":2}"#);
+}
+
+#[test]
+fn a_deposed_object_and_a_deferred_action_are_compared_too() {
+    let mut deposed = delete("x.a");
+    deposed["deposed"] = json!("00000001");
+    let mut later = plan([deposed]);
+    later["deferred_action_invocations"] =
+        json!([{"reason": "deferred_prereq", "action_invocation": {"address": "action.x.b"}}]);
+    let new = Run::of([("a", later)]);
+    assert_eq!(new.json["roots"][0]["invocations"][0]["deferred"], "deferred prereq");
+    let text = text(&Run::of([("a", plan([]))]), &new);
+    ["00000001", "action.x.b"].iter().for_each(|part| assert_has(&text, part));
 }

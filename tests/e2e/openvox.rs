@@ -156,6 +156,7 @@ fn since_keeps_a_rollout_in_view_after_the_hosts_converge() {
     assert_has(&report("--since 2026-03-02T09:15Z", 0).stdout, "1 changed, 1 unchanged");
     assert_has(&report("--since 15m", 0).stderr, "no run in the window of --since: a");
     assert_has(&sandbox.read("out/note.md"), "since 2026-03-02T09:45:00Z are taken in. That leaves out 1 host");
+    assert_eq!(sandbox.json()["openvox"]["left_out"], json!(["a"]));
     sandbox.write("hosts.txt", "a\nb\n");
     assert_has(&report("--since 15m --expect hosts.txt", 1).stdout, "its last run is from before the window");
     assert_has(&report("--since 1m", 2).stderr, "no run lies in the window");

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint, value_parser};
 use terragucci_core::stage::settings::Reports;
 
+use crate::settings::variable;
+
 pub const STORE_EXAMPLES: &str = "\
 Examples:
   terragucci upload terragucci-report           into the folder terragucci-store, if no bucket is set
@@ -40,6 +42,9 @@ impl BucketArgs {
         // A folder in a flag counts from where the command runs, and one in the config from the config.
         let bucket = given(&self.bucket).map(|bucket| {
             match bucket.strip_prefix("file://").or(bucket.starts_with('.').then_some(&bucket)) {
+                Some(folder) if folder.starts_with("~/") => {
+                    folder.replacen('~', &variable("HOME").unwrap_or_default(), 1)
+                }
                 Some(folder) if !folder.starts_with('/') => {
                     std::path::absolute(folder).map_or(bucket.clone(), |path| path.to_string_lossy().into())
                 }
@@ -90,6 +95,9 @@ pub struct AuditArgs {
     /// Write nothing, and exit 1 if the trail lacks an event or was edited
     #[arg(long)]
     pub check: bool,
+    /// Record the edits that were found as looked into, so that they fail no later run
+    #[arg(long, conflicts_with = "check")]
+    pub accept_edits: bool,
     /// The git remote that has a project's ledger; repeat it [default: this checkout's origin, and the config's projects]
     #[arg(long, value_name = "PROJECT=URL")]
     pub ledger: Vec<String>,

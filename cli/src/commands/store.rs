@@ -55,10 +55,19 @@ pub fn upload(args: &UploadArgs) -> Result<Exit> {
     let report = super::read_report(&folder.join("report.json"))?;
     run_path(&report.run).map_err(|error| error.about(folder.display()))?;
     let Opened { store, forge, .. } = open(&args.store, Some(&report.run.project))?;
-    match publish(&store, folder, &report, forge) {
-        Ok(link) => console::print(&format!("Stored: {}\n", visible(&link))).map(|()| Exit::Done),
-        Err(error) => Ok(failed(&error)),
+    // `stage tf-apply --rest` keeps the earlier waves inside.
+    let earlier = (1..report.run.wave.unwrap_or(0).min(10_000)).map(|wave| folder.join(format!("wave-{wave}")));
+    let mut runs = Vec::new();
+    for folder in earlier.filter(|folder| run_directory::holds_report(folder)) {
+        runs.push((super::read_report(&folder)?, folder));
     }
+    for (report, folder) in runs.into_iter().chain([(report, folder.into())]) {
+        match publish(&store, &folder, &report, forge) {
+            Ok(link) => console::print(&format!("Stored: {}\n", visible(&link)))?,
+            Err(error) => return Ok(failed(&error)),
+        }
+    }
+    Ok(Exit::Done)
 }
 
 /// Uploads a run directory, makes its note link to the stored page, and gives that link.
@@ -100,6 +109,7 @@ pub fn estate(args: &EstateArgs) -> Result<Exit> {
         Ok(overview) => overview,
         Err(error) => return Ok(failed(&error)),
     };
+    overview.estate.caveats.iter().for_each(|caveat| console::warning(caveat));
     let board = Subject::Estate(overview.estate.clone()).board();
     let unread = overview.estate.projects.iter().filter_map(|project| project.error.clone());
     let mut faults: Vec<_> =
@@ -134,14 +144,21 @@ pub fn audit(args: &AuditArgs) -> Result<Exit> {
         let projects = projects_of(&mut opened)?;
         let audit = opened.store.audit(&projects, &ledger_of)?;
         let unread = audit.projects.iter().filter_map(|project| project.error.clone());
-        let edits = audit.faults.iter().map(|fault| format!("{}: {fault}", opened.store.name("audit.jsonl")));
-        let mut faults: Vec<_> = unread.chain(edits).map(Error::io).collect();
+        let hint = "put back an earlier version of it; or, once you know why, run `terragucci audit --accept-edits`";
+        let edits = audit.edits.iter().filter(|_| !args.accept_edits);
+        let edits = edits.map(|edit| Error::io(edit).about(opened.store.name("audit.jsonl")).with_hint(hint));
+        let mut faults: Vec<_> = unread.map(Error::io).chain(edits).collect();
         if args.check {
+            faults.extend(
+                projects
+                    .is_empty()
+                    .then(|| Error::io("there is nothing to check").with_hint("check --bucket and --bucket-prefix")),
+            );
             let missing = format!("the audit trail lacks {}", counted(audit.missing.len(), "event"));
             faults.extend((!audit.missing.is_empty()).then(|| Error::io(missing).with_hint("run `terragucci audit`")));
             return Ok((if faults.is_empty() { "The audit trail is whole.\n".into() } else { String::new() }, faults));
         }
-        let (files, added) = opened.store.record(audit, now)?;
+        let (files, added) = opened.store.record(audit, args.accept_edits, now)?;
         write_all(&args.out, &files)?;
         let (page, link) = (args.out.join("audit.html"), opened.store.link("audit.html", args.link_hours)?);
         let (page, link) = (visible(&page.to_string_lossy()).into_owned(), visible(&link).into_owned());

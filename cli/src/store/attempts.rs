@@ -8,7 +8,8 @@ use std::path::Path;
 
 use terragucci_core::store::keys::{attempt_id, run_of, stamp};
 use terragucci_core::store::{Document, RunFacts, RunView};
-use terragucci_core::{Report, decode_text, stored_files};
+use terragucci_core::{Report, decode_text, render, stored_files};
+use terragucci_embed::VIEWER;
 
 use super::{Store, each};
 use crate::bucket::Condition;
@@ -16,6 +17,8 @@ use crate::run_directory::{TOP_FILES, files_of};
 use crate::{Result, host};
 
 const REPORT: &str = "report.json";
+/// The indexes link to it, so a folder that lacks it gets one.
+const PAGE: &str = "report.html";
 
 /// A run directory on this machine.
 pub struct Local<'a> {
@@ -27,6 +30,9 @@ pub struct Local<'a> {
 impl Local<'_> {
     pub fn read(&self, name: &str) -> Result<Vec<u8>> {
         let path = self.folder.join(name);
+        if name == PAGE && !path.exists() {
+            return Ok(render::report_page(self.report, &VIEWER).into());
+        }
         let bytes = host::read_file(&path).map_err(|error| error.about(path.display()))?;
         // Whatever encoding the report was saved in, the store has it in one.
         if name == REPORT { decode_text(bytes).map(String::into_bytes) } else { Ok(bytes) }
@@ -57,7 +63,8 @@ impl Store {
     /// Whether the folder now holds this attempt. Nothing of another is overwritten.
     fn put_whole(&self, folder: &str, local: &Local<'_>) -> Result<bool> {
         let (mut names, own) = (files_of(local.folder), local.read(REPORT)?);
-        names.retain(|name| name != REPORT);
+        names.retain(|name| name != REPORT && name != PAGE);
+        names.push(PAGE.into());
         let stored = self.get(&format!("{folder}/{REPORT}"))?;
         let is_same =
             |bytes: &Vec<u8>| *bytes == own || parse(bytes).is_ok_and(|report| attempt_id(&report) == local.id);

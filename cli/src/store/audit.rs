@@ -21,7 +21,8 @@ pub struct Audit {
     pub missing: Vec<AuditEntry>,
     pub projects: Vec<AuditedProject>,
     /// How the record was edited.
-    pub faults: Vec<String>,
+    pub edits: Vec<String>,
+    earlier: Option<AuditSummary>,
     /// By an entry's id: the link to its report.
     links: BTreeMap<String, String>,
 }
@@ -31,8 +32,12 @@ impl Store {
     pub fn audit(&self, projects: &[Place], ledger_of: &dyn Fn(&Place) -> Result<Option<String>>) -> Result<Audit> {
         let record = Record::parse(&String::from_utf8_lossy(&self.get(AuditEntry::FILE)?.unwrap_or_default()));
         let known: HashSet<_> = record.entries.iter().map(|entry| &entry.id).collect();
-        let faults = record.faults(self.read(AuditSummary::FILE).ok().flatten().as_ref());
-        let mut audit = Audit { missing: Vec::new(), projects: Vec::new(), faults, links: BTreeMap::new() };
+        // It alone vouches for the last line, so one that is damaged is not passed over.
+        let earlier = self
+            .read(AuditSummary::FILE)
+            .map_err(|error| error.with_hint("put back an earlier version of it, or delete it"))?;
+        let edits = record.edits(earlier.as_ref());
+        let mut audit = Audit { missing: Vec::new(), projects: Vec::new(), edits, earlier, links: BTreeMap::new() };
         for place in projects {
             let (mut project, name) = (AuditedProject::default(), &place.listed.name);
             project.project.clone_from(name);
@@ -88,7 +93,7 @@ impl Store {
     }
 
     /// Appends what is missing, and gives the record, the summary and the page, and how many entries it added.
-    pub fn record(&self, audit: Audit, now: i64) -> Result<(Files, usize)> {
+    pub fn record(&self, audit: Audit, accepts_edits: bool, now: i64) -> Result<(Files, usize)> {
         let (record, added) = self.replace(AuditEntry::FILE, |stored| {
             let text = String::from_utf8(stored.unwrap_or_default().into());
             let mut record = Record::parse(
@@ -97,13 +102,8 @@ impl Store {
             let added = record.append(audit.missing.clone());
             Ok((stored.filter(|_| added == 0).map_or_else(|| record.text().into(), Vec::from), (record, added)))
         })?;
-        let mut summary = record.summary(added, audit.projects, now);
-        // A lost last line shows only against the earlier summary, so that is kept until the record has the line again.
-        if let Some(earlier) =
-            self.read::<AuditSummary>(AuditSummary::FILE).ok().flatten().filter(|it| record.has_lost_head(it))
-        {
-            summary.head = earlier.head;
-        }
+        let mut summary = record.summary(audit.earlier.as_ref(), accepts_edits, now);
+        (summary.added, summary.projects) = (added as u64, audit.projects);
         let mut newest: Vec<_> = record.entries.iter().rev().collect();
         newest.sort_by_cached_key(|entry| std::cmp::Reverse(instant(&entry.at)));
         let mut newest: Vec<_> = newest.into_iter().take(ON_PAGE).cloned().collect();

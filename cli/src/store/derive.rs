@@ -109,12 +109,19 @@ impl Store {
 
     /// The projects' indexes are read after the top one, so that no writer puts older rows over newer ones.
     pub(super) fn update_top(&self, folders: &[&str], rebuild: Option<IsStored<'_>>) -> Result<()> {
+        let mut has_lost_rows = false;
         let top = self.update(RunIndex::FILE, |top: &mut RunIndex| {
             rebuild.into_iter().for_each(|is_stored| top.keep_only(is_stored));
             let indexes = each(folders, |folder| self.read::<RunIndex>(&format!("{folder}/{}", RunIndex::FILE)))?;
+            has_lost_rows = indexes.iter().flatten().any(|index| top.has_more_than(index));
             top.add_projects(indexes.iter().flatten());
             Ok(())
         })?;
+        if has_lost_rows {
+            crate::console::warning(
+                "a project's index lacks runs that the top one lists; `terragucci reindex` brings them back",
+            );
+        }
         self.write_page(RunIndex::FILE, top, Subject::Index)
     }
 }

@@ -28,8 +28,10 @@ pub fn store_page(subject: &Subject, viewer: &Viewer<'_>) -> String {
 pub fn store_summary(board: &Board) -> String {
     let section = |panel: &Panel| {
         let row = |row: &Vec<Cell>| {
-            let cells: Vec<_> = row.iter().filter(|cell| !cell.is_empty()).map(Cell::words).collect();
-            Paragraph::item(Rich::default().quote(cells.join("  ")), 1)
+            let cells = panel.heads.iter().zip(row).filter(|(_, cell)| !cell.is_empty());
+            let cells: Vec<_> =
+                cells.map(|(head, cell)| format!("{}: {}", head.to_lowercase(), cell.words())).collect();
+            Paragraph::item(Rich::default().quote(cells.join(" · ")), 1)
         };
         Section { title: panel.title.into(), paragraphs: panel.rows.iter().map(row).collect(), ..Section::default() }
     };

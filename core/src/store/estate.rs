@@ -51,8 +51,21 @@ fn project(own: &ProjectDocuments, now: i64) -> Project {
         }
         AppliedCommit { commit: commit.into(), waves: waves.into_values().collect(), ..AppliedCommit::default() }
     });
+    let (mut newest_runs, mut commits) = (BTreeSet::new(), BTreeMap::new());
+    let latest = own.rows_of(Stage::Apply).filter(|row| {
+        *commits.entry(row.wave).or_insert((&row.commit, row.share.is_some())) == (&row.commit, row.share.is_some())
+            && newest_runs.insert((row.wave, row.share))
+    });
+    let is_left = |row: &&Row| {
+        row.failed > Some(0) && own.applied_commit() != Some(&row.commit) && own.has_wave(row.wave.unwrap_or(1))
+    };
+    let still_failed: Vec<_> = latest.filter(is_left).map(|row| brief(row, own)).collect();
     let waves = || apply.iter().flat_map(|apply| &apply.waves);
-    let failed = [plan, drift, fleet].into_iter().flatten().map(|row| row.failed).chain(waves().map(|run| run.failed));
+    let failed = [plan, drift, fleet]
+        .into_iter()
+        .flatten()
+        .map(|row| row.failed)
+        .chain(waves().chain(&still_failed).map(|run| run.failed));
     let unchecked =
         drift.and_then(|row| row.drift_unchecked.as_ref()).map_or(0, |drift| drift.roots.len().max(1) as u64);
     let (waiting, superseded) = waiting(own, now);
@@ -75,6 +88,7 @@ fn project(own: &ProjectDocuments, now: i64) -> Project {
         failed: failed.flatten().fold(0, u64::saturating_add),
         overridden: waves().map(|run| run.overridden).fold(0, u64::saturating_add),
         apply,
+        still_failed,
         inventory: inventory(own),
         states: own.states.roots.iter().map(|state| project_state(state, own)).collect(),
         edges: own.edges.statuses(&|path| own.report(path)),
@@ -94,10 +108,9 @@ fn project(own: &ProjectDocuments, now: i64) -> Project {
 /// listed apart: their changes are in its plans.
 fn waiting(own: &ProjectDocuments, now: i64) -> (Vec<WaitingWave>, Vec<WaitingWave>) {
     let (mut waiting, mut superseded, mut runs, mut waves) = (Vec::new(), Vec::new(), BTreeSet::new(), BTreeSet::new());
-    let last_wave = own.view.as_ref().filter(|view| view.is_whole).map(|view| view.waves.len() as u32);
     for row in own.rows_of(Stage::Apply).filter(|row| runs.insert((row.wave, &row.commit))) {
         let wave = row.wave.unwrap_or(1);
-        let is_current = waves.insert(wave) && last_wave.is_none_or(|last| wave <= last);
+        let is_current = waves.insert(wave) && own.has_wave(wave);
         if row.approval == Some(RowApproval::Waiting) {
             let since = row.waiting_since.clone().unwrap_or(row.finished.clone());
             let (project, commit, report) = (own.project.clone(), row.commit.clone(), own.report(&row.path));

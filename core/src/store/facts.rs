@@ -110,7 +110,8 @@ fn row(report: &Report, path: &str) -> Row {
     let (run, wave, failed) = (&report.run, applied_wave(report), failed_roots(report));
     let finished = time_text(instant(&run.finished));
     let is_drift = run.stage == Stage::Drift && !report.is_of_hosts();
-    let changed = report.roots.iter().filter(|root| !root.is_failed() && root.is_changed());
+    let has_done = |root: &Root| root.applied_changes.as_ref().is_some_and(|done| !done.is_empty());
+    let changed = report.roots.iter().filter(|root| if root.is_failed() { has_done(root) } else { root.is_changed() });
     let first = |names: Vec<String>| names.into_iter().take(MAX_NAMES).collect::<Vec<_>>();
     let destroys =
         report.named.iter().filter(|named| matches!(named.action, NamedAction::Delete | NamedAction::Replace));
@@ -148,6 +149,7 @@ fn row(report: &Report, path: &str) -> Row {
         waiting_since: wave.filter(|_| waits).map(|wave| wave.waiting_since.clone().unwrap_or(finished.clone())),
         applied: (approval.is_some() && !waits && failed.is_empty() && has_applied).then(|| finished.clone()),
         approval,
+        refusal: wave.and_then(|wave| Some(wave.refused.as_ref()?.reason.clone())),
         overridden: report.roots.iter().filter(is_overridden).count() as u64,
         wave_digests,
         drifted_roots: first(changed.filter(|_| is_drift).map(|root| root.path.clone()).collect()),

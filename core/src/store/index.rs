@@ -56,6 +56,12 @@ impl RunIndex {
         }
     }
 
+    /// Whether the top index lists runs that a project's own has lost.
+    pub fn has_more_than(&self, own: &Self) -> bool {
+        let is_of_it = |row: &&Row| own.reports.first().is_some_and(|first| first.project == row.project);
+        own.left_out.is_none() && self.reports.iter().filter(is_of_it).count() > own.reports.len()
+    }
+
     pub fn keep_only(&mut self, is_stored: IsStored<'_>) {
         self.reports.retain(|row| is_stored(&row.path, &row.finished));
         self.left_out = None;

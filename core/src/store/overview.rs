@@ -1,6 +1,7 @@
 //! The three documents that `estate` writes, from the projects' summary documents.
 
 use super::*;
+use crate::text::counted;
 use crate::time::time_text;
 
 /// What was read of one project.
@@ -38,6 +39,11 @@ impl ProjectDocuments {
         self.rows().filter(move |row| row.stage == stage && row.source.is_none())
     }
 
+    /// Unless the newest apply found that the repository has fewer waves.
+    pub(super) fn has_wave(&self, number: u32) -> bool {
+        self.view.as_ref().filter(|view| view.is_whole).is_none_or(|view| number as usize <= view.waves.len())
+    }
+
     /// The commit whose run view the estate needs.
     pub fn applied_commit(&self) -> Option<&str> {
         Some(&self.rows_of(crate::schema::Stage::Apply).next()?.commit)
@@ -64,6 +70,8 @@ pub fn overview(
     now: i64,
 ) -> Overview {
     let (history, dora) = (history::history(projects, record, now), dora::dora(projects, record, now));
+    let caveats = caveats(projects, record, summary);
+    let history = history.map(|history| History { caveats: caveats.clone(), ..history });
     let generated = || time_text(now);
     let estate = Estate {
         audit: summary.map(|it| AuditLink {
@@ -84,7 +92,28 @@ pub fn overview(
             deployments: dora.estate.deployments,
             ..Default::default()
         }),
+        caveats,
         ..estate::estate(projects, now)
     };
     Overview { estate, history, dora }
+}
+
+fn caveats(projects: &[ProjectDocuments], record: Option<&Record>, summary: Option<&AuditSummary>) -> Vec<String> {
+    let known: foldhash::HashSet<_> = record.iter().flat_map(|record| &record.entries).map(|entry| &entry.id).collect();
+    let applies = projects.iter().flat_map(|own| own.rows_of(crate::schema::Stage::Apply));
+    let unaudited =
+        applies.filter(|row| !known.contains(&report_entry_id(&row.project, &row.path, &row.finished))).count();
+    let behind = (unaudited > 0).then(|| {
+        format!(
+            "The audit trail lacks {}, so approvers and deployments are missing: run “terragucci audit” first.",
+            counted(unaudited, "apply run")
+        )
+    });
+    let is_edited = record.is_some_and(|record| !record.edits(summary).is_empty());
+    behind
+        .into_iter()
+        .chain(is_edited.then(|| {
+            "The audit trail was edited, so an approver may be wrong: “terragucci audit --check” says where.".into()
+        }))
+        .collect()
 }

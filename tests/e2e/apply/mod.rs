@@ -54,6 +54,7 @@ impl Repo {
         assert_eq!(self.shell("ls -A tmp").stdout, "", "something was left in the temporary folder");
         self.assert_no_canary(&ran);
         self.shell("terragucci verify out").exits(0);
+        assert_valid(&read_json(self.path("out/wave.json")));
         (self.json(), ran)
     }
 

@@ -10,7 +10,10 @@ deny_huge contains "far too big" if input.resource_changes[_].change.after.input
 
 #[test]
 fn an_override_covers_one_plan_and_its_rules() {
-    let Some(repo) = Repo::governed("policy: {engine: opa, override: [Ada]}", &["opa"]) else { return };
+    let Some(repo) = Repo::governed("policy: {engine: opa, override: [Ada]}\nreports: {bucket: ../store}", &["opa"])
+    else {
+        return;
+    };
     repo.put("policy/rules.rego", POLICY);
     repo.commit();
     repo.root("fine", &data("a", "1"));
@@ -62,4 +65,24 @@ fn an_override_covers_one_plan_and_its_rules() {
     }
     assert_eq!(root(&applied, "app")["policy"]["override"]["plan_digest"], root(&applied, "app")["plan_digest"]);
     assert_eq!(repo.ledger("policy-override/applied").len(), 1);
+
+    repo.run("terragucci audit -o ../audit && terragucci estate -o ../estate").exits(0);
+    let [index, estate] = ["index", "estate"].map(|name| read_json(repo.path(format!("store/{name}.json"))));
+    [&index, &estate].into_iter().for_each(assert_valid);
+    assert_eq!(
+        (&estate["totals"]["overridden_roots"], &index["reports"][2]["refusal"]),
+        (&json!(1), &json!("override"))
+    );
+    let trail: Vec<Value> = repo
+        .read("store/audit.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .inspect(assert_valid)
+        .collect();
+    let last = |result: &str| trail.iter().rfind(|entry| entry["result"] == result).unwrap();
+    assert_eq!(last("denied-by-policy")["detail"]["rules"], json!({"app": ["main.deny_big"]}));
+    assert_eq!(
+        [&last("applied")["who"], &last("changed-after-override")["kind"], &last("unsigned")["detail"]["reason"]],
+        ["ada", "refused", "it is needed"]
+    );
 }

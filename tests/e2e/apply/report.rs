@@ -45,6 +45,7 @@ fn waves_apply_in_turn_with_either_binary() {
         let read = &root(&last, "apps/api")["reads"][0];
         assert_eq!((&read["outputs"], &read["why"]), (&json!("applied"), &Value::Null));
         assert_eq!(read_json(repo.path("out/wave-1/report.json"))["waves"][0]["state"], "applied");
+        assert_eq!(repo.shell("terragucci upload out").exits(0).stdout.matches("Stored: ").count(), 3);
         assert_eq!(repo.plan("", 0)["totals"]["create"], 0);
     }
 }
@@ -55,7 +56,8 @@ fn a_states_version_comes_from_its_metadata_and_a_lock_is_waited_for() {
     let Some(server) = Server::s3(&mut repo) else { return };
     for bucket in ["versioned", "plain"] {
         let backend = format!("terraform {{\n{}\n}}\n", server.backend(bucket, "a b/state"));
-        repo.put(&format!("{bucket}/main.tf"), &(backend + &data("a", "1")));
+        let read = "data \"terraform_remote_state\" \"o\" {\n count = 0\n backend = \"s3\"\n config = { bucket = \"b\", key = \"k\" }\n}\n";
+        repo.put(&format!("{bucket}/main.tf"), &(backend + read + &data("a", "1")));
     }
     repo.put(
         "terragucci.yml",
@@ -71,6 +73,9 @@ fn a_states_version_comes_from_its_metadata_and_a_lock_is_waited_for() {
         });
         repo.wave(0)
     });
+    let outlined = &read_json(repo.path("out/wave.json"))["roots"][0];
+    assert_eq!(outlined["state"], json!({"bucket": "plain", "key": "a b/state"}));
+    assert_eq!(outlined["external"], json!([{"data": "o", "bucket": "b", "key": "k"}]));
     let state = &root(&report, "versioned")["state"];
     assert_eq!([&state["backend"], &state["location"], &state["versioning"]], ["s3", "s3://versioned/a b/state", "on"]);
     let version = format!("versioned/a%20b/state?versionId={}", state["version_id"].as_str().unwrap());

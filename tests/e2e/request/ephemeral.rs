@@ -67,7 +67,7 @@ fn a_copy_comes_up_behind_its_gate_and_goes_without_touching_the_original() {
     // The request drops a root, which its copy still has. Its destroy fails once.
     let fails = "resource \"terraform_data\" \"b\" {\n provisioner \"local-exec\" {\n when = destroy\n command = \"test -z \\\"$FAIL\\\"\"\n }\n}";
     repo.run("git rm -qr extra/main.tf").exits(0);
-    repo.change("app", fails);
+    repo.change("app", &format!("{reads}{fails}"));
     ephemeral(&repo, up, 3);
     repo.approve("ephemeral 1");
     ephemeral(&repo, up, 0);

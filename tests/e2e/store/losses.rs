@@ -151,6 +151,34 @@ fn a_wave_waits_until_it_runs_again() {
 }
 
 #[test]
+fn a_failed_wave_counts_until_it_runs_again() {
+    let bucket = Bucket::new();
+    bucket.upload([&wave(2, "failed", "c1", 1, &["b:failed"]), &wave(1, "applied", "c2", 2, &["a"])]);
+    assert_has(&bucket.shell("terragucci estate").exits(0).stderr, "The audit trail lacks 2 apply runs");
+    let project = bucket.project();
+    assert_eq!((&project["failed"], &project["still_failed"][0]["commit"]), (&json!(1), &json!("c1")));
+    bucket.upload([&wave(2, "applied", "c2", 3, &["b"])]);
+    assert_eq!(bucket.project()["failed"], 0);
+}
+
+#[test]
+fn a_bare_report_gets_its_page_and_its_trace_a_link_and_a_lost_index_is_noticed() {
+    let (bucket, trace) = (Bucket::new(), "0123456789abcdef".repeat(2));
+    bucket.upload([&report("tf-plan", "c1", 1, &["a"]), &report("tf-plan", "c2", 2, &["a"])]);
+    let mut run = report("tf-plan", "c3", 3, &["a"]);
+    (run["run"]["trace_id"], run["run"]["trace_url"]) = (json!(trace), json!("https://example.com/t"));
+    let folder = bucket.directory(&run);
+    let ran = bucket
+        .shell(&format!("rm {folder}/report.html store/{PROJECT}/index.json; terragucci upload {folder}"))
+        .exits(0);
+    assert_has(&ran.stderr, "`terragucci reindex` brings them back");
+    let page = format!("{PROJECT}/2026/10/c3/tf-plan/report.html");
+    assert_has(&bucket.read(&format!("store/{page}")), "id=\"terragucci-report\"");
+    assert_has(&bucket.read(&format!("store/traces/{trace}.html")), &format!("url=../{page}"));
+    assert_eq!(bucket.own("index.json")["reports"][0]["trace_url"], "https://example.com/t");
+}
+
+#[test]
 fn only_an_apply_makes_a_stale_edge_current() {
     let reading = |mut report: Value| {
         report["roots"][0]["reads"] = json!([{"upstream": "net", "data": "net", "outputs": "applied"}]);
@@ -190,8 +218,20 @@ fn an_edited_audit_trail_is_noticed() {
             .shell(&format!("sed '{edit}' sound > store/audit.jsonl; terragucci audit; terragucci audit --check"))
             .exits(1);
         assert_eq!(ran.stderr.matches(fault).count(), 2, "{}", ran.stderr);
+        assert_has(&bucket.read("store/audit.html"), "and the trail was edited");
+        assert_has(&bucket.shell("terragucci estate").exits(0).stderr, "The audit trail was edited");
+        for name in ["audit.json", "estate.json", "history.json"] {
+            bucket.document(name);
+        }
+        bucket.shell("terragucci audit --accept-edits && terragucci audit --check").exits(0);
+        assert_eq!(list(&bucket.document("audit.json")["accepted_edits"]).len(), 1);
         bucket.shell("cp sound store/audit.jsonl; rm store/audit.json; terragucci audit").exits(0);
     }
+    bucket.shell(&format!("terragucci audit --ledger {PROJECT}=/nowhere")).exits(1);
+    assert_eq!(bucket.document("audit.json")["projects"][0]["ledger"], "error");
+    bucket.shell("echo '{' > store/audit.json; terragucci audit").exits(1);
+    assert_eq!(bucket.read("store/audit.json"), "{\n");
+    bucket.shell("terragucci audit --check --bucket ./mistyped").exits(1);
 }
 
 #[test]

@@ -134,6 +134,11 @@ fn a_story_of_two_projects_yields_every_document_and_no_value() {
         [&json!("approval"), &json!("unsigned"), &hosts["applies"][0]["set_digest"]]
     );
     assert_eq!(bucket.document("audit.json")["kinds"], json!({"apply": 10, "approval": 3, "approval-requested": 4}));
+    let page = bucket.read("store/audit.html");
+    let shown: Value =
+        serde_json::from_str(page.split_once("id=\"terragucci-entries\">\n").unwrap().1.lines().next().unwrap())
+            .unwrap();
+    list(&shown).iter().for_each(assert_valid);
     let dora = &bucket.document("dora.json")["estate"];
     assert_eq!(
         [
@@ -185,7 +190,7 @@ fn a_store_of_the_first_release_opens_whole() {
             _ => now == then,
         }
     }
-    for (path, text) in stored.iter().filter(|(path, _)| path.contains('/') && path.ends_with(".json")) {
+    for (path, text) in stored.iter().filter(|(path, text)| path.contains('/') && text.starts_with("{\n  \"schema\"")) {
         assert!(holds(&bucket.document(path), &serde_json::from_str(text).unwrap()), "{path}");
     }
 }

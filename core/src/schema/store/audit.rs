@@ -66,6 +66,10 @@ record! {
         pub projects: Vec<AuditedProject>,
         /// Extension: the SHA-256 of the record's last line.
         pub head: Option<String> = default,
+        /// Extension: how the record was edited.
+        pub edits: Vec<String> = default,
+        /// Extension: edits that someone has looked into, and that no longer fail a run.
+        pub accepted_edits: Vec<String> = default,
     }
 }
 

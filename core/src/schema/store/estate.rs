@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Environment, RowApproval, Totals, Via};
-use crate::schema::{AppliedAction, RecordVersions, Stage, Versioning};
+use crate::schema::{AppliedAction, RecordVersions, RefusalReason, Stage, Versioning};
 
 record! {
     /// Every project, as of one moment.
@@ -18,6 +18,8 @@ record! {
         pub history: Option<HistoryLink> = default,
         pub dora: Option<DoraLink> = default,
         pub graph: Option<RootGraph> = default,
+        /// Extension: why the approvers and the metrics may be wrong.
+        pub caveats: Vec<String> = default,
     }
 }
 
@@ -115,6 +117,8 @@ record! {
         pub destroys: u64,
         pub approval: Option<RowApproval> = default,
         pub waiting_since: Option<String> = default,
+        /// Extension: why the wave applied nothing.
+        pub refusal: Option<RefusalReason> = default,
         pub applied: Option<String> = default,
         pub overridden: u64 = default,
         pub report: Option<String> = default,
@@ -151,6 +155,8 @@ record! {
         /// Extension: when the drift was first found, and at most 50 of its roots.
         pub drift_open: Option<super::EarlierDrift> = default,
         pub failed: u64,
+        /// Extension: the failed waves of earlier commits that have not run since. They count in `failed`.
+        pub still_failed: Vec<BriefRun> = default,
         pub overridden: u64 = default,
         pub inventory: Option<ProjectInventory> = default,
         pub states: Vec<ProjectState> = default,
@@ -297,6 +303,8 @@ record! {
         pub resources: Vec<ResourceHistory>,
         /// Extension: by project, the time up to which changes may be missing.
         pub left_out: BTreeMap<String, String> = default,
+        /// Extension: why the approvers may be wrong.
+        pub caveats: Vec<String> = default,
     }
 }
 

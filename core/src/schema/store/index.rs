@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crate::schema::Stage;
+use crate::schema::{RefusalReason, Stage};
 
 record! {
     /// The runs of one project, or of all.
@@ -67,6 +67,8 @@ record! {
         pub changed: Option<u64> = default,
         pub approval: Option<RowApproval> = default,
         pub waiting_since: Option<String> = default,
+        /// Extension: why the wave applied nothing.
+        pub refusal: Option<RefusalReason> = default,
         /// When the wave finished applying.
         pub applied: Option<String> = default,
         pub overridden: u64 = default,

@@ -9,7 +9,7 @@ pub use ledger::{LedgerCommit, ledger_entries};
 pub use report::{report_entry, report_entry_id};
 use serde_json::Value;
 
-use super::{AuditEntry, AuditKind, AuditSummary, AuditedProject, Document};
+use super::{AuditEntry, AuditKind, AuditSummary, Document};
 use crate::compare::bare_digest;
 use crate::digest::lines_hash;
 use crate::document::compact;
@@ -62,35 +62,52 @@ impl Record {
         count
     }
 
-    pub fn has_lost_head(&self, summary: &AuditSummary) -> bool {
+    fn has_lost_head(&self, summary: &AuditSummary) -> bool {
         summary.head.as_ref().is_some_and(|head| !self.lines.iter().rev().any(|line| hash([line.as_str()]) == *head))
     }
 
-    /// How it was edited, if it was. `summary` is that of an earlier run.
-    pub fn faults(&self, summary: Option<&AuditSummary>) -> Vec<String> {
+    /// How it was edited, beyond what the summary of an `earlier` run accepts. Each names the hash of what is there
+    /// now, so that accepting one edit accepts no other.
+    pub fn edits(&self, earlier: Option<&AuditSummary>) -> Vec<String> {
         let hashes: Vec<_> = self.lines.iter().map(|line| hash([line.as_str()])).collect();
-        let fault = |(at, line): (usize, &String)| {
-            let Ok(entry) = AuditEntry::parse(line) else { return Some(format!("line {} is no entry", at + 1)) };
-            let follows =
-                entry.previous.is_none() || entry.previous.as_ref() == at.checked_sub(1).map(|at| &hashes[at]);
-            (!follows).then(|| format!("what was before line {} was changed or removed", at + 1))
+        let short = |hash: Option<&String>| hash.and_then(|hash| hash.get(7..15)).unwrap_or("nothing").to_owned();
+        let edit = |(at, line): (usize, &String)| {
+            let Ok(entry) = AuditEntry::parse(line) else {
+                return Some(format!("line {} ({}) is no entry", at + 1, short(hashes.get(at))));
+            };
+            let before = at.checked_sub(1).map(|at| &hashes[at]);
+            let follows = entry.previous.is_none() || entry.previous.as_ref() == before;
+            (!follows)
+                .then(|| format!("what was before line {} was changed or removed (now {})", at + 1, short(before)))
         };
-        let lost_head = summary.filter(|summary| self.has_lost_head(summary));
-        let lost_head = lost_head.map(|_| "the line that audit.json names as its last was changed or removed".into());
-        self.lines.iter().enumerate().filter_map(fault).chain(lost_head).collect()
+        let lost_head = earlier.filter(|summary| self.has_lost_head(summary)).map(|summary| {
+            format!(
+                "the line that audit.json names as its last ({}) was changed or removed",
+                short(summary.head.as_ref())
+            )
+        });
+        let edits = self.lines.iter().enumerate().filter_map(edit).chain(lost_head);
+        edits.filter(|edit| earlier.is_none_or(|summary| !summary.accepted_edits.contains(edit))).collect()
     }
 
-    pub fn summary(&self, added: usize, projects: Vec<AuditedProject>, now: i64) -> AuditSummary {
+    pub fn summary(&self, earlier: Option<&AuditSummary>, accepts_edits: bool, now: i64) -> AuditSummary {
         let mut kinds = BTreeMap::<_, u64>::new();
         self.entries.iter().for_each(|entry| *kinds.entry(entry.kind.to_string()).or_default() += 1);
+        let (mut edits, mut accepted_edits) =
+            (self.edits(earlier), earlier.map(|it| it.accepted_edits.clone()).unwrap_or_default());
+        if accepts_edits {
+            accepted_edits.append(&mut edits);
+        }
+        // A lost last line shows only against the earlier head, so that is kept until the loss is accepted.
+        let lost = earlier.filter(|earlier| !accepts_edits && self.has_lost_head(earlier));
         AuditSummary {
             generated: time_text(now),
             record: AuditEntry::FILE.into(),
             entries: self.entries.len() as u64,
-            added: added as u64,
             kinds,
-            projects,
-            head: self.head(),
+            head: lost.map_or_else(|| self.head(), |earlier| earlier.head.clone()),
+            edits,
+            accepted_edits,
             ..AuditSummary::empty()
         }
     }

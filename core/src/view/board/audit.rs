@@ -38,6 +38,8 @@ pub(super) fn board(summary: &AuditSummary, entries: &[AuditEntry]) -> Board {
         summary.kinds.iter().map(|(kind, count)| format!("{} {count}", kind.replace('-', " "))).collect();
     let left_out = (summary.entries > entries.len() as u64)
         .then(|| format!("These are the newest {}. {} has all.", entries.len(), summary.record));
+    let accepted = summary.accepted_edits.iter().map(|edit| format!("An edit that was accepted: {edit}."));
+    let edits = summary.edits.iter().map(|edit| format!("An edit: {edit}.")).chain(accepted);
     let heads = &["When", "Project", "Event", "Of", "Result", "Who", "About", "Digest", "Evidence"];
     Board {
         title: "Audit trail".into(),
@@ -46,10 +48,15 @@ pub(super) fn board(summary: &AuditSummary, entries: &[AuditEntry]) -> Board {
             Cell::Link("estate".into(), "estate.html".into()),
             linked(&summary.record, Some(&summary.record)),
         ],
-        tone: if has_faults { Tone::Danger } else { Tone::Plain },
-        headline: count(summary.entries, "event") + if has_faults { ", and not all could be read" } else { "" },
+        tone: if has_faults || !summary.edits.is_empty() { Tone::Danger } else { Tone::Plain },
+        headline: count(summary.entries, "event")
+            + match () {
+                () if !summary.edits.is_empty() => ", and the trail was edited",
+                () if has_faults => ", and not all could be read",
+                () => "",
+            },
         scope: String::new(),
-        caveats: left_out.into_iter().collect(),
+        caveats: edits.chain(left_out).collect(),
         panels: vec![
             Panel::new("events", "Events, newest first", heads, entries.iter().map(row))
                 .open(Tone::Plain)

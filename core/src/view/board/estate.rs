@@ -11,9 +11,12 @@ pub(super) fn board(estate: &Estate) -> Board {
     let edges = || estate.projects.iter().flat_map(|project| project.edges.iter().map(move |edge| (project, edge)));
     let stale = || edges().filter(|(_, edge)| edge.status == EdgeStatus::Stale);
     let unreadable = estate.projects.iter().filter(|project| project.error.is_some()).count() as u64;
+    let hosts =
+        estate.projects.iter().filter_map(|project| project.fleet.as_ref()?.failed).fold(0, u64::saturating_add);
     let findings = [
         (Tone::Danger, unreadable, "unreadable project"),
-        (Tone::Danger, totals.failed_roots, "failed root"),
+        (Tone::Danger, totals.failed_roots.saturating_sub(hosts), "failed root"),
+        (Tone::Danger, hosts, "failed host"),
         (Tone::Caution, totals.waiting, "waiting wave"),
         (Tone::Caution, totals.drifted_roots, "drifted root"),
         (Tone::Caution, stale().count() as u64, "stale read"),
@@ -55,7 +58,7 @@ pub(super) fn board(estate: &Estate) -> Board {
         tone: findings().map(|(tone, ..)| *tone).max().unwrap_or(Tone::Good),
         headline: if headline.is_empty() { "Nothing waits, has drifted or has failed".into() } else { headline },
         scope: count(totals.projects, "project") + &resources,
-        caveats: Vec::new(),
+        caveats: estate.caveats.clone(),
         panels,
     }
 }
@@ -101,7 +104,8 @@ fn waits<'a>(waves: impl Iterator<Item = &'a WaitingWave>) -> Vec<Vec<Cell>> {
 fn attention(estate: &Estate) -> Vec<Panel> {
     let all = || estate.projects.iter();
     let unreadable = all().filter_map(|project| Some(vec![name(project), text(project.error.as_ref()?)]));
-    let newest = all().flat_map(|it| it.plan.iter().chain(&it.drift).chain(&it.fleet).chain(applies(it)));
+    let newest = all()
+        .flat_map(|it| it.plan.iter().chain(&it.drift).chain(&it.fleet).chain(applies(it)).chain(&it.still_failed));
     let drift = all().filter_map(|project| {
         let (open, check) = project.drift_open.as_ref().zip(project.drift.as_ref())?;
         let checked = linked(&time(&check.finished).words(), check.report.as_ref());

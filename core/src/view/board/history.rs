@@ -24,14 +24,12 @@ pub(super) fn board(history: &History) -> Board {
     let left_out = history.left_out.iter().map(|(project, newest)| {
         format!("Changes in {project} up to {} are left out. Its reports still have them.", time(newest).words())
     });
-    let unaudited =
-        (!history.audit).then(|| "To see who approved, run “terragucci audit” before “terragucci estate”.".into());
     Board {
         title: "History".into(),
         facts: vec![as_of(&history.generated), Cell::Link("estate".into(), "estate.html".into())],
         headline: count(applies.len() as u64, "change"),
         scope: format!("to {}", count(history.resources.len() as u64, "resource")),
-        caveats: left_out.chain(unaudited).collect(),
+        caveats: left_out.chain(history.caveats.clone()).collect(),
         panels: vec![Panel {
             anchors,
             ..Panel::new("changes", "Changes, newest first", heads, applies.iter().map(row)).open(Tone::Plain)

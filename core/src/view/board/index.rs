@@ -26,6 +26,7 @@ impl Row {
             totals: row.totals,
             approval: row.approval,
             waiting_since: row.waiting_since,
+            refusal: row.refusal,
             applied: row.applied,
             overridden: row.overridden,
             pull_request: row.pull_request,

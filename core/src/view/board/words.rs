@@ -85,7 +85,7 @@ pub fn result(run: &BriefRun) -> Cell {
         (failed > 0, "danger", format!("{} failed", grouped_digits(failed))),
         (waits, "caution", "waiting".into()),
         (is_apply && run.applied.is_some(), "good", "applied".into()),
-        (is_apply && run.applied.is_none() && failed == 0 && !waits, "danger", "refused".into()),
+        (run.refusal.is_some(), "danger", "refused".into()),
         (run.overridden > 0, "caution", format!("{} overridden", grouped_digits(run.overridden))),
         (is_drift && changed > 0, "caution", format!("{} drifted", grouped_digits(changed))),
         (is_drift && changed + failed == 0, "good", "no drift".into()),
@@ -104,6 +104,7 @@ pub fn changes(run: &BriefRun) -> Cell {
         counts.iter().filter(|(_, it)| *it > 0).map(|(sign, it)| format!("{sign}{} ", grouped_digits(*it))).collect();
     let all = count(run.roots, if run.source.is_some() { "host" } else { "root" });
     Cell::Number(match run.changed {
+        _ if counts.is_empty() && run.failed > Some(0) => format!("unknown in {all}"),
         _ if counts.is_empty() && run.changed <= Some(0) => format!("none in {all}"),
         Some(changed @ 1..) if changed < run.roots => format!("{counts}in {} of {all}", grouped_digits(changed)),
         _ => format!("{counts}in {all}"),
