@@ -28,8 +28,8 @@ const STORE: App =
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> ExitCode {
-    let apps = [REPORT].into_iter().chain(cfg!(feature = "store").then_some(STORE));
-    match apps.map(|app| embed(&app)).collect::<Result<()>>() {
+    let mut apps = [REPORT].into_iter().chain(cfg!(feature = "store").then_some(STORE));
+    match apps.try_for_each(|app| embed(&app)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");

@@ -22,14 +22,14 @@ Exit codes:
 #[derive(Subcommand)]
 pub enum StageCommand {
     /// Plan the roots that a change reaches
-    #[command(after_help = STAGE_EXAMPLES)]
-    TfPlan(PlanArgs),
+    #[command(name = "tf-plan", after_help = STAGE_EXAMPLES)]
+    Plan(PlanArgs),
     /// Check every root for changes made outside the code
-    #[command(after_help = STAGE_EXAMPLES)]
-    TfDrift(PlanArgs),
+    #[command(name = "tf-drift", after_help = STAGE_EXAMPLES)]
+    Drift(PlanArgs),
     /// Plan one wave, take it through its gate, and apply exactly those plans
-    #[command(after_help = APPLY_EXAMPLES)]
-    TfApply(ApplyArgs),
+    #[command(name = "tf-apply", after_help = APPLY_EXAMPLES)]
+    Apply(ApplyArgs),
 }
 
 #[derive(Args)]

@@ -44,9 +44,11 @@ fn s3(bucket: &str, setting: Setting<'_>) -> Result<AmazonS3Builder, String> {
         let key =
             name.to_lowercase().parse().ok().filter(|_| name.starts_with("AWS_") && !name.contains("ENDPOINT_URL_S3"));
         // A token belongs to its keys.
-        if let Some(key) = key.filter(|key| {
-            !matches!(key, AmazonS3ConfigKey::Bucket) && !(has_own_keys && *key == AmazonS3ConfigKey::Token)
-        }) {
+        let is_overruled = |key: &AmazonS3ConfigKey| match key {
+            AmazonS3ConfigKey::Token => has_own_keys,
+            key => *key == AmazonS3ConfigKey::Bucket,
+        };
+        if let Some(key) = key.filter(|key| !is_overruled(key)) {
             builder = builder.with_config(key, value);
         }
     }

@@ -77,7 +77,7 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
             }
             let mut positions = 0..;
             survey.selection.roots.retain(|_, _| positions.next().map(|at| share_of(at, shares)) == Some(share));
-            Part::Share(share, decided)
+            Part::Share(share, Box::new(decided))
         }
     };
     if survey.selection.roots.is_empty() {

@@ -18,9 +18,9 @@ use crate::{Exit, Result, console, facts};
 
 pub fn run(command: &StageCommand) -> Result<Exit> {
     let ended = match command {
-        StageCommand::TfPlan(args) => plan(args, Stage::Plan),
-        StageCommand::TfDrift(args) => plan(args, Stage::Drift),
-        StageCommand::TfApply(args) => super::apply::run(args),
+        StageCommand::Plan(args) => plan(args, Stage::Plan),
+        StageCommand::Drift(args) => plan(args, Stage::Drift),
+        StageCommand::Apply(args) => super::apply::run(args),
     };
     ended.or_else(|error| stage::interruption("no report was written").ok_or(error))
 }

@@ -44,9 +44,9 @@ fn open(args: &StoreArgs, project: Option<&str>) -> Result<Opened> {
 }
 
 /// A store's fault is no fault of usage.
-fn failed(error: &Error) -> Exit {
-    console::error(error);
-    Exit::Failed
+fn end_with(faults: &[Error]) -> Exit {
+    faults.iter().for_each(console::error);
+    if faults.is_empty() { Exit::Done } else { Exit::Failed }
 }
 
 pub fn upload(args: &UploadArgs) -> Result<Exit> {
@@ -64,7 +64,7 @@ pub fn upload(args: &UploadArgs) -> Result<Exit> {
     for (report, folder) in runs.into_iter().chain([(report, folder.into())]) {
         match publish(&store, &folder, &report, forge) {
             Ok(link) => console::print(&format!("Stored: {}\n", visible(&link)))?,
-            Err(error) => return Ok(failed(&error)),
+            Err(error) => return Ok(end_with(&[error])),
         }
     }
     Ok(Exit::Done)
@@ -107,7 +107,7 @@ pub fn estate(args: &EstateArgs) -> Result<Exit> {
     let (mut opened, now) = (open(&args.store, None)?, instant(&facts::now()?));
     let overview = match projects_of(&mut opened).and_then(|projects| opened.store.overview(&projects, now)) {
         Ok(overview) => overview,
-        Err(error) => return Ok(failed(&error)),
+        Err(error) => return Ok(end_with(&[error])),
     };
     overview.estate.caveats.iter().for_each(|caveat| console::warning(caveat));
     let board = Subject::Estate(overview.estate.clone()).board();
@@ -123,7 +123,7 @@ pub fn estate(args: &EstateArgs) -> Result<Exit> {
         .unwrap_or_default();
     let (summary, page) = (render::store_summary(&board), args.out.join("estate.html"));
     console::print(&format!("{summary}\nEstate: {}\n{link}", visible(&page.to_string_lossy())))?;
-    Ok(faults.iter().map(failed).last().unwrap_or(Exit::Done))
+    Ok(end_with(&faults))
 }
 
 pub fn audit(args: &AuditArgs) -> Result<Exit> {
@@ -166,7 +166,7 @@ pub fn audit(args: &AuditArgs) -> Result<Exit> {
     };
     let (summary, faults) = record().unwrap_or_else(|error: Error| (String::new(), vec![error]));
     console::print(&summary)?;
-    Ok(faults.iter().map(failed).last().unwrap_or(Exit::Done))
+    Ok(end_with(&faults))
 }
 
 pub fn reindex(args: &StoreArgs) -> Result<Exit> {
@@ -184,8 +184,8 @@ pub fn reindex(args: &StoreArgs) -> Result<Exit> {
                 .with_hint("check --bucket and --bucket-prefix"));
         }
         Ok(done) => done,
-        Err(error) => return Ok(failed(&error)),
+        Err(error) => return Ok(end_with(&[error])),
     };
     console::print(&format!("Indexed {} of {}.\n", counted(done.runs, "run"), counted(done.projects, "project")))?;
-    Ok(done.faults.iter().map(failed).last().unwrap_or(Exit::Done))
+    Ok(end_with(&done.faults))
 }

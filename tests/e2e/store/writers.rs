@@ -132,8 +132,9 @@ fn an_upload_that_is_killed_at_any_write_is_mended_by_a_rerun_or_by_reindex() {
         let mut write = 1;
         while killed_at(write) == 137 {
             // Until its report is in the store, only the upload itself can bring it.
+            let whole = run.to_string();
             let has_report =
-                bucket.contents().iter().any(|(path, text)| path.ends_with("/report.json") && *text == run.to_string());
+                bucket.contents().iter().any(|(path, text)| path.ends_with("/report.json") && *text == whole);
             bucket.shell("rm -rf killed; cp -Rl store killed").exits(0);
             for mend in [upload.as_str()].into_iter().chain(has_report.then_some("terragucci reindex")) {
                 bucket.shell(&format!("rm -r store; cp -Rl killed store; {mend}")).exits(0);

@@ -24,7 +24,7 @@ pub enum Part {
     Whole,
     /// It decides for other jobs, and applies nothing.
     Decide,
-    Share(u32, Decided),
+    Share(u32, Box<Decided>),
 }
 
 /// Hears that a wave is about to apply, and can stop it.

@@ -40,9 +40,12 @@ struct ExactMarker {
 #[derive(Serialize, Deserialize)]
 struct Previewed {
     exact: Option<String>,
-    /// By address: the action, and a short hash of what is shown of each attribute.
-    changes: Option<BTreeMap<String, (String, BTreeMap<String, String>)>>,
+    /// By address.
+    changes: Option<BTreeMap<String, ChangeOutline>>,
 }
+
+/// The action, and by path a short hash of what is shown of each attribute.
+type ChangeOutline = (String, BTreeMap<String, String>);
 
 impl Previewed {
     fn of(root: &Root) -> Self {
