@@ -30,6 +30,17 @@ fn every_run_gives_its_units_with_their_results() {
 }
 
 #[test]
+fn a_log_that_is_named_is_no_root_with_or_without_mocks() {
+    for name in ["change", "first-plan-mocked"] {
+        let (sandbox, folder) = (Sandbox::new(), fixture(&format!("terragrunt/{name}")));
+        sandbox
+            .shell(&format!("cp -R {folder:?} run; mv run/run.log .; terragucci report run run.log -o out"))
+            .exits(0);
+        assert_eq!(list(&sandbox.json()["roots"]).len(), 4);
+    }
+}
+
+#[test]
 fn a_failure_gives_its_cause_without_the_source_it_quotes() {
     let sandbox = Sandbox::new();
     let ran = sandbox

@@ -41,6 +41,8 @@ for (const corpus of ["tests/fixtures", "../shared/corpus"]) {
   test(`every file and folder of ${corpus}`, { skip: !existsSync(top) && `${corpus} is not there` }, (t) => {
     const files = filesIn(top)
       .filter((file) => !/\.(tf|hcl|md|pp|sh)$/.test(file))
+      // Stored plans, which the command knows by the report above them.
+      .filter((file) => !file.startsWith("stores/"))
       .map((file) => join(top, file));
     const folders = new Set(
       files.flatMap((file) => [dirname(file), dirname(dirname(file))]).filter((folder) => folder.startsWith(top)),

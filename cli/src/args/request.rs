@@ -25,7 +25,7 @@ pub enum ModeArg {
 
 #[derive(Args)]
 pub struct DescriptionArgs {
-    /// The folder of a plan's report
+    /// The folder of a plan's report, or its report.json
     #[arg(long, value_name = "DIR", default_value = "terragucci-report")]
     pub report: PathBuf,
     /// The pull request's title [default: from CI variables, the event or the forge]
@@ -52,7 +52,7 @@ pub enum EphemeralCommand {
     /// Make or update a pull request's copy of the roots in `ephemeral.roots`
     Up {
         /// The pull request's number [default: TG_PR, else from CI variables]
-        #[arg(long, value_name = "N")]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
         pr: Option<u64>,
         /// The commit whose code is applied [default: the request's head, else HEAD]
         #[arg(long, value_name = "REF")]
@@ -63,11 +63,17 @@ pub enum EphemeralCommand {
     /// Destroy a pull request's copy
     Down {
         /// The pull request's number [default: TG_PR, else from CI variables]
-        #[arg(long, value_name = "N")]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
         pr: Option<u64>,
         /// For the record
         #[arg(long, value_parser = ["closed", "expired"], default_value = "closed")]
         reason: String,
+        /// The commit whose code destroys it [default: the one that applied it]
+        #[arg(long, value_name = "REF")]
+        head: Option<String>,
+        /// Destroy nothing, and only take it off the list
+        #[arg(long, conflicts_with_all = ["head", "reason"])]
+        forget: bool,
         #[command(flatten)]
         common: CopyArgs,
     },
@@ -77,7 +83,7 @@ pub enum EphemeralCommand {
 
 #[derive(Args)]
 #[command(
-    mut_arg("base", |base| base.help("Whose config counts [default: TG_BASE, else the request's target, else the default branch]")),
+    mut_arg("base", |base| base.help("Whose config counts [default: TG_BASE, else the default branch]")),
     mut_arg("root", |root| root.hide(true)),
     mut_arg("layers", |layers| layers.hide(true)),
     mut_arg("canary", |canary| canary.hide(true))

@@ -35,7 +35,11 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
     };
     let desk = Desk::open(&args.answer)?;
     let mut waiting = desk.waiting(wanted.as_ref().map_or(GateName::APPLY, |name| name.op));
-    let all = listed(waiting.iter().map(|request| format!("{} ({})", request.name.gate, request.digest())), 20);
+    let named =
+        |request: Request| format!("{} ({})", request.name.gate.replacen("pr-", "ephemeral ", 1), request.digest());
+    let all: Vec<_> =
+        [GateName::APPLY, GateName::EPHEMERAL].into_iter().flat_map(|op| desk.waiting(op)).map(named).collect();
+    let all = listed(all.iter(), 20);
     let others = if all.is_empty() {
         "a wave asks for one when `stage tf-apply` exits 3".into()
     } else {
@@ -53,7 +57,9 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
             Ok(Exit::Failed)
         }
         ([], None) => {
-            let which = wanted.map_or("nothing waits".into(), |name| format!("{} does not wait", name.gate));
+            let which = wanted.map_or(if all.is_empty() { "nothing waits" } else { "no wave waits" }.into(), |name| {
+                format!("{} does not wait", name.gate)
+            });
             Err(Error::io(format!("{which} for an approval")).with_hint(others))
         }
         _ => Err(Error::io("several waves wait, so name one").with_hint(others)),

@@ -43,3 +43,10 @@ fn read_report(path: &Path) -> Result<Report> {
 fn abandon<T>(value: T) {
     std::mem::forget(value);
 }
+
+/// The run directory that is `given`, or that a given file is in.
+#[cfg(unix)]
+fn report_folder(given: &Path) -> &Path {
+    let folder = given.parent().filter(|_| given.is_file()).unwrap_or(given);
+    if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
+}

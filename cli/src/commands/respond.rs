@@ -1,5 +1,6 @@
 //! `respond description`.
 
+use std::path::Path;
 use std::time::Duration;
 
 use terragucci_core::schema::{Intent, Stage};
@@ -19,7 +20,8 @@ use crate::store::Store;
 use crate::{Exit, Result, console, facts, http};
 
 pub fn description(args: &DescriptionArgs) -> Result<Exit> {
-    let mut report = super::read_report(&args.report.join("report.json"))?;
+    let folder = super::report_folder(&args.report);
+    let mut report = super::read_report(&folder.join("report.json"))?;
     if report.run.stage != Stage::Plan || report.is_of_hosts() {
         return Err(Error::io("this is not the report of a plan")
             .about(args.report.display())
@@ -56,9 +58,9 @@ pub fn description(args: &DescriptionArgs) -> Result<Exit> {
     }
     let json = intent_json(&intent);
     report.intent = Some(intent);
-    rewrite(args, &report, &json, forge)?;
+    rewrite(folder, &report, &json, forge)?;
     let settings = args.bucket.over(own.reports);
-    let stored = || super::store::publish(&Store::open(&settings, &top)?, &args.report, &report, forge);
+    let stored = || super::store::publish(&Store::open(&settings, &top)?, folder, &report, forge);
     if let Some(Err(error)) = settings.bucket.is_some().then(stored) {
         console::warning(&format!(
             "the stored report lacks the check, until `terragucci upload` brings it: {}",
@@ -78,11 +80,14 @@ fn text_of_request(args: &DescriptionArgs, report: &Report, forge: Forge) -> Opt
         let request = Client::new(forge).and_then(|client| client.pull_request(number));
         request.inspect_err(|error| console::warning(error.message())).ok().map(|it| (it.title, it.description))
     };
+    // GitLab cuts a long description short.
+    let is_cut = variable("CI_MERGE_REQUEST_DESCRIPTION_IS_TRUNCATED").is_some_and(|flag| flag == "true");
     let text = pair(args.title.clone(), args.description.clone())
+        .or_else(|| is_cut.then(of_forge).flatten())
         .or_else(|| pair(variable("CI_MERGE_REQUEST_TITLE"), variable("CI_MERGE_REQUEST_DESCRIPTION")))
         .or_else(|| of_event("pull_request"))
         .or_else(|| of_event("issue"))
-        .or_else(of_forge);
+        .or_else(|| (!is_cut).then(of_forge).flatten());
     text.filter(|(title, description)| !title.trim().is_empty() || !description.trim().is_empty())
 }
 
@@ -108,10 +113,10 @@ fn summary(intent: &Intent) -> String {
 }
 
 /// The report, its page and its note change together, or not at all.
-fn rewrite(args: &DescriptionArgs, report: &Report, intent_json: &str, forge: Forge) -> Result<()> {
-    let note = std::fs::read_to_string(args.report.join("note.md")).unwrap_or_default();
-    let out = RunDirectory::open(&args.report)?;
-    out.copy_from(&args.report, |name| name.starts_with("roots/"))?;
+fn rewrite(folder: &Path, report: &Report, intent_json: &str, forge: Forge) -> Result<()> {
+    let note = std::fs::read_to_string(folder.join("note.md")).unwrap_or_default();
+    let out = RunDirectory::open(folder)?;
+    out.copy_from(folder, |name| name.starts_with("roots/"))?;
     out.write("intent.json", &mut |part| part(intent_json))?;
     render::store_run_files(report, forge, &VIEWER, &Files::new(&[], &out, None))?;
     let previous = out.previous();
@@ -119,9 +124,6 @@ fn rewrite(args: &DescriptionArgs, report: &Report, intent_json: &str, forge: Fo
     // An upload gave the note its link, which the report does not hold.
     let link = render::link_in_note(&note).filter(|_| report.run.report_url.is_none());
     link.map_or(Ok(()), |link| {
-        run_directory::replace_file(
-            &args.report.join("note.md"),
-            &render::note_with_marker(report, "", Some(link), forge),
-        )
+        run_directory::replace_file(&folder.join("note.md"), &render::note_with_marker(report, "", Some(link), forge))
     })
 }

@@ -50,8 +50,7 @@ fn end_with(faults: &[Error]) -> Exit {
 }
 
 pub fn upload(args: &UploadArgs) -> Result<Exit> {
-    let folder = if args.report.is_file() { args.report.parent().unwrap_or(&args.report) } else { &args.report };
-    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    let folder = super::report_folder(&args.report);
     let report = super::read_report(&folder.join("report.json"))?;
     run_path(&report.run).map_err(|error| error.about(folder.display()))?;
     let Opened { store, forge, .. } = open(&args.store, Some(&report.run.project))?;

@@ -92,9 +92,24 @@ impl Base {
         &self.top
     }
 
-    /// Writes the whole repository into `into`, and gives the folder there that is our top.
+    /// Writes the whole repository, with its submodules, into `into`, and gives the folder there that is our top.
     pub fn export_all(&self, into: &Path) -> Result<PathBuf> {
-        self.export(&"../".repeat(self.prefix.split('/').filter(|part| *part != ".").count()), into)?;
+        let up = "../".repeat(self.prefix.split('/').filter(|part| *part != ".").count());
+        self.export(&up, into)?;
+        for entry in entries(git(&self.top).args(["ls-tree", "-r", "-z", "--full-tree", self.commit()?]))? {
+            let Some((id, path)) = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split_once('\t')) else {
+                continue;
+            };
+            let checkout = self.top.join(&up).join(path);
+            let submodule = checkout.join(".git").exists().then(|| Self::fetched(id.into(), &checkout));
+            if submodule.is_none_or(|submodule| submodule.export_all(&into.join(path)).is_err()) {
+                // Left empty, it would pass for a module with nothing in it.
+                _ = std::fs::remove_dir(into.join(path));
+                crate::console::warning(&format!(
+                    "the submodule {path} is left out; `git submodule update --init` brings it"
+                ));
+            }
+        }
         init(into).map(|()| resolved(&into.to_string_lossy(), &self.prefix).into())
     }
 
@@ -165,12 +180,10 @@ impl Base {
             Some(resolved(&self.prefix, folder)).filter(|path| path != ".").unwrap_or_default()
         );
         let git_folder = line(git(&self.top).args(["rev-parse", "--absolute-git-dir"]))?;
-        let mut command = git(into);
-        command
-            .env("GIT_DIR", git_folder)
-            .env("GIT_WORK_TREE", into)
-            .env("GIT_INDEX_FILE", into.with_extension("index"));
+        let (mut command, index) = (git(into), PathBuf::from(format!("{}.terragucci-index", into.display())));
+        command.env("GIT_DIR", git_folder).env("GIT_WORK_TREE", into).env("GIT_INDEX_FILE", &index);
         let exported = output(command.args(["read-tree", "--reset", "-u", "--no-sparse-checkout", &tree]));
+        _ = std::fs::remove_file(index);
         exported.map(drop).map_err(|_| format!("{} has no folder {folder}", self.name))
     }
 }

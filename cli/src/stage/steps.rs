@@ -39,7 +39,9 @@ impl Steps<'_> {
                 ("TG_ROOT", self.root),
             ]);
             command.env("TG_REPO", &self.place.top).envs(plan_file.map(|file| ("TG_PLAN_FILE", file)));
-            self.place.set_data_folder(&mut command, self.root);
+            let copy = self.survey.repository.copy.as_ref();
+            command.envs(copy.map(|copy| ("TG_EPHEMERAL", if copy.destroys { "down" } else { "up" })));
+            self.place.set_variables(&mut command, self.root);
             let ran = run(&mut command);
             let mut record = StepRun::default();
             (record.name, record.when) = (step.name.clone(), step.when.clone());

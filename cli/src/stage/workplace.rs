@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 use terragucci_core::Error;
+use terragucci_core::stage::ephemeral::SUFFIX_VARIABLES;
 
 use super::leftovers::Leftovers;
 use super::{Base, process};
@@ -68,7 +69,8 @@ impl Workplace {
         let folder = exported.path().join("code");
         fs::create_dir(&folder).map_err(|error| io_error("the temporary folder", &error))?;
         let top = code.export_all(&folder).map_err(|cause| {
-            Error::io(format!("the code of {} cannot be had: {cause}", code.name)).with_hint("fetch that commit")
+            Error::io(format!("the code of {} cannot be had: {cause}", code.name))
+                .with_hint("fetch that commit, or name another with --head")
         })?;
         let leftovers = Leftovers::default();
         Ok(Self {
@@ -119,7 +121,9 @@ impl Workplace {
         }
     }
 
-    pub fn set_data_folder(&self, command: &mut Command, root: &str) {
+    /// For a step or the binary.
+    pub fn set_variables(&self, command: &mut Command, root: &str) {
+        command.envs(self.copy_suffix.iter().flat_map(|suffix| SUFFIX_VARIABLES.map(|name| (name, suffix))));
         if settings::variable("TF_DATA_DIR").is_some_and(|data| data.starts_with('/')) {
             command.env("TF_DATA_DIR", self.data_folder(root));
         }

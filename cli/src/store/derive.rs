@@ -107,6 +107,19 @@ impl Store {
         self.write_page(&key, view, Subject::Run)
     }
 
+    pub fn list_copies(&self, project: &str, list: impl FnMut(&mut Environments) -> Result<()>) -> Result<()> {
+        self.update(&format!("{}/{}", project_key(project), Environments::FILE), list)?;
+        self.name_project_with_copies(project)
+    }
+
+    pub(super) fn name_project_with_copies(&self, project: &str) -> Result<()> {
+        let top = self.update(RunIndex::FILE, |top: &mut RunIndex| {
+            top.add_project_with_copies(project);
+            Ok(())
+        })?;
+        self.write_page(RunIndex::FILE, top, Subject::Index)
+    }
+
     /// The projects' indexes are read after the top one, so that no writer puts older rows over newer ones.
     pub(super) fn update_top(&self, folders: &[&str], rebuild: Option<IsStored<'_>>) -> Result<()> {
         let mut has_lost_rows = false;

@@ -31,8 +31,7 @@ impl Store {
     /// The projects that a config lists, else those of the top index.
     pub fn projects(&self, mut listed: Vec<Listed>, top: &Path) -> Result<Vec<Place>> {
         if listed.is_empty() {
-            let rows = self.read::<RunIndex>(RunIndex::FILE)?.unwrap_or_default().reports;
-            let names: std::collections::BTreeSet<_> = rows.into_iter().map(|row| row.project).collect();
+            let names = self.read::<RunIndex>(RunIndex::FILE)?.unwrap_or_default().projects();
             listed.extend(names.into_iter().map(|name| Listed { name, ..Listed::default() }));
         }
         let own = |listed: &Listed| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_core::stage::instant;
 use terragucci_core::store::keys::{listed_attempts, project_key, run_of, run_path, trace_page};
-use terragucci_core::store::{Document, RunFacts, RunIndex};
+use terragucci_core::store::{Document, Environments, RunFacts, RunIndex};
 use terragucci_core::{Error, render};
 use terragucci_embed::VIEWER;
 
@@ -77,7 +77,12 @@ impl Store {
             })?;
         }
         let is_stored = |path: &str, finished: &str| everywhere.contains(&(run_of(path).into(), instant(finished)));
-        self.update_top(&Vec::from_iter(projects.keys().map(String::as_str)), Some(&is_stored)).map(|()| done)
+        self.update_top(&Vec::from_iter(projects.keys().map(String::as_str)), Some(&is_stored))?;
+        let lists = keys.iter().filter(|key| key.rsplit('/').next() == Some(Environments::FILE));
+        for list in lists.filter_map(|key| self.read::<Environments>(key).ok().flatten()) {
+            self.name_project_with_copies(&list.project)?;
+        }
+        Ok(done)
     }
 
     /// Each attempt at a run, or what is wrong with it. It also ends what an upload of it left undone.
@@ -88,7 +93,6 @@ impl Store {
         if keys.get(keys.partition_point(|key| *key < attempts)).is_some_and(|key| key.starts_with(&attempts)) {
             self.keep_first(run)?;
             ids = self.attempts(run)?;
-            ids.last().map_or(Ok(()), |newest| self.show(run, newest))?;
         }
         let listed = listed_attempts(&ids);
         let folders = listed.iter().map(|id| format!("{attempts}{id}")).chain(ids.is_empty().then(|| run.into()));
@@ -119,6 +123,7 @@ impl Store {
             let path = if is_newest { path } else { format!("{path}{}", &folder[run.len()..]) };
             found.push(Ok(self.facts_of(&report, &folder, &path)?));
         }
+        ids.last().map_or(Ok(()), |newest| self.show(run, newest))?;
         Ok(found)
     }
 }

@@ -110,6 +110,8 @@ record! {
         pub report_url: Option<String> = default,
         pub trace_id: Option<String> = default,
         pub trace_url: Option<String> = default,
+        /// Extension: in a check for drift that left roots out, the globs of those that it covers.
+        pub only_roots: Vec<String> = default,
         /// Extension: `openvox` when the roots are hosts, and their changes what OpenVox or Puppet runs did.
         pub source: Option<String> = default,
     }

@@ -7,19 +7,36 @@ use crate::digest::lines_hash;
 use crate::document::{compact, indented};
 use crate::json::quoted;
 use crate::schema::{Action, Intent, Named, NamedAction, Report};
-use crate::text::{counted, ends_word, starts_word};
+use crate::text::counted;
 
 const MAX_TEXT: usize = 4000;
 const MAX_ENTRIES: usize = 50;
 /// What `model` says when no service was asked.
 const RULE: &str = "terragucci-matching-rule";
-/// The starts of the words that speak of a destroy or a replacement.
-const VERBS: [&str; 11] =
-    ["destroy", "delet", "remov", "replac", "recreat", "re-creat", "rebuil", "drop", "decommission", "retir", "tear"];
+/// A word that speaks of a destroy or a replacement is one of these stems with one of the endings.
+const STEMS: [&str; 16] = [
+    "destroy",
+    "destruct",
+    "delet",
+    "remov",
+    "replac",
+    "recreat",
+    "re-creat",
+    "rebuild",
+    "rebuilt",
+    "drop",
+    "dropp",
+    "decommission",
+    "retir",
+    "tear",
+    "torn",
+    "teardown",
+];
+const ENDINGS: [&str; 11] = ["", "e", "s", "es", "ed", "ing", "al", "ion", "ions", "ement", "ements"];
 
 pub struct Question<'a> {
     report: &'a Report,
-    /// In lower case.
+    /// As a reader sees it, in lower case.
     text: String,
     /// What the service is told, as JSON. It holds no value of a plan that the report does not show.
     state: String,
@@ -27,6 +44,20 @@ pub struct Question<'a> {
 
 fn entry(named: &Named) -> String {
     format!("{}: {}", named.root, named.address.as_deref().unwrap_or_default())
+}
+
+/// Without Markdown's escapes and its emphasis by `_`, and without comments, in which a template gives its examples.
+fn as_shown(markdown: &str) -> String {
+    let mut parts = markdown.split("<!--");
+    let start = parts.next().unwrap_or_default();
+    let text = String::from_iter([start].into_iter().chain(parts.filter_map(|part| Some(part.split_once("-->")?.1))));
+    let words = text.replace('\\', "");
+    let plain = |word: &str| {
+        let (marks, name) =
+            (word.len() - word.trim_start_matches('_').len(), word.trim_end_matches(['.', ',', ';', ':']));
+        name[marks..].strip_suffix(&word[..marks]).filter(|_| marks > 0).unwrap_or(word).to_owned()
+    };
+    Vec::from_iter(words.split_whitespace().map(plain)).join(" ")
 }
 
 impl<'a> Question<'a> {
@@ -49,22 +80,24 @@ impl<'a> Question<'a> {
             entries(NamedAction::Replace),
             compact(&Vec::from_iter(groups)),
         );
-        Self { report, text: format!("{title}\n{description}").to_lowercase(), state }
+        Self { report, text: format!("{title}\n{}", as_shown(description)).to_lowercase(), state }
     }
 
     fn destroys(&self) -> impl Iterator<Item = &Named> {
         self.report.named.iter().filter(|named| matches!(named.action, NamedAction::Delete | NamedAction::Replace))
     }
 
-    /// As a whole name, so that `db` is not found in `db_replica` or `db-2`.
+    /// As a whole name. `db` is not in `db_replica`, `db-2`, `db[0]` or `module.a.db`, which name something else.
     fn has_name(&self, name: &str) -> bool {
-        let (name, text) = (name.to_lowercase(), &self.text);
+        let (name, text) = (as_shown(name).to_lowercase(), &self.text);
         let is_whole = |(at, _): (usize, _)| {
-            let end = at + name.len();
-            starts_word(text, at)
-                && ends_word(text, end)
-                && !text[..at].ends_with(['_', '-'])
-                && !text[end..].starts_with(['_', '-'])
+            let (before, after) = (&text[..at], &text[at + name.len()..]);
+            let is_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+            let follows_another =
+                before.strip_suffix(['.', '/']).unwrap_or(before).ends_with(is_part) || before.ends_with("].");
+            let goes_on =
+                after.strip_prefix(['.', '/']).unwrap_or(after).starts_with(is_part) || after.starts_with('[');
+            !follows_another && !goes_on
         };
         name.contains(char::is_alphanumeric) && text.match_indices(&name).any(is_whole)
     }
@@ -81,16 +114,30 @@ impl<'a> Question<'a> {
         self.destroys().filter(|named| !is_mentioned(named)).map(entry).collect()
     }
 
+    /// What these would destroy is not known, or not all of it.
+    fn unread_roots(&self) -> usize {
+        let failed = self.report.roots.iter().filter(|root| root.is_failed() && root.plan_digest.is_none());
+        let roots = failed.map(|root| &root.path).chain(self.report.holes.iter().map(|hole| &hole.root));
+        roots.collect::<std::collections::BTreeSet<_>>().len()
+    }
+
     fn intent(&self, status: &str, decision: String) -> Intent {
+        let decision = match self.unread_roots() {
+            0 => decision,
+            unread => format!("{decision}; {} could not be checked", counted(unread, "root")),
+        };
         let state_digest = format!("sha256:{}", lines_hash([self.state.as_str()]));
         Intent { status: status.into(), decision, state_digest, ..Intent::default() }
     }
 
     pub fn by_rule(&self) -> Intent {
-        let has_verb =
-            VERBS.iter().any(|verb| self.text.match_indices(verb).any(|(at, _)| starts_word(&self.text, at)));
+        let is_verb =
+            |word: &str| STEMS.iter().filter_map(|stem| word.strip_prefix(stem)).any(|rest| ENDINGS.contains(&rest));
+        let has_verb = self.text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_')).any(is_verb);
         let (unmentioned, all) = (self.unmentioned(has_verb), self.destroys().count());
+        let unread = self.unread_roots();
         let found = match all {
+            0 if unread > 0 => "no destroy or replacement was seen".into(),
             0 => "nothing is destroyed or replaced".into(),
             _ => format!(
                 "the text names {} of {}",
@@ -98,7 +145,10 @@ impl<'a> Question<'a> {
                 counted(all, "destroyed or replaced object")
             ),
         };
-        let intent = self.intent("confident", format!("by matching names, and not by a service: {found}"));
+        let intent = self.intent(
+            if unread == 0 || !unmentioned.is_empty() { "confident" } else { "not-confident" },
+            format!("by matching names, and not by a service: {found}"),
+        );
         Intent { flagged: !unmentioned.is_empty(), unmentioned, model: Some(RULE.into()), ..intent }
     }
 

@@ -154,6 +154,7 @@ fn row(report: &Report, path: &str) -> Row {
         wave_digests,
         drifted_roots: first(changed.filter(|_| is_drift).map(|root| root.path.clone()).collect()),
         failed_roots: if is_drift { first(failed) } else { Vec::new() },
+        only_roots: run.only_roots.clone(),
         destroys_total: Some(destroys.len() as u64).filter(|_| destroys.len() > MAX_NAMES),
         destroys: first(destroys),
         commit_url: given(&run.commit_url),

@@ -8,6 +8,7 @@ use super::keys::project_key;
 use super::merge::{IsStored, leave_out, merge_by, run_id};
 use super::{EarlierDrift, Row, RunIndex};
 use crate::schema::Stage;
+use crate::stage::Globs;
 use crate::time::{instant, time_text};
 
 const MAX_ROWS: usize = 500;
@@ -54,6 +55,17 @@ impl RunIndex {
             index.left_out.iter().for_each(|own| _ = leave_out(&mut self.left_out, &own.newest));
             self.cap();
         }
+    }
+
+    pub fn add_project_with_copies(&mut self, project: &str) {
+        if let Err(at) = self.projects_with_copies.binary_search_by(|listed| listed.as_str().cmp(project)) {
+            self.projects_with_copies.insert(at, project.into());
+        }
+    }
+
+    /// Those that the top index knows of.
+    pub fn projects(self) -> BTreeSet<String> {
+        self.reports.into_iter().map(|row| row.project).chain(self.projects_with_copies).collect()
     }
 
     /// Whether the top index lists runs that a project's own has lost.
@@ -111,15 +123,16 @@ impl Row {
         found.or(self.drift_unchecked.clone())
     }
 
-    /// A check says nothing of a root that it failed for.
+    /// A check says nothing of a root that it failed for, or left out.
     fn follow(&mut self, open: Option<&EarlierDrift>) {
-        let failed = self.failed.unwrap_or(0) as usize;
+        let (failed, is_narrowed) = (self.failed.unwrap_or(0) as usize, !self.only_roots.is_empty());
         self.drift_unchecked = open.and_then(|open| {
-            let names_all =
-                self.failed_roots.len() == failed && (failed == 0 || (1..MAX_NAMES).contains(&open.roots.len()));
+            let names_all = self.failed_roots.len() == failed
+                && (failed == 0 && !is_narrowed || (1..MAX_NAMES).contains(&open.roots.len()));
             let is_blind = !names_all || self.roots == 0;
-            let is_unchecked =
-                |root: &&String| !self.drifted_roots.contains(root) && (is_blind || self.failed_roots.contains(root));
+            let covered = Globs::new(&self.only_roots).unwrap_or_default();
+            let is_missed = |root: &String| self.failed_roots.contains(root) || is_narrowed && !covered.matches(root);
+            let is_unchecked = |root: &&String| !self.drifted_roots.contains(root) && (is_blind || is_missed(root));
             let roots: Vec<_> = open.roots.iter().filter(is_unchecked).cloned().collect();
             (!roots.is_empty() || (is_blind && open.roots.is_empty())).then(|| EarlierDrift { roots, ..open.clone() })
         });

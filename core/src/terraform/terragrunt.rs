@@ -117,6 +117,8 @@ impl RunLog {
             let folder = |file: &str| root_path(file.trim_end_matches("terragrunt.hcl"));
             Some((folder(unit), folder(upstream)))
         };
-        text.contains(WARNING).then(|| Self { mock_reads: text.lines().filter_map(read).collect() })
+        // The log of one unit's plan has neither, and stays what it is: a plan's text.
+        let is_of_all = (text.contains("❯❯") && text.contains("Run Summary")) || text.contains("\n- Unit ");
+        (is_of_all || text.contains(WARNING)).then(|| Self { mock_reads: text.lines().filter_map(read).collect() })
     }
 }

@@ -72,7 +72,7 @@ pub(super) fn lead(report: &Report) -> Vec<Rich> {
     let intent = report
         .intent
         .iter()
-        .map(|it| Rich::default().words("The description was checked; ").quote(clipped(&it.decision, 400)).words("."));
+        .map(|it| Rich::default().words("Check of the description: ").quote(clipped(&it.decision, 400)).words("."));
     gates
         .chain(intent)
         .chain(cost)

@@ -34,6 +34,16 @@ fn the_report_says_what_each_root_did_also_when_it_failed() {
 }
 
 #[test]
+fn an_apply_says_when_its_code_is_not_that_of_its_commit() {
+    let Some(repo) = Repo::governed("gate: never", &[]) else { return };
+    repo.change("app", &data("a", "1"));
+    repo.put("notes.md", "no part of a root");
+    assert_eq!(repo.wave(0)["notices"], Value::Null);
+    repo.root("app", &data("a", "2"));
+    assert_eq!(repo.wave(0)["notices"], json!(["this run has edits that are in no commit: app/main.tf"]));
+}
+
+#[test]
 fn waves_apply_in_turn_with_either_binary() {
     for binary in ["tofu", "terraform"] {
         let Some(repo) = Repo::governed(&format!("binary: {binary}"), &[binary]) else { return };

@@ -37,6 +37,12 @@ fn without_a_service_names_are_matched_and_every_view_says_so() {
         ("Tags in envs/prod/search, and aws_s3_bucket.legacy_index_2", 2),
         ("Removes an old bucket in envs/prod/search.", 1),
         (&format!("`AWS_S3_BUCKET.legacy_index`, and {replaced}."), 0),
+        ("Removes aws_s3_bucket.other, and tidies envs/prod/search/old.", 2),
+        ("Drops aws_s3_bucket.legacy_index[0] and module.a[0].aws_s3_bucket.legacy_index", 2),
+        ("- Drops the **aws_s3_bucket**.\r\n", 1),
+        ("<!-- What do you destroy, as aws_s3_bucket.legacy_index? --> A dropdown for envs/prod/search", 2),
+        (r"aws\_s3\_bucket.legacy\_index", 1),
+        ("__aws_s3_bucket.legacy_index__.", 1),
         ("Bump tags", 2),
     ] {
         repo.write("event.json", json!({"pull_request": {"title": "A change", "body": text}}).to_string());
@@ -59,6 +65,19 @@ fn without_a_service_names_are_matched_and_every_view_says_so() {
     StandIn::start(&mut repo, false)
         .set("pulls/1", json!({"title": "Remove aws_s3_bucket.legacy_index", "body": null}));
     assert_eq!(list(&check(&repo, "TG_PR=1 CHECK")["unmentioned"]).len(), 1);
+    let cut = "CI_MERGE_REQUEST_TITLE=Remove CI_MERGE_REQUEST_DESCRIPTION_IS_TRUNCATED";
+    assert_eq!(list(&check(&repo, &format!("TG_PR=1 {cut}=false CHECK"))["unmentioned"]).len(), 2);
+    assert_eq!(list(&check(&repo, &format!("TG_PR=1 {cut}=true CHECK"))["unmentioned"]).len(), 1);
+}
+
+#[test]
+fn a_root_without_a_plan_is_not_said_to_destroy_nothing() {
+    let Some(repo) = Repo::governed("", &[]) else { return };
+    repo.root("broken", "resource {");
+    repo.plan("", 1);
+    repo.run("terragucci respond description --report ../out/report.json --mode apply --title Bump").exits(0);
+    assert_eq!(repo.json()["intent"]["status"], "not-confident");
+    assert_has(&repo.read("out/note.md"), "no destroy or replacement was seen; 1 root could not be checked");
 }
 
 #[test]

@@ -38,6 +38,7 @@ fn a_copy_comes_up_behind_its_gate_and_goes_without_touching_the_original() {
     // With this flag, `init` would take over any state that it found.
     let up = "TF_CLI_ARGS_init=-force-copy COPY up --pr 1";
     assert_has(&ephemeral(&repo, up, 3).stderr, "terragucci approve ephemeral 1 --plan");
+    assert_has(&repo.run("terragucci approve").exits(2).stderr, "these wait: ephemeral 1 (");
     assert_has(&repo.approve("ephemeral 1").stdout, "3 to create");
     assert_has(&ephemeral(&repo, up, 0).stdout, "is live until");
     let real_id =
@@ -57,10 +58,10 @@ fn a_copy_comes_up_behind_its_gate_and_goes_without_touching_the_original() {
     );
     ephemeral(&repo, up, 0);
     assert_eq!(listed()[0]["expires"], live["expires"]);
-    repo.stage("tf-plan", "STAGE --bucket ../store", 0);
     repo.run("terragucci audit --bucket ../store -o ../a && terragucci estate --bucket ../store -o ../e").exits(0);
     let estate = read_json(repo.path("e/estate.json"));
     assert_valid(&estate);
+    assert_valid(&read_json(repo.path("store/index.json")));
     assert_eq!((&estate["totals"]["ephemeral"], &estate["projects"][0]["ephemeral"]), (&json!(1), &listed()));
     assert_has(&repo.read("a/audit.jsonl"), "\"kind\":\"ephemeral-apply\"");
 
@@ -75,6 +76,7 @@ fn a_copy_comes_up_behind_its_gate_and_goes_without_touching_the_original() {
     assert_has(&ephemeral(&repo, "COPY sweep", 0).stdout, "Left alone: 1 live");
     ephemeral(&repo, "FAIL=1 COPY down --pr 1", 1);
     assert_eq!(listed()[0]["status"], "destroy-failed");
+    assert_has(&repo.run("terragucci estate --bucket ../store -o ../e").stdout, "1 failed teardown");
     assert_has(&repo.read("repo/net/terraform-pr-1.tfstate"), "terraform_data");
     forge.set("pulls/1", json!({"state": "closed"}));
     ephemeral(&repo, "COPY sweep", 0);
@@ -97,6 +99,7 @@ fn a_copy_that_could_reach_a_real_state_or_object_is_refused() {
         ("app", backend("\"pg\" {}"), "", 2, "its backend is pg"),
         ("app", backend("\"s3\" { bucket = \"b\" }"), "", 2, "`key` is not plain text"),
         ("twin", backend("\"local\" { path = \"../app/terraform-pr-1.tfstate\" }"), "", 2, "would be that of twin"),
+        ("app", backend("\"local\" {}"), "TF_CLI_ARGS_apply=\"-lock=false '--state-out=x'\"", 2, "names a state"),
         ("app", backend("\"local\" {}"), "TF_WORKSPACE=prod", 1, "not the copy's own"),
         (
             "app",
@@ -112,6 +115,50 @@ fn a_copy_that_could_reach_a_real_state_or_object_is_refused() {
         repo.run("git reset -q --hard main").exits(0);
     }
     assert_eq!((copies(&repo).as_str(), repo.ledger("tf-ephemeral/started").len()), ("", 0));
+    repo.run("ln -s terraform.tfstate app/terraform-pr-1.tfstate").exits(0);
+    assert_has(&ephemeral(&repo, "COPY up --pr 1", 1).stderr, "its state is not empty");
+}
+
+#[test]
+fn a_copy_whose_state_moved_or_vanished_is_not_taken_for_destroyed() {
+    let Some(repo) = Repo::governed("ephemeral: {roots: [app]}", &[]) else { return };
+    let code = |path: &str| format!("terraform {{\n backend \"local\" {{ path = \"{path}\" }}\n}}\n{}", data("a", "1"));
+    repo.put("app/main.tf", &code("a.tfstate"));
+    repo.commit();
+    ephemeral(&repo, "COPY up --pr 1 && COPY up --pr 2", 0);
+    repo.put("app/main.tf", &code("b.tfstate"));
+    repo.commit();
+    for line in ["COPY up --pr 1", "COPY down --pr 1 --head HEAD"] {
+        assert_has(&ephemeral(&repo, line, 1).stdout, "a-pr-1.tfstate, and this run would use");
+    }
+    repo.edit_ledger("sed -i 's/\"commit\":\"[0-9a-f]*/\"commit\":\"gone/' _gates/tf-ephemeral/*.jsonl");
+    assert_has(&ephemeral(&repo, "COPY down --pr 1", 1).stderr, "--head");
+    ephemeral(&repo, "COPY down --pr 1 --head HEAD^", 0);
+    assert!(!repo.read("repo/app/a-pr-1.tfstate").contains("terraform_data"));
+
+    repo.run("rm app/a-pr-2.tfstate").exits(0);
+    assert_has(&ephemeral(&repo, "COPY down --pr 2 --head HEAD^", 1).stdout, "a-pr-2.tfstate is gone");
+    ephemeral(&repo, "COPY down --pr 2 --forget", 0);
+    assert_has(&ephemeral(&repo, "COPY sweep", 0).stdout, "Left alone: 0 live");
+}
+
+#[test]
+fn a_copy_has_its_submodules_and_its_code_and_steps_know_what_it_is() {
+    let step = |when| {
+        format!("- {{name: s, {when}, run: 'echo $TG_STEP $TG_EPHEMERAL $TERRAGUCCI_EPHEMERAL_SUFFIX >> ~/steps'}}\n")
+    };
+    let config = format!("ephemeral: {{roots: [app]}}\nsteps:\n{}{}", step("before: plan"), step("after: apply"));
+    let Some(repo) = Repo::governed(&config, &[]) else { return };
+    repo.write("module/main.tf", format!("variable \"name\" {{}}\n{}", data("a", "var.name")));
+    repo.run("(cd ../module && git init -q && git add . && git commit -qm m) && git -c protocol.file.allow=always submodule -q add $HOME/module m").exits(0);
+    let call = "module \"m\" {\n source = \"../m\"\n name = \"web${var.terragucci_ephemeral_suffix}\"\n}\n";
+    repo.change("app", &format!("variable \"terragucci_ephemeral_suffix\" {{ default = \"\" }}\n{call}"));
+    ephemeral(&repo, "COPY up --pr 7", 0);
+    assert_has(&copies(&repo), "web-pr-7");
+    ephemeral(&repo, "COPY down --pr 7", 0);
+    assert_eq!(repo.read("steps"), "before-plan up -pr-7\nafter-apply up -pr-7\nbefore-plan down -pr-7\n");
+    repo.run("git submodule -q deinit m").exits(0);
+    assert_has(&ephemeral(&repo, "COPY up --pr 7", 1).stderr, "the submodule m is left out");
 }
 
 #[test]
@@ -138,7 +185,12 @@ fn copies_on_s3_have_keys_of_their_own_and_are_swept_when_they_expire() {
     repo.put("app/terragrunt.hcl", &unit("-pr-3"));
     repo.commit();
     assert_has(&ephemeral(&repo, "COPY up --pr 3", 2).stderr, "TERRAGUCCI_EPHEMERAL_SUFFIX");
-    repo.put("app/terragrunt.hcl", &unit("${get_env(\"TERRAGUCCI_EPHEMERAL_SUFFIX\", \"\")}"));
+    let unit = unit("${get_env(\"TERRAGUCCI_EPHEMERAL_SUFFIX\", \"\")}");
+    let flag = "terraform {\n extra_arguments \"x\" {\n commands = [\"apply\"]\n arguments = [\"-state=real\"]\n }\n}";
+    repo.put("app/terragrunt.hcl", &(unit.clone() + flag));
+    repo.commit();
+    assert_has(&ephemeral(&repo, "COPY up --pr 3", 2).stderr, "name a state");
+    repo.put("app/terragrunt.hcl", &unit);
     repo.commit();
     ephemeral(&repo, "COPY up --pr 3", 0);
     assert_has(&copies(&repo), "terraform_data");
@@ -147,4 +199,17 @@ fn copies_on_s3_have_keys_of_their_own_and_are_swept_when_they_expire() {
     ephemeral(&repo, "COPY sweep", 0);
     assert!(!(state("app-pr-2.tfstate") + &copies(&repo)).contains("terraform_data"));
     assert_eq!((state("app.tfstate"), &repo.ledger("tf-ephemeral/done")[3]["reason"]), (real, &json!("expired")));
+}
+
+#[test]
+fn a_unit_needs_the_copies_that_it_reads() {
+    let Some(repo) = Repo::governed("ephemeral: {roots: [app]}", &["terragrunt"]) else { return };
+    let path =
+        "${get_env(\"HOME\")}/${basename(get_terragrunt_dir())}${get_env(\"TERRAGUCCI_EPHEMERAL_SUFFIX\", \"\")}";
+    let state = format!("remote_state {{\n backend = \"local\"\n config = {{ path = \"{path}\" }}\n}}\n");
+    repo.put("net/terragrunt.hcl", &state);
+    repo.put("app/terragrunt.hcl", &(state + "dependency \"net\" { config_path = \"../net\" }"));
+    ["net", "app"].iter().for_each(|unit| repo.root(unit, &data("a", "1")));
+    repo.commit();
+    assert_has(&ephemeral(&repo, "COPY up --pr 1", 2).stderr, "it reads the copy of net, and there is none");
 }

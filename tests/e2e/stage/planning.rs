@@ -218,6 +218,19 @@ fn drift_is_found_with_a_real_provider_from_a_shared_cache() {
     assert_has(&repo.shell("find .cache/terragucci/plugins").stdout, "hashicorp/local/");
     assert_eq!(root(&report, "a")["timings"]["resources"][0]["address"], "local_file.motd");
     assert_has(root(&report, "a")["timings"]["provider_init"][0]["provider"].as_str().unwrap(), "hashicorp/local");
+
+    repo.shell("terragucci upload out").exits(0);
+    let drifted_after = |flags: &str| {
+        repo.stage("tf-drift", &format!("unset SOURCE_DATE_EPOCH; STAGE {flags}"), 0);
+        repo.shell("terragucci upload out && terragucci estate --out estate").exits(0);
+        read_json(repo.path("estate/estate.json"))["projects"][0]["drift_open"]["roots"].clone()
+    };
+    for flags in ["--root a,c", "--layers a"] {
+        assert_eq!(drifted_after(flags), json!(["b"]), "a check cleared a root that it left out");
+        assert_has(&repo.read("out/issue.md"), "this check covers only a");
+    }
+    repo.apply("tofu", "b");
+    assert_eq!(drifted_after("--root 'b*'"), Value::Null);
 }
 
 /// No provider at hand reads `null` back as empty, so a script stands in for the binary.

@@ -115,7 +115,13 @@ impl<'a> Job<'a> {
             let repository = &self.planner.survey.repository;
             let estate = repository.live_module(self.root).and_then(|module| module.estate.as_deref());
             let backend = estate.map_or_else(|| backend_in(self.planner.place, folder, data), Backend::of_estate);
-            repository.copy.iter().try_for_each(|copy| copy.check(self.root, &backend))?;
+            if let Some(copy) = &repository.copy {
+                copy.check(self.root, &backend)?;
+                let location = backend.location().unwrap_or_default();
+                let is_missing = location.starts_with('/') && !Path::new(&location).exists();
+                let is_empty = self.attempt.facts.as_ref().is_none_or(|facts| !facts.had_state);
+                copy.check_state(self.root, &location, is_empty, is_missing)?;
+            }
             let mut saved = Saved::new(&self.folder, backend)?;
             saved.orders = orders;
             locked(&self.planner.saved).insert(self.root.into(), saved);

@@ -40,9 +40,12 @@ pub(super) fn plan(mut job: Job<'_>, earlier: Earlier<'_>) -> Done {
     }
     let mut ended = run_commands(&mut job, node, earlier);
     if let Some(error) = ended.as_mut().err().filter(|_| job.is_apply() && !unapplied.is_empty()) {
-        *error = format!("it reads the state of {}, whose wave has not applied\n{error}", listed(unapplied.iter(), 5))
-            .trim_end()
-            .into();
+        let upstreams = listed(unapplied.iter(), 5);
+        let cause = match job.planner.survey.repository.copy {
+            Some(_) => format!("a copy reads the real state of {upstreams}, which has not been applied"),
+            None => format!("it reads the state of {upstreams}, whose wave has not applied"),
+        };
+        *error = format!("{cause}\n{error}").trim_end().into();
     }
     Done { attempt: Some(job.finish(ended)), ..Done::default() }
 }

@@ -135,3 +135,13 @@ pub fn deletions(repository: &Repository, base: &Base, place: &Workplace) -> Opt
     (!removed.is_empty())
         .then(|| format!("this commit deletes {paths}; whatever their states still hold is left running"))
 }
+
+/// For an apply, which the ledger and the store record under its commit: a notice on the roots that are otherwise there.
+pub fn uncommitted(repository: &Repository, place: &Workplace) -> Option<String> {
+    let changes = Changes::since(&Base::new("HEAD".into(), &place.top)).ok()?;
+    let (parts, mut files) = (repository.graph.parts(), changes.files);
+    // `init` adds to a lock file, and a local state may be tracked.
+    files.retain(|path| file_name(path) != LOCK_FILE && !path.contains(".tfstate"));
+    files.retain(|path| parts.contains(path.as_str()) || parts.contains(parent(path)));
+    (!files.is_empty()).then(|| format!("this run has edits that are in no commit: {}", listed(files.iter(), 20)))
+}

@@ -5,7 +5,7 @@ use std::fs;
 
 use terragucci_core::Error;
 use terragucci_core::schema::Stage;
-use terragucci_core::stage::ephemeral::{Copy, SUFFIX_VARIABLE, backend_settings};
+use terragucci_core::stage::ephemeral::{Copy, LiveRoot, SUFFIX_VARIABLE, backend_settings, names_a_state};
 use terragucci_core::stage::graph::Selection;
 use terragucci_core::stage::paths::resolved;
 use terragucci_core::stage::settings::Settings;
@@ -16,6 +16,8 @@ use crate::args::RepositoryArgs;
 use crate::stage::tools::Terragrunt;
 use crate::stage::{Base, Workplace, workplace};
 
+const NO_STATE_FLAG: &str = "take out `-state` and `-state-out`, and give the backend a `path`";
+
 impl Survey {
     /// `place` is [that of the copy](Workplace::of_copy), and `base` is in the lasting checkout.
     pub fn of_copy(
@@ -23,14 +25,22 @@ impl Survey {
         place: &Workplace,
         base: Base,
         settings: Settings,
+        applied: BTreeMap<String, LiveRoot>,
         wanted: &dyn Fn(&str) -> bool,
     ) -> Result<Self> {
+        let mut variables = crate::settings::variables().into_iter();
+        if let Some((name, _)) = variables.find(|(name, flags)| name.starts_with("TF_CLI_ARGS") && names_a_state(flags))
+        {
+            return Err(
+                Error::io(format!("{name} names a state, which a copy would then share")).with_hint(NO_STATE_FLAG)
+            );
+        }
         let checkout = base.top().to_string_lossy().into_owned();
         let judged = Judged { base: Some(base), settings, policy_place: PolicyPlace::Base, notices: Vec::new() };
         let mut survey = Self::judged(args, place, Stage::Apply, judged)?;
         survey.selection = Selection::all(&survey.repository.graph, "it is in `ephemeral.roots`");
         survey.selection.roots.retain(|path, _| wanted(path));
-        let mut copy = Copy { suffix: place.copy_suffix.clone().unwrap_or_default(), ..Copy::default() };
+        let mut copy = Copy { suffix: place.copy_suffix.clone().unwrap_or_default(), applied, ..Copy::default() };
         let mut layers = BTreeMap::<_, BTreeSet<_>>::new();
         for root in survey.selection.roots.keys() {
             layers.entry(survey.repository.graph.roots[root].wave).or_default().insert(root.clone());
@@ -45,7 +55,7 @@ impl Survey {
                     }
                     copy.settings.insert(root.clone(), settings);
                 }
-                None => survey.check_unit(root, place, &copy.suffix).map_err(|error| error.about(root))?,
+                None => survey.check_unit(root, place, &copy).map_err(|error| error.about(root))?,
             }
         }
         survey.bring_local_states(place, &checkout);
@@ -71,24 +81,41 @@ impl Survey {
         })
     }
 
-    fn check_unit(&self, root: &str, place: &Workplace, suffix: &str) -> Result<()> {
+    fn check_unit(&self, root: &str, place: &Workplace, copy: &Copy) -> Result<()> {
         let (repository, unit) = (&self.repository, &self.repository.units[root]);
+        let (suffix, is_new) = (&copy.suffix, !copy.applied.contains_key(root));
         let (terragrunt, _) =
             Terragrunt::for_unit(place, &self.binaries, &repository.settings, unit, None).map_err(Error::io)?;
         let original = terragrunt.for_original().render_offline(&place.top, root).map_err(Error::io)?;
-        let (state, file) =
-            unit.rendered.as_ref().map(|it| (it.state.as_ref(), it.state_file.as_ref())).unwrap_or_default();
-        if !state.is_some_and(|state| state.key.contains(suffix) && Some(state) != original.state.as_ref()) {
-            return Err(Error::io("it cannot be copied, because its copy would use the same state")
+        let rendered = unit.rendered.clone().unwrap_or_default();
+        let refusal = |cause: &str| Error::io(format!("it cannot be copied, because {cause}"));
+        if !rendered
+            .state
+            .as_ref()
+            .is_some_and(|state| state.key.contains(suffix) && Some(state) != original.state.as_ref())
+        {
+            return Err(refusal("it has no `remote_state` that is the copy's own")
                 .with_hint(format!("end the key of its `remote_state` in get_env(\"{SUFFIX_VARIABLE}\", \"\")")));
         }
-        match file.filter(|file| !file.starts_with('/')) {
-            Some(_) => {
-                Err(Error::io("it cannot be copied, because its local state would be lost with the copy's code")
-                    .with_hint("give it an absolute path"))
-            }
-            None => Ok(()),
+        if rendered.has_state_flag {
+            return Err(refusal("its `extra_arguments` name a state").with_hint(NO_STATE_FLAG));
         }
+        let is_left_out = |upstream: &&String| {
+            let state = repository.units.get(*upstream).and_then(|unit| unit.rendered.as_ref()?.state.as_ref());
+            state.is_some_and(|state| state.key.contains(suffix))
+                && !repository.settings.ephemeral.iter().any(|it| it.roots.matches(upstream))
+        };
+        let mut upstreams = rendered.dependencies.iter().filter(|it| it.takes_outputs()).map(|it| &it.upstream);
+        if let Some(upstream) = upstreams.find(is_left_out).filter(|_| is_new) {
+            return Err(refusal(&format!("it reads the copy of {upstream}, and there is none"))
+                .with_hint("add that to `ephemeral.roots`"));
+        }
+        if rendered.state_file.is_some_and(|file| !file.starts_with('/')) {
+            return Err(
+                refusal("its local state would be lost with the copy's code").with_hint("give it an absolute path")
+            );
+        }
+        Ok(())
     }
 
     /// Git has no local state, and a copy may read one. It gets a duplicate, which nothing that it does can harm.

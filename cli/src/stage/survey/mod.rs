@@ -12,6 +12,7 @@ use terragucci_core::stage::graph::{Order, Selection, discover_roots, plain_grap
 use terragucci_core::stage::paths::{ancestors, resolved};
 use terragucci_core::stage::report::Repository;
 use terragucci_core::stage::settings::Settings;
+use terragucci_core::view::listed;
 use terragucci_core::{Error, Forge};
 
 pub use self::config::{PolicyPlace, settings_at};
@@ -68,6 +69,7 @@ impl Survey {
             survey
                 .notices
                 .extend(changes::deletions(&survey.repository, base, place).filter(|_| args.layers.is_none()));
+            survey.notices.extend(changes::uncommitted(&survey.repository, place));
         }
         Ok(survey)
     }
@@ -109,6 +111,11 @@ impl Survey {
             return Err(no_roots(&repository, place));
         }
         narrow(&mut selection, &repository, &Globs::new(&args.root)?)?;
+        if is_drift && (selection.roots.len() < repository.graph.roots.len() || !repository.has_every_root) {
+            run.only_roots =
+                if layers.is_empty() { args.root.clone() } else { selection.roots.keys().cloned().collect() };
+            notices.push(format!("this check covers only {}", listed(run.only_roots.iter(), 20)));
+        }
         let faults = repository.graph.roots.values().filter_map(|node| node.fault.as_ref());
         let faults: std::collections::BTreeSet<_> = faults.filter(|_| repository.units.is_empty()).collect();
         repository.graph.warnings.iter().chain(faults).for_each(|warning| console::warning(warning));
@@ -148,11 +155,11 @@ fn base_of_apply(place: &Workplace) -> Result<Base> {
 }
 
 /// `a,b;c`.
-fn layers(listed: &str) -> Vec<Vec<String>> {
+fn layers(written: &str) -> Vec<Vec<String>> {
     let layer = |layer: &str| {
         layer.split(',').map(str::trim).filter(|root| !root.is_empty()).map(|root| resolved(".", root)).collect()
     };
-    listed.split(';').map(layer).filter(|layer: &Vec<_>| !layer.is_empty()).collect()
+    written.split(';').map(layer).filter(|layer: &Vec<_>| !layer.is_empty()).collect()
 }
 
 fn add_roots(repository: &mut Repository, layers: &[Vec<String>], place: &Workplace) -> Result<()> {

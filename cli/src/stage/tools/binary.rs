@@ -48,7 +48,7 @@ impl<'a> Binary<'a> {
         let mut command = child::command(&self.program);
         command.current_dir(&self.place.top).arg(format!("-chdir={}", folder.display()));
         telemetry::withhold_exporter(&mut command);
-        self.place.set_data_folder(&mut command, root);
+        self.place.set_variables(&mut command, root);
         command
     }
 

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use terragucci_core::schema::{self, TerragruntBinary};
 use terragucci_core::stage::code::LOCK_FILE;
-use terragucci_core::stage::ephemeral::SUFFIX_VARIABLE;
+use terragucci_core::stage::ephemeral::SUFFIX_VARIABLES;
 use terragucci_core::stage::pins::Pin;
 use terragucci_core::stage::report::Repository;
 use terragucci_core::stage::settings::Settings;
@@ -90,7 +90,7 @@ impl<'a> Terragrunt<'a> {
             .env("TG_NO_DEPENDENCY_FETCH_OUTPUT_FROM_STATE", "true")
             .env_remove("TF_DATA_DIR");
         if let Some(suffix) = &self.place.copy_suffix {
-            command.env(SUFFIX_VARIABLE, if self.is_original { "" } else { suffix });
+            command.envs(SUFFIX_VARIABLES.map(|name| (name, if self.is_original { "" } else { suffix })));
         }
         let orders = Orders { binary: self.binary.clone(), ..orders };
         command.env(wrapper::ORDERS, serde_json::to_string(&orders).map_err(|_| "a path is not UTF-8")?);

@@ -10,6 +10,8 @@ record! {
         pub reports: Vec<Row>,
         /// Extension.
         pub left_out: Option<LeftOut> = default,
+        /// Extension: in the top index, the projects that have a list of copies, and so perhaps no run.
+        pub projects_with_copies: Vec<String> = default,
     }
 }
 
@@ -79,10 +81,12 @@ record! {
         /// When the drift that is open was first found.
         pub drift_since: Option<String> = default,
         pub drift_cleared: Option<EarlierDrift> = default,
-        /// Extension: drift that stays open, because this check failed for its roots.
+        /// Extension: drift that stays open, because this check failed for its roots or left them out.
         pub drift_unchecked: Option<EarlierDrift> = default,
         /// Extension: in a check, at most 50 of the roots that failed.
         pub failed_roots: Vec<String> = default,
+        /// Extension: in a check that left roots out, the globs of those that it covers.
+        pub only_roots: Vec<String> = default,
         /// At most 50 destroys and replacements, as `root: address`.
         pub destroys: Vec<String>,
         /// How many there are, when `destroys` has fewer.

@@ -18,6 +18,9 @@ pub struct EventRoot {
     pub root: String,
     pub location: String,
     pub result: String,
+    /// Ours. This apply changed a resource, so there is a state from now on.
+    #[serde(rename = "wroteState", skip_serializing_if = "std::ops::Not::not")]
+    pub wrote_state: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -75,8 +78,15 @@ impl Event {
 #[derive(Default)]
 pub struct Live {
     pub environment: Environment,
-    /// By root, the commit that last applied it. A later one may no longer have the root.
-    pub commits: BTreeMap<String, String>,
+    pub roots: BTreeMap<String, LiveRoot>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct LiveRoot {
+    /// The one that last applied it. A later one may no longer have the root.
+    pub commit: String,
+    pub location: String,
+    pub has_state: bool,
 }
 
 /// Any apply, even one that failed, adds its roots. Only a destroy of all of them ends a copy.
@@ -93,17 +103,20 @@ pub fn live_copies(ledger: &Ledger) -> BTreeMap<u64, Live> {
                 .into_iter()
                 .for_each(|it| it.environment.status = EnvironmentStatus::DestroyFailed),
             Event::START | Event::APPLY => {
-                let Live { environment: own, commits } = copies.entry(event.pr).or_default();
-                let mut roots: BTreeMap<_, _> = own.roots.drain(..).map(|it| (it.root, it.location)).collect();
-                commits.extend(event.roots.iter().map(|it| (it.root.clone(), event.commit.clone())));
-                roots.extend(event.roots.into_iter().map(|it| (it.root, it.location)));
+                let Live { environment: own, roots } = copies.entry(event.pr).or_default();
+                for EventRoot { root, location, wrote_state, .. } in event.roots {
+                    let has_state = wrote_state || roots.get(&root).is_some_and(|earlier| earlier.has_state);
+                    roots.insert(root, LiveRoot { commit: event.commit.clone(), location, has_state });
+                }
+                let listed = |(root, live): (&String, &LiveRoot)| CopiedRoot {
+                    root: root.clone(),
+                    location: live.location.clone(),
+                    ..CopiedRoot::default()
+                };
                 *own = Environment {
                     pull_request: event.pr,
                     suffix: event.suffix,
-                    roots: roots
-                        .into_iter()
-                        .map(|(root, location)| CopiedRoot { root, location, ..CopiedRoot::default() })
-                        .collect(),
+                    roots: roots.iter().map(listed).collect(),
                     commit: event.commit,
                     expires: event.expires_at.unwrap_or(event.timestamp.clone()),
                     applied: event.timestamp,

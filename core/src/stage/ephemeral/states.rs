@@ -41,3 +41,10 @@ pub fn backend_settings(module: &Module, folder: &str, suffix: &str) -> Result<V
         kind => Err(refuse(format!("its backend is {kind}"), "a copy needs s3, gcs, azurerm, local or GitLab's state")),
     }
 }
+
+/// Whether flags hold `-state` or `-state-out`, which overrule a local backend without `init` knowing.
+pub fn names_a_state(flags: &str) -> bool {
+    let flags = flags.replace(['"', '\'', '\\'], "");
+    let mut names = flags.split_whitespace().filter_map(|word| word.strip_prefix('-')?.split('=').next());
+    names.any(|name| matches!(name.trim_start_matches('-'), "state" | "state-out"))
+}

@@ -19,6 +19,8 @@ pub struct Rendered {
     /// The `path` of a local backend.
     pub state_file: Option<String>,
     pub uses_gitlab_state: bool,
+    /// Its `extra_arguments` overrule that path.
+    pub has_state_flag: bool,
     /// Each text among its locals and inputs, with the name that it stands under.
     pub input_texts: Vec<(String, String)>,
 }
@@ -81,7 +83,8 @@ impl Rendered {
             arguments.map(|argument| argument.trim_start_matches("-var-file=")).filter(|name| name.contains(".tfvars"));
         let settings = state["config"].as_object().into_iter().flatten();
         let settings = settings.filter_map(|(name, value)| Some((name.clone(), Some(value.as_str()?.to_owned()))));
-        let mut input_texts = Vec::new();
+        let (mut input_texts, mut extra_texts) = (Vec::new(), Vec::new());
+        add_texts("", &config["terraform"]["extra_arguments"], &mut extra_texts);
         add_texts("", &config["locals"], &mut input_texts);
         add_texts("", &config["inputs"], &mut input_texts);
         Some(Self {
@@ -101,6 +104,7 @@ impl Rendered {
                 .map(|it| it.name()),
             state_file: state["config"]["path"].as_str().filter(|_| state["backend"] == "local").map(local),
             uses_gitlab_state: state["config"]["address"].as_str().is_some_and(crate::stage::code::is_gitlab_state),
+            has_state_flag: extra_texts.iter().any(|(_, text)| crate::stage::ephemeral::names_a_state(text)),
             input_texts,
         })
     }

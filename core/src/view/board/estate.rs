@@ -13,10 +13,13 @@ pub(super) fn board(estate: &Estate) -> Board {
     let unreadable = estate.projects.iter().filter(|project| project.error.is_some()).count() as u64;
     let hosts =
         estate.projects.iter().filter_map(|project| project.fleet.as_ref()?.failed).fold(0, u64::saturating_add);
+    let undestroyed = estate.projects.iter().flat_map(|project| &project.ephemeral);
+    let undestroyed = undestroyed.filter(|copy| copy.status == EnvironmentStatus::DestroyFailed).count() as u64;
     let findings = [
         (Tone::Danger, unreadable, "unreadable project"),
         (Tone::Danger, totals.failed_roots.saturating_sub(hosts), "failed root"),
         (Tone::Danger, hosts, "failed host"),
+        (Tone::Danger, undestroyed, "failed teardown"),
         (Tone::Caution, totals.waiting, "waiting wave"),
         (Tone::Caution, totals.drifted_roots, "drifted root"),
         (Tone::Caution, stale().count() as u64, "stale read"),
@@ -24,6 +27,8 @@ pub(super) fn board(estate: &Estate) -> Board {
     let findings = || findings.iter().filter(|(_, found, _)| *found > 0);
     let headline = joined(findings().map(|(_, found, noun)| count(*found, noun)).collect());
     let resources = totals.resources.map(|all| format!(", {}", count(all, "resource"))).unwrap_or_default();
+    let environments =
+        (totals.ephemeral > 0).then(|| format!(", {}", count(totals.ephemeral, "ephemeral environment")));
     let edge = |(project, edge): (&Project, &Edge)| {
         let run = |run: &Option<EdgeRun>| {
             run.as_ref().map_or(Cell::Empty, |run| linked(&time(&run.finished).words(), run.report.as_ref()))
@@ -57,7 +62,7 @@ pub(super) fn board(estate: &Estate) -> Board {
         ],
         tone: findings().map(|(tone, ..)| *tone).max().unwrap_or(Tone::Good),
         headline: if headline.is_empty() { "Nothing waits, has drifted or has failed".into() } else { headline },
-        scope: count(totals.projects, "project") + &resources,
+        scope: count(totals.projects, "project") + &resources + &environments.unwrap_or_default(),
         caveats: estate.caveats.clone(),
         panels,
     }
