@@ -127,3 +127,13 @@ fn a_deposed_object_and_a_deferred_action_are_compared_too() {
     let text = text(&Run::of([("a", plan([]))]), &new);
     ["00000001", "action.x.b"].iter().for_each(|part| assert_has(&text, part));
 }
+
+#[test]
+fn a_keyed_report_and_a_plain_one_are_not_said_to_be_the_same() {
+    let (sandbox, fleet) = (Sandbox::new(), fixture("fleet/before"));
+    sandbox.shell(&format!("terragucci report {fleet:?} -o old; TERRAGUCCI_DIGEST_KEY=a-long-enough-key terragucci report {fleet:?} -o new")).exits(0);
+    let found: Value = serde_json::from_str(&sandbox.shell("terragucci diff old new --format json").stdout).unwrap();
+    assert_valid(&found);
+    assert_eq!(found["uncertain"], true);
+    assert_has(&sandbox.shell("terragucci diff old new").stdout, "Nothing that the reports show moved");
+}

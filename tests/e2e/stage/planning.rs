@@ -223,6 +223,7 @@ fn drift_is_found_with_a_real_provider_from_a_shared_cache() {
     let drifted_after = |flags: &str| {
         repo.stage("tf-drift", &format!("unset SOURCE_DATE_EPOCH; STAGE {flags}"), 0);
         repo.shell("terragucci upload out && terragucci estate --out estate").exits(0);
+        assert_valid(&read_json(repo.path("terragucci-store/index.json")));
         read_json(repo.path("estate/estate.json"))["projects"][0]["drift_open"]["roots"].clone()
     };
     for flags in ["--root a,c", "--layers a"] {
