@@ -19,8 +19,8 @@ function measure({ command, writes, env, prepare }) {
     env: { ...process.env, ...env },
   });
   const elapsed = (performance.now() - start) / 1000;
-  // For terragucci, 1 is a report with a failed host, or a comparison that found something.
-  if (ran.status !== 0 && !(ran.status === 1 && command[0].endsWith("terragucci")))
+  // 1 is a report with a failed host, or a comparison that found something.
+  if (ran.status !== 0 && !(ran.status === 1 && ["report", "diff"].includes(command[1])))
     throw new Error(`${command[0]}: ${ran.error ?? ran.stderr}`);
   return { seconds: elapsed, megabytes: GNU_TIME ? Number(ran.stderr.trim().split("\n").at(-1)) / 1024 : NaN };
 }

@@ -18,7 +18,7 @@ function write(path, document) {
 }
 
 function place(number, stage) {
-  const [finished, commit] = [new Date(now - number * STEP).toISOString(), String(number).padStart(40, "0")];
+  const [finished, commit] = [new Date(now - number * STEP).toISOString(), String(number + 100).padStart(40, "0")];
   return { finished, commit, path: `${finished.slice(0, 7).replace("-", "/")}/${commit}/${stage}` };
 }
 
@@ -44,10 +44,15 @@ function summaries(store, projects) {
   return { command: [binary, "estate", "--bucket", store, "--out", join(store, "copy")] };
 }
 
-/** A store of so many applies, indexed by the product, and the command that adds one more to a copy of it. */
-function uploading(work, count) {
-  const [store, copy, run] = ["", "-copy", "-run"].map((ending) => join(work, `runs-${count}${ending}`));
+/** A store of so many applies, indexed by the product, and the command that adds one more each time. */
+function uploading(work, count, changes) {
+  const [store, run] = ["", "-run"].map((ending) => join(work, `runs-${count}-${changes}${ending}`));
   const report = sample(`${applied.path}/report.json`);
+  const root = report.roots.find((it) => it.applied_changes?.length > 0);
+  root.applied_changes = Array.from({ length: changes }, (_, n) => ({
+    ...root.applied_changes[0],
+    address: `a.b[${n}]`,
+  }));
   const reportOf = ({ finished, commit }) => ({ ...report, run: { ...report.run, finished, commit } });
   for (let number = 1; number <= count; number++) {
     const [own, before] = [number, number + 1].map((it) => place(it, `tf-apply-wave-${applied.wave}`));
@@ -61,9 +66,9 @@ function uploading(work, count) {
   if (spawnSync(binary, ["reindex", "--bucket", store], { stdio: "inherit" }).status !== 0)
     throw new Error("reindex failed");
   cpSync(join(SAMPLE, applied.path), run, { recursive: true });
-  write(join(run, "report.json"), reportOf(place(0)));
-  const prepare = () => spawnSync("cp", ["-Rl", store, copy]);
-  return { command: [binary, "upload", run, "--bucket", copy], writes: copy, prepare };
+  let added = 0;
+  const prepare = () => write(join(run, "report.json"), reportOf(place(-++added)));
+  return { command: [binary, "upload", run, "--bucket", store], prepare };
 }
 
 function table(sizes, noun, contender) {
@@ -76,5 +81,10 @@ export const store = (work) => ({
   "The estate, with 500 runs in each project": table([10, 100], "projects", (count) =>
     summaries(join(work, `estate-${count}`), count),
   ),
-  "One upload of an apply": table([500, 50, 2000], "stored runs", (count) => uploading(work, count)),
+  "One upload, with 1 change in each run": table([500, 50, 2000], "stored runs", (count) => uploading(work, count, 1)),
+  "One upload, with 50 changes in each run, which fills the list of changes": table(
+    [500, 2000],
+    "stored runs",
+    (count) => uploading(work, count, 50),
+  ),
 });

@@ -45,6 +45,10 @@ test("the index is searched, keeps the search in its address, and compares a run
   const page = await open(t, join(store, "index.html"));
   assert.equal(await rows(page, "runs").count(), read("index.json").reports.length);
   await sees(page, "host runs");
+  assert.ok(
+    await page.locator("#runs .table").evaluate((it) => it.scrollWidth <= it.clientWidth),
+    "a column is cut off",
+  );
   await page.keyboard.press("/");
   await page.keyboard.type("NETWORK drift -drifted");
   await page.waitForURL(/q=NETWORK%20drift%20-drifted$/);
