@@ -106,7 +106,8 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
         Ok(())
     };
     let title = format!("wave {wave} of {}", survey.last_wave());
-    let task = Task { name: GateName::wave(wave), title, part, mode: args.approval, announce: &announce };
+    let task =
+        Task { name: GateName::wave(wave), title, part, mode: args.approval, announce: &announce, shares_gate: false };
     let mut ended = apply_wave(survey, place, &out, &task)?;
     let Ended { built, times, .. } = &mut ended;
     built.report.run.finished = facts::now()?;

@@ -9,6 +9,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 use terragucci_core::Error;
 use terragucci_core::stage::ephemeral::SUFFIX_VARIABLES;
+use terragucci_core::store::keys::fingerprint;
 
 use super::leftovers::Leftovers;
 use super::{Base, process};
@@ -24,10 +25,11 @@ pub struct Workplace {
     pub leftovers: Leftovers,
     /// Only its owner can enter it, since plans hold secrets in clear text.
     scratch: TempDir,
-    lock: Option<File>,
     /// For a pull request's copy: what its states' names end in, and the folder of its code.
     pub copy_suffix: Option<String>,
     _exported: Option<TempDir>,
+    /// Last, so that it is held until the rest is gone.
+    lock: Option<File>,
 }
 
 /// The absolute folder of the config that is found, else the current one; and that config, or the one that is `given`.
@@ -49,6 +51,28 @@ fn scratch() -> Result<TempDir> {
         .map_err(|error| io_error(temporary.display(), &error).with_hint("set TMPDIR to a folder that can be written"))
 }
 
+fn wait_for_lock(file: &File, holder: &str) {
+    let is_taken = || matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock));
+    if is_taken() {
+        console::warning(&format!("{holder}; waiting for it to end"));
+        while is_taken() && process::stop_if_interrupted().is_ok() {
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    }
+}
+
+/// An empty folder whose path is the same in every run, since `abspath` can put that path in a plan; and its lock.
+fn lasting_folder(name: &str) -> Option<(TempDir, File)> {
+    let copies = cache_folder("copies")?;
+    let lock = File::create(copies.join(format!("{name}.lock"))).ok()?;
+    wait_for_lock(&lock, "another command is working on this copy");
+    process::stop_if_interrupted().ok()?;
+    _ = fs::remove_dir_all(copies.join(name));
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(name).rand_bytes(0).permissions(fs::Permissions::from_mode(0o700));
+    Some((builder.tempdir_in(copies).ok()?, lock))
+}
+
 impl Workplace {
     pub fn new(args: &RepositoryArgs) -> Result<Self> {
         process::forward_signals();
@@ -65,7 +89,9 @@ impl Workplace {
     }
 
     pub fn of_copy(code: &Base, suffix: String) -> Result<Self> {
-        let exported = scratch()?;
+        let lasting = lasting_folder(&format!("{}{suffix}", fingerprint(code.top().as_os_str().as_encoded_bytes())));
+        let (exported, lock) = lasting
+            .map_or_else(|| scratch().map(|folder| (folder, None)), |(folder, lock)| Ok((folder, Some(lock))))?;
         let folder = exported.path().join("code");
         fs::create_dir(&folder).map_err(|error| io_error("the temporary folder", &error))?;
         let top = code.export_all(&folder).map_err(|cause| {
@@ -78,7 +104,7 @@ impl Workplace {
             config: None,
             leftovers,
             scratch: scratch()?,
-            lock: None,
+            lock,
             copy_suffix: Some(suffix),
             _exported: Some(exported),
         })
@@ -94,13 +120,7 @@ impl Workplace {
         // The report's folder has a lock of its own.
         let is_out = out.canonicalize().is_ok_and(|out| out == self.top);
         let Some(folder) = File::open(&self.top).ok().filter(|_| !is_out) else { return };
-        let is_taken = || matches!(folder.try_lock(), Err(fs::TryLockError::WouldBlock));
-        if is_taken() {
-            console::warning("another stage is running in this checkout; waiting for it to end");
-            while is_taken() && process::stop_if_interrupted().is_ok() {
-                std::thread::sleep(Duration::from_millis(100));
-            }
-        }
+        wait_for_lock(&folder, "another stage is running in this checkout");
         self.lock = Some(folder);
     }
 
@@ -135,7 +155,7 @@ impl Workplace {
     }
 }
 
-/// For what is worth keeping between runs: providers, and pinned binaries.
+/// For what is worth keeping between runs: providers, pinned binaries, and the paths of copies.
 pub fn cache_folder(name: &str) -> Option<PathBuf> {
     let home = || Some(PathBuf::from(settings::variable("HOME")?).join(".cache"));
     let cache = settings::variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(home)?.join("terragucci").join(name);

@@ -14,7 +14,7 @@ const MAX_ENTRIES: usize = 50;
 /// What `model` says when no service was asked.
 const RULE: &str = "terragucci-matching-rule";
 /// A word that speaks of a destroy or a replacement is one of these stems with one of the endings.
-const STEMS: [&str; 16] = [
+const STEMS: [&str; 17] = [
     "destroy",
     "destruct",
     "delet",
@@ -29,6 +29,7 @@ const STEMS: [&str; 16] = [
     "decommission",
     "retir",
     "tear",
+    "tore",
     "torn",
     "teardown",
 ];
@@ -46,12 +47,13 @@ fn entry(named: &Named) -> String {
     format!("{}: {}", named.root, named.address.as_deref().unwrap_or_default())
 }
 
-/// Without Markdown's escapes and its emphasis by `_`, and without comments, in which a template gives its examples.
+/// Without Markdown's escapes and its emphasis by `_`, and without a template's comments and unticked boxes.
 fn as_shown(markdown: &str) -> String {
     let mut parts = markdown.split("<!--");
     let start = parts.next().unwrap_or_default();
     let text = String::from_iter([start].into_iter().chain(parts.filter_map(|part| Some(part.split_once("-->")?.1))));
-    let words = text.replace('\\', "");
+    let is_unticked = |line: &&str| line.trim_start().trim_start_matches(['-', '*', '+']).starts_with(" [ ]");
+    let words = Vec::from_iter(text.lines().filter(|line| !is_unticked(line))).join(" ").replace('\\', "");
     let plain = |word: &str| {
         let (marks, name) =
             (word.len() - word.trim_start_matches('_').len(), word.trim_end_matches(['.', ',', ';', ':']));

@@ -43,6 +43,8 @@ fn without_a_service_names_are_matched_and_every_view_says_so() {
         ("<!-- What do you destroy, as aws_s3_bucket.legacy_index? --> A dropdown for envs/prod/search", 2),
         (r"aws\_s3\_bucket.legacy\_index", 1),
         ("__aws_s3_bucket.legacy_index__.", 1),
+        ("Tags in envs/prod/search\n- [ ] This destroys resources", 2),
+        ("Tore down envs/prod/search", 1),
         ("Bump tags", 2),
     ] {
         repo.write("event.json", json!({"pull_request": {"title": "A change", "body": text}}).to_string());

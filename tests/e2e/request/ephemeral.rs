@@ -3,6 +3,9 @@ use serde_json::json;
 use crate::apply::*;
 use crate::servers::{Server, s3_request};
 
+/// Its destroy fails while `FAIL` is set.
+const FAILS_TO_GO: &str = "resource \"terraform_data\" \"b\" {\n provisioner \"local-exec\" {\n when = destroy\n command = \"test -z \\\"$FAIL\\\"\"\n }\n}";
+
 fn copies(repo: &Repo) -> String {
     repo.run("find . -name '*-pr-*.tfstate' | sort | xargs -r cat").stdout
 }
@@ -66,9 +69,8 @@ fn a_copy_comes_up_behind_its_gate_and_goes_without_touching_the_original() {
     assert_has(&repo.read("a/audit.jsonl"), "\"kind\":\"ephemeral-apply\"");
 
     // The request drops a root, which its copy still has. Its destroy fails once.
-    let fails = "resource \"terraform_data\" \"b\" {\n provisioner \"local-exec\" {\n when = destroy\n command = \"test -z \\\"$FAIL\\\"\"\n }\n}";
     repo.run("git rm -qr extra/main.tf").exits(0);
-    repo.change("app", &format!("{reads}{fails}"));
+    repo.change("app", &format!("{reads}{FAILS_TO_GO}"));
     ephemeral(&repo, up, 3);
     repo.approve("ephemeral 1");
     ephemeral(&repo, up, 0);
@@ -202,14 +204,42 @@ fn copies_on_s3_have_keys_of_their_own_and_are_swept_when_they_expire() {
 }
 
 #[test]
-fn a_unit_needs_the_copies_that_it_reads() {
+fn units_come_up_wave_by_wave_and_a_destroy_goes_on_where_it_stopped() {
     let Some(repo) = Repo::governed("ephemeral: {roots: [app]}", &["terragrunt"]) else { return };
-    let path =
-        "${get_env(\"HOME\")}/${basename(get_terragrunt_dir())}${get_env(\"TERRAGUCCI_EPHEMERAL_SUFFIX\", \"\")}";
+    let path = r#"${get_env("HOME")}/${basename(get_terragrunt_dir())}${get_env("TERRAGUCCI_EPHEMERAL_SUFFIX", "")}"#;
     let state = format!("remote_state {{\n backend = \"local\"\n config = {{ path = \"{path}\" }}\n}}\n");
+    let reads = "dependency \"net\" { config_path = \"../net\" }\ninputs = { id = dependency.net.outputs.id }";
     repo.put("net/terragrunt.hcl", &state);
-    repo.put("app/terragrunt.hcl", &(state + "dependency \"net\" { config_path = \"../net\" }"));
-    ["net", "app"].iter().for_each(|unit| repo.root(unit, &data("a", "1")));
-    repo.commit();
+    repo.put("app/terragrunt.hcl", &(state + reads));
+    repo.root("net", &format!("{FAILS_TO_GO}\noutput \"id\" {{ value = terraform_data.b.id }}"));
+    repo.change("app", &data("a", "1"));
     assert_has(&ephemeral(&repo, "COPY up --pr 1", 2).stderr, "it reads the copy of net, and there is none");
+
+    repo.put("terragucci.yml", "gate: always\nephemeral: {roots: [net, app]}");
+    repo.commit();
+    for _wave in 1..=2 {
+        ephemeral(&repo, "COPY up --pr 1", 3);
+        repo.approve("ephemeral 1");
+    }
+    ephemeral(&repo, "COPY up --pr 1", 0);
+    assert_has(&repo.read("app-pr-1"), "terraform_data");
+    assert_has(&ephemeral(&repo, "FAIL=1 COPY down --pr 1", 1).stderr, "still has net\n");
+    ephemeral(&repo, "COPY down --pr 1", 0);
+    assert!(!(repo.read("app-pr-1") + &repo.read("net-pr-1")).contains("terraform_data"));
+}
+
+#[test]
+fn a_copy_keeps_its_paths_between_runs_and_follows_a_renamed_root() {
+    let Some(repo) = Repo::governed("ephemeral: {roots: ['*']}", &[]) else { return };
+    let backend = "terraform {\n backend \"local\" { path = \"../shared.tfstate\" }\n}\n";
+    repo.put("old/main.tf", &(data("a", "abspath(path.module)") + backend));
+    repo.commit();
+    ephemeral(&repo, "COPY up --pr 1", 0);
+    assert_has(&ephemeral(&repo, "COPY up --pr 1", 0).stdout, "No changes");
+    repo.run("git mv old new").exits(0);
+    repo.commit();
+    ephemeral(&repo, "COPY up --pr 1", 0);
+    assert_has(&ephemeral(&repo, "COPY down --pr 1 --head HEAD^", 1).stderr, "has no root new");
+    ephemeral(&repo, "COPY down --pr 1", 0);
+    assert!(!copies(&repo).contains("terraform_data"));
 }

@@ -2,27 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_core::schema::{Moment, Root};
-use terragucci_core::stage::ephemeral::{Event, EventRoot, Live};
+use terragucci_core::schema::Moment;
+use terragucci_core::stage::ephemeral::{Event, EventRoot, Live, LiveRoot};
 use terragucci_core::stage::instant;
 use terragucci_core::store::EnvironmentStatus;
-use terragucci_core::view::counted;
+use terragucci_core::view::{counted, listed};
 use terragucci_core::{Error, GateRule};
 
 use super::{Home, results};
 use crate::forge::Client;
-use crate::stage::apply::Ended;
 use crate::{Exit, Result, console, facts, stage};
 
-/// Every root of a copy, with one result.
-fn all_as(live: &Live, result: &str) -> BTreeMap<String, EventRoot> {
-    let root = |root: &String, location: &String| EventRoot {
-        root: root.clone(),
-        location: location.clone(),
-        result: result.into(),
+fn outcomes(live: &Live) -> Vec<EventRoot> {
+    let outcome = |(path, root): (&String, &LiveRoot)| EventRoot {
+        root: path.clone(),
+        location: root.location.clone(),
+        result: if root.is_destroyed { "destroyed" } else { "failed" }.into(),
         ..EventRoot::default()
     };
-    live.roots.iter().map(|(path, applied)| (path.clone(), root(path, &applied.location))).collect()
+    live.roots.iter().map(outcome).collect()
 }
 
 fn say_none(number: u64) -> Result<Exit> {
@@ -31,9 +29,9 @@ fn say_none(number: u64) -> Result<Exit> {
 
 impl Home<'_> {
     pub(super) fn forget(&self, number: u64) -> Result<Exit> {
-        let Some(live) = self.live()?.remove(&number) else { return say_none(number) };
-        let roots = all_as(&live, "destroyed").into_values().collect();
-        let mut event = Event::new(Event::DESTROY, number, &self.asker(&live.environment.commit), roots);
+        let Some(mut live) = self.live()?.remove(&number) else { return say_none(number) };
+        live.roots.values_mut().for_each(|root| root.is_destroyed = true);
+        let mut event = Event::new(Event::DESTROY, number, &self.asker(&live.environment.commit), outcomes(&live));
         event.reason = Some("forgotten".into());
         self.record(event)?;
         console::print(&format!("The copy of pull request {number} is forgotten; nothing was destroyed.\n"))
@@ -45,51 +43,56 @@ impl Home<'_> {
         if let Some(head) = head {
             live.roots.values_mut().for_each(|root| root.commit = head.into());
         }
-        let mut roots = all_as(&live, "failed");
         let mut digest = None;
-        let ended = self.destroy(number, &live, &mut |ended| {
-            digest = ended.built.report.waves.first().and_then(|wave| wave.set_digest.clone());
-            roots.extend(
-                results(ended, "destroyed")
-                    .into_iter()
-                    .filter(|it| it.result != "failed")
-                    .map(|it| (it.root.clone(), it)),
-            );
-        });
-        let is_whole = roots.values().all(|root| root.result != "failed");
-        let mut event =
-            Event::new(Event::DESTROY, number, &self.asker(&live.environment.commit), roots.into_values().collect());
+        let ended = self.destroy(number, &mut live, &mut digest);
+        let left = Vec::from_iter(live.roots.iter().filter(|(_, root)| !root.is_destroyed).map(|(path, _)| path));
+        let commit = &live.environment.commit;
+        let mut event = Event::new(Event::DESTROY, number, &self.asker(commit), outcomes(&live));
         (event.plan_digest, event.reason) = (digest, Some(reason.into()));
         self.record(event)?;
-        if is_whole {
+        if left.is_empty() {
             return console::print(&format!("The copy of pull request {number} is destroyed.\n")).map(|()| Exit::Done);
         }
         ended.err().iter().for_each(console::error);
-        console::error(
-            &Error::io(format!("the copy of pull request {number} is not wholly destroyed"))
-                .with_hint("mend the cause; `ephemeral sweep` tries again"),
-        );
+        let cause = format!("the copy of pull request {number} still has {}", listed(left.iter(), 20));
+        let hint = "mend the cause, and run this again. If the code is at fault, name other code with --head, \
+                    or first run `ephemeral up --head` with a commit that has all these roots";
+        console::error(&Error::io(cause).with_hint(hint));
         Ok(Exit::Failed)
     }
 
     /// Each root with the code that last applied it, in reverse order, and ungated. It stops at a failure.
-    fn destroy(&self, number: u64, live: &Live, note: &mut dyn FnMut(&Ended)) -> Result<()> {
+    fn destroy(&self, number: u64, live: &mut Live, digest: &mut Option<String>) -> Result<()> {
         let mut settings = self.settings.clone();
         (settings.config.gate, settings.policy, settings.cost) = (GateRule::Never, None, None);
         settings.steps.retain(|step| !step.holds && step.when != Moment::AfterApply);
-        let mut commits = Vec::from_iter(live.roots.values().map(|root| &root.commit).collect::<BTreeSet<_>>());
-        // A root that the last commit no longer has can only read those that it kept.
-        commits.sort_by_key(|commit| **commit == live.environment.commit);
-        for commit in commits {
-            let (mut place, mut survey) = self.survey(number, commit, settings.clone(), live, &|root| {
-                live.roots.get(root).is_some_and(|it| it.commit == *commit)
-            })?;
+        let mut by_commit = BTreeMap::<_, BTreeSet<_>>::new();
+        for (path, root) in live.roots.iter().filter(|(_, root)| !root.is_destroyed) {
+            // A root that the last commit no longer has can only read those that it kept, so it goes first.
+            let is_last = root.commit == live.environment.commit;
+            by_commit.entry((is_last, root.commit.clone())).or_default().insert(path.clone());
+        }
+        for ((_, commit), wanted) in by_commit {
+            let (mut place, mut survey) =
+                self.survey(number, &commit, settings.clone(), live, &|root| wanted.contains(root))?;
+            if let Some(missing) = wanted.iter().find(|root| !survey.selection.roots.contains_key(*root)) {
+                return Err(Error::io(format!("{commit} has no root {missing}")));
+            }
             let copy = survey.repository.copy.get_or_insert_default();
             copy.destroys = true;
             for roots in copy.layers.clone().iter().rev() {
                 let ended = self.apply(number, &mut survey, &mut place, roots, &|_, _, _| Ok(()))?;
-                note(&ended);
-                if ended.built.report.roots.iter().any(Root::is_failed) {
+                *digest = ended.built.report.waves.first().and_then(|wave| wave.set_digest.clone());
+                let mut done = results(&ended, "destroyed");
+                done.retain(|root| root.result != "failed");
+                live.roots
+                    .iter_mut()
+                    .for_each(|(path, root)| root.is_destroyed |= done.iter().any(|it| it.root == *path));
+                let is_whole = done.len() == roots.len();
+                if !done.is_empty() && live.roots.values().any(|root| !root.is_destroyed) {
+                    self.record(Event::new(Event::PROGRESS, number, &self.asker(&commit), done))?;
+                }
+                if !is_whole {
                     return Ok(());
                 }
             }

@@ -116,7 +116,9 @@ impl<'a> Home<'a> {
         survey.select_together(roots);
         place.renew_scratch()?;
         let title = format!("the copy of pull request {number}");
-        let task = Task { name: GateName::copy(number), title, part: Part::Whole, mode: None, announce };
+        let last = survey.repository.copy.as_ref().and_then(|copy| copy.layers.last());
+        let shares_gate = last.is_some_and(|last| !last.is_subset(roots));
+        let task = Task { name: GateName::copy(number), title, part: Part::Whole, mode: None, announce, shares_gate };
         let ended = apply_wave(survey, place, &RunDirectory::open(&place.folder("report"))?, &task)?;
         console::print(&render::summary(&ended.built.report, &Query::default(), console::style().brief()))?;
         super::apply::print_what_moved(&ended)?;

@@ -17,6 +17,7 @@ pub struct Gatekeeper<'a> {
     authority: &'a Authority,
     name: &'a GateName,
     title: &'a str,
+    shares_gate: bool,
     digests: Digests,
     origin: Option<&'a Result<Origin>>,
     pub overrides: Overrides,
@@ -40,7 +41,17 @@ impl<'a> Gatekeeper<'a> {
         origin: Option<&'a Result<Origin>>,
     ) -> Self {
         let (name, title, overrides) = (&task.name, &task.title, Overrides::default());
-        Self { authority, name, title, digests, origin, overrides, approval: None, approved_report: None }
+        Self {
+            authority,
+            name,
+            title,
+            shares_gate: task.shares_gate,
+            digests,
+            origin,
+            overrides,
+            approval: None,
+            approved_report: None,
+        }
     }
 
     fn reviewed(&self, wave: u32) -> Reviewed {
@@ -169,7 +180,7 @@ impl<'a> Gatekeeper<'a> {
     /// Spends for good what let the wave through, or what it turned out not to need.
     pub fn finish(&self) {
         let mut asker = self.authority.asker();
-        if self.approval.is_none() && self.authority.branch.has_remote() {
+        if self.approval.is_none() && !self.shares_gate && self.authority.branch.has_remote() {
             let close = |now: &Snapshot| Ok((Addition::of(&closing_line(self.name, &now.ledger, &asker)), ()));
             if let Err(error) = self.authority.branch.append(&format!("Close {}", self.name.gate), close) {
                 console::warning(&format!(

@@ -38,6 +38,8 @@ pub struct Task<'a> {
     /// From `--approval`.
     pub mode: Option<Mode>,
     pub announce: Announce<'a>,
+    /// More waves follow behind the same gate, so a request that is open may be theirs.
+    pub shares_gate: bool,
 }
 
 pub struct Ended {

@@ -140,8 +140,9 @@ pub fn deletions(repository: &Repository, base: &Base, place: &Workplace) -> Opt
 pub fn uncommitted(repository: &Repository, place: &Workplace) -> Option<String> {
     let changes = Changes::since(&Base::new("HEAD".into(), &place.top)).ok()?;
     let (parts, mut files) = (repository.graph.parts(), changes.files);
-    // `init` adds to a lock file, and a local state may be tracked.
+    // `init` adds to a lock file, a local state may be tracked, and a stack generates its units.
     files.retain(|path| file_name(path) != LOCK_FILE && !path.contains(".tfstate"));
+    files.retain(|path| !ancestors(path).any(|folder| repository.templates.iter().any(|unit| unit.place == folder)));
     files.retain(|path| parts.contains(path.as_str()) || parts.contains(parent(path)));
     (!files.is_empty()).then(|| format!("this run has edits that are in no commit: {}", listed(files.iter(), 20)))
 }

@@ -111,9 +111,8 @@ impl Survey {
                 .with_hint("add that to `ephemeral.roots`"));
         }
         if rendered.state_file.is_some_and(|file| !file.starts_with('/')) {
-            return Err(
-                refusal("its local state would be lost with the copy's code").with_hint("give it an absolute path")
-            );
+            return Err(refusal("its local state would be lost with the copy's code")
+                .with_hint("give it a path outside the repository"));
         }
         Ok(())
     }

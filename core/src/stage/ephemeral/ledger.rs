@@ -9,7 +9,7 @@ use crate::stage::gate::{Asker, GateName, Ledger, without_nulls};
 use crate::time::{instant, time_text};
 
 const DONE: &str = "_gates/tf-ephemeral/done.jsonl";
-/// Ours. It is written before an apply, so that what a killed job made is still swept.
+/// Ours. It is written while a job runs, so that the next can go on from a killed one.
 const STARTED: &str = "_gates/tf-ephemeral/started.jsonl";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -46,13 +46,15 @@ pub struct Event {
 
 impl Event {
     pub const START: &str = "ephemeral-start";
+    /// Ours. Some roots are destroyed, and the others are next.
+    pub const PROGRESS: &str = "ephemeral-progress";
     pub const APPLY: &str = "ephemeral-apply";
     pub const DESTROY: &str = "ephemeral-destroy";
 
     /// Its result is the worst of its roots'.
     pub fn new(kind: &str, pull_request: u64, asker: &Asker, roots: Vec<EventRoot>) -> Self {
         let GateName { op, gate } = GateName::copy(pull_request);
-        let done = if kind == Self::DESTROY { "destroyed" } else { "applied" };
+        let done = if matches!(kind, Self::DESTROY | Self::PROGRESS) { "destroyed" } else { "applied" };
         Self {
             version: 1,
             kind: kind.into(),
@@ -71,7 +73,7 @@ impl Event {
 
     /// The path of its file, and its line.
     pub fn line(&self) -> (String, String) {
-        (if self.kind == Self::START { STARTED } else { DONE }.into(), without_nulls(self))
+        (if matches!(&*self.kind, Self::START | Self::PROGRESS) { STARTED } else { DONE }.into(), without_nulls(self))
     }
 }
 
@@ -87,6 +89,8 @@ pub struct LiveRoot {
     pub commit: String,
     pub location: String,
     pub has_state: bool,
+    /// It may not plan any more, since the outputs that it reads go next.
+    pub is_destroyed: bool,
 }
 
 /// Any apply, even one that failed, adds its roots. Only a destroy of all of them ends a copy.
@@ -102,11 +106,21 @@ pub fn live_copies(ledger: &Ledger) -> BTreeMap<u64, Live> {
                 .get_mut(&event.pr)
                 .into_iter()
                 .for_each(|it| it.environment.status = EnvironmentStatus::DestroyFailed),
+            Event::PROGRESS => {
+                let roots = copies.get_mut(&event.pr).into_iter().flat_map(|live| &mut live.roots);
+                roots.for_each(|(path, root)| root.is_destroyed |= event.roots.iter().any(|it| it.root == *path));
+            }
             Event::START | Event::APPLY => {
                 let Live { environment: own, roots } = copies.entry(event.pr).or_default();
                 for EventRoot { root, location, wrote_state, .. } in event.roots {
-                    let has_state = wrote_state || roots.get(&root).is_some_and(|earlier| earlier.has_state);
-                    roots.insert(root, LiveRoot { commit: event.commit.clone(), location, has_state });
+                    // A root that was renamed is known by its state.
+                    let is_same = |path: &String, it: &LiveRoot| *path == root || it.location == location;
+                    let has_state = wrote_state || roots.iter().any(|(path, it)| it.has_state && is_same(path, it));
+                    roots.retain(|path, it| !is_same(path, it));
+                    roots.insert(
+                        root,
+                        LiveRoot { commit: event.commit.clone(), location, has_state, is_destroyed: false },
+                    );
                 }
                 let listed = |(root, live): (&String, &LiveRoot)| CopiedRoot {
                     root: root.clone(),

@@ -41,12 +41,12 @@ impl Copy {
 
     /// Holds the state that a plan found against the ledger. In any other, a destroy would take too much or too little.
     pub fn check_state(&self, root: &str, location: &str, is_empty: bool, is_missing: bool) -> Result<(), String> {
-        match self.applied.get(root) {
-            None if !is_empty => {
-                Err("its state is not empty, though the ledger has no copy of it, so it may be another's".into())
-            }
+        match self.applied.get(root).or_else(|| self.applied.values().find(|it| it.location == location)) {
+            None if !is_empty => Err(format!(
+                "its state is not empty, though the ledger has no copy in {location}; if that is a copy's leftover, delete it"
+            )),
             Some(applied) if applied.location != location => Err(format!(
-                "its copy is in {}, and this run would use {location}; take the copy down from where it was made",
+                "its copy is in {}, and this run would use {location}; run `ephemeral down` first, where the copy was made",
                 applied.location
             )),
             Some(applied) if applied.has_state && is_missing => Err(format!(
