@@ -48,12 +48,20 @@ pub fn forge(configured: Option<Forge>) -> Forge {
     })
 }
 
+/// `given` is the flag, which wins. The name is the same whichever forge a config chooses.
+pub fn project(given: Option<&str>) -> String {
+    let of_job = || {
+        let mut run = Run::default();
+        github(&mut run, Forge::GitHub).or_else(|| gitlab(&mut run)).map(|_| run.project)
+    };
+    given.map(String::from).or_else(of_job).unwrap_or_else(local_project)
+}
+
 /// `project` and `commit` are the flags, which win.
 pub fn run(forge: Forge, project: Option<&str>, commit: Option<&str>) -> Run {
     let mut run = Run::default();
     let links = github(&mut run, forge).or_else(|| gitlab(&mut run));
-    run.project =
-        project.map(String::from).or(links.as_ref().map(|_| run.project.clone())).unwrap_or_else(local_project);
+    run.project = self::project(project);
     let commit =
         commit.map(String::from).or_else(|| variable("TG_SHA")).or_else(|| variable(links.as_ref()?.commit_variable));
     let commit = commit.or_else(|| git(&["rev-parse", "--verify", "--quiet", "HEAD"]));

@@ -29,7 +29,7 @@ pub fn expected(part: &str) -> serde_json::Map<String, Value> {
 }
 
 /// Written past the test harness, which would swallow it.
-pub fn say_skipped(what: &str) {
+fn say_skipped(what: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     std::io::stderr().write_all(format!("SKIPPED {test}: {what}\n").as_bytes()).unwrap();
 }

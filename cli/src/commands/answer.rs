@@ -34,18 +34,17 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
         _ => return Err(unknown()),
     };
     let desk = Desk::open(&args.answer)?;
-    let mut waiting = desk.waiting(wanted.as_ref().map_or(GateName::APPLY, |name| name.op));
+    let mut waiting: Vec<_> =
+        [GateName::APPLY, GateName::EPHEMERAL].into_iter().flat_map(|op| desk.waiting(op)).collect();
     let named =
-        |request: Request| format!("{} ({})", request.name.gate.replacen("pr-", "ephemeral ", 1), request.digest());
-    let all: Vec<_> =
-        [GateName::APPLY, GateName::EPHEMERAL].into_iter().flat_map(|op| desk.waiting(op)).map(named).collect();
-    let all = listed(all.iter(), 20);
+        |request: &Request| format!("{} ({})", request.name.gate.replacen("pr-", "ephemeral ", 1), request.digest());
+    let all = listed(Vec::from_iter(waiting.iter().map(named)).iter(), 20);
     let others = if all.is_empty() {
         "a wave asks for one when `stage tf-apply` exits 3".into()
     } else {
         format!("these wait: {all}")
     };
-    waiting.retain(|request| wanted.as_ref().is_none_or(|name| *name == request.name));
+    waiting.retain(|request| wanted.as_ref().map_or(request.name.op == GateName::APPLY, |name| *name == request.name));
     waiting.retain(|request| args.plan.iter().chain(&args.exact).all(|digest| request.has_digest(digest.trim())));
     match (&waiting[..], &args.plan) {
         ([only], _) => desk.answer(only, None, args.plan.is_none()),
@@ -89,7 +88,7 @@ pub fn r#override(args: &OverrideArgs) -> Result<Exit> {
 impl<'a> Desk<'a> {
     fn open(args: &'a AnswerArgs) -> Result<Self> {
         let (top, config): (PathBuf, _) = find_top(args.config.as_deref())?;
-        let (project, branch) = (facts::run(facts::forge(None), None, None).project, Branch::of_checkout(&top));
+        let (project, branch) = (facts::project(None), Branch::of_checkout(&top));
         let rules = rules::of_checkout(&settings::load_settings(config.as_deref(), &project)?, &top);
         Ok(Self { args, snapshot: branch.read()?, repository: branch.repository(&project), branch, rules })
     }

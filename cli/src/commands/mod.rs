@@ -50,3 +50,13 @@ fn report_folder(given: &Path) -> &Path {
     let folder = given.parent().filter(|_| given.is_file()).unwrap_or(given);
     if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
 }
+
+/// For the commands that work on a pull request's plan. `given` is where the user said that the report is.
+#[cfg(unix)]
+fn require_plan(report: &Report, given: &Path) -> Result<()> {
+    if report.run.stage == terragucci_core::schema::Stage::Plan && !report.is_of_hosts() {
+        return Ok(());
+    }
+    let error = terragucci_core::Error::io("this is not the report of a plan");
+    Err(error.about(given.display()).with_hint("give that of `stage tf-plan`"))
+}

@@ -1,7 +1,6 @@
 //! `plan-note`: one comment on the pull request, kept up to date.
 
 use terragucci_core::Error;
-use terragucci_core::schema::Stage;
 use terragucci_core::stage::gate::{comment_body, noted_head};
 
 use crate::args::PlanNoteArgs;
@@ -10,11 +9,7 @@ use crate::{Exit, Result, console, facts, host, settings};
 
 pub fn run(args: &PlanNoteArgs) -> Result<Exit> {
     let report = super::read_report(&args.report)?;
-    if report.run.stage != Stage::Plan || report.is_of_hosts() {
-        return Err(Error::io("this is not the report of a plan")
-            .about(args.report.display())
-            .with_hint("give that of `stage tf-plan`"));
-    }
+    super::require_plan(&report, &args.report)?;
     let forge = facts::forge(args.forge.map(Into::into).or(settings::load_config(args.config.as_deref())?.forge));
     let number = facts::run(forge, None, None).pull_request.or(report.run.pull_request.clone());
     let number = args.pr.or(number.and_then(|number| number.parse().ok()));

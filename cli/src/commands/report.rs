@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use terragucci_core::schema::{NamedAction, Root, Stage};
+use terragucci_core::schema::{Root, Stage};
 use terragucci_core::view::{counted, safe_url, visible};
 use terragucci_core::{Error, Options, Query, Report, build, expected_roots, render};
 
@@ -97,8 +97,7 @@ pub fn exit(report: &Report, fail_on: &[FailOn]) -> Exit {
         return Exit::Failed;
     }
     let found = |condition: &FailOn| {
-        let destroys =
-            report.named.iter().filter(|named| matches!(named.action, NamedAction::Delete | NamedAction::Replace));
+        let destroys = report.named.iter().filter(|named| named.destroys());
         let (name, count, noun) = match condition {
             FailOn::Destroy => ("destroy", destroys.count(), "destroyed or replaced object"),
             FailOn::Change => {

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
-use terragucci_core::schema::{Intent, Stage};
+use terragucci_core::schema::Intent;
 use terragucci_core::stage::intent::{Question, intent_json};
 use terragucci_core::stage::settings::{Decide, Settings};
 use terragucci_core::view::visible;
-use terragucci_core::{Error, Forge, Report, render};
+use terragucci_core::{Forge, Report, render};
 
 use super::VIEWER;
 use crate::args::{DescriptionArgs, ModeArg};
@@ -22,11 +22,7 @@ use crate::{Exit, Result, console, facts, http};
 pub fn description(args: &DescriptionArgs) -> Result<Exit> {
     let folder = super::report_folder(&args.report);
     let mut report = super::read_report(&folder.join("report.json"))?;
-    if report.run.stage != Stage::Plan || report.is_of_hosts() {
-        return Err(Error::io("this is not the report of a plan")
-            .about(args.report.display())
-            .with_hint("give that of `stage tf-plan`"));
-    }
+    super::require_plan(&report, &args.report)?;
     let (top, config) = find_top(args.config.as_deref())?;
     let own = load_settings(config.as_deref(), &report.run.project)?;
     // A change must not choose the service, nor the variable that is sent to it.
@@ -59,9 +55,8 @@ pub fn description(args: &DescriptionArgs) -> Result<Exit> {
     let json = intent_json(&intent);
     report.intent = Some(intent);
     rewrite(folder, &report, &json, forge)?;
-    let settings = args.bucket.over(own.reports);
-    let stored = || super::store::publish(&Store::open(&settings, &top)?, folder, &report, forge);
-    if let Some(Err(error)) = settings.bucket.is_some().then(stored) {
+    let store = Store::open_if_set(&args.bucket.over(own.reports), &top).transpose();
+    if let Some(Err(error)) = store.map(|store| super::store::publish(&store?, folder, &report, forge)) {
         console::warning(&format!(
             "the stored report lacks the check, until `terragucci upload` brings it: {}",
             error.message()

@@ -61,8 +61,7 @@ fn plan(args: &PlanArgs, kind: Stage) -> Result<Exit> {
 
 /// Before anything is planned, so that a wrong address costs no run.
 pub fn open_store(survey: &Survey, place: &Workplace, args: &OutputArgs) -> Result<Option<Store>> {
-    let settings = args.bucket.over(survey.repository.settings.reports.clone());
-    settings.bucket.is_some().then(|| Store::open(&settings, &place.top)).transpose()
+    Store::open_if_set(&args.bucket.over(survey.repository.settings.reports.clone()), &place.top)
 }
 
 /// Whether all went well. If not, it has said why.

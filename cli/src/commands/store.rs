@@ -127,8 +127,7 @@ pub fn estate(args: &EstateArgs) -> Result<Exit> {
 
 pub fn audit(args: &AuditArgs) -> Result<Exit> {
     let (mut opened, now) = (open(&args.store, None)?, instant(&facts::now()?));
-    let (here, checkout) =
-        (facts::run(opened.forge, args.project.as_deref(), None).project, Branch::of_checkout(&opened.top));
+    let (here, checkout) = (facts::project(args.project.as_deref()), Branch::of_checkout(&opened.top));
     let ledger_of = |place: &Place| {
         let name = &place.listed.name;
         let given = args.ledger.iter().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));

@@ -80,6 +80,11 @@ impl Store {
         Ok(Self { objects, address, prefix, settings: settings.clone(), mends: false })
     }
 
+    /// For a command that stores only where a bucket is set.
+    pub fn open_if_set(settings: &Reports, top: &Path) -> Result<Option<Self>> {
+        settings.bucket.is_some().then(|| Self::open(settings, top)).transpose()
+    }
+
     pub fn is_folder(&self) -> bool {
         self.address.starts_with("file:")
     }

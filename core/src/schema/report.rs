@@ -238,3 +238,16 @@ impl Run {
         Some(self.project.as_str()).filter(|project| !matches!(*project, "" | "unknown"))
     }
 }
+
+impl Named {
+    #[doc(hidden)]
+    pub fn destroys(&self) -> bool {
+        matches!(self.action, NamedAction::Delete | NamedAction::Replace)
+    }
+
+    /// As an index row and the check of a description list it.
+    #[cfg(feature = "stage")]
+    pub(crate) fn with_root(&self) -> String {
+        format!("{}: {}", self.root, self.address.as_deref().unwrap_or_default())
+    }
+}

@@ -95,6 +95,12 @@ impl Root {
         self.changing || self.is_changed()
     }
 
+    /// Whether its apply changed a resource, even if it then failed.
+    #[doc(hidden)]
+    pub fn has_applied_changes(&self) -> bool {
+        self.applied_changes.as_ref().is_some_and(|changes| !changes.is_empty())
+    }
+
     /// Whether applying would change a resource or an output, move or import something, or trigger an action.
     pub fn is_changed(&self) -> bool {
         !self.outputs.is_empty()

@@ -43,10 +43,6 @@ pub struct Question<'a> {
     state: String,
 }
 
-fn entry(named: &Named) -> String {
-    format!("{}: {}", named.root, named.address.as_deref().unwrap_or_default())
-}
-
 /// Without Markdown's escapes and its emphasis by `_`, and without a template's comments and unticked boxes.
 fn as_shown(markdown: &str) -> String {
     let mut parts = markdown.split("<!--");
@@ -66,7 +62,9 @@ impl<'a> Question<'a> {
     pub fn new(report: &'a Report, title: &str, description: &str) -> Self {
         let cut = |text: &str| quoted(&text.chars().take(MAX_TEXT).collect::<String>());
         let entries = |action| {
-            compact(&Vec::from_iter(report.named.iter().filter(|it| it.action == action).take(MAX_ENTRIES).map(entry)))
+            compact(&Vec::from_iter(
+                report.named.iter().filter(|it| it.action == action).take(MAX_ENTRIES).map(Named::with_root),
+            ))
         };
         let [add, change, destroy, replace] =
             [Action::Create, Action::Update, Action::Delete, Action::Replace].map(|it| report.total(&it));
@@ -86,7 +84,7 @@ impl<'a> Question<'a> {
     }
 
     fn destroys(&self) -> impl Iterator<Item = &Named> {
-        self.report.named.iter().filter(|named| matches!(named.action, NamedAction::Delete | NamedAction::Replace))
+        self.report.named.iter().filter(|named| named.destroys())
     }
 
     /// As a whole name. `db` is not in `db_replica`, `db-2`, `db[0]` or `module.a.db`, which name something else.
@@ -113,7 +111,7 @@ impl<'a> Question<'a> {
                 || self.has_name(&crate::address::without_keys(address))
                 || (is_vague_enough && vague.into_iter().any(|name| self.has_name(name)))
         };
-        self.destroys().filter(|named| !is_mentioned(named)).map(entry).collect()
+        self.destroys().filter(|named| !is_mentioned(named)).map(Named::with_root).collect()
     }
 
     /// What these would destroy is not known, or not all of it.
@@ -193,7 +191,7 @@ impl<'a> Question<'a> {
         let sureness = if is_confident { "finds" } else { "is not confident, but leans to say" };
         let mut unmentioned = if flagged { self.unmentioned(true) } else { Vec::new() };
         if flagged && unmentioned.is_empty() {
-            unmentioned.extend(self.destroys().map(entry));
+            unmentioned.extend(self.destroys().map(Named::with_root));
         }
         let intent = self.intent(
             if is_confident { "confident" } else { "not-confident" },

@@ -11,7 +11,7 @@ use crate::time::instant;
 pub(super) fn of_report(report: &Report, row: &Row) -> Vec<RootEdges> {
     let is_apply = row.stage == Stage::Apply;
     let is_of_default_branch = is_apply || (row.stage == Stage::Plan && row.pull_request.is_none());
-    let has_changed = |root: &Root| is_apply && root.applied_changes.as_ref().is_some_and(|all| !all.is_empty());
+    let has_changed = |root: &Root| is_apply && root.has_applied_changes();
     let has_outputs = |root: &Root| is_apply && root.resources.is_some() && !root.outputs.is_empty();
     let matters =
         |root: &Root| !root.reads.is_empty() || !root.dependencies.is_empty() || has_changed(root) || has_outputs(root);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
-use crate::schema::{Action, Approval, NamedAction, Report, Root, Stage, Wave, WaveState};
+use crate::schema::{Action, Approval, Named, NamedAction, Report, Root, Stage, Wave, WaveState};
 use crate::time::{instant, time_text};
 
 pub(super) const MAX_NAMES: usize = 50;
@@ -110,13 +110,12 @@ fn row(report: &Report, path: &str) -> Row {
     let (run, wave, failed) = (&report.run, applied_wave(report), failed_roots(report));
     let finished = time_text(instant(&run.finished));
     let is_drift = run.stage == Stage::Drift && !report.is_of_hosts();
-    let has_done = |root: &Root| root.applied_changes.as_ref().is_some_and(|done| !done.is_empty());
-    let changed = report.roots.iter().filter(|root| if root.is_failed() { has_done(root) } else { root.is_changed() });
+    let changed = report
+        .roots
+        .iter()
+        .filter(|root| if root.is_failed() { root.has_applied_changes() } else { root.is_changed() });
     let first = |names: Vec<String>| names.into_iter().take(MAX_NAMES).collect::<Vec<_>>();
-    let destroys =
-        report.named.iter().filter(|named| matches!(named.action, NamedAction::Delete | NamedAction::Replace));
-    let destroys: Vec<_> =
-        destroys.map(|it| format!("{}: {}", it.root, it.address.as_deref().unwrap_or_default())).collect();
+    let destroys: Vec<_> = report.named.iter().filter(|named| named.destroys()).map(Named::with_root).collect();
     let approval = wave.and_then(|wave| match wave.approval {
         Approval::Waiting => Some(RowApproval::Waiting),
         Approval::Approved => Some(RowApproval::Approved),

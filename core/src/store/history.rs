@@ -31,28 +31,16 @@ pub(super) fn history(projects: &[ProjectDocuments], record: Option<&Record>, no
             resource.record_versions = row.record_versions.clone().or(resource.record_versions.take());
             // By its id, and not by its folder, which a rerun shares.
             let entry = entries.get(&report_entry_id(&own.project, &row.path, &row.finished));
-            let ChangeRow {
-                actions,
-                attributes,
-                previous_address,
-                commit,
-                wave,
-                finished,
-                plan_digest,
-                set_digest,
-                pull_request,
-                ..
-            } = row.clone();
             resource.applies.push(PastApply {
-                actions,
-                attributes,
-                previous_address,
-                commit,
-                wave,
-                finished,
-                plan_digest,
-                set_digest,
-                pull_request,
+                actions: row.actions.clone(),
+                attributes: row.attributes.clone(),
+                previous_address: row.previous_address.clone(),
+                commit: row.commit.clone(),
+                wave: row.wave,
+                finished: row.finished.clone(),
+                plan_digest: row.plan_digest.clone(),
+                set_digest: row.set_digest.clone(),
+                pull_request: row.pull_request.clone(),
                 report: own.report(&row.path),
                 approver: entry.map(|entry| entry.who.clone()),
                 approval: entry.and_then(|entry| Some(entry.text("approval")?.into())),

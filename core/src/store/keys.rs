@@ -1,6 +1,7 @@
 //! Where things are in a store.
 
 use crate::digest::short_name;
+use crate::document::compact;
 use crate::error::{Error, Result};
 use crate::schema::{Report, Run, Stage};
 use crate::time::{instant, time_text};
@@ -26,7 +27,10 @@ pub fn run_path(run: &Run) -> Result<String> {
 
 /// Tells one attempt at a run from another. Ids sort by time. A check of the description makes no new attempt.
 pub fn attempt_id(report: &Report) -> String {
-    let without_intent = crate::document::compact(&Report { intent: None, ..report.clone() });
+    let without_intent = match report.intent {
+        None => compact(report),
+        Some(_) => compact(&Report { intent: None, ..report.clone() }),
+    };
     format!("{}-{}", stamp(&time_text(instant(&report.run.finished))), &short_name(&without_intent)[..8])
 }
 

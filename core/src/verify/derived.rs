@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::build::{named, totals};
 use crate::digest::{Digests, KEYED_PREFIX};
-use crate::schema::{Action, Named, NamedAction, Report, Root, Stage, Wave};
+use crate::schema::{Action, Named, Report, Root, Stage, Wave};
 
 /// What recomputing one field showed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -60,7 +60,7 @@ pub fn check_report(report: &Report, digests: &Digests) -> Vec<Recomputed> {
             .extend(verdicts.into_iter().map(|(field, verdict)| check(&format!("waves[{position}].{field}"), verdict)));
     }
     let destroys = |named: &[Named]| {
-        let destroys = named.iter().filter(|named| matches!(named.action, NamedAction::Delete | NamedAction::Replace));
+        let destroys = named.iter().filter(|named| named.destroys());
         let mut destroys: Vec<_> =
             destroys.map(|named| (named.root.clone(), named.address.clone(), named.action.clone())).collect();
         destroys.sort();

@@ -227,3 +227,12 @@ fn a_withdrawn_change_loses_its_approval_and_no_config_or_deleted_root_is_passed
     let ran = repo.run("git mv terragucci.yml app/ && terragucci stage tf-apply --wave 1 --gate never").exits(2);
     assert_has(&ran.stderr, "app/terragucci.yml governs");
 }
+
+#[test]
+fn an_import_alone_waits() {
+    let Some(repo) = Repo::governed("gate: always", &[]) else { return };
+    repo.change("app", "resource \"terraform_data\" \"a\" {}\nimport {\n to = terraform_data.a\n id = \"real\"\n}\n");
+    repo.wave(3);
+    repo.approve("");
+    assert_eq!(root(&repo.wave(0), "app")["applied_changes"][0]["actions"], json!(["import"]));
+}

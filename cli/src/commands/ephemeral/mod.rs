@@ -64,11 +64,10 @@ impl<'a> Home<'a> {
             .clone()
             .or_else(|| variable("TG_BASE"))
             .map_or_else(|| Base::of_default_branch(&place.top), |name| Base::new(name, &place.top));
-        let project = facts::run(facts::forge(None), args.repository.project.as_deref(), None).project;
+        let project = facts::project(args.repository.project.as_deref());
         let settings = settings_at(&base, &place.top, place.config.as_deref(), &project)?;
         let forge = facts::forge(args.repository.forge.map(Into::into).or(settings.config.forge));
-        let reports = args.bucket.over(settings.reports.clone());
-        let store = reports.bucket.is_some().then(|| Store::open(&reports, &place.top)).transpose()?;
+        let store = Store::open_if_set(&args.bucket.over(settings.reports.clone()), &place.top)?;
         let (run, branch) = (facts::run(forge, Some(&project), None), Branch::of_checkout(&place.top));
         Ok(Self { args, place, base, settings, forge, run, branch, store })
     }
@@ -149,12 +148,11 @@ fn results(ended: &Ended, done: &str) -> Vec<EventRoot> {
             && !root.is_failed()
             && (root.applied_changes.is_some() || !root.would_act());
         let location = ended.locations.get(&root.path).cloned().unwrap_or_default();
-        let wrote_state = root.applied_changes.as_ref().is_some_and(|changes| !changes.is_empty());
         EventRoot {
             root: root.path.clone(),
             location,
             result: if is_done { done } else { "failed" }.into(),
-            wrote_state,
+            wrote_state: root.has_applied_changes(),
         }
     };
     ended.built.report.roots.iter().map(result).collect()

@@ -36,7 +36,9 @@ impl Survey {
             );
         }
         let checkout = base.top().to_string_lossy().into_owned();
-        let judged = Judged { base: Some(base), settings, policy_place: PolicyPlace::Base, notices: Vec::new() };
+        let project = crate::facts::project(args.project.as_deref());
+        let judged =
+            Judged { project, base: Some(base), settings, policy_place: PolicyPlace::Base, notices: Vec::new() };
         let mut survey = Self::judged(args, place, Stage::Apply, judged)?;
         survey.selection = Selection::all(&survey.repository.graph, "it is in `ephemeral.roots`");
         survey.selection.roots.retain(|path, _| wanted(path));

@@ -39,6 +39,7 @@ pub struct Survey {
 
 /// The settings of a run, and where they come from.
 struct Judged {
+    project: String,
     base: Option<Base>,
     settings: Settings,
     policy_place: PolicyPlace,
@@ -60,10 +61,9 @@ impl Survey {
             None if is_apply => Some(base_of_apply(place)?),
             named => named.map(|name| Base::new(name, &place.top)),
         };
-        let (project, mut notices) =
-            (facts::run(facts::forge(None), args.project.as_deref(), None).project, Vec::new());
+        let (project, mut notices) = (facts::project(args.project.as_deref()), Vec::new());
         let (settings, policy_place) = config::load(place, base.as_ref(), &project, is_apply, &mut notices)?;
-        let mut survey = Self::judged(args, place, stage, Judged { base, settings, policy_place, notices })?;
+        let mut survey = Self::judged(args, place, stage, Judged { project, base, settings, policy_place, notices })?;
         if let Some(base) = survey.base.as_ref().filter(|_| is_apply) {
             refuse_unread_config(&survey.repository, place)?;
             survey
@@ -75,14 +75,14 @@ impl Survey {
     }
 
     fn judged(args: &RepositoryArgs, place: &Workplace, stage: Stage, judged: Judged) -> Result<Self> {
-        let Judged { base, mut settings, policy_place, mut notices } = judged;
+        let Judged { project, base, mut settings, policy_place, mut notices } = judged;
         let (is_drift, is_apply) = (stage == Stage::Drift, stage == Stage::Apply);
         settings.check_redaction()?;
         if !args.canary.is_empty() {
             settings.canary = Globs::new(&args.canary)?;
         }
         let forge = facts::forge(args.forge.map(Into::into).or(settings.config.forge));
-        let mut run = facts::run(forge, args.project.as_deref(), None);
+        let mut run = facts::run(forge, Some(&project), None);
         run.stage = stage;
         let measured_against = base.as_ref().filter(|_| !is_apply);
         run.base = measured_against

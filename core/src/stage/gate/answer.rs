@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::history::History;
-use super::{GateName, Ledger, Line, Mode, Rules, is_same_person};
+use super::{GateName, Ledger, Line, Mode, Rules};
 use crate::compare::bare_digest;
 use crate::digest::{Digests, KEYED_PREFIX};
 use crate::schema::Report;
@@ -28,7 +28,7 @@ pub fn waiting_requests(op: &'static str, ledger: &Ledger, rules: &Rules) -> Vec
             line.plan_digest.as_ref().is_some_and(|digest| answer.names(digest))
                 && answer.repository.as_ref().is_none_or(|own| line.repository.as_ref() == Some(own))
                 && (!is_sealed(&line, rules) || rules.signers.check(answer).is_ok())
-                && (op != GateName::OVERRIDE || rules.overriders.iter().any(|name| is_same_person(name, answer.by())))
+                && (op != GateName::OVERRIDE || rules.lets_override(answer))
         };
         let waits = line.plan_digest.is_some() && !history.answers().any(counts);
         waits.then_some(Request { name, line, not_before })
@@ -81,9 +81,10 @@ impl Request {
 
     /// Why an answer will probably not count, by the checkout's rules.
     pub fn doubt(&self, answer: &Line, rules: &Rules) -> Option<&'static str> {
-        let is_listed = rules.overriders.iter().any(|name| is_same_person(name, answer.by()));
         match () {
-            () if self.name.op == GateName::OVERRIDE && !is_listed => Some("`policy.override` does not list that name"),
+            () if self.name.op == GateName::OVERRIDE && !rules.lets_override(answer) => {
+                Some("`policy.override` does not list that name")
+            }
             () if self.needs_seal(rules) => rules.signers.check(answer).err(),
             () => None,
         }

@@ -79,6 +79,10 @@ pub struct Asker {
 }
 
 impl Rules {
+    fn lets_override(&self, answer: &Line) -> bool {
+        self.overriders.iter().any(|name| is_same_person(name, answer.by()))
+    }
+
     /// Why an approval or an override does not count, if it does not.
     fn fault_of(&self, line: &Line, repository: &str) -> Option<&'static str> {
         match self.mode {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::history::{History, Standing, record_of};
-use super::{Asker, GateName, Ledger, Line, Member, Mode, Rules, Subject, is_same_person};
+use super::{Asker, GateName, Ledger, Line, Member, Mode, Rules, Subject};
 use crate::digest::lines_hash;
 use crate::schema::{Override, PolicyResult, Refusal, RefusalReason, Root, RootPolicy};
 
@@ -48,9 +48,7 @@ pub fn decide_overrides(
 ) -> Overrides {
     let fault_of = |line: &Line| match () {
         () if line.via.is_some() => Some("it came from a review"),
-        () if !rules.overriders.iter().any(|name| is_same_person(name, line.by())) => {
-            Some("`policy.override` at the base does not list that name")
-        }
+        () if !rules.lets_override(line) => Some("`policy.override` at the base does not list that name"),
         () if line.note.as_deref().unwrap_or_default().trim().is_empty() => Some("it gives no reason"),
         () => rules.fault_of(line, &asker.repository),
     };

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{detail, hash};
+use crate::stage::ephemeral::Event;
 use crate::stage::gate::{BRANCH, GateName, Line};
 use crate::store::{AuditEntry, AuditKind, Document, Evidence};
 use crate::time::{instant, time_text};
@@ -131,7 +132,7 @@ fn addition<'a>(
             let more = json!({ "via": line.via, "pr": line.pr, "head": line.head, "reviewers": line.reviewers });
             (AuditKind::Approval, if line.via.is_some() { "review" } else { signed }, with(answer, more)?)
         }
-        () if matches!(kind, "ephemeral-apply" | "ephemeral-destroy") => {
+        () if matches!(kind, Event::APPLY | Event::DESTROY) => {
             let members = json!({
                 "pull_request": line.pr, "suffix": raw["suffix"], "roots": raw["roots"], "expires": line.expires_at,
                 "approved_by": line.approved_by, "commit": line.commit, "run_id": line.run_id, "reason": raw["reason"],
