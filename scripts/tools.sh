@@ -4,7 +4,7 @@ export PATH="$PATH:$PWD/.tools/bin"
 
 has() { command -v "$1" >/dev/null; }
 
-# Each argument is PROGRAM:PACKAGE or FOLDER/PATH:PACKAGE. Without micromamba, mamba or conda, nothing is installed.
+# Each argument is PROGRAM:PACKAGE or PATH:PACKAGE. Without micromamba, mamba or conda, nothing is installed.
 install_from_conda_forge() {
   local tool installer verb=create missing=()
   for tool in "$@"; do

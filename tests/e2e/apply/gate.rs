@@ -236,3 +236,39 @@ fn an_import_alone_waits() {
     repo.approve("");
     assert_eq!(root(&repo.wave(0), "app")["applied_changes"][0]["actions"], json!(["import"]));
 }
+
+#[test]
+fn an_action_runs_only_once_it_was_approved() {
+    let repo = Repo::governed("binary: terraform\ngate: always", &["terraform"]);
+    let (Some(repo), Some(plugins)) = (repo, providers()) else { return };
+    repo.shell(&format!("cp -RL {plugins:?}/* mirror")).exits(0);
+    // Actions need Terraform 1.14, and the one on PATH may be older than the one that comes with the provider.
+    let tools = repository(".tools/bin");
+    let wave = |variable: &str, exit| repo.apply_as(&format!("PATH={tools:?}:$PATH {variable} APPLY --wave 1"), exit).1;
+    let mark = repo.path("mark");
+    let action = format!(
+        "action \"local_command\" \"mark\" {{\n config {{\n command = \"touch\"\n arguments = [{mark:?}]\n }}\n}}\n"
+    );
+    let provider = "terraform {\n required_providers {\n local = { source = \"hashicorp/local\" }\n }\n}\n";
+    let code = |body: &str| format!("{provider}{action}resource \"terraform_data\" \"a\" {{\n{body}\n}}\n");
+    repo.change("app", &code(""));
+    wave("", 3);
+    repo.approve("");
+
+    let trigger =
+        "lifecycle {\n action_trigger {\n events = [after_create]\n actions = [action.local_command.mark]\n }\n}";
+    repo.change("app", &code(trigger));
+    assert_has(&wave("", 4).stdout, "action.local_command.mark");
+    assert!(!mark.exists(), "an action ran under an approval that did not show it");
+    repo.approve("");
+    wave("", 0);
+    std::fs::remove_file(&mark).expect("the approved action did not run");
+
+    // No resource changes now, so the action is all that there is to hold.
+    let invoke = "TF_CLI_ARGS_plan=-invoke=action.local_command.mark";
+    wave(invoke, 3);
+    assert!(!mark.exists(), "an action ran without an approval");
+    repo.approve("");
+    wave(invoke, 0);
+    assert!(mark.exists(), "the approved action did not run");
+}
