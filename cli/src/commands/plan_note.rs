@@ -15,9 +15,8 @@ pub fn run(args: &PlanNoteArgs) -> Result<Exit> {
     let number = args.pr.or(number.and_then(|number| number.parse().ok()));
     let number = number
         .ok_or_else(|| Error::io("there is no pull request to comment on").with_hint("give --pr, or set TG_PR"))?;
-    let folder = if args.report.is_dir() { Some(&*args.report) } else { args.report.parent() };
-    let note =
-        folder.and_then(|folder| host::read_file(&folder.join("note.md")).and_then(terragucci_core::decode_text).ok());
+    let note = host::read_file(&super::report_folder(&args.report).join("note.md"));
+    let note = note.and_then(terragucci_core::decode_text).ok();
     let head = facts::head_behind(&report.run.commit);
     let note = note.filter(|note| noted_head(note).as_ref() == Some(&report.run.commit));
     let body = comment_body(&report, &note.unwrap_or_default(), &head, forge);

@@ -12,7 +12,9 @@ use crate::terraform::highlight;
 use crate::terraform::root::sorted;
 use crate::text::{clipped, counted};
 
+/// What stands for a provisioner's command: in a stream that a job captured, and in one that only we read.
 const IN_THE_LOG: &str = "The command and its output are in the job's log.";
+const WITHHELD: &str = "The command and its output are withheld, since they may hold secrets.";
 
 /// A root from the streams of its plan, of its apply, or of both.
 pub(crate) fn read_streams(path: &str, streams: &[&Stream], context: &Context<'_>) -> Draft {
@@ -46,7 +48,7 @@ pub(crate) fn add_streams(draft: &mut Draft, streams: &[&Stream], context: &Cont
         let mut binary = stream.binary.clone();
         binary.iter_mut().flat_map(|binary| &mut binary.version).for_each(|text| *text = scrubber.scrub(text).into());
         draft.root.binary = binary.or(draft.root.binary.take());
-        add_diagnostics(draft, stream, scrubber);
+        add_diagnostics(draft, stream, IN_THE_LOG, scrubber);
         if let Some(summary) = stream.plan_summary.filter(|_| *context.stage != Stage::Drift && !stream.has_error()) {
             check_summary(draft, summary, summary_of(draft.root.changes.iter()));
         }
@@ -73,19 +75,15 @@ pub(crate) fn add_own_runs(draft: &mut Draft, plan: Option<&Stream>, apply: Opti
     apply.into_iter().for_each(|stream| add_apply(draft, stream, scrubber));
     for stream in streams {
         draft.root.binary = draft.root.binary.take().or(stream.binary.clone());
-        add_diagnostics(draft, stream, scrubber);
-        for detail in draft.root.diagnostics.iter_mut().flat_map(|diagnostic| &mut diagnostic.detail) {
-            *detail =
-                detail.replace(IN_THE_LOG, "The command and its output are withheld, since they may hold secrets.");
-        }
+        add_diagnostics(draft, stream, WITHHELD, scrubber);
         if let Some(failure) = failure(stream, &draft.root.diagnostics).filter(|_| stream.has_error()) {
             draft.fail(failure);
         }
     }
 }
 
-fn add_diagnostics(draft: &mut Draft, stream: &Stream, scrubber: &Scrubber) {
-    for diagnostic in stream.diagnostics.iter().map(|diagnostic| redacted(diagnostic, scrubber)) {
+fn add_diagnostics(draft: &mut Draft, stream: &Stream, for_command: &str, scrubber: &Scrubber) {
+    for diagnostic in stream.diagnostics.iter().map(|diagnostic| redacted(diagnostic, for_command, scrubber)) {
         let is_repeat = draft.root.diagnostics.iter().rev().take(100).any(|known| *known == diagnostic);
         draft.root.diagnostics.extend((!is_repeat).then_some(diagnostic));
     }
@@ -156,12 +154,12 @@ fn invocation(raw: &Invocation, scrubber: &Scrubber) -> Invocation {
     }
 }
 
-fn redacted(raw: &Diagnostic, scrubber: &Scrubber) -> Diagnostic {
+fn redacted(raw: &Diagnostic, for_command: &str, scrubber: &Scrubber) -> Diagnostic {
     let scrub = |text: &String| clipped(&scrubber.scrub(&without_snippets(text)), 2000).trim_end().to_owned();
     Diagnostic {
         severity: raw.severity.clone(),
         summary: scrub(&raw.summary),
-        detail: raw.detail.as_ref().map(|detail| scrub(&without_command(&raw.summary, detail))),
+        detail: raw.detail.as_ref().map(|detail| scrub(&without_command(&raw.summary, detail, for_command))),
         address: raw.address.as_ref().map(scrub),
         location: raw.location.as_ref().map(scrub),
         ..Diagnostic::default()
@@ -169,12 +167,12 @@ fn redacted(raw: &Diagnostic, scrubber: &Scrubber) -> Diagnostic {
 }
 
 /// A provisioner's error quotes its command and that command's output, and nothing marks either.
-fn without_command(summary: &str, detail: &str) -> String {
+fn without_command(summary: &str, detail: &str, for_command: &str) -> String {
     if !summary.ends_with("provisioner error") {
         return detail.to_owned();
     }
     let status = detail.split_once("exit status ").and_then(|(_, rest)| rest.split('.').next()?.parse::<u8>().ok());
-    status.map(|status| format!("Exit status {status}. ")).unwrap_or_default() + IN_THE_LOG
+    status.map(|status| format!("Exit status {status}. ")).unwrap_or_default() + for_command
 }
 
 fn check_summary(draft: &mut Draft, theirs: Summary, ours: Summary) {
