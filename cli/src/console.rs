@@ -4,9 +4,9 @@ use std::io::{ErrorKind, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
-use terragucci_core::Error;
-use terragucci_core::render::Style;
-use terragucci_core::view::visible_lines;
+use terragucci_model::Error;
+use terragucci_model::text::visible_lines;
+use terragucci_view::Style;
 
 use crate::Result;
 

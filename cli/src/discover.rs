@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use terragucci_core::{Error, Folder, Input};
+use terragucci_core::{Folder, Input, stored_plan_error};
+use terragucci_model::Error;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::console::io_cause;
@@ -91,7 +92,7 @@ impl Found {
     fn add_file(&mut self, name: Option<&str>, path: &Path) {
         let input = name.map_or_else(|| Input::file(&from_here(path)), |name| Input::named(name, &text(path)));
         if self.earlier.stored(path) {
-            return self.add(input, Source::Read(Err(Error::stored_plan())));
+            return self.add(input, Source::Read(Err(stored_plan_error())));
         }
         if !path.is_file() {
             // A pipe can be read only once.

@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use terragucci_core::schema::Run;
-use terragucci_core::{Error, Forge};
+use terragucci_core::ForgeKind;
+use terragucci_model::Error;
+use terragucci_model::schema::Run;
 
 use crate::Result;
 use crate::settings::variable;
@@ -38,13 +39,13 @@ pub fn since(when: &str, now: &str) -> Result<String> {
     time.map(|time| time.to_string()).ok_or_else(|| Error::io("--since is not a time").with_hint(hint))
 }
 
-pub fn forge(configured: Option<Forge>) -> Forge {
+pub fn forge(configured: Option<ForgeKind>) -> ForgeKind {
     let is_forgejo =
         ["FORGEJO_ACTIONS", "GITEA_ACTIONS"].iter().any(|name| variable(name).is_some_and(|value| value == "true"));
     configured.unwrap_or(match () {
-        () if is_forgejo => Forge::Forgejo,
-        () if variable("GITHUB_REPOSITORY").is_none() && variable("CI_PROJECT_PATH").is_some() => Forge::GitLab,
-        () => Forge::GitHub,
+        () if is_forgejo => ForgeKind::Forgejo,
+        () if variable("GITHUB_REPOSITORY").is_none() && variable("CI_PROJECT_PATH").is_some() => ForgeKind::GitLab,
+        () => ForgeKind::GitHub,
     })
 }
 
@@ -52,13 +53,13 @@ pub fn forge(configured: Option<Forge>) -> Forge {
 pub fn project(given: Option<&str>) -> String {
     let of_job = || {
         let mut run = Run::default();
-        github(&mut run, Forge::GitHub).or_else(|| gitlab(&mut run)).map(|_| run.project)
+        github(&mut run, ForgeKind::GitHub).or_else(|| gitlab(&mut run)).map(|_| run.project)
     };
     given.map(String::from).or_else(of_job).unwrap_or_else(local_project)
 }
 
 /// `project` and `commit` are the flags, which win.
-pub fn run(forge: Forge, project: Option<&str>, commit: Option<&str>) -> Run {
+pub fn run(forge: ForgeKind, project: Option<&str>, commit: Option<&str>) -> Run {
     let mut run = Run::default();
     let links = github(&mut run, forge).or_else(|| gitlab(&mut run));
     run.project = self::project(project);
@@ -81,7 +82,7 @@ pub fn actor() -> Option<String> {
 }
 
 /// For a run whose pull request only the forge could name.
-pub fn set_pull_request(run: &mut Run, forge: Forge, number: u64) {
+pub fn set_pull_request(run: &mut Run, forge: ForgeKind, number: u64) {
     let links = github(&mut Run::default(), forge).or_else(|| gitlab(&mut Run::default()));
     (run.pull_request, run.pull_request_url) =
         (Some(number.to_string()), links.map(|it| format!("{}/{number}", it.requests)));
@@ -109,7 +110,7 @@ struct Links {
     commit_variable: &'static str,
 }
 
-fn github(run: &mut Run, forge: Forge) -> Option<Links> {
+fn github(run: &mut Run, forge: ForgeKind) -> Option<Links> {
     let repository = variable("GITHUB_REPOSITORY")?;
     let server = variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".into());
     let web = format!("{}/{repository}", server.trim_end_matches('/'));
@@ -118,7 +119,7 @@ fn github(run: &mut Run, forge: Forge) -> Option<Links> {
     run.job_url = variable("GITHUB_RUN_ID").map(|id| format!("{web}/actions/runs/{id}"));
     run.pull_request =
         variable("GITHUB_REF").and_then(|name| Some(name.strip_prefix("refs/pull/")?.split('/').next()?.into()));
-    let requests = format!("{web}/{}", if forge == Forge::Forgejo { "pulls" } else { "pull" });
+    let requests = format!("{web}/{}", if forge == ForgeKind::Forgejo { "pulls" } else { "pull" });
     Some(Links { commits: format!("{web}/commit"), requests, commit_variable: "GITHUB_SHA" })
 }
 

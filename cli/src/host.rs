@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
-use terragucci_core::{Error, Host, MAX_INPUT_BYTES, Phase, WriteParts};
+use terragucci_core::{Host, MAX_INPUT_BYTES, Phase, WriteParts, too_large_error};
 
 use crate::console::io_cause;
 use crate::run_directory::RunDirectory;
@@ -26,13 +26,13 @@ pub enum Source {
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     let file = File::open(path).map_err(|error| io_cause(&error))?;
     let size = file.metadata().map_or(0, |metadata| metadata.len());
-    if size > MAX_INPUT_BYTES { Err(Error::too_large()) } else { read_all(file, size as usize) }
+    if size > MAX_INPUT_BYTES { Err(too_large_error()) } else { read_all(file, size as usize) }
 }
 
 pub fn read_all(reader: impl Read, expected: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(expected + 1);
     reader.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes).map_err(|error| io_cause(&error))?;
-    if bytes.len() as u64 > MAX_INPUT_BYTES { Err(Error::too_large()) } else { Ok(bytes) }
+    if bytes.len() as u64 > MAX_INPUT_BYTES { Err(too_large_error()) } else { Ok(bytes) }
 }
 
 pub struct Files<'a> {

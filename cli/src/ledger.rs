@@ -6,10 +6,10 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use terragucci_core::Error;
-use terragucci_core::stage::gate::{BRANCH, Ledger, Line};
-use terragucci_core::stage::last_lines;
-use terragucci_core::store::LedgerCommit;
+use terragucci_model::Error;
+use terragucci_pipeline::gate::{BRANCH, Ledger, Line};
+use terragucci_pipeline::last_lines;
+use terragucci_store::LedgerCommit;
 
 use crate::{Result, child, http};
 

@@ -28,9 +28,10 @@ mod store;
 
 use std::process::ExitCode;
 
-use args::{Cli, Command};
 use clap::Parser;
-use terragucci_core::Error;
+use terragucci_model::Error;
+
+use args::{Cli, Command};
 
 // Several threads making many small strings is what the system allocator is slowest at.
 #[global_allocator]

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use terragucci_core::Error;
+use terragucci_model::Error;
 
 use crate::{Result, child};
 

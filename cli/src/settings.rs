@@ -4,9 +4,10 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use terragucci_core::Config;
 use terragucci_core::digest::Digests;
-use terragucci_core::stage::settings::Settings;
-use terragucci_core::{Config, Error};
+use terragucci_model::Error;
+use terragucci_pipeline::settings::Settings;
 
 use crate::{Result, console, host};
 

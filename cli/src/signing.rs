@@ -3,8 +3,8 @@
 use std::io::{Seek, Write};
 use std::process::Stdio;
 
-use terragucci_core::Error;
-use terragucci_core::stage::gate::{self, SEAL_NAMESPACE};
+use terragucci_model::Error;
+use terragucci_pipeline::gate::{self, SEAL_NAMESPACE};
 
 use crate::settings::variable;
 use crate::{Result, child, console, facts};

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
+use terragucci_model::json::{Node, code_unit_order};
+use terragucci_model::schema::{Attribute, Leaf, LeafNote};
 
 use crate::diff;
-use crate::json::{Node, code_unit_order};
 use crate::redact::{Mask, Redactor, Scrubber, Side, Value, labels_of};
-use crate::schema::{Attribute, Leaf, LeafNote};
 
 /// In bytes of both sides. Less is quicker to work out again, and more would be held twice.
 const WORTH_REMEMBERING: std::ops::Range<usize> = 24..1 << 14;
@@ -132,7 +132,7 @@ fn attribute(name: &str, before: Side<'_>, after: Side<'_>, mask: Option<&Mask>,
 
 /// A leaf for a value that stays as it is, and only gains or loses its mark.
 pub(crate) fn marking_leaf(name: &str) -> Leaf {
-    let path = diff::path_text(&[crate::schema::Step::Key(name.to_owned())]);
+    let path = diff::path_text(&[terragucci_model::schema::Step::Key(name.to_owned())]);
     Leaf { path, sensitive: true, note: Some(LeafNote::Marking), ..Leaf::default() }
 }
 

@@ -1,9 +1,11 @@
 //! `terragucci.yml`.
 
-use crate::error::{Error, Result};
+use terragucci_model::json::{Index, Kind, Node};
+use terragucci_model::text::clipped;
+use terragucci_model::{Error, ErrorKind, Result};
+
+use crate::forge::ForgeKind;
 use crate::input::decode_text;
-use crate::json::{Index, Kind, Node};
-use crate::text::clipped;
 use crate::yaml;
 
 const KEYS: &str = "binary forge gate redact";
@@ -14,19 +16,8 @@ const STAGE_KEYS: &str = "approval cost decide ephemeral parallelism policy repo
 const UPSTREAM_KEYS: &str = "agent apply atlantis_comments atmos audit_region comments dashboards defaults drift env \
     generate gitlab image locks modules notify oidc own_jobs projects review rollouts synth token_env url";
 
-/// Where pull requests live, which sets the size limit of the note.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Forge {
-    #[default]
-    GitHub,
-    GitLab,
-    Forgejo,
-}
-
 /// When a wave waits for an approval.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum GateRule {
     Always,
     #[default]
@@ -35,7 +26,6 @@ pub enum GateRule {
 }
 
 impl GateRule {
-    #[doc(hidden)]
     pub const NAMES: [(&str, Self); 4] = [
         ("always", Self::Always),
         ("never", Self::Never),
@@ -43,14 +33,13 @@ impl GateRule {
         ("on-destructive", Self::OnDestroy),
     ];
 
-    pub(crate) fn or_stricter(self, other: Self) -> Self {
+    pub fn or_stricter(self, other: Self) -> Self {
         if self == Self::Never || other == Self::Always { other } else { self }
     }
 }
 
 /// What to hide beyond the built-in rules.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct RedactConfig {
     /// Regular expressions. Whatever one matches is hidden.
     pub patterns: Vec<String>,
@@ -69,7 +58,6 @@ pub struct RedactConfig {
 impl RedactConfig {
     /// The values of the variables that `env` names, where a `*` at the end stands for any text; and a warning for each
     /// name that none has.
-    #[doc(hidden)]
     pub fn secrets_among(&self, variables: &[(String, String)]) -> (Vec<String>, Vec<String>) {
         let (mut secrets, mut warnings) = (Vec::new(), Vec::new());
         for pattern in &self.env {
@@ -90,11 +78,10 @@ impl RedactConfig {
 
 /// The settings of a repository.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Config {
     /// `tofu`, `terraform` or `choudoufu`.
     pub binary: Option<String>,
-    pub forge: Option<Forge>,
+    pub forge: Option<ForgeKind>,
     pub gate: GateRule,
     pub redact: RedactConfig,
     /// The keys that are valid, but that this version does not act on.
@@ -107,7 +94,7 @@ impl Config {
         Self::of(ConfigText::new(bytes)?.root())
     }
 
-    pub(crate) fn of(document: Node<'_>) -> Result<Self> {
+    pub fn of(document: Node<'_>) -> Result<Self> {
         let mut config = Self::default();
         for (key, value) in section(document, "the config")? {
             match key.as_str() {
@@ -115,10 +102,7 @@ impl Config {
                     let names = ["tofu", "terraform", "choudoufu"].map(|name| (name, name));
                     config.binary = Some(choice(&key, value, &names)?.into());
                 }
-                "forge" => {
-                    let forges = [("github", Forge::GitHub), ("gitlab", Forge::GitLab), ("forgejo", Forge::Forgejo)];
-                    config.forge = Some(choice(&key, value, &forges)?);
-                }
+                "forge" => config.forge = Some(choice(&key, value, &ForgeKind::NAMES)?),
                 "gate" => config.gate = choice(&key, value, &GateRule::NAMES)?,
                 "redact" => config.redact = redact(value)?,
                 _ if STAGE_KEYS.split(' ').any(|known| known == key) => {}
@@ -129,14 +113,13 @@ impl Config {
         Ok(config)
     }
 
-    #[doc(hidden)]
     pub fn unused_keys_warning(&self) -> Option<String> {
         (!self.unused_keys.is_empty()).then(|| format!("this version does not act on {}", self.unused_keys.join(", ")))
     }
 }
 
 /// A config as JSON, whichever way it was written.
-pub(crate) struct ConfigText {
+pub struct ConfigText {
     json: String,
     index: Index,
 }
@@ -145,10 +128,11 @@ impl ConfigText {
     pub fn new(bytes: Vec<u8>) -> Result<Self> {
         let text = decode_text(bytes)?;
         let invalid = |error: Error| {
-            Error::new("config", error.message()).with_hint("indent with spaces, and quote text that holds `:` or `#`")
+            Error::new(ErrorKind::Config, error.message())
+                .with_hint("indent with spaces, and quote text that holds `:` or `#`")
         };
         let json = if Index::new(&text).is_ok() { text } else { yaml::to_json(&text).map_err(invalid)? };
-        let index = Index::new(&json).map_err(|_| Error::new("config", "the config nests too deeply"))?;
+        let index = Index::new(&json).map_err(|_| Error::new(ErrorKind::Config, "the config nests too deeply"))?;
         Ok(Self { json, index })
     }
 
@@ -176,27 +160,26 @@ fn redact(node: Node<'_>) -> Result<RedactConfig> {
 }
 
 /// The settings of a mapping, without those that are left empty.
-pub(crate) fn section<'a>(node: Node<'a>, name: &str) -> Result<Vec<(String, Node<'a>)>> {
+pub fn section<'a>(node: Node<'a>, name: &str) -> Result<Vec<(String, Node<'a>)>> {
     if !matches!(node.kind(), Kind::Object | Kind::Null) {
-        return Err(
-            Error::new("config", format!("{name} is not a mapping")).with_hint("write it as lines of `key: value`")
-        );
+        return Err(Error::new(ErrorKind::Config, format!("{name} is not a mapping"))
+            .with_hint("write it as lines of `key: value`"));
     }
     let mut seen = foldhash::HashSet::default();
     if let Some((key, _)) = node.members().find(|(key, _)| !seen.insert(key.text())) {
         let cause = format!("{name} has the key `{}` twice", clipped(&key.text(), 40));
-        return Err(Error::new("config", cause).with_hint("merge the two"));
+        return Err(Error::new(ErrorKind::Config, cause).with_hint("merge the two"));
     }
     Ok(node.members().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.text().into(), value)).collect())
 }
 
-pub(crate) fn choice<T: Copy>(key: &str, value: Node<'_>, choices: &[(&str, T)]) -> Result<T> {
+pub fn choice<T: Copy>(key: &str, value: Node<'_>, choices: &[(&str, T)]) -> Result<T> {
     let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(value.text().trim()));
     let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
     chosen.map(|(_, choice)| *choice).ok_or_else(|| wrong_value(key, &format!("one of {}", names())))
 }
 
-pub(crate) fn texts(key: &str, value: Node<'_>) -> Result<Vec<String>> {
+pub fn texts(key: &str, value: Node<'_>) -> Result<Vec<String>> {
     let items: Vec<_> = if value.kind() == Kind::Array { value.items().collect() } else { vec![value] };
     let text = |item: Node<'_>| match item.kind() {
         Kind::String => Ok(item.text().into()),
@@ -206,16 +189,17 @@ pub(crate) fn texts(key: &str, value: Node<'_>) -> Result<Vec<String>> {
     items.into_iter().map(text).collect()
 }
 
-pub(crate) fn wrong_value(key: &str, wanted: &str) -> Error {
-    Error::new("config", format!("`{key}` has a value that it cannot take")).with_hint(format!("give {wanted}"))
+pub fn wrong_value(key: &str, wanted: &str) -> Error {
+    Error::new(ErrorKind::Config, format!("`{key}` has a value that it cannot take"))
+        .with_hint(format!("give {wanted}"))
 }
 
-pub(crate) fn unknown_key(prefix: &str, key: &str, known: &str) -> Error {
+pub fn unknown_key(prefix: &str, key: &str, known: &str) -> Error {
     let key = clipped(key, 40);
     let closest = known.split(' ').min_by_key(|known| strsim::damerau_levenshtein(known, &key.to_lowercase()));
     let hint = match closest.filter(|closest| strsim::damerau_levenshtein(closest, &key.to_lowercase()) <= 2) {
         Some(closest) => format!("did you mean `{prefix}{closest}`?"),
         None => format!("the keys here are {}", known.trim_end_matches(UPSTREAM_KEYS).trim_end().replace(' ', ", ")),
     };
-    Error::new("config", format!("`{prefix}{key}` is not a known key")).with_hint(hint)
+    Error::new(ErrorKind::Config, format!("`{prefix}{key}` is not a known key")).with_hint(hint)
 }

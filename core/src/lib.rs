@@ -20,71 +20,36 @@
 //! # Ok::<(), Error>(())
 //! ```
 
-// The viewer's build leaves out the engine and the npm package's the stages, and so the callers of shared helpers.
-#![cfg_attr(not(feature = "stage"), allow(dead_code, unused_imports))]
-
-mod address;
-mod compare;
-mod document;
-mod error;
-mod json;
-mod names;
-mod query;
-mod rank;
-pub mod schema;
-mod text;
-/// Shared with the viewer and the command line. It is not part of the stable interface.
-#[doc(hidden)]
-pub mod view;
-
-pub use compare::compare;
-pub use error::Error;
-pub use query::Query;
-pub use schema::{Comparison, Report};
-
-#[cfg(feature = "engine")]
 mod attributes;
-#[cfg(feature = "engine")]
-mod build;
-#[cfg(feature = "engine")]
-mod config;
-#[cfg(feature = "engine")]
+pub mod build;
+pub mod config;
+pub mod detect;
 mod diff;
-#[cfg(feature = "engine")]
 pub mod digest;
-#[cfg(feature = "engine")]
+pub mod draft;
+mod forge;
 mod group;
-#[cfg(feature = "engine")]
-mod input;
-#[cfg(feature = "engine")]
+pub mod host;
+pub mod input;
 mod openvox;
-#[cfg(feature = "engine")]
-mod redact;
-#[cfg(feature = "engine")]
+pub mod plan;
+mod records;
+pub mod redact;
 pub mod render;
-/// For the command line. It is not part of the stable interface.
-#[cfg(feature = "stage")]
-#[doc(hidden)]
-pub mod stage;
-/// For the command line. It is not part of the stable interface.
-#[cfg(feature = "stage")]
-#[doc(hidden)]
-pub mod store;
-#[cfg(feature = "engine")]
-mod terraform;
-#[cfg(feature = "stage")]
-mod time;
-#[cfg(feature = "engine")]
-mod verify;
-#[cfg(feature = "engine")]
-mod workers;
-#[cfg(feature = "engine")]
+pub mod terraform;
+pub mod verify;
+pub mod waves;
 mod yaml;
 
-#[cfg(feature = "engine")]
-pub use {
-    build::{Built, Host, Options, Phase, WriteParts, build, stored_files},
-    config::{Config, Forge, GateRule, RedactConfig},
-    input::{Folder, Input, MAX_INPUT_BYTES, decode_text, expected_roots},
-    verify::{Recomputed, Verdict, Verification, check_report, report_json, verify_report},
-};
+pub use build::{Built, Options, build};
+pub use config::{Config, GateRule, RedactConfig};
+pub use draft::stored_files;
+pub use forge::ForgeKind;
+pub use host::{Host, Phase, WriteParts};
+pub use input::{Folder, Input, MAX_INPUT_BYTES, decode_text, expected_roots, stored_plan_error, too_large_error};
+pub use render::{Style, compare};
+pub use terragucci_model::index::ReportIndex;
+pub use terragucci_model::query::Selection;
+pub use terragucci_model::text::safe_url;
+pub use terragucci_model::{Comparison, Error, ErrorKind, Query, Report, schema};
+pub use verify::{Recomputed, Verdict, Verification, check_report, report_json, verify_report};

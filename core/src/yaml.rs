@@ -4,9 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use foldhash::HashMap;
 use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
-
-use crate::error::{Error, Result};
-use crate::json::{self, MAX_DEPTH};
+use terragucci_model::json::{self, MAX_DEPTH};
+use terragucci_model::{Error, ErrorKind, Result};
 
 /// Aliases may make a document this many times larger, and a small one up to [`ALIAS_ALLOWANCE`].
 const ALIAS_GROWTH: usize = 8;
@@ -52,7 +51,7 @@ pub(crate) fn to_json(text: &str) -> Result<String> {
                     let cause = format!(
                         "its aliases make the YAML more than {ALIAS_GROWTH} times as large, which is the limit"
                     );
-                    return Err(Error::new("limit", cause).with_hint("write it without aliases, or as JSON"));
+                    return Err(Error::new(ErrorKind::Limit, cause).with_hint("write it without aliases, or as JSON"));
                 }
                 match is_key && !out[span.clone()].starts_with('"') {
                     true => out.push_str(&json::quoted(&out[span])),
@@ -82,12 +81,12 @@ pub(crate) fn to_json(text: &str) -> Result<String> {
 }
 
 fn too_deep() -> Error {
-    Error::new("limit", format!("the YAML nests deeper than the limit of {MAX_DEPTH} levels"))
+    Error::new(ErrorKind::Limit, format!("the YAML nests deeper than the limit of {MAX_DEPTH} levels"))
         .with_hint("flatten the value")
 }
 
 fn at_line(line: usize, cause: &str) -> Error {
-    Error::new("input", format!("the YAML cannot be read at line {line}: {cause}"))
+    Error::new(ErrorKind::Input, format!("the YAML cannot be read at line {line}: {cause}"))
 }
 
 /// Writes what goes before a container's next child, and says whether that child is a key.
@@ -133,7 +132,7 @@ fn push_scalar(out: &mut String, text: &str, is_plain: bool, tag: Option<&Tag>) 
 
 #[cfg(test)]
 mod tests {
-    use super::to_json;
+    use super::*;
 
     #[test]
     fn types_scalars_as_ruby_does() {
@@ -145,6 +144,9 @@ mod tests {
     #[test]
     fn refuses_an_alias_bomb() {
         let levels = (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1));
-        assert_eq!(to_json(&format!("a0: &a0 x\n{}", levels.collect::<String>())).unwrap_err().code(), "limit");
+        assert_eq!(
+            to_json(&format!("a0: &a0 x\n{}", levels.collect::<String>())).unwrap_err().kind(),
+            ErrorKind::Limit
+        );
     }
 }

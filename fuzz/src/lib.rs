@@ -7,8 +7,8 @@ pub use mutate::mutate_json;
 use std::sync::Mutex;
 
 use terragucci_core::digest::Digests;
-use terragucci_core::render::{self, Style, Viewer};
-use terragucci_core::{Error, Forge, Host, Input, Options, Query, Report, build, compare, verify_report};
+use terragucci_core::render::{self, Viewer};
+use terragucci_core::{Error, ForgeKind, Host, Input, Options, Query, Report, Style, build, compare, verify_report};
 
 struct Memory<'a> {
     files: &'a [(&'a str, &'a [u8])],
@@ -50,7 +50,7 @@ pub fn check_files(files: &[(&str, &[u8])]) {
 pub fn check_views(report: &Report) -> String {
     let summary = render::summary(report, &Query::default(), Style::FILE);
     assert!(!summary.contains(|c: char| c.is_control() && c != '\n'));
-    assert!(render::note(report, Forge::GitHub).chars().count() <= 65_536);
+    assert!(render::note(report, ForgeKind::GitHub).chars().count() <= 65_536);
     let page = render::report_page(report, &Viewer::new("", "", ""));
     assert_eq!(page.matches("<script").count(), 3);
     page

@@ -2,8 +2,8 @@
 #![no_main]
 
 use terragucci_core::digest::Digests;
-use terragucci_core::render::{Style, comparison_note, comparison_text, summary};
-use terragucci_core::{Forge, Report, compare, verify_report};
+use terragucci_core::render::{comparison_note, comparison_text, summary};
+use terragucci_core::{ForgeKind, Report, Style, compare, verify_report};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     _ = verify_report(text, &Digests::default());
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     other.roots.iter_mut().for_each(|root| (root.plan_digest, _) = (None, root.changes.pop()));
     for comparison in [compare(&report, &other), compare(&other, &report)] {
         comparison_text(&comparison, Style::FILE);
-        comparison_note(&comparison, Forge::GitHub);
+        comparison_note(&comparison, ForgeKind::GitHub);
     }
 });
 

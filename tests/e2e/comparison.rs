@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
-use terragucci_core::render::{Style, comparison_text};
-use terragucci_core::{Report, compare};
+use terragucci_core::render::comparison_text;
+use terragucci_model::Report;
+use terragucci_view::{Style, compare};
 
 use crate::support::*;
 

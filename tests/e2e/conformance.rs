@@ -3,9 +3,10 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use terragucci_core::ForgeKind;
 use terragucci_core::render::{self, Viewer};
-use terragucci_core::schema::{SCHEMA_NAMES, json_schema};
-use terragucci_core::{Forge, Report};
+use terragucci_model::Report;
+use terragucci_model::schema::{SCHEMA_NAMES, json_schema};
 
 use crate::support::*;
 
@@ -56,7 +57,7 @@ fn by_value(value: Value) -> Value {
 fn assert_loads_and_renders(path: &std::path::Path) {
     let report = Report::parse(&fs::read_to_string(path).unwrap()).unwrap();
     assert_eq!(by_value(serde_json::from_str(&report.to_json()).unwrap()), by_value(read_json(path)));
-    assert_has(&render::note(&report, Forge::GitHub), &report.roots[0].changes[0].address);
+    assert_has(&render::note(&report, ForgeKind::GitHub), &report.roots[0].changes[0].address);
     assert_eq!(
         Report::parse(&render::report_page(&report, &Viewer::new("", "", ""))).unwrap().to_json(),
         report.to_json()
@@ -94,7 +95,7 @@ fn a_later_minor_keeps_its_fields_and_words_and_is_not_read_as_ours() {
 
     later["schema"] = json!("terragucci.report/v2");
     let refusal = Report::parse(&later.to_string()).unwrap_err();
-    assert_eq!(refusal.code(), "unsupported-version");
+    assert_eq!(refusal.kind().code(), "unsupported-version");
     assert_has(refusal.message(), "terragucci.report/v2");
 }
 

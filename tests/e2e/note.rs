@@ -1,6 +1,6 @@
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde_json::json;
-use terragucci_core::{Forge, Options, render};
+use terragucci_core::{ForgeKind, Options, render};
 
 use crate::support::*;
 
@@ -64,7 +64,7 @@ fn a_large_run_loses_detail_before_names_and_says_so() {
     assert!(note.chars().count() <= 65_536);
     (0..300).for_each(|n| assert_has(&note, &format!("`db.d{n}`")));
     assert_has(&note, "**Cut:**");
-    assert!(render::note(&run.report, Forge::GitLab).len() > 10 * 65_536);
+    assert!(render::note(&run.report, ForgeKind::GitLab).len() > 10 * 65_536);
 }
 
 #[test]
@@ -77,5 +77,8 @@ fn the_count_of_destroys_stays_true_when_even_their_names_are_cut() {
     assert_has(&note, "**3,000 failed roots and 10,000 destroys.**");
     let named = note.matches("**destroy**").count();
     assert!(named > 100);
-    assert_has(&note, &format!("{} of the 10,000 under", terragucci_core::view::grouped_digits(10_000 - named as u64)));
+    assert_has(
+        &note,
+        &format!("{} of the 10,000 under", terragucci_model::text::grouped_digits(10_000 - named as u64)),
+    );
 }

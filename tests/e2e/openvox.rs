@@ -11,7 +11,7 @@ fn runs(path: &str) -> PathBuf {
     repository("tests/fixtures/openvox").join(path)
 }
 
-fn read(path: &Path) -> Result<Run, terragucci_core::Error> {
+fn read(path: &Path) -> Result<Run, terragucci_model::Error> {
     Run::of_files([("run/plan.json".into(), std::fs::read(path).unwrap())], Options::default())
 }
 

@@ -4,7 +4,8 @@ use base64::Engine;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
-use terragucci_core::{Report, compare};
+use terragucci_model::Report;
+use terragucci_view::compare;
 
 use crate::support::*;
 

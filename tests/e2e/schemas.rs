@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use jsonschema::Validator;
 use serde_json::Value;
-use terragucci_core::schema::SCHEMA_NAMES;
+use terragucci_model::schema::SCHEMA_NAMES;
 
 use crate::support::*;
 

@@ -7,8 +7,10 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
 use serde_json::{Value, json};
-use terragucci_core::render::{self, Style, Viewer};
-use terragucci_core::{Error, Forge, Host, Input, Options, Query, Report, build};
+use terragucci_core::render::{self, Viewer};
+use terragucci_core::{ForgeKind, Host, Input, Options, build};
+use terragucci_model::{Error, Query, Report};
+use terragucci_view::Style;
 
 pub use crate::schemas::assert_valid;
 
@@ -231,7 +233,7 @@ impl Run {
     }
 
     pub fn note(&self) -> String {
-        render::note(&self.report, Forge::GitHub)
+        render::note(&self.report, ForgeKind::GitHub)
     }
 
     pub fn show(&self, query: &str) -> String {
@@ -241,7 +243,7 @@ impl Run {
     /// All that a run directory would hold.
     pub fn everything(&self) -> String {
         let host = Memory(Vec::new(), Mutex::default());
-        let files = render::run_files(&self.report, Forge::GitHub, &Viewer::new("", "", ""), &host);
+        let files = render::run_files(&self.report, ForgeKind::GitHub, &Viewer::new("", "", ""), &host);
         files.into_iter().map(|(_, text)| text).chain(self.stored.values().cloned()).collect()
     }
 

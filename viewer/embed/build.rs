@@ -48,7 +48,9 @@ fn embed(app: &App) -> Result<()> {
     let sheets = ["base.css", "layout.css", app.own_sheet, "charts.css"].map(asset);
     write("css", without_layout(&sheets.into_iter().collect::<std::io::Result<String>>()?).as_bytes())?;
     println!("cargo::rerun-if-env-changed={prebuilt}");
-    for source in ["viewer/src", "viewer/assets", "viewer/Cargo.toml", "core", "Cargo.toml", "Cargo.lock"] {
+    for source in
+        ["viewer/src", "viewer/assets", "viewer/Cargo.toml", "core/model", "core/view", "Cargo.toml", "Cargo.lock"]
+    {
         println!("cargo::rerun-if-changed={}", workspace.join(source).display());
     }
     let module = match env::var_os(prebuilt) {

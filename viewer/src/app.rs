@@ -52,7 +52,7 @@ pub fn App(&AppProps { model, ref baseline, ref name, ref on_comparing }: &AppPr
     let dismiss = problem.setter();
     html! {
         <ContextProvider<Store> context={store.clone()}>
-            <Toolbar {on_file} is_of_hosts={model.report.is_of_hosts()} comparing={other.as_ref().map(|_| is_comparing)} />
+            <Toolbar {on_file} search_example={model.words.search_example} comparing={other.as_ref().map(|_| is_comparing)} />
             <main>
                 if let Some(problem) = &*problem {
                     <p class="verdict danger" role="alert">

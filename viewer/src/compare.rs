@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use terragucci_core::view::{Sides, comparison_outline, visible};
-use terragucci_core::{Report, compare};
+use terragucci_model::Report;
+use terragucci_model::text::visible;
+use terragucci_view::{Sides, compare, comparison_outline};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::File;
 use yew::prelude::*;

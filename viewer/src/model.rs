@@ -1,7 +1,8 @@
 use std::ops::Deref;
 
-use terragucci_core::Report;
-use terragucci_core::view::{Card, Catalog, cards};
+use terragucci_model::Report;
+use terragucci_model::index::ReportIndex;
+use terragucci_view::{Card, Vocabulary, cards, vocabulary};
 
 /// The page's report. It lives as long as the page, so this handle is free to copy and to compare.
 #[derive(Clone, Copy)]
@@ -9,15 +10,16 @@ pub struct Model(&'static Loaded);
 
 pub struct Loaded {
     pub report: &'static Report,
-    pub catalog: Catalog<'static>,
+    pub index: ReportIndex<'static>,
     pub cards: Vec<Card>,
+    pub words: &'static Vocabulary,
 }
 
 impl Model {
     pub fn new(report: Report) -> Self {
         let report = &*Box::leak(Box::new(report));
-        let catalog = Catalog::new(report);
-        Self(Box::leak(Box::new(Loaded { report, cards: cards(&catalog), catalog })))
+        let index = ReportIndex::new(report);
+        Self(Box::leak(Box::new(Loaded { report, cards: cards(&index), index, words: vocabulary(&report.run) })))
     }
 }
 

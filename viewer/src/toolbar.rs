@@ -5,19 +5,16 @@ use crate::state::{Action, Store};
 use crate::widgets::use_store;
 use crate::{dom, keyboard};
 
-const ROOT_EXAMPLE: &str = "Search: action:delete type:aws_iam_* root:envs/prod/** -attr:tags";
-const HOST_EXAMPLE: &str = "Search: is:failed type:File host:web* -attr:content";
-
 #[derive(Properties, PartialEq)]
 pub struct ToolbarProps {
     pub on_file: Callback<File>,
     /// Whether the comparison is shown, once there is one.
     pub comparing: Option<bool>,
-    pub is_of_hosts: bool,
+    pub search_example: &'static str,
 }
 
 #[component]
-pub fn Toolbar(ToolbarProps { on_file, comparing, is_of_hosts }: &ToolbarProps) -> Html {
+pub fn Toolbar(ToolbarProps { on_file, comparing, search_example }: &ToolbarProps) -> Html {
     let store = use_store();
     let on_file = on_file.clone();
     let onchange = move |event: Event| {
@@ -30,7 +27,7 @@ pub fn Toolbar(ToolbarProps { on_file, comparing, is_of_hosts }: &ToolbarProps) 
     html! {
         <header class="toolbar">
             <a class="brand" href="#">{"terragucci"}</a>
-            {search_box(&store, if *is_of_hosts { HOST_EXAMPLE } else { ROOT_EXAMPLE })}
+            {search_box(&store, search_example)}
             if let Some(comparing) = *comparing {
                 <button onclick={move |_| view.dispatch(Action::ShowComparison(!comparing))}>
                     {if comparing { "Show report" } else { "Show comparison" }}

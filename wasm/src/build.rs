@@ -5,8 +5,9 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use js_sys::Uint8Array;
 use serde::Deserialize;
 use terragucci_core::schema::{Run, Stage};
-use terragucci_core::view::safe_url;
-use terragucci_core::{Config, Error, Forge, Host, MAX_INPUT_BYTES, Options, Phase, WriteParts, render};
+use terragucci_core::{
+    Config, Error, ForgeKind, Host, MAX_INPUT_BYTES, Options, Phase, WriteParts, render, safe_url, too_large_error,
+};
 use terragucci_embed::VIEWER;
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
@@ -95,7 +96,7 @@ struct Script<'a> {
 
 fn read(caller: &Caller, content: usize) -> std::result::Result<Vec<u8>, Error> {
     let bytes = caller.read(content).map_err(|cause| Error::io(cause.as_string().unwrap_or_default()))?;
-    if u64::from(bytes.length()) > MAX_INPUT_BYTES { Err(Error::too_large()) } else { Ok(bytes.to_vec()) }
+    if u64::from(bytes.length()) > MAX_INPUT_BYTES { Err(too_large_error()) } else { Ok(bytes.to_vec()) }
 }
 
 impl Script<'_> {
@@ -139,7 +140,7 @@ pub fn build(settings: JsValue, config: Option<Vec<u8>>, caller: &Caller) -> Res
     let settings: Settings = from_js(settings, "an input or an option")?;
     let mut options = Options::default();
     options.config = config.map(Config::parse).transpose().map_err(|error| error.about("config"))?.unwrap_or_default();
-    let forge: Forge =
+    let forge: ForgeKind =
         settings.forge.as_deref().map(forge_named).transpose()?.or(options.config.forge).unwrap_or_default();
     let (from_env, mut warnings) = options.config.redact.secrets_among(&settings.env);
     warnings.extend(options.config.unused_keys_warning().map(|warning| format!("config: {warning}")));
@@ -167,7 +168,7 @@ pub fn build(settings: JsValue, config: Option<Vec<u8>>, caller: &Caller) -> Res
     let failure = |error: Error| host.thrown.get().cloned().map_or(error.into(), Failure::Thrown);
     let mut built = host.call(|| Ok(())).and(built).map_err(failure)?;
     let report = &mut built.report;
-    if !report.is_of_hosts() {
+    if report.format().has_plans() {
         report.run.finished = caller.finished();
     }
     if !settings.store_plans {

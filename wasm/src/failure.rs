@@ -1,7 +1,7 @@
 //! Errors on their way to JavaScript, where `js/engine.ts` turns them into `TerragucciError`s.
 
 use serde::Serialize;
-use terragucci_core::Error;
+use terragucci_core::{Error, ErrorKind};
 use wasm_bindgen::JsValue;
 
 pub type Result<T> = std::result::Result<T, Failure>;
@@ -49,9 +49,10 @@ impl From<Failure> for JsValue {
         let crossing = match &failure {
             Failure::Engine(error) => {
                 // The engine's own cure names the command line's arguments.
-                let renaming = (error.code() == "duplicate-root").then_some("leave one out, or give each a `root`");
+                let renaming =
+                    (error.kind() == ErrorKind::DuplicateRoot).then_some("leave one out, or give each a `root`");
                 Crossing::Failed(Described {
-                    code: error.code(),
+                    code: error.kind().code(),
                     message: error.message(),
                     hint: renaming.or(error.hint()),
                 })

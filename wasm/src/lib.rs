@@ -11,8 +11,7 @@ mod query;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use terragucci_core::digest::Digests;
-use terragucci_core::render::{self, Style};
-use terragucci_core::{Forge, Query, Report, Verdict, compare, decode_text, verify_report};
+use terragucci_core::{ForgeKind, Query, Report, Style, Verdict, compare, decode_text, render, verify_report};
 use terragucci_embed::VIEWER;
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
@@ -36,13 +35,10 @@ fn digests(key: Option<String>) -> Digests {
     key.filter(|key| !key.is_empty()).map_or_else(Digests::default, |key| Digests::keyed(key.as_bytes()))
 }
 
-fn forge_named(name: &str) -> Result<Forge> {
-    match name {
-        "github" => Ok(Forge::GitHub),
-        "gitlab" => Ok(Forge::GitLab),
-        "forgejo" => Ok(Forge::Forgejo),
-        _ => Err(Failure::argument("`forge` is not github, gitlab or forgejo")),
-    }
+fn forge_named(name: &str) -> Result<ForgeKind> {
+    ForgeKind::named(name).ok_or_else(|| {
+        Failure::argument(format!("`forge` is not one of {}", ForgeKind::NAMES.map(|(name, _)| name).join(", ")))
+    })
 }
 
 #[wasm_bindgen]
@@ -82,7 +78,7 @@ pub fn verify(report: Vec<u8>, key: Option<String>) -> Result<JsValue> {
 
 #[wasm_bindgen]
 pub fn plan_digest(plan: Vec<u8>, key: Option<String>) -> Result<String> {
-    Ok(digests(key).plan_in_file(plan)?)
+    Ok(digests(key).of_parsed_plan(&terragucci_core::detect::only_plan(plan)?)?)
 }
 
 #[wasm_bindgen]

@@ -1,7 +1,6 @@
 use serde::Serialize;
-use terragucci_core::Query;
 use terragucci_core::schema::Entry;
-use terragucci_core::view::{Catalog, Selection};
+use terragucci_core::{Query, ReportIndex, Selection};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::failure::Result;
@@ -17,11 +16,11 @@ struct Match<'a> {
 pub fn query(report: Vec<u8>, query: &str) -> Result<String> {
     let query: Query = query.parse()?;
     let report = crate::parsed(report)?;
-    let catalog = Catalog::new(&report);
-    let selection = Selection::new(query, &catalog);
+    let index = ReportIndex::new(&report);
+    let selection = Selection::new(query, &index);
     let matches = selection.roots.iter().map(|found| Match {
         root: &report.roots[found.root].path,
-        changes: selection.entries_of(&catalog, found.root, &found.items),
+        changes: selection.entries_of(&index, found.root, &found.items),
     });
     // These types have only string keys, so they always serialize.
     Ok(serde_json::to_string(&matches.collect::<Vec<_>>()).unwrap_or_default())

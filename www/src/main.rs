@@ -3,7 +3,7 @@
 mod landing;
 mod screen;
 
-use terragucci_core::Report;
+use terragucci_model::Report;
 use terragucci_viewer::{Model, Other};
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 use yew::AppHandle;

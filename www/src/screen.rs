@@ -1,6 +1,6 @@
 //! What is on the page: the landing or a report, and above it the work in progress or the last problem.
 
-use terragucci_core::view::{grouped_digits, visible};
+use terragucci_model::text::{grouped_digits, visible};
 use terragucci_viewer::{App, Model, Other};
 use yew::prelude::*;
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use terragucci_core::GateRule;
-use terragucci_core::stage::gate::Mode;
+use terragucci_pipeline::gate::Mode;
 
 use super::{ForgeArg, OutputArgs, RepositoryArgs};
 

@@ -12,8 +12,8 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
-use terragucci_core::schema::SCHEMA_NAMES;
-use terragucci_core::view::QUERY_HELP;
+use terragucci_model::schema::SCHEMA_NAMES;
+use terragucci_view::QUERY_HELP;
 
 #[cfg(unix)]
 pub use self::{gate::*, request::*, stage::*, store::*};

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum, ValueHint};
-use terragucci_core::Forge;
+use terragucci_core::ForgeKind;
 
 use super::{APPLY_EXAMPLES, ApplyArgs, BucketArgs};
 
@@ -73,7 +73,7 @@ pub enum ForgeArg {
     Forgejo,
 }
 
-impl From<ForgeArg> for Forge {
+impl From<ForgeArg> for ForgeKind {
     fn from(forge: ForgeArg) -> Self {
         match forge {
             ForgeArg::Github => Self::GitHub,

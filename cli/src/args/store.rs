@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueHint, value_parser};
-use terragucci_core::stage::settings::Reports;
+use terragucci_pipeline::settings::Reports;
 
 use crate::settings::variable;
 

@@ -5,15 +5,15 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use terragucci_core::stage::gate::{GateName, Request, Rules, seal_time, waiting_requests};
-use terragucci_core::view::{listed, visible};
-use terragucci_core::{Error, Query, Report, render};
+use terragucci_core::render;
+use terragucci_model::text::{listed, visible};
+use terragucci_model::{Error, Query, Report};
+use terragucci_pipeline::gate::{GateName, Request, Rules, seal_time, waiting_requests};
 
 use crate::args::{AnswerArgs, ApproveArgs, OverrideArgs};
 use crate::ledger::{Addition, Branch, Snapshot};
-use crate::settings;
 use crate::stage::{find_top, rules};
-use crate::{Exit, Result, console, facts, signing};
+use crate::{Exit, Result, console, facts, settings, signing};
 
 /// The ledger as a person's checkout sees it.
 struct Desk<'a> {
@@ -71,7 +71,7 @@ pub fn r#override(args: &OverrideArgs) -> Result<Exit> {
             Error::io("--reason is blank").with_hint("say why this plan may break the rule; the audit trail keeps it")
         );
     }
-    let (desk, root) = (Desk::open(&args.answer)?, terragucci_core::stage::paths::resolved(".", &args.root));
+    let (desk, root) = (Desk::open(&args.answer)?, terragucci_pipeline::paths::resolved(".", &args.root));
     let waiting = desk.waiting(GateName::OVERRIDE);
     let request = waiting.iter().find(|request| request.name.gate == root).ok_or_else(|| {
         Error::io(format!("no denial of {root} waits for an override"))

@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use terragucci_core::schema::{RefusalReason, Run, Stage, Wave, WaveState};
-use terragucci_core::stage::gate::{Decided, GateName, share_of};
-use terragucci_core::store::{Document, JobTimes, job_view};
-use terragucci_core::view::{counted, listed, visible};
-use terragucci_core::{Error, Report, compare, render};
+use terragucci_core::render;
+use terragucci_model::schema::{RefusalReason, Run, Stage, Wave, WaveState};
+use terragucci_model::text::{counted, listed, visible};
+use terragucci_model::{Error, Report};
+use terragucci_pipeline::gate::{Decided, GateName, share_of};
+use terragucci_store::{Document, JobTimes, job_view};
+use terragucci_view::compare;
 
 use super::stage::{open_store, print_summary, upload, write_run};
 use crate::args::ApplyArgs;

@@ -1,7 +1,7 @@
 //! The commands that describe the program itself.
 
 use clap::CommandFactory;
-use terragucci_core::schema::json_schema;
+use terragucci_model::schema::json_schema;
 
 use crate::args::Cli;
 use crate::{Exit, Result, console};

@@ -1,4 +1,5 @@
-use terragucci_core::{compare, render};
+use terragucci_core::render;
+use terragucci_view::compare;
 
 use super::{VIEWER, read_report};
 use crate::args::{DiffArgs, Format};

@@ -22,8 +22,9 @@ pub mod verify;
 
 use std::path::Path;
 
-use terragucci_core::{Report, decode_text};
+use terragucci_core::decode_text;
 use terragucci_embed::VIEWER;
+use terragucci_model::Report;
 
 use crate::{Result, host};
 
@@ -54,9 +55,9 @@ fn report_folder(given: &Path) -> &Path {
 /// For the commands that work on a pull request's plan. `given` is where the user said that the report is.
 #[cfg(unix)]
 fn require_plan(report: &Report, given: &Path) -> Result<()> {
-    if report.run.stage == terragucci_core::schema::Stage::Plan && !report.is_of_hosts() {
+    if report.run.stage == terragucci_model::schema::Stage::Plan && report.format().has_plans() {
         return Ok(());
     }
-    let error = terragucci_core::Error::io("this is not the report of a plan");
+    let error = terragucci_model::Error::io("this is not the report of a plan");
     Err(error.about(given.display()).with_hint("give that of `stage tf-plan`"))
 }

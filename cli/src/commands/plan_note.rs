@@ -1,7 +1,7 @@
 //! `plan-note`: one comment on the pull request, kept up to date.
 
-use terragucci_core::Error;
-use terragucci_core::stage::gate::{comment_body, noted_head};
+use terragucci_model::Error;
+use terragucci_pipeline::gate::{comment_body, noted_head};
 
 use crate::args::PlanNoteArgs;
 use crate::forge::Client;

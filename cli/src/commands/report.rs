@@ -1,8 +1,9 @@
 use std::path::Path;
 
-use terragucci_core::schema::{Root, Stage};
-use terragucci_core::view::{counted, safe_url, visible};
-use terragucci_core::{Error, Options, Query, Report, build, expected_roots, render};
+use terragucci_core::{Options, build, expected_roots, render};
+use terragucci_model::schema::{Root, Stage};
+use terragucci_model::text::{counted, safe_url, visible};
+use terragucci_model::{Error, Query, Report};
 
 use super::VIEWER;
 use crate::args::{FailOn, ReportArgs, StageArg};
@@ -20,7 +21,7 @@ pub fn run(args: &ReportArgs) -> Result<Exit> {
     let host = Files::new(&found.sources, &out, options.config.binary.clone());
     let mut built = build(&found.inputs, options, &host)?;
     // The times of a report on hosts are those of their runs.
-    if !built.report.is_of_hosts() {
+    if built.report.format().has_plans() {
         built.report.run.finished = facts::now()?;
     }
     let report = &built.report;
@@ -91,7 +92,7 @@ pub fn exit(report: &Report, fail_on: &[FailOn]) -> Exit {
         let which = if failed.len() == 1 { "" } else { "the first is " };
         console::error(&Error::io(format!(
             "{} failed: {which}{}: {cause}",
-            counted(failed.len(), if report.is_of_hosts() { "host" } else { "root" }),
+            counted(failed.len(), if !report.format().has_plans() { "host" } else { "root" }),
             first.path
         )));
         return Exit::Failed;

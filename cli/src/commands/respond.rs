@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
-use terragucci_core::schema::Intent;
-use terragucci_core::stage::intent::{Question, intent_json};
-use terragucci_core::stage::settings::{Decide, Settings};
-use terragucci_core::view::visible;
-use terragucci_core::{Forge, Report, render};
+use terragucci_core::{ForgeKind, render};
+use terragucci_model::Report;
+use terragucci_model::schema::Intent;
+use terragucci_model::text::visible;
+use terragucci_pipeline::intent::{Question, intent_json};
+use terragucci_pipeline::settings::{Decide, Settings};
 
 use super::VIEWER;
 use crate::args::{DescriptionArgs, ModeArg};
@@ -65,7 +66,7 @@ pub fn description(args: &DescriptionArgs) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn text_of_request(args: &DescriptionArgs, report: &Report, forge: Forge) -> Option<(String, String)> {
+fn text_of_request(args: &DescriptionArgs, report: &Report, forge: ForgeKind) -> Option<(String, String)> {
     let pair = |title: Option<String>, body: Option<String>| {
         (title.is_some() || body.is_some()).then(|| (title.unwrap_or_default(), body.unwrap_or_default()))
     };
@@ -108,7 +109,7 @@ fn summary(intent: &Intent) -> String {
 }
 
 /// The report, its page and its note change together, or not at all.
-fn rewrite(folder: &Path, report: &Report, intent_json: &str, forge: Forge) -> Result<()> {
+fn rewrite(folder: &Path, report: &Report, intent_json: &str, forge: ForgeKind) -> Result<()> {
     let note = std::fs::read_to_string(folder.join("note.md")).unwrap_or_default();
     let out = RunDirectory::open(folder)?;
     out.copy_from(folder, |name| name.starts_with("roots/"))?;
@@ -117,7 +118,7 @@ fn rewrite(folder: &Path, report: &Report, intent_json: &str, forge: Forge) -> R
     let previous = out.previous();
     out.commit(previous)?;
     // An upload gave the note its link, which the report does not hold.
-    let link = render::link_in_note(&note).filter(|_| report.run.report_url.is_none());
+    let link = terragucci_view::note::link_in_note(&note).filter(|_| report.run.report_url.is_none());
     link.map_or(Ok(()), |link| {
         run_directory::replace_file(&folder.join("note.md"), &render::note_with_marker(report, "", Some(link), forge))
     })

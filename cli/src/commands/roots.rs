@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
-use terragucci_core::schema::Stage;
-use terragucci_core::stage::graph::Node;
-use terragucci_core::view::{counted, visible};
+use terragucci_model::schema::Stage;
+use terragucci_model::text::{counted, visible};
+use terragucci_pipeline::graph::Node;
 
 use crate::args::RootsArgs;
 use crate::stage::{self, Survey, Workplace};

@@ -1,4 +1,5 @@
-use terragucci_core::{Error, Query, render};
+use terragucci_core::render;
+use terragucci_model::{Error, Query};
 
 use crate::args::ShowArgs;
 use crate::{Exit, Result, console};

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use terragucci_core::schema::Stage;
-use terragucci_core::store::keys::{project_key, run_path};
-use terragucci_core::view::visible;
-use terragucci_core::{Built, Query, Report, render};
+use terragucci_core::{Built, render};
+use terragucci_model::schema::Stage;
+use terragucci_model::text::visible;
+use terragucci_model::{Query, Report};
+use terragucci_store::keys::{project_key, run_path};
 
 use super::VIEWER;
 use crate::args::{OutputArgs, PlanArgs, StageCommand};

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use terragucci_core::stage::instant;
-use terragucci_core::stage::settings::{Listed, StoreSettings};
-use terragucci_core::store::keys::run_path;
-use terragucci_core::view::board::Subject;
-use terragucci_core::view::{counted, visible};
-use terragucci_core::{Error, Forge, Report, render};
+use terragucci_core::{ForgeKind, render};
+use terragucci_model::text::{counted, visible};
+use terragucci_model::{Error, Report};
+use terragucci_pipeline::settings::{Listed, StoreSettings};
+use terragucci_pipeline::time::instant;
+use terragucci_store::keys::run_path;
+use terragucci_view::dashboard::StorePage;
 
 use crate::args::{AuditArgs, EstateArgs, StoreArgs, UploadArgs};
 use crate::ledger::Branch;
@@ -23,7 +24,7 @@ struct Opened {
     store: Store,
     listed: Vec<Listed>,
     top: PathBuf,
-    forge: Forge,
+    forge: ForgeKind,
 }
 
 /// In a config for many projects, `project` chooses whose bucket it is.
@@ -70,7 +71,7 @@ pub fn upload(args: &UploadArgs) -> Result<Exit> {
 }
 
 /// Uploads a run directory, makes its note link to the stored page, and gives that link.
-pub fn publish(store: &Store, folder: &Path, report: &Report, forge: Forge) -> Result<String> {
+pub fn publish(store: &Store, folder: &Path, report: &Report, forge: ForgeKind) -> Result<String> {
     let page = store.upload(folder, report)? + "/report.html";
     let link = store.link(&page, NOTE_LINK_HOURS).or_else(|error| {
         console::warning(&format!(
@@ -109,7 +110,7 @@ pub fn estate(args: &EstateArgs) -> Result<Exit> {
         Err(error) => return Ok(end_with(&[error])),
     };
     overview.estate.caveats.iter().for_each(|caveat| console::warning(caveat));
-    let board = Subject::Estate(overview.estate.clone()).board();
+    let dashboard = StorePage::Estate(overview.estate.clone()).dashboard();
     let unread = overview.estate.projects.iter().filter_map(|project| project.error.clone());
     let mut faults: Vec<_> =
         unread.map(|cause| Error::io(cause).with_hint("`terragucci reindex` mends a damaged document")).collect();
@@ -120,7 +121,7 @@ pub fn estate(args: &EstateArgs) -> Result<Exit> {
         .map_err(|error| faults.push(error))
         .map(|link| format!("Stored: {}\n", visible(&link)))
         .unwrap_or_default();
-    let (summary, page) = (render::store_summary(&board), args.out.join("estate.html"));
+    let (summary, page) = (terragucci_store::store_summary(&dashboard), args.out.join("estate.html"));
     console::print(&format!("{summary}\nEstate: {}\n{link}", visible(&page.to_string_lossy())))?;
     Ok(end_with(&faults))
 }

@@ -1,5 +1,5 @@
-use terragucci_core::view::{counted, visible};
 use terragucci_core::{Verdict, verify_report};
+use terragucci_model::text::{counted, visible};
 
 use crate::args::VerifyArgs;
 use crate::{Exit, Result, console, settings};

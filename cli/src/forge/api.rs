@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use terragucci_core::Error;
-use terragucci_core::view::clipped;
+use terragucci_model::Error;
+use terragucci_model::text::clipped;
 use ureq::Agent;
 use ureq::http::{HeaderMap, Request};
 

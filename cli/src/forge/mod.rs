@@ -4,16 +4,17 @@ mod api;
 mod reviews;
 
 use serde_json::{Value, json};
-use terragucci_core::stage::gate::{Comment, PullRequest};
-use terragucci_core::stage::instant;
-use terragucci_core::{Error, Forge};
+use terragucci_core::ForgeKind;
+use terragucci_model::Error;
+use terragucci_pipeline::gate::{Comment, PullRequest};
+use terragucci_pipeline::time::instant;
 
 use self::api::Api;
 use crate::Result;
 use crate::settings::variable;
 
 pub struct Client {
-    pub forge: Forge,
+    pub forge: ForgeKind,
     api: Api,
     /// The repository's path in the API.
     repository: String,
@@ -38,14 +39,14 @@ fn author(item: &Value) -> String {
 
 impl Client {
     /// From the variables of the forge's CI.
-    pub fn new(forge: Forge) -> Result<Self> {
+    pub fn new(forge: ForgeKind) -> Result<Self> {
         let unset = |name: &str| {
             Error::io(format!("{name} is not set, so the forge cannot be asked")).with_hint(
                 "run this in the forge's CI, with TG_TOKEN set to a token that may read and comment on pull requests",
             )
         };
         let needed = |names: &[&str]| names.iter().find_map(|name| variable(name)).ok_or_else(|| unset(names[0]));
-        if forge == Forge::GitLab {
+        if forge == ForgeKind::GitLab {
             let repository = format!("projects/{}", encoded(&needed(&["CI_PROJECT_ID", "CI_PROJECT_PATH"])?));
             let token = needed(&["TG_TOKEN", "GITLAB_TOKEN"])?.trim().into();
             return Ok(Self {
@@ -57,7 +58,7 @@ impl Client {
         let repository = format!("repos/{}", needed(&["GITHUB_REPOSITORY"])?);
         let url = match (variable("GITHUB_API_URL"), needed(&["GITHUB_SERVER_URL"]), forge) {
             (Some(url), ..) => url,
-            (None, server, Forge::Forgejo) => format!("{}/api/v1", server?.trim_end_matches('/')),
+            (None, server, ForgeKind::Forgejo) => format!("{}/api/v1", server?.trim_end_matches('/')),
             (None, Ok(server), _) if !server.contains("://github.com") => {
                 format!("{}/api/v3", server.trim_end_matches('/'))
             }
@@ -68,7 +69,7 @@ impl Client {
     }
 
     fn is_gitlab(&self) -> bool {
-        self.forge == Forge::GitLab
+        self.forge == ForgeKind::GitLab
     }
 
     fn request_path(&self, number: u64) -> String {
@@ -104,11 +105,11 @@ impl Client {
     pub fn merged_as(&self, commit: &str) -> Result<Option<u64>> {
         let (repository, id) = (&self.repository, encoded(commit));
         let candidates = match self.forge {
-            Forge::Forgejo => {
+            ForgeKind::Forgejo => {
                 let found = self.api.find(&format!("{repository}/commits/{id}/pull"), &[404])?;
                 return Ok(found.and_then(|request| request["number"].as_u64()));
             }
-            Forge::GitLab => self.api.list(&format!("{repository}/repository/commits/{id}/merge_requests"))?,
+            ForgeKind::GitLab => self.api.list(&format!("{repository}/repository/commits/{id}/merge_requests"))?,
             _ => self.api.list(&format!("{repository}/commits/{id}/pulls"))?,
         };
         // After a fast-forward, GitLab names only the head.
@@ -145,8 +146,8 @@ impl Client {
         // A job's own token belongs to no user.
         Ok(match (self.api.find("user", &[403, 404])?, self.forge) {
             (Some(user), _) => vec![text(user.get("login").unwrap_or(&user["username"]))],
-            (None, Forge::GitHub) => vec!["github-actions[bot]".into()],
-            (None, Forge::Forgejo) => vec!["forgejo-actions".into(), "gitea-actions".into()],
+            (None, ForgeKind::GitHub) => vec!["github-actions[bot]".into()],
+            (None, ForgeKind::Forgejo) => vec!["forgejo-actions".into(), "gitea-actions".into()],
             (None, _) => Vec::new(),
         })
     }

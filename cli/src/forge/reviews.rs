@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use terragucci_core::Forge;
-use terragucci_core::stage::gate::{PullRequest, Review, ReviewState};
+use terragucci_core::ForgeKind;
+use terragucci_pipeline::gate::{PullRequest, Review, ReviewState};
 
 use super::{Client, author, encoded, time};
 use crate::Result;
@@ -18,7 +18,7 @@ impl Client {
         let (mut rights, mut reviews) = (BTreeMap::new(), Vec::new());
         for (item, mut review) in found {
             if review.state == ReviewState::Approved && review.is_of_head {
-                review.may_write = match rights.get(&review.author).filter(|_| self.forge != Forge::Forgejo) {
+                review.may_write = match rights.get(&review.author).filter(|_| self.forge != ForgeKind::Forgejo) {
                     Some(known) => *known,
                     None => self.may_write(&item)?,
                 };
@@ -79,8 +79,8 @@ impl Client {
         let find =
             |path: String| Ok(self.api.find(&format!("{}/{path}", self.repository), &[404])?.unwrap_or_default());
         match self.forge {
-            Forge::Forgejo => Ok(review["official"] != false),
-            Forge::GitLab => find(format!("members/all/{}", review["author"]["id"].as_u64().unwrap_or_default()))
+            ForgeKind::Forgejo => Ok(review["official"] != false),
+            ForgeKind::GitLab => find(format!("members/all/{}", review["author"]["id"].as_u64().unwrap_or_default()))
                 .map(|member: Value| member["access_level"].as_u64() >= Some(WRITER_LEVEL)),
             _ => find(format!("collaborators/{}/permission", encoded(&author(review))))
                 .map(|rights| matches!(rights["permission"].as_str(), Some("admin" | "owner" | "maintain" | "write"))),

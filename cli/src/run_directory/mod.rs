@@ -8,7 +8,8 @@ use std::io::{BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use terragucci_core::{Error, WriteParts, report_json, stored_files};
+use terragucci_core::{WriteParts, report_json, stored_files};
+use terragucci_model::Error;
 use walkdir::WalkDir;
 
 use crate::Result;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use terragucci_core::stage::paths::{ancestors, resolved};
+use terragucci_pipeline::paths::{ancestors, resolved};
 
 use super::process::run;
 use crate::child;
@@ -163,7 +163,7 @@ impl Base {
             if mode != "120000" {
                 return Ok(Some(contents));
             }
-            path = resolved(terragucci_core::stage::paths::parent(&path), &String::from_utf8_lossy(&contents));
+            path = resolved(terragucci_pipeline::paths::parent(&path), &String::from_utf8_lossy(&contents));
         }
         Err(format!("{path} is a link to itself"))
     }

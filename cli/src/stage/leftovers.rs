@@ -7,7 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use terragucci_core::stage::code::LOCK_FILE;
+use terragucci_pipeline::code::LOCK_FILE;
 
 use super::process::locked;
 

@@ -1,4 +1,4 @@
-//! Planning and applying a repository: the programs, files and threads around `terragucci_core::stage`.
+//! Planning and applying a repository: the programs, files and threads around `terragucci_pipeline`.
 
 pub mod apply;
 mod checks;

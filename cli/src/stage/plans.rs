@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use terragucci_core::schema::Root;
-use terragucci_core::stage::gate::Circumstances;
-use terragucci_core::stage::report::{Attempt, Drafts, Findings};
 use terragucci_core::{Built, Options};
+use terragucci_model::schema::Root;
+use terragucci_pipeline::gate::ApprovalContext;
+use terragucci_pipeline::report::{Attempt, Drafts, Findings};
 
 use super::planning::{self, Planned, Saved};
 use super::telemetry::Tracer;
@@ -91,9 +91,9 @@ impl<'a> Plans<'a> {
         self.saved.get(root)?.backend.location()
     }
 
-    pub fn circumstances(&self) -> Circumstances {
+    pub fn circumstances(&self) -> ApprovalContext {
         let location = |root: &str| self.location(root);
-        Circumstances::new(&self.survey.repository, &self.attempts, &location, &self.scrub, &self.options.digests)
+        ApprovalContext::new(&self.survey.repository, &self.attempts, &location, &self.scrub, &self.options.digests)
     }
 
     pub fn export_trace(&self) {

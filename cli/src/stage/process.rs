@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use terragucci_core::Error;
-use terragucci_core::stage::last_lines;
+use terragucci_model::Error;
+use terragucci_pipeline::last_lines;
 
 use crate::console::{self, io_cause};
 use crate::{Exit, Result, host};

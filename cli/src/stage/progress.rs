@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use terragucci_core::view::visible;
+use terragucci_model::text::visible;
 
 use super::process::locked;
 

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use terragucci_core::schema::Root;
-use terragucci_core::stage::gate::{Asker, Mode, Overrides, Rules, Signers, decide_overrides};
-use terragucci_core::stage::paths::resolved;
-use terragucci_core::stage::report::Findings;
-use terragucci_core::stage::settings::Settings;
+use terragucci_model::schema::Root;
+use terragucci_pipeline::gate::{Asker, Mode, Overrides, Rules, Signers, decide_overrides};
+use terragucci_pipeline::paths::resolved;
+use terragucci_pipeline::report::Findings;
+use terragucci_pipeline::settings::Settings;
 
 use super::{Base, Survey};
 use crate::ledger::Branch;

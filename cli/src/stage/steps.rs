@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use terragucci_core::schema::{Moment, StepRun, StepStatus};
-use terragucci_core::stage::last_lines;
-use terragucci_core::stage::settings::Step;
+use terragucci_model::schema::{Moment, StepRun, StepStatus};
+use terragucci_pipeline::last_lines;
+use terragucci_pipeline::settings::Step;
 
 use super::process::run;
 use super::{Survey, Workplace};

@@ -7,9 +7,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use tempfile::TempDir;
-use terragucci_core::Error;
-use terragucci_core::stage::ephemeral::SUFFIX_VARIABLES;
-use terragucci_core::store::keys::fingerprint;
+use terragucci_model::Error;
+use terragucci_pipeline::ephemeral::SUFFIX_VARIABLES;
+use terragucci_store::keys::fingerprint;
 
 use super::leftovers::Leftovers;
 use super::{Base, process};
@@ -151,7 +151,7 @@ impl Workplace {
 
     /// The absolute path of a root or a file.
     pub fn path(&self, relative: &str) -> PathBuf {
-        terragucci_core::stage::paths::resolved(&self.top.to_string_lossy(), relative).into()
+        terragucci_pipeline::paths::resolved(&self.top.to_string_lossy(), relative).into()
     }
 }
 

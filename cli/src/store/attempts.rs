@@ -6,10 +6,11 @@
 
 use std::path::Path;
 
-use terragucci_core::store::keys::{attempt_id, run_of, stamp};
-use terragucci_core::store::{Document, RunFacts, RunView};
-use terragucci_core::{Report, decode_text, render, stored_files};
+use terragucci_core::{decode_text, render, stored_files};
 use terragucci_embed::VIEWER;
+use terragucci_model::Report;
+use terragucci_store::keys::{attempt_id, run_of, stamp};
+use terragucci_store::{Document, RunFacts, RunView};
 
 use super::{Store, each};
 use crate::bucket::Condition;
@@ -121,7 +122,7 @@ impl Store {
 
     /// The report that ended at this time, and its folder, also if a rerun has moved it from `folder`.
     pub(super) fn find_report(&self, folder: &str, finished: &str) -> Result<Option<(Report, String)>> {
-        let instant = terragucci_core::stage::instant;
+        let instant = terragucci_pipeline::time::instant;
         if let Some(report) =
             self.report_in(folder)?.filter(|report| instant(&report.run.finished) == instant(finished))
         {

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use terragucci_core::render::store_page;
-use terragucci_core::schema::Stage;
-use terragucci_core::stage::instant;
-use terragucci_core::store::keys::{encoded, project_key};
-use terragucci_core::store::*;
-use terragucci_core::view::board::Subject;
 use terragucci_embed::STORE_VIEWER;
+use terragucci_model::schema::Stage;
+use terragucci_pipeline::time::instant;
+use terragucci_store::keys::{encoded, project_key};
+use terragucci_store::{store_page, *};
+use terragucci_view::dashboard::StorePage;
 
 use super::estate::{Files, Place};
 use super::{Store, each};
@@ -110,7 +109,7 @@ impl Store {
         newest.iter_mut().for_each(|entry| entry.evidence.url = audit.links.get(&entry.id).cloned());
         let mut files = vec![
             (AuditSummary::FILE, summary.to_json()),
-            ("audit.html", store_page(&Subject::Audit(summary, newest), &STORE_VIEWER)),
+            ("audit.html", store_page(&StorePage::Audit(summary, newest), &STORE_VIEWER)),
         ];
         self.put_all(&files)?;
         files.push((AuditEntry::FILE, record.text()));

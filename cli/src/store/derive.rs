@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use terragucci_core::render;
-use terragucci_core::store::keys::{comparison_key, comparisons, project_key, view_folder};
-use terragucci_core::store::*;
-use terragucci_core::view::board::Subject;
 use terragucci_embed::VIEWER;
+use terragucci_store::keys::{comparison_key, comparisons, project_key, view_folder};
+use terragucci_store::*;
+use terragucci_view::dashboard::StorePage;
 
 use super::{Store, each};
 use crate::Result;
@@ -52,7 +52,7 @@ impl Merge<'_> {
             }
             Ok(())
         })?;
-        self.store.write_page(&key, index.clone(), Subject::Index).map(|()| index)
+        self.store.write_page(&key, index.clone(), StorePage::Index).map(|()| index)
     }
 
     fn document<D: Derived>(&self) -> Result<()> {
@@ -104,7 +104,7 @@ impl Store {
             views.iter().for_each(|view| stored.add(view));
             Ok(())
         })?;
-        self.write_page(&key, view, Subject::Run)
+        self.write_page(&key, view, StorePage::Run)
     }
 
     pub fn list_copies(&self, project: &str, list: impl FnMut(&mut Environments) -> Result<()>) -> Result<()> {
@@ -117,7 +117,7 @@ impl Store {
             top.add_project_with_copies(project);
             Ok(())
         })?;
-        self.write_page(RunIndex::FILE, top, Subject::Index)
+        self.write_page(RunIndex::FILE, top, StorePage::Index)
     }
 
     /// The projects' indexes are read after the top one, so that no writer puts older rows over newer ones.
@@ -135,6 +135,6 @@ impl Store {
                 "a project's index lacks runs that the top one lists; `terragucci reindex` brings them back",
             );
         }
-        self.write_page(RunIndex::FILE, top, Subject::Index)
+        self.write_page(RunIndex::FILE, top, StorePage::Index)
     }
 }

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use terragucci_core::render::store_page;
-use terragucci_core::stage::settings::Listed;
-use terragucci_core::store::keys::{encoded, project_key, view_folder};
-use terragucci_core::store::*;
-use terragucci_core::view::board::Subject;
 use terragucci_embed::STORE_VIEWER;
+use terragucci_pipeline::settings::Listed;
+use terragucci_store::keys::{encoded, project_key, view_folder};
+use terragucci_store::{store_page, *};
+use terragucci_view::dashboard::StorePage;
 
 use super::{Store, each};
 use crate::Result;
@@ -54,7 +53,7 @@ impl Store {
     fn read_project(&self, documents: &mut ProjectDocuments, now: i64) -> Result<()> {
         let folder = project_key(&documents.project);
         let mut faults = Vec::new();
-        fn read<D: Document>(store: &Store, folder: &str, faults: &mut Vec<terragucci_core::Error>) -> Option<D> {
+        fn read<D: Document>(store: &Store, folder: &str, faults: &mut Vec<terragucci_model::Error>) -> Option<D> {
             store.read(&format!("{folder}/{}", D::FILE)).map_err(|error| faults.push(error)).ok().flatten()
         }
         documents.index = self.read(&format!("{folder}/{}", RunIndex::FILE))?;
@@ -98,8 +97,8 @@ impl Store {
 /// The estate's own come last, so that what it links to is there.
 pub fn files_of(Overview { estate, history, dora }: Overview) -> Files {
     let page = |subject| store_page(&subject, &STORE_VIEWER);
-    let history = history.map(|it| [(History::FILE, it.to_json()), ("history.html", page(Subject::History(it)))]);
-    let dora = [(Dora::FILE, dora.to_json()), ("dora.html", page(Subject::Dora(dora)))];
-    let estate = [(Estate::FILE, estate.to_json()), ("estate.html", page(Subject::Estate(estate)))];
+    let history = history.map(|it| [(History::FILE, it.to_json()), ("history.html", page(StorePage::History(it)))]);
+    let dora = [(Dora::FILE, dora.to_json()), ("dora.html", page(StorePage::Dora(dora)))];
+    let estate = [(Estate::FILE, estate.to_json()), ("estate.html", page(StorePage::Estate(estate)))];
     history.into_iter().chain([dora, estate]).flatten().collect()
 }

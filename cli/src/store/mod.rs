@@ -1,4 +1,4 @@
-//! A report store: the reads and writes around `terragucci_core::store`.
+//! A report store: the reads and writes around `terragucci_store`.
 
 mod attempts;
 pub mod audit;
@@ -9,12 +9,12 @@ mod upload;
 
 use std::path::Path;
 
-use terragucci_core::render::store_page;
-use terragucci_core::stage::settings::Reports;
-use terragucci_core::store::{Document, keys};
-use terragucci_core::view::board::Subject;
-use terragucci_core::{Error, decode_text};
+use terragucci_core::decode_text;
 use terragucci_embed::STORE_VIEWER;
+use terragucci_model::Error;
+use terragucci_pipeline::settings::Reports;
+use terragucci_store::{Document, keys, store_page};
+use terragucci_view::dashboard::StorePage;
 
 use crate::bucket::{Cloud, Condition, Folder, Objects};
 use crate::{Result, http};
@@ -48,7 +48,7 @@ impl Store {
         let mut parts: Vec<_> = rest.split('/').filter(|part| !part.is_empty()).collect();
         let (objects, address): (Box<dyn Objects>, _) = match (scheme, if scheme == "az" { 2 } else { 1 }) {
             ("file", _) if !rest.is_empty() => {
-                let path = terragucci_core::stage::paths::resolved(&top.to_string_lossy(), rest);
+                let path = terragucci_pipeline::paths::resolved(&top.to_string_lossy(), rest);
                 let decoded = percent_encoding::percent_decode_str(&path).decode_utf8_lossy().into_owned();
                 let path = if given.starts_with("file://") && !Path::new(&path).exists() { decoded } else { path };
                 parts.clear();
@@ -72,7 +72,7 @@ impl Store {
         if settings
             .url
             .as_ref()
-            .is_some_and(|url| !url.starts_with("http") || terragucci_core::view::safe_url(url).is_none())
+            .is_some_and(|url| !url.starts_with("http") || terragucci_model::text::safe_url(url).is_none())
         {
             return Err(unusable("its URL is not a link", "give an http or https address without spaces"));
         }
@@ -190,7 +190,7 @@ impl Store {
     }
 
     /// Writes the page beside a document, and again if the document has moved on: our page may have landed last.
-    fn write_page<D: Document + Clone>(&self, key: &str, mut document: D, subject: fn(D) -> Subject) -> Result<()> {
+    fn write_page<D: Document + Clone>(&self, key: &str, mut document: D, subject: fn(D) -> StorePage) -> Result<()> {
         let page = format!("{}.html", key.trim_end_matches(".json"));
         loop {
             self.put(&page, store_page(&subject(document.clone()), &STORE_VIEWER).as_bytes())?;

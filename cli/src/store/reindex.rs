@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_core::stage::instant;
-use terragucci_core::store::keys::{listed_attempts, project_key, run_of, run_path, trace_page};
-use terragucci_core::store::{Document, Environments, RunFacts, RunIndex};
-use terragucci_core::{Error, render};
+use terragucci_core::render;
 use terragucci_embed::VIEWER;
+use terragucci_model::{Error, ErrorKind};
+use terragucci_pipeline::time::instant;
+use terragucci_store::keys::{listed_attempts, project_key, run_of, run_path, trace_page};
+use terragucci_store::{Document, Environments, RunFacts, RunIndex};
 
 use super::derive::Merge;
 use super::{AT_ONCE, Store};
@@ -99,7 +100,7 @@ impl Store {
         let mut found = Vec::new();
         for folder in folders {
             let report = match self.report_in(&folder) {
-                Err(error) if error.code() == "io" => return Err(error),
+                Err(error) if error.kind() == ErrorKind::Io => return Err(error),
                 Err(fault) => {
                     found.push(Err(fault.with_hint("upload that run again, or delete its folder")));
                     continue;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use terragucci_core::Report;
-use terragucci_core::store::RunFacts;
-use terragucci_core::store::keys::{attempt_id, listed_attempts, project_key, run_path, trace_page};
+use terragucci_model::Report;
+use terragucci_store::RunFacts;
+use terragucci_store::keys::{attempt_id, listed_attempts, project_key, run_path, trace_page};
 
 use super::Store;
 use super::attempts::Local;
@@ -56,7 +56,7 @@ impl Store {
         let merge = Merge { store: self, folder: project, runs: runs.iter().collect(), rebuild: None };
         let (index, merged) = merge.all();
         let Some(index) = index else { return merged };
-        let is_ours = |row: &&terragucci_core::store::Row| runs.last().is_some_and(|run| run.row.path == row.path);
+        let is_ours = |row: &&terragucci_store::Row| runs.last().is_some_and(|run| run.row.path == row.path);
         [merged, self.update_top(&[project], None), merge.comparisons(&index, |_, rows| rows.iter().any(is_ours))]
             .into_iter()
             .collect()

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use terragucci_model::schema::{MockRead, MockReason};
 
 use super::layout::{Job, Source};
 use crate::input::{Input, Origin, joined};
-use crate::schema::{MockRead, MockReason};
 use crate::terraform::terragrunt::{RunLog, RunReport};
 
 /// Every way to split a path into a folder and a rest.

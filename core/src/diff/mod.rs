@@ -4,11 +4,11 @@ mod align;
 
 use std::fmt::Write;
 
-use align::{Alignment, Edit};
+use terragucci_model::json;
+use terragucci_model::schema::{Leaf, LeafNote, Op, Step};
 
-use crate::json;
 use crate::redact::{Text, Value};
-use crate::schema::{Leaf, LeafNote, Op, Step};
+use align::{Alignment, Edit};
 
 /// Each leaf repeats its path. What lies under a longer one is shown whole, or a report could outgrow any memory.
 const MAX_PATH: usize = 1000;

@@ -1,12 +1,13 @@
 //! The exact digest: what a plan would do, and nothing that it leaves alone.
 
+use terragucci_model::json::{self, Kind, Node, code_unit_order};
+
 use super::Digests;
 use crate::attributes::attribute_pairs;
-use crate::json::{self, Kind, Node, code_unit_order};
-use crate::terraform::{Element, is_no_op};
+use crate::plan::{ResourceChange, is_no_op};
 
 impl Digests {
-    pub(crate) fn exact(&self, plan: Node<'_>, elements: &[Element<'_>]) -> String {
+    pub(crate) fn exact(&self, plan: Node<'_>, elements: &[ResourceChange<'_>]) -> String {
         let mut touched: Vec<_> = elements.iter().filter(|element| element.is_touched()).collect();
         touched.sort_by(|a, b| code_unit_order(&a.address, &b.address).then_with(|| a.deposed.cmp(&b.deposed)));
         let mut invocations: Vec<_> = plan.items_of("action_invocations").map(Node::exact).collect();
@@ -51,7 +52,7 @@ fn push_value(out: &mut String, value: Option<Node<'_>>) {
     }
 }
 
-fn write_resource(element: &Element<'_>, out: &mut String) {
+fn write_resource(element: &ResourceChange<'_>, out: &mut String) {
     let of_change = ["actions", "importing", "replace_paths", "after", "after_unknown", "before"];
     let [hashed @ .., before] = element.change.map_or([None; 6], |change| change.pick(of_change));
     let [.., after, _] = hashed;

@@ -23,15 +23,16 @@ use std::fmt::Write;
 
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
+use terragucci_model::json::{self, Index, Node, code_unit_order};
+use terragucci_model::schema::WaveCost;
+use terragucci_model::{Error, ErrorKind};
 
-pub(crate) use self::wave::COST_MEMBER;
-use crate::error::Error;
-use crate::input::only_plan;
-use crate::json::{self, Index, Node, code_unit_order};
-use crate::schema::WaveCost;
+use crate::plan::Plan;
+
+pub use self::wave::COST_MEMBER;
 
 const PLAIN_PREFIX: &str = "jcs1-sha256:";
-pub(crate) const KEYED_PREFIX: &str = "jcs1-hmac-sha256:";
+pub const KEYED_PREFIX: &str = "jcs1-hmac-sha256:";
 
 /// Takes digests: plain ones by default, or HMACs, which a reader cannot use to test guesses of a secret.
 #[derive(Clone, Default)]
@@ -45,7 +46,7 @@ impl Digests {
         Self { keyed: Some(Hmac::new_from_slice(key).expect("HMAC takes a key of any length")) }
     }
 
-    pub(crate) fn is_keyed(&self) -> bool {
+    pub fn is_keyed(&self) -> bool {
         self.keyed.is_some()
     }
 
@@ -55,9 +56,8 @@ impl Digests {
         self.of_plan(index.root(plan), "resource_changes").ok_or_else(too_large)
     }
 
-    /// The same for a file as it was saved. Unlike [`Self::plan`], it refuses what is not one plan.
-    pub fn plan_in_file(&self, bytes: Vec<u8>) -> Result<String, Error> {
-        let plan = only_plan(bytes)?;
+    /// The same for a plan that is already read, such as that of [`crate::detect::only_plan`].
+    pub fn of_parsed_plan(&self, plan: &Plan) -> Result<String, Error> {
         self.of_plan(plan.root(), "resource_changes").ok_or_else(too_large)
     }
 
@@ -93,7 +93,7 @@ impl Digests {
         hasher.finish()
     }
 
-    pub(crate) fn start(&self, kind: &str) -> Hasher {
+    pub fn start(&self, kind: &str) -> Hasher {
         let state = self.keyed.clone().map_or_else(|| State::Plain(Sha256::new()), State::Keyed);
         Hasher { state, pending: format!(r#"{{"kind":"{kind}","subject":"#) }
     }
@@ -111,7 +111,7 @@ fn index(text: &str) -> Result<Index, Error> {
 }
 
 fn too_large() -> Error {
-    Error::new("input", "a number is too large for the canonical form, which holds doubles")
+    Error::new(ErrorKind::Input, "a number is too large for the canonical form, which holds doubles")
 }
 
 /// Canonical JSON, in which every number goes through a double.
@@ -133,7 +133,7 @@ enum State {
 }
 
 /// Hashes a subject as it is written, so that its whole text never exists.
-pub(crate) struct Hasher {
+pub struct Hasher {
     state: State,
     pending: String,
 }
@@ -194,12 +194,12 @@ fn hex(bytes: &[u8]) -> String {
 }
 
 /// The hex SHA-256 of texts with a line feed between them, by which upstream names overrides and audit entries.
-pub(crate) fn lines_hash<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
+pub fn lines_hash<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
     hex(&Sha256::digest(lines.into_iter().collect::<Vec<_>>().join("\n")))
 }
 
 /// A short, stable name for a text.
-pub(crate) fn short_name(text: &str) -> String {
+pub fn short_name(text: &str) -> String {
     let mut hasher = Digests::default().start("name");
     json::push_quoted(hasher.text(), text);
     hasher.finish_short()

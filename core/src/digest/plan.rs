@@ -1,7 +1,8 @@
 //! Upstream's plan digest.
 
+use terragucci_model::json::Node;
+
 use super::{Digests, collation, write_rounded};
-use crate::json::Node;
 
 impl Digests {
     /// `list` names the plan's list of changes. `None` when a number does not fit a double.

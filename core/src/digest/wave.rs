@@ -1,11 +1,12 @@
 //! The digests over several roots, from nothing but what a report holds.
 
+use terragucci_model::schema::{Root, Wave};
+
 use super::Digests;
-use crate::schema::{Root, Wave};
 
-pub(crate) const COST_MEMBER: &str = "(monthly cost)";
+pub const COST_MEMBER: &str = "(monthly cost)";
 
-pub(crate) struct WaveDigests {
+pub struct WaveDigests {
     /// Over every root of the wave.
     pub all: Option<String>,
     /// Over the roots that upstream calls changing.
@@ -21,7 +22,7 @@ impl Digests {
         )
     }
 
-    pub(crate) fn of_wave(&self, wave: &Wave, roots: &[&Root], is_changing: impl Fn(&Root) -> bool) -> WaveDigests {
+    pub fn of_wave(&self, wave: &Wave, roots: &[&Root], is_changing: impl Fn(&Root) -> bool) -> WaveDigests {
         let roots: Vec<_> = roots.iter().copied().filter(|root| !root.is_provisional()).collect();
         if roots.is_empty() || roots.iter().any(|root| root.plan_digest.is_none()) {
             return WaveDigests { all: None, changing: None, exact: None };

@@ -1,12 +1,12 @@
 //! Families: groups of one shape, as one diff and a table of their values.
 
 use foldhash::HashMap;
+use terragucci_model::names::Names;
+use terragucci_model::schema::{Column, Difference, Entry, Family, FamilyRow, Leaf, Remark};
+use terragucci_model::tags::TagRepeats;
 
 use super::Cluster;
 use super::near::near_miss;
-use crate::names::Names;
-use crate::schema::{Column, Difference, Entry, Family, FamilyRow, Leaf};
-use crate::view::{TagRepeats, leaf_label, new_value, old_value};
 
 /// A leaf of the shape, or with no leaf an entry's remarks.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ struct Place {
 #[derive(PartialEq, Eq, Hash)]
 enum Cell<'a> {
     Leaf(&'a Leaf),
-    Remarks(&'a [String]),
+    Remarks(&'a [Remark]),
 }
 
 impl Place {
@@ -29,6 +29,7 @@ impl Place {
 }
 
 /// The family of `members`, which share a shape, and the member that is most typical of it.
+/// The headings and values of its table are words, and are filled in later.
 pub(super) fn tabulate(peers: &mut [Cluster], members: &[usize]) -> (Family, usize) {
     let clusters: Vec<_> = members.iter().map(|&at| &peers[at]).collect();
     let mut places = varying_places(&clusters);
@@ -62,11 +63,10 @@ pub(super) fn tabulate(peers: &mut [Cluster], members: &[usize]) -> (Family, usi
         let mut counts = HashMap::<Cell<'_>, usize>::default();
         clusters.iter().for_each(|cluster| *counts.entry(place.cell(cluster)).or_default() += cluster.size());
         let has_majority = counts.values().any(|count| count * 2 > units);
-        let old = |cluster| if let Cell::Leaf(leaf) = place.cell(cluster) { leaf.before.as_ref() } else { None };
-        let with_old = clusters.iter().any(|cluster| old(cluster) != old(clusters[0]));
+
         for (cluster, (rarity, row)) in clusters.iter().zip(&mut rows) {
             let count = counts[&place.cell(cluster)];
-            row.values.push(cluster.names.fill(&words(&place.cell(cluster), with_old)).into_owned());
+
             if has_majority && count * 2 < units {
                 row.rare.push(position as u64);
                 *rarity = count.min(*rarity);
@@ -106,23 +106,12 @@ fn blank(leaf: &mut Leaf) {
 }
 
 fn column(place: Place, diff: &[Entry]) -> Column {
-    let entry = &diff[place.entry];
     Column {
-        address: entry.address.clone(),
-        path: place.leaf.map_or("remarks".into(), |leaf| leaf_label(&entry.leaves[leaf])),
+        address: diff[place.entry].address.clone(),
+
         entry: place.entry as u64,
         leaf: place.leaf.map(|leaf| leaf as u64),
         ..Column::default()
-    }
-}
-
-fn words(cell: &Cell<'_>, with_old: bool) -> String {
-    match cell {
-        Cell::Remarks(remarks) => remarks.join("; "),
-        Cell::Leaf(leaf) => match (old_value(leaf), new_value(leaf)) {
-            (Some(old), Some(new)) if with_old => format!("{old} → {new}"),
-            (old, new) => new.or(old).unwrap_or_default().into(),
-        },
     }
 }
 

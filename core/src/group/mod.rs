@@ -3,19 +3,17 @@
 //! Equal changes meet in a map, and alike ones in a map of their shapes. No step compares every pair.
 
 mod family;
+mod id;
 mod near;
-mod summary;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use terragucci_model::address::without_keys;
+use terragucci_model::index::{Item, ReportIndex, instance_name};
+use terragucci_model::json::code_unit_order;
+use terragucci_model::names::{NamedChange, Names, take_names_out};
+use terragucci_model::schema::{Entry, Group, Report, Unit};
 
-use crate::address::without_keys;
-use crate::digest::Digests;
-use crate::json::code_unit_order;
-use crate::names::{NamedChange, Names, take_names_out};
-use crate::schema::{Entry, Fold, Group, Report, Stage, Unit};
-use crate::text::{counted, grouped_digits};
-use crate::view::{Catalog, Item, instance_name};
-use crate::workers::Workers;
+use crate::host::Workers;
 
 /// A root, or an instance of the only root.
 struct Member {
@@ -38,45 +36,44 @@ impl Cluster {
     fn size(&self) -> usize {
         self.group.units.len()
     }
-
-    /// An entry as this group shows it: a placeholder stays only where its units differ.
-    fn shown(&self, entry: &Entry) -> Entry {
-        let mut entry = entry.clone();
-        self.names.fill_entry(&mut entry);
-        entry
-    }
 }
 
-/// Sets the report's `units`, `groups` and `families`, and each root's `group`.
-pub(crate) fn group(report: &mut Report, workers: Workers<'_>) {
+/// Sets the report's `units`, `groups` and `families`, and each root's `group`. The fields that hold words stay empty.
+///
+/// Returns each group's change with every placeholder in it, and with the names that all its units share.
+pub(crate) fn group(report: &mut Report, workers: Workers<'_>) -> Vec<NamedChange> {
     let (members, mut changes) = members(report, workers);
     take_names_out(&mut changes);
     changes.iter_mut().for_each(NamedChange::sort);
     let mut clusters = clusters(&members, changes, workers);
     report.families = near::relate(&mut clusters);
-    let mut groups_of = HashMap::<Option<String>, usize>::default();
-    clusters.iter().for_each(|cluster| *groups_of.entry(cluster.group.resource.clone()).or_default() += 1);
-    let finished = workers.only_if(clusters.len() > 64).map(clusters, |mut cluster| {
-        let has_peers = groups_of[&cluster.group.resource] > 1;
-        finish(&mut cluster, has_peers, report);
-        (cluster.group, cluster.roots)
-    });
     report.units = if report.unit == Unit::Member { report.roots.len() } else { members.len() } as u64;
-    for (group, roots) in finished {
-        for root in roots.into_iter().filter(|_| report.unit == Unit::Member) {
-            report.roots[root].group = Some(group.id.clone());
-        }
-        report.groups.push(group);
+
+    let mut groups_of = HashMap::<Option<String>, usize>::default();
+    for cluster in &clusters {
+        *groups_of.entry(cluster.group.resource.clone()).or_default() += 1;
     }
+    let mut changes = Vec::new();
+    for mut cluster in clusters {
+        let has_peers = groups_of[&cluster.group.resource] > 1;
+        judge(&mut cluster, has_peers, report);
+        if report.unit == Unit::Member {
+            for &root in &cluster.roots {
+                report.roots[root].group = Some(cluster.group.id.clone());
+            }
+        }
+        report.groups.push(cluster.group);
+        changes.push(NamedChange { names: cluster.names, entries: cluster.entries });
+    }
+    changes
 }
 
 fn members(report: &Report, workers: Workers<'_>) -> (Vec<Member>, Vec<NamedChange>) {
-    let catalog = Catalog::new(report);
-    let roots = report.roots.iter().enumerate().filter(|(_, root)| !root.is_failed() || root.openvox.is_some());
+    let index = ReportIndex::new(report);
+    let roots = report.roots.iter().enumerate().filter(|(_, root)| !root.is_cut_short());
     if report.unit == Unit::Member {
         let members = workers.map(roots, |(at, root)| {
-            let change =
-                NamedChange { names: Names::of(&root.path, report.is_of_hosts()), entries: catalog.entries(root) };
+            let change = NamedChange { names: Names::of(&root.path, report.format()), entries: index.entries(root) };
             (Member { name: root.path.clone(), root: at, resource: None }, change)
         });
         return members.into_iter().unzip();
@@ -101,12 +98,11 @@ fn clusters(members: &[Member], changes: Vec<NamedChange>, workers: Workers<'_>)
         workers.only_if(by_change.len() > 64).map(by_change, |(entries, mut members): (_, Vec<(&Member, Names)>)| {
             members.sort_by(|a, b| code_unit_order(&a.0.name, &b.0.name));
             let resource = members[0].0.resource.clone();
-            let mut hasher = Digests::default().start("terragucci-group");
-            hasher.text().push_str(&crate::document::compact(&(&resource, &entries)));
+
             let units = members.iter().map(|(member, _)| member.name.clone()).collect();
             Cluster {
                 group: Group {
-                    id: hasher.finish_short(),
+                    id: id::of_change(resource.as_deref(), &entries),
                     resource,
                     units,
                     no_changes: entries.is_empty(),
@@ -124,43 +120,19 @@ fn clusters(members: &[Member], changes: Vec<NamedChange>, workers: Workers<'_>)
             .then_with(|| code_unit_order(&a.group.units[0], &b.group.units[0]))
             .then_with(|| a.group.id.cmp(&b.group.id))
     });
+    id::tell_apart(clusters.iter_mut().map(|cluster| &mut cluster.group));
     clusters
 }
 
-fn finish(cluster: &mut Cluster, has_peers: bool, report: &Report) {
-    let diff: Vec<_> = cluster.entries.iter().map(|entry| cluster.shown(entry)).collect();
+fn judge(cluster: &mut Cluster, has_peers: bool, report: &Report) {
     let (size, group) = (cluster.size(), &mut cluster.group);
-    let roots = || cluster.roots.iter().map(|&root| &report.roots[root]);
-    // In a family of many, a value of one's own is the rule.
+    // In a family of many, having a value of one's own is normal.
     let is_ordinary =
         group.near.is_none() && group.family.is_some_and(|at| report.families[at as usize].rows.len() > 2);
     group.outlier = size == 1 && has_peers && !group.no_changes && !is_ordinary;
-    group.destroys = (size * diff.iter().filter(|entry| summary::destroys(entry)).count()) as u64;
-    group.uncompared = size > 1
-        && !group.no_changes
-        && (diff.iter().flat_map(|entry| &entry.leaves).any(|leaf| leaf.sensitive && !leaf.unknown)
-            || roots().any(|root| root.no_values.is_some()));
-    summary::summarize(group, &diff);
-
-    let mut why = Vec::new();
-    why.extend(group.outlier.then(|| "outlier: read it on its own".to_owned()));
-    why.extend(match group.destroys {
-        0 => None,
-        count if report.is_of_hosts() => Some(format!("{} removed or replaced", counted(count as usize, "resource"))),
-        1 => Some("1 destroy or replacement".into()),
-        many => Some(format!("{} destroys or replacements", grouped_digits(many))),
-    });
-    let unread = diff.iter().filter(|entry| entry.subject == crate::schema::Subject::Hole).count();
-    why.extend((unread > 0).then(|| format!("{} could not be read", counted(unread, "change"))));
-    if report.unit == Unit::Member {
-        let mut seen = HashSet::default();
-        let highlights = roots().flat_map(|root| &root.highlights).filter(|highlight| !highlight.action.destroys());
-        why.extend(highlights.map(|highlight| &highlight.why).filter(|why| seen.insert(*why)).cloned());
-    }
-    why.extend((report.run.stage == Stage::Drift && !group.no_changes).then(|| "drifted".to_owned()));
-    group.fold = Fold::for_reasons(&why);
-    group.why = why;
-    if size > 1 {
-        group.diff = diff;
-    }
+    group.destroys = (size * cluster.entries.iter().filter(|entry| entry.destroys()).count()) as u64;
+    let hides_values =
+        cluster.entries.iter().flat_map(|entry| &entry.leaves).any(|leaf| leaf.sensitive && !leaf.unknown);
+    let lacks_values = cluster.roots.iter().any(|&root| report.roots[root].no_values.is_some());
+    group.uncompared = size > 1 && !group.no_changes && (hides_values || lacks_values);
 }

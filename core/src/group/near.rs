@@ -3,10 +3,10 @@
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::{HashMap, HashSet};
+use terragucci_model::compare::differences;
+use terragucci_model::schema::{Difference, Entry, Family, NearMiss};
 
 use super::{Cluster, family};
-use crate::compare::differences;
-use crate::schema::{Difference, Entry, Family, NearMiss};
 
 /// A group of another shape is compared with only this many of the largest.
 const CANDIDATES: usize = 8;

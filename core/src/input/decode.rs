@@ -1,13 +1,12 @@
 use std::io::Read;
 
 use flate2::read::MultiGzDecoder;
-
-use crate::error::Error;
+use terragucci_model::{Error, ErrorKind};
 
 /// The largest input, before and after decompression.
 pub const MAX_INPUT_BYTES: u64 = 1 << 30;
 
-pub(super) struct Decoded {
+pub(crate) struct Decoded {
     pub text: String,
     /// Some bytes were not valid in the file's encoding, and stand as U+FFFD.
     pub damaged: bool,
@@ -18,12 +17,12 @@ pub fn decode_text(bytes: Vec<u8>) -> Result<String, Error> {
     decode(bytes).map(|decoded| decoded.text)
 }
 
-pub(super) fn decode(mut bytes: Vec<u8>) -> Result<Decoded, Error> {
+pub(crate) fn decode(mut bytes: Vec<u8>) -> Result<Decoded, Error> {
     if bytes.starts_with(&[0x1f, 0x8b]) {
         bytes = gunzip(&bytes)?;
     }
     if bytes.len() as u64 > MAX_INPUT_BYTES {
-        return Err(Error::too_large());
+        return Err(too_large_error());
     }
     let mut decoded = match bytes[..] {
         [0xff, 0xfe, ..] | [1..0x80, 0, 1..0x80, 0, ..] => utf16(&bytes, u16::from_le_bytes),
@@ -38,22 +37,22 @@ pub(super) fn decode(mut bytes: Vec<u8>) -> Result<Decoded, Error> {
     Ok(decoded)
 }
 
-impl Error {
-    /// The refusal of an input over [`MAX_INPUT_BYTES`], for a host that knows the size before it reads.
-    pub fn too_large() -> Self {
-        Self::new("limit", "this holds more than 1 GiB, the limit for one input").with_hint("split the root in several")
-    }
+/// The refusal of an input over [`MAX_INPUT_BYTES`], for a host that knows the size before it reads.
+pub fn too_large_error() -> Error {
+    Error::new(ErrorKind::Limit, "this holds more than 1 GiB, the limit for one input")
+        .with_hint("split the root in several")
 }
 
 fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, Error> {
-    let damaged =
-        |_| Error::new("input", "this gzip file is damaged or cut short").with_hint("compress or copy it again");
+    let damaged = |_| {
+        Error::new(ErrorKind::Input, "this gzip file is damaged or cut short").with_hint("compress or copy it again")
+    };
     let inflated = || MultiGzDecoder::new(bytes).take(MAX_INPUT_BYTES + 1);
     // Deflate shrinks by at most 1,032 to 1. What could pass the limit is measured before any memory is spent on it.
     if bytes.len() as u64 > MAX_INPUT_BYTES / 8192
         && std::io::copy(&mut inflated(), &mut std::io::sink()).map_err(damaged)? > MAX_INPUT_BYTES
     {
-        return Err(Error::too_large());
+        return Err(too_large_error());
     }
     let mut out = Vec::new();
     inflated().read_to_end(&mut out).map_err(damaged)?;

@@ -1,6 +1,7 @@
+use terragucci_model::json::{Index, Kind, Node};
+use terragucci_model::{Error, ErrorKind};
+
 use super::{decode_text, json_error, root_path};
-use crate::error::Error;
-use crate::json::{Index, Kind, Node};
 
 /// The names under which a CI matrix commonly holds a root's path.
 const MATRIX_KEYS: [&str; 10] =
@@ -31,5 +32,8 @@ fn collect(node: Node<'_>, roots: &mut Vec<String>) -> Result<(), Error> {
         return Ok(());
     }
     let inner = MATRIX_KEYS.iter().find_map(|key| node.get(key));
-    collect(inner.ok_or_else(|| Error::new("input", "an entry of this list names no root").with_hint(HINT))?, roots)
+    collect(
+        inner.ok_or_else(|| Error::new(ErrorKind::Input, "an entry of this list names no root").with_hint(HINT))?,
+        roots,
+    )
 }

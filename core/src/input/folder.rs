@@ -6,7 +6,6 @@ use super::Input;
 const PASSED_OVER: [&str; 5] = [".git", ".terraform", ".terragrunt-cache", "node_modules", ".terragucci-partial"];
 
 /// A folder that was given as an input. It is not part of the stable interface.
-#[doc(hidden)]
 #[derive(Debug, Clone, Copy)]
 pub struct Folder<'a> {
     /// What the user put before the name of each root.

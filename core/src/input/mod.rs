@@ -1,16 +1,16 @@
-//! Working out what a file is, whatever a pipeline did to it.
+//! A file before its format is known: its bytes as text, its root's name, and why it may be of no use.
 
 mod decode;
-mod detect;
 mod expect;
 mod folder;
 mod naming;
-mod wrong;
+mod unsupported;
 
-pub use decode::{MAX_INPUT_BYTES, decode_text};
-pub(crate) use detect::{Content, detect, only_plan};
+pub(crate) use decode::{Decoded, decode};
+pub use decode::{MAX_INPUT_BYTES, decode_text, too_large_error};
 pub use expect::expected_roots;
 pub use folder::Folder;
 pub use naming::Input;
 pub(crate) use naming::{Origin, joined, root_path};
-pub(crate) use wrong::{Wrong, json_error};
+pub use unsupported::stored_plan_error;
+pub(crate) use unsupported::{Unsupported, bad_encoding, json_error};

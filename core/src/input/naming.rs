@@ -1,6 +1,6 @@
 //! Which root a file stands for.
 
-use super::Wrong;
+use super::Unsupported;
 
 /// Names that say what a file is, and not which root it belongs to.
 const GENERIC_STEMS: [&str; 6] = ["plan", "tfplan", "plan.tfplan", "tfplan.tfplan", "terraform.tfplan", "apply"];
@@ -79,19 +79,19 @@ impl Input {
     }
 
     /// Whether a file that holds no plan was meant to, and so is a failed root instead of being passed over.
-    pub(crate) fn was_meant_as_plan(&self, wrong: &Wrong) -> bool {
+    pub(crate) fn was_meant_as_plan(&self, unsupported: &Unsupported) -> bool {
         let is_json = self.has_extension("json") || self.has_extension("jsonl");
-        match (self.origin, wrong) {
-            (Origin::Given, _) | (Origin::Found, Wrong::SavedPlan) => true,
-            (Origin::Beside, _) | (_, Wrong::Report) => false,
+        match (self.origin, unsupported) {
+            (Origin::Given, _) | (Origin::Found, Unsupported::SavedPlan) => true,
+            (Origin::Beside, _) | (_, Unsupported::Report) => false,
             // The `store` processor names a run's report by its minute. Any other YAML is someone else's.
             _ if self.has_extension("yaml") || self.has_extension("yml") => {
                 stem(&self.file_name).parse::<u64>().is_ok_and(|minute| minute > 10u64.pow(11))
             }
-            (_, Wrong::PlanText) => !self.has_extension("log") || self.is_generic(),
-            (_, Wrong::ErrorText) => !self.has_extension("log") || says_plan(&self.file_name),
-            (_, Wrong::Empty | Wrong::ShownState) if is_json => true,
-            (_, Wrong::OtherJson | Wrong::Other) => self.is_generic() && says_plan(&self.file_name),
+            (_, Unsupported::PlanText) => !self.has_extension("log") || self.is_generic(),
+            (_, Unsupported::ErrorText) => !self.has_extension("log") || says_plan(&self.file_name),
+            (_, Unsupported::Empty | Unsupported::ShownState) if is_json => true,
+            (_, Unsupported::OtherJson | Unsupported::Other) => self.is_generic() && says_plan(&self.file_name),
             _ => says_plan(&self.file_name),
         }
     }

@@ -1,10 +1,13 @@
 //! From a resource's events to a redacted change.
 
+use terragucci_model::json::Index;
+use terragucci_model::schema::{
+    Action, Attribute, Change, Fold, HighlightReason, Leaf, Op, Outcome, PropertyEvent, ResourceRun,
+};
+
 use super::read::{Event, Resource};
 use crate::attributes::{Sides, changed_value};
-use crate::json::Index;
 use crate::redact::{Mask, Scrubber};
-use crate::schema::{Action, Attribute, Change, Fold, Leaf, Op, Outcome, PropertyEvent, ResourceRun};
 
 pub(super) fn outcome(resource: &Resource) -> Outcome {
     let any = |status: &str| resource.events.iter().any(|event| event.status == status);
@@ -48,10 +51,10 @@ pub(super) fn change(resource: &Resource, scrubber: &Scrubber) -> Change {
         ..ResourceRun::default()
     };
     let why = match action {
-        _ if resource.failed => Some("a resource failed"),
-        Action::Delete => Some("removes"),
-        Action::Replace => Some("replaces"),
-        _ => run.corrective.then_some("corrective: it undoes a change made by hand"),
+        _ if resource.failed => Some(HighlightReason::ResourceFailed),
+        Action::Delete => Some(HighlightReason::Removes),
+        Action::Replace => Some(HighlightReason::Replaces),
+        _ => run.corrective.then_some(HighlightReason::Corrective),
     };
     let mut attributes: Vec<_> = events().filter_map(|event| attribute(event, scrubber)).collect();
     attributes.sort_by(|a, b| a.path.cmp(&b.path));
@@ -62,7 +65,7 @@ pub(super) fn change(resource: &Resource, scrubber: &Scrubber) -> Change {
         module: resource.class.as_ref().map(scrub),
         attributes,
         fold: Fold::Open,
-        why: why.map(String::from),
+        why,
         openvox: Some(run),
         ..Change::default()
     }

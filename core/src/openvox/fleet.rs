@@ -3,21 +3,17 @@
 use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
+use terragucci_model::buckets::bucketed;
+use terragucci_model::names::with_host_placeholder;
+use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, OPENVOX_SOURCE, Root, Run, Stage, TimeSpent};
 
-use super::Host;
-use crate::names::with_host_placeholder;
+use super::host::HostRuns;
+use super::read::PuppetRun;
 use crate::redact::Scrubber;
-use crate::schema::{DeclaredEvents, Fleet, HostCount, OPENVOX_SOURCE, Root, Run, Stage, TimeSpent};
-use crate::view::{bucketed, host_outcome};
 
-/// Sets the facts of the run from the hosts' runs, and returns the time that these spent. `commit` is the user's.
-pub(crate) fn describe_run(
-    run: &mut Run,
-    hosts: &[&Host],
-    commit: Option<String>,
-    scrubber: &Scrubber,
-) -> Vec<TimeSpent> {
-    let runs = || hosts.iter().flat_map(|host| host.merged.iter().chain([&host.newest]));
+/// Sets the facts of the run from the hosts' runs. `commit` is the one that the user named.
+pub(super) fn describe_run(run: &mut Run, hosts: &[&HostRuns], commit: Option<String>, scrubber: &Scrubber) {
+    let runs = || all_runs(hosts);
     let ends = runs().filter_map(|run| {
         run.started.checked_add(SignedDuration::try_from_secs_f64(run.facts.seconds.unwrap_or(0.0)).ok()?).ok()
     });
@@ -34,8 +30,16 @@ pub(crate) fn describe_run(
     run.commit = commit.or(code.map(|code| scrubber.scrub(code).into())).unwrap_or_default();
     run.stage = if runs().all(|run| run.facts.noop) { Stage::Plan } else { Stage::Apply };
     (run.binary, run.source) = ("puppet".into(), Some(OPENVOX_SOURCE.into()));
+}
 
-    let times = bucketed(runs().flat_map(|run| &run.times).map(|time| (&time.name, time.seconds.clamp(0.0, 1e9))));
+fn all_runs<'a>(hosts: &[&'a HostRuns]) -> impl Iterator<Item = &'a PuppetRun> {
+    hosts.iter().flat_map(|host| host.merged.iter().chain([&host.newest]))
+}
+
+/// The seconds that the runs spent on each phase and resource type, the longest first.
+pub(super) fn times(hosts: &[&HostRuns], scrubber: &Scrubber) -> Vec<TimeSpent> {
+    let times =
+        bucketed(all_runs(hosts).flat_map(|run| &run.times).map(|time| (&time.name, time.seconds.clamp(0.0, 1e9))));
     let sum = |(name, seconds): (&String, Vec<f64>)| TimeSpent {
         name: scrubber.scrub(name).into(),
         seconds: (seconds.iter().sum::<f64>() * 1000.0).round() / 1000.0,
@@ -46,11 +50,11 @@ pub(crate) fn describe_run(
     times
 }
 
-pub(crate) fn summarize(roots: &[Root], times: Vec<TimeSpent>) -> Fleet {
+pub(super) fn summarize(roots: &[Root], times: Vec<TimeSpent>) -> Fleet {
     let mut fleet = Fleet { times, ..Fleet::default() };
     let (mut hosts, mut events) = (BTreeMap::<_, u64>::new(), BTreeMap::<_, u64>::new());
     for root in roots {
-        *hosts.entry(host_outcome(root)).or_default() += 1;
+        *hosts.entry(root.host_outcome()).or_default() += 1;
         let Some(own) = root.openvox.as_ref().map(|run| &run.resources) else { continue };
         let all = &mut fleet.resources;
         let sums = [
@@ -79,7 +83,7 @@ pub(crate) fn summarize(roots: &[Root], times: Vec<TimeSpent>) -> Fleet {
     fleet.hosts =
         hosts.into_iter().map(|(outcome, count)| HostCount { outcome, count, ..HostCount::default() }).collect();
     let event = |((class, file, line, address, outcome), hosts): (
-        (&Option<_>, &Option<_>, _, _, &crate::schema::Outcome),
+        (&Option<_>, &Option<_>, _, _, &terragucci_model::schema::Outcome),
         _,
     )| {
         DeclaredEvents {

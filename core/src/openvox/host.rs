@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use jiff::Timestamp;
+use terragucci_model::json::{self, code_unit_order};
+use terragucci_model::schema::{Binary, HostOutcome, HostRun, Status};
+use terragucci_model::text::{clipped, counted, without_colour};
 
 use super::change::{change, error};
 use super::read::{PuppetRun, Resource};
-use crate::build::{Context, Draft};
-use crate::json::{self, code_unit_order};
-use crate::schema::{Binary, HostOutcome, HostRun, Status};
-use crate::terraform::sorted;
-use crate::text::{clipped, counted, without_colour};
+use crate::draft::{Context, Draft, sorted};
 
 /// The runs of one host that a report takes in.
-pub(crate) struct Host {
+pub(super) struct HostRuns {
     pub(super) newest: PuppetRun,
     /// Oldest first.
     pub(super) merged: Vec<PuppetRun>,
@@ -22,7 +21,7 @@ pub(crate) struct Host {
 }
 
 /// Each host's newest run, and with `since` all its runs from then on. A host with none in that window is `None`.
-pub(crate) fn hosts(mut runs: Vec<PuppetRun>, since: Option<Timestamp>) -> BTreeMap<String, Option<Host>> {
+pub(super) fn hosts(mut runs: Vec<PuppetRun>, since: Option<Timestamp>) -> BTreeMap<String, Option<HostRuns>> {
     runs.sort_by(|a, b| (a.started, &a.facts.transaction_uuid).cmp(&(b.started, &b.facts.transaction_uuid)));
     let mut by_host = BTreeMap::<String, Vec<PuppetRun>>::new();
     runs.into_iter().for_each(|run| by_host.entry(crate::input::root_path(&run.host)).or_default().push(run));
@@ -33,7 +32,7 @@ pub(crate) fn hosts(mut runs: Vec<PuppetRun>, since: Option<Timestamp>) -> BTree
         let newest = runs.pop().filter(|run| since.is_none_or(|since| run.started >= since))?;
         let earlier_runs = runs.len();
         runs.retain(|run| since.is_some_and(|since| run.started >= since));
-        Some(Host { newest, merged: runs, earlier_runs })
+        Some(HostRuns { newest, merged: runs, earlier_runs })
     };
     by_host.into_iter().map(|(name, runs)| (name, host(runs))).collect()
 }
@@ -42,7 +41,7 @@ fn has_failed(run: &PuppetRun) -> bool {
     run.facts.status.as_deref() == Some("failed") || run.resources.iter().any(|resource| resource.failed)
 }
 
-impl Host {
+impl HostRuns {
     /// Each thing that happened, once. What an earlier run left pending or failed to do, a later one has tried again.
     fn resources(&self) -> Vec<&Resource> {
         let happened =
@@ -76,7 +75,7 @@ impl Host {
     }
 }
 
-pub(crate) fn read_host(path: &str, host: &Host, context: &Context<'_>) -> Draft {
+pub(super) fn read_host(path: &str, host: &HostRuns, context: &Context<'_>) -> Draft {
     let (run, resources) = (&host.newest, host.resources());
     let scrub = |text: &String| context.scrubber.scrub(text).into_owned();
     let outcome = host.outcome(&resources);

@@ -4,7 +4,6 @@ mod change;
 mod fleet;
 mod host;
 mod read;
+mod records;
 
-pub(crate) use fleet::{describe_run, summarize};
-pub(crate) use host::{Host, hosts, read_host};
-pub(crate) use read::{PuppetRun, runs_in};
+pub(crate) use records::FORMAT;

@@ -2,17 +2,16 @@
 
 use base64::Engine;
 use jiff::Timestamp;
-
-use crate::error::{Error, Result};
-use crate::json::{self, Kind, Node};
-use crate::schema::{HostRun, ResourceCounts, TimeSpent};
-use crate::view::bucketed;
+use terragucci_model::buckets::bucketed;
+use terragucci_model::json::{self, Kind, Node};
+use terragucci_model::schema::{HostRun, ResourceCounts, TimeSpent};
+use terragucci_model::{Error, ErrorKind, Result};
 
 const FORMATS: std::ops::RangeInclusive<u64> = 2..=12;
 const COMPILE_ERROR: &str = "Could not retrieve catalog";
 
 /// One run on one host, before redaction.
-pub(crate) struct PuppetRun {
+pub(super) struct PuppetRun {
     pub(super) host: String,
     pub(super) started: Timestamp,
     pub(super) version: Option<String>,
@@ -56,7 +55,7 @@ pub(super) struct Event {
 }
 
 /// The runs in a document; `None` when it is no run's report, nor a list of them.
-pub(crate) fn runs_in(document: Node<'_>) -> Option<Result<Vec<PuppetRun>>> {
+pub(super) fn runs_in(document: Node<'_>) -> Option<Result<Vec<PuppetRun>>> {
     let is_run = |node: Node<'_>| {
         node.get("host").or(node.get("certname")).is_some()
             && ["report_format", "resource_statuses", "puppet_version", "records"]
@@ -84,7 +83,7 @@ fn time(object: Node<'_>, name: &str) -> Option<Timestamp> {
 }
 
 fn unreadable(cause: impl Into<String>) -> Error {
-    Error::new("input", cause)
+    Error::new(ErrorKind::Input, cause)
         .with_hint("copy the run's report again, whole; from PuppetDB, query all of a report's fields")
 }
 
@@ -98,9 +97,8 @@ fn read(report: Node<'_>) -> Result<PuppetRun> {
             || report.at(&["resource_events", "data"]).is_some();
     if !FORMATS.contains(&format) && (is_whole || report.get("records").is_some()) {
         let cause = format!("this is Puppet report format {format}, and only formats 2 to 12 are read");
-        return Err(
-            Error::new("unsupported-version", cause).with_hint("report on agents from Puppet 2.6.5 to OpenVox 8")
-        );
+        return Err(Error::new(ErrorKind::UnsupportedVersion, cause)
+            .with_hint("report on agents from Puppet 2.6.5 to OpenVox 8"));
     }
     if !is_whole {
         return Err(unreadable("this run's report is cut short: it has no resources"));

@@ -1,6 +1,7 @@
+use terragucci_model::json::{Kind, Node};
+
 use super::names::{Says, could_be_secret};
 use super::{Mask, Rules};
-use crate::json::{Kind, Node};
 
 /// Why a value is hidden.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

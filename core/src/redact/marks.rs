@@ -1,8 +1,8 @@
 use foldhash::{HashMap, HashSet};
+use terragucci_model::address::without_keys;
+use terragucci_model::json::Node;
 
 use super::Mask;
-use crate::address::without_keys;
-use crate::json::Node;
 
 /// Attributes that providers fill from one another. Terraform marks only the one that the code sets.
 const MIRRORS: &[&[&str]] = &[

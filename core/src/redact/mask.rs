@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crate::json::{Kind, Node};
+use terragucci_model::json::{Kind, Node};
 
 /// The marked places of a value: a plan's `*_sensitive` or `after_unknown`, without its unmarked branches.
 #[derive(Debug, Clone, Default, PartialEq)]

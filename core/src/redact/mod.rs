@@ -1,9 +1,10 @@
 //! Keeping secrets out of everything that is written.
 //!
-//! It takes two passes over a run. [`survey`] gathers what each plan marks or names as secret. The [`Scrubber`] made
+//! It takes two passes over a run. [`collect_secrets`] gathers what each plan marks or names as secret. The [`Scrubber`] made
 //! of all of that then hides it in every root: in the stored plan, in the plan's text, and in the [`Value`]s from
 //! which the report is built. `docs/redaction.md` has the rules and their limits.
 
+mod collect;
 mod credentials;
 mod cursor;
 mod marks;
@@ -15,17 +16,17 @@ mod scrubber;
 mod secrets;
 mod sieve;
 mod stored;
-mod survey;
 mod value;
 mod walk;
 
+pub(crate) use collect::{PlanSecrets, collect_secrets};
 pub(crate) use cursor::labels_of;
 pub(crate) use marks::Marks;
 pub(crate) use mask::Mask;
-pub(crate) use plan_text::{redact_plan_text, without_snippets};
-pub(crate) use rules::Rules;
-pub(crate) use scrubber::Scrubber;
+pub(crate) use plan_text::redact_plan_text;
+pub use plan_text::without_snippets;
+pub use rules::Rules;
+pub use scrubber::Scrubber;
 pub(crate) use secrets::Secrets;
 pub(crate) use stored::{StoredPlan, redact_plan};
-pub(crate) use survey::{Findings, survey};
 pub(crate) use value::{Redactor, Side, Text, Value};

@@ -1,10 +1,11 @@
 //! The human-readable plan. Terraform hides what is marked in it, but not copies.
 
+use terragucci_model::json;
+use terragucci_model::text::{ends_word, starts_word, without_colour};
+
 use super::Scrubber;
 use super::scrubber::replaced;
 use super::stored::LocalSecrets;
-use crate::json;
-use crate::text::{ends_word, starts_word, without_colour};
 
 /// Terraform's own words for a hidden value.
 const HIDDEN: &str = "(sensitive value)";
@@ -21,7 +22,7 @@ pub(crate) fn redact_plan_text(text: &str, local_secrets: &LocalSecrets, scrubbe
 }
 
 /// A message of the binary without the source lines and values that it quotes after `on main.tf line 8`.
-pub(crate) fn without_snippets(text: &str) -> String {
+pub fn without_snippets(text: &str) -> String {
     let mut in_snippet = false;
     let kept = text.split_inclusive('\n').filter(|line| {
         let words = line.trim_start_matches([' ', '│']).trim_end();

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use regex::Regex;
+use terragucci_model::json::{Index, Kind};
+use terragucci_model::{Error, ErrorKind, Result};
 use wildmatch::WildMatch;
 
 use super::credentials;
@@ -10,8 +12,6 @@ use super::cursor::Cursor;
 use super::names::{self, Says};
 use super::sieve::has_telltale;
 use crate::config::RedactConfig;
-use crate::error::{Error, Result};
-use crate::json::{Index, Kind};
 
 /// How many times over a string may hold JSON that holds a string of JSON.
 pub(super) const MAX_EMBEDDING: usize = 3;
@@ -31,7 +31,7 @@ impl From<Range<usize>> for Found {
 }
 
 /// The built-in rules, and what the config adds to them.
-pub(crate) struct Rules {
+pub struct Rules {
     patterns: Vec<Regex>,
     names: Vec<WildMatch>,
     allowed: Vec<WildMatch>,
@@ -44,8 +44,11 @@ impl Rules {
             Regex::new(pattern).map_err(|error| {
                 // The library's message repeats the pattern, which may be the secret itself.
                 let cause = error.to_string().rsplit("error: ").next().unwrap_or_default().to_owned();
-                Error::new("config", format!("pattern {} of `redact.patterns` cannot be used: {cause}", position + 1))
-                    .with_hint("write a regular expression without look-around or backreferences")
+                Error::new(
+                    ErrorKind::Config,
+                    format!("pattern {} of `redact.patterns` cannot be used: {cause}", position + 1),
+                )
+                .with_hint("write a regular expression without look-around or backreferences")
             })
         };
         Ok(Self {

@@ -7,15 +7,15 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use foldhash::{HashMap, HashSet};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use terragucci_model::json::{Splices, push_escaped};
+use terragucci_model::schema::MARKER;
+use terragucci_model::text::{ends_word, starts_word};
+use terragucci_model::{Error, ErrorKind, Result};
 
 use super::rules::Found;
 use super::secrets::{Reach, reach};
 use super::sieve::Sieve;
 use super::{Rules, Secrets};
-use crate::error::{Error, Result};
-use crate::json::{Splices, push_escaped};
-use crate::schema::MARKER;
-use crate::text::{ends_word, starts_word};
 
 /// The automaton holds only this much of each needle, so that its size follows the count of secrets, not their length.
 const ANCHOR: usize = 12;
@@ -34,7 +34,7 @@ enum Fit {
 }
 
 /// Finds every secret of a run, in any spelling, in one pass over a text.
-pub(crate) struct Scrubber {
+pub struct Scrubber {
     pub(super) rules: Rules,
     pub(super) sieve: Sieve,
     anchors: AhoCorasick,
@@ -48,7 +48,7 @@ pub(crate) struct Scrubber {
 }
 
 impl Scrubber {
-    pub fn new(rules: Rules, secrets: Secrets) -> Result<Self> {
+    pub(crate) fn new(rules: Rules, secrets: Secrets) -> Result<Self> {
         let (mut needles, mut values) = (HashMap::<Box<[u8]>, Fit>::default(), HashSet::default());
         for secret in secrets.0 {
             spellings(&secret, &mut |needle, fit| {
@@ -69,7 +69,8 @@ impl Scrubber {
         }
         let shortest = needles.keys().map(|needle| needle.len()).min().unwrap_or(usize::MAX);
         let anchors = AhoCorasick::new(anchors).map_err(|_| {
-            Error::new("limit", "the run has too many secrets to scrub").with_hint("report on fewer roots at a time")
+            Error::new(ErrorKind::Limit, "the run has too many secrets to scrub")
+                .with_hint("report on fewer roots at a time")
         })?;
         let sieve = Sieve::new(rules.has_own(), needles.keys().map(|needle| &**needle));
         Ok(Self { rules, sieve, anchors, lengths, needles, shortest, values })

@@ -1,8 +1,8 @@
 use foldhash::HashSet;
+use terragucci_model::json::{Kind, Node};
 
 use super::names::Says;
 use super::rules::{MAX_EMBEDDING, Rules, embedded_json};
-use crate::json::{Kind, Node};
 
 /// How far a secret's text can be trusted to mean that secret, and so how widely it is scrubbed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

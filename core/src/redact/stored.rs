@@ -1,15 +1,15 @@
 use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
+use terragucci_model::json::{self, Kind, Node, Splices};
+use terragucci_model::schema::MARKER;
 
 use super::cursor::{Cause, Cursor};
 use super::rules::Found;
 use super::scrubber::replaced;
 use super::secrets::{Reach, is_distinctive, reach};
 use super::walk::{Visitor, Walk};
-use super::{Findings, Scrubber};
-use crate::json::{self, Kind, Node, Splices};
-use crate::schema::MARKER;
+use super::{PlanSecrets, Scrubber};
 
 /// Hidden values too ordinary to scrub by their text, by the name they stand under.
 pub(crate) type LocalSecrets = HashMap<String, HashSet<String>>;
@@ -24,14 +24,14 @@ pub(crate) struct StoredPlan {
 /// Writes the plan's own text with each secret replaced: compact, with a final newline.
 pub(crate) fn redact_plan(
     plan: Node<'_>,
-    findings: &Findings,
+    plan_secrets: &PlanSecrets,
     scrubber: &Scrubber,
     out: &mut dyn FnMut(&str),
 ) -> StoredPlan {
-    let (text, mut suspects) = (plan.source(), findings.suspects.clone());
+    let (text, mut suspects) = (plan.source(), plan_secrets.suspects.clone());
     scrubber.sieve.add_needles(text, &mut suspects);
     let visitor = Store { scrubber, splices: Splices::default(), hidden: 0, local_secrets: LocalSecrets::default() };
-    let mut walk = Walk { rules: &scrubber.rules, marks: &findings.marks, suspects, visitor };
+    let mut walk = Walk { rules: &scrubber.rules, marks: &plan_secrets.marks, suspects, visitor };
     walk.plan(plan);
     let Store { splices, hidden, local_secrets, .. } = walk.visitor;
     // Every capture of one plan is stored as the same bytes.

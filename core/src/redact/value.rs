@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
+use terragucci_model::json::{self, Kind, Node, code_unit_order};
+use terragucci_model::schema::{Json, MARKER};
 
 use super::cursor::Cursor;
 use super::rules::{Found, MAX_EMBEDDING, embedded_json};
 use super::{Mask, Scrubber};
-use crate::json::{self, Kind, Node, code_unit_order};
-use crate::schema::{Json, MARKER};
 
 /// Tells the secrets of one attribute apart, and says nothing else about them.
 type SecretId = u32;

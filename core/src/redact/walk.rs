@@ -1,9 +1,10 @@
 //! Where a plan holds values. The survey and the stored plan both follow this one map.
 
+use terragucci_model::json::{Kind, Node};
+
 use super::cursor::{Cause, Cursor, labels_of};
 use super::sieve::Suspects;
 use super::{Marks, Mask, Rules};
-use crate::json::{Kind, Node};
 
 pub(super) trait Visitor {
     /// Whether the walk goes on into a withheld value.

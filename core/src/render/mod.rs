@@ -1,37 +1,35 @@
-//! A report or a comparison as files and terminal text.
+//! A report or a comparison as files and terminal text. This is the only module of the engine that uses the wording.
 
-#[cfg(feature = "stage")]
-mod board;
-mod markdown;
-mod note;
-mod page;
-mod terminal;
+pub mod page;
+mod words;
 
-#[cfg(feature = "stage")]
-#[doc(hidden)]
-pub use board::{store_page, store_summary};
-pub(crate) use note::limit as note_limit;
-#[doc(hidden)]
-pub use note::link_in_note;
 pub use page::Viewer;
-pub use terminal::Style;
+pub use terragucci_view::{Style, compare};
+pub(crate) use words::fill_in_words;
 
-use crate::build::{Host, WriteParts, joined_parts};
-use crate::config::Forge;
-use crate::document::{compact, write_pretty};
-use crate::json;
-use crate::schema::{Action, Comparison, Report, Stage};
-use crate::view::{Catalog, Outline, Selection, comparison_outline, report_outline, safe_url, selection_outline};
-use crate::workers::Workers;
-use crate::{Error, Query};
+use terragucci_model::index::ReportIndex;
+use terragucci_model::json::{self, compact, write_pretty};
+use terragucci_model::query::Selection;
+use terragucci_model::schema::{Action, Comparison, Report, Stage};
+use terragucci_model::text::safe_url;
+use terragucci_model::{Error, Query};
+use terragucci_view::{Outline, comparison_outline, note, report_outline, selection_outline, terminal};
+
+use crate::forge::ForgeKind;
+use crate::host::{Host, Workers, WriteParts, joined_parts};
 
 /// The name and the contents of each file at the top of a run directory. `report.json` is the last.
-pub fn run_files(report: &Report, forge: Forge, viewer: &Viewer<'_>, host: &dyn Host) -> Vec<(&'static str, String)> {
+pub fn run_files(
+    report: &Report,
+    forge: ForgeKind,
+    viewer: &Viewer<'_>,
+    host: &dyn Host,
+) -> Vec<(&'static str, String)> {
     each_run_file(report, forge, viewer, Workers::of(host), |name, write| (name, joined_parts(write)))
 }
 
 /// Hands the files of [`run_files`] to the host to store, under their names, without holding them whole.
-pub fn store_run_files(report: &Report, forge: Forge, viewer: &Viewer<'_>, host: &dyn Host) -> Result<(), Error> {
+pub fn store_run_files(report: &Report, forge: ForgeKind, viewer: &Viewer<'_>, host: &dyn Host) -> Result<(), Error> {
     each_run_file(report, forge, viewer, Workers::of(host), |name, write| host.store_in_parts(name, write))
         .into_iter()
         .collect()
@@ -39,12 +37,12 @@ pub fn store_run_files(report: &Report, forge: Forge, viewer: &Viewer<'_>, host:
 
 fn each_run_file<R: Send>(
     report: &Report,
-    forge: Forge,
+    forge: ForgeKind,
     viewer: &Viewer<'_>,
     workers: Workers<'_>,
     keep: impl Fn(&'static str, &mut WriteParts<'_>) -> R + Sync,
 ) -> Vec<R> {
-    let (data, outline) = workers.both(|| compact(report), || report_outline(&Catalog::new(report)));
+    let (data, outline) = workers.both(|| compact(report), || report_outline(&ReportIndex::new(report)));
     let views = || {
         let mut files = vec![
             keep("report.html", &mut |out| page::write_page(&outline, page::Data::Report(&data), viewer, out)),
@@ -52,7 +50,7 @@ fn each_run_file<R: Send>(
             keep("summary.txt", &mut |out| out(&terminal::text(&outline, Style::FILE))),
             keep("gitlab-terraform.json", &mut |out| out(&gitlab_counts(report))),
         ];
-        let issue = || note::fit(&outline, "<!-- terragucci:drift -->\n", report_url(report), forge);
+        let issue = || note::fit(&outline, "<!-- terragucci:drift -->\n", report_url(report), forge.note_limit());
         files.extend((report.run.stage == Stage::Drift).then(|| keep("issue.md", &mut |out| out(&issue()))));
         files
     };
@@ -62,27 +60,26 @@ fn each_run_file<R: Send>(
 }
 
 /// The pull request comment, within the forge's size limit.
-pub fn note(report: &Report, forge: Forge) -> String {
-    report_note(report, &report_outline(&Catalog::new(report)), forge)
+pub fn note(report: &Report, forge: ForgeKind) -> String {
+    report_note(report, &report_outline(&ReportIndex::new(report)), forge)
 }
 
 /// The same with one more line at its top, and perhaps with a link that the report does not hold.
-#[doc(hidden)]
-pub fn note_with_marker(report: &Report, marker: &str, url: Option<&str>, forge: Forge) -> String {
+pub fn note_with_marker(report: &Report, marker: &str, url: Option<&str>, forge: ForgeKind) -> String {
     let url = url.and_then(usable_url).or(report_url(report));
-    note::fit(&report_outline(&Catalog::new(report)), &(waves_marker(report) + marker), url, forge)
+    note::fit(&report_outline(&ReportIndex::new(report)), &(waves_marker(report) + marker), url, forge.note_limit())
 }
 
 /// The report as text for a terminal or a job log; or, with a query, what that selects of it.
 pub fn summary(report: &Report, query: &Query, style: Style) -> String {
-    let catalog = Catalog::new(report);
-    let selected = || selection_outline(&catalog, &Selection::new(query.clone(), &catalog));
-    terminal::text(&if query.is_empty() { report_outline(&catalog) } else { selected() }, style)
+    let index = ReportIndex::new(report);
+    let selected = || selection_outline(&index, &Selection::new(query.clone(), &index));
+    terminal::text(&if query.is_empty() { report_outline(&index) } else { selected() }, style)
 }
 
 /// `report.html`.
 pub fn report_page(report: &Report, viewer: &Viewer<'_>) -> String {
-    let outline = report_outline(&Catalog::new(report));
+    let outline = report_outline(&ReportIndex::new(report));
     joined_parts(&mut |out| page::write_page(&outline, page::Data::Report(&compact(report)), viewer, out))
 }
 
@@ -92,14 +89,14 @@ pub fn comparison_text(comparison: &Comparison, style: Style) -> String {
 }
 
 /// A comparison as a pull request comment, within the forge's size limit.
-pub fn comparison_note(comparison: &Comparison, forge: Forge) -> String {
-    note::fit(&comparison_outline(comparison), "", None, forge)
+pub fn comparison_note(comparison: &Comparison, forge: ForgeKind) -> String {
+    note::fit(&comparison_outline(comparison), "", None, forge.note_limit())
 }
 
 /// The page of the `new` report, which also holds the `old` one and opens on their comparison.
 pub fn comparison_page(old: &Report, new: &Report, viewer: &Viewer<'_>) -> String {
     let data = page::Data::Comparison { old: &compact(old), new: &compact(new) };
-    joined_parts(&mut |out| page::write_page(&comparison_outline(&crate::compare(old, new)), data, viewer, out))
+    joined_parts(&mut |out| page::write_page(&comparison_outline(&compare(old, new)), data, viewer, out))
 }
 
 fn report_url(report: &Report) -> Option<&str> {
@@ -110,22 +107,24 @@ fn usable_url(url: &str) -> Option<&str> {
     safe_url(url).filter(|url| url.len() <= 4000)
 }
 
-fn report_note(report: &Report, outline: &Outline, forge: Forge) -> String {
-    note::fit(outline, &waves_marker(report), report_url(report), forge)
+fn report_note(report: &Report, outline: &Outline, forge: ForgeKind) -> String {
+    note::fit(outline, &waves_marker(report), report_url(report), forge.note_limit())
 }
 
 /// What the approval flow reads back from the note: the digest that a review of this commit binds.
 fn waves_marker(report: &Report) -> String {
-    if report.run.stage != Stage::Plan || report.is_of_hosts() {
+    if report.run.stage != Stage::Plan || !report.format().has_plans() {
         return String::new();
     }
-    let wave = |wave: &crate::schema::Wave| {
+    let wave = |wave: &terragucci_model::schema::Wave| {
         let digest = wave.review_digest.clone().flatten().map_or("null".into(), |digest| json::quoted(&digest));
         format!(r#"{{"number":{},"digest":{digest},"waits":{}}}"#, wave.number, wave.waits.unwrap_or(false))
     };
     let waves = report.waves.iter().take(200).map(wave).collect::<Vec<_>>().join(",");
-    let marker =
-        format!(r#"{{"head":{},"waves":[{waves}]}}"#, json::quoted(&crate::text::clipped(&report.run.commit, 200)));
+    let marker = format!(
+        r#"{{"head":{},"waves":[{waves}]}}"#,
+        json::quoted(&terragucci_model::text::clipped(&report.run.commit, 200))
+    );
     format!("<!-- terragucci:waves {} -->\n", marker.replace('<', "\\u003c").replace('>', "\\u003e"))
 }
 

@@ -3,10 +3,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
-
-use crate::document::{REPORT_ISLAND, island_opening};
-use crate::text::{counted, grouped_digits, listed, visible};
-use crate::view::{Line, Outline, Paragraph, Rich, Section, Span};
+use terragucci_model::document::{REPORT_ISLAND, island_opening};
+use terragucci_model::text::{counted, grouped_digits, listed, visible};
+use terragucci_view::{Line, Outline, Paragraph, Rich, Section, Span};
 
 /// The static part shows this many paragraphs of a section that names no destroy or failure, and this many lines of each.
 const STATIC_PARAGRAPHS: usize = 30;
@@ -34,7 +33,7 @@ pub(super) enum Data<'a> {
     Comparison { old: &'a str, new: &'a str },
 }
 
-pub(super) fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     visible(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
@@ -71,7 +70,7 @@ pub(super) fn write_page(outline: &Outline, data: Data<'_>, viewer: &Viewer<'_>,
 }
 
 /// What differs from page to page. The title and the body are HTML.
-pub(super) struct Frame<'a> {
+pub struct Frame<'a> {
     pub title: &'a str,
     pub body: &'a str,
     /// The id and the compact JSON of each document.

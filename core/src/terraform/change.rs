@@ -1,14 +1,15 @@
 //! From an element of a plan to a redacted change.
 
 use foldhash::HashMap;
+use terragucci_model::address;
+use terragucci_model::json::{Kind, Node};
+use terragucci_model::schema::{Action, Attribute, Change, Invocation, Output, Step};
 
-use super::element::{Element, Verb};
 use super::highlight;
 use crate::attributes::{Seen, Sides, changed_attributes, changed_value, marking_leaf, remarked_attributes};
-use crate::json::{Kind, Node};
+use crate::diff;
+use crate::plan::{ResourceChange, Verb};
 use crate::redact::{Marks, Mask, Scrubber};
-use crate::schema::{Action, Attribute, Change, Invocation, Output, Step};
-use crate::{address, diff};
 
 /// What is needed to redact the changes of one plan.
 #[derive(Clone, Copy)]
@@ -38,12 +39,12 @@ impl Reader<'_> {
     }
 
     /// The changes of those elements that an apply would touch.
-    pub fn changes(self, elements: &[Element<'_>]) -> Vec<Change> {
+    pub fn changes(self, elements: &[ResourceChange<'_>]) -> Vec<Change> {
         let (mut seen, touched) = (Seen::default(), elements.iter().filter(|element| element.is_touched()));
         touched.filter_map(|element| Some(self.change(element, element.verb?, &mut seen))).collect()
     }
 
-    pub fn change<'p>(self, element: &Element<'p>, verb: Verb, seen: &mut Seen<'p>) -> Change {
+    pub fn change<'p>(self, element: &ResourceChange<'p>, verb: Verb, seen: &mut Seen<'p>) -> Change {
         let (node, action) = (element.node, verb.action());
         let [r#type, name, index, module, reason] =
             node.pick(["type", "name", "index", "module_address", "action_reason"]);
@@ -117,7 +118,7 @@ impl Reader<'_> {
         let shown = changed_value(name, Sides { before: None, after: value, unknown: None, sensitive }, self.scrubber);
         match shown.after {
             Some(id) => id.as_string().map_or_else(|| id.as_json().to_owned(), String::from),
-            None if shown.sensitive => crate::schema::MARKER.to_owned(),
+            None if shown.sensitive => terragucci_model::schema::MARKER.to_owned(),
             None => String::new(),
         }
     }

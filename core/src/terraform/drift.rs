@@ -1,14 +1,14 @@
 //! What changed outside Terraform, as an ordinary plan saw it.
 
 use foldhash::{HashMap, HashSet};
+use terragucci_model::address::without_keys;
+use terragucci_model::json::Node;
+use terragucci_model::schema::{Action, Change, Fold, Json, Leaf};
 
 use super::change::{Reader, on_one_branch, step};
-use super::element::{Element, Verb};
-use crate::address::without_keys;
 use crate::attributes::{Seen, attribute_pairs};
 use crate::diff::path_text;
-use crate::json::Node;
-use crate::schema::{Action, Change, Fold, Json, Leaf};
+use crate::plan::{ResourceChange, Verb};
 
 /// The drift that `relevant_attributes` points at; and all of it in a refresh-only plan, whose point it is.
 pub(super) fn relevant_drift(plan: Node<'_>, reader: Reader<'_>) -> Vec<Change> {
@@ -17,7 +17,7 @@ pub(super) fn relevant_drift(plan: Node<'_>, reader: Reader<'_>) -> Vec<Change> 
     for item in plan.items_of("relevant_attributes") {
         relevant.entry(item.str_of("resource").unwrap_or_default()).or_default().push(item);
     }
-    let drift = |element: Element<'_>| {
+    let drift = |element: ResourceChange<'_>| {
         let verb = element.verb.filter(|_| element.is_touched())?;
         let block = without_keys(&element.address);
         let items = relevant.get(&*element.address).into_iter().chain(relevant.get(&*block)).flatten();
@@ -39,11 +39,11 @@ pub(super) fn relevant_drift(plan: Node<'_>, reader: Reader<'_>) -> Vec<Change> 
             ..change
         })
     };
-    plan.items_of("resource_drift").map(Element::new).filter_map(drift).collect()
+    plan.items_of("resource_drift").map(ResourceChange::new).filter_map(drift).collect()
 }
 
 /// Whether one of the `relevant` paths may lead to something that changed, by its first step alone.
-fn touches<'a>(element: &Element<'a>, mut relevant: impl Iterator<Item = &'a Node<'a>>) -> bool {
+fn touches<'a>(element: &ResourceChange<'a>, mut relevant: impl Iterator<Item = &'a Node<'a>>) -> bool {
     let Some(change) = element.change else { return false };
     let [before, after, unknown] = change.pick(["before", "after", "after_unknown"]);
     let changed: HashSet<_> = attribute_pairs(before, after, |_| false).map(|pair| pair.name).collect();
@@ -55,7 +55,7 @@ fn touches<'a>(element: &Element<'a>, mut relevant: impl Iterator<Item = &'a Nod
 }
 
 /// Providers read an unset value back as an empty one, which is no change to anything.
-pub(crate) fn is_noise(leaf: &Leaf) -> bool {
+pub(super) fn is_noise(leaf: &Leaf) -> bool {
     let is_blank =
         |side: &Option<Json>| side.as_ref().is_none_or(|side| matches!(side.as_json(), "null" | "{}" | "[]" | "\"\""));
     !leaf.sensitive && !leaf.unknown && is_blank(&leaf.before) && is_blank(&leaf.after)

@@ -1,11 +1,14 @@
 //! Which changes deserve a second look, and which can be folded.
 
-use crate::schema::{Action, Change, ChangeKind, Fold};
+use std::sync::LazyLock;
+
+use terragucci_model::schema::{Action, Change, ChangeKind, Fold, HighlightReason, Remark};
+use wildmatch::WildMatch;
 
 /// Why a resource type is highlighted. A `*` stands for any text.
-const TYPES: &[(&str, &[&str])] = &[
+const TYPES: &[(HighlightReason, &[&str])] = &[
     (
-        "IAM: changes who may do what",
+        HighlightReason::Iam,
         &[
             "aws_iam_*",
             "google_*_iam_*",
@@ -18,7 +21,7 @@ const TYPES: &[(&str, &[&str])] = &[
         ],
     ),
     (
-        "security group: changes what traffic gets in or out",
+        HighlightReason::SecurityGroup,
         &[
             "aws_security_group",
             "aws_security_group_rule",
@@ -31,10 +34,10 @@ const TYPES: &[(&str, &[&str])] = &[
             "azurerm_network_security_rule",
         ],
     ),
-    ("network ACL: changes what traffic a subnet allows", &["aws_network_acl*", "aws_default_network_acl*"]),
-    ("KMS key: data encrypted under it depends on it", &["aws_kms_*", "google_kms_*", "azurerm_key_vault_key"]),
+    (HighlightReason::NetworkAcl, &["aws_network_acl*", "aws_default_network_acl*"]),
+    (HighlightReason::KmsKey, &["aws_kms_*", "google_kms_*", "azurerm_key_vault_key"]),
     (
-        "DNS: changes where names resolve",
+        HighlightReason::Dns,
         &[
             "aws_route53_record",
             "aws_route53_zone",
@@ -58,24 +61,20 @@ pub(super) fn classify(change: &mut Change) {
         change.replace_paths.iter().map(path).collect::<Vec<_>>().join(", ")
     };
     change.why = match change.action {
-        Action::Delete => Some("destroys".into()),
-        Action::Replace if change.replace_paths.is_empty() => Some("replaces".into()),
-        Action::Replace => Some(format!("replaces, forced by {}", forced_by())),
-        _ if change.action == Action::Forget || change.forgets => {
-            Some("forgets: leaves the resource running, out of state".into())
-        }
-        Action::Create | Action::Update if change.kind.is_none() => {
-            let matches = |pattern: &&str| is_match(pattern, &change.r#type);
-            TYPES.iter().find(|(_, patterns)| patterns.iter().any(matches)).map(|(why, _)| (*why).to_owned())
-        }
+        Action::Delete => Some(HighlightReason::Destroys),
+        Action::Replace if change.replace_paths.is_empty() => Some(HighlightReason::Replaces),
+        Action::Replace => Some(HighlightReason::ReplacesForcedBy(forced_by())),
+        _ if change.action == Action::Forget || change.forgets => Some(HighlightReason::Forgets),
+        Action::Create | Action::Update if change.kind.is_none() => reason_of_type(&change.r#type),
         _ => None,
     };
 }
 
-fn is_match(pattern: &str, name: &str) -> bool {
-    let Some(open) = pattern.strip_suffix('*') else { return pattern == name };
-    let (start, middle) = open.split_once('*').unwrap_or((open, ""));
-    name.strip_prefix(start).is_some_and(|rest| rest.contains(middle))
+fn reason_of_type(r#type: &str) -> Option<HighlightReason> {
+    static GLOBS: LazyLock<Vec<(WildMatch, &HighlightReason)>> = LazyLock::new(|| {
+        TYPES.iter().flat_map(|(why, globs)| globs.iter().map(move |glob| (WildMatch::new(glob), why))).collect()
+    });
+    GLOBS.iter().find(|(glob, _)| glob.matches(r#type)).map(|(_, why)| (*why).clone())
 }
 
 fn kind(change: &Change) -> Option<ChangeKind> {
@@ -93,28 +92,28 @@ fn kind(change: &Change) -> Option<ChangeKind> {
     }
 }
 
-/// A plan's `action_reason`, or a stream's `reason`, in words.
-pub(super) fn reason(reason: &str, action: &Action) -> Option<String> {
+/// A plan's `action_reason`, or a stream's `reason`.
+pub(super) fn reason(reason: &str, action: &Action) -> Option<Remark> {
     let prefixes = ["replace_because_", "delete_because_", "read_because_", "forgot_because_", "replace_"];
     let word = prefixes.iter().find_map(|prefix| reason.strip_prefix(prefix)).unwrap_or(reason);
-    let words = match word {
-        "tainted" => "tainted",
-        "by_request" | "requested" => "requested with -replace",
-        "by_triggers" | "triggered_by" => "triggered by replace_triggered_by",
+    let remark = match word {
+        "tainted" => Remark::Tainted,
+        "by_request" | "requested" => Remark::ReplaceRequested,
+        "by_triggers" | "triggered_by" => Remark::ReplaceTriggered,
         // A forget gives this reason too, where it would read as a destroy.
         "no_resource_config" if *action == Action::Forget => return None,
-        "no_resource_config" => "no longer in the configuration",
-        "no_module" => "its module is no longer in the configuration",
-        "no_move_target" => "the target of its move is not in the configuration",
-        "wrong_repetition" => "count or for_each was added or removed",
-        "count_index" => "its index is past count",
-        "each_key" => "its key is no longer in for_each",
-        "enabled_false" => "enabled is false",
-        "config_unknown" => "its configuration is known only after apply",
-        "dependency_pending" => "it depends on a pending change",
-        "check_nested" => "it belongs to a check",
-        "lifecycle_destroy_in_config" | "lifecycle_destroy_in_state" => "lifecycle.destroy is false",
+        "no_resource_config" => Remark::NotInConfiguration,
+        "no_module" => Remark::ModuleNotInConfiguration,
+        "no_move_target" => Remark::NoMoveTarget,
+        "wrong_repetition" => Remark::RepetitionChanged,
+        "count_index" => Remark::IndexPastCount,
+        "each_key" => Remark::KeyNotInForEach,
+        "enabled_false" => Remark::Disabled,
+        "config_unknown" => Remark::ConfigurationUnknown,
+        "dependency_pending" => Remark::DependencyPending,
+        "check_nested" => Remark::InsideCheck,
+        "lifecycle_destroy_in_config" | "lifecycle_destroy_in_state" => Remark::DestroyIsOff,
         _ => return None,
     };
-    Some(words.to_owned())
+    Some(remark)
 }

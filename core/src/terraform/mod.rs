@@ -2,14 +2,10 @@
 
 mod change;
 mod drift;
-mod element;
 mod highlight;
-mod plan;
+mod noise;
 mod root;
-pub(crate) mod stream;
-pub(crate) mod terragrunt;
+pub mod stream;
+pub mod terragrunt;
 
-pub(crate) use drift::is_noise;
-pub(crate) use element::{Element, Verb, is_no_op};
-pub(crate) use plan::Plan;
-pub(crate) use root::{read_root, sorted};
+pub(crate) use root::read_root;

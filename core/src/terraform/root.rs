@@ -1,33 +1,34 @@
 //! From a plan to a root of the report.
 
-use super::Plan;
+use terragucci_model::Result;
+use terragucci_model::json::{Node, code_unit_order};
+use terragucci_model::schema::{Action, Change, Check, Invocation, NoValues, Output, PlanFiles, Remark, Stage};
+
 use super::change::Reader;
 use super::drift::relevant_drift;
-use super::element::{Element, Verb, unknown_actions};
+use super::noise::fold_noise;
 use crate::attributes::Seen;
-use crate::build::{Context, Draft};
-use crate::error::Result;
-use crate::json::{Node, code_unit_order};
-use crate::redact::{Findings, StoredPlan, redact_plan, redact_plan_text};
-use crate::schema::{Action, Change, Check, Invocation, NoValues, Output, PlanFiles, Stage};
+use crate::draft::{Context, Draft, sorted};
+use crate::plan::{Plan, ResourceChange, Verb, unknown_actions};
+use crate::redact::{PlanSecrets, StoredPlan, redact_plan, redact_plan_text};
 
 /// Reads, digests, redacts and stores one plan. `text` is its human-readable form. It fails only if the host cannot store.
 pub(crate) fn read_root(
     path: &str,
     plan: &Plan,
-    findings: &Findings,
+    plan_secrets: &PlanSecrets,
     text: Option<&str>,
     context: &Context<'_>,
 ) -> Result<Draft> {
     let workers = context.workers.only_if(plan.is_large());
     let (node, is_drift) = (plan.root(), *context.stage == Stage::Drift);
     let list = if is_drift { "resource_drift" } else { "resource_changes" };
-    let elements: Vec<_> = node.items_of(list).map(Element::new).collect();
+    let elements: Vec<_> = node.items_of(list).map(ResourceChange::new).collect();
     let names_only = plan.is_unmarked() && !context.show_unmarked;
-    let reader = Reader { scrubber: context.scrubber, marks: &findings.marks, names_only };
+    let reader = Reader { scrubber: context.scrubber, marks: &plan_secrets.marks, names_only };
 
     let digests = || workers.both(|| context.digests.of_plan(node, list), || context.digests.exact(node, &elements));
-    let stored = || (!names_only).then(|| store(path, node, text, findings, context)).transpose();
+    let stored = || (!names_only).then(|| store(path, node, text, plan_secrets, context)).transpose();
     let changes =
         || sorted(workers.map(elements.chunks(256), |chunk| reader.changes(chunk)).into_iter().flatten().collect());
     let rest = || all_but_changes(path, plan, &elements, is_drift, reader);
@@ -50,10 +51,19 @@ pub(crate) fn read_root(
             "a number is too large for it, so no approval can bind this plan",
         );
     }
+    if is_drift {
+        fold_noise(&mut draft.root);
+    }
     Ok(draft)
 }
 
-fn all_but_changes(path: &str, plan: &Plan, elements: &[Element<'_>], is_drift: bool, reader: Reader<'_>) -> Draft {
+fn all_but_changes(
+    path: &str,
+    plan: &Plan,
+    elements: &[ResourceChange<'_>],
+    is_drift: bool,
+    reader: Reader<'_>,
+) -> Draft {
     let (node, mut draft) = (plan.root(), Draft::new(path));
     draft.root.binary = plan.binary();
     draft.root.no_values = reader.names_only.then_some(NoValues::Unmarked);
@@ -74,11 +84,11 @@ fn store(
     path: &str,
     plan: Node<'_>,
     text: Option<&str>,
-    findings: &Findings,
+    plan_secrets: &PlanSecrets,
     context: &Context<'_>,
 ) -> Result<(PlanFiles, u64)> {
     let (scrubber, mut stored) = (context.scrubber, StoredPlan::default());
-    let json = context.store(path, "plan.json", &mut |out| stored = redact_plan(plan, findings, scrubber, out))?;
+    let json = context.store(path, "plan.json", &mut |out| stored = redact_plan(plan, plan_secrets, scrubber, out))?;
     let store_text = |text| {
         context.store(path, "plan.txt", &mut |out| out(&redact_plan_text(text, &stored.local_secrets, scrubber)))
     };
@@ -86,16 +96,7 @@ fn store(
     Ok((PlanFiles { json: Some(json), text, ..PlanFiles::default() }, stored.hidden))
 }
 
-pub(crate) fn sorted(mut changes: Vec<Change>) -> Vec<Change> {
-    changes.sort_by(|a, b| {
-        let rest = || (&a.deposed, a.action.as_str()).cmp(&(&b.deposed, b.action.as_str()));
-        code_unit_order(&a.address, &b.address).then_with(rest)
-    });
-    changes.shrink_to_fit();
-    changes
-}
-
-fn count(draft: &mut Draft, elements: &[Element<'_>], reader: Reader<'_>) {
+fn count(draft: &mut Draft, elements: &[ResourceChange<'_>], reader: Reader<'_>) {
     for (position, element) in elements.iter().enumerate() {
         if let Some(verb) = element.verb.filter(|verb| *verb != Verb::Open) {
             draft.count(&verb.action());
@@ -159,10 +160,10 @@ fn deferral(item: Node<'_>, reader: Reader<'_>) -> String {
 fn read_deferred(draft: &mut Draft, plan: Node<'_>, reader: Reader<'_>) {
     let mut changes = Vec::new();
     for item in plan.items_of("deferred_changes") {
-        let element = Element::new(item.get("resource_change").unwrap_or(item));
+        let element = ResourceChange::new(item.get("resource_change").unwrap_or(item));
         match (element.verb, element.fault()) {
             (Some(verb), None) => changes.push(Change {
-                reason: Some(deferral(item, reader)),
+                reason: Some(Remark::Other(deferral(item, reader))),
                 ..reader.change(&element, verb, &mut Seen::default())
             }),
             (_, fault) => {

@@ -1,23 +1,23 @@
 //! What Terragrunt says about a `run --all`, beside the plans themselves.
 
 use jiff::Timestamp;
+use terragucci_model::json::Node;
+use terragucci_model::schema::{RootTimings, TerragruntUnit, TimingSource};
+use terragucci_model::text::{clipped, without_colour};
 
-use crate::build::Draft;
+use crate::draft::Draft;
 use crate::input::root_path;
-use crate::json::Node;
 use crate::redact::{Scrubber, without_snippets};
-use crate::schema::{RootTimings, TerragruntUnit, TimingSource};
-use crate::text::{clipped, without_colour};
 
-pub(crate) const STACK_FOLDER: &str = ".terragrunt-stack/";
+pub const STACK_FOLDER: &str = ".terragrunt-stack/";
 
 /// The file of `--report-file`, as JSON or CSV.
-pub(crate) struct RunReport {
+pub struct RunReport {
     pub units: Vec<UnitRun>,
 }
 
 #[derive(Clone)]
-pub(crate) struct UnitRun {
+pub struct UnitRun {
     pub name: String,
     pub result: String,
     cause: Option<String>,
@@ -85,7 +85,7 @@ impl UnitRun {
 }
 
 /// What a unit's path says of it.
-pub(crate) fn unit_at(path: &str) -> TerragruntUnit {
+pub fn unit_at(path: &str) -> TerragruntUnit {
     let generated_in = path.rfind(STACK_FOLDER).map(|at| root_path(&path[..at]));
     let parent = || path.rsplit_once('/').map_or(".", |(parent, _)| parent).to_owned();
     TerragruntUnit {
@@ -103,7 +103,7 @@ fn without_commands(cause: &str) -> String {
 }
 
 /// Terragrunt's log, which alone says that a unit planned on mock outputs.
-pub(crate) struct RunLog {
+pub struct RunLog {
     /// The path of a unit's config file, and that of its dependency's.
     pub mock_reads: Vec<(String, String)>,
 }

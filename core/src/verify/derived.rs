@@ -1,14 +1,13 @@
 //! Checking what a report derives from its roots against those roots.
 
 use foldhash::HashMap;
+use terragucci_model::schema::{Action, Named, Report, Root, Stage, Wave};
 
 use crate::build::{named, totals};
 use crate::digest::{Digests, KEYED_PREFIX};
-use crate::schema::{Action, Named, Report, Root, Stage, Wave};
 
 /// What recomputing one field showed.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Verdict {
     Matches,
     Differs,
@@ -20,7 +19,6 @@ pub enum Verdict {
 
 /// One field of a report, and whether it follows from the roots.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Recomputed {
     /// Such as `waves[0].set_digest`.
     pub field: String,
@@ -98,6 +96,7 @@ fn check_wave(wave: &Wave, roots: &[&Root], report: &Report, digests: &Digests) 
 }
 
 fn same(written: Option<&String>, taken: Option<&String>) -> Verdict {
-    let [written, taken] = [written, taken].map(|digest| digest.map(|digest| crate::compare::bare_digest(digest)));
+    let [written, taken] =
+        [written, taken].map(|digest| digest.map(|digest| terragucci_model::compare::bare_digest(digest)));
     if written == taken { Verdict::Matches } else { Verdict::Differs }
 }

@@ -7,15 +7,15 @@ pub use derived::{Recomputed, Verdict, check_report};
 
 use std::borrow::Cow;
 
+use terragucci_model::Error;
+use terragucci_model::json::Index;
+use terragucci_model::schema::Report;
+
 use crate::digest::{Digests, KEYED_PREFIX};
-use crate::error::Error;
 use crate::input::json_error;
-use crate::json::Index;
-use crate::schema::Report;
 
 /// What [`verify_report`] found.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Verification {
     /// Where the report breaks the schema. None quotes a value.
     pub schema_problems: Vec<String>,
@@ -46,7 +46,7 @@ pub fn verify_report(text: &str, digests: &Digests) -> Result<Verification, Erro
 
 /// The JSON in a `report.json` or a `report.html`, as the schema of this version applies to it.
 pub fn report_json(text: &str) -> Result<Cow<'_, str>, Error> {
-    crate::document::readable_json(text)
+    terragucci_model::document::readable_json(text)
 }
 
 fn schema_problems(json: &str) -> Result<Vec<String>, Error> {

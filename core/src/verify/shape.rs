@@ -10,8 +10,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
-
-use crate::json::{Kind, Node, quoted};
+use terragucci_model::json::{Kind, Node, quoted};
 
 /// A later minor may use words that this version's schema does not list.
 const KNOWN_MINOR: u64 = 32;

@@ -12,8 +12,7 @@ fn past_500_runs_the_archive_keeps_the_rows_for_the_trail_and_the_metrics() {
     runs.extend([wave(1, "applied", "p1", 3, &["a"]), wave(1, "applied", "p2", 4, &["a"])]);
     for run in &runs {
         let path =
-            terragucci_core::store::keys::run_path(&terragucci_core::Report::parse(&run.to_string()).unwrap().run)
-                .unwrap();
+            terragucci_store::keys::run_path(&terragucci_model::Report::parse(&run.to_string()).unwrap().run).unwrap();
         bucket.write(format!("store/{PROJECT}/{path}/report.json"), run.to_string());
         bucket.write(format!("store/{PROJECT}/{path}/report.html"), "");
     }

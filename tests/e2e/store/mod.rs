@@ -34,7 +34,7 @@ impl DerefMut for Bucket {
 
 /// So many hours into October 2026.
 pub fn hour(hours: i64) -> String {
-    terragucci_core::stage::time_text(terragucci_core::stage::instant("2026-10-01T00:00:00Z") + hours * 3_600_000)
+    terragucci_pipeline::time::time_text(terragucci_pipeline::time::instant("2026-10-01T00:00:00Z") + hours * 3_600_000)
 }
 
 /// A report in which each root has one update, unless it is `root:idle` or `root:failed`.
@@ -87,7 +87,7 @@ impl Bucket {
 
     /// Writes a run directory, and gives its name.
     pub fn directory(&self, report: &Value) -> String {
-        let name = format!("runs/{}", terragucci_core::store::keys::fingerprint(report.to_string().as_bytes()));
+        let name = format!("runs/{}", terragucci_store::keys::fingerprint(report.to_string().as_bytes()));
         self.write(format!("{name}/report.json"), report.to_string());
         self.write(format!("{name}/report.html"), format!("the page of {}", report["run"]["finished"]));
         name

@@ -1,7 +1,8 @@
 //! One resource of a diff, or several that share their leaves.
 
-use terragucci_core::schema::{Entry, Leaf};
-use terragucci_core::view::{Context, Line, counted, listed, sign, sort_by_rank, split_computed, verb};
+use terragucci_model::schema::{Entry, Leaf, Remark};
+use terragucci_model::text::{counted, listed};
+use terragucci_view::{Context, Line, remark_words, sign, split_computed, verb};
 use yew::prelude::*;
 
 use super::leaf::{leaf_row, with_placeholders};
@@ -12,7 +13,7 @@ pub(super) struct Head {
     pub verb: &'static str,
     pub sign: &'static str,
     pub names: Vec<String>,
-    pub remarks: Vec<String>,
+    pub remarks: Vec<Remark>,
     /// How it stands to the other side of a difference.
     pub relation: Option<String>,
     pub is_dropped: bool,
@@ -21,7 +22,7 @@ pub(super) struct Head {
 }
 
 impl Head {
-    pub fn new(entries: &[&Entry], remarks: &[String]) -> Self {
+    pub fn new(entries: &[&Entry], remarks: &[Remark]) -> Self {
         let name = |entry: &&Entry| match &entry.deposed {
             Some(key) => format!("{} (deposed {key})", entry.address),
             None => entry.address.clone(),
@@ -62,9 +63,9 @@ pub(super) fn BlockView(BlockProps { contents }: &BlockProps) -> Html {
     let mut hidden = computed.iter().peekable();
     let mut shown: Vec<_> =
         rows.iter().filter(|row| hidden.next_if(|leaf| std::ptr::eq(**leaf, &row.leaf)).is_none()).collect();
-    sort_by_rank(&mut shown, |row| (!row.leaf.forces_replacement).into());
+    shown.sort_by_key(|row| !row.leaf.forces_replacement);
 
-    let is_undone = head.remarks.iter().any(|remark| matches!(&**remark, "failed" | "not started"));
+    let is_undone = head.remarks.iter().any(|remark| matches!(remark, Remark::Failed | Remark::NotStarted));
     let name = |name: &String| html! { <code class="address">{with_placeholders(name)}</code> };
     let verb = if head.sign == head.verb { head.verb.to_owned() } else { format!("{} {}", head.sign, head.verb) };
     html! {
@@ -77,7 +78,7 @@ pub(super) fn BlockView(BlockProps { contents }: &BlockProps) -> Html {
                 {for head.names.iter().take(names_pager.shown).map(name)}
                 {names_pager.more(head.names.len())}
                 {head.relation.as_ref().map(|relation| badge("relation", relation))}
-                {for head.remarks.iter().map(|text| remark(text))}
+                {for head.remarks.iter().map(|it| remark(&remark_words(it)))}
                 if !head.contexts.is_empty() {
                     <button class="quiet" aria-expanded={shows_context.to_string()} onclick={toggle(&shows_context)}>
                         {if *shows_context { "Hide context" } else { "Show context" }}

@@ -1,9 +1,9 @@
 //! One changed leaf.
 
-use terragucci_core::schema::{Json, Leaf, MARKER, Op};
-use terragucci_core::view::{
-    as_structure, clipped, contrast, leaf_label, leaf_remarks, leaf_sign, marked_words, new_value, old_value,
-    visible_lines,
+use terragucci_model::schema::{Json, Leaf, MARKER, Op};
+use terragucci_model::text::{clipped, visible_lines};
+use terragucci_view::{
+    as_structure, contrast, leaf_label, leaf_remarks, leaf_sign, marked_words, new_value, old_value,
 };
 use yew::prelude::*;
 

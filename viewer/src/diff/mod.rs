@@ -3,8 +3,8 @@
 mod block;
 mod leaf;
 
-use terragucci_core::schema::{Difference, Entry};
-use terragucci_core::view::{LeafDifference, Sides, contexts, fold, leaf_differences, verb};
+use terragucci_model::schema::{Difference, Entry};
+use terragucci_view::{LeafDifference, Sides, contexts, fold, leaf_differences, verb};
 use yew::prelude::*;
 
 use crate::model::Model;
@@ -30,7 +30,7 @@ pub fn Diff(DiffProps { model, entries, unit }: &DiffProps) -> Html {
         let unit = unit.as_ref().filter(|_| !block.is_shared);
         let head = Head {
             is_shared: block.is_shared,
-            contexts: unit.map(|unit| contexts(&model.catalog, unit, first)).unwrap_or_default(),
+            contexts: unit.map(|unit| contexts(&model.index, unit, first)).unwrap_or_default(),
             ..Head::new(&block.entries, block.remarks())
         };
         let rows = block.leaves.iter().map(|leaf| Row { leaf: (*leaf).clone(), ..Row::default() }).collect();

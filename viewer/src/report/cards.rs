@@ -1,7 +1,9 @@
 //! The changes, each once.
 
-use terragucci_core::schema::{Family, Fold as Folding, Group};
-use terragucci_core::view::{Card, Sides, near_miss_sentence, placeholder_legend, visible};
+use terragucci_model::reasons::{OpenReason, group_reasons};
+use terragucci_model::schema::{Family, Fold as Folding, Group};
+use terragucci_model::text::visible;
+use terragucci_view::{Card, Sides, near_miss_sentence, placeholder_legend, reason_words, unit_noun};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;
 
@@ -23,12 +25,12 @@ pub struct CardsProps {
 #[component]
 pub fn Cards(&CardsProps { model, ref anchor }: &CardsProps) -> Html {
     let pager = use_pager(25);
-    let linked = anchor.strip_prefix("group-").and_then(|id| model.catalog.group_position(id));
+    let linked = anchor.strip_prefix("group-").and_then(|id| model.index.group_position(id));
     let holds_linked = |card: &Card| matches!(card, Card::Group(at) if Some(*at) == linked);
     // A linked group that has no card of its own among those shown gets one at the top.
     let pinned = linked.filter(|_| !model.cards.iter().take(pager.shown).any(holds_linked)).map(Card::Group);
     let cards = pinned.iter().chain(model.cards.iter().take(pager.shown)).enumerate().map(|(position, card)| {
-        let groups = card.groups(&model.catalog);
+        let groups = card.groups(&model.index);
         let (id, group) = match card {
             Card::Group(_) => (format!("group-{}", groups[0].id), groups.first()),
             Card::Family(at) => (format!("family-{at}"), None),
@@ -37,7 +39,7 @@ pub fn Cards(&CardsProps { model, ref anchor }: &CardsProps) -> Html {
         let has_reason = groups.iter().any(|group| group.fold == Folding::Open);
         let is_early = position < OPEN_AT_FIRST * if has_reason { 2 } else { 1 };
         let starts_open = group.is_none_or(|group| !group.no_changes) && (is_early || matches!(card, Card::Rest(_)));
-        let head = html! { <>{span("name", &card.title(&model.catalog))}{groups.last().filter(|_| !matches!(card, Card::Rest(_))).map(|last| summary(last, group.is_some()))}</> };
+        let head = html! { <>{span("name", &card.title(&model.index))}{groups.last().filter(|_| !matches!(card, Card::Rest(_))).map(|last| summary(model, last, group.is_some()))}</> };
         html! { <Fold key={id.clone()} id={id.clone()} {starts_open} {head}><CardBody {model} card={card.clone()} /></Fold> }
     });
     html! {
@@ -47,9 +49,10 @@ pub fn Cards(&CardsProps { model, ref anchor }: &CardsProps) -> Html {
     }
 }
 
-fn summary(group: &Group, is_alone: bool) -> Html {
+fn summary(model: Model, group: &Group, is_alone: bool) -> Html {
     let name = if let [only] = &group.units[..] { Some(only) } else { group.resource.as_ref() };
-    let reasons = group.why.iter().filter(|why| !why.starts_with("outlier")).take(3).map(|why| reason(why));
+    let reasons = group_reasons(&model.index, group).into_iter().filter(|reason| *reason != OpenReason::OutlierGroup);
+    let reasons = reasons.take(3).map(|reason| reason_badge(model, &reason));
     name.map(|name| span("unit", name))
         .into_iter()
         .chain(near_badge(group))
@@ -64,14 +67,14 @@ pub(super) fn near_badge(group: &Group) -> Option<Html> {
 
 /// How a group differs, for wherever one of its units is shown in full.
 pub(super) fn near_miss(model: Model, group: Option<&Group>) -> Html {
-    let sentence = group.and_then(|group| near_miss_sentence(&model.catalog, group));
+    let sentence = group.and_then(|group| near_miss_sentence(&model.index, group));
     sentence.map(|sentence| html! { <p class="near-miss">{badge("near", "near miss")}{" "}{rich(Some(model), &sentence)}</p> }).unwrap_or_default()
 }
 
-/// One entry of a `why`, by its first words.
-pub(super) fn reason(why: &str) -> Html {
-    let is_grave = ["destroy", "replace", "remove", "refused", "failed"].iter().any(|word| why.contains(word));
-    badge(if is_grave { "destroy" } else { "note" }, why.split([':', ',']).next().unwrap_or(why))
+/// Why something is open, by the first words of the reason.
+pub(super) fn reason_badge(model: Model, reason: &OpenReason<'_>) -> Html {
+    let words = reason_words(reason, &model.report.run);
+    badge(if reason.is_grave() { "destroy" } else { "note" }, words.split([':', ',']).next().unwrap_or(&words))
 }
 
 #[derive(Properties, PartialEq)]
@@ -84,7 +87,7 @@ struct CardProps {
 fn CardBody(&CardProps { model, ref card }: &CardProps) -> Html {
     let store = use_store();
     let units = use_memo(card.clone(), |card| {
-        let groups = card.groups(&model.catalog).into_iter().filter(|_| !matches!(card, Card::Rest(_)));
+        let groups = card.groups(&model.index).into_iter().filter(|_| !matches!(card, Card::Rest(_)));
         groups.flat_map(|group| group.units.iter().cloned()).collect::<Vec<_>>()
     });
     let picked = store.picked.iter().find(|unit| units.len() > 1 && units.contains(unit)).cloned();
@@ -103,7 +106,7 @@ fn CardBody(&CardProps { model, ref card }: &CardProps) -> Html {
         let unit = event.target_unchecked_into::<HtmlSelectElement>().value();
         view.dispatch(Action::Pick(previous.clone(), Some(unit).filter(|unit| !unit.is_empty())));
     };
-    let has_changes = card.groups(&model.catalog).first().is_some_and(|group| !group.no_changes);
+    let has_changes = card.groups(&model.index).first().is_some_and(|group| !group.no_changes);
     html! {
         <>
             if !units.is_empty() { <UnitList {model} units={Shared(units.clone())} /> }
@@ -111,7 +114,7 @@ fn CardBody(&CardProps { model, ref card }: &CardProps) -> Html {
                 <label class="pick">
                     {"Show the names of "}
                     <select {onchange} onfocus={move |_| on_focus.set(true)} onpointerenter={move |_| on_press.set(true)}>
-                        <option value="" selected={picked.is_none()}>{format!("any {}", model.catalog.unit_noun())}</option>
+                        <option value="" selected={picked.is_none()}>{format!("any {}", unit_noun(&model.index))}</option>
                         {for offered.map(option)}
                     </select>
                 </label>
@@ -131,27 +134,27 @@ struct CardDiffProps {
 #[component]
 fn CardDiff(&CardDiffProps { model, ref card, ref picked }: &CardDiffProps) -> Html {
     let shows_whole = use_state(|| false);
-    let catalog = &model.catalog;
-    let groups = card.groups(catalog);
+    let index = &model.index;
+    let groups = card.groups(index);
     let group = groups.first().filter(|_| matches!(card, Card::Group(_)));
     let first_unit = groups.first().filter(|_| !matches!(card, Card::Rest(_))).and_then(|group| group.units.first());
     let unit = picked.as_ref().or(first_unit).or(model.report.roots.first().map(|root| &root.path)).cloned();
     let near = group.and_then(|group| group.near.as_ref()).filter(|_| picked.is_none());
-    let sentence = group.and_then(|group| near_miss_sentence(catalog, group));
+    let sentence = group.and_then(|group| near_miss_sentence(index, group));
     let diff = match near.filter(|near| !*shows_whole && near.unlisted == 0) {
         Some(near) => {
             html! { <Differences differences={Shared::new(near.differences.clone())} sides={Sides::NEAR_MISS} /> }
         }
         None => {
             let entries =
-                picked.as_ref().map_or_else(|| card.entries(catalog).into_owned(), |unit| catalog.unit_entries(unit));
+                picked.as_ref().map_or_else(|| card.entries(index).into_owned(), |unit| index.unit_entries(unit));
             html! { <Diff {model} entries={Shared::new(entries)} {unit} /> }
         }
     };
     let is_template = picked.is_none() && groups.iter().any(|group| !group.diff.is_empty() || group.family.is_some());
     let varies = groups.iter().any(|group| !group.varies.is_empty());
     let notes = [
-        (varies && is_template).then(|| placeholder_legend(catalog).to_owned()),
+        (varies && is_template).then(|| placeholder_legend(index).to_owned()),
         first_unit
             .filter(|_| varies && !is_template && picked.is_none())
             .map(|unit| format!("Some values differ between these; those of {unit} are shown.")),
@@ -174,18 +177,18 @@ fn CardDiff(&CardDiffProps { model, ref card, ref picked }: &CardDiffProps) -> H
                 </p>
             }
             {diff}
-            {card.family(catalog).map(|family| family_table(model, family))}
+            {card.family(index).map(|family| family_table(model, family))}
             {for notes.iter().flatten().map(|note| span("footnote", note))}
         </>
     }
 }
 
 fn family_table(model: Model, family: &Family) -> Html {
-    let head = |column: &terragucci_core::schema::Column| format!("{} {}", column.address, column.path);
+    let head = |column: &terragucci_model::schema::Column| format!("{} {}", column.address, column.path);
     let heads: Vec<_> =
-        std::iter::once(model.catalog.unit_noun().to_owned()).chain(family.columns.iter().map(head)).collect();
-    let row = |row: &terragucci_core::schema::FamilyRow| {
-        let units = Cell::Units(model.catalog.group(&row.group).map(|group| group.units.clone()).unwrap_or_default());
+        std::iter::once(unit_noun(&model.index).to_owned()).chain(family.columns.iter().map(head)).collect();
+    let row = |row: &terragucci_model::schema::FamilyRow| {
+        let units = Cell::Units(model.index.group(&row.group).map(|group| group.units.clone()).unwrap_or_default());
         let value = |(column, value): (usize, &String)| match row.rare.contains(&(column as u64)) {
             true => Cell::Several(vec![Cell::Code(value.clone()), Cell::Badge("near", "rare".into())]),
             false => Cell::Code(value.clone()),

@@ -1,7 +1,8 @@
 //! The picture of a run: one cell for each unit, the unusual ones first.
 
-use terragucci_core::schema::{Action, Group};
-use terragucci_core::view::{counted, grouped_digits, visible};
+use terragucci_model::schema::{Action, Group};
+use terragucci_model::text::{counted, grouped_digits, visible};
+use terragucci_view::unit_noun;
 use yew::prelude::*;
 
 use crate::model::{Model, ModelProps};
@@ -32,33 +33,24 @@ fn kinds(model: Model) -> Vec<Kind> {
         units: Vec::new(),
     };
     let mut failed = kind("failed", "✕", "failed", Some("is:failed"));
-    let mut destroys = kind(
-        "destroy",
-        "−",
-        if model.report.is_of_hosts() { "removing or replacing" } else { "destroying or replacing" },
-        Some("action:destroy"),
-    );
+    let mut destroys =
+        kind("destroy", "−", &format!("{} or replacing", model.words.destroying), Some("action:destroy"));
     let mut doubtful = kind("doubtful", "!", "partial, forgetting or failing a check", None);
-    let mut near = kind(
-        "near",
-        "≈",
-        if model.report.is_of_hosts() { "near miss with no removal" } else { "near miss with no destroy" },
-        Some("is:near"),
-    );
+    let mut near = kind("near", "≈", &format!("near miss with no {}", model.words.destroy_noun), Some("is:near"));
     let mut other = kind("other", "•", "with other changes", None);
     let mut unchanged = kind("none", "", "with no changes", Some("is:unchanged"));
     let mut large = Vec::<Kind>::new();
     failed.units.extend(model.report.roots.iter().filter(|root| root.is_failed()).map(|root| root.path.as_str()));
     for card in &model.cards {
-        let groups = card.groups(&model.catalog);
+        let groups = card.groups(&model.index);
         let is_plain = |group: &&&Group| {
             !group.no_changes && group.destroys == 0 && group.near.is_none() && group.extends.is_none()
         };
         let alike: usize = groups.iter().filter(is_plain).map(|group| group.units.len()).sum();
-        let is_rest = matches!(card, terragucci_core::view::Card::Rest(_));
+        let is_rest = matches!(card, terragucci_view::Card::Rest(_));
         let colour = GROUP_COLOURS.get(large.len()).filter(|_| alike > 1 && !is_rest);
         if let Some(colour) = colour {
-            let label = model.catalog.label(&groups[0].id);
+            let label = model.index.label(&groups[0].id);
             let is_one = groups.len() == 1;
             let words = if is_one { format!("alike, in group {label}") } else { "alike but for their values".into() };
             large.push(kind(colour, "", &words, is_one.then_some(&format!("group:{label}"))));
@@ -68,9 +60,9 @@ fn kinds(model: Model) -> Vec<Kind> {
             let is_doubtful = |unit: &&str| {
                 forgets
                     || model
-                        .catalog
+                        .index
                         .root(unit)
-                        .is_some_and(|root| !root.checks.is_empty() || !model.catalog.partial(root).is_empty())
+                        .is_some_and(|root| !root.checks.is_empty() || !model.index.partial(root).is_empty())
             };
             let kind = match large.last_mut().filter(|_| colour.is_some()) {
                 _ if group.destroys > 0 => &mut destroys,
@@ -80,7 +72,7 @@ fn kinds(model: Model) -> Vec<Kind> {
                 _ => &mut other,
             };
             // A failed host is in a group as well.
-            let has_failed = |unit: &&str| model.catalog.root(unit).is_some_and(|root| root.is_failed());
+            let has_failed = |unit: &&str| model.index.root(unit).is_some_and(|root| root.is_failed());
             for unit in group.units.iter().map(String::as_str).filter(|unit| !has_failed(unit)) {
                 if group.destroys == 0 && is_doubtful(&unit) {
                     doubtful.units.push(unit)
@@ -105,7 +97,7 @@ pub fn Map(&ModelProps { model }: &ModelProps) -> Html {
     if total < 2 {
         return Html::default();
     }
-    let (noun, scale) = (model.catalog.unit_noun(), total.div_ceil(MAX_CELLS));
+    let (noun, scale) = (unit_noun(&model.index), total.div_ceil(MAX_CELLS));
     let per_cell = |kind: &Kind| if kind.units.len() > 100 { scale } else { 1 };
     let cells = kinds.iter().flat_map(|kind| {
         kind.units.chunks(per_cell(kind)).map(move |units| {
@@ -128,7 +120,7 @@ pub fn Map(&ModelProps { model }: &ModelProps) -> Html {
     };
     html! {
         <section class="map">
-            <h2>{if model.report.is_of_hosts() { "The fleet at a glance " } else { "The run at a glance " }}{span("count", &counted(total, noun))}</h2>
+            <h2>{format!("The {} at a glance ", model.words.whole)}{span("count", &counted(total, noun))}</h2>
             <div class={classes!("cells", size)}>{for cells}</div>
             <ul class="legend">{for legend}</ul>
         </section>

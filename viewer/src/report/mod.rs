@@ -8,7 +8,7 @@ mod root;
 mod roots;
 
 pub use overview::Findings;
-use terragucci_core::Query;
+use terragucci_model::Query;
 use yew::prelude::*;
 
 use crate::model::Model;

@@ -1,9 +1,8 @@
 //! The first screen: is this safe?
 
-use terragucci_core::schema::{NoValues, Stage};
-use terragucci_core::view::{
-    Paragraph, Section, attention, grouped_digits, runs_sentences, tallies, totals_omit_changes, verdict, visible,
-};
+use terragucci_model::schema::{NoValues, Stage};
+use terragucci_model::text::{grouped_digits, visible};
+use terragucci_view::{Paragraph, Section, attention, tallies, totals_omit_changes, verdict};
 use yew::prelude::*;
 
 use crate::model::{Model, ModelProps};
@@ -12,11 +11,11 @@ use crate::widgets::{Shared, code, link, message, rich, span, time, use_pager, u
 
 #[component]
 pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
-    let (run, verdict) = (&model.report.run, verdict(&model.catalog));
-    let stage = match run.stage {
-        _ if run.is_of_hosts() => "Puppet runs",
-        Stage::Apply => "Apply",
-        Stage::Drift => "Drift check",
+    let (run, verdict) = (&model.report.run, verdict(&model.index));
+    let stage = match (&model.words.run_names, &run.stage) {
+        (Some(names), _) => names.in_viewer,
+        (_, Stage::Apply) => "Apply",
+        (_, Stage::Drift) => "Drift check",
         _ => "Plan",
     };
     let wave = run.wave.filter(|_| model.report.waves.iter().any(|wave| wave.number > 1 || wave.gate.is_some()));
@@ -44,7 +43,7 @@ pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
             </div>
             <div class={classes!("verdict", verdict.tone.class())}>
                 <p><strong>{verdict.headline}</strong>{" "}{span("scope", &verdict.scope)}</p>
-                {model.report.openvox.as_ref().and_then(runs_sentences).map(|text| message(&text))}
+                {(model.words.lead)(model.report).map(|text| message(&text))}
                 if has_streams { <p>{"A root that was read from a UI stream alone has no values, and no digest that an approval could bind."}</p> }
             </div>
         </>
@@ -53,7 +52,7 @@ pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
 
 #[component]
 pub fn Attention(&ModelProps { model }: &ModelProps) -> Html {
-    attention(&model.catalog)
+    attention(&model.index)
         .into_iter()
         .map(|section| html! { <Findings model={Some(model)} section={Shared::new(section)} /> })
         .collect()
@@ -87,7 +86,7 @@ pub fn Findings(&FindingsProps { model, ref section }: &FindingsProps) -> Html {
 #[component]
 pub fn Totals(&ModelProps { model }: &ModelProps) -> Html {
     let store = use_store();
-    let tallies = use_memo(model, |model| tallies(&model.catalog));
+    let tallies = use_memo(model, |model| tallies(&model.index));
     let buttons = tallies.iter().map(|tally| {
         let (view, term) = (store.dispatcher(), tally.term);
         let is_active = store.query.split_whitespace().any(|word| word == term);
@@ -98,5 +97,5 @@ pub fn Totals(&ModelProps { model }: &ModelProps) -> Html {
             </button>
         }
     });
-    html! { <div class="totals" role="group" aria-label="Totals">{for buttons}{totals_omit_changes(&model.catalog).then(|| span("footnote", "not counting failed roots"))}</div> }
+    html! { <div class="totals" role="group" aria-label="Totals">{for buttons}{totals_omit_changes(&model.index).then(|| span("footnote", "not counting failed roots"))}</div> }
 }

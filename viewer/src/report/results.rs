@@ -1,7 +1,8 @@
 //! What a search finds.
 
-use terragucci_core::view::Selection;
-use terragucci_core::{Error, Query};
+use terragucci_model::query::Selection;
+use terragucci_model::{Error, Query};
+use terragucci_view::{hit_title, selection_sentence};
 use yew::prelude::*;
 
 use super::cards::near_miss;
@@ -22,14 +23,14 @@ pub struct ResultsProps {
 #[component]
 pub fn Results(&ResultsProps { model, ref query, ref anchor }: &ResultsProps) -> Html {
     let pager = use_pager(20);
-    let selection = use_memo(query.clone(), |query| Selection::new(query.clone().unwrap_or_default(), &model.catalog));
+    let selection = use_memo(query.clone(), |query| Selection::new(query.clone().unwrap_or_default(), &model.index));
     if let Err(error) = query {
         return html! { <div class="found" role="status">{message(&format!("{}: {}.", error.message(), error.hint().unwrap_or_default()))}</div> };
     }
     let hits = selection.hits.iter().take(pager.shown).enumerate().map(|(position, hit)| {
         let name = if let [only] = &hit.units[..] { Some(span("unit", only)) } else { None };
-        let head = html! { <>{span("name", &hit.title(&model.catalog))}{name}</> };
-        let entries = selection.entries(&model.catalog, hit);
+        let head = html! { <>{span("name", &hit_title(&model.index, hit))}{name}</> };
+        let entries = selection.entries(&model.index, hit);
         let is_sample = hit.units.len() > 1 && !entries.is_empty();
         html! {
             <Fold key={format!("{position} {}", hit.units[0])} id={format!("match-{position}")} starts_open={position < OPEN_AT_FIRST} {head}>
@@ -44,7 +45,7 @@ pub fn Results(&ResultsProps { model, ref query, ref anchor }: &ResultsProps) ->
     html! {
         <>
             <section id="changes">
-                <h2 class="found"><span role="status">{selection.sentence(&model.catalog)}</span>{" "}<a href="#?view=report">{"Clear the search"}</a></h2>
+                <h2 class="found"><span role="status">{selection_sentence(&model.index, &selection)}</span>{" "}<a href="#?view=report">{"Clear the search"}</a></h2>
                 {hits.collect::<Html>()}
                 {pager.more(selection.hits.len())}
             </section>

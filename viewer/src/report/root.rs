@@ -1,12 +1,12 @@
 //! All that a report holds about one root.
 
-use terragucci_core::schema::{AppliedChange, NoValues, Root};
-use terragucci_core::view::Item;
+use terragucci_model::index::Item;
+use terragucci_model::schema::{AppliedChange, NoValues, Root};
 use yew::prelude::*;
 
 use crate::diff::Diff;
 use crate::model::Model;
-use crate::sections::{fleet, policy, state, steps, timings};
+use crate::sections::{openvox, policy, state, steps, timings};
 use crate::widgets::{Cell, Facts, Shared, facts, file_url, span, table};
 
 #[derive(Properties, PartialEq)]
@@ -19,17 +19,17 @@ pub struct RootProps {
 pub fn RootDetail(&RootProps { model, at }: &RootProps) -> Html {
     let root = &model.report.roots[at];
     // The only root's changes are the groups above.
-    let is_shown_above = !model.catalog.has_roots_as_units() && !root.is_failed();
-    let entries = if is_shown_above { Vec::new() } else { model.catalog.entries(root) };
+    let is_shown_above = !model.index.has_roots_as_units() && !root.is_failed();
+    let entries = if is_shown_above { Vec::new() } else { model.index.entries(root) };
     let drift: Vec<_> = root.drift.iter().map(|change| Item::Change(change).entry()).collect();
     let parts = [
         facts(model, story(root)),
-        super::cards::near_miss(model, root.group.as_ref().and_then(|id| model.catalog.group(id))),
+        super::cards::near_miss(model, root.group.as_ref().and_then(|id| model.index.group(id))),
         html! { <Diff {model} entries={Shared::new(entries)} unit={Some(root.path.clone())} /> },
         html! {
             if !drift.is_empty() {
                 <details>
-                    <summary>{terragucci_core::view::drift_title(model.report)}{" "}{span("count", &drift.len().to_string())}</summary>
+                    <summary>{terragucci_view::drift_title(model.report)}{" "}{span("count", &drift.len().to_string())}</summary>
                     <Diff {model} entries={Shared::new(drift)} unit={None} />
                 </details>
             }
@@ -41,7 +41,7 @@ pub fn RootDetail(&RootProps { model, at }: &RootProps) -> Html {
         applied(model, root),
         state(model, std::slice::from_ref(root)),
         root.timings.as_ref().map(|timings| timings::of_root(model, timings)).unwrap_or_default(),
-        root.openvox.as_ref().map(|run| fleet::of_host(model, root, run)).unwrap_or_default(),
+        root.openvox.as_ref().map(|run| openvox::of_host(model, root, run)).unwrap_or_default(),
         facts(model, provenance(model, root)),
     ];
     parts.into_iter().collect()
@@ -71,7 +71,7 @@ fn provenance(model: Model, root: &Root) -> Facts {
     let (binary, unit) = (root.binary.as_ref(), root.terragrunt.as_ref());
     let terragrunt = binary.and_then(|binary| binary.terragrunt.as_ref());
     let group = |id: &String| {
-        Cell::Link(format!("group {}", model.catalog.label(id)), format!("#group-{id}?as={}", file_url(&root.path)))
+        Cell::Link(format!("group {}", model.index.label(id)), format!("#group-{id}?as={}", file_url(&root.path)))
     };
     let links = vec![
         root.group.as_ref().map(group).unwrap_or_default(),

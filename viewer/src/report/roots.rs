@@ -1,10 +1,12 @@
 //! The list of roots.
 
-use terragucci_core::schema::{Fold as Folding, Root};
-use terragucci_core::view::{Selection, counted, grouped_digits, sort_by_rank};
+use terragucci_model::query::Selection;
+use terragucci_model::reasons::{OpenReason, root_reasons};
+use terragucci_model::schema::{Fold as Folding, HighlightReason, Root};
+use terragucci_model::text::{counted, grouped_digits};
 use yew::prelude::*;
 
-use super::cards::{near_badge, reason};
+use super::cards::{near_badge, reason_badge};
 use super::root::RootDetail;
 use crate::model::Model;
 use crate::widgets::{Fold, Shared, badge, span, use_pager};
@@ -27,8 +29,8 @@ pub fn Roots(&RootsProps { model, ref anchor, ref selection }: &RootsProps) -> H
         Some(selection) => selection.roots.iter().map(|found| found.root).collect(),
         None => (0..roots.len()).collect(),
     };
-    sort_by_rank(&mut order, |&at| urgency(model, &roots[at]).into());
-    let linked = anchor.strip_prefix("root-").and_then(|path| model.catalog.root_position(path));
+    order.sort_by_key(|&at| urgency(model, &roots[at]));
+    let linked = anchor.strip_prefix("root-").and_then(|path| model.index.root_position(path));
     let shown = &order[..order.len().min(pager.shown)];
     let pinned = linked.filter(|at| !shown.contains(at));
     let rows = pinned.iter().chain(shown).enumerate().map(|(position, &at)| {
@@ -43,7 +45,7 @@ pub fn Roots(&RootsProps { model, ref anchor, ref selection }: &RootsProps) -> H
     });
     html! {
         <section id="roots">
-            <h2>{if model.report.is_of_hosts() { "Hosts " } else { "Roots " }}{span("count", &grouped_digits(order.len() as u64))}</h2>
+            <h2>{format!("{}s ", model.words.root_title)}{span("count", &grouped_digits(order.len() as u64))}</h2>
             {rows.collect::<Html>()}
             {pager.more(order.len())}
         </section>
@@ -52,11 +54,11 @@ pub fn Roots(&RootsProps { model, ref anchor, ref selection }: &RootsProps) -> H
 
 /// Lowest first. A reason that a root shares with its whole group has been read there.
 fn urgency(model: Model, root: &Root) -> u8 {
-    let group = root.group.as_ref().and_then(|id| model.catalog.group(id));
+    let group = root.group.as_ref().and_then(|id| model.index.group(id));
     match () {
         () if root.is_failed() => 0,
         () if root.fold != Folding::Open => 5 + u8::from(!root.is_changed()),
-        () if !root.checks.is_empty() || root.policy.is_some() || !model.catalog.partial(root).is_empty() => 1,
+        () if !root.checks.is_empty() || root.policy.is_some() || !model.index.partial(root).is_empty() => 1,
         () if root.highlights.iter().any(|highlight| highlight.action.destroys()) => 2,
         () if group.is_none_or(|group| group.outlier) => 3,
         () => 4,
@@ -68,7 +70,7 @@ fn head(model: Model, root: &Root) -> Html {
         ("create", "+", "create"),
         ("update", "~", "update"),
         ("replace", "-/+", "replace"),
-        ("delete", "-", if model.report.is_of_hosts() { "remove" } else { "destroy" }),
+        ("delete", "-", model.words.destroy_verb),
         ("forget", "", "forget"),
     ];
     let counts = actions.into_iter().filter_map(|(action, sign, verb)| {
@@ -80,18 +82,29 @@ fn head(model: Model, root: &Root) -> Html {
         ))
     });
     let outputs = (!root.outputs.is_empty()).then(|| badge("note", &counted(root.outputs.len(), "output")));
-    let is_counted =
-        |why: &&String| ["destroys", "replaces", "forgets", "removes"].iter().any(|word| why.starts_with(word));
-    let near = root.group.as_ref().and_then(|id| near_badge(model.catalog.group(id)?));
-    let reasons = root
-        .why
-        .iter()
-        .filter(|why| !(is_counted(why) || near.is_some() && why.starts_with("outlier")))
-        .take(3)
-        .map(|why| reason(why));
+    // The counts already name these.
+    let is_counted = |why: &HighlightReason| {
+        matches!(
+            why,
+            HighlightReason::Destroys
+                | HighlightReason::DestroysProtected
+                | HighlightReason::Replaces
+                | HighlightReason::ReplacesForcedBy(_)
+                | HighlightReason::Forgets
+                | HighlightReason::Removes
+        )
+    };
+    let near = root.group.as_ref().and_then(|id| near_badge(model.index.group(id)?));
+    let is_new = |reason: &OpenReason<'_>| match reason {
+        OpenReason::Highlight(why) => !is_counted(why),
+        OpenReason::OutlierRoot => near.is_none(),
+        _ => true,
+    };
+    let reasons = root_reasons(&model.index, root).into_iter().filter(is_new).take(3);
+    let reasons = reasons.map(|reason| reason_badge(model, &reason));
     let reasons = near.clone().into_iter().chain(reasons);
-    let is_idle = !root.is_changed() && !root.is_failed() && model.catalog.holes(root).is_empty();
-    let group = root.group.as_ref().map(|id| span("muted end", &format!("group {}", model.catalog.label(id))));
+    let is_idle = !root.is_changed() && !root.is_failed() && model.index.holes(root).is_empty();
+    let group = root.group.as_ref().map(|id| span("muted end", &format!("group {}", model.index.label(id))));
     let parts = counts.chain(outputs).chain(is_idle.then(|| span("muted", "no changes"))).chain(reasons).chain(group);
     std::iter::once(span("name unit", &root.path)).chain(parts).collect()
 }

@@ -1,7 +1,8 @@
 //! The blast radius: the changed roots by wave, and what follows them to the right.
 
-use terragucci_core::schema::{Blast, Report, Root};
-use terragucci_core::view::{Drawing, Figure, MAX_COLUMNS, counted};
+use terragucci_model::schema::{Blast, Report, Root};
+use terragucci_model::text::counted;
+use terragucci_view::{Drawing, Figure, MAX_COLUMNS};
 use yew::prelude::*;
 
 use crate::model::Model;

@@ -1,5 +1,5 @@
-use terragucci_core::schema::Report;
-use terragucci_core::view::{grouped_digits, sort_by_rank};
+use terragucci_model::schema::Report;
+use terragucci_model::text::grouped_digits;
 use yew::prelude::*;
 
 use crate::model::Model;
@@ -25,7 +25,7 @@ pub fn view(model: Model) -> Html {
     let amount = |amount| money(amount, &cost.currency, false);
     let size = |delta: Option<f64>| delta.map_or(0.0, f64::abs);
     let mut roots: Vec<_> = cost.roots.iter().collect();
-    sort_by_rank(&mut roots, |root| u64::MAX - (size(root.monthly_delta) * 100.0) as u64);
+    roots.sort_by(|a, b| size(b.monthly_delta).total_cmp(&size(a.monthly_delta)));
     let largest = roots.first().map_or(0.0, |root| size(root.monthly_delta)).max(0.01);
     let rows = roots.iter().map(|root| {
         vec![

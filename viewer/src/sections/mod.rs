@@ -2,13 +2,13 @@
 
 mod blast;
 mod cost;
-pub mod fleet;
+pub mod openvox;
 pub mod policy;
 pub mod timings;
 mod waves;
 
-use terragucci_core::schema::{Report, Root, StepStatus, Versioning};
-use terragucci_core::view::{counted, sort_by_rank};
+use terragucci_model::schema::{Report, Root, StepStatus, Versioning};
+use terragucci_model::text::counted;
 use yew::prelude::*;
 
 use crate::model::{Model, ModelProps};
@@ -31,13 +31,13 @@ const PARTS: [Part; 15] = [
         id: "events",
         title: "Events by class",
         summary: |report| some(report.openvox.as_ref()?.events.len(), "kind"),
-        view: fleet::events,
+        view: openvox::events,
     },
     Part {
         id: "time",
         title: "Where the time went",
         summary: |report| some(report.openvox.as_ref()?.times.len(), "metric"),
-        view: fleet::times,
+        view: openvox::times,
     },
     Part { id: "holes", title: "Could not be read", summary: |report| some(report.holes.len(), "hole"), view: holes },
     Part {
@@ -109,7 +109,7 @@ fn holes(model: Model) -> Html {
     let rows = model.report.holes.iter().map(|hole| {
         vec![Cell::Unit(hole.root.clone()), Cell::Code(hole.address.clone()), Cell::Text(hole.reason.clone())]
     });
-    table(model, "Holes", &[if model.report.is_of_hosts() { "Host" } else { "Root" }, "Address", "Why"], rows.collect())
+    table(model, "Holes", &[model.words.root_title, "Address", "Why"], rows.collect())
 }
 
 fn intent(model: Model) -> Html {
@@ -165,7 +165,7 @@ fn root_cell(root: &Root, roots: &[Root]) -> Cell {
 
 pub fn steps(model: Model, roots: &[Root]) -> Html {
     let mut all: Vec<_> = roots.iter().flat_map(|root| root.steps.iter().map(move |step| (root, step))).collect();
-    sort_by_rank(&mut all, |(_, step)| (roots.len() > 1 && step.status == StepStatus::Passed).into());
+    all.sort_by_key(|(_, step)| roots.len() > 1 && step.status == StepStatus::Passed);
     let rows = all.into_iter().map(|(root, step)| {
         let status = match step.status {
             StepStatus::Passed => Cell::Badge("create", "passed".into()),

@@ -1,5 +1,5 @@
-use terragucci_core::schema::{PolicyResult, Report, Root};
-use terragucci_core::view::counted;
+use terragucci_model::schema::{PolicyResult, Report, Root};
+use terragucci_model::text::counted;
 use yew::prelude::*;
 
 use super::root_cell;

@@ -1,4 +1,4 @@
-use terragucci_core::schema::{Report, RootTimings};
+use terragucci_model::schema::{Report, RootTimings};
 use yew::prelude::*;
 
 use crate::model::Model;

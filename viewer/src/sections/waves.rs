@@ -1,4 +1,4 @@
-use terragucci_core::schema::{Approval, Report, Wave, WaveState};
+use terragucci_model::schema::{Approval, Report, Wave, WaveState};
 use yew::prelude::*;
 
 use super::cost::money;
@@ -31,7 +31,7 @@ fn details(model: Model, wave: &Wave) -> Html {
     let numbers =
         |waves: &[u32]| Cell::Text(waves.iter().map(|number| format!("wave {number}")).collect::<Vec<_>>().join(", "));
     let (refused, cost) = (wave.refused.as_ref(), wave.cost.as_ref());
-    let limit = |cost: &terragucci_core::schema::WaveCost| {
+    let limit = |cost: &terragucci_model::schema::WaveCost| {
         let verdict = if cost.over == Some(true) { "over it" } else { "within it" };
         Some(format!("{}; this wave is {verdict}", money(Some(cost.approve_above?), &cost.currency, false)))
     };

@@ -1,4 +1,4 @@
-use terragucci_core::view::{BOX_HEIGHT, BOX_WIDTH, Drawing};
+use terragucci_view::{BOX_HEIGHT, BOX_WIDTH, Drawing};
 use yew::prelude::*;
 
 /// `label` is for those who cannot see it.

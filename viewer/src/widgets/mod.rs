@@ -14,7 +14,7 @@ pub use drawing::drawing;
 pub use fold::Fold;
 pub use pager::use_pager;
 pub use table::{Facts, cell, facts, table, table_of};
-pub use terragucci_core::view::Cell;
+pub use terragucci_view::Cell;
 pub use text::{badge, code, file_url, link, message, rich, span, time, unit_link, unit_url};
 pub use units::UnitList;
 use yew::prelude::*;

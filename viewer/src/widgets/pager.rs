@@ -1,4 +1,4 @@
-use terragucci_core::view::grouped_digits;
+use terragucci_model::text::grouped_digits;
 use yew::prelude::*;
 
 /// How much of a long list is rendered.

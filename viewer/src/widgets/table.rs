@@ -1,6 +1,7 @@
 //! Tables and lists of facts, described as data.
 
-use terragucci_core::view::{Cell, visible};
+use terragucci_model::text::visible;
+use terragucci_view::Cell;
 use yew::prelude::*;
 
 use super::{Shared, UnitList, badge, code, link, message, span, unit_link, use_pager};

@@ -1,6 +1,7 @@
 //! Text from a report. It reaches the page only through these, which show control characters as escapes.
 
-use terragucci_core::view::{Rich, Span, grouped_digits, safe_url, visible, visible_lines};
+use terragucci_model::text::{grouped_digits, safe_url, visible, visible_lines};
+use terragucci_view::{Rich, Span};
 use yew::prelude::*;
 
 use crate::model::Model;
@@ -44,10 +45,10 @@ pub fn file_url(path: &str) -> String {
 
 /// Where a root or an instance is shown, if this report has it.
 pub fn unit_url(model: Model, unit: &str) -> Option<String> {
-    if model.catalog.root_position(unit).is_some() {
+    if model.index.root_position(unit).is_some() {
         return Some(format!("#root-{}", encoded(unit)));
     }
-    let group = &model.report.groups[model.catalog.group_of(unit)?];
+    let group = &model.report.groups[model.index.group_of(unit)?];
     Some(format!("#group-{}?as={}", encoded(&group.id), encoded(unit)))
 }
 

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_core::schema::Moment;
-use terragucci_core::stage::ephemeral::{Event, EventRoot, Live, LiveRoot};
-use terragucci_core::stage::instant;
-use terragucci_core::store::EnvironmentStatus;
-use terragucci_core::view::{counted, listed};
-use terragucci_core::{Error, GateRule};
+use terragucci_core::GateRule;
+use terragucci_model::Error;
+use terragucci_model::schema::Moment;
+use terragucci_model::text::{counted, listed};
+use terragucci_pipeline::ephemeral::{Event, EventRoot, Live, LiveRoot};
+use terragucci_pipeline::time::instant;
+use terragucci_store::EnvironmentStatus;
 
 use super::{Home, results};
 use crate::forge::Client;

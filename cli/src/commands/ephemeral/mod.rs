@@ -5,12 +5,13 @@ mod up;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_core::schema::{Root, Run};
-use terragucci_core::stage::ephemeral::{Event, EventRoot, Live, live_copies};
-use terragucci_core::stage::gate::{Asker, GateName};
-use terragucci_core::stage::settings::Settings;
-use terragucci_core::store::Environments;
-use terragucci_core::{Error, Forge, Query, render};
+use terragucci_core::{ForgeKind, render};
+use terragucci_model::schema::{Root, Run};
+use terragucci_model::{Error, Query};
+use terragucci_pipeline::ephemeral::{Event, EventRoot, Live, live_copies};
+use terragucci_pipeline::gate::{Asker, GateName};
+use terragucci_pipeline::settings::Settings;
+use terragucci_store::{Environments, EnvironmentsMerge};
 
 use crate::args::{CopyArgs, EphemeralCommand};
 use crate::ledger::{Addition, Branch};
@@ -27,7 +28,7 @@ struct Home<'a> {
     place: Workplace,
     base: Base,
     settings: Settings,
-    forge: Forge,
+    forge: ForgeKind,
     run: Run,
     branch: Branch,
     store: Option<Store>,

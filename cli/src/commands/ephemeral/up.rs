@@ -1,12 +1,12 @@
 //! Making a copy, or bringing it up to date.
 
-use terragucci_core::Error;
-use terragucci_core::schema::{Root, Wave};
-use terragucci_core::stage::ephemeral::{Event, EventRoot};
-use terragucci_core::stage::settings::Ephemeral;
-use terragucci_core::stage::{instant, time_text};
-use terragucci_core::store::JobTimes;
-use terragucci_core::view::visible;
+use terragucci_model::Error;
+use terragucci_model::schema::{Root, Wave};
+use terragucci_model::text::visible;
+use terragucci_pipeline::ephemeral::{Event, EventRoot};
+use terragucci_pipeline::settings::Ephemeral;
+use terragucci_pipeline::time::{instant, time_text};
+use terragucci_store::JobTimes;
 
 use super::{Home, results};
 use crate::commands::apply;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
 
-use terragucci_core::schema::{Moment, RecordVersions, StepRun};
-use terragucci_core::stage::choudoufu::record_versions;
-use terragucci_core::stage::report::{Apply, Attempt, UiStream};
-use terragucci_core::stage::telemetry::Span;
-use terragucci_core::stage::time_text;
+use terragucci_model::schema::{Moment, RecordVersions, StepRun};
+use terragucci_pipeline::choudoufu::record_versions;
+use terragucci_pipeline::report::{Apply, Attempt, UiStream};
+use terragucci_pipeline::telemetry::Span;
+use terragucci_pipeline::time::time_text;
 
 use crate::bucket::Cloud;
 use crate::stage::planning::{Saved, lock_timeout};

@@ -1,11 +1,13 @@
 //! Taking a wave through its gate, and recording that in the ledger.
 
 use terragucci_core::digest::Digests;
-use terragucci_core::schema::{Approval, Refusal, RefusalReason, Wave, WaveState};
-use terragucci_core::stage::gate::{
-    Circumstances, Decided, GateName, Line, Outcome, Overrides, Reviewed, Subject, closing_line, decide, finished_line,
+use terragucci_core::waves::needs_approval;
+use terragucci_model::schema::{Approval, Refusal, RefusalReason, Wave, WaveState};
+use terragucci_model::{Error, Report};
+use terragucci_pipeline::gate::{
+    ApprovalContext, Decided, GateName, Line, Outcome, Overrides, Reviewed, Subject, closing_line, decide,
+    finished_line,
 };
-use terragucci_core::{Error, GateRule, Report};
 
 use super::Task;
 use super::reviews::Origin;
@@ -25,12 +27,6 @@ pub struct Gatekeeper<'a> {
     pub approval: Option<Line>,
     /// After a refusal, the report that was approved.
     pub approved_report: Option<Report>,
-}
-
-fn needs_approval(wave: &Wave, report: &Report, gate: GateRule) -> bool {
-    // What could not be read may be a destroy.
-    let gate = if report.holes.is_empty() || gate == GateRule::Never { gate } else { GateRule::Always };
-    wave.needs_approval(&Vec::from_iter(&report.roots), gate)
 }
 
 impl<'a> Gatekeeper<'a> {
@@ -87,7 +83,7 @@ impl<'a> Gatekeeper<'a> {
     }
 
     /// Whether the wave may apply. If so, the ledger has what that uses; if not, it has the request.
-    pub fn admit(&mut self, wave: &mut Wave, report: &Report, circumstances: &Circumstances) -> Result<bool> {
+    pub fn admit(&mut self, wave: &mut Wave, report: &Report, circumstances: &ApprovalContext) -> Result<bool> {
         if needs_approval(wave, report, self.authority.rules.gate) {
             let subject =
                 Subject::of_wave(wave, &Vec::from_iter(&report.roots), circumstances, self.title, &self.digests);
@@ -135,7 +131,7 @@ impl<'a> Gatekeeper<'a> {
         &mut self,
         wave: &mut Wave,
         report: &Report,
-        circumstances: &Circumstances,
+        circumstances: &ApprovalContext,
         decided: &Decided,
     ) -> Result<bool> {
         (wave.set_digest, wave.cost) = (Some(decided.digest.clone()), decided.cost.clone());

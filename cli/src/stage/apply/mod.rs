@@ -6,10 +6,11 @@ mod reviews;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_core::schema::{Approval, Root, Wave, WaveState};
-use terragucci_core::stage::gate::{Circumstances, Decided, GateName, Mode, Overrides};
-use terragucci_core::store::JobTimes;
-use terragucci_core::{Built, Error, Report};
+use terragucci_core::Built;
+use terragucci_model::schema::{Approval, Root, Wave, WaveState};
+use terragucci_model::{Error, Report};
+use terragucci_pipeline::gate::{ApprovalContext, Decided, GateName, Mode, Overrides};
+use terragucci_store::JobTimes;
 
 use self::gating::Gatekeeper;
 use self::reviews::Origin;
@@ -45,7 +46,7 @@ pub struct Task<'a> {
 pub struct Ended {
     pub built: Built,
     pub times: JobTimes,
-    pub circumstances: Circumstances,
+    pub circumstances: ApprovalContext,
     /// By root, where its state is.
     pub locations: BTreeMap<String, String>,
     /// After a refusal, the report that was approved.

@@ -1,8 +1,9 @@
 //! The pull request behind an apply, and the note on it.
 
-use terragucci_core::schema::Report;
-use terragucci_core::stage::gate::{Comment, NoteFacts, PullRequest, Reviewed, reviewed};
-use terragucci_core::{Error, Forge};
+use terragucci_core::ForgeKind;
+use terragucci_model::Error;
+use terragucci_model::schema::Report;
+use terragucci_pipeline::gate::{Comment, NoteFacts, PullRequest, Reviewed, reviewed};
 
 use crate::Result;
 use crate::forge::Client;
@@ -14,7 +15,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    pub fn find(forge: Forge, pull_request: Option<&str>, commit: &str) -> Result<Self> {
+    pub fn find(forge: ForgeKind, pull_request: Option<&str>, commit: &str) -> Result<Self> {
         let client = Client::new(forge)?;
         let number = match pull_request.and_then(|number| number.parse().ok()) {
             Some(number) => number,

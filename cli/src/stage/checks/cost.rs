@@ -1,8 +1,8 @@
 use std::time::Duration;
 
-use terragucci_core::schema::Root;
-use terragucci_core::stage::checks::cost::Estimate;
-use terragucci_core::stage::settings::CostSettings;
+use terragucci_model::schema::Root;
+use terragucci_pipeline::checks::cost::Estimate;
+use terragucci_pipeline::settings::CostSettings;
 
 use crate::child;
 use crate::console::io_error;

@@ -4,8 +4,8 @@ mod cost;
 mod policy;
 
 use terragucci_core::Host;
-use terragucci_core::schema::PolicySource;
-use terragucci_core::stage::report::{Attempt, Drafts, Findings};
+use terragucci_model::schema::PolicySource;
+use terragucci_pipeline::report::{Attempt, Drafts, Findings};
 
 use super::survey::PolicyPlace;
 use super::{Survey, Workplace, process};

@@ -2,12 +2,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use terragucci_core::schema::RootPolicy;
-use terragucci_core::stage::checks::cost::{Estimate, wave_cost};
-use terragucci_core::stage::checks::policy::{Query, queries, unchecked};
-use terragucci_core::stage::checks::{PolicyContext, policy_input};
-use terragucci_core::stage::report::Drafts;
-use terragucci_core::stage::settings::PolicySettings;
+use terragucci_model::schema::RootPolicy;
+use terragucci_pipeline::checks::cost::{Estimate, wave_cost};
+use terragucci_pipeline::checks::policy::{Query, queries, unchecked};
+use terragucci_pipeline::checks::{PolicyContext, policy_input};
+use terragucci_pipeline::report::Drafts;
+use terragucci_pipeline::settings::PolicySettings;
 
 use crate::child;
 use crate::stage::process::run;

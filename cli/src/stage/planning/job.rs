@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use terragucci_core::schema::Moment;
-use terragucci_core::stage::choudoufu::with_drift_from_changes;
-use terragucci_core::stage::report::Attempt;
-use terragucci_core::stage::{Backend, PlanFacts};
+use terragucci_model::schema::Moment;
+use terragucci_pipeline::choudoufu::with_drift_from_changes;
+use terragucci_pipeline::report::Attempt;
+use terragucci_pipeline::{Backend, PlanFacts};
 
 use super::Planner;
 use super::saved::{Saved, backend_in, lock_timeout};

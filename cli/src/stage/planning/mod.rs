@@ -10,18 +10,19 @@ mod unit;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
-use terragucci_core::schema::{Deferred, MockRead};
-use terragucci_core::stage::report::{Attempt, Findings};
-use terragucci_core::stage::{PlanFacts, StateFacts};
+use terragucci_model::schema::{Deferred, MockRead};
+use terragucci_pipeline::report::{Attempt, Findings};
+use terragucci_pipeline::{PlanFacts, StateFacts};
 
 use self::job::Job;
-pub use self::saved::{Saved, lock_timeout};
 use super::process::{self, locked};
 use super::progress::Progress;
 use super::telemetry::Tracer;
 use super::{Survey, Workplace, schedule};
 use crate::Result;
 use crate::host::Source;
+
+pub use self::saved::{Saved, lock_timeout};
 
 pub struct Planned {
     /// Sorted as a report's roots are.

@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use terragucci_core::schema::{Moment, ReadOutputs};
-use terragucci_core::stage::StateFacts;
-use terragucci_core::stage::code::is_code;
-use terragucci_core::stage::ephemeral::Copy;
-use terragucci_core::stage::graph::{Link, Node};
-use terragucci_core::stage::linking::{Linked, linked_files, read_of};
-use terragucci_core::stage::paths::resolved;
-use terragucci_core::stage::report::UiStream;
-use terragucci_core::view::listed;
+use terragucci_model::schema::{Moment, ReadOutputs};
+use terragucci_model::text::listed;
+use terragucci_pipeline::StateFacts;
+use terragucci_pipeline::code::is_code;
+use terragucci_pipeline::ephemeral::Copy;
+use terragucci_pipeline::graph::{Link, Node};
+use terragucci_pipeline::linking::{Linked, linked_files, read_of};
+use terragucci_pipeline::paths::resolved;
+use terragucci_pipeline::report::UiStream;
 
 use super::saved::backend_in;
 use super::{Done, Earlier, Job, Planner, deferred, mirror};

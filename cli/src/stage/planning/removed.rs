@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use terragucci_core::stage::StateFacts;
-use terragucci_core::stage::graph::Removed;
-use terragucci_core::stage::paths::resolved;
-use terragucci_core::stage::report::Attempt;
-use terragucci_core::stage::terragrunt::unit_facts;
-use terragucci_core::view::{counted, listed};
+use terragucci_model::text::{counted, listed};
+use terragucci_pipeline::StateFacts;
+use terragucci_pipeline::graph::Removed;
+use terragucci_pipeline::paths::resolved;
+use terragucci_pipeline::report::Attempt;
+use terragucci_pipeline::terragrunt::unit_facts;
 
 use super::Planner;
 use crate::stage::process::locked;

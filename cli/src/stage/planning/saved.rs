@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use terragucci_core::stage::Backend;
+use terragucci_pipeline::Backend;
 
 use crate::settings::variable;
 use crate::stage::Workplace;

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use terragucci_core::schema::{MockRead, Moment, ReadOutputs};
-use terragucci_core::stage::StateFacts;
-use terragucci_core::stage::graph::Link;
-use terragucci_core::stage::linking::{Outputs, read_of};
-use terragucci_core::stage::terragrunt::{Rendered, Unit, logged_mock_reads, mock_read, run_result, unit_facts};
-use terragucci_core::view::listed;
+use terragucci_model::schema::{MockRead, Moment, ReadOutputs};
+use terragucci_model::text::listed;
+use terragucci_pipeline::StateFacts;
+use terragucci_pipeline::graph::Link;
+use terragucci_pipeline::linking::{Outputs, read_of};
+use terragucci_pipeline::terragrunt::{Rendered, Unit, logged_mock_reads, mock_read, run_result, unit_facts};
 
 use super::{Done, Earlier, Job, deferred};
 use crate::stage::process::locked;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use terragucci_core::stage::code::{LOCK_FILE, Module, Modules, is_code, is_module_file};
-use terragucci_core::stage::graph::{Removed, Selection, removed_roots, select};
-use terragucci_core::stage::paths::{ancestors, file_name, parent};
-use terragucci_core::stage::report::Repository;
-use terragucci_core::stage::terragrunt::{STACK_FILE, UNIT_FILE, is_catalog, stack_templates};
-use terragucci_core::view::listed;
+use terragucci_model::text::listed;
+use terragucci_pipeline::code::{LOCK_FILE, Module, Modules, is_code, is_module_file};
+use terragucci_pipeline::graph::{Removed, Selection, removed_roots, select};
+use terragucci_pipeline::paths::{ancestors, file_name, parent};
+use terragucci_pipeline::report::Repository;
+use terragucci_pipeline::terragrunt::{STACK_FILE, UNIT_FILE, is_catalog, stack_templates};
 
 use crate::console;
 use crate::settings::CONFIG_NAMES;

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::Path;
 
 use rayon::prelude::*;
-use terragucci_core::stage::code::{Module, Modules, is_code, is_module_file};
-use terragucci_core::stage::paths::{parent, resolved};
-use terragucci_core::stage::terragrunt::{STACK_FILE, UNIT_FILE};
+use terragucci_pipeline::code::{Module, Modules, is_code, is_module_file};
+use terragucci_pipeline::paths::{parent, resolved};
+use terragucci_pipeline::terragrunt::{STACK_FILE, UNIT_FILE};
 use walkdir::WalkDir;
 
 use crate::console::io_error;
@@ -24,7 +24,7 @@ pub struct Found {
 pub fn find(place: &Workplace) -> Result<Found> {
     let (mut found, mut folders) = (Found::default(), Vec::new());
     for path in files_under(&place.top, |name| name.starts_with('.') || name == "node_modules")? {
-        let name = terragucci_core::stage::paths::file_name(&path);
+        let name = terragucci_pipeline::paths::file_name(&path);
         found.has_terragrunt |= [UNIT_FILE, STACK_FILE, "root.hcl"].contains(&name);
         folders.extend(is_code(name).then(|| parent(&path).to_owned()));
         found.stack_files.extend((name == STACK_FILE).then(|| path.clone()));

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use terragucci_core::Error;
-use terragucci_core::stage::settings::Settings;
+use terragucci_model::Error;
+use terragucci_pipeline::settings::Settings;
 
 use crate::Result;
 use crate::settings::{CONFIG_NAMES, load_settings};

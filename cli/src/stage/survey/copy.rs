@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
-use terragucci_core::Error;
-use terragucci_core::schema::Stage;
-use terragucci_core::stage::ephemeral::{Copy, LiveRoot, SUFFIX_VARIABLE, backend_settings, names_a_state};
-use terragucci_core::stage::graph::Selection;
-use terragucci_core::stage::paths::resolved;
-use terragucci_core::stage::settings::Settings;
+use terragucci_model::Error;
+use terragucci_model::schema::Stage;
+use terragucci_pipeline::ephemeral::{Copy, LiveRoot, SUFFIX_VARIABLE, backend_settings, names_a_state};
+use terragucci_pipeline::graph::Selection;
+use terragucci_pipeline::paths::resolved;
+use terragucci_pipeline::settings::Settings;
 
 use super::{Judged, PolicyPlace, Survey};
 use crate::Result;

@@ -6,22 +6,24 @@ mod config;
 mod copy;
 mod units;
 
-use terragucci_core::schema::{Run, Stage};
-use terragucci_core::stage::Globs;
-use terragucci_core::stage::graph::{Order, Selection, discover_roots, plain_graph};
-use terragucci_core::stage::paths::{ancestors, resolved};
-use terragucci_core::stage::report::Repository;
-use terragucci_core::stage::settings::Settings;
-use terragucci_core::view::listed;
-use terragucci_core::{Error, Forge};
+use terragucci_core::ForgeKind;
+use terragucci_model::Error;
+use terragucci_model::schema::{Run, Stage};
+use terragucci_model::text::listed;
+use terragucci_pipeline::Globs;
+use terragucci_pipeline::graph::{Order, Selection, discover_roots, plain_graph};
+use terragucci_pipeline::paths::{ancestors, resolved};
+use terragucci_pipeline::report::Repository;
+use terragucci_pipeline::settings::Settings;
 
-pub use self::config::{PolicyPlace, settings_at};
 use super::Workplace;
 use super::git::Base;
 use super::tools::Binaries;
 use crate::args::RepositoryArgs;
 use crate::settings::{CONFIG_NAMES, variable};
 use crate::{Result, console, facts};
+
+pub use self::config::{PolicyPlace, settings_at};
 
 pub struct Survey {
     pub repository: Repository,
@@ -31,7 +33,7 @@ pub struct Survey {
     /// For the reviewer, and so for the report.
     pub notices: Vec<String>,
     pub binaries: Binaries,
-    pub forge: Forge,
+    pub forge: ForgeKind,
     pub run: Run,
     /// How many roots to work on at once.
     pub parallelism: usize,

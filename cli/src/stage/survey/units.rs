@@ -2,12 +2,12 @@
 
 use std::num::NonZero;
 
-use terragucci_core::Error;
-use terragucci_core::stage::graph::{Order, discover_roots};
-use terragucci_core::stage::paths::{file_name, parent};
-use terragucci_core::stage::report::Repository;
-use terragucci_core::stage::terragrunt::{STACK_FILE, Template, Unit, is_catalog, stack_templates, unit_graph};
-use terragucci_core::view::listed;
+use terragucci_model::Error;
+use terragucci_model::text::listed;
+use terragucci_pipeline::graph::{Order, discover_roots};
+use terragucci_pipeline::paths::{file_name, parent};
+use terragucci_pipeline::report::Repository;
+use terragucci_pipeline::terragrunt::{STACK_FILE, Template, Unit, is_catalog, stack_templates, unit_graph};
 
 use super::code;
 use crate::stage::progress::Progress;

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use terragucci_core::stage::settings::Settings;
-use terragucci_core::stage::telemetry::{Span, listed_pairs, trace_document};
+use terragucci_pipeline::settings::Settings;
+use terragucci_pipeline::telemetry::{Span, listed_pairs, trace_document};
 
-use crate::console;
-use crate::http;
 use crate::settings::variable;
+use crate::{console, http};
 
 pub struct Exporter {
     url: String,

@@ -7,10 +7,10 @@ use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use terragucci_core::schema::Run;
-use terragucci_core::stage::report::Attempt;
-use terragucci_core::stage::settings::Settings;
-use terragucci_core::stage::telemetry::Span;
+use terragucci_model::schema::Run;
+use terragucci_pipeline::report::Attempt;
+use terragucci_pipeline::settings::Settings;
+use terragucci_pipeline::telemetry::Span;
 
 use self::exporter::Exporter;
 use self::receiver::Receiver;

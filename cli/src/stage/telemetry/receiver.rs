@@ -5,7 +5,7 @@ use std::io::Read;
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
-use terragucci_core::stage::telemetry::{Span, decode_spans};
+use terragucci_pipeline::telemetry::{Span, decode_spans};
 use tiny_http::{Request, Response, Server};
 
 use crate::stage::process::locked;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use terragucci_core::stage::pins::{Pin, release};
+use terragucci_pipeline::pins::{Pin, release};
 
 use super::download;
 use crate::child;

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use terragucci_core::decode_text;
-use terragucci_core::schema;
-use terragucci_core::stage::code::LOCK_FILE;
-use terragucci_core::stage::pins::{pin, version_file};
-use terragucci_core::stage::report::Repository;
-use terragucci_core::stage::settings::Settings;
+use terragucci_model::schema;
+use terragucci_pipeline::code::LOCK_FILE;
+use terragucci_pipeline::pins::{pin, version_file};
+use terragucci_pipeline::report::Repository;
+use terragucci_pipeline::settings::Settings;
 
 use super::{Binaries, plugin_cache};
 use crate::settings::variable;

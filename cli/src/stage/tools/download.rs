@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use terragucci_core::stage::pins::listed_checksum;
+use terragucci_pipeline::pins::listed_checksum;
 
 use super::checksum::copy_hashed;
 use crate::console::io_cause;

@@ -14,7 +14,7 @@ use std::sync::Mutex;
 
 use base64::Engine;
 use sha2::{Digest, Sha256};
-use terragucci_core::stage::code::{LOCK_FILE, locked_providers};
+use terragucci_pipeline::code::{LOCK_FILE, locked_providers};
 
 use super::checksum::copy_hashed;
 use super::download::platform;

@@ -5,13 +5,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use terragucci_core::schema::{self, TerragruntBinary};
-use terragucci_core::stage::code::LOCK_FILE;
-use terragucci_core::stage::ephemeral::SUFFIX_VARIABLES;
-use terragucci_core::stage::pins::Pin;
-use terragucci_core::stage::report::Repository;
-use terragucci_core::stage::settings::Settings;
-use terragucci_core::stage::terragrunt::{Rendered, Unit};
+use terragucci_model::schema::{self, TerragruntBinary};
+use terragucci_pipeline::code::LOCK_FILE;
+use terragucci_pipeline::ephemeral::SUFFIX_VARIABLES;
+use terragucci_pipeline::pins::Pin;
+use terragucci_pipeline::report::Repository;
+use terragucci_pipeline::settings::Settings;
+use terragucci_pipeline::terragrunt::{Rendered, Unit};
 
 use super::wrapper::{self, Orders};
 use super::{Binaries, Binary};

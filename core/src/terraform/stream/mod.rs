@@ -5,5 +5,7 @@ mod read;
 mod root;
 mod timings;
 
-pub(crate) use read::{Stream, Streams};
-pub(crate) use root::{add_own_runs, add_streams, read_streams};
+pub use read::Stream;
+pub(crate) use read::Streams;
+pub use root::add_own_runs;
+pub(crate) use root::{add_streams, read_streams};

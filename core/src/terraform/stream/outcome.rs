@@ -1,11 +1,11 @@
 //! What an apply did with each change.
 
 use foldhash::HashMap;
+use terragucci_model::address;
+use terragucci_model::schema::{Action, AppliedAction, AppliedChange, Change, Outcome};
 
 use super::read::{Moment, Stream, Summary};
-use crate::address;
 use crate::redact::Scrubber;
-use crate::schema::{Action, AppliedAction, AppliedChange, Change, Outcome};
 use crate::terraform::highlight;
 
 /// How each operation on each address ended, in the order of starting. A replacement is two operations.
@@ -51,7 +51,7 @@ pub(super) fn record_outcomes(changes: &mut Vec<Change>, stream: &Stream, scrubb
             changes.push(change);
         }
     }
-    applied.sort_by(|a, b| crate::json::code_unit_order(&a.address, &b.address));
+    applied.sort_by(|a, b| terragucci_model::json::code_unit_order(&a.address, &b.address));
     applied
 }
 

@@ -1,14 +1,14 @@
 use jiff::Timestamp;
+use terragucci_model::json::{Index, Node};
+use terragucci_model::schema::{Action, Binary, Diagnostic, Invocation};
 
-use crate::json::{Index, Node};
-use crate::redact::{Rules, Secrets, survey};
-use crate::schema::{Action, Binary, Diagnostic, Invocation};
-use crate::terraform::element::Verb;
-use crate::workers::Workers;
+use crate::host::Workers;
+use crate::plan::Verb;
+use crate::redact::{Rules, Secrets, collect_secrets};
 
 /// One run of the binary. Import ids, resource ids, snippets and provisioner output are never kept.
 #[derive(Default)]
-pub(crate) struct Stream {
+pub struct Stream {
     pub(super) binary: Option<Binary>,
     pub(super) unsupported: bool,
     is_init: bool,
@@ -115,10 +115,10 @@ impl Stream {
         self.diagnostics.iter().find(|diagnostic| diagnostic.severity == "error").map(|error| error.summary.as_str())
     }
 
-    pub fn survey(&self, rules: &Rules) -> Secrets {
+    pub(crate) fn collect_secrets(&self, rules: &Rules) -> Secrets {
         let outputs = self.applied_outputs.as_deref().unwrap_or("{}");
         Index::with_depth(outputs, usize::MAX)
-            .map(|index| survey(index.root(outputs), rules, Workers::NONE).0)
+            .map(|index| collect_secrets(index.root(outputs), rules, Workers::NONE).0)
             .unwrap_or_default()
     }
 

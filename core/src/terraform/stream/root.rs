@@ -1,16 +1,16 @@
+use terragucci_model::address;
+use terragucci_model::json::Index;
+use terragucci_model::schema::{Action, Change, Diagnostic, Fold, Invocation, NoValues, Outcome, Output, Stage};
+use terragucci_model::text::{clipped, counted};
+
 use super::outcome::{record_outcomes, summary_of};
 use super::read::{Planned, Stream, Summary};
 use super::timings::timings;
-use crate::address;
-use crate::build::{Context, Draft};
-use crate::json::Index;
+use crate::draft::{Context, Draft, sorted};
+use crate::plan::Verb;
 use crate::redact::{Marks, Scrubber, without_snippets};
-use crate::schema::{Action, Change, Diagnostic, Fold, Invocation, NoValues, Outcome, Output, Stage};
 use crate::terraform::change::Reader;
-use crate::terraform::element::Verb;
 use crate::terraform::highlight;
-use crate::terraform::root::sorted;
-use crate::text::{clipped, counted};
 
 /// What stands for a provisioner's command: in a stream that a job captured, and in one that only we read.
 const IN_THE_LOG: &str = "The command and its output are in the job's log.";
@@ -69,7 +69,7 @@ pub(crate) fn add_streams(draft: &mut Draft, streams: &[&Stream], context: &Cont
 }
 
 /// As [`add_streams`], for a plan and an apply that the host ran itself, and so knows to have ended.
-pub(crate) fn add_own_runs(draft: &mut Draft, plan: Option<&Stream>, apply: Option<&Stream>, scrubber: &Scrubber) {
+pub fn add_own_runs(draft: &mut Draft, plan: Option<&Stream>, apply: Option<&Stream>, scrubber: &Scrubber) {
     let streams: Vec<_> = plan.into_iter().chain(apply).collect();
     draft.root.timings = timings(&streams, scrubber);
     apply.into_iter().for_each(|stream| add_apply(draft, stream, scrubber));

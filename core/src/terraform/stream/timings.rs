@@ -1,10 +1,10 @@
 use foldhash::HashMap;
 use jiff::Timestamp;
+use terragucci_model::address;
+use terragucci_model::schema::{LockWait, RootTimings, TimedResource, TimingDetail};
 
 use super::read::{Hook, Moment, Stream};
-use crate::address;
 use crate::redact::Scrubber;
-use crate::schema::{LockWait, RootTimings, TimedResource, TimingDetail};
 
 /// How many of a root's slowest resources a report keeps.
 const SLOWEST: usize = 10;

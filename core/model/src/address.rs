@@ -1,0 +1,107 @@
+//! Resource addresses: `module.net["a.b"].data.aws_vpc.main[0]`.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::json::{Index, Kind};
+use crate::schema::{Entry, Step, Subject};
+
+/// Where the instance keys stand, brackets included. A bracket inside a quoted key closes nothing.
+fn key_spans(address: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut bytes = address.bytes().enumerate();
+    std::iter::from_fn(move || {
+        let (start, _) = bytes.find(|&(_, byte)| byte == b'[')?;
+        let mut quoted = false;
+        loop {
+            match bytes.next()? {
+                (_, b'\\') => _ = bytes.next(),
+                (_, b'"') => quoted = !quoted,
+                (end, b']') if !quoted => return Some(start..end + 1),
+                _ => {}
+            }
+        }
+    })
+}
+
+pub fn without_keys(address: &str) -> Cow<'_, str> {
+    let (mut out, mut copied) = (String::new(), 0);
+    for span in key_spans(address) {
+        out.push_str(&address[copied..span.start]);
+        copied = span.end;
+    }
+    if copied == 0 { address.into() } else { (out + &address[copied..]).into() }
+}
+
+fn key(bracketed: &str) -> Step {
+    let text = &bracketed[1..bracketed.len() - 1];
+    match Index::new(text) {
+        Ok(index) if index.root(text).kind() == Kind::String => Step::Key(index.root(text).text().into_owned()),
+        _ => text.parse().map_or_else(|_| Step::Key(text.into()), Step::Index),
+    }
+}
+
+/// The instance keys, those of modules too, from left to right.
+pub fn keys(address: &str) -> Vec<Step> {
+    key_spans(address).map(|span| key(&address[span])).collect()
+}
+
+/// The parts of an address, for a plan or stream that does not spell them out.
+#[derive(Debug, PartialEq)]
+pub struct Parts<'a> {
+    pub module: Option<&'a str>,
+    pub r#type: &'a str,
+    pub index: Option<Step>,
+}
+
+pub fn parts(address: &str) -> Parts<'_> {
+    let spans: Vec<_> = key_spans(address).collect();
+    let in_key = |at: usize| spans.get(spans.partition_point(|span| span.end <= at)).is_some_and(|s| s.contains(&at));
+    let dots: Vec<_> = address.match_indices('.').map(|(at, _)| at).filter(|&at| !in_key(at)).collect();
+    let starts = || std::iter::once(0).chain(dots.iter().map(|dot| dot + 1));
+    let segments: Vec<_> =
+        starts().zip(dots.iter().copied().chain([address.len()])).map(|(a, b)| &address[a..b]).collect();
+
+    let mut rest = &segments[..];
+    while let ["module", _, _, _, ..] = rest {
+        rest = &rest[2..];
+    }
+    let in_modules = segments.len() - rest.len();
+    match rest {
+        [r#type, _] | ["data" | "ephemeral" | "action", r#type, _] => Parts {
+            module: in_modules.checked_sub(1).map(|last| &address[..dots[last]]),
+            r#type,
+            index: spans.last().filter(|span| span.end == address.len()).map(|span| key(&address[span.clone()])),
+        },
+        _ => Parts { module: None, r#type: "unknown", index: None },
+    }
+}
+
+/// The address that an entry shares with the other instances of its resource. A host's resources have no instances.
+pub fn entry_block(entry: &Entry) -> Cow<'_, str> {
+    match entry.subject {
+        Subject::Event | Subject::Skip => entry.address.as_str().into(),
+        _ => without_keys(&entry.address),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_may_hold_dots_quotes_and_brackets() {
+        let address = r#"module.m["a.b"].module.n[2].data.x.y["k\"].y[\"z"]"#;
+        assert_eq!(without_keys(address), "module.m.module.n.data.x.y");
+        let last = Step::Key(r#"k"].y["z"#.into());
+        assert_eq!(keys(address), [Step::Key("a.b".into()), Step::Index(2), last.clone()]);
+        let module = Some(r#"module.m["a.b"].module.n[2]"#);
+        assert_eq!(parts(address), Parts { module, r#type: "x", index: Some(last) });
+    }
+
+    #[test]
+    fn another_shape_has_an_unknown_type() {
+        for address in ["", "x", "a.b.c.d", "x[", "x[\\", "module.m.x"] {
+            assert_eq!(parts(address).r#type, "unknown", "{address}");
+        }
+    }
+}

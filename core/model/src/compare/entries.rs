@@ -1,0 +1,50 @@
+use std::collections::VecDeque;
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use crate::schema::{Difference, Entry};
+
+/// The items that are left when each one of `others` has cancelled one that equals it.
+fn without<'a, T: Hash + Eq>(items: &'a [T], others: &[T]) -> Vec<&'a T> {
+    let mut counts = HashMap::<&T, usize>::default();
+    others.iter().for_each(|other| *counts.entry(other).or_default() += 1);
+    items
+        .iter()
+        .filter(|item| counts.get_mut(item).filter(|left| **left > 0).map(|left| *left -= 1).is_none())
+        .collect()
+}
+
+/// The entries that are added, dropped or altered from `old` to `new`. Destroys come first.
+pub fn differences(old: &[Entry], new: &[Entry]) -> Vec<Difference> {
+    fn place(entry: &Entry) -> impl Hash + Eq {
+        (&entry.subject, &entry.address, &entry.deposed)
+    }
+    let mut dropped: Vec<_> = without(old, new).into_iter().map(Some).collect();
+    let mut waiting = HashMap::<_, VecDeque<usize>>::default();
+    dropped.iter().flatten().enumerate().for_each(|(at, entry)| waiting.entry(place(entry)).or_default().push_back(at));
+    let mut all = Vec::new();
+    for entry in without(new, old) {
+        let before = waiting.get_mut(&place(entry)).and_then(VecDeque::pop_front).and_then(|at| dropped[at].take());
+        all.push(match before {
+            Some(before) if before.action == entry.action => {
+                difference(Some(narrowed(before, entry)), Some(narrowed(entry, before)))
+            }
+            _ => difference(before.cloned(), Some(entry.clone())),
+        });
+    }
+    all.extend(dropped.into_iter().flatten().map(|entry| difference(Some(entry.clone()), None)));
+    let destroys =
+        |difference: &Difference| difference.old.iter().chain(&difference.new).any(|entry| entry.action.destroys());
+    all.sort_by_key(|difference| !destroys(difference));
+    all
+}
+
+fn difference(old: Option<Entry>, new: Option<Entry>) -> Difference {
+    Difference { old, new, ..Difference::default() }
+}
+
+/// The entry with only the leaves that the other lacks.
+fn narrowed(entry: &Entry, other: &Entry) -> Entry {
+    Entry { leaves: without(&entry.leaves, &other.leaves).into_iter().cloned().collect(), ..entry.clone() }
+}

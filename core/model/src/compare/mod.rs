@@ -1,0 +1,174 @@
+//! What moved between two reports, as data. `terragucci-view` puts it into words.
+
+mod alike;
+mod entries;
+mod result;
+mod waves;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::index::{Item, ReportIndex};
+use crate::json::code_unit_order;
+use crate::schema::{Entry, MARKER, Named, NamedAction, Report, Root, RootStatus};
+use crate::text::clipped;
+
+pub use entries::differences;
+pub use result::{AlikeRoots, Caveat, ComparedRoot, ReportDiff, RootFact, RootNote, WaveReason};
+pub use waves::bare_digest;
+
+/// Compares the plans of two reports, root by root.
+pub fn compare(old: &Report, new: &Report) -> ReportDiff {
+    let pair = Pair::new(old, new);
+    let mut paths: Vec<_> = old.roots.iter().chain(&new.roots).map(|root| root.path.as_str()).collect();
+    paths.sort_unstable_by(|a, b| code_unit_order(a, b));
+    paths.dedup();
+    let roots: Vec<_> = paths.into_iter().map(|path| pair.root(path)).collect();
+    let moved: HashSet<_> =
+        roots.iter().filter(|root| root.status != RootStatus::Same).map(|root| root.path.as_str()).collect();
+    let is_moved = &|path: &str| moved.contains(path);
+    let mut gone_destroys = destroys_only_in(old, new, is_moved);
+    gone_destroys.retain(|named| !pair.new.root(&named.root).is_some_and(Root::is_cut_short));
+    ReportDiff {
+        uncertain: !pair.digests_compare,
+        now_failing: new
+            .roots
+            .iter()
+            .filter(|root| root.is_failed() && !pair.old.root(&root.path).is_some_and(Root::is_failed))
+            .map(|root| root.path.clone())
+            .collect(),
+        new_destroys: destroys_only_in(new, old, is_moved),
+        gone_destroys,
+        groups: alike::alike(&roots, new.format()),
+        waves: waves::compare(&pair, &roots),
+        caveats: pair.caveats(&roots),
+        roots,
+    }
+}
+
+fn destroys_only_in(report: &Report, other: &Report, is_moved: &dyn Fn(&str) -> bool) -> Vec<Named> {
+    fn key(named: &Named) -> impl std::hash::Hash + Eq {
+        (&named.root, &named.address, &named.deposed, &named.action)
+    }
+    // Two addresses with a hidden key read alike without being the same, unless the digests say so.
+    let is_comparable = |named: &&Named| {
+        !is_moved(&named.root) || !named.address.as_ref().is_some_and(|address| address.contains(MARKER))
+    };
+    let mut known = HashMap::<_, usize>::default();
+    other.named.iter().filter(is_comparable).for_each(|named| *known.entry(key(named)).or_default() += 1);
+    let destroys =
+        report.named.iter().filter(|named| !matches!(named.action, NamedAction::Refused | NamedAction::Import));
+    destroys
+        .filter(|named| known.get_mut(&key(named)).filter(|left| **left > 0).map(|left| *left -= 1).is_none())
+        .cloned()
+        .collect()
+}
+
+struct Pair<'a> {
+    old: ReportIndex<'a>,
+    new: ReportIndex<'a>,
+    /// One of them is upstream's, so only what both record can be compared.
+    is_coarse: bool,
+    /// Both are keyed, or neither is.
+    digests_compare: bool,
+}
+
+impl<'a> Pair<'a> {
+    fn new(old: &'a Report, new: &'a Report) -> Self {
+        let is_keyed = |report: &Report| report.change_set.contains("hmac");
+        Self {
+            old: ReportIndex::new(old),
+            new: ReportIndex::new(new),
+            is_coarse: old.extensions.is_none() || new.extensions.is_none(),
+            digests_compare: is_keyed(old) == is_keyed(new),
+        }
+    }
+
+    fn caveats(&self, roots: &[ComparedRoot]) -> Vec<Caveat> {
+        let (old, new) = (self.old.report, self.new.report);
+        let has_no_values =
+            old.roots.iter().chain(&new.roots).any(|root| root.plan_digest.is_none() && !root.is_failed());
+        let projects = old.run.known_project().zip(new.run.known_project());
+        let caveats = [
+            (self.is_coarse, Caveat::NoExtensions),
+            (!self.digests_compare, Caveat::OneIsKeyed),
+            (new.change_set.contains("hmac") && roots.iter().all(|root| root.hidden_only), Caveat::EveryDigestDiffers),
+            (has_no_values, Caveat::RootsWithoutDigest),
+            (projects.is_some_and(|(old, new)| old != new), Caveat::DifferentProjects),
+            (old.format() != new.format(), Caveat::DifferentFormats),
+            (old.run.stage != new.run.stage && new.format().has_plans(), Caveat::DifferentStages),
+        ];
+        caveats.into_iter().filter(|(applies, _)| *applies).map(|(_, caveat)| caveat).collect()
+    }
+
+    fn entries(&self, index: &ReportIndex<'a>, root: Option<&'a Root>) -> Vec<Entry> {
+        let items = root.into_iter().flat_map(|root| index.items(root));
+        if self.is_coarse { items.filter_map(Item::coarse_entry).collect() } else { items.map(Item::entry).collect() }
+    }
+
+    /// Whether the digests say that two plans do the same. `None` when they cannot say.
+    fn same_plan(&self, old: &Root, new: &Root) -> Option<bool> {
+        let exact = old.exact_digest.as_ref().zip(new.exact_digest.as_ref());
+        let (old, new) =
+            exact.or(old.plan_digest.as_ref().zip(new.plan_digest.as_ref())).filter(|_| self.digests_compare)?;
+        Some(bare_digest(old) == bare_digest(new))
+    }
+
+    fn root(&self, path: &str) -> ComparedRoot {
+        let (old, new) = (self.old.root(path), self.new.root(path));
+        let same_plan = old.zip(new).and_then(|(old, new)| self.same_plan(old, new));
+        let is_applied = |root: Option<&Root>| root.is_some_and(|root| root.applied_changes.is_some());
+        let mut compared =
+            ComparedRoot { path: path.to_owned(), notes: self.notes(old, new), ..ComparedRoot::default() };
+        if same_plan != Some(true) || (is_applied(old) && is_applied(new)) {
+            compared.differences = differences(&self.entries(&self.old, old), &self.entries(&self.new, new));
+        }
+        compared.differences.retain(|difference| difference.new.is_some() || !new.is_some_and(Root::is_cut_short));
+        if let Some(new) = new.filter(|_| same_plan == Some(false) && compared.differences.is_empty()) {
+            compared.hidden_only = true;
+            compared.notes.push(self.hidden_note(new));
+        }
+        compared.status = match (old, new) {
+            (None, _) => RootStatus::Added,
+            (_, None) => RootStatus::Removed,
+            _ if compared.notes.is_empty() && compared.differences.is_empty() => RootStatus::Same,
+            _ => RootStatus::Changed,
+        };
+        compared
+    }
+
+    fn hidden_note(&self, root: &'a Root) -> RootNote {
+        let hides = |item: &Item<'_>| item.address().contains(MARKER) || item.leaves().any(|leaf| leaf.sensitive);
+        let addresses = self.new.items(root).filter(hides).map(|item| item.address().into_owned());
+        RootNote::HiddenValueDiffers { addresses: addresses.collect(), is_coarse: self.is_coarse }
+    }
+
+    fn notes(&self, old: Option<&Root>, new: Option<&Root>) -> Vec<RootNote> {
+        let Some(new) = new else { return Vec::new() };
+        let error = |root: &Root| {
+            root.is_failed().then(|| clipped(root.error.as_deref().unwrap_or_default(), 600).into_owned())
+        };
+        let mut notes = Vec::new();
+        notes.extend(match (old.and_then(error), error(new)) {
+            (None, Some(error)) => Some(RootNote::FailsNow(error)),
+            (Some(_), None) => Some(RootNote::NoLongerFails),
+            (Some(before), Some(error)) if before != error => Some(RootNote::FailsDifferently(error)),
+            _ => None,
+        });
+        let facts = |index: &ReportIndex<'_>, root: &Root| {
+            if self.is_coarse {
+                return Vec::new();
+            }
+            let checks = root.checks.iter().map(|check| RootFact::CheckFails(check.address.clone()));
+            index.partial(root).into_iter().map(RootFact::Partial).chain(checks).collect()
+        };
+        let (before, now) = (old.map(|old| facts(&self.old, old)).unwrap_or_default(), facts(&self.new, new));
+        notes.extend(only_in(&now, &before).map(RootNote::Now));
+        notes.extend(only_in(&before, &now).map(RootNote::NoLonger));
+        notes
+    }
+}
+
+fn only_in<'a>(facts: &'a [RootFact], others: &'a [RootFact]) -> impl Iterator<Item = RootFact> + 'a {
+    let others: HashSet<_> = others.iter().collect();
+    facts.iter().filter(move |fact| !others.contains(fact)).cloned()
+}

@@ -1,0 +1,36 @@
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// Replacements in a text, gathered in any order and applied in one copy.
+#[derive(Default)]
+pub struct Splices(Vec<(Range<usize>, Cow<'static, str>)>);
+
+impl Splices {
+    pub fn replace(&mut self, span: Range<usize>, with: impl Into<Cow<'static, str>>) {
+        self.0.push((span, with.into()));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn apply(self, text: &str) -> String {
+        let mut out = String::with_capacity(text.len() + 64 * self.0.len());
+        self.write(text, &mut |part| out.push_str(part));
+        out
+    }
+
+    /// Where two replacements overlap, the one that starts first, then the wider one, takes all of both.
+    pub fn write(mut self, text: &str, out: &mut dyn FnMut(&str)) {
+        self.0.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
+        let mut copied = 0;
+        for (span, with) in self.0 {
+            if span.start >= copied {
+                out(&text[copied..span.start]);
+                out(&with);
+            }
+            copied = copied.max(span.end);
+        }
+        out(&text[copied..]);
+    }
+}

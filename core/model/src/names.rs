@@ -1,0 +1,286 @@
+//! Taking a unit's own names out of its change, so that alike changes become equal.
+//!
+//! A name is replaced only where that makes the text agree with more of the other units. So a root called `task`
+//! keeps the word in `aws_iam_role.task`, which all its peers have too, and loses it in `acme-task-jobs`. Whatever
+//! is chosen, putting the names back gives the original text exactly.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use crate::address;
+use crate::schema::{Entry, InputFormat, Json, Remark, Step};
+use crate::text::{ends_word, starts_word};
+
+const OPEN: char = '‹';
+const CLOSE: char = '›';
+/// The most readings of one text that are weighed, and how many bytes they may have together.
+const MAX_READINGS: usize = 64;
+const MAX_READINGS_BYTES: usize = 16 << 20;
+/// The spellings of a name besides its own: the suffix of the placeholder, and which character stands for which.
+const SPELLINGS: [(&str, char, &str); 2] = [(":_", '-', "_"), (":-", '_', "-")];
+
+/// The words that name one unit, each with its placeholder.
+#[derive(Debug, Clone, Default)]
+pub struct Names(Vec<(String, String)>);
+
+impl Names {
+    /// The segments of a root's path: `name` is the last, `parent` the one before, then `parent2`.
+    fn of_root(path: &str) -> Self {
+        Self::new(path.rsplit('/').enumerate().map(|(depth, segment)| match depth {
+            0 => ("name".into(), segment.into()),
+            1 => ("parent".into(), segment.into()),
+            _ => (format!("parent{depth}"), segment.into()),
+        }))
+    }
+
+    /// A host's full name, `host`, and its first label, `name`.
+    fn of_host(host: &str) -> Self {
+        let label = host.split_once('.').map(|(label, _)| ("name".into(), label.into()));
+        Self::new(std::iter::once(("host".into(), host.into())).chain(label))
+    }
+
+    pub fn of(path: &str, format: InputFormat) -> Self {
+        match format {
+            InputFormat::Terraform => Self::of_root(path),
+            InputFormat::Puppet => Self::of_host(path),
+        }
+    }
+
+    /// The instance keys of an address: `key` is the last, `key2` the one before.
+    pub fn of_instance(address: &str) -> Self {
+        Self::new(address::keys(address).iter().rev().enumerate().map(|(depth, key): (_, &Step)| match depth {
+            0 => ("key".into(), key.to_string()),
+            _ => (format!("key{}", depth + 1), key.to_string()),
+        }))
+    }
+
+    fn new(names: impl Iterator<Item = (String, String)>) -> Self {
+        // A word that JSON would escape is not looked for; nor is an account id or a network address.
+        let is_usable = |word: &str| {
+            let is_counter = (1..=5).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit());
+            let is_address = word.contains(':') && word.chars().all(|c| c.is_ascii_hexdigit() || ":./".contains(c));
+            (is_counter || (word.contains(char::is_alphabetic) && !is_address))
+                && !word.contains(|c: char| c.is_control() || "\"\\".contains(c) || c == OPEN)
+        };
+        Self(names.filter(|(_, word)| is_usable(word)).take(16).collect())
+    }
+
+    /// The names that all of `units` share.
+    pub fn common<'a>(mut units: impl Iterator<Item = &'a Self>) -> Self {
+        let mut common = units.next().cloned().unwrap_or_default();
+        units.for_each(|unit| common.0.retain(|name| unit.0.contains(name)));
+        common
+    }
+
+    /// The text with these names put back. Other placeholders stay.
+    pub fn fill<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut parts = text.split(OPEN);
+        let mut out = Cow::Borrowed(parts.next().unwrap_or_default());
+        while let Some(part) = parts.next() {
+            let out = out.to_mut();
+            match part.split_once(CLOSE).and_then(|(label, rest)| Some((self.word(label)?, rest))) {
+                Some((word, rest)) => out.extend([&word, rest]),
+                None if part.is_empty() => out.extend(["‹‹", parts.next().unwrap_or_default()]),
+                None => out.extend(["‹", part]),
+            }
+        }
+        out
+    }
+
+    fn word(&self, label: &str) -> Option<Cow<'_, str>> {
+        let spelling = SPELLINGS.iter().find(|(suffix, ..)| label.ends_with(suffix));
+        let label = &label[..label.len() - spelling.map_or(0, |(suffix, ..)| suffix.len())];
+        let (_, word) = self.0.iter().find(|(known, _)| known == label)?;
+        Some(spelling.map_or(word.into(), |(_, from, to)| word.replace(*from, to).into()))
+    }
+
+    pub fn fill_entry(&self, entry: &mut Entry) {
+        for part in [Part::Address, Part::Rest] {
+            each_text(entry, part, &mut |_, text, _| text.contains(OPEN).then(|| self.fill(text).into_owned()));
+        }
+    }
+
+    /// Each word to look for, with its placeholder's label. `in_use` says which of [`SPELLINGS`] some unit needs.
+    fn spellings(&self, in_use: [bool; 2]) -> Vec<(String, String)> {
+        let mut all = self.0.clone();
+        for ((suffix, from, to), _) in SPELLINGS.iter().zip(in_use).filter(|(_, used)| *used) {
+            all.extend(self.0.iter().map(|(label, word)| (format!("{label}{suffix}"), word.replace(*from, to))));
+        }
+        all
+    }
+}
+
+/// The text with a placeholder wherever a host's name stands.
+pub fn with_host_placeholder(text: &str, host: &str) -> String {
+    readings(text, false, &Names::of_host(host).0).into_iter().next().unwrap_or_else(|| text.to_owned())
+}
+
+pub fn has_placeholder(text: &str) -> bool {
+    text.contains(OPEN) && text.replace("‹‹", "").contains(OPEN)
+}
+
+/// One unit's change, and its names.
+pub struct NamedChange {
+    pub names: Names,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Address,
+    Rest,
+}
+
+/// Shows `visit` each text of an entry, with a hash of its place and whether it is JSON, and takes its replacement.
+fn each_text(entry: &mut Entry, part: Part, visit: &mut dyn FnMut(u64, &str, bool) -> Option<String>) {
+    let hash = foldhash::quality::FixedState::default();
+    let mut plain = |place, text: &mut String| {
+        if let Some(new) = visit(place, text, false) {
+            *text = new;
+        }
+    };
+    if part == Part::Address {
+        return plain(hash.hash_one(&entry.r#type), &mut entry.address);
+    }
+    let place = hash.hash_one(&entry.address);
+    for text in entry.remarks.iter_mut().filter_map(Remark::text_mut) {
+        plain(place, text);
+    }
+    for leaf in &mut entry.leaves {
+        let leaf_place = hash.hash_one((place, &leaf.path));
+        for (side, value) in [&mut leaf.before, &mut leaf.after].into_iter().enumerate() {
+            let Some(json) = value.as_mut().filter(|json| json.as_json().ends_with(['"', ']', '}'])) else { continue };
+            visit(leaf_place ^ side as u64, json.as_json(), true)
+                .into_iter()
+                .for_each(|new| *json = Json::from_compact(new));
+        }
+        visit(place, &leaf.path, false).into_iter().for_each(|new| leaf.path = new);
+    }
+}
+
+/// Puts placeholders into every unit's change.
+pub fn take_names_out(units: &mut [NamedChange]) {
+    let uses = |from: char| units.iter().any(|unit| unit.names.0.iter().any(|(_, word)| word.contains(from)));
+    let in_use = SPELLINGS.map(|(_, from, _)| uses(from));
+    let words: Vec<_> = units.iter().map(|unit| unit.names.spellings(in_use)).collect();
+    let hash = foldhash::quality::FixedState::default();
+    // Addresses come first, because they say which other texts are in the same place.
+    for part in [Part::Address, Part::Rest] {
+        let mut support = HashMap::<u64, u32>::default();
+        let mut has_choice = vec![false; units.len()];
+        for ((unit, words), has_choice) in units.iter_mut().zip(&words).zip(&mut has_choice) {
+            let mut count = |place, text: &str, is_json| {
+                let readings = readings(text, is_json, words);
+                *has_choice |= !readings.is_empty();
+                let texts = readings.iter().map(String::as_str).chain(readings.is_empty().then_some(text));
+                texts.for_each(|text| *support.entry(hash.hash_one((place, text))).or_default() += 1);
+                None
+            };
+            unit.entries.iter_mut().for_each(|entry| each_text(entry, part, &mut count));
+        }
+        for ((unit, words), _) in units.iter_mut().zip(&words).zip(has_choice).filter(|(_, has_choice)| *has_choice) {
+            let mut choose = |place: u64, text: &str, is_json| {
+                let support = |reading: &String| support.get(&hash.hash_one((place, reading.as_str()))).copied();
+                readings(text, is_json, words).into_iter().min_by_key(|reading| std::cmp::Reverse(support(reading)))
+            };
+            unit.entries.iter_mut().for_each(|entry| each_text(entry, part, &mut choose));
+        }
+    }
+}
+
+impl NamedChange {
+    /// An entry with this change's names put back.
+    pub fn filled(&self, entry: &Entry) -> Entry {
+        let mut entry = entry.clone();
+        self.names.fill_entry(&mut entry);
+        entry
+    }
+
+    /// A name can decide where its entry or leaf sorts, so the order is settled once the names are out.
+    pub fn sort(&mut self) {
+        self.entries.sort_by(|a, b| (&a.subject, &a.address).cmp(&(&b.subject, &b.address)));
+        for entry in self.entries.iter_mut().filter(|entry| entry.leaves.iter().any(|leaf| has_placeholder(&leaf.path)))
+        {
+            entry.leaves.sort_by(|a, b| a.path.cmp(&b.path));
+        }
+    }
+}
+
+/// The ways to write a text with placeholders, from all of them to none. Empty when it can only stay as it is.
+fn readings(text: &str, is_json: bool, words: &[(String, String)]) -> Vec<String> {
+    let places = occurrences(text, is_json, words);
+    if places.is_empty() && (text.is_ascii() || !text.contains(OPEN)) {
+        return Vec::new();
+    }
+    let labels = |place: &Range<usize>| -> Vec<&str> {
+        words.iter().filter(|(_, word)| *word == text[place.clone()]).map(|(label, _)| label.as_str()).collect()
+    };
+    let mut choices: Vec<_> = places.iter().map(labels).collect();
+    let count =
+        |choices: &[Vec<&str>]| choices.iter().fold(1usize, |count, labels| count.saturating_mul(labels.len() + 1));
+    // Each occurrence is decided on its own, or when that gives too many readings, each word.
+    let mut choice_of: Vec<_> = (0..places.len()).collect();
+    if count(&choices) > MAX_READINGS {
+        let all = std::mem::take(&mut choices);
+        for (choice, labels) in choice_of.iter_mut().zip(all) {
+            *choice = choices.iter().position(|known| *known == labels).unwrap_or(choices.len());
+            choices.extend((*choice == choices.len()).then_some(labels));
+        }
+    }
+    let reading = |mut number: usize| {
+        let pick = |labels: &Vec<_>| {
+            let digit = number % (labels.len() + 1);
+            number /= labels.len() + 1;
+            labels.get(digit).copied()
+        };
+        let picked: Vec<Option<&str>> = choices.iter().map(pick).collect();
+        let (mut out, mut copied) = (String::with_capacity(text.len() + 16), 0);
+        for (place, label) in
+            places.iter().zip(&choice_of).filter_map(|(place, &choice)| Some((place, picked[choice]?)))
+        {
+            out.extend([&text[copied..place.start].replace(OPEN, "‹‹"), "‹", label, "›"]);
+            copied = place.end;
+        }
+        out + &text[copied..].replace(OPEN, "‹‹")
+    };
+    (0..count(&choices).min(MAX_READINGS).min(MAX_READINGS_BYTES / text.len() + 1)).map(reading).collect()
+}
+
+/// Where the words stand as whole words, from left to right, the longest first.
+fn occurrences(text: &str, is_json: bool, words: &[(String, String)]) -> Vec<Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut places = Vec::new();
+    for (_, word) in words.iter().filter(|(_, word)| text.contains(word.as_str())) {
+        let is_counter = word.bytes().all(|byte| byte.is_ascii_digit());
+        for (start, _) in text.match_indices(word.as_str()) {
+            let end = start + word.len();
+            // A number is a name only in `web-1`, never on its own or in `10.1.0.0`.
+            let is_suffix = matches!(bytes[..start], [.., b'a'..=b'z' | b'A'..=b'Z', b'-' | b'_'])
+                && !matches!(bytes[end..], [b'.', b'0'..=b'9', ..]);
+            if starts_word(text, start)
+                && ends_word(text, end)
+                && !text[..start].ends_with('\\')
+                && (!is_counter || is_suffix)
+            {
+                places.push(start..end);
+            }
+        }
+    }
+    if places.len() > 1 {
+        places.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+    }
+    let (mut at, mut in_string, mut taken) = (0, !is_json, 0);
+    places.retain(|place| {
+        while is_json && at < place.start {
+            in_string ^= bytes[at] == b'"';
+            at += if bytes[at] == b'\\' { 2 } else { 1 };
+        }
+        let keep = in_string && place.start >= taken;
+        taken = if keep { place.end } else { taken };
+        keep
+    });
+    places
+}

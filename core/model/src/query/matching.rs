@@ -1,0 +1,213 @@
+//! Whether one root, change or leaf satisfies a query.
+
+use wildmatch::WildMatch;
+
+use super::{Field, Query, Term};
+use crate::index::{Item, ReportIndex};
+use crate::schema::{Action, Fold, Leaf, Root, Stage};
+
+/// A term, ready to be tried on many things.
+struct Test<'q> {
+    term: &'q Term,
+    /// For each value, a pattern for each segment of a root's path, or one for the whole of anything else.
+    patterns: Vec<Vec<Option<WildMatch>>>,
+}
+
+pub(super) struct Matcher<'q, 'a> {
+    index: &'q ReportIndex<'a>,
+    tests: Vec<Test<'q>>,
+}
+
+fn contains(text: &str, small: &str) -> bool {
+    let (text, Some(&first)) = (text.as_bytes(), small.as_bytes().first()) else { return true };
+    let mut starts = memchr::memchr2_iter(first, first.to_ascii_uppercase(), text);
+    starts.any(|at| text.get(at..at + small.len()).is_some_and(|part| part.eq_ignore_ascii_case(small.as_bytes())))
+}
+
+/// `None` is `**`. A pattern that matches a folder matches all under it.
+fn matches_path(pattern: &[Option<WildMatch>], path: &str) -> bool {
+    let segments: Vec<_> = path.split('/').collect();
+    // How many segments the pattern so far can have consumed.
+    let mut reached = vec![0];
+    for part in pattern {
+        reached = match (part, reached.first()) {
+            (_, None) => return false,
+            (None, Some(&least)) => (least..=segments.len()).collect(),
+            (Some(part), _) => reached
+                .iter()
+                .filter(|&&at| segments.get(at).is_some_and(|s| part.matches(s)))
+                .map(|at| at + 1)
+                .collect(),
+        };
+    }
+    !reached.is_empty()
+}
+
+impl<'q> Test<'q> {
+    fn new(term: &'q Term) -> Self {
+        let pattern = |text: &str| Some(WildMatch::new(text));
+        let patterns = term.values.iter().map(|value| match term.field {
+            Field::Root => {
+                let segments = value.trim_start_matches("./").split('/').filter(|segment| !segment.is_empty());
+                // A bare name is found at any depth, as in a .gitignore.
+                let anywhere = (!value.contains('/')).then_some(None);
+                anywhere
+                    .into_iter()
+                    .chain(segments.map(|segment| pattern(segment).filter(|_| segment != "**")))
+                    .collect()
+            }
+            _ => vec![pattern(value)],
+        });
+        Self { term, patterns: patterns.collect() }
+    }
+
+    fn any(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.term.values.iter().any(|value| test(value))
+    }
+
+    /// Whether a pattern matches the text, or the text up to a `.` or `[`.
+    fn matches_start(&self, text: &str) -> bool {
+        let starts = |value: &str| {
+            let is_start = text.get(..value.len()).is_some_and(|start| start.eq_ignore_ascii_case(value));
+            is_start && matches!(text.as_bytes().get(value.len()), None | Some(b'.' | b'['))
+        };
+        self.term.values.iter().zip(&self.patterns).any(|(value, pattern)| match &pattern[..] {
+            [Some(pattern)] if value.contains(['*', '?']) => {
+                let text = text.to_ascii_lowercase();
+                text.match_indices(['.', '['])
+                    .map(|(at, _)| at)
+                    .chain([text.len()])
+                    .any(|end| pattern.matches(&text[..end]))
+            }
+            _ => starts(value),
+        })
+    }
+
+    fn matches_leaf(&self, leaf: &Leaf) -> bool {
+        let copied_tags = leaf.path.strip_prefix("tags_all").map(|rest| format!("tags{rest}"));
+        self.matches_start(&leaf.path) || copied_tags.is_some_and(|path| self.matches_start(&path))
+    }
+
+    /// Whether the term is about a root as a whole.
+    fn is_about_root(&self, index: &ReportIndex<'_>) -> bool {
+        match self.term.field {
+            Field::Root => true,
+            Field::Group => index.has_roots_as_units(),
+            Field::Is => !self.any(|state| state == "hidden" || (state == "near" && !index.has_roots_as_units())),
+            _ => false,
+        }
+    }
+}
+
+impl<'q, 'a> Matcher<'q, 'a> {
+    pub fn new(query: &'q Query, index: &'q ReportIndex<'a>) -> Self {
+        Self { index, tests: query.terms.iter().map(Test::new).collect() }
+    }
+
+    pub fn admits_root(&self, root: &Root) -> bool {
+        let mut tests = self.tests.iter().filter(|test| test.is_about_root(self.index));
+        tests.all(|test| self.holds(test, root, None) != test.term.negated)
+    }
+
+    /// Whether a root belongs in the result although none of its changes does.
+    pub fn admits_bare_root(&self, root: &Root) -> bool {
+        self.tests.iter().filter(|test| !test.is_about_root(self.index)).all(|test| match test.term.field {
+            Field::Text => self.holds(test, root, None) != test.term.negated,
+            _ => test.term.negated && root.is_failed(),
+        })
+    }
+
+    pub fn admits_item(&self, root: &Root, item: Item<'_>) -> bool {
+        let mut tests =
+            self.tests.iter().filter(|test| !test.is_about_root(self.index) && test.term.field != Field::Attribute);
+        if !tests.all(|test| self.holds(test, root, Some(item)) != test.term.negated) {
+            return false;
+        }
+        let mut on_leaves = self.tests.iter().filter(|test| test.term.field == Field::Attribute).peekable();
+        if on_leaves.peek().is_none() || item.leaves().any(|leaf| self.admits_leaf(&leaf)) {
+            return true;
+        }
+        // Leaving an attribute out never hides anything but a plain update of it.
+        let is_plain_update = match item {
+            Item::Change(change) => {
+                change.action == Action::Update && change.previous_address.is_none() && change.importing.is_none()
+            }
+            other => matches!(other, Item::Output(_)),
+        };
+        on_leaves.all(|test| test.term.negated) && (!is_plain_update || item.leaves().next().is_none())
+    }
+
+    pub fn admits_leaf(&self, leaf: &Leaf) -> bool {
+        let mut tests = self.tests.iter().filter(|test| test.term.field == Field::Attribute);
+        tests.all(|test| test.matches_leaf(leaf) != test.term.negated)
+    }
+
+    fn holds(&self, test: &Test<'_>, root: &Root, item: Option<Item<'_>>) -> bool {
+        let index = self.index;
+        let change = if let Some(Item::Change(change)) = item { Some(change) } else { None };
+        let group = || match change.filter(|_| !index.has_roots_as_units()) {
+            Some(change) => index.group_of(&crate::index::instance_name(change)).map(|at| &index.report.groups[at]),
+            None => index.group(root.group.as_ref()?),
+        };
+        match test.term.field {
+            Field::Root => test.patterns.iter().any(|pattern| matches_path(pattern, &root.path.to_ascii_lowercase())),
+            Field::Group => group().is_some_and(|group| {
+                test.any(|value| {
+                    index.label(&group.id).eq_ignore_ascii_case(value)
+                        || (value.len() > 3 && group.id.starts_with(value))
+                })
+            }),
+            Field::Is => test.any(|state| match state {
+                "failed" => root.is_failed(),
+                "changed" | "unchanged" if !index.report.format().has_plans() => root.host_outcome().as_str() == state,
+                "partial" => !index.partial(root).is_empty(),
+                "changed" => root.is_changed(),
+                "unchanged" => !root.is_changed() && !root.is_failed() && index.holes(root).is_empty(),
+                "open" => root.fold == Fold::Open,
+                "near" => group().is_some_and(|group| group.near.is_some() || group.extends.is_some()),
+                "drifted" => {
+                    !root.drift.is_empty()
+                        || (index.report.run.stage == Stage::Drift && !root.changes.is_empty())
+                        || root.openvox.as_ref().is_some_and(|run| run.corrective)
+                }
+                "hidden" => item.is_some_and(|item| item.leaves().any(|leaf| leaf.sensitive)),
+                outcome => !index.report.format().has_plans() && root.host_outcome().as_str() == outcome,
+            }),
+            Field::Action => item.is_some_and(|item| test.any(|action| has_action(item, action))),
+            Field::Outcome => change
+                .and_then(|change| change.result())
+                .is_some_and(|outcome| test.any(|value| outcome.as_str() == value)),
+            Field::Type => item.is_some_and(|item| test.matches_start(item.r#type())),
+            Field::Address => item.map(Item::address).is_some_and(|address| {
+                // The modules in front of a resource may be left out.
+                test.matches_start(&address)
+                    || address.match_indices('.').any(|(at, _)| test.matches_start(&address[at + 1..]))
+            }),
+            Field::Attribute => false,
+            Field::Text => test.any(|text| {
+                let in_leaf = |leaf: &Leaf| {
+                    contains(&leaf.path, text)
+                        || leaf.before.iter().chain(&leaf.after).any(|side| contains(side.as_json(), text))
+                };
+                let remarks =
+                    change.into_iter().flat_map(|change| change.previous_address.iter().chain(&change.importing));
+                std::iter::once(&root.path).chain(&root.error).chain(remarks).any(|part| contains(part, text))
+                    || item
+                        .is_some_and(|item| contains(&item.address(), text) || item.leaves().any(|leaf| in_leaf(&leaf)))
+            }),
+        }
+    }
+}
+
+fn has_action(item: Item<'_>, action: &str) -> bool {
+    match (item, action) {
+        (Item::Change(change), "import") => change.importing.is_some(),
+        (Item::Change(change), "move") => change.previous_address.is_some(),
+        (Item::Change(change), "forget") => change.forgets || change.action == Action::Forget,
+        (Item::Change(change), "remove") => change.action == Action::Delete,
+        (Item::Change(change), "destroy") => change.action.destroys(),
+        (Item::Change(change), _) => change.action.as_str() == action,
+        (Item::Output(_), "output") | (Item::Invocation(_), "invoke") => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,106 @@
+use super::WaveCost;
+
+open_enum! {
+    /// Where a wave stands with its gate.
+    pub enum Approval {
+        NotRequested = "not-requested", Waiting = "waiting", Approved = "approved", NotRequired = "not-required",
+    }
+}
+
+open_enum! {
+    /// How far a wave got.
+    pub enum WaveState {
+        Planned = "planned", Waiting = "waiting", Applying = "applying", Applied = "applied", Refused = "refused",
+        Failed = "failed",
+    }
+}
+
+record! {
+    /// Roots that are approved and applied together.
+    pub struct Wave {
+        /// From 1. Numbers can skip.
+        pub number: u32,
+        pub roots: Vec<String>,
+        /// Null when a root has no plan digest.
+        pub set_digest: Option<String>,
+        /// Extension: the set digest over the exact digests of the roots that change.
+        pub exact_digest: Option<String> = default in extensions,
+        pub approval: Approval,
+        /// On a plan, the set digest over the changing roots, which a review binds. Null when there is none to bind.
+        #[cfg_attr(feature = "json-schema", schemars(extend("x-nullable" = true)))]
+        pub review_digest: Option<Option<String>> = default or null,
+        /// On a plan, whether a gate will hold the wave.
+        pub waits: Option<bool> = default,
+        pub gate: Option<Gate> = default,
+        pub waiting_since: Option<String> = default,
+        pub refused: Option<Refusal> = default,
+        pub review: Option<Review> = default,
+        /// The roots with a step that asks for an approval.
+        pub held_by_steps: Vec<String> = default,
+        pub cost: Option<WaveCost> = default,
+        pub state: Option<WaveState> = default,
+        /// The waves whose state it reads.
+        pub reads: Vec<u32> = default,
+        /// The waves that must apply before its real plan exists.
+        pub replans_after: Vec<u32> = default,
+        pub preview: Option<Preview> = default,
+    }
+}
+
+record! {
+    /// Where a wave's approvals are recorded.
+    pub struct Gate {
+        pub branch: String,
+        pub path: String,
+        /// Extension: who approved the wave.
+        pub approved_by: Option<String> = default in extensions,
+    }
+}
+
+open_enum! {
+    /// What the plans moved after, or `policy` for a denial.
+    pub enum RefusalReason { Approval = "approval", Review = "review", Override = "override", Policy = "policy", }
+}
+
+record! {
+    /// Why a wave planned and applied nothing.
+    pub struct Refusal {
+        pub reason: RefusalReason,
+        /// The digest that was approved.
+        pub approved: Option<String> = default,
+        pub by: Option<String> = default,
+        /// The roots that moved or were denied.
+        pub roots: Vec<String>,
+    }
+}
+
+record! {
+    /// The review that would approve a waiting wave.
+    pub struct Review {
+        pub pull_request: u64,
+        pub url: String,
+    }
+}
+
+record! {
+    /// How applied Terragrunt units depart from a pull request's preview.
+    pub struct Preview {
+        pub pull_request: u64,
+        pub units: Vec<PreviewUnit>,
+    }
+}
+
+record! {
+    /// One previewed unit.
+    pub struct PreviewUnit {
+        pub unit: String,
+        pub differences: Vec<String> = default,
+    }
+}
+
+impl Wave {
+    /// Whether a step or its cost asks for an approval, whatever the gate says.
+    pub fn is_held(&self) -> bool {
+        !self.held_by_steps.is_empty() || self.cost.as_ref().is_some_and(|cost| cost.over == Some(true))
+    }
+}

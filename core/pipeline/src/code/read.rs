@@ -1,0 +1,169 @@
+//! From the files of a folder to a [`Module`].
+
+use hcl_edit::structure::{Block, Body};
+use terragucci_model::Result;
+
+use super::files_read::add_files_read;
+use super::syntax::{label, literal, literals, members, names_in, names_in_body, parse, text_of, texts, value};
+use super::{Backend, ESTATE_FILE, LOCK_FILE, Module, Requirement, is_code};
+use crate::paths::resolved;
+
+impl Module {
+    /// `files` are those of `folder` that [`is_module_file`](super::is_module_file) wants, by name.
+    pub fn read(folder: &str, mut files: Vec<(String, Result<Vec<u8>>)>) -> Self {
+        let mut module = Self::default();
+        let names: Vec<_> = files.iter().map(|(name, _)| name.clone()).collect();
+        let is_shadowed =
+            |name: &str| name.rsplit_once(".tf").is_some_and(|(a, b)| names.contains(&format!("{a}.tofu{b}")));
+        files.retain(|(name, _)| !is_shadowed(name));
+        files.sort_by_key(|(name, _)| (is_override(name), name.clone()));
+        for (name, bytes) in files {
+            module.has_lock_file |= name == LOCK_FILE;
+            module.has_tofu_files |= name.ends_with(".tofu") || name.ends_with(".tofu.json");
+            let looks_like_root = is_code(&name) && bytes.as_deref().is_ok_and(looks_like_root);
+            match bytes.and_then(|bytes| parse(&name, bytes)) {
+                Ok(body) if is_code(&name) => module.add_file(folder, &body),
+                Ok(body) if name == ESTATE_FILE => {
+                    module.add_live(body.get_blocks("live").next().map_or(&body, |live| &live.body))
+                }
+                Ok(body) => body.attributes().for_each(|entry| module.add_variable_texts(&entry.key, &entry.value)),
+                Err(error) if is_code(&name) => {
+                    module.is_root |= looks_like_root;
+                    module.faults.push(format!("{}: {}", resolved(folder, &name), error.message()));
+                }
+                Err(_) => {}
+            }
+        }
+        module.providers_in_use.remove("terraform");
+        module
+    }
+
+    fn add_file(&mut self, folder: &str, file: &Body) {
+        add_files_read(file, folder, &mut self.files_read);
+        for block in file.blocks() {
+            let (name, body) = (label(block, 0), &block.body);
+            match block.ident.as_str() {
+                "terraform" => self.add_terraform(body),
+                "provider" => {
+                    self.is_root = true;
+                    self.providers_in_use.insert(name.into());
+                }
+                "resource" | "data" | "ephemeral" => self.add_resource(block),
+                "check" => body.get_blocks("data").for_each(|data| self.add_resource(data)),
+                "module" => self.add_call(name, body),
+                "output" => self.refer(format!("output.{name}"), names_in_body(body)),
+                "locals" => {
+                    body.attributes()
+                        .for_each(|local| self.refer(format!("local.{}", *local.key), names_in(&local.value)));
+                }
+                "variable" => {
+                    let is_set = |flag| text_of(body, flag).is_some_and(|flag| flag == "true");
+                    self.secret_variables.extend((is_set("sensitive") || is_set("ephemeral")).then(|| name.into()));
+                    value(body, "default").into_iter().for_each(|default| self.add_variable_texts(name, default));
+                }
+                _ => {}
+            }
+            if block.has_ident("provider") {
+                self.refer(format!("provider.{name}"), names_in_body(body));
+            }
+        }
+    }
+
+    fn add_variable_texts(&mut self, name: &str, value: &hcl_edit::expr::Expression) {
+        self.variable_texts.extend(texts(value).into_iter().map(|text| (name.into(), text)));
+    }
+
+    fn refer(&mut self, from: String, names: impl IntoIterator<Item = String>) {
+        self.references.entry(from).or_default().extend(names);
+    }
+
+    fn add_terraform(&mut self, body: &Body) {
+        self.has_terraform_block = true;
+        self.required_versions.extend(text_of(body, "required_version"));
+        for block in body.blocks() {
+            let kind = match block.ident.as_str() {
+                "backend" => label(block, 0),
+                "cloud" => "remote",
+                "live" => {
+                    self.add_live(&block.body);
+                    continue;
+                }
+                "required_providers" => {
+                    let entries =
+                        block.body.attributes().map(|entry| (entry.key.to_string(), requirement(&entry.value)));
+                    self.required_providers.extend(entries);
+                    continue;
+                }
+                _ => continue,
+            };
+            self.is_root = true;
+            self.backend =
+                Some(Backend { kind: kind.into(), settings: literals(&block.body), block: Some(block.clone()) });
+        }
+    }
+
+    fn add_live(&mut self, body: &Body) {
+        (self.is_root, self.is_live) = (true, true);
+        self.estate = text_of(body, "estate").or(self.estate.take());
+    }
+
+    fn add_resource(&mut self, block: &Block) {
+        let (mode, kind, name, body) = (block.ident.as_str(), label(block, 0), label(block, 1), &block.body);
+        let address = if mode == "resource" { format!("{kind}.{name}") } else { format!("{mode}.{kind}.{name}") };
+        let chosen = value(body, "provider").map(|provider| literal(provider).unwrap_or_else(|| provider.to_string()));
+        let provider =
+            chosen.as_deref().map_or(kind.split('_').next(), |chosen| chosen.trim().split(['.', '[']).next());
+        self.providers_in_use.extend(provider.map(String::from));
+        let prevents =
+            |lifecycle: &Block| text_of(&lifecycle.body, "prevent_destroy").is_some_and(|flag| flag == "true");
+        self.protected.extend(body.get_blocks("lifecycle").any(prevents).then(|| address.clone()));
+        let commands = body.get_blocks("provisioner").chain(body.get_blocks("connection"));
+        self.provisioners
+            .extend(commands.map(|block| format!("{address} {}", Body::builder().block(block.clone()).build())));
+        if (mode, kind) == ("data", "terraform_estate_outputs") {
+            self.estate_reads.insert(name.into(), text_of(body, "estate"));
+        }
+        if (mode, kind) == ("data", "terraform_remote_state") {
+            let (settings, mut written) =
+                (&mut self.remote_states.entry(name.into()).or_default().settings, literals(body));
+            // The run's own workspace, whichever that is.
+            if value(body, "workspace").is_some_and(|name| names_in(name).contains("terraform.workspace")) {
+                let is_bare = value(body, "workspace").is_some_and(|name| name.is_traversal());
+                written.insert("workspace".into(), is_bare.then(String::new));
+            }
+            // An override replaces `config` whole.
+            settings.retain(|key, _| !key.starts_with("config") || !body.has_attribute("config"));
+            settings.extend(written);
+        }
+        self.refer(address, names_in_body(body));
+    }
+
+    fn add_call(&mut self, name: &str, body: &Body) {
+        let call = self.calls.entry(name.into()).or_default();
+        call.source = text_of(body, "source").or(call.source.take());
+        call.version = text_of(body, "version").or(call.version.take());
+        for argument in body.attributes() {
+            let from = match argument.key.as_str() {
+                "count" | "for_each" | "depends_on" => format!("module.{name}"),
+                key => format!("module.{name}.{key}"),
+            };
+            self.refer(from, names_in(&argument.value));
+        }
+    }
+}
+
+fn requirement(entry: &hcl_edit::expr::Expression) -> Requirement {
+    let member = |wanted: &str| members(entry).find(|(key, _)| key == wanted).and_then(|(_, value)| literal(value));
+    Requirement { source: member("source"), version: member("version").or_else(|| literal(entry)) }
+}
+
+fn is_override(name: &str) -> bool {
+    name.split('.').next().is_some_and(|stem| stem == "override" || stem.ends_with("_override"))
+}
+
+/// For a file that does not parse: a syntax error must fail its root, and not make it vanish.
+fn looks_like_root(bytes: &[u8]) -> bool {
+    ["backend \"", "provider \"", "cloud {", "\"backend\"", "\"provider\""]
+        .iter()
+        .any(|sign| memchr::memmem::find(bytes, sign.as_bytes()).is_some())
+}

@@ -1,0 +1,154 @@
+//! The markers in the plan's comment, which tell an apply what its reviewers saw.
+//!
+//! `terragucci:waves` is upstream's. `terragucci:exact` is ours, and has the exact digests and the previews.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use terragucci_core::ForgeKind;
+use terragucci_core::digest::short_name;
+use terragucci_core::render::note_with_marker;
+use terragucci_model::json::compact;
+use terragucci_model::schema::{Preview, PreviewUnit, ReadOutputs, Report, Root};
+use terragucci_model::text::listed;
+use terragucci_view::note::link_in_note;
+
+const MAX_PREVIEW_CHARACTERS: usize = 30_000;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WavesMarker {
+    head: String,
+    waves: Vec<MarkedWave>,
+}
+
+#[derive(Deserialize)]
+struct MarkedWave {
+    number: u32,
+    digest: Option<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct ExactMarker {
+    head: String,
+    waves: BTreeMap<u32, String>,
+    previews: BTreeMap<String, Previewed>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Previewed {
+    exact: Option<String>,
+    /// By address.
+    changes: Option<BTreeMap<String, ChangeOutline>>,
+}
+
+/// The action, and by path a short hash of what is shown of each attribute.
+type ChangeOutline = (String, BTreeMap<String, String>);
+
+impl Previewed {
+    fn of(root: &Root) -> Self {
+        let changes = root.changes.iter().map(|change| {
+            let attributes = change.attributes.iter().map(|it| (it.path.clone(), short_name(&compact(it))[..6].into()));
+            (change.address.clone(), (change.action.to_string(), attributes.collect()))
+        });
+        Self { exact: root.exact_digest.clone(), changes: Some(changes.collect()) }
+    }
+
+    fn differences(&self, now: &Self) -> Vec<String> {
+        let mut found = Vec::new();
+        if let Some((before, after)) = self.changes.as_ref().zip(now.changes.as_ref()) {
+            for (address, (action, attributes)) in after {
+                found.extend(match before.get(address) {
+                    None => Some(format!("{address} ({action}) was not in the preview")),
+                    Some((was, _)) if was != action => Some(format!("{address} is now {action}, not {was}")),
+                    Some((_, was)) => {
+                        let names = attributes.keys().chain(was.keys().filter(|name| !attributes.contains_key(*name)));
+                        let names: Vec<_> = names.filter(|name| was.get(*name) != attributes.get(*name)).collect();
+                        (!names.is_empty()).then(|| format!("{address} differs in {}", listed(names.iter(), 10)))
+                    }
+                });
+            }
+            let gone = before.keys().filter(|address| !after.contains_key(*address));
+            found.extend(gone.map(|address| format!("{address} no longer changes")));
+        }
+        found.extend(found.is_empty().then(|| "its plan is not the one that was previewed".into()));
+        if self.exact == now.exact { Vec::new() } else { found }
+    }
+}
+
+/// Only a marker on a line of its own counts. A note quotes users' text so that it can hold none.
+fn marker<T: DeserializeOwned>(body: &str, name: &str) -> Option<T> {
+    let opening = format!("<!-- terragucci:{name} ");
+    body.lines()
+        .rev()
+        .find_map(|line| serde_json::from_str(line.strip_prefix(&opening)?.trim_end().strip_suffix("-->")?).ok())
+}
+
+pub fn is_plan_note(body: &str) -> bool {
+    marker::<WavesMarker>(body, "waves").is_some()
+}
+
+/// The commit that a comment is the plan of.
+pub fn noted_head(body: &str) -> Option<String> {
+    let ours = marker::<ExactMarker>(body, "exact").map(|marker| marker.head);
+    ours.or_else(|| Some(marker::<WavesMarker>(body, "waves")?.head))
+}
+
+/// The comment for a plan of `head`: its `note`, or a shorter one if the two do not fit, and our marker.
+pub fn comment_body(report: &Report, note: &str, head: &str, forge: ForgeKind) -> String {
+    let settled = report.waves.iter().filter(|wave| wave.replans_after.is_empty()).take(200);
+    let is_previewed = |root: &&Root| {
+        root.terragrunt.is_some()
+            && !root.is_failed()
+            && root.reads.iter().any(|read| read.outputs == ReadOutputs::Planned)
+    };
+    let mut previews: Vec<_> =
+        report.roots.iter().filter(is_previewed).map(|root| (root.path.clone(), Previewed::of(root))).collect();
+    previews.sort_by_cached_key(|preview| compact(preview).len());
+    let mut room = MAX_PREVIEW_CHARACTERS;
+    previews.retain_mut(|preview| {
+        if compact(preview).len() > room {
+            preview.1.changes = None;
+        }
+        room.checked_sub(compact(preview).len()).map(|left| room = left).is_some()
+    });
+    let marker = ExactMarker {
+        head: head.into(),
+        waves: settled.filter_map(|wave| Some((wave.number, wave.exact_digest.clone()?))).collect(),
+        previews: previews.into_iter().collect(),
+    };
+    let marker =
+        format!("<!-- terragucci:exact {} -->\n", compact(&marker).replace('<', "\\u003c").replace('>', "\\u003e"));
+    let body = format!("{}\n\n{marker}", note.trim_end());
+    if is_plan_note(note) && body.encode_utf16().count() <= forge.note_limit() {
+        return body;
+    }
+    note_with_marker(report, &marker, link_in_note(note), forge)
+}
+
+/// What a comment says of the plans.
+pub struct NoteFacts(WavesMarker, ExactMarker);
+
+impl NoteFacts {
+    pub fn of(body: &str) -> Self {
+        Self(marker(body, "waves").unwrap_or_default(), marker(body, "exact").unwrap_or_default())
+    }
+
+    /// A wave's review digest and its exact one.
+    pub(super) fn digests(&self, number: u32) -> (Option<String>, Option<String>) {
+        let wave = self.0.waves.iter().find(|wave| wave.number == number);
+        (wave.and_then(|wave| wave.digest.clone()), self.1.waves.get(&number).cloned())
+    }
+
+    /// How the roots depart from their previews, if any had one.
+    pub fn preview(&self, pull_request: u64, roots: &[Root]) -> Option<Preview> {
+        let unit = |root: &Root| {
+            let differences = self.1.previews.get(&root.path)?.differences(&Previewed::of(root));
+            Some(PreviewUnit { unit: root.path.clone(), differences, ..PreviewUnit::default() })
+        };
+        let units: Vec<_> = roots.iter().filter(|root| !root.is_failed()).filter_map(unit).collect();
+        (!units.is_empty()).then(|| Preview { pull_request, units, ..Preview::default() })
+    }
+}

@@ -1,0 +1,105 @@
+//! Whether the reviews of a pull request approve a wave, whichever forge they are from.
+
+use terragucci_model::schema;
+
+use super::{NoteFacts, is_plan_note, noted_head};
+
+const JOB_ACCOUNTS: [&str; 3] = ["github-actions[bot]", "gitea-actions", "forgejo-actions"];
+
+#[derive(Debug, Clone, Default)]
+pub struct PullRequest {
+    pub number: u64,
+    pub author: String,
+    pub head: String,
+    pub is_open: bool,
+    /// Where a review can still be given.
+    pub review_url: Option<String>,
+    pub title: String,
+    pub description: String,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Comment {
+    pub id: u64,
+    pub author: String,
+    pub body: String,
+    /// When it was last written.
+    pub at: Option<i64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReviewState {
+    Approved,
+    ChangesRequested,
+    Withdrawn,
+}
+
+#[derive(Debug, Clone)]
+pub struct Review {
+    pub author: String,
+    pub state: ReviewState,
+    pub is_of_head: bool,
+    pub may_write: bool,
+    pub at: Option<i64>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Reviewed {
+    /// The digests are those of the note that the reviewers saw.
+    Approved { pull_request: u64, head: String, reviewers: Vec<String>, digest: Option<String>, exact: Option<String> },
+    /// `wanted` is set where a review would approve the wave.
+    Not { why: String, wanted: Option<schema::Review> },
+}
+
+impl Comment {
+    /// Anyone can write a marker, so only the account that posts the note is believed.
+    pub fn is_note_by(&self, note_authors: &[String]) -> bool {
+        note_authors.iter().any(|name| name.eq_ignore_ascii_case(&self.author)) && is_plan_note(&self.body)
+    }
+}
+
+impl PullRequest {
+    pub fn note<'a>(&self, comments: &'a [Comment], note_authors: &[String]) -> Option<&'a Comment> {
+        let is_of_head = |comment: &&Comment| noted_head(&comment.body).is_some_and(|head| head == self.head);
+        comments.iter().rev().filter(|comment| comment.is_note_by(note_authors)).find(is_of_head)
+    }
+}
+
+/// `reviews` are oldest first.
+pub fn reviewed(wave: u32, request: &PullRequest, note: Option<&Comment>, reviews: &[Review]) -> Reviewed {
+    let number = request.number;
+    let not = |why: String| Reviewed::Not { why, wanted: None };
+    let Some(note) = note else {
+        return not(format!("pull request {number} has no note of its last commit by this job's account"));
+    };
+    let (digest, exact) = NoteFacts::of(&note.body).digests(wave);
+    if digest.is_none() && exact.is_none() {
+        return not(format!("the note on pull request {number} has no digest for this wave, so no review covers it"));
+    }
+    let last: std::collections::BTreeMap<_, _> = reviews.iter().map(|it| (it.author.to_lowercase(), it)).collect();
+    let fault = |review: &Review| match () {
+        () if review.author.eq_ignore_ascii_case(&request.author) => Some("is the author's own"),
+        () if review.author.eq_ignore_ascii_case(&note.author) || JOB_ACCOUNTS.contains(&review.author.as_str()) => {
+            Some("is a job's")
+        }
+        () if !review.is_of_head => Some("is of an earlier commit"),
+        () if !review.may_write => Some("is by someone who may not write to the repository"),
+        // It may have shown other plans then, and others than its author can edit it.
+        () if review.at.zip(note.at).is_some_and(|(review, note)| review < note) => Some("is older than the note"),
+        () => None,
+    };
+    let approving = || last.values().filter(|review| review.state == ReviewState::Approved);
+    let reviewers: Vec<_> = approving().filter(|it| fault(it).is_none()).map(|it| it.author.clone()).collect();
+    let why = match last.values().find(|review| review.state == ReviewState::ChangesRequested) {
+        Some(review) => format!("{} asks for changes to pull request {number}", review.author),
+        None if reviewers.is_empty() => approving()
+            .find_map(|review| Some(format!("the review by {} does not count: it {}", review.author, fault(review)?)))
+            .unwrap_or_else(|| format!("no review approves pull request {number}")),
+        None => {
+            return Reviewed::Approved { pull_request: number, head: request.head.clone(), reviewers, digest, exact };
+        }
+    };
+    let wanted =
+        request.review_url.clone().map(|url| schema::Review { pull_request: number, url, ..Default::default() });
+    Reviewed::Not { why, wanted }
+}

@@ -1,0 +1,110 @@
+//! A wave that is split over jobs: one decides, and each of the others applies its share.
+
+use serde::{Deserialize, Serialize};
+use terragucci_core::digest::Digests;
+use terragucci_model::schema::{Approval, Root, Wave, WaveCost};
+use terragucci_model::{Error, ErrorKind, Result};
+
+use super::{ApprovalContext, Subject};
+
+/// The share, from 1, of the root at this position of its wave.
+pub fn share_of(position: usize, shares: u32) -> u32 {
+    position as u32 % shares + 1
+}
+
+/// What the deciding job hands to the others.
+#[derive(Serialize, Deserialize)]
+pub struct Decided {
+    version: u32,
+    pub wave: u32,
+    pub shares: u32,
+    pub digest: String,
+    pub approval: Approval,
+    changes: bool,
+    pub commit: String,
+    members: Vec<DecidedRoot>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<WaveCost>,
+    circumstances: ApprovalContext,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DecidedRoot {
+    member: String,
+    plan_digest: Option<String>,
+    /// Only for a root that would do something.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    exact_digest: Option<String>,
+    changing: bool,
+}
+
+impl Decided {
+    pub fn new(wave: &Wave, roots: &[Root], circumstances: ApprovalContext, shares: u32, commit: &str) -> Self {
+        let member = |root: &Root| DecidedRoot {
+            member: root.path.clone(),
+            plan_digest: root.plan_digest.clone(),
+            exact_digest: root.exact_digest.clone().filter(|_| root.would_act()),
+            changing: root.changing,
+        };
+        Self {
+            version: 1,
+            wave: wave.number,
+            shares,
+            digest: wave.set_digest.clone().unwrap_or_default(),
+            approval: wave.approval.clone(),
+            changes: roots.iter().any(Root::would_act),
+            commit: commit.into(),
+            members: roots.iter().map(member).collect(),
+            cost: wave.cost.clone(),
+            circumstances,
+        }
+    }
+
+    pub fn parse(bytes: Vec<u8>) -> Result<Self> {
+        let decided =
+            serde_json::from_str::<Self>(&terragucci_core::decode_text(bytes)?).ok().filter(|it| it.version == 1);
+        decided.ok_or_else(|| {
+            Error::new(ErrorKind::Input, "this is not the decision on a wave")
+                .with_hint("give the file that `stage tf-apply --shares N` wrote, with this version")
+        })
+    }
+
+    pub fn to_json(&self) -> String {
+        terragucci_model::json::indented(self)
+    }
+
+    /// The whole wave's subject, taken again from the members, so that an edited file matches no approval.
+    /// The share's `own` circumstances count over those in the file.
+    pub fn subject(&self, own: &ApprovalContext, digests: &Digests) -> Option<Subject> {
+        let root = |root: &DecidedRoot| Root {
+            path: root.member.clone(),
+            plan_digest: root.plan_digest.clone(),
+            exact_digest: root.exact_digest.clone(),
+            changing: root.changing,
+            // It stands for whatever makes the root act.
+            invocations: root.exact_digest.iter().map(|_| Default::default()).collect(),
+            ..Root::default()
+        };
+        let roots: Vec<_> = self.members.iter().map(root).collect();
+        let wave = Wave { cost: self.cost.clone(), ..Wave::default() };
+        let mut circumstances = self.circumstances.clone();
+        circumstances.contexts.extend(own.contexts.clone());
+        circumstances.holds.extend(own.holds.clone());
+        Subject::of_wave(&wave, &Vec::from_iter(&roots), &circumstances, "", digests)
+            .filter(|subject| subject.digest == self.digest)
+    }
+
+    /// The roots of a share whose plans are not those that were decided on. A share with nothing left to do has none.
+    pub fn moved(&self, roots: &[Root]) -> Vec<String> {
+        let members: foldhash::HashMap<_, _> = self.members.iter().map(|root| (&root.member, root)).collect();
+        let is_same = |root: &Root| {
+            members.get(&root.path).is_some_and(|decided| match root.would_act() {
+                true => (&decided.plan_digest, &decided.exact_digest) == (&root.plan_digest, &root.exact_digest),
+                false => decided.exact_digest.is_none(),
+            })
+        };
+        let is_idle = !roots.iter().any(Root::would_act);
+        roots.iter().filter(|root| !is_idle && !is_same(root)).map(|root| root.path.clone()).collect()
+    }
+}

@@ -1,0 +1,101 @@
+//! Numbering the waves. A root always comes in a later wave than the roots that it follows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use terragucci_model::{Error, ErrorKind, Result};
+
+use super::Graph;
+use crate::Globs;
+
+/// What the user says about the order.
+pub struct Order<'a> {
+    pub canary: &'a Globs,
+    pub after: &'a [(Globs, Vec<Globs>)],
+    /// The roots in layers, when they are listed and not discovered.
+    pub layers: &'a [Vec<String>],
+}
+
+/// Waves are the distinct places, in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    /// It is no canary, or follows a root that is none.
+    is_late: bool,
+    listed_layer: usize,
+    depth: usize,
+    is_ordinary: bool,
+}
+
+impl Graph {
+    pub(crate) fn number_waves(&mut self, order: &Order<'_>) -> Result<()> {
+        let listed: BTreeMap<_, _> = order
+            .layers
+            .iter()
+            .enumerate()
+            .flat_map(|(at, layer)| layer.iter().map(move |root| (root.as_str(), at)))
+            .collect();
+        let (mut places, mut warnings) = (BTreeMap::<&str, Place>::new(), Vec::new());
+        for (path, upstreams) in self.in_order()? {
+            let is_ordinary = !order.canary.matches(path);
+            let listed_layer = listed.get(path).copied().unwrap_or(0);
+            let mut place = Place { is_late: is_ordinary, listed_layer, depth: 0, is_ordinary };
+            for (upstream, earlier) in upstreams.iter().filter_map(|upstream| places.get_key_value(upstream)) {
+                if earlier.listed_layer > listed_layer {
+                    return Err(Error::new(
+                        ErrorKind::Config,
+                        format!("--layers puts {path} before {upstream}, which it follows"),
+                    )
+                    .with_hint("list it in a later layer"));
+                }
+                if earlier.is_late && !place.is_late {
+                    place.is_late = true;
+                    warnings
+                        .push(format!("the canary {path} follows {upstream}, so it cannot go before all other roots"));
+                }
+                place.depth = place.depth.max(if earlier.listed_layer == listed_layer { earlier.depth + 1 } else { 0 });
+            }
+            places.insert(path, place);
+        }
+        if !order.canary.is_empty() && places.values().all(|place| place.is_ordinary) {
+            warnings.push(format!("no root matches the canary {}", order.canary));
+        }
+        let waves: Vec<_> = places.values().copied().collect::<BTreeSet<_>>().into_iter().collect();
+        let numbers: Vec<_> = places.values().map(|place| waves.partition_point(|wave| wave <= place) as u32).collect();
+        self.roots.values_mut().zip(numbers).for_each(|(node, number)| node.wave = number);
+        self.warnings.extend(warnings);
+        Ok(())
+    }
+
+    /// Each root after its upstreams, and with them.
+    pub(crate) fn in_order(&self) -> Result<Vec<(&str, Vec<&str>)>> {
+        let known = |path: &str| -> Vec<_> {
+            self.roots[path].upstreams().into_iter().filter(|upstream| self.roots.contains_key(*upstream)).collect()
+        };
+        let mut waiting: BTreeMap<_, _> = self.roots.keys().map(|path| (path.as_str(), known(path).len())).collect();
+        let mut ready: Vec<_> = waiting.iter().filter(|(_, count)| **count == 0).map(|(path, _)| *path).collect();
+        let (followers, mut ordered) = (self.followers(), Vec::new());
+        while let Some(path) = ready.pop() {
+            waiting.remove(path);
+            ordered.push((path, known(path)));
+            for follower in followers.get(path).into_iter().flatten() {
+                let count = waiting.entry(follower).or_insert(1);
+                *count -= 1;
+                ready.extend((*count == 0).then_some(*follower));
+            }
+        }
+        // Every root that is left follows another that is left, so a walk among them comes round.
+        let (mut walk, mut next) = (Vec::new(), waiting.keys().next().copied());
+        while let Some(path) = next {
+            let met = walk.iter().position(|earlier| *earlier == path);
+            walk.push(path);
+            if let Some(start) = met {
+                return Err(Error::new(
+                    ErrorKind::Config,
+                    format!("these roots follow each other in a cycle: {}", walk[start..].join(" → ")),
+                )
+                .with_hint("remove one of the reads, dependencies or `waves.after` entries between them"));
+            }
+            next = known(path).into_iter().find(|upstream| waiting.contains_key(upstream));
+        }
+        Ok(ordered)
+    }
+}

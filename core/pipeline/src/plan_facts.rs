@@ -1,0 +1,178 @@
+//! What the rest of a run needs to know of one root's plan or state. Both hold secrets, so neither can be printed.
+
+use foldhash::HashMap;
+use terragucci_core::detect::only_plan;
+use terragucci_core::plan::{ResourceChange, Verb};
+use terragucci_model::json::{Index, Kind, Node, code_unit_order};
+use terragucci_model::schema::Resource;
+use terragucci_model::{Error, ErrorKind, Result};
+
+use super::linking::Outputs;
+use super::report::reach::Configuration;
+
+/// With more deletes or creates of one type than this, none is tried as a move.
+const MAX_MOVE_CANDIDATES: usize = 50;
+
+#[derive(Default)]
+pub struct PlanFacts {
+    pub outputs: Outputs,
+    /// Its state had a resource or an output before this plan.
+    pub had_state: bool,
+    /// The managed instances that it would leave, by address.
+    pub(super) resources: Vec<Resource>,
+    /// Each managed instance that changes, with its actions.
+    pub(super) changing: Vec<(String, Vec<String>)>,
+    /// Those of each resource that has any, as JSON.
+    pub(super) provisioners: Vec<String>,
+    touched: Vec<String>,
+    pub(super) configuration: Configuration,
+    /// Deletes and creates that look like one resource under a new name.
+    pub(super) renames: Vec<(String, String)>,
+}
+
+impl PlanFacts {
+    /// The managed instances that it changes, moves or imports.
+    pub fn touched(&self) -> &[String] {
+        &self.touched
+    }
+
+    pub fn of(plan_json: Vec<u8>) -> Result<Self> {
+        let plan = only_plan(plan_json)?;
+        let plan = plan.root();
+        let is_managed =
+            |element: &ResourceChange<'_>| element.node.get("mode").is_none_or(|mode| mode.is_text("managed"));
+        let elements: Vec<_> = plan.items_of("resource_changes").map(ResourceChange::new).filter(is_managed).collect();
+        let actions = |element: &ResourceChange<'_>| {
+            element.change.iter().flat_map(|change| change.items_of("actions")).map(|word| word.text().into()).collect()
+        };
+        let changing =
+            elements.iter().filter(|element| !matches!(element.verb, Some(Verb::NoOp | Verb::Read | Verb::Open)));
+        let outputs = Outputs::of_plan(plan);
+        let existed =
+            |element: &ResourceChange<'_>| element.verb != Some(Verb::Create) && element.importing().is_none();
+        Ok(Self {
+            had_state: outputs.any_existed
+                || elements.iter().any(existed)
+                || plan.items_of("resource_drift").next().is_some(),
+            outputs,
+            resources: resources_left(plan, &elements),
+            changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),
+            configuration: plan.at(&["configuration", "root_module"]).map(Configuration::of).unwrap_or_default(),
+            provisioners: provisioners(plan),
+            touched: elements.iter().filter(|it| it.is_touched()).map(|it| it.address.to_string()).collect(),
+            renames: renames(&elements),
+        })
+    }
+}
+
+fn provisioners(plan: Node<'_>) -> Vec<String> {
+    let (mut modules, mut found) = (Vec::from_iter(plan.at(&["configuration", "root_module"])), Vec::new());
+    while let Some(module) = modules.pop() {
+        modules.extend(module.members_of("module_calls").filter_map(|(_, call)| call.get("module")));
+        found.extend(module.items_of("resources").filter_map(|resource| Some(resource.get("provisioners")?.exact())));
+    }
+    found.sort();
+    found
+}
+
+/// OpenTofu lists what it forgets among the planned values.
+fn resources_left(plan: Node<'_>, elements: &[ResourceChange<'_>]) -> Vec<Resource> {
+    let forgotten = elements.iter().filter(|element| element.verb == Some(Verb::Forget) && element.deposed.is_none());
+    let forgotten: foldhash::HashSet<_> = forgotten.map(|element| &*element.address).collect();
+    let (mut modules, mut left) = (Vec::from_iter(plan.at(&["planned_values", "root_module"])), Vec::new());
+    while let Some(module) = modules.pop() {
+        modules.extend(module.items_of("child_modules"));
+        for node in module.items_of("resources") {
+            let [mode, address, r#type, provider] = ["mode", "address", "type", "provider_name"]
+                .map(|name| node.str_of(name).unwrap_or_default().into_owned());
+            let is_left = mode == "managed" && !forgotten.contains(address.as_str());
+            left.extend(is_left.then(|| Resource { address, r#type, provider, ..Resource::default() }));
+        }
+    }
+    left.sort_by(|a, b| code_unit_order(&a.address, &b.address));
+    left.dedup();
+    left
+}
+
+fn renames(elements: &[ResourceChange<'_>]) -> Vec<(String, String)> {
+    let mut by_type = HashMap::<_, [Vec<&ResourceChange<'_>>; 2]>::default();
+    for element in
+        elements.iter().filter(|element| matches!(element.node.pick(["module_address", "index"]), [None, None]))
+    {
+        let side = [Verb::Delete, Verb::Create].iter().position(|verb| element.verb == Some(*verb));
+        let kind = (element.node.str_of("type"), element.node.str_of("provider_name"));
+        side.filter(|_| element.deposed.is_none())
+            .into_iter()
+            .for_each(|side| by_type.entry(kind.clone()).or_default()[side].push(element));
+    }
+    let mut found = Vec::new();
+    for [deletes, creates] in
+        by_type.values().filter(|sides| sides.iter().all(|side| side.len() <= MAX_MOVE_CANDIDATES))
+    {
+        let pairs = deletes.iter().flat_map(|old| creates.iter().map(move |new| (old, new)));
+        let pairs: Vec<_> = pairs
+            .filter(|(old, new)| is_same_object(old, new))
+            .map(|(old, new)| (&old.address, &new.address))
+            .collect();
+        let is_alone =
+            |pair: &&(_, _)| pairs.iter().filter(|other| other.0 == pair.0 || other.1 == pair.1).count() == 1;
+        found.extend(pairs.iter().filter(is_alone).map(|(old, new)| (old.to_string(), new.to_string())));
+    }
+    found.sort();
+    found
+}
+
+/// Whether every value of the new resource that is known and not sensitive is the old one's.
+fn is_same_object(old: &ResourceChange<'_>, new: &ResourceChange<'_>) -> bool {
+    let (Some(before), Some(change)) = (old.change.and_then(|change| change.get("before")), new.change) else {
+        return false;
+    };
+    change.members_of("after").all(|(name, value)| {
+        let is_marked = |mask| change.at(&[mask, &name.text()]).is_some_and(Node::holds_true);
+        is_marked("after_unknown")
+            || is_marked("after_sensitive")
+            || before.get(&name.text()).map_or(value.is_null(), |was| was.same_as(value))
+    })
+}
+
+#[derive(Default)]
+pub struct StateFacts {
+    /// The address of each managed resource.
+    pub resources: Vec<String>,
+    pub outputs: Outputs,
+}
+
+impl StateFacts {
+    /// From `state pull` or a state file. Where there is no state yet, that is empty.
+    pub fn of_state(bytes: Vec<u8>) -> Result<Self> {
+        with_document(bytes, |state| {
+            let is_managed = |resource: &Node<'_>| resource.get("mode").is_some_and(|mode| mode.is_text("managed"));
+            let address = |resource: Node<'_>| {
+                ["module", "type", "name"].iter().filter_map(|part| resource.str_of(part)).collect::<Vec<_>>().join(".")
+            };
+            let is_readable = state.get("resources").is_some() || state.members().next().is_none();
+            is_readable.then(|| Self {
+                resources: state.items_of("resources").filter(is_managed).map(address).collect(),
+                outputs: state.get("outputs").map(Outputs::of_state).unwrap_or_default(),
+            })
+        })
+    }
+
+    /// From `output -json`.
+    pub fn of_outputs(bytes: Vec<u8>) -> Result<Self> {
+        with_document(bytes, |outputs| Some(Self { resources: Vec::new(), outputs: Outputs::of_state(outputs) }))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.resources.is_empty() && self.outputs.is_empty()
+    }
+}
+
+fn with_document<T>(bytes: Vec<u8>, read: impl FnOnce(Node<'_>) -> Option<T>) -> Result<T> {
+    let text = String::from_utf8_lossy(&bytes);
+    let text = if text.trim().is_empty() { "{}" } else { super::json_in(&text) };
+    let index = Index::new(text).ok().filter(|index| index.root(text).kind() == Kind::Object);
+    index
+        .and_then(|index| read(index.root(text)))
+        .ok_or_else(|| Error::new(ErrorKind::Input, "it is encrypted, or is not a state"))
+}

@@ -1,0 +1,153 @@
+//! Terragrunt units: their graph, from what `find` and `render` print and what their files say.
+
+mod mocks;
+mod rendered;
+mod stacks;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+use terragucci_core::terraform::terragrunt::{RunReport, unit_at};
+use terragucci_model::schema::TerragruntUnit;
+use terragucci_model::{Error, ErrorKind, Result};
+
+use super::code::Modules;
+use super::code::syntax::{literals, names_in_body, outputs_used, parse, text_of};
+use super::graph::{Graph, Link, Node, Order};
+use super::paths::resolved;
+use super::pins::{Pin, release};
+
+pub use mocks::{logged_mock_reads, mock_read};
+pub use rendered::{Dependency, Rendered};
+pub use stacks::{Template, is_catalog, stack_templates};
+
+pub const UNIT_FILE: &str = "terragrunt.hcl";
+pub const STACK_FILE: &str = "terragrunt.stack.hcl";
+
+/// An entry of `terragrunt find --json`, and what is learned of it afterwards.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Unit {
+    r#type: String,
+    pub path: String,
+    dependencies: Vec<String>,
+    include: BTreeMap<String, String>,
+    reading: Vec<String>,
+    #[serde(skip)]
+    pub rendered: Option<Rendered>,
+    /// Its own exact `terragrunt_version_constraint`.
+    #[serde(skip)]
+    pub pin: Option<Pin>,
+    /// Each constant in its files, with the name that it stands under.
+    #[serde(skip)]
+    pub written_texts: Vec<(String, String)>,
+    /// The references in its files; `None` when one of those could not be read.
+    #[serde(skip)]
+    references: Option<BTreeSet<String>>,
+}
+
+impl Unit {
+    pub fn all_in(found: &str) -> Result<Vec<Self>> {
+        let entries: Vec<Self> = serde_json::from_str(super::json_in(found)).map_err(|_| {
+            Error::new(ErrorKind::Input, "`terragrunt find --json` printed no list of units")
+                .with_hint("use Terragrunt 1.0 or later")
+        })?;
+        let units = entries.into_iter().filter(|entry| entry.r#type == "unit");
+        Ok(units.map(|unit| Self { path: resolved(".", &unit.path), ..unit }).collect())
+    }
+
+    /// Its own file first, then those that it includes or reads.
+    pub fn files(&self) -> impl Iterator<Item = String> {
+        let others = self.include.values().chain(&self.reading).filter(|path| !path.is_empty());
+        std::iter::once(resolved(&self.path, UNIT_FILE)).chain(others.map(|path| resolved(".", path)))
+    }
+
+    /// Its own folder and those of its dependencies, in each of which Terragrunt may write.
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.path).chain(&self.dependencies).map(String::as_str)
+    }
+
+    pub fn read_files(&mut self, read: impl Fn(&str) -> Option<Vec<u8>>) {
+        let files = self.files().filter(|path| path.ends_with(".hcl"));
+        let bodies: Vec<_> = files.map(|path| parse(&path, read(&path)?).ok()).collect();
+        let constraint = bodies.first().and_then(|own| text_of(own.as_ref()?, "terragrunt_version_constraint"));
+        let pin = |version| Pin { version, source: "terragrunt_version_constraint".into() };
+        self.pin = constraint.as_deref().and_then(release).map(pin);
+        let written = bodies.iter().flatten().flat_map(literals);
+        let last_name = |name: String| name.rsplit('.').next().unwrap_or_default().to_owned();
+        self.written_texts = written.filter_map(|(name, text)| Some((last_name(name), text?))).collect();
+        let names: Option<Vec<_>> = bodies.iter().map(|body| body.as_ref().map(names_in_body)).collect();
+        self.references = names.map(|names| names.into_iter().flatten().collect());
+    }
+
+    /// Its reads, one for each `dependency` block that takes outputs.
+    pub fn links(&self, rendered: &Rendered) -> Vec<Link> {
+        let link = |block: &Dependency| Link {
+            upstream: block.upstream.clone(),
+            label: block.label.clone(),
+            fixed: None,
+            outputs: self
+                .references
+                .as_ref()
+                .and_then(|names| outputs_used(&format!("dependency.{}", block.label), names.iter())),
+        };
+        let mut links: Vec<_> = rendered.dependencies.iter().filter(|block| block.takes_outputs()).map(link).collect();
+        links.sort();
+        links
+    }
+}
+
+/// What the report says of a unit.
+pub fn unit_facts(path: &str, selection: String, provisional: bool, run_result: &str) -> TerragruntUnit {
+    TerragruntUnit { selection, provisional, run_result: run_result.into(), ..unit_at(path) }
+}
+
+/// The result, the cause of a failure and the seconds of the one unit in a run report.
+pub fn run_result(report: &[u8]) -> Option<(String, Option<String>, Option<f64>)> {
+    let text = std::str::from_utf8(report).ok()?;
+    let unit = RunReport::from_json(terragucci_model::json::Index::new(text).ok()?.root(text))?.units.pop()?;
+    Some((unit.result.clone(), unit.plain_cause(), unit.seconds))
+}
+
+/// `templates` has those of every stack file, generated ones too.
+pub fn unit_graph(units: &[Unit], templates: &[Template], modules: &Modules, order: &Order<'_>) -> Result<Graph> {
+    let mut graph = Graph::default();
+    for unit in units {
+        let mut node = Node {
+            dependencies: unit.dependencies.iter().map(|path| resolved(".", path)).collect(),
+            state: unit.rendered.as_ref().and_then(|rendered| rendered.state.clone()),
+            ..Node::default()
+        };
+        node.sources.extend(unit.files().skip(1).map(|path| (path, "its config")));
+        node.add_code(&unit.path, &unit.path, modules);
+        match &unit.rendered {
+            Some(rendered) => {
+                node.reads = unit.links(rendered);
+                rendered.local_source.iter().for_each(|folder| node.add_code(&unit.path, folder, modules));
+                node.sources.extend(rendered.var_files.iter().map(|path| (path.clone(), "its variables file")));
+            }
+            None => node.fault = Some("its config could not be rendered".into()),
+        }
+        let is_within = |place: &str| super::paths::ancestors(&unit.path).any(|folder| folder == place);
+        for Template { stack_file, source, .. } in templates.iter().filter(|template| is_within(&template.place)) {
+            node.sources.insert(stack_file.clone(), "its stack");
+            match source {
+                Some(source) => _ = node.sources.entry(source.clone()).or_insert("its stack template"),
+                None => node.fault = Some("its stack template is not a literal path".into()),
+            }
+        }
+        graph.roots.insert(unit.path.clone(), node);
+    }
+    for (path, node) in graph.roots.iter().filter(|(path, _)| order.canary.matches(path)) {
+        let is_ordinary = |upstream: &&str| graph.roots.contains_key(*upstream) && !order.canary.matches(upstream);
+        if let Some(upstream) = node.upstreams().into_iter().find(is_ordinary) {
+            return Err(Error::new(
+                ErrorKind::Config,
+                format!("the canary {path} depends on {upstream}, which is not one"),
+            )
+            .with_hint("add that unit to `waves.canary`, or take the other out"));
+        }
+    }
+    graph.number_waves(order)?;
+    Ok(graph)
+}

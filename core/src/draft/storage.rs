@@ -1,0 +1,75 @@
+//! Where a root's redacted plan is kept.
+
+use std::fmt::Write;
+
+use terragucci_model::Result;
+use terragucci_model::json::Index;
+
+use super::Context;
+use crate::digest::short_name;
+use crate::host::WriteParts;
+
+const FILE_NAMES: [&str; 3] = ["plan.json", "plan.txt", "cost.json"];
+
+impl Context<'_> {
+    /// Has the host keep one of [`FILE_NAMES`] for a root, and gives its path.
+    pub fn store(&self, root: &str, name: &str, write: &mut WriteParts<'_>) -> Result<String> {
+        let path = stored_path(root, name);
+        self.host.store_in_parts(&path, write).map(|()| path)
+    }
+}
+
+pub fn stored_path(root: &str, name: &str) -> String {
+    folder(root) + name
+}
+
+/// `roots/<root>/`, with `~XX` for each byte that would leave the folder, or that a file system or artifact store refuses.
+fn folder(root: &str) -> String {
+    if root.len() > 700 || root.split('/').any(|segment| segment.len() > 200) {
+        return format!("roots/~long-{}/", short_name(root));
+    }
+    let mut folder = String::from("roots/");
+    for segment in root.split('/').filter(|segment| *segment != ".") {
+        let is_taken = FILE_NAMES.iter().any(|name| name.eq_ignore_ascii_case(segment));
+        let start = folder.len();
+        for (at, c) in segment.char_indices() {
+            let is_last = at + c.len_utf8() == segment.len();
+            // Windows drops a final dot or space.
+            let is_unsafe = c.is_ascii_control()
+                || "~<>:\"|?*".contains(c)
+                || (c == '.' && (segment == ".." || is_taken))
+                || (is_last && ". ".contains(c));
+            _ = if is_unsafe { write!(folder, "~{:02X}", u32::from(c)) } else { folder.write_char(c) };
+        }
+        if folder.len() - start > 240 {
+            return format!("roots/~long-{}/", short_name(root));
+        }
+        folder.push('/');
+    }
+    folder
+}
+
+/// The files under `roots/` that a `report.json` names, so that a rerun can remove those and no others.
+/// `None` when the text is not a report.
+pub fn stored_files(report_json: &str) -> Option<Vec<String>> {
+    let index = Index::with_depth(report_json, usize::MAX).ok()?;
+    let report = index.root(report_json);
+    report.str_of("schema").filter(|schema| schema.starts_with("terragucci.report/"))?;
+    let plans = report.items_of("roots").flat_map(|root| root.members_of("plan")).map(|(_, path)| path);
+    let costs =
+        report.get("cost").into_iter().flat_map(|cost| cost.items_of("roots")).filter_map(|root| root.get("output"));
+    Some(plans.chain(costs).map(|path| path.text().into_owned()).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::folder;
+
+    #[test]
+    fn a_folder_stays_inside_and_apart() {
+        assert_eq!(folder("."), "roots/");
+        assert_eq!(folder("envs/a b#%é"), "roots/envs/a b#%é/");
+        assert_eq!(folder("../C:/~2E/plan.json"), "roots/~2E~2E/C~3A/~7E2E/plan~2Ejson/");
+        assert_ne!(folder(&"x".repeat(300)), folder(&"x".repeat(301)));
+    }
+}

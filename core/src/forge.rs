@@ -1,0 +1,27 @@
+//! The services that host pull requests, as far as a report needs to know them.
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum ForgeKind {
+    #[default]
+    GitHub,
+    GitLab,
+    Forgejo,
+}
+
+impl ForgeKind {
+    /// Each by its name in the config, in flags and in the npm package.
+    pub const NAMES: [(&str, Self); 3] =
+        [("github", Self::GitHub), ("gitlab", Self::GitLab), ("forgejo", Self::Forgejo)];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES.into_iter().find(|(known, _)| *known == name).map(|(_, forge)| forge)
+    }
+
+    /// The most characters in a comment.
+    pub fn note_limit(self) -> usize {
+        match self {
+            Self::GitHub => 65_536,
+            Self::GitLab | Self::Forgejo => 1_000_000,
+        }
+    }
+}

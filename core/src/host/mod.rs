@@ -1,0 +1,55 @@
+//! What the engine needs from the world outside it.
+
+mod workers;
+
+use terragucci_model::Result;
+
+pub use workers::Workers;
+
+/// What [`crate::build`] is doing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// Reading each input, and gathering its secrets.
+    Reading,
+    /// Digesting, redacting and storing each root.
+    Redacting,
+}
+
+/// Hands the parts of a text, in order, to the function that it is given.
+pub type WriteParts<'a> = dyn FnMut(&mut dyn FnMut(&str)) + 'a;
+
+pub fn joined_parts(write: &mut WriteParts<'_>) -> String {
+    let mut text = String::new();
+    write(&mut |part| text.push_str(part));
+    text
+}
+
+/// The world outside the engine.
+pub trait Host: Sync {
+    /// The bytes of an input, by its position. It may be asked twice, and must then answer the same.
+    fn read(&self, input: usize) -> Result<Vec<u8>>;
+
+    /// Keeps a redacted plan under `path`, which is relative, has `/` between segments and never leaves `roots/`.
+    fn store(&self, _path: &str, _contents: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// As [`Self::store`], for a host that can write a file without holding all of it. Unless it fails first, it must
+    /// call `write` exactly once.
+    fn store_in_parts(&self, path: &str, write: &mut WriteParts<'_>) -> Result<()> {
+        self.store(path, &joined_parts(write))
+    }
+
+    /// The output of `show -json` for an input that is a saved binary plan, if the host can get it.
+    fn convert(&self, _input: usize) -> Option<Result<Vec<u8>>> {
+        None
+    }
+
+    /// Calls `work` once for each number below `count`, in any order and on any thread. Calls may nest.
+    fn each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
+        (0..count).for_each(work);
+    }
+
+    /// One more of the `total` steps of a phase is done.
+    fn progress(&self, _phase: Phase, _total: usize) {}
+}

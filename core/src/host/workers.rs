@@ -1,0 +1,49 @@
+//! Work that can run side by side, on threads that belong to the host.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::Host;
+
+#[derive(Clone, Copy)]
+pub struct Workers<'a>(Option<&'a dyn Host>);
+
+impl<'a> Workers<'a> {
+    pub const NONE: Self = Self(None);
+
+    pub fn of(host: &'a dyn Host) -> Self {
+        Self(Some(host))
+    }
+
+    /// Small work stays on this thread, where it costs less than handing it over.
+    pub fn only_if(self, worthwhile: bool) -> Self {
+        Self(self.0.filter(|_| worthwhile))
+    }
+
+    /// The results of `work` for each item, in the order of the items.
+    pub fn map<T: Send, R: Send>(self, items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+        let Some(host) = self.0 else { return items.into_iter().map(work).collect() };
+        let slots: Vec<_> = items.into_iter().map(|item| Mutex::new((Some(item), None))).collect();
+        host.each(slots.len(), &|at| {
+            let mut slot = slots[at].lock().unwrap_or_else(PoisonError::into_inner);
+            if let Some(item) = slot.0.take() {
+                slot.1 = Some(work(item));
+            }
+        });
+        let result =
+            |slot: Mutex<(Option<T>, Option<R>)>| match slot.into_inner().unwrap_or_else(PoisonError::into_inner) {
+                (_, Some(result)) => Some(result),
+                (skipped, None) => skipped.map(&work),
+            };
+        slots.into_iter().filter_map(result).collect()
+    }
+
+    pub fn both<A: Send, B: Send>(self, first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> (A, B) {
+        if self.0.is_none() {
+            return (first(), second());
+        }
+        let (mut a, mut b) = (None, None);
+        let jobs: [Box<dyn FnOnce() + Send>; 2] = [Box::new(|| a = Some(first())), Box::new(|| b = Some(second()))];
+        self.map(jobs, |job| job());
+        a.zip(b).expect("`map` runs every job")
+    }
+}

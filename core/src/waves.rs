@@ -1,0 +1,119 @@
+//! A wave's digests, and the one rule for whether it waits for an approval.
+
+use foldhash::HashSet;
+use terragucci_model::schema::{Approval, Report, Root, Stage, Wave, WaveState};
+
+use crate::config::GateRule;
+use crate::digest::Digests;
+
+/// Whether a wave of `report` may apply only once it is approved. A plan's `waits` and an apply's gate both ask this.
+pub fn needs_approval(wave: &Wave, report: &Report, gate: GateRule) -> bool {
+    let roots = members(wave, report);
+    let paths: HashSet<_> = wave.roots.iter().collect();
+    // A change that could not be read may be a destroy.
+    let has_unreadable = report.holes.iter().any(|hole| paths.contains(&hole.root));
+    let destroys = roots.iter().flat_map(|root| &root.changes).any(|change| change.action.destroys());
+    let is_gated = match gate {
+        GateRule::Always => true,
+        GateRule::OnDestroy => destroys || has_unreadable,
+        GateRule::Never => false,
+    };
+    (is_gated || wave.is_held()) && roots.iter().any(|root| root.would_act())
+}
+
+fn members<'a>(wave: &Wave, report: &'a Report) -> Vec<&'a Root> {
+    wave.roots.iter().filter_map(|path| report.root(path)).collect()
+}
+
+/// Gives a planned wave its digests, and says whether its apply will wait.
+pub fn plan_wave(wave: &mut Wave, report: &Report, gate: GateRule, digests: &Digests) {
+    let taken = digests.of_wave(wave, &members(wave, report), |root| root.changing);
+    (wave.set_digest, wave.exact_digest) = (taken.all, taken.exact);
+    wave.review_digest = Some(taken.changing.filter(|_| wave.replans_after.is_empty()));
+    wave.state = Some(WaveState::Planned);
+    wave.waits = Some(needs_approval(wave, report, gate));
+}
+
+/// Gives a wave that is to apply its digests.
+pub fn apply_wave(wave: &mut Wave, report: &Report, digests: &Digests) {
+    let taken = digests.of_wave(wave, &members(wave, report), |root| root.changing);
+    (wave.set_digest, wave.exact_digest) = (taken.changing.or(taken.all), taken.exact);
+    wave.approval = Approval::NotRequired;
+}
+
+/// Files say nothing of the order of their roots, so all are one wave. A check for drift has none.
+pub(crate) fn set_only_wave(report: &mut Report, gate: GateRule, digests: &Digests) {
+    let roots = report.roots.iter().map(|root| root.path.clone()).collect();
+    let mut wave = Wave { number: 1, roots, ..Wave::default() };
+    match report.run.stage {
+        Stage::Drift => return,
+        Stage::Apply => {
+            apply_wave(&mut wave, report, digests);
+            let has_failed = report.roots.iter().any(Root::is_failed);
+            wave.state = Some(if has_failed { WaveState::Failed } else { WaveState::Applied });
+            report.run.wave = Some(wave.number);
+        }
+        _ => plan_wave(&mut wave, report, gate, digests),
+    }
+    report.waves = vec![wave];
+}
+
+#[cfg(test)]
+mod tests {
+    use terragucci_model::schema::{Action, Change, Hole, WaveCost};
+
+    use super::*;
+
+    /// A wave of the root `a`, in a report whose root `b` is in another wave and has a destroy and a hole.
+    fn wave_with(action: Option<Action>, has_hole: bool) -> (Wave, Report) {
+        let root = |path: &str, action: Option<Action>, has_hole| Root {
+            path: path.into(),
+            changing: has_hole || action.is_some(),
+            changes: action.into_iter().map(|action| Change { action, ..Change::default() }).collect(),
+            ..Root::default()
+        };
+        let with_holes = if has_hole { &["a", "b"][..] } else { &["b"] };
+        let report = Report {
+            roots: vec![root("a", action, has_hole), root("b", Some(Action::Delete), true)],
+            holes: with_holes.iter().map(|&root| Hole { root: root.into(), ..Hole::default() }).collect(),
+            ..Report::default()
+        };
+        (Wave { roots: vec!["a".into()], ..Wave::default() }, report)
+    }
+
+    #[test]
+    fn a_wave_waits_by_its_own_roots_and_the_gate() {
+        // Under `always`, `on-destroy` and `never`.
+        let cases = [
+            (None, false, [false, false, false]),
+            (Some(Action::Create), false, [true, false, false]),
+            (Some(Action::Update), false, [true, false, false]),
+            (Some(Action::Forget), false, [true, false, false]),
+            (Some(Action::Replace), false, [true, true, false]),
+            (Some(Action::Delete), false, [true, true, false]),
+            (None, true, [true, true, false]),
+            (Some(Action::Update), true, [true, true, false]),
+        ];
+        for (action, has_hole, expected) in cases {
+            let (wave, report) = wave_with(action.clone(), has_hole);
+            let gates = [GateRule::Always, GateRule::OnDestroy, GateRule::Never];
+            assert_eq!(
+                gates.map(|gate| needs_approval(&wave, &report, gate)),
+                expected,
+                "{action:?}, hole: {has_hole}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_step_or_a_cost_holds_a_wave_under_any_gate_unless_it_does_nothing() {
+        let over = Some(WaveCost { over: Some(true), ..WaveCost::default() });
+        for (action, expected) in [(Some(Action::Update), true), (None, false)] {
+            let (wave, report) = wave_with(action, false);
+            for held in [Wave { held_by_steps: vec!["a".into()], ..wave.clone() }, Wave { cost: over.clone(), ..wave }]
+            {
+                assert_eq!(needs_approval(&held, &report, GateRule::Never), expected);
+            }
+        }
+    }
+}

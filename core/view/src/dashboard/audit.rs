@@ -1,0 +1,68 @@
+use serde_json::Value;
+use terragucci_model::schema::store::{AuditEntry, AuditSummary};
+
+use super::words::*;
+use super::{Dashboard, Panel};
+use crate::cell::Cell;
+use crate::outline::Tone;
+
+pub(crate) fn dashboard(summary: &AuditSummary, entries: &[AuditEntry]) -> Dashboard {
+    let row = |entry: &AuditEntry| {
+        let names = |key: &str| {
+            let items = entry.detail.get(key)?.as_array()?.iter();
+            Some(Cell::Units(
+                items.filter_map(|item| item.get("root").unwrap_or(item).as_str().map(String::from)).collect(),
+            ))
+        };
+        let about = ["failed", "moved", "denied", "rules", "roots"].into_iter().find_map(names);
+        let detail = |key: &str| entry.detail.get(key).and_then(Value::as_str);
+        let ledger = entry.evidence.commit.as_ref().map(|commit| text(&format!("ledger {}", short(commit))));
+        vec![
+            time(&entry.at),
+            text(&entry.project),
+            text(&entry.kind.as_str().replace('-', " ")),
+            code(&entry.what),
+            state(&entry.result),
+            Cell::text(entry.who.as_ref()),
+            Cell::Several(vec![about.unwrap_or_default(), Cell::text(detail("reason"))]),
+            Cell::code(entry.digest.as_ref().and_then(|digest| digest.rsplit(':').next()).map(short).as_ref()),
+            ledger.unwrap_or_else(|| Cell::link("report", entry.evidence.url.as_ref())),
+        ]
+    };
+    let sources = summary
+        .projects
+        .iter()
+        .map(|it| vec![text(&it.project), state(it.ledger.as_str()), Cell::text(it.error.as_ref())]);
+    let sources = Panel::new("sources", "What was read", &["Project", "Ledger", "Fault"], sources);
+    let has_faults = summary.projects.iter().any(|project| project.error.is_some());
+    let kinds: Vec<_> =
+        summary.kinds.iter().map(|(kind, count)| format!("{} {count}", kind.replace('-', " "))).collect();
+    let left_out = (summary.entries > entries.len() as u64)
+        .then(|| format!("These are the newest {}. {} has all.", entries.len(), summary.record));
+    let accepted = summary.accepted_edits.iter().map(|edit| format!("An edit that was accepted: {edit}."));
+    let edits = summary.edits.iter().map(|edit| format!("An edit: {edit}.")).chain(accepted);
+    let heads = &["When", "Project", "Event", "Of", "Result", "Who", "About", "Digest", "Evidence"];
+    Dashboard {
+        title: "Audit trail".into(),
+        facts: vec![
+            as_of(&summary.generated),
+            Cell::Link("estate".into(), "estate.html".into()),
+            linked(&summary.record, Some(&summary.record)),
+        ],
+        tone: if has_faults || !summary.edits.is_empty() { Tone::Danger } else { Tone::Plain },
+        headline: count(summary.entries, "event")
+            + match () {
+                () if !summary.edits.is_empty() => ", and the trail was edited",
+                () if has_faults => ", and not all could be read",
+                () => "",
+            },
+        scope: String::new(),
+        caveats: edits.chain(left_out).collect(),
+        panels: vec![
+            Panel::new("events", "Events, newest first", heads, entries.iter().map(row))
+                .open(Tone::Plain)
+                .noting(&kinds.join(" · ")),
+            if has_faults { sources.open(Tone::Danger) } else { sources },
+        ],
+    }
+}

@@ -1,0 +1,280 @@
+use std::collections::BTreeMap;
+
+use terragucci_model::schema::store::*;
+
+use super::words::*;
+use super::{Dashboard, Panel};
+use crate::cell::Cell;
+use crate::drawing::{Drawing, Figure, MAX_COLUMNS};
+use crate::outline::Tone;
+use crate::verdict::joined;
+
+pub(crate) fn dashboard(estate: &Estate) -> Dashboard {
+    let totals = &estate.totals;
+    let edges = || estate.projects.iter().flat_map(|project| project.edges.iter().map(move |edge| (project, edge)));
+    let stale = || edges().filter(|(_, edge)| edge.status == EdgeStatus::Stale);
+    let unreadable = estate.projects.iter().filter(|project| project.error.is_some()).count() as u64;
+    let hosts =
+        estate.projects.iter().filter_map(|project| project.fleet.as_ref()?.failed).fold(0, u64::saturating_add);
+    let undestroyed = estate.projects.iter().flat_map(|project| &project.ephemeral);
+    let undestroyed = undestroyed.filter(|copy| copy.status == EnvironmentStatus::DestroyFailed).count() as u64;
+    let findings = [
+        (Tone::Danger, unreadable, "unreadable project"),
+        (Tone::Danger, totals.failed_roots.saturating_sub(hosts), "failed root"),
+        (Tone::Danger, hosts, "failed host"),
+        (Tone::Danger, undestroyed, "failed teardown"),
+        (Tone::Caution, totals.waiting, "waiting wave"),
+        (Tone::Caution, totals.drifted_roots, "drifted root"),
+        (Tone::Caution, stale().count() as u64, "stale read"),
+    ];
+    let findings = || findings.iter().filter(|(_, found, _)| *found > 0);
+    let headline = joined(findings().map(|(_, found, noun)| count(*found, noun)).collect());
+    let resources = totals.resources.map(|all| format!(", {}", count(all, "resource"))).unwrap_or_default();
+    let environments =
+        (totals.ephemeral > 0).then(|| format!(", {}", count(totals.ephemeral, "ephemeral environment")));
+    let edge = |(project, edge): (&Project, &Edge)| {
+        let run = |run: &Option<EdgeRun>| {
+            run.as_ref().map_or(Cell::Empty, |run| linked(&time(&run.finished).words(), run.report.as_ref()))
+        };
+        vec![
+            name(project),
+            code(&edge.consumer),
+            code(&edge.producer),
+            state(edge.status.as_str()),
+            run(&edge.producer_applied),
+            run(&edge.consumer_planned),
+        ]
+    };
+    let edge_heads = &["Project", "Root", "Reads", "Status", "That last changed", "This last planned"];
+    let mut panels = attention(estate);
+    let note = "What these roots read has changed since they last applied, or planned with nothing to do.";
+    panels.push(Panel::new("stale", "Stale reads", edge_heads, stale().map(edge)).open(Tone::Caution).noting(note));
+    panels
+        .extend([projects(estate), copies(estate)].into_iter().chain(estate.graph.iter().map(|it| graph(it, estate))));
+    panels.extend(holdings(estate));
+    panels.push(Panel::new("reads", "Reads of state", edge_heads, edges().map(edge)));
+    panels.push(Panel::new("recent", "Recent runs", RUN_HEADS, estate.recent.iter().map(run)));
+    Dashboard {
+        title: "Estate".into(),
+        facts: vec![
+            as_of(&estate.generated),
+            Cell::link("all runs", (!estate.recent.is_empty()).then(|| "index.html".into()).as_ref()),
+            Cell::link("history", estate.history.as_ref().map(|it| &it.page)),
+            Cell::link("audit trail", estate.audit.as_ref().map(|it| &it.page)),
+            Cell::link("delivery metrics", estate.dora.as_ref().map(|_| "dora.html".into()).as_ref()),
+        ],
+        tone: findings().map(|(tone, ..)| *tone).max().unwrap_or(Tone::Good),
+        headline: if headline.is_empty() { "Nothing waits, has drifted or has failed".into() } else { headline },
+        scope: count(totals.projects, "project") + &resources + &environments.unwrap_or_default(),
+        caveats: estate.caveats.clone(),
+        panels,
+    }
+}
+
+fn name(project: &Project) -> Cell {
+    linked(&project.project, project.index.as_ref())
+}
+
+const RUN_HEADS: &[&str] = &["Finished", "Project", "Run", "Commit", "Result", "Changes"];
+
+fn run(run: &BriefRun) -> Vec<Cell> {
+    let origin = origin(&run.commit, None, run.pull_request.as_ref(), run.pull_request_url.as_ref());
+    vec![
+        time(&run.finished),
+        text(&run.project),
+        linked(&run_name(run), run.report.as_ref()),
+        origin,
+        result(run),
+        changes(run),
+    ]
+}
+
+fn applies(project: &Project) -> impl Iterator<Item = &BriefRun> {
+    project.apply.iter().flat_map(|apply| &apply.waves)
+}
+
+fn waits<'a>(waves: impl Iterator<Item = &'a WaitingWave>) -> Vec<Vec<Cell>> {
+    let mut waves: Vec<_> = waves.collect();
+    waves.sort_by_key(|wave| std::cmp::Reverse(wave.age_seconds));
+    let row = |it: &WaitingWave| {
+        let wave = linked(&format!("wave {}", it.wave), it.report.as_ref());
+        vec![
+            text(&it.project),
+            wave,
+            code(&short(&it.commit)),
+            Cell::Badge("caution", duration(it.age_seconds)),
+            time(&it.since),
+        ]
+    };
+    waves.into_iter().map(row).collect()
+}
+
+fn attention(estate: &Estate) -> Vec<Panel> {
+    let all = || estate.projects.iter();
+    let unreadable = all().filter_map(|project| Some(vec![name(project), text(project.error.as_ref()?)]));
+    let newest = all()
+        .flat_map(|it| it.plan.iter().chain(&it.drift).chain(&it.fleet).chain(applies(it)).chain(&it.still_failed));
+    let drift = all().filter_map(|project| {
+        let (open, check) = project.drift_open.as_ref().zip(project.drift.as_ref())?;
+        let checked = linked(&time(&check.finished).words(), check.report.as_ref());
+        Some(vec![name(project), number(project.drifted), Cell::Units(open.roots.clone()), time(&open.since), checked])
+    });
+    let removed =
+        all().flat_map(|it| it.removed_roots.iter().map(move |(root, left)| (it, root, *left))).filter(|it| it.2 > 0);
+    let wait_heads = &["Project", "Wave", "Commit", "For", "Since"];
+    vec![
+        Panel::new("unreadable", "Could not be read", &["Project", "Cause"], unreadable).open(Tone::Danger),
+        Panel::new("waiting", "Waiting for an approval", wait_heads, waits(all().flat_map(|it| &it.waiting)))
+            .open(Tone::Caution)
+            .noting("Run “terragucci approve” in the project's checkout, and then its job again."),
+        Panel::new("failed", "Failures", RUN_HEADS, newest.filter(|run| run.failed > Some(0)).map(run))
+            .open(Tone::Danger),
+        Panel::new("drift", "Drift", &["Project", "Roots", "Which", "Since", "Last checked"], drift)
+            .open(Tone::Caution),
+        Panel::new(
+            "removed",
+            "Deleted roots that still held resources",
+            &["Project", "Root", "Resources"],
+            removed.map(|it| vec![name(it.0), code(it.1), number(it.2)]),
+        ),
+        Panel::new(
+            "superseded",
+            "Never approved, and overtaken by a later commit",
+            wait_heads,
+            waits(all().flat_map(|it| &it.superseded)),
+        ),
+    ]
+}
+
+fn projects(estate: &Estate) -> Panel {
+    let brief = |run: &Option<BriefRun>| {
+        run.as_ref().map_or(Cell::Empty, |run| {
+            Cell::Several(vec![linked(&time(&run.finished).words(), run.report.as_ref()), result(run)])
+        })
+    };
+    let row = |it: &Project| {
+        let view = it.run_view.as_ref().and_then(|view| view.page.as_ref());
+        let last = applies(it).max_by_key(|run| &run.finished);
+        let apply = last.map(|run| {
+            Cell::Several(vec![linked(&time(&run.finished).words(), view.or(run.report.as_ref())), result(run)])
+        });
+        let status = if it.status == ProjectStatus::Ok { Cell::Empty } else { state(it.status.as_str()) };
+        let resources = it.inventory.as_ref().map(|inventory| number(inventory.resources));
+        vec![
+            name(it),
+            status,
+            brief(&it.plan),
+            apply.unwrap_or_default(),
+            brief(&it.drift),
+            brief(&it.fleet),
+            resources.unwrap_or_default(),
+        ]
+    };
+    let heads = &["Project", "Index", "Last plan", "Last apply", "Last drift check", "Hosts", "Resources"];
+    Panel::new("projects", "Projects", heads, estate.projects.iter().map(row)).open(Tone::Plain)
+}
+
+fn copies(estate: &Estate) -> Panel {
+    let row = |project, it: &Environment| {
+        let request = linked(&format!("#{}", it.pull_request), it.pull_request_url.as_ref());
+        let roots = Cell::Units(it.roots.iter().map(|root| root.root.clone()).collect());
+        vec![
+            name(project),
+            request,
+            state(it.status.as_str()),
+            roots,
+            code(&short(&it.commit)),
+            time(&it.expires),
+            Cell::text(it.approved_by.as_ref()),
+        ]
+    };
+    let rows = estate.projects.iter().flat_map(|project| project.ephemeral.iter().map(move |it| row(project, it)));
+    Panel::new(
+        "ephemeral",
+        "Ephemeral environments",
+        &["Project", "Pull request", "Status", "Roots", "Commit", "Expires", "Approved by"],
+        rows,
+    )
+    .open(Tone::Plain)
+}
+
+fn holdings(estate: &Estate) -> [Panel; 3] {
+    let inventories = || estate.projects.iter().filter_map(|project| Some((project, project.inventory.as_ref()?)));
+    let mut types = BTreeMap::<_, u64>::new();
+    inventories().flat_map(|(_, it)| &it.types).for_each(|it| *types.entry(&it.r#type).or_default() += it.count);
+    let mut types: Vec<_> = types.into_iter().collect();
+    types.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    let most = types.first().map_or(1, |(_, count)| *count) as f64;
+    let types =
+        types.into_iter().map(|(name, count)| vec![code(name), Cell::Bar(count as f64 / most, number(count).words())]);
+    let roots = inventories().flat_map(|(project, it)| it.roots.iter().map(move |root| (project, root)));
+    let resources = roots.flat_map(|(project, root)| {
+        root.resources.iter().map(|it| {
+            vec![
+                text(&project.project),
+                code(&root.root),
+                code(&it.address),
+                Cell::link("history", it.history.as_ref()),
+            ]
+        })
+    });
+    let states = estate
+        .projects
+        .iter()
+        .flat_map(|project| project.states.iter().map(move |state| (project, state)))
+        .map(|(project, it)| {
+            let versions = it
+                .versions
+                .iter()
+                .map(|it| linked(&format!("{} ({})", it.version_id, time(&it.finished).words()), it.report.as_ref()));
+            let versions = versions
+                .chain([Cell::text(it.versions_left_out.then_some("and earlier ones")), Cell::text(it.note.as_ref())]);
+            vec![
+                text(&project.project),
+                code(&it.root),
+                Cell::code(it.location.as_ref()),
+                Cell::Several(versions.collect()),
+            ]
+        });
+    [
+        Panel::new("types", "Resources by type", &["Type", "Count"], types).open(Tone::Plain),
+        Panel::new("resources", "Resources", &["Project", "Root", "Address", "Changes"], resources),
+        Panel::new("states", "State versions", &["Project", "Root", "State", "Versions, newest first"], states),
+    ]
+}
+
+fn graph(graph: &RootGraph, estate: &Estate) -> Panel {
+    let label = |it: &RootName| match it.project.rsplit('/').next().filter(|_| estate.projects.len() > 1) {
+        Some(last) if estate.projects.iter().filter(|other| other.project.ends_with(last)).count() == 1 => {
+            format!("{last}: {}", it.root)
+        }
+        Some(_) => format!("{}: {}", it.project, it.root),
+        None => it.root.clone(),
+    };
+    let pairs: Vec<_> = graph.edges.iter().map(|edge| (label(&edge.from), label(&edge.to))).collect();
+    let mut nodes = BTreeMap::<&String, (usize, Vec<&String>)>::new();
+    for (from, to) in &pairs {
+        nodes.entry(from).or_default();
+        nodes.entry(to).or_default().1.push(from);
+    }
+    // Projects can read each other in a circle, so the rounds are counted.
+    for (from, to) in (0..MAX_COLUMNS).flat_map(|_| &pairs) {
+        let column = nodes[from].0 + 1;
+        nodes.entry(to).and_modify(|node| node.0 = node.0.max(column.min(MAX_COLUMNS - 1)));
+    }
+    let total = nodes.len();
+    let figures = nodes.into_iter().map(|(name, (column, reads))| Figure { column, name, class: "planned", reads });
+    let drawing = Drawing::new(figures.collect(), 30);
+    let left_out = Some(total - drawing.boxes.len())
+        .filter(|left| *left > 0)
+        .map(|left| format!(" {} did not fit.", count(left as u64, "root")));
+    let note = format!(
+        "An arrow leads from a root to one that reads its state or follows it.{}",
+        left_out.unwrap_or_default()
+    );
+    let rows = pairs.iter().map(|(from, to)| vec![code(to), code(from)]);
+    Panel {
+        drawing: Some(drawing),
+        ..Panel::new("graph", "Dependency graph", &["Root", "Reads"], rows).open(Tone::Plain).noting(&note)
+    }
+}

@@ -1,0 +1,68 @@
+//! What differs in wording from one input format to the next.
+
+pub mod openvox;
+mod terraform;
+
+use terragucci_model::index::ReportIndex;
+use terragucci_model::schema::{InputFormat, Report, Run};
+
+use crate::outline::{Section, Tally};
+
+/// The words of one input format, and the parts of an outline that only it has.
+pub struct Vocabulary {
+    /// What a root is called.
+    pub root: &'static str,
+    /// The same at the start of a heading.
+    pub root_title: &'static str,
+    /// What all the roots together are called.
+    pub whole: &'static str,
+    /// As in "destroy x *in* prod".
+    pub in_root: &'static str,
+    pub destroy_verb: &'static str,
+    pub destroy_noun: &'static str,
+    pub destroying: &'static str,
+    /// "2 destroys or replacements".
+    pub destroys_counted: fn(u64) -> String,
+    /// The headline of a run that has changes, none of them alarming.
+    pub all_clear: &'static str,
+    pub destroys_title: &'static str,
+    /// In a comparison.
+    pub new_destroys_title: &'static str,
+    pub gone_destroys_title: &'static str,
+    /// What the placeholders for a root's names stand for.
+    pub legend: &'static str,
+    /// What an empty search box shows.
+    pub search_example: &'static str,
+    /// What the note and the viewer call a run, where its stage does not say it.
+    pub run_names: Option<RunNames>,
+
+    /// The sections that open a note.
+    pub failures: fn(&ReportIndex<'_>) -> Vec<Section>,
+    /// Those that follow the destroys.
+    pub cautions: fn(&ReportIndex<'_>) -> Vec<Section>,
+    /// Those that end a note.
+    pub appendix: fn(&Report) -> Vec<Section>,
+    /// More things for the headline to count, each with its noun.
+    pub headline_counts: fn(&Report) -> Vec<(usize, &'static str)>,
+    /// A paragraph under the headline.
+    pub lead: fn(&Report) -> Option<String>,
+    /// Totals in the place of the counts of actions.
+    pub tallies: fn(&Report) -> Option<Vec<Tally>>,
+}
+
+pub struct RunNames {
+    pub in_note: &'static str,
+    pub in_viewer: &'static str,
+}
+
+pub fn vocabulary(run: &Run) -> &'static Vocabulary {
+    match run.format() {
+        InputFormat::Terraform => &terraform::VOCABULARY,
+        InputFormat::Puppet => &openvox::VOCABULARY,
+    }
+}
+
+/// What the groups of a report count.
+pub fn unit_noun(index: &ReportIndex<'_>) -> &'static str {
+    if index.has_roots_as_units() { vocabulary(&index.report.run).root } else { "instance" }
+}

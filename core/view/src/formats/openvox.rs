@@ -1,0 +1,165 @@
+//! The words for the runs of OpenVox and Puppet hosts, and the sections that only a report on them has.
+
+use terragucci_model::buckets::bucketed;
+use terragucci_model::index::ReportIndex;
+use terragucci_model::names::with_host_placeholder;
+use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, HostRun, Report, Root};
+use terragucci_model::text::{clipped, counted, grouped_digits};
+
+use super::{RunNames, Vocabulary};
+use crate::outline::{Line, Paragraph, Rich, Section, Tally, Tone};
+
+pub(super) const VOCABULARY: Vocabulary = Vocabulary {
+    root: "host",
+    root_title: "Host",
+    whole: "fleet",
+    in_root: "on",
+    destroy_verb: "remove",
+    destroy_noun: "removal",
+    destroying: "removing",
+    destroys_counted: |count| format!("{} removed or replaced", counted(count as usize, "resource")),
+    all_clear: "No failures or removals",
+    destroys_title: "Removed and replaced resources",
+    new_destroys_title: "New removals",
+    gone_destroys_title: "Only in the old report",
+    legend: "‹host› is each host's own name, and ‹name› its first label.",
+    search_example: "Search: is:failed type:File host:web* -attr:content",
+    run_names: Some(RunNames { in_note: "report on the runs", in_viewer: "Puppet runs" }),
+    failures,
+    cautions,
+    appendix: |report| report.openvox.iter().flat_map(overview).collect(),
+    headline_counts,
+    lead: |report| runs_sentences(report.openvox.as_ref()?),
+    tallies: |report| Some(report.openvox.as_ref()?.hosts.iter().map(tally).collect()),
+};
+
+fn failures(index: &ReportIndex<'_>) -> Vec<Section> {
+    let is_cached = |root: &Root| root.host_outcome() == HostOutcome::CachedCatalog;
+    vec![
+        Section::vital("Failed hosts, the most common error first", Tone::Danger, errors(index, Root::is_failed)),
+        Section::vital("Ran on a cached catalog", Tone::Caution, errors(index, is_cached)),
+    ]
+}
+
+fn cautions(index: &ReportIndex<'_>) -> Vec<Section> {
+    let corrected = hosts_with(index, |run| run.outcome == HostOutcome::Corrective);
+    let failed_earlier = hosts_with(index, |run| run.merged_failures > 0);
+    vec![
+        Section::vital("Corrected drift", Tone::Caution, corrected),
+        Section::vital("Failed in an earlier run of the window", Tone::Caution, failed_earlier),
+    ]
+}
+
+fn headline_counts(report: &Report) -> Vec<(usize, &'static str)> {
+    let hosts = |outcome| report.roots.iter().filter(|root| root.host_outcome() == outcome).count();
+    vec![(hosts(HostOutcome::CachedCatalog), "cached catalog"), (hosts(HostOutcome::Corrective), "corrected host")]
+}
+
+fn tally(hosts: &HostCount) -> Tally {
+    Tally { count: hosts.count, words: hosts.outcome.phrase().into(), term: outcome_term(&hosts.outcome) }
+}
+
+/// The query that finds the hosts with an outcome.
+fn outcome_term(outcome: &HostOutcome) -> &'static str {
+    match outcome {
+        HostOutcome::Missing => "is:missing",
+        HostOutcome::CompileFailed => "is:compile-failed",
+        HostOutcome::Failed => "is:failed",
+        HostOutcome::CachedCatalog => "is:cached-catalog",
+        HostOutcome::Corrective => "is:corrective",
+        HostOutcome::Changed => "is:changed",
+        HostOutcome::Pending => "is:pending",
+        HostOutcome::Skipped => "is:skipped",
+        HostOutcome::Unchanged => "is:unchanged",
+        HostOutcome::Other(_) => "",
+    }
+}
+
+fn cause(root: &Root) -> &str {
+    root.error.as_deref().unwrap_or(match root.openvox.as_ref().and_then(|run| run.cached_catalog_status.as_deref()) {
+        Some("explicitly_requested") => "as the agent was told to",
+        _ => "no new catalog could be had",
+    })
+}
+
+/// The hosts that pass `test` by their error, the most common first.
+fn errors(index: &ReportIndex<'_>, test: fn(&Root) -> bool) -> Vec<Paragraph> {
+    let hosts = index.report.roots.iter().filter(|root| test(root));
+    let mut errors = bucketed(hosts.map(|root| (with_host_placeholder(cause(root), &root.path), root)));
+    errors.sort_by_key(|(_, hosts)| std::cmp::Reverse(hosts.len()));
+    let paragraph = |(error, hosts): (String, Vec<&Root>)| {
+        let error = if let [only] = hosts[..] { cause(only) } else { &error };
+        let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
+        let text =
+            Rich::default().strong(counted(hosts.len(), "host")).words(" (").units(hosts.iter().map(|root| &root.path));
+        let detail = crate::lines::message_lines(rest);
+        Paragraph { detail, ..Paragraph::item(text.words("): ").quote(clipped(first, 400)), hosts.len()) }
+    };
+    errors.into_iter().map(paragraph).collect()
+}
+
+/// The hosts whose run passes `test`.
+fn hosts_with(index: &ReportIndex<'_>, test: fn(&HostRun) -> bool) -> Vec<Paragraph> {
+    let hosts: Vec<_> = index
+        .report
+        .roots
+        .iter()
+        .filter(|root| root.openvox.as_ref().is_some_and(test))
+        .map(|root| &root.path)
+        .collect();
+    (!hosts.is_empty())
+        .then(|| Paragraph::item(Rich::default().units(hosts.iter().copied()), hosts.len()))
+        .into_iter()
+        .collect()
+}
+
+/// Which runs were taken in, and their totals, which PuppetDB may leave out.
+fn runs_sentences(fleet: &Fleet) -> Option<String> {
+    let all = &fleet.resources;
+    let counts =
+        [(all.changed, "changed"), (all.failed, "failed"), (all.skipped, "skipped"), (all.out_of_sync, "out of sync")];
+    let counts = counts.map(|(count, words)| format!("{} {words}", grouped_digits(count)));
+    let sentences = [
+        fleet.since.as_ref().map(|since| format!("All runs since {since} are taken in.")),
+        (!fleet.left_out.is_empty())
+            .then(|| format!("That leaves out {} with no run since then.", counted(fleet.left_out.len(), "host"))),
+        (all.total > 0).then(|| {
+            format!("Of {} in the newest runs, {}.", counted(all.total as usize, "resource"), counts.join(", "))
+        }),
+    ];
+    Some(sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
+}
+
+/// `manifests/init.pp:12`.
+pub fn declared_at(events: &DeclaredEvents) -> Option<String> {
+    events.file.as_ref().map(|file| events.line.map_or(file.clone(), |line| format!("{file}:{line}")))
+}
+
+fn overview(fleet: &Fleet) -> [Section; 2] {
+    let class = |(class, events): (&Option<String>, Vec<&DeclaredEvents>)| {
+        let line = |events: &&DeclaredEvents| {
+            let place = declared_at(events).map(|place| format!("  # {place}")).unwrap_or_default();
+            Line {
+                sign: " ",
+                text: format!(
+                    "{}: {} on {}{place}",
+                    events.address,
+                    events.outcome,
+                    counted(events.hosts as usize, "host")
+                ),
+            }
+        };
+        let name = class.as_ref().map_or(Rich::default().words("in no class"), |class| Rich::default().code(class));
+        Paragraph { detail: events.iter().map(line).collect(), ..Paragraph::item(name, events.len()) }
+    };
+    let classes = bucketed(fleet.events.iter().map(|events| (&events.class, events))).into_iter().map(class).collect();
+    let time = |time: &terragucci_model::schema::TimeSpent| {
+        Paragraph::item(Rich::default().code(&time.name).words(format!(": {:.2} s", time.seconds)), 1)
+    };
+    let times = fleet.times.iter().take(5).map(time).collect();
+    [("Events by class", classes), ("Where the time went, over all hosts", times)].map(|(title, paragraphs)| Section {
+        title: title.into(),
+        paragraphs,
+        ..Section::default()
+    })
+}

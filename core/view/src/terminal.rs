@@ -1,0 +1,95 @@
+//! An outline as plain or coloured text. No character of an input can move the cursor or start a CI command.
+
+use terragucci_model::text::{grouped_digits, listed, visible};
+
+use crate::outline::{Line, Outline, Rich, Span, Tone};
+
+/// How text is meant to be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Style {
+    colour: bool,
+    /// The most names in one list.
+    names: usize,
+    /// The most lines of one diff.
+    lines: usize,
+}
+
+impl Style {
+    /// Everything, without colour.
+    pub const FILE: Self = Self { colour: false, names: usize::MAX, lines: usize::MAX };
+    /// Everything, with ANSI colours.
+    pub const COLOUR: Self = Self { colour: true, ..Self::FILE };
+
+    /// Long lists of names and long diffs are shortened. Destroys and failures are still named, every one.
+    #[must_use]
+    pub const fn brief(self) -> Self {
+        Self { names: 20, lines: 200, ..self }
+    }
+
+    fn paint(self, code: &str, text: &str) -> String {
+        if self.colour && !code.is_empty() { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_owned() }
+    }
+
+    fn inline(self, rich: &Rich, tone: Tone) -> String {
+        let span = |span: &Span| match span {
+            Span::Words(words) => words.clone(),
+            Span::Strong(words) => self.paint(emphasis(tone), words),
+            Span::Code(text) => self.paint("36", &visible(text)),
+            Span::Quote(text) => visible(text).into_owned(),
+            Span::Units(units) => listed(units.iter().map(|unit| visible(unit)), self.names),
+            Span::Group { label, .. } => format!("group {label}"),
+        };
+        rich.0.iter().map(span).collect()
+    }
+
+    fn line(self, line: &Line) -> String {
+        let colour = match line.sign {
+            "+" => "32",
+            "-" | "-/+" | "+/-" | "unreadable" => "31",
+            "~" | "!" | "forget" => "33",
+            "#" => "2",
+            _ => "",
+        };
+        self.paint(colour, format!("{} {}", line.sign, visible(&line.text)).trim_end())
+    }
+}
+
+fn emphasis(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Good => "1;32",
+        Tone::Plain => "1",
+        Tone::Caution => "1;33",
+        Tone::Danger => "1;31",
+    }
+}
+
+pub fn text(outline: &Outline, style: Style) -> String {
+    let mut out = String::new();
+    let mut push = |margin: &str, text: &str| {
+        // CI runners obey a log line that starts with `::`, and `##[` anywhere in one.
+        let guard = if text.trim_start().starts_with("::") { "\\" } else { "" };
+        out.extend([if text.is_empty() { "" } else { margin }, guard, &text.replace("##[", "##\\["), "\n"]);
+    };
+    outline.lead.iter().for_each(|lead| push("", &style.inline(lead, outline.tone)));
+    for section in &outline.sections {
+        if section.paragraphs.first().is_some_and(|paragraph| paragraph.heading.is_none()) {
+            push("", "");
+            let title = format!("{} ({})", section.title, grouped_digits(section.count() as u64));
+            push("", &style.paint(emphasis(section.tone), &title));
+        }
+        for paragraph in &section.paragraphs {
+            if let Some(heading) = &paragraph.heading {
+                push("", "");
+                push("", &style.paint("1", &style.inline(heading, Tone::Plain)));
+            }
+            if !paragraph.text.0.is_empty() {
+                push("  ", &style.inline(&paragraph.text, section.tone));
+            }
+            paragraph.detail.iter().take(style.lines).for_each(|line| push("    ", &style.line(line)));
+            if let Some(more @ 1..) = paragraph.detail.len().checked_sub(style.lines) {
+                push("    ", &format!("… and {} more lines", grouped_digits(more as u64)));
+            }
+        }
+    }
+    out
+}

@@ -1,0 +1,161 @@
+//! The words for the parts of a change.
+
+use std::borrow::Cow;
+
+use terragucci_model::schema::{Action, Entry, Json, Leaf, LeafNote, MARKER, Op, Remark, Subject};
+use terragucci_model::text::clipped;
+
+const HIDDEN: &str = "(sensitive)";
+
+/// What the two sides of a difference are called.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Sides {
+    /// Said of what only the new side does.
+    pub added: &'static str,
+    pub dropped: &'static str,
+    /// Goes before the old side's value.
+    pub instead: &'static str,
+    /// Goes after a remark that the old side lacks.
+    unlike: &'static str,
+}
+
+impl Sides {
+    pub const NEAR_MISS: Self =
+        Self { added: "only here", dropped: "not here", instead: "not", unlike: "unlike its peers" };
+    pub const COMPARISON: Self = Self { added: "new", dropped: "dropped", instead: "was", unlike: "unlike before" };
+
+    /// How the entry `new` as a whole stands to its counterpart.
+    pub fn relation(self, old: Option<&Entry>, new: &Entry) -> Option<String> {
+        match old {
+            None => Some(self.added.to_owned()),
+            Some(old) if verb(old) != verb(new) => Some(format!("{}: {}", self.instead, verb(old))),
+            Some(old) if old.remarks == new.remarks => None,
+            Some(old) if old.remarks.is_empty() => Some(self.unlike.to_owned()),
+            Some(old) => Some(format!("{}: {}", self.instead, remarks_words(&old.remarks))),
+        }
+    }
+}
+
+/// What starts an entry's line. Only a removal starts with `-`.
+pub fn sign(entry: &Entry) -> &'static str {
+    match (&entry.subject, &entry.action) {
+        (Subject::Resource | Subject::Event | Subject::Output, Action::Create) => "+",
+        (Subject::Resource | Subject::Event | Subject::Output, Action::Update) => "~",
+        (Subject::Resource | Subject::Event | Subject::Output, Action::Delete) => "-",
+        (Subject::Resource, Action::Replace) if entry.remarks.contains(&Remark::CreatedFirst) => "+/-",
+        (Subject::Resource | Subject::Event, Action::Replace) => "-/+",
+        (Subject::Resource, Action::Read) => "<=",
+        _ => verb(entry),
+    }
+}
+
+pub fn verb(entry: &Entry) -> &'static str {
+    match (&entry.subject, &entry.action) {
+        (Subject::Invocation, _) => "invoke",
+        (Subject::Deferred, _) => "defer",
+        (Subject::Hole, _) => "unreadable",
+        (Subject::Skip, _) => "skip",
+        (Subject::Run, _) => "host",
+        (Subject::Event, Action::Read) => "audit",
+        (Subject::Output | Subject::Event, Action::Delete) => "remove",
+        (_, Action::Create) => "create",
+        (_, Action::Update) => "update",
+        (_, Action::Replace) => "replace",
+        (_, Action::Delete) => "destroy",
+        (_, Action::Read) => "read",
+        (_, Action::Forget) => "forget",
+        _ if entry.remarks.iter().any(|remark| matches!(remark, Remark::Imported | Remark::ImportedFrom(_))) => {
+            "import"
+        }
+        _ if entry.remarks.iter().any(|remark| matches!(remark, Remark::MovedFrom(_))) => "move",
+        (_, Action::NoOp) => "keep",
+        _ => "change",
+    }
+}
+
+pub fn remark_words(remark: &Remark) -> String {
+    remark.to_string()
+}
+
+pub(crate) fn remarks_words(remarks: &[Remark]) -> String {
+    remarks.iter().map(remark_words).collect::<Vec<_>>().join("; ")
+}
+
+pub fn leaf_sign(leaf: &Leaf) -> &'static str {
+    match leaf.op {
+        Op::Add => "+",
+        Op::Remove => "-",
+        _ => "~",
+    }
+}
+
+pub fn leaf_label(leaf: &Leaf) -> String {
+    leaf.line.map_or_else(|| leaf.path.clone(), |line| format!("{} line {line}", leaf.path))
+}
+
+fn shown(value: &Json) -> Cow<'_, str> {
+    let text = value.as_json();
+    if text.contains(MARKER) { text.replace(MARKER, HIDDEN).into() } else { text.into() }
+}
+
+pub fn old_value(leaf: &Leaf) -> Option<Cow<'_, str>> {
+    match &leaf.before {
+        Some(before) => Some(shown(before)),
+        None => (leaf.sensitive && leaf.op != Op::Add).then_some(HIDDEN.into()),
+    }
+}
+
+pub fn new_value(leaf: &Leaf) -> Option<Cow<'_, str>> {
+    match &leaf.after {
+        _ if leaf.unknown => Some("(known after apply)".into()),
+        Some(after) => Some(shown(after)),
+        None => (leaf.sensitive && leaf.op != Op::Remove).then_some(HIDDEN.into()),
+    }
+}
+
+pub fn leaf_remarks(leaf: &Leaf) -> Vec<&'static str> {
+    let note = leaf.note.as_ref().map(|note| match note {
+        LeafNote::Order if leaf.before == leaf.after => "moved",
+        LeafNote::Order => "order only",
+        LeafNote::Whitespace => "white space only",
+        LeafNote::LineEnds => "line ends only",
+        LeafNote::Formatting => "the same JSON, written differently",
+        LeafNote::Marking => "only its sensitive mark changes",
+        LeafNote::TooLarge => "too large to align, so shown whole",
+        LeafNote::Other(_) => "see the report's JSON",
+    });
+    let hides_change = leaf.sensitive && leaf.op == Op::Change && !leaf.unknown && leaf.before == leaf.after;
+    let note = note.or(hides_change.then_some("a hidden value changes"));
+    leaf.forces_replacement.then_some("forces replacement").into_iter().chain(note).collect()
+}
+
+/// Two texts cut to about `limit` characters each, around the first place where they differ.
+pub fn contrast(a: &str, b: &str, limit: usize) -> [String; 2] {
+    let common = a.chars().zip(b.chars()).take_while(|(x, y)| x == y).count();
+    let is_long = a.chars().nth(limit).or(b.chars().nth(limit)).is_some();
+    let skipped = if is_long && a != b { common.saturating_sub(limit / 4) } else { 0 };
+    [a, b].map(|text| {
+        let start = text.char_indices().nth(skipped).map_or(text.len(), |(at, _)| at);
+        format!("{}{}", if skipped > 0 { "…" } else { "" }, clipped(&text[start..], limit))
+    })
+}
+
+/// What a root's folded `drift` holds. In a report on drift, real drift is the changes.
+pub fn drift_title(report: &terragucci_model::schema::Report) -> &'static str {
+    if report.run.stage == terragucci_model::schema::Stage::Drift {
+        "Not drift: only null against empty"
+    } else {
+        "Changed outside Terraform"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_keeps_the_difference() {
+        let [a, b] = contrast(&format!("{}1{}", "é".repeat(500), "y".repeat(500)), &format!("{}2", "é".repeat(500)), 8);
+        assert_eq!([a, b], ["…éé1yyyyy…", "…éé2"]);
+    }
+}
