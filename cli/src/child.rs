@@ -5,19 +5,11 @@ use std::ffi::{OsStr, OsString};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
+use crate::forge;
 use crate::settings::DIGEST_KEY;
 
 /// These are withheld under any other name too.
 const OURS: [&str; 3] = [DIGEST_KEY, "TG_TOKEN", "TG_MERGE_TOKEN"];
-const FORGE_TOKENS: [&str; 7] = [
-    "GITHUB_TOKEN",
-    "GH_TOKEN",
-    "GITLAB_TOKEN",
-    "CI_JOB_TOKEN",
-    "FORGEJO_TOKEN",
-    "GITEA_TOKEN",
-    "ACTIONS_RUNTIME_TOKEN",
-];
 
 /// The names and values of the variables that children do not get.
 pub static WITHHELD: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| {
@@ -25,7 +17,7 @@ pub static WITHHELD: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| {
     // A name with `TF_` is the user's way to hand a token to the binary, as GitLab's state backend needs.
     let is_copy = |name: &OsStr, value| ours.contains(value) && !name.as_encoded_bytes().starts_with(b"TF_");
     let variables: Vec<_> = env::vars_os().collect();
-    let is_withheld = |name: &OsString| OURS.iter().chain(&FORGE_TOKENS).any(|listed| name == listed);
+    let is_withheld = |name: &OsString| OURS.into_iter().chain(forge::token_variables()).any(|listed| name == listed);
     variables.iter().filter(|(name, value)| is_withheld(name) || is_copy(name, value)).cloned().collect()
 });
 

@@ -25,7 +25,9 @@ pub fn discover(arguments: &[OsString]) -> crate::Result<Found> {
     let mut found = Found::default();
     let arguments: Vec<_> = arguments.iter().map(|argument| split_name(argument)).collect();
     if arguments.iter().filter(|(_, path)| path == Path::new("-")).count() > 1 {
-        return Err(Error::io("standard input is given twice").with_hint("give `-` once, or save each plan to a file"));
+        return Err(
+            Error::usage("standard input is given twice").with_hint("give `-` once, or save each plan to a file")
+        );
     }
     for (name, path) in &arguments {
         if path == Path::new("-") {

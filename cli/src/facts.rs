@@ -1,144 +1,49 @@
-//! Where and when a run happens, from the forge's variables and from git.
+//! Which repository, commit and pull request a run is of: from flags, else from the CI, else from git.
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use terragucci_core::ForgeKind;
-use terragucci_model::Error;
 use terragucci_model::schema::Run;
 
-use crate::Result;
+use crate::forge::CiEnvironment;
 use crate::settings::variable;
 
-/// Now, or `SOURCE_DATE_EPOCH` for output that repeats byte for byte.
-pub fn now() -> Result<String> {
-    let fixed = |seconds: String| {
-        seconds.trim().parse().ok().and_then(|seconds| Timestamp::from_second(seconds).ok()).ok_or_else(|| {
-            Error::io("SOURCE_DATE_EPOCH is not a time").with_hint("set it to the seconds since 1970, or unset it")
-        })
-    };
-    Ok(format!("{:.3}", variable("SOURCE_DATE_EPOCH").map_or_else(|| Ok(Timestamp::now()), fixed)?))
-}
-
-/// Milliseconds since 1970. The ledger is ordered by its times, so nothing may fix this clock.
-pub fn clock() -> i64 {
-    Timestamp::now().as_millisecond()
-}
-
-/// The time that `--since` means: one with an offset, a date in UTC, or a duration before `now`.
-pub fn since(when: &str, now: &str) -> Result<String> {
-    let date = || when.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::UTC).ok();
-    let ago = || {
-        now.parse::<Timestamp>()
-            .ok()?
-            .to_zoned_datetime(TimeZone::UTC)
-            .checked_sub(when.parse::<jiff::Span>().ok()?.abs())
-            .ok()
-    };
-    let time = when.parse::<Timestamp>().ok().or_else(|| date().or_else(ago).map(|time| time.timestamp()));
-    let hint = "give a duration such as 30m, 2h or 1d, or a time such as 2026-03-02T09:00Z";
-    time.map(|time| time.to_string()).ok_or_else(|| Error::io("--since is not a time").with_hint(hint))
-}
-
-pub fn forge(configured: Option<ForgeKind>) -> ForgeKind {
-    let is_forgejo =
-        ["FORGEJO_ACTIONS", "GITEA_ACTIONS"].iter().any(|name| variable(name).is_some_and(|value| value == "true"));
-    configured.unwrap_or(match () {
-        () if is_forgejo => ForgeKind::Forgejo,
-        () if variable("GITHUB_REPOSITORY").is_none() && variable("CI_PROJECT_PATH").is_some() => ForgeKind::GitLab,
-        () => ForgeKind::GitHub,
-    })
-}
-
-/// `given` is the flag, which wins. The name is the same whichever forge a config chooses.
+/// The repository as `host/path`. `given` is the flag, which wins.
 pub fn project(given: Option<&str>) -> String {
-    let of_job = || {
-        let mut run = Run::default();
-        github(&mut run, ForgeKind::GitHub).or_else(|| gitlab(&mut run)).map(|_| run.project)
-    };
-    given.map(String::from).or_else(of_job).unwrap_or_else(local_project)
+    given.or_else(|| CiEnvironment::get().project()).map_or_else(local_project, String::from)
 }
 
 /// `project` and `commit` are the flags, which win.
 pub fn run(forge: ForgeKind, project: Option<&str>, commit: Option<&str>) -> Run {
+    let repository = CiEnvironment::get().repository(forge);
+    let commit = commit
+        .map(String::from)
+        .or_else(|| variable("TG_SHA"))
+        .or_else(|| repository?.commit.clone())
+        .or_else(|| git(&["rev-parse", "--verify", "--quiet", "HEAD"]));
     let mut run = Run::default();
-    let links = github(&mut run, forge).or_else(|| gitlab(&mut run));
     run.project = self::project(project);
-    let commit =
-        commit.map(String::from).or_else(|| variable("TG_SHA")).or_else(|| variable(links.as_ref()?.commit_variable));
-    let commit = commit.or_else(|| git(&["rev-parse", "--verify", "--quiet", "HEAD"]));
-    run.pull_request =
-        variable("TG_PR").or(run.pull_request.take()).filter(|number| number.bytes().all(|byte| byte.is_ascii_digit()));
-    if let Some(links) = links {
-        run.commit_url = commit.as_ref().map(|commit| format!("{}/{commit}", links.commits));
-        run.pull_request_url = run.pull_request.as_ref().map(|number| format!("{}/{number}", links.requests));
+    run.pull_request = variable("TG_PR")
+        .or_else(|| repository?.pull_request.clone())
+        .filter(|number| number.bytes().all(|byte| byte.is_ascii_digit()));
+    if let Some(repository) = repository {
+        run.base.clone_from(&repository.target_branch);
+        run.job_url.clone_from(&repository.job_url);
+        run.commit_url = commit.as_deref().map(|commit| repository.commit_url(commit));
+        run.pull_request_url = run.pull_request.as_deref().map(|number| repository.pull_request_url(number));
     }
     run.commit = commit.unwrap_or_else(|| "unknown".into());
     run
 }
 
-/// Who runs this, as far as the environment says.
-pub fn actor() -> Option<String> {
-    ["GITHUB_ACTOR", "GITLAB_USER_LOGIN", "USER"].into_iter().find_map(variable)
-}
-
-/// For a run whose pull request only the forge could name.
+/// Names the pull request of a run whose job does not name it, such as an apply after the merge.
+#[cfg(unix)]
 pub fn set_pull_request(run: &mut Run, forge: ForgeKind, number: u64) {
-    let links = github(&mut Run::default(), forge).or_else(|| gitlab(&mut Run::default()));
-    (run.pull_request, run.pull_request_url) =
-        (Some(number.to_string()), links.map(|it| format!("{}/{number}", it.requests)));
+    let number = number.to_string();
+    run.pull_request_url =
+        CiEnvironment::get().repository(forge).map(|repository| repository.pull_request_url(&number));
+    run.pull_request = Some(number);
 }
 
-/// A text of the event that started a GitHub or Forgejo job, by its JSON pointer.
-#[cfg(unix)]
-pub fn of_event(pointer: &str) -> Option<String> {
-    let event: serde_json::Value = serde_json::from_slice(&std::fs::read(variable("GITHUB_EVENT_PATH")?).ok()?).ok()?;
-    event.pointer(pointer)?.as_str().map(String::from)
-}
-
-/// A pull request's job may run on a merge that the forge made for it. Reviews are of the head behind that.
-#[cfg(unix)]
-pub fn head_behind(commit: &str) -> String {
-    let is_of_job =
-        ["GITHUB_SHA", "CI_COMMIT_SHA"].into_iter().any(|name| variable(name).is_some_and(|own| own == commit));
-    let head = of_event("/pull_request/head/sha").or_else(|| variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"));
-    head.filter(|_| is_of_job).unwrap_or_else(|| commit.into())
-}
-
-struct Links {
-    commits: String,
-    requests: String,
-    commit_variable: &'static str,
-}
-
-fn github(run: &mut Run, forge: ForgeKind) -> Option<Links> {
-    let repository = variable("GITHUB_REPOSITORY")?;
-    let server = variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".into());
-    let web = format!("{}/{repository}", server.trim_end_matches('/'));
-    run.project = format!("{}/{repository}", server.rsplit("://").next()?.split('/').next()?);
-    run.base = variable("GITHUB_BASE_REF");
-    run.job_url = variable("GITHUB_RUN_ID").map(|id| format!("{web}/actions/runs/{id}"));
-    run.pull_request =
-        variable("GITHUB_REF").and_then(|name| Some(name.strip_prefix("refs/pull/")?.split('/').next()?.into()));
-    let requests = format!("{web}/{}", if forge == ForgeKind::Forgejo { "pulls" } else { "pull" });
-    Some(Links { commits: format!("{web}/commit"), requests, commit_variable: "GITHUB_SHA" })
-}
-
-fn gitlab(run: &mut Run) -> Option<Links> {
-    let path = variable("CI_PROJECT_PATH")?;
-    let host = variable("CI_SERVER_HOST").unwrap_or_else(|| "gitlab.com".into());
-    let server = variable("CI_SERVER_URL").unwrap_or_else(|| format!("https://{host}"));
-    let web = variable("CI_PROJECT_URL").unwrap_or_else(|| format!("{}/{path}", server.trim_end_matches('/')));
-    run.project = format!("{host}/{path}");
-    run.base = variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
-    run.job_url = variable("CI_JOB_URL");
-    run.pull_request = variable("CI_MERGE_REQUEST_IID");
-    Some(Links {
-        commits: format!("{web}/-/commit"),
-        requests: format!("{web}/-/merge_requests"),
-        commit_variable: "CI_COMMIT_SHA",
-    })
-}
-
+/// What git prints in the current folder. `None` if it fails or prints nothing.
 pub fn git(args: &[&str]) -> Option<String> {
     let output = crate::child::command("git").args(args).output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).trim().to_owned()).filter(|text| !text.is_empty())

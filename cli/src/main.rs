@@ -4,14 +4,15 @@ mod args;
 #[cfg(unix)]
 mod bucket;
 mod child;
+mod clock;
 mod commands;
 mod console;
 mod discover;
 mod facts;
-#[cfg(unix)]
+#[cfg_attr(not(unix), allow(dead_code, unused_imports, reason = "there, only the CI's variables are read"))]
 mod forge;
 mod host;
-#[cfg(unix)]
+#[cfg_attr(not(unix), allow(dead_code, reason = "only the stages make requests"))]
 mod http;
 #[cfg(unix)]
 mod ledger;

@@ -27,7 +27,7 @@ pub fn convert(plan: &Path, configured: Option<&str>) -> Option<Result<Vec<u8>>>
         }
     }
     // What the binary printed may quote the configuration, so it is not repeated.
-    let error = Error::io(format!("this is a saved binary plan, and {} could not read it", refused.join(" and ")));
+    let error = Error::input(format!("this is a saved binary plan, and {} could not read it", refused.join(" and ")));
     let hint = "in its root, run `init` and then `show -json` on it with the version that wrote it, and give that JSON";
     (!refused.is_empty()).then(|| Err(error.with_hint(hint)))
 }

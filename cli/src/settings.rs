@@ -69,7 +69,7 @@ pub fn find_config() -> Result<Option<PathBuf>> {
         match (found.next(), found.next()) {
             (Some(first), Some(second)) => {
                 let cause = format!("there are two config files, {} and {}", first.display(), second.display());
-                return Err(Error::io(cause).with_hint("remove one, or choose with --config"));
+                return Err(Error::config(cause).with_hint("remove one, or choose with --config"));
             }
             (Some(only), None) => return Ok(Some(only)),
             (None, _) => {}

@@ -18,7 +18,7 @@ pub struct Key {
 /// The file that is `given`, else git's `user.signingkey`.
 pub fn key(given: Option<String>) -> Result<Key> {
     let name = given.or_else(|| facts::git(&["config", "--get", "user.signingkey"])).ok_or_else(|| {
-        Error::io("this must be signed, and there is no key")
+        Error::usage("this must be signed, and there is no key")
             .with_hint("give --sign KEY_FILE, or set git's user.signingkey")
     })?;
     if let Some(text) = name.strip_prefix("key::").or(name.starts_with("ssh-ed25519 ").then_some(&name)) {

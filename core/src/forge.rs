@@ -9,7 +9,7 @@ pub enum ForgeKind {
 }
 
 impl ForgeKind {
-    /// Each by its name in the config, in flags and in the npm package.
+    /// Every forge, with the name that the config, the `--forge` flag and the npm package use for it.
     pub const NAMES: [(&str, Self); 3] =
         [("github", Self::GitHub), ("gitlab", Self::GitLab), ("forgejo", Self::Forgejo)];
 

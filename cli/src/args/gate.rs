@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use terragucci_core::GateRule;
+use terragucci_core::{ForgeKind, GateRule};
 use terragucci_pipeline::gate::Mode;
 
-use super::{ForgeArg, OutputArgs, RepositoryArgs};
+use super::{OutputArgs, RepositoryArgs, forge_parser};
 
 pub const APPLY_EXAMPLES: &str = "\
 Examples:
@@ -117,8 +117,8 @@ pub struct PlanNoteArgs {
     #[arg(long, value_name = "N")]
     pub pr: Option<u64>,
     /// Where pull requests live [default: from the config or CI variables]
-    #[arg(long, value_enum)]
-    pub forge: Option<ForgeArg>,
+    #[arg(long, value_parser = forge_parser())]
+    pub forge: Option<ForgeKind>,
     /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,

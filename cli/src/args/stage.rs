@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum, ValueHint};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand, ValueHint};
 use terragucci_core::ForgeKind;
 
 use super::{APPLY_EXAMPLES, ApplyArgs, BucketArgs};
@@ -62,25 +63,14 @@ pub struct RepositoryArgs {
     #[arg(long)]
     pub project: Option<String>,
     /// Where pull requests live [default: from the config or CI variables]
-    #[arg(long, value_enum)]
-    pub forge: Option<ForgeArg>,
+    #[arg(long, value_parser = forge_parser())]
+    pub forge: Option<ForgeKind>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum ForgeArg {
-    Github,
-    Gitlab,
-    Forgejo,
-}
-
-impl From<ForgeArg> for ForgeKind {
-    fn from(forge: ForgeArg) -> Self {
-        match forge {
-            ForgeArg::Github => Self::GitHub,
-            ForgeArg::Gitlab => Self::GitLab,
-            ForgeArg::Forgejo => Self::Forgejo,
-        }
-    }
+/// Takes the names that [`ForgeKind`] knows.
+pub fn forge_parser() -> impl TypedValueParser<Value = ForgeKind> {
+    PossibleValuesParser::new(ForgeKind::NAMES.map(|(name, _)| name))
+        .try_map(|name| ForgeKind::named(&name).ok_or("this is no forge"))
 }
 
 #[derive(Args)]

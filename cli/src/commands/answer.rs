@@ -11,9 +11,10 @@ use terragucci_model::{Error, Query, Report};
 use terragucci_pipeline::gate::{GateName, Request, Rules, seal_time, waiting_requests};
 
 use crate::args::{AnswerArgs, ApproveArgs, OverrideArgs};
+use crate::forge::CiEnvironment;
 use crate::ledger::{Addition, Branch, Snapshot};
 use crate::stage::{find_top, rules};
-use crate::{Exit, Result, console, facts, settings, signing};
+use crate::{Exit, Result, clock, console, facts, settings, signing};
 
 /// The ledger as a person's checkout sees it.
 struct Desk<'a> {
@@ -25,8 +26,9 @@ struct Desk<'a> {
 }
 
 pub fn approve(args: &ApproveArgs) -> Result<Exit> {
-    let unknown =
-        || Error::io(format!("`{}` names no gate", args.gate.join(" "))).with_hint("give `wave-2`, or `ephemeral 17`");
+    let unknown = || {
+        Error::usage(format!("`{}` names no gate", args.gate.join(" "))).with_hint("give `wave-2`, or `ephemeral 17`")
+    };
     let wanted = match &args.gate[..] {
         [] => None,
         [wave] => Some(GateName::wave(wave.trim_start_matches("wave-").parse().map_err(|_| unknown())?)),
@@ -50,7 +52,7 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
         ([only], _) => desk.answer(only, None, args.plan.is_none()),
         ([], Some(digest)) => {
             console::error(
-                &Error::io(format!("nothing waits for an approval of {}", args.exact.as_ref().unwrap_or(digest)))
+                &Error::usage(format!("nothing waits for an approval of {}", args.exact.as_ref().unwrap_or(digest)))
                     .with_hint(others),
             );
             Ok(Exit::Failed)
@@ -59,28 +61,27 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
             let which = wanted.map_or(if all.is_empty() { "nothing waits" } else { "no wave waits" }.into(), |name| {
                 format!("{} does not wait", name.gate)
             });
-            Err(Error::io(format!("{which} for an approval")).with_hint(others))
+            Err(Error::usage(format!("{which} for an approval")).with_hint(others))
         }
-        _ => Err(Error::io("several waves wait, so name one").with_hint(others)),
+        _ => Err(Error::usage("several waves wait, so name one").with_hint(others)),
     }
 }
 
 pub fn r#override(args: &OverrideArgs) -> Result<Exit> {
     if args.reason.trim().is_empty() {
-        return Err(
-            Error::io("--reason is blank").with_hint("say why this plan may break the rule; the audit trail keeps it")
-        );
+        return Err(Error::usage("--reason is blank")
+            .with_hint("say why this plan may break the rule; the audit trail keeps it"));
     }
     let (desk, root) = (Desk::open(&args.answer)?, terragucci_pipeline::paths::resolved(".", &args.root));
     let waiting = desk.waiting(GateName::OVERRIDE);
     let request = waiting.iter().find(|request| request.name.gate == root).ok_or_else(|| {
-        Error::io(format!("no denial of {root} waits for an override"))
+        Error::usage(format!("no denial of {root} waits for an override"))
             .with_hint("`stage tf-apply` records one, if `policy.override` at the base lists someone")
     })?;
     let denying: BTreeSet<_> = request.line.rules.iter().flatten().map(String::as_str).collect();
     if denying != args.rule.iter().map(|rule| rule.trim()).collect() {
         let hint = format!("give --rule {}", console::shell_word(&Vec::from_iter(denying).join(",")));
-        return Err(Error::io(format!("--rule must name exactly the rules that denied {root}")).with_hint(hint));
+        return Err(Error::usage(format!("--rule must name exactly the rules that denied {root}")).with_hint(hint));
     }
     desk.answer(request, Some(args.reason.trim()), true)
 }
@@ -105,7 +106,7 @@ impl<'a> Desk<'a> {
             }
             None => console::warning("the ledger holds no report of these plans, so they cannot be shown here"),
             Some(_) => {
-                return Err(Error::io(format!(
+                return Err(Error::refused(format!(
                     "the ledger's report for {} is not of the plans that wait",
                     request.name.gate
                 ))
@@ -138,10 +139,10 @@ impl<'a> Desk<'a> {
     fn answer(&self, request: &Request, reason: Option<&str>, asks: bool) -> Result<Exit> {
         let (args, gate, verb) =
             (self.args, visible(&request.name.gate), if reason.is_some() { "Override" } else { "Approve" });
-        let actor = args.actor.clone().or_else(facts::actor);
+        let actor = args.actor.clone().or_else(|| CiEnvironment::get().actor());
         let actor = actor.filter(|name| !name.trim().is_empty() && !name.contains(char::is_control));
         let actor = actor
-            .ok_or_else(|| Error::io("it is not known who you are").with_hint("give --actor NAME, on one line"))?;
+            .ok_or_else(|| Error::usage("it is not known who you are").with_hint("give --actor NAME, on one line"))?;
         let signs = args.sign.is_some() || request.needs_seal(&self.rules);
         let key = signs.then(|| signing::key(args.sign.clone().flatten())).transpose()?;
         self.show(request)?;
@@ -153,10 +154,13 @@ impl<'a> Desk<'a> {
             console::print("Nothing was recorded.\n")?;
             return Ok(if args.dry_run { Exit::Done } else { Exit::Failed });
         }
-        let at =
-            if signs { seal_time(facts::clock(), request.not_before) } else { facts::clock().max(request.not_before) };
+        let at = if signs {
+            seal_time(clock::millis(), request.not_before)
+        } else {
+            clock::millis().max(request.not_before)
+        };
         // The mark of a sealed line can lie a moment ahead, and no apply should seem to come before its approval.
-        std::thread::sleep(Duration::from_millis((at - facts::clock()).clamp(0, 1000) as u64));
+        std::thread::sleep(Duration::from_millis((at - clock::millis()).clamp(0, 1000) as u64));
         let mut line = request.answer(actor.trim(), reason, at);
         key.map(|key| line.add_seal(|text| signing::sign(&key, text))).transpose()?;
         self.branch.append(&format!("{verb} {gate}"), |now| {
@@ -164,7 +168,7 @@ impl<'a> Desk<'a> {
                 .into_iter()
                 .find(|it| it.name == request.name);
             match newest.is_some_and(|newest| newest.line != request.line) {
-                true => Err(Error::io(format!("{gate} asked again while you looked"))
+                true => Err(Error::refused(format!("{gate} asked again while you looked"))
                     .with_hint("run this again to see its plans")),
                 false => Ok((Addition::of([&line]), ())),
             }

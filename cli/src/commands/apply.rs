@@ -15,11 +15,11 @@ use crate::args::ApplyArgs;
 use crate::run_directory::RunDirectory;
 use crate::stage::apply::{Ended, Part, Task, apply_wave};
 use crate::stage::{self, Plans, Survey, Workplace};
-use crate::{Exit, Result, console, facts, host};
+use crate::{Exit, Result, clock, console, host};
 
 pub fn run(args: &ApplyArgs) -> Result<Exit> {
     if !args.repository.root.is_empty() {
-        return Err(Error::io("--root cannot narrow an apply, since an approval covers a whole wave")
+        return Err(Error::usage("--root cannot narrow an apply, since an approval covers a whole wave")
             .with_hint("leave it out; `waves.canary` gives some roots a wave of their own"));
     }
     super::report::check_report_url(args.output.report_url.as_deref())?;
@@ -62,7 +62,7 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
     let part = match args.share.map(u32::from) {
         None if asked.is_some() => Part::Decide,
         None => Part::Whole,
-        Some(share) if Some(share) > asked => return Err(Error::io("--share is greater than --shares")),
+        Some(share) if Some(share) > asked => return Err(Error::usage("--share is greater than --shares")),
         Some(share) => {
             let decided = host::read_file(&file).and_then(Decided::parse).map_err(|error| {
                 error.about(file.display()).with_hint("run the wave with --shares alone first, and hand on its file")
@@ -74,7 +74,9 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
                     decided.commit,
                     counted(decided.shares as usize, "share")
                 );
-                console::error(&Error::io(format!("it decides {what}, which is not this job's")).about(file.display()));
+                console::error(
+                    &Error::usage(format!("it decides {what}, which is not this job's")).about(file.display()),
+                );
                 return Ok(Exit::Failed);
             }
             let mut positions = 0..;
@@ -90,7 +92,7 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
         // An earlier run's decision must not outlast a wave that now waits.
         _ = std::fs::remove_file(&file);
     }
-    survey.run.started = facts::now()?;
+    survey.run.started = clock::now()?;
     let out = RunDirectory::open(&args.output.out)?;
     let store = open_store(survey, place, &args.output)?;
     let count = (!matches!(part, Part::Whole)).then_some(shares);
@@ -112,7 +114,7 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
         Task { name: GateName::wave(wave), title, part, mode: args.approval, announce: &announce, shares_gate: false };
     let mut ended = apply_wave(survey, place, &out, &task)?;
     let Ended { built, times, .. } = &mut ended;
-    built.report.run.finished = facts::now()?;
+    built.report.run.finished = clock::now()?;
     let own_view =
         built.report.waves.iter().map(|wave| view(&built.report.run, wave, times).to_json()).collect::<String>();
     out.write("wave.json", &mut |part| part(&own_view))?;
@@ -184,7 +186,7 @@ pub fn exit(report: &Report, wave: &Wave, gate: &str, is_share: bool) -> Exit {
         _ if is_share => (format!("these plans are not cleared to apply: {roots}"), approve, Exit::Moved),
         _ => (format!("plans moved after the {}{by}: {roots}", refusal.reason), approve, Exit::Moved),
     };
-    console::error(&Error::io(format!("nothing was applied, because {cause}")).with_hint(hint));
+    console::error(&Error::refused(format!("nothing was applied, because {cause}")).with_hint(hint));
     exit
 }
 

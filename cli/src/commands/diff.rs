@@ -3,7 +3,8 @@ use terragucci_view::compare;
 
 use super::{VIEWER, read_report};
 use crate::args::{DiffArgs, Format};
-use crate::{Exit, Result, console, facts};
+use crate::forge::CiEnvironment;
+use crate::{Exit, Result, console};
 
 pub fn run(args: &DiffArgs) -> Result<Exit> {
     let (old, new) = rayon::join(|| read_report(&args.old), || read_report(&args.new));
@@ -11,7 +12,7 @@ pub fn run(args: &DiffArgs) -> Result<Exit> {
     let comparison = compare(&old, &new);
     console::print(&match args.format {
         Format::Text => render::comparison_text(&comparison, console::style()),
-        Format::Markdown => render::comparison_note(&comparison, facts::forge(None)),
+        Format::Markdown => render::comparison_note(&comparison, CiEnvironment::get().forge(None)),
         Format::Json => comparison.to_json(),
         Format::Html => render::comparison_page(&old, &new, &VIEWER),
     })?;

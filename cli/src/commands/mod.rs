@@ -58,6 +58,6 @@ fn require_plan(report: &Report, given: &Path) -> Result<()> {
     if report.run.stage == terragucci_model::schema::Stage::Plan && report.format().has_plans() {
         return Ok(());
     }
-    let error = terragucci_model::Error::io("this is not the report of a plan");
+    let error = terragucci_model::Error::usage("this is not the report of a plan");
     Err(error.about(given.display()).with_hint("give that of `stage tf-plan`"))
 }

@@ -4,27 +4,27 @@ use terragucci_model::Error;
 use terragucci_pipeline::gate::{comment_body, noted_head};
 
 use crate::args::PlanNoteArgs;
-use crate::forge::Client;
+use crate::forge::{self, CiEnvironment};
 use crate::{Exit, Result, console, facts, host, settings};
 
 pub fn run(args: &PlanNoteArgs) -> Result<Exit> {
     let report = super::read_report(&args.report)?;
     super::require_plan(&report, &args.report)?;
-    let forge = facts::forge(args.forge.map(Into::into).or(settings::load_config(args.config.as_deref())?.forge));
+    let forge = CiEnvironment::get().forge(args.forge.or(settings::load_config(args.config.as_deref())?.forge));
     let number = facts::run(forge, None, None).pull_request.or(report.run.pull_request.clone());
     let number = args.pr.or(number.and_then(|number| number.parse().ok()));
     let number = number
-        .ok_or_else(|| Error::io("there is no pull request to comment on").with_hint("give --pr, or set TG_PR"))?;
+        .ok_or_else(|| Error::usage("there is no pull request to comment on").with_hint("give --pr, or set TG_PR"))?;
     let note = host::read_file(&super::report_folder(&args.report).join("note.md"));
     let note = note.and_then(terragucci_core::decode_text).ok();
-    let head = facts::head_behind(&report.run.commit);
+    let head = CiEnvironment::get().head_behind(&report.run.commit);
     let note = note.filter(|note| noted_head(note).as_ref() == Some(&report.run.commit));
     let body = comment_body(&report, &note.unwrap_or_default(), &head, forge);
     if args.dry_run {
         return console::print(&body).map(|()| Exit::Done);
     }
 
-    let client = Client::new(forge)?;
+    let client = forge::connect(forge)?;
     let (request, authors, comments) = (client.pull_request(number)?, client.note_authors()?, client.comments(number)?);
     let earlier = comments.iter().rev().find(|comment| comment.is_note_by(&authors));
     if head != request.head {
@@ -38,7 +38,11 @@ pub fn run(args: &PlanNoteArgs) -> Result<Exit> {
         // An edit would void the reviews that came before it.
         Some(earlier) if earlier.body.trim() == body.trim() => "Left the same note",
         _ => {
-            let author = client.put_comment(number, earlier.map(|comment| comment.id), &body)?;
+            let stored = match earlier {
+                Some(earlier) => client.edit_comment(number, earlier.id, &body)?,
+                None => client.post_comment(number, &body)?,
+            };
+            let author = stored.author;
             if !author.is_empty() && !authors.iter().any(|name| name.eq_ignore_ascii_case(&author)) {
                 console::warning(&format!(
                     "set TG_NOTE_AUTHOR={author} here and for the apply, or this note will not be found again"

@@ -7,22 +7,23 @@ use terragucci_model::{Error, Query, Report};
 
 use super::VIEWER;
 use crate::args::{FailOn, ReportArgs, StageArg};
+use crate::forge::CiEnvironment;
 use crate::host::{Files, read_file};
 use crate::run_directory::RunDirectory;
-use crate::{Exit, Result, console, discover, facts, settings};
+use crate::{Exit, Result, clock, console, discover, facts, settings};
 
 pub fn run(args: &ReportArgs) -> Result<Exit> {
     RunDirectory::recover(&args.out)?;
     let (options, found) = rayon::join(|| options(args), || discover::discover(&args.inputs));
     let (options, found) = (options?, found?);
-    let forge = facts::forge(options.config.forge);
+    let forge = CiEnvironment::get().forge(options.config.forge);
 
     let out = RunDirectory::open(&args.out)?;
     let host = Files::new(&found.sources, &out, options.config.binary.clone());
     let mut built = build(&found.inputs, options, &host)?;
     // The times of a report on hosts are those of their runs.
     if built.report.format().has_plans() {
-        built.report.run.finished = facts::now()?;
+        built.report.run.finished = clock::now()?;
     }
     let report = &built.report;
     let write = || render::store_run_files(report, forge, &VIEWER, &host);
@@ -44,7 +45,7 @@ pub fn run(args: &ReportArgs) -> Result<Exit> {
 
 fn options(args: &ReportArgs) -> Result<Options> {
     let mut options = Options::default();
-    let started = facts::now()?;
+    let started = clock::now()?;
     options.config = settings::load_config(args.config.as_deref())?;
     options.config.redact.show_unmarked |= args.show_unmarked;
     options.secrets = settings::secrets(&options.config);
@@ -56,10 +57,11 @@ fn options(args: &ReportArgs) -> Result<Options> {
         }
     }
     check_report_url(args.report_url.as_deref())?;
-    options.run = facts::run(facts::forge(options.config.forge), args.project.as_deref(), args.commit.as_deref());
+    options.run =
+        facts::run(CiEnvironment::get().forge(options.config.forge), args.project.as_deref(), args.commit.as_deref());
     options.run.report_url.clone_from(&args.report_url);
     options.commit.clone_from(&args.commit);
-    options.since = args.since.as_ref().map(|when| facts::since(when, &started)).transpose()?;
+    options.since = args.since.as_ref().map(|when| clock::since(when, &started)).transpose()?;
     options.run.started = started;
     options.run.stage = match args.stage {
         StageArg::TfPlan => Stage::Plan,
@@ -70,7 +72,9 @@ fn options(args: &ReportArgs) -> Result<Options> {
 
 pub fn check_report_url(url: Option<&str>) -> Result<()> {
     if url.is_some_and(|url| safe_url(url).is_none()) {
-        return Err(Error::io("--report-url is not a link").with_hint("give an http or https address without spaces"));
+        return Err(
+            Error::usage("--report-url is not a link").with_hint("give an http or https address without spaces")
+        );
     }
     Ok(())
 }
@@ -90,7 +94,7 @@ pub fn exit(report: &Report, fail_on: &[FailOn]) -> Exit {
     if let [first, ..] = failed[..] {
         let cause = first.error.as_deref().and_then(|error| error.lines().next()).unwrap_or_default();
         let which = if failed.len() == 1 { "" } else { "the first is " };
-        console::error(&Error::io(format!(
+        console::error(&Error::input(format!(
             "{} failed: {which}{}: {cause}",
             counted(failed.len(), if !report.format().has_plans() { "host" } else { "root" }),
             first.path
@@ -112,7 +116,7 @@ pub fn exit(report: &Report, fail_on: &[FailOn]) -> Exit {
     };
     match fail_on.iter().find_map(found) {
         Some(message) => {
-            console::error(&Error::io(message));
+            console::error(&Error::input(message));
             Exit::Look
         }
         None => Exit::Done,

@@ -12,13 +12,13 @@ use terragucci_pipeline::settings::{Decide, Settings};
 
 use super::VIEWER;
 use crate::args::{DescriptionArgs, ModeArg};
-use crate::forge::Client;
+use crate::forge::{self, CiEnvironment, PullRequestText};
 use crate::host::Files;
 use crate::run_directory::{self, RunDirectory};
 use crate::settings::{load_settings, variable};
 use crate::stage::{Base, find_top, named_base, settings_at};
 use crate::store::Store;
-use crate::{Exit, Result, console, facts, http};
+use crate::{Exit, Result, console, http};
 
 pub fn description(args: &DescriptionArgs) -> Result<Exit> {
     let folder = super::report_folder(&args.report);
@@ -39,11 +39,11 @@ pub fn description(args: &DescriptionArgs) -> Result<Exit> {
     if judging.no_description_check {
         return console::print("Nothing was checked: `respond.description` is off.\n").map(|()| Exit::Done);
     }
-    let forge = facts::forge(own.config.forge);
-    let Some((title, description)) = text_of_request(args, &report, forge) else {
+    let forge = CiEnvironment::get().forge(own.config.forge);
+    let Some(text) = text_of_request(args, &report, forge) else {
         return console::print("Nothing was checked: there is no title and no description.\n").map(|()| Exit::Done);
     };
-    let question = Question::new(&report, &title, &description);
+    let question = Question::new(&report, &text.title, &text.description);
     judging.decide.iter().try_for_each(Decide::check)?;
     let intent = judging
         .decide
@@ -66,25 +66,21 @@ pub fn description(args: &DescriptionArgs) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn text_of_request(args: &DescriptionArgs, report: &Report, forge: ForgeKind) -> Option<(String, String)> {
-    let pair = |title: Option<String>, body: Option<String>| {
-        (title.is_some() || body.is_some()).then(|| (title.unwrap_or_default(), body.unwrap_or_default()))
-    };
-    let of_event = |name| pair(facts::of_event(&format!("/{name}/title")), facts::of_event(&format!("/{name}/body")));
-    let of_forge = || {
+/// From the flags, else from the CI, else from the forge's API. `None` if both parts are blank.
+fn text_of_request(args: &DescriptionArgs, report: &Report, forge: ForgeKind) -> Option<PullRequestText> {
+    let from_api = || {
         let number = variable("TG_PR").or(report.run.pull_request.clone())?.parse().ok()?;
-        let request = Client::new(forge).and_then(|client| client.pull_request(number));
-        request.inspect_err(|error| console::warning(error.message())).ok().map(|it| (it.title, it.description))
+        let request = forge::connect(forge).and_then(|client| client.pull_request(number));
+        let request = request.inspect_err(|error| console::warning(error.message())).ok()?;
+        PullRequestText::new(Some(request.title), Some(request.description))
     };
-    // GitLab cuts a long description short.
-    let is_cut = variable("CI_MERGE_REQUEST_DESCRIPTION_IS_TRUNCATED").is_some_and(|flag| flag == "true");
-    let text = pair(args.title.clone(), args.description.clone())
-        .or_else(|| is_cut.then(of_forge).flatten())
-        .or_else(|| pair(variable("CI_MERGE_REQUEST_TITLE"), variable("CI_MERGE_REQUEST_DESCRIPTION")))
-        .or_else(|| of_event("pull_request"))
-        .or_else(|| of_event("issue"))
-        .or_else(|| (!is_cut).then(of_forge).flatten());
-    text.filter(|(title, description)| !title.trim().is_empty() || !description.trim().is_empty())
+    let from_flags = PullRequestText::new(args.title.clone(), args.description.clone());
+    let text = match from_flags.or_else(|| CiEnvironment::get().pull_request_text()) {
+        Some(text) if text.is_truncated => from_api().unwrap_or(text),
+        Some(text) => text,
+        None => from_api()?,
+    };
+    Some(text).filter(|text| !text.title.trim().is_empty() || !text.description.trim().is_empty())
 }
 
 /// The error goes into the report, so it holds neither the address nor the answer.

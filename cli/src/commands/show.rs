@@ -6,7 +6,7 @@ use crate::{Exit, Result, console};
 
 pub fn run(args: &ShowArgs) -> Result<Exit> {
     if let Some(flag) = args.query.iter().find(|word| word.starts_with("--")) {
-        return Err(Error::io(format!("`show` has no flag {flag}")).with_hint("see `terragucci show --help`"));
+        return Err(Error::usage(format!("`show` has no flag {flag}")).with_hint("see `terragucci show --help`"));
     }
     let query: Query = args.query.join(" ").parse()?;
     let report = super::read_report(&args.report)?;

@@ -15,7 +15,7 @@ use crate::run_directory::RunDirectory;
 use crate::stage::rules::Authority;
 use crate::stage::{self, Plans, Survey, Workplace};
 use crate::store::Store;
-use crate::{Exit, Result, console, facts};
+use crate::{Exit, Result, clock, console};
 
 pub fn run(command: &StageCommand) -> Result<Exit> {
     let ended = match command {
@@ -28,7 +28,7 @@ pub fn run(command: &StageCommand) -> Result<Exit> {
 
 fn plan(args: &PlanArgs, kind: Stage) -> Result<Exit> {
     super::report::check_report_url(args.output.report_url.as_deref())?;
-    let started = facts::now()?;
+    let started = clock::now()?;
     let mut place = Workplace::new(&args.repository)?;
     place.lock(&args.output.out);
     let mut survey = Survey::new(&args.repository, &place, kind)?;
@@ -49,7 +49,7 @@ fn plan(args: &PlanArgs, kind: Stage) -> Result<Exit> {
     })?;
     plans.export_trace();
     stage::stop_if_interrupted()?;
-    built.report.run.finished = facts::now()?;
+    built.report.run.finished = clock::now()?;
     write_run(&mut built, out, &survey, &place, &args.output, store.as_ref())?;
     drop(place);
     match args.json {

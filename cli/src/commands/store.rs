@@ -11,11 +11,12 @@ use terragucci_store::keys::run_path;
 use terragucci_view::dashboard::StorePage;
 
 use crate::args::{AuditArgs, EstateArgs, StoreArgs, UploadArgs};
+use crate::forge::CiEnvironment;
 use crate::ledger::Branch;
 use crate::stage::find_top;
 use crate::store::Store;
 use crate::store::estate::{Files, Place, files_of};
-use crate::{Exit, Result, console, facts, host, run_directory};
+use crate::{Exit, Result, clock, console, facts, host, run_directory};
 
 /// The longest that a signed link can last.
 const NOTE_LINK_HOURS: u64 = 7 * 24;
@@ -41,7 +42,7 @@ fn open(args: &StoreArgs, project: Option<&str>) -> Result<Opened> {
         .and_then(|listed| listed.reports.clone())
         .filter(|_| shared.bucket.is_none() && project.is_none());
     let store = Store::open(&args.bucket.over(own.or(only).unwrap_or(shared)), &top)?;
-    Ok(Opened { store, listed: projects, top, forge: facts::forge(forge) })
+    Ok(Opened { store, listed: projects, top, forge: CiEnvironment::get().forge(forge) })
 }
 
 /// A store's fault is no fault of usage.
@@ -104,7 +105,7 @@ fn projects_of(opened: &mut Opened) -> Result<Vec<Place>> {
 }
 
 pub fn estate(args: &EstateArgs) -> Result<Exit> {
-    let (mut opened, now) = (open(&args.store, None)?, instant(&facts::now()?));
+    let (mut opened, now) = (open(&args.store, None)?, instant(&clock::now()?));
     let overview = match projects_of(&mut opened).and_then(|projects| opened.store.overview(&projects, now)) {
         Ok(overview) => overview,
         Err(error) => return Ok(end_with(&[error])),
@@ -113,7 +114,7 @@ pub fn estate(args: &EstateArgs) -> Result<Exit> {
     let dashboard = StorePage::Estate(overview.estate.clone()).dashboard();
     let unread = overview.estate.projects.iter().filter_map(|project| project.error.clone());
     let mut faults: Vec<_> =
-        unread.map(|cause| Error::io(cause).with_hint("`terragucci reindex` mends a damaged document")).collect();
+        unread.map(|cause| Error::input(cause).with_hint("`terragucci reindex` mends a damaged document")).collect();
     let files = files_of(overview);
     write_all(&args.out, &files)?;
     let link = opened.store.put_all(&files).and_then(|()| opened.store.link("estate.html", args.link_hours));
@@ -127,7 +128,7 @@ pub fn estate(args: &EstateArgs) -> Result<Exit> {
 }
 
 pub fn audit(args: &AuditArgs) -> Result<Exit> {
-    let (mut opened, now) = (open(&args.store, None)?, instant(&facts::now()?));
+    let (mut opened, now) = (open(&args.store, None)?, instant(&clock::now()?));
     let (here, checkout) = (facts::project(args.project.as_deref()), Branch::of_checkout(&opened.top));
     let ledger_of = |place: &Place| {
         let name = &place.listed.name;
@@ -145,16 +146,17 @@ pub fn audit(args: &AuditArgs) -> Result<Exit> {
         let unread = audit.projects.iter().filter_map(|project| project.error.clone());
         let hint = "put back an earlier version of it; or, once you know why, run `terragucci audit --accept-edits`";
         let edits = audit.edits.iter().filter(|_| !args.accept_edits);
-        let edits = edits.map(|edit| Error::io(edit).about(opened.store.name("audit.jsonl")).with_hint(hint));
-        let mut faults: Vec<_> = unread.map(Error::io).chain(edits).collect();
+        let edits = edits.map(|edit| Error::input(edit).about(opened.store.name("audit.jsonl")).with_hint(hint));
+        let mut faults: Vec<_> = unread.map(Error::input).chain(edits).collect();
         if args.check {
             faults.extend(
                 projects
                     .is_empty()
-                    .then(|| Error::io("there is nothing to check").with_hint("check --bucket and --bucket-prefix")),
+                    .then(|| Error::usage("there is nothing to check").with_hint("check --bucket and --bucket-prefix")),
             );
             let missing = format!("the audit trail lacks {}", counted(audit.missing.len(), "event"));
-            faults.extend((!audit.missing.is_empty()).then(|| Error::io(missing).with_hint("run `terragucci audit`")));
+            faults
+                .extend((!audit.missing.is_empty()).then(|| Error::input(missing).with_hint("run `terragucci audit`")));
             return Ok((if faults.is_empty() { "The audit trail is whole.\n".into() } else { String::new() }, faults));
         }
         let (files, added) = opened.store.record(audit, args.accept_edits, now)?;
@@ -169,7 +171,7 @@ pub fn audit(args: &AuditArgs) -> Result<Exit> {
 }
 
 pub fn reindex(args: &StoreArgs) -> Result<Exit> {
-    let (mut opened, now) = (open(args, None)?, instant(&facts::now()?));
+    let (mut opened, now) = (open(args, None)?, instant(&clock::now()?));
     let done = opened.store.reindex().and_then(|done| {
         if opened.store.has_estate()? {
             let projects = projects_of(&mut opened)?;
@@ -179,7 +181,7 @@ pub fn reindex(args: &StoreArgs) -> Result<Exit> {
     });
     let done = match done {
         Ok(done) if done.runs + done.faults.len() == 0 => {
-            return Err(Error::io(format!("{} holds no report, so nothing was changed", opened.store.name("")))
+            return Err(Error::usage(format!("{} holds no report, so nothing was changed", opened.store.name("")))
                 .with_hint("check --bucket and --bucket-prefix"));
         }
         Ok(done) => done,

@@ -1,25 +1,44 @@
-//! JSON over HTTP, with the paging and the rate limits of the three forges.
+//! JSON over HTTP, with the paging and the rate limits of the forges.
 
 use std::time::Duration;
 
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use terragucci_model::Error;
 use terragucci_model::text::clipped;
 use ureq::Agent;
-use ureq::http::{HeaderMap, Request};
+use ureq::http::{HeaderMap, Method, Request};
 
-use crate::{Result, console, facts, http};
+use crate::{Result, console, http};
 
 const MAX_TRIES: u32 = 5;
 const MAX_PAGES: usize = 200;
-/// A limit that lifts later than this is an error, and not a wait.
+/// In seconds. A rate limit that lifts later than this is reported as an error.
 const LONGEST_WAIT: i64 = 120;
 
 pub struct Api {
     agent: Agent,
     url: String,
-    /// The name and the value of the header that holds the token.
-    token: (&'static str, String),
+    /// The variable that sets `url`, for hints.
+    url_variable: &'static str,
+    /// Kept only to take it out of the messages that the forge sends back.
+    token: String,
+    /// Sent with every request. One of them holds the token.
+    headers: Vec<(&'static str, String)>,
+}
+
+/// A text as one segment of a path.
+pub fn encoded(name: &str) -> String {
+    percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC).to_string().replace("%2D", "-")
+}
+
+/// The error does not quote the response, which could repeat the token.
+fn typed<T: DeserializeOwned>(method: &Method, path: &str, body: Value) -> Result<T> {
+    serde_json::from_value(body).map_err(|_| {
+        Error::input(format!("the forge's answer to {method} {path} is not in the form that its API documents"))
+            .with_hint("check that `forge` in the config, or --forge, names the right forge")
+    })
 }
 
 struct Answer {
@@ -41,9 +60,18 @@ impl Answer {
     fn rate_limit(&self) -> Option<i64> {
         let is_spent = self.number("x-ratelimit-remaining").or(self.number("ratelimit-remaining")) == Some(0);
         let reset = self.number("x-ratelimit-reset").or(self.number("ratelimit-reset")).filter(|_| is_spent);
-        let wait = self.number("retry-after").or(reset.map(|at| at - facts::clock() / 1000));
-        let says_so = self.body["message"].as_str().is_some_and(|message| message.contains("rate limit"));
-        wait.or((self.status == 429 || says_so).then_some(60)).filter(|_| matches!(self.status, 403 | 429))
+        let wait = self.number("retry-after").or(reset.map(|at| at - Timestamp::now().as_second()));
+        let is_limit = self.status == 429 || self.message().is_some_and(|message| message.contains("rate limit"));
+        match self.status {
+            403 | 429 if is_limit => wait.or(Some(60)),
+            403 => wait,
+            _ => None,
+        }
+    }
+
+    /// What the forge says went wrong.
+    fn message(&self) -> Option<&str> {
+        self.body["message"].as_str()
     }
 
     fn next_link(&self) -> Option<&str> {
@@ -53,13 +81,17 @@ impl Answer {
 }
 
 impl Api {
-    pub fn new(url: &str, token: (&'static str, String)) -> Self {
-        Self { agent: http::api_client(Duration::from_secs(60)), url: url.trim_end_matches('/').into(), token }
+    pub fn new(url: &str, url_variable: &'static str, token: &str, headers: Vec<(&'static str, String)>) -> Self {
+        let agent = http::api_client(Duration::from_secs(60));
+        Self { agent, url: url.trim_end_matches('/').into(), url_variable, token: token.into(), headers }
     }
 
-    fn try_once(&self, method: &str, path: &str, body: Option<&Value>) -> std::result::Result<Answer, ureq::Error> {
-        let request = Request::builder().method(method).uri(format!("{}/{path}", self.url));
-        let request = request.header(self.token.0, &self.token.1).header("accept", "application/json");
+    fn try_once(&self, method: &Method, path: &str, body: Option<&Value>) -> std::result::Result<Answer, ureq::Error> {
+        let mut request =
+            Request::builder().method(method).uri(format!("{}/{path}", self.url)).header("accept", "application/json");
+        for (name, value) in &self.headers {
+            request = request.header(*name, value);
+        }
         let mut response = match body {
             Some(body) => self.agent.run(request.header("content-type", "application/json").body(body.to_string())?),
             None => self.agent.run(request.body(())?),
@@ -69,7 +101,8 @@ impl Api {
         Ok(Answer { status: response.status().as_u16(), headers: response.headers().clone(), body })
     }
 
-    fn ask(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Answer> {
+    /// Tries again after a rate limit, an outage or a broken connection.
+    fn ask(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<Answer> {
         for tries in 1..MAX_TRIES {
             let answer = self.try_once(method, path, body);
             match answer.as_ref().ok().and_then(Answer::rate_limit) {
@@ -78,7 +111,9 @@ impl Api {
                     std::thread::sleep(Duration::from_secs(wait.max(1) as u64));
                 }
                 // A POST that failed may have worked, and a second would make a second comment.
-                _ if method != "POST" && !answer.as_ref().is_ok_and(|it| it.status < 500) => http::back_off(tries),
+                _ if method != Method::POST && !answer.as_ref().is_ok_and(|it| it.status < 500) => {
+                    http::back_off(tries)
+                }
                 _ => return answer.map_err(|error| self.unreachable(&error)),
             }
         }
@@ -88,10 +123,10 @@ impl Api {
     fn unreachable(&self, error: &ureq::Error) -> Error {
         let host = self.url.rsplit(['@']).next().unwrap_or_default();
         Error::io(format!("the forge at {host} did not answer: {error}"))
-            .with_hint("check GITHUB_API_URL or CI_API_V4_URL, and that the token is one line")
+            .with_hint(format!("check {}, and that the token is one line", self.url_variable))
     }
 
-    fn checked(&self, method: &str, path: &str, answer: Answer) -> Result<Answer> {
+    fn checked(&self, method: &Method, path: &str, answer: Answer) -> Result<Answer> {
         let hint = match (answer.status, answer.rate_limit()) {
             (200..300, _) if !answer.body.is_null() => return Ok(answer),
             (_, Some(wait)) => format!("its rate limit is spent; run this again in {wait} s"),
@@ -99,46 +134,53 @@ impl Api {
             (403 | 404, _) => {
                 "check the pull request's number, and that the token may read it and comment on it".into()
             }
-            (..=399, _) => "check GITHUB_API_URL or CI_API_V4_URL, and the repository's name".into(),
+            (..=399, _) => format!("check {}, and the repository's name", self.url_variable),
             _ => "run this again".into(),
         };
-        let said = answer.body["message"].as_str().map(|message| format!(": {}", clipped(message, 200)));
-        let secret = self.token.1.rsplit(' ').next().unwrap_or_default();
-        let said = said.unwrap_or_default().replace(secret, "…");
+        let message = answer.message().map(|message| message.replace(&self.token, "…"));
+        let said = message.map(|message| format!(": {}", clipped(&message, 200))).unwrap_or_default();
         Err(Error::io(format!("the forge answered {method} {path} with {}{said}", answer.status)).with_hint(hint))
     }
 
-    pub fn send(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Value> {
-        Ok(self.checked(method, path, self.ask(method, path, body)?)?.body)
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        let answer = self.ask(&Method::GET, path, None)?;
+        typed(&Method::GET, path, self.checked(&Method::GET, path, answer)?.body)
+    }
+
+    pub fn send<T: DeserializeOwned>(&self, method: &Method, path: &str, body: &Value) -> Result<T> {
+        let answer = self.ask(method, path, Some(body))?;
+        typed(method, path, self.checked(method, path, answer)?.body)
     }
 
     /// `None` when the forge answers with one of these statuses.
-    pub fn find(&self, path: &str, absent: &[u16]) -> Result<Option<Value>> {
-        let answer = self.ask("GET", path, None)?;
+    pub fn find<T: DeserializeOwned>(&self, path: &str, absent: &[u16]) -> Result<Option<T>> {
+        let answer = self.ask(&Method::GET, path, None)?;
         if absent.contains(&answer.status) && answer.rate_limit().is_none() {
             return Ok(None);
         }
-        Ok(Some(self.checked("GET", path, answer)?.body))
+        typed(&Method::GET, path, self.checked(&Method::GET, path, answer)?.body)
     }
 
     /// Every page of a list.
-    pub fn list(&self, path: &str) -> Result<Vec<Value>> {
+    pub fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        // GitHub and GitLab read `per_page`, and Forgejo reads `limit`.
         let first = format!("{path}{}per_page=100&limit=50", if path.contains('?') { '&' } else { '?' });
-        let (mut items, mut next) = (Vec::new(), first.clone());
+        let mut items = Vec::new();
+        let mut next = first.clone();
         for page in 2..MAX_PAGES {
-            let answer = self.checked("GET", &next, self.ask("GET", &next, None)?)?;
+            let answer = self.checked(&Method::GET, &next, self.ask(&Method::GET, &next, None)?)?;
             let Some(found) = answer.body.as_array() else { break };
             items.extend(found.iter().cloned());
             let has_more = answer.next_link().is_some()
                 || answer.number("x-next-page").is_some()
                 || answer.number("x-total-count").is_some_and(|total| total > items.len() as i64 && !found.is_empty());
             if !has_more {
-                return Ok(items);
+                return typed(&Method::GET, path, Value::Array(items));
             }
-            // The token goes to no other place than the API, whatever a link says.
+            // A link to another host is not followed, because the request would carry the token there.
             let linked = answer.next_link().and_then(|link| link.strip_prefix(&self.url)?.strip_prefix('/'));
             next = linked.map_or_else(|| format!("{first}&page={page}"), String::from);
         }
-        Err(Error::io(format!("the forge's answer to GET {path} is no list, or has more than {MAX_PAGES} pages")))
+        Err(Error::input(format!("the forge's answer to GET {path} is no list, or has more than {MAX_PAGES} pages")))
     }
 }

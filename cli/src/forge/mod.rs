@@ -1,164 +1,89 @@
-//! Pull requests, their comments and their reviews, on GitHub, Forgejo and GitLab.
+//! The services that host pull requests: their APIs, and the variables that their CI sets.
+//!
+//! Each forge has one file, which implements [`Forge`] and exports a `Provider`.
 
 mod api;
-mod reviews;
+mod ci;
+mod forgejo;
+mod github;
+mod gitlab;
 
-use serde_json::{Value, json};
 use terragucci_core::ForgeKind;
 use terragucci_model::Error;
-use terragucci_pipeline::gate::{Comment, PullRequest};
-use terragucci_pipeline::time::instant;
+use terragucci_pipeline::gate::{Comment, PullRequest, Review};
 
-use self::api::Api;
+pub use self::ci::{CiEnvironment, PullRequestText};
 use crate::Result;
 use crate::settings::variable;
 
-pub struct Client {
-    pub forge: ForgeKind,
-    api: Api,
-    /// The repository's path in the API.
-    repository: String,
-}
+/// The pull requests of one repository.
+pub trait Forge: Send + Sync {
+    fn pull_request(&self, number: u64) -> Result<PullRequest>;
 
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().into()
-}
+    /// The number of the pull request that was merged as this commit.
+    fn merged_as(&self, commit: &str) -> Result<Option<u64>>;
 
-fn time(value: &Value) -> Option<i64> {
-    value.as_str().map(instant)
-}
+    /// What people and bots wrote on a pull request, oldest first.
+    fn comments(&self, number: u64) -> Result<Vec<Comment>>;
 
-fn encoded(name: &str) -> String {
-    percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC).to_string().replace("%2D", "-")
-}
+    /// Adds a comment, and returns it as the forge stored it.
+    fn post_comment(&self, number: u64, body: &str) -> Result<Comment>;
 
-/// The account behind a pull request, a comment or a review.
-fn author(item: &Value) -> String {
-    text(item["user"].get("login").unwrap_or(&item["author"]["username"]))
-}
+    /// Replaces the text of a comment, and returns it as the forge stored it.
+    fn edit_comment(&self, number: u64, comment: u64, body: &str) -> Result<Comment>;
 
-impl Client {
-    /// From the variables of the forge's CI.
-    pub fn new(forge: ForgeKind) -> Result<Self> {
-        let unset = |name: &str| {
-            Error::io(format!("{name} is not set, so the forge cannot be asked")).with_hint(
-                "run this in the forge's CI, with TG_TOKEN set to a token that may read and comment on pull requests",
-            )
-        };
-        let needed = |names: &[&str]| names.iter().find_map(|name| variable(name)).ok_or_else(|| unset(names[0]));
-        if forge == ForgeKind::GitLab {
-            let repository = format!("projects/{}", encoded(&needed(&["CI_PROJECT_ID", "CI_PROJECT_PATH"])?));
-            let token = needed(&["TG_TOKEN", "GITLAB_TOKEN"])?.trim().into();
-            return Ok(Self {
-                forge,
-                api: Api::new(&needed(&["CI_API_V4_URL"])?, ("private-token", token)),
-                repository,
-            });
-        }
-        let repository = format!("repos/{}", needed(&["GITHUB_REPOSITORY"])?);
-        let url = match (variable("GITHUB_API_URL"), needed(&["GITHUB_SERVER_URL"]), forge) {
-            (Some(url), ..) => url,
-            (None, server, ForgeKind::Forgejo) => format!("{}/api/v1", server?.trim_end_matches('/')),
-            (None, Ok(server), _) if !server.contains("://github.com") => {
-                format!("{}/api/v3", server.trim_end_matches('/'))
-            }
-            _ => "https://api.github.com".into(),
-        };
-        let token = needed(&["TG_TOKEN", "GITHUB_TOKEN", "FORGEJO_TOKEN", "GITEA_TOKEN"])?;
-        Ok(Self { forge, api: Api::new(&url, ("authorization", format!("token {}", token.trim()))), repository })
-    }
+    /// The approvals and requests for changes, oldest first.
+    /// `may_write` needs to be right only for approvals of the head, since no other review can approve.
+    fn reviews(&self, request: &PullRequest) -> Result<Vec<Review>>;
 
-    fn is_gitlab(&self) -> bool {
-        self.forge == ForgeKind::GitLab
-    }
+    /// The names under which the token's comments appear.
+    fn token_accounts(&self) -> Result<Vec<String>>;
 
-    fn request_path(&self, number: u64) -> String {
-        format!("{}/{}/{number}", self.repository, if self.is_gitlab() { "merge_requests" } else { "pulls" })
-    }
-
-    fn comments_path(&self, number: u64) -> String {
-        match self.is_gitlab() {
-            true => format!("{}/notes", self.request_path(number)),
-            false => format!("{}/issues/{number}/comments", self.repository),
+    /// The accounts whose comments are trusted as our notes.
+    fn note_authors(&self) -> Result<Vec<String>> {
+        match variable("TG_NOTE_AUTHOR") {
+            Some(names) => Ok(names.split(',').map(|name| name.trim().into()).collect()),
+            None => self.token_accounts(),
         }
     }
+}
 
-    pub fn pull_request(&self, number: u64) -> Result<PullRequest> {
-        let found = self.api.send("GET", &self.request_path(number), None)?;
-        let is_open = !matches!(found["state"].as_str(), Some("closed" | "merged"));
-        let review_url = match self.is_gitlab() {
-            true => found["web_url"].as_str().filter(|_| is_open).map(String::from),
-            false => found["html_url"].as_str().map(|url| format!("{url}/files")),
-        };
-        Ok(PullRequest {
-            number,
-            author: author(&found),
-            head: text(found["head"].get("sha").unwrap_or(&found["sha"])),
-            is_open,
-            review_url,
-            title: text(&found["title"]),
-            description: text(found.get("body").unwrap_or(&found["description"])),
-        })
-    }
+/// What a forge's file tells the rest of the program.
+struct Provider {
+    /// Whether this process runs in the forge's CI.
+    is_running: fn() -> bool,
+    read_job: fn() -> ci::Job,
+    connect: fn() -> Result<Box<dyn Forge>>,
+    /// The variables in which the forge's CI, or its users, keep tokens.
+    token_variables: &'static [&'static str],
+}
 
-    /// The pull request that was merged as this commit.
-    pub fn merged_as(&self, commit: &str) -> Result<Option<u64>> {
-        let (repository, id) = (&self.repository, encoded(commit));
-        let candidates = match self.forge {
-            ForgeKind::Forgejo => {
-                let found = self.api.find(&format!("{repository}/commits/{id}/pull"), &[404])?;
-                return Ok(found.and_then(|request| request["number"].as_u64()));
-            }
-            ForgeKind::GitLab => self.api.list(&format!("{repository}/repository/commits/{id}/merge_requests"))?,
-            _ => self.api.list(&format!("{repository}/commits/{id}/pulls"))?,
-        };
-        // After a fast-forward, GitLab names only the head.
-        let is_it = |request: &&Value| {
-            (request["merged_at"].is_string() || request["state"] == "merged" || request["merged"] == true)
-                && ["merge_commit_sha", "squash_commit_sha", "sha"].iter().any(|name| request[name] == commit)
-        };
-        Ok(candidates.iter().find(is_it).and_then(|request| request.get("iid").unwrap_or(&request["number"]).as_u64()))
+fn provider(kind: ForgeKind) -> Provider {
+    match kind {
+        ForgeKind::GitHub => github::PROVIDER,
+        ForgeKind::GitLab => gitlab::PROVIDER,
+        ForgeKind::Forgejo => forgejo::PROVIDER,
     }
+}
 
-    /// Oldest first, with GitLab's system notes.
-    fn raw_comments(&self, number: u64) -> Result<Vec<Value>> {
-        let order = if self.is_gitlab() { "?order_by=created_at&sort=asc" } else { "" };
-        let mut all = self.api.list(&(self.comments_path(number) + order))?;
-        all.sort_by_key(|comment| (time(&comment["created_at"]), comment["id"].as_u64()));
-        Ok(all)
-    }
+/// Forgejo comes before GitHub, because its CI sets GitHub's variables too.
+const DETECTION_ORDER: [ForgeKind; ForgeKind::NAMES.len()] = [ForgeKind::Forgejo, ForgeKind::GitHub, ForgeKind::GitLab];
 
-    pub fn comments(&self, number: u64) -> Result<Vec<Comment>> {
-        let comment = |found: &Value| Comment {
-            id: found["id"].as_u64().unwrap_or_default(),
-            author: author(found),
-            body: text(&found["body"]),
-            at: time(&found["updated_at"]),
-        };
-        Ok(self.raw_comments(number)?.iter().filter(|found| found["system"] != true).map(comment).collect())
-    }
+/// A client for the repository that the CI's variables name. It sends no request yet.
+pub fn connect(kind: ForgeKind) -> Result<Box<dyn Forge>> {
+    (provider(kind).connect)()
+}
 
-    /// The accounts whose comments are ours.
-    pub fn note_authors(&self) -> Result<Vec<String>> {
-        if let Some(names) = variable("TG_NOTE_AUTHOR") {
-            return Ok(names.split(',').map(|name| name.trim().into()).collect());
-        }
-        // A job's own token belongs to no user.
-        Ok(match (self.api.find("user", &[403, 404])?, self.forge) {
-            (Some(user), _) => vec![text(user.get("login").unwrap_or(&user["username"]))],
-            (None, ForgeKind::GitHub) => vec!["github-actions[bot]".into()],
-            (None, ForgeKind::Forgejo) => vec!["forgejo-actions".into(), "gitea-actions".into()],
-            (None, _) => Vec::new(),
-        })
-    }
+/// The variables that may hold a token of any forge.
+pub fn token_variables() -> impl Iterator<Item = &'static str> {
+    DETECTION_ORDER.into_iter().flat_map(|kind| provider(kind).token_variables).copied()
+}
 
-    /// A new comment, or one in the place of `earlier`. Gives its author.
-    pub fn put_comment(&self, number: u64, earlier: Option<u64>, body: &str) -> Result<String> {
-        let (method, path) = match earlier {
-            None => ("POST", self.comments_path(number)),
-            Some(id) if self.is_gitlab() => ("PUT", format!("{}/{id}", self.comments_path(number))),
-            Some(id) => ("PATCH", format!("{}/issues/comments/{id}", self.repository)),
-        };
-        Ok(author(&self.api.send(method, &path, Some(&json!({ "body": body })))?))
-    }
+/// The value of the first of these variables that is set.
+fn required_variable(names: &[&str]) -> Result<String> {
+    names.iter().find_map(|name| variable(name)).ok_or_else(|| {
+        Error::usage(format!("{} is not set, so the forge cannot be asked", names[0])).with_hint(
+            "run this in the forge's CI, with TG_TOKEN set to a token that may read and comment on pull requests",
+        )
+    })
 }

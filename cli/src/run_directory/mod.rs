@@ -143,8 +143,11 @@ impl RunDirectory {
             written.and_then(|()| file.flush())
         };
         write().map_err(|error| match error.kind() {
-            ErrorKind::AlreadyExists => Error::io(format!("two roots would both be stored as {relative}"))
-                .with_hint("this file system ignores case; give one of them another name with NAME=FILE"),
+            ErrorKind::AlreadyExists => Error::new(
+                terragucci_model::ErrorKind::DuplicateRoot,
+                format!("two roots would both be stored as {relative}"),
+            )
+            .with_hint("this file system ignores case; give one of them another name with NAME=FILE"),
             _ => io_error(self.path.join(relative).display(), &error),
         })
     }
@@ -212,7 +215,7 @@ fn is_foreign(file: &Path) -> bool {
 }
 
 fn not_ours(file: &Path) -> Error {
-    Error::io(format!("{} is in the way, and no terragucci report wrote it", file.display()))
+    Error::usage(format!("{} is in the way, and no terragucci report wrote it", file.display()))
         .with_hint("move it, or choose another folder with --out")
 }
 

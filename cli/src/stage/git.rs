@@ -7,6 +7,7 @@ use terragucci_pipeline::paths::{ancestors, resolved};
 
 use super::process::run;
 use crate::child;
+use crate::forge::CiEnvironment;
 
 /// The errors are git's own words.
 type Result<T> = std::result::Result<T, String>;
@@ -76,8 +77,7 @@ impl Base {
     }
 
     pub fn of_default_branch(top: &Path) -> Self {
-        let of_forge = crate::settings::variable("CI_DEFAULT_BRANCH")
-            .or_else(|| crate::facts::of_event("/repository/default_branch"));
+        let of_forge = CiEnvironment::get().default_branch();
         let names = of_forge
             .map(|name| format!("origin/{name}"))
             .into_iter()

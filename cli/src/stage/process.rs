@@ -55,7 +55,7 @@ pub fn forward_signals() {
 /// After a signal, says so and gives the exit code that a shell would.
 pub fn interruption(result: &str) -> Option<Exit> {
     let signal = locked(&CHILDREN).signal?;
-    console::error(&Error::io(format!("interrupted, so {result}")));
+    console::error(&Error::interrupted(format!("interrupted, so {result}")));
     Some(match signal {
         SIGHUP => Exit::HungUp,
         SIGINT => Exit::Interrupted,
@@ -64,7 +64,7 @@ pub fn interruption(result: &str) -> Option<Exit> {
 }
 
 pub fn stop_if_interrupted() -> Result<()> {
-    locked(&CHILDREN).signal.map_or(Ok(()), |_| Err(Error::io("interrupted")))
+    locked(&CHILDREN).signal.map_or(Ok(()), |_| Err(Error::interrupted("interrupted")))
 }
 
 pub struct Ran {

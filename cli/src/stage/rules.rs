@@ -9,9 +9,9 @@ use terragucci_pipeline::report::Findings;
 use terragucci_pipeline::settings::Settings;
 
 use super::{Base, Survey};
+use crate::forge::CiEnvironment;
 use crate::ledger::Branch;
-use crate::settings::variable;
-use crate::{Result, facts, host};
+use crate::{Result, clock, host};
 
 /// `read` gives a file by its path from the top. `asked` is the mode where neither the config nor a workspace names one.
 fn rules(settings: &Settings, asked: Option<Mode>, read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Rules {
@@ -30,10 +30,6 @@ pub fn of_checkout(settings: &Settings, top: &Path) -> Rules {
     rules(settings, None, &|path| host::read_file(&top.join(path)).ok())
 }
 
-pub fn run_id() -> Option<String> {
-    variable("GITHUB_RUN_ID").or_else(|| variable("CI_PIPELINE_ID"))
-}
-
 /// The ledger, and the rules by which a stage reads it.
 pub struct Authority {
     pub branch: Branch,
@@ -50,11 +46,15 @@ impl Authority {
             None => of_checkout(settings, top),
         };
         let (repository, commit) = (branch.repository(&survey.run.project), survey.run.commit.clone());
-        Self { branch, rules, asker: Asker { repository, commit, run_id: run_id(), share, now: 0 } }
+        Self {
+            branch,
+            rules,
+            asker: Asker { repository, commit, run_id: CiEnvironment::get().run_id(), share, now: 0 },
+        }
     }
 
     pub fn asker(&self) -> Asker {
-        Asker { now: facts::clock(), ..self.asker.clone() }
+        Asker { now: clock::millis(), ..self.asker.clone() }
     }
 
     /// Adds the overrides that stand to the verdicts. The ledger is read only if one could.

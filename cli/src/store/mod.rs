@@ -40,8 +40,9 @@ impl Store {
     /// A relative folder counts from `top`. Without a bucket, it is a folder of the default name.
     pub fn open(settings: &Reports, top: &Path) -> Result<Self> {
         let given = settings.bucket.as_deref().map_or(format!("./{DEFAULT_FOLDER}"), |bucket| bucket.trim().into());
-        let unusable =
-            |cause: &str, hint: &str| Error::io(format!("the bucket {given} cannot be used: {cause}")).with_hint(hint);
+        let unusable = |cause: &str, hint: &str| {
+            Error::usage(format!("the bucket {given} cannot be used: {cause}")).with_hint(hint)
+        };
         let forms = "give file://FOLDER, s3://BUCKET, gs://BUCKET or az://ACCOUNT/CONTAINER";
         let (scheme, rest) =
             given.split_once("://").unwrap_or((if given.starts_with(['.', '/']) { "file" } else { "s3" }, &given));

@@ -111,7 +111,7 @@ impl Store {
                 run_path(&report.run).ok().filter(|path| run == format!("{}/{path}", project_key(&report.run.project)));
             let Some(path) = path else {
                 let fault =
-                    Error::io("this is not where its project, time and commit put it").about(self.name(&folder));
+                    Error::input("this is not where its project, time and commit put it").about(self.name(&folder));
                 found.push(Err(fault.with_hint("check --bucket-prefix, or upload that folder")));
                 continue;
             };

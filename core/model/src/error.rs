@@ -9,14 +9,24 @@ pub enum ErrorKind {
     Input,
     /// An input is past a documented limit.
     Limit,
+    /// A flag, an argument or a variable is missing or wrong.
+    Usage,
+    /// The config file is not valid, or does not fit the repository.
     Config,
+    /// A search query cannot be parsed.
     Query,
+    /// A document that should be a report is something else.
     NotAReport,
+    /// A document has a major version that this program cannot read.
     UnsupportedVersion,
     /// Two inputs stand for one root.
     DuplicateRoot,
     /// No input could be read at all.
     NoInput,
+    /// Going on would not be safe, such as an apply whose rules cannot be read.
+    Refused,
+    /// A signal stopped the work.
+    Interrupted,
 }
 
 impl ErrorKind {
@@ -26,12 +36,15 @@ impl ErrorKind {
             Self::Io => "io",
             Self::Input => "input",
             Self::Limit => "limit",
+            Self::Usage => "usage",
             Self::Config => "config",
             Self::Query => "query",
             Self::NotAReport => "not-a-report",
             Self::UnsupportedVersion => "unsupported-version",
             Self::DuplicateRoot => "duplicate-root",
             Self::NoInput => "no-input",
+            Self::Refused => "refused",
+            Self::Interrupted => "interrupted",
         }
     }
 }
@@ -56,7 +69,27 @@ impl Error {
         Self::new(ErrorKind::Io, message)
     }
 
-    /// Adds the cure.
+    pub fn input(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Input, message)
+    }
+
+    pub fn usage(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    pub fn config(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Config, message)
+    }
+
+    pub fn refused(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Refused, message)
+    }
+
+    pub fn interrupted(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Interrupted, message)
+    }
+
+    /// Adds what the user can do about it.
     #[must_use]
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
@@ -74,12 +107,12 @@ impl Error {
         self.kind
     }
 
-    /// The cause.
+    /// What went wrong.
     pub fn message(&self) -> &str {
         &self.message
     }
 
-    /// The cure, when there is one.
+    /// What the user can do about it.
     pub fn hint(&self) -> Option<&str> {
         self.hint.as_deref()
     }
@@ -88,7 +121,10 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)?;
-        self.hint.as_ref().map_or(Ok(()), |hint| write!(f, "\nhint: {hint}"))
+        if let Some(hint) = &self.hint {
+            write!(f, "\nhint: {hint}")?;
+        }
+        Ok(())
     }
 }
 

@@ -11,8 +11,7 @@ use terragucci_pipeline::time::instant;
 use terragucci_store::EnvironmentStatus;
 
 use super::{Home, results};
-use crate::forge::Client;
-use crate::{Exit, Result, console, facts, stage};
+use crate::{Exit, Result, clock, console, forge, stage};
 
 fn outcomes(live: &Live) -> Vec<EventRoot> {
     let outcome = |(path, root): (&String, &LiveRoot)| EventRoot {
@@ -58,7 +57,7 @@ impl Home<'_> {
         let cause = format!("the copy of pull request {number} still has {}", listed(left.iter(), 20));
         let hint = "mend the cause, and run this again. If the code is at fault, name other code with --head, \
                     or first run `ephemeral up --head` with a commit that has all these roots";
-        console::error(&Error::io(cause).with_hint(hint));
+        console::error(&Error::refused(cause).with_hint(hint));
         Ok(Exit::Failed)
     }
 
@@ -77,7 +76,7 @@ impl Home<'_> {
             let (mut place, mut survey) =
                 self.survey(number, &commit, settings.clone(), live, &|root| wanted.contains(root))?;
             if let Some(missing) = wanted.iter().find(|root| !survey.selection.roots.contains_key(*root)) {
-                return Err(Error::io(format!("{commit} has no root {missing}")));
+                return Err(Error::input(format!("{commit} has no root {missing}")));
             }
             let copy = survey.repository.copy.get_or_insert_default();
             copy.destroys = true;
@@ -102,7 +101,7 @@ impl Home<'_> {
     }
 
     pub(super) fn sweep(&self) -> Result<Exit> {
-        let (live, client) = (self.live()?, Client::new(self.forge));
+        let (live, client) = (self.live()?, forge::connect(self.forge));
         if let Some(error) = client.as_ref().err().filter(|_| !live.is_empty()) {
             console::warning(&format!("it is not known which pull requests are closed, because {}", error.message()));
         }
@@ -114,7 +113,7 @@ impl Home<'_> {
                 .and_then(|it| it.pull_request(*number).inspect_err(|error| console::warning(error.message())).ok());
             let reason = match request {
                 Some(request) if !request.is_open => "closed",
-                _ if instant(&environment.expires) <= facts::clock() => "expired",
+                _ if instant(&environment.expires) <= clock::millis() => "expired",
                 _ if environment.status == EnvironmentStatus::DestroyFailed => "closed",
                 _ => {
                     kept += 1;

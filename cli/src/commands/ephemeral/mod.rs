@@ -14,13 +14,14 @@ use terragucci_pipeline::settings::Settings;
 use terragucci_store::{Environments, EnvironmentsMerge};
 
 use crate::args::{CopyArgs, EphemeralCommand};
+use crate::forge::CiEnvironment;
 use crate::ledger::{Addition, Branch};
 use crate::run_directory::RunDirectory;
 use crate::settings::variable;
 use crate::stage::apply::{Ended, Part, Task, apply_wave};
-use crate::stage::{self, Base, Survey, Workplace, rules, settings_at};
+use crate::stage::{self, Base, Survey, Workplace, settings_at};
 use crate::store::Store;
-use crate::{Exit, Result, console, facts};
+use crate::{Exit, Result, clock, console, facts};
 
 /// The lasting checkout, and the settings of its default branch.
 struct Home<'a> {
@@ -41,7 +42,7 @@ pub fn run(command: &EphemeralCommand) -> Result<Exit> {
     let number = |given: &Option<u64>| {
         let number = given.or(home.run.pull_request.as_ref().and_then(|number| number.parse().ok()));
         number.ok_or_else(|| {
-            Error::io("it is not known which pull request is meant").with_hint("give --pr, or set TG_PR")
+            Error::usage("it is not known which pull request is meant").with_hint("give --pr, or set TG_PR")
         })
     };
     let ended = match command {
@@ -67,7 +68,7 @@ impl<'a> Home<'a> {
             .map_or_else(|| Base::of_default_branch(&place.top), |name| Base::new(name, &place.top));
         let project = facts::project(args.repository.project.as_deref());
         let settings = settings_at(&base, &place.top, place.config.as_deref(), &project)?;
-        let forge = facts::forge(args.repository.forge.map(Into::into).or(settings.config.forge));
+        let forge = CiEnvironment::get().forge(args.repository.forge.or(settings.config.forge));
         let store = Store::open_if_set(&args.bucket.over(settings.reports.clone()), &place.top)?;
         let (run, branch) = (facts::run(forge, Some(&project), None), Branch::of_checkout(&place.top));
         Ok(Self { args, place, base, settings, forge, run, branch, store })
@@ -78,13 +79,13 @@ impl<'a> Home<'a> {
     }
 
     fn record(&self, mut event: Event) -> Result<()> {
-        event.by = facts::actor().unwrap_or_else(|| "terragucci".into());
+        event.by = CiEnvironment::get().actor().unwrap_or_else(|| "terragucci".into());
         self.branch
             .append("Record an ephemeral copy", |_| Ok((Addition { lines: vec![event.line()], files: Vec::new() }, ())))
     }
 
     fn asker(&self, commit: &str) -> Asker {
-        Asker { commit: commit.into(), now: facts::clock(), run_id: rules::run_id(), ..Asker::default() }
+        Asker { commit: commit.into(), now: clock::millis(), run_id: CiEnvironment::get().run_id(), ..Asker::default() }
     }
 
     fn survey(
@@ -99,7 +100,7 @@ impl<'a> Home<'a> {
         let place = Workplace::of_copy(&code, format!("-pr-{number}"))?;
         let mut survey =
             Survey::of_copy(&self.args.repository, &place, self.base.clone(), settings, live.roots.clone(), wanted)?;
-        (survey.run.commit, survey.run.started) = (code.commit().map_err(Error::io)?.into(), facts::now()?);
+        (survey.run.commit, survey.run.started) = (code.commit().map_err(Error::io)?.into(), clock::now()?);
         facts::set_pull_request(&mut survey.run, self.forge, number);
         Ok((place, survey))
     }
@@ -135,7 +136,7 @@ impl<'a> Home<'a> {
                 facts::set_pull_request(&mut run, self.forge, environment.pull_request);
                 environment.pull_request_url = run.pull_request_url;
             }
-            list.replace(&self.run.project, environments, facts::clock());
+            list.replace(&self.run.project, environments, clock::millis());
             Ok(())
         };
         store.list_copies(&self.run.project, list)

@@ -10,23 +10,24 @@ use terragucci_store::JobTimes;
 
 use super::{Home, results};
 use crate::commands::apply;
+use crate::forge::CiEnvironment;
 use crate::stage::Plans;
-use crate::{Exit, Result, console, facts};
+use crate::{Exit, Result, clock, console};
 
 impl Home<'_> {
     pub(super) fn up(&self, number: u64, head: Option<&str>) -> Result<Exit> {
         let Some(Ephemeral { roots: wanted, ttl }) = self.settings.ephemeral.clone().filter(|it| !it.roots.is_empty())
         else {
-            return Err(Error::io(format!("the config at {} has no `ephemeral.roots`", self.base.name))
+            return Err(Error::config(format!("the config at {} has no `ephemeral.roots`", self.base.name))
                 .with_hint("merge that first: a change cannot ask for its own copy"));
         };
-        let head = head.map_or_else(|| facts::head_behind(&self.run.commit), String::from);
+        let head = head.map_or_else(|| CiEnvironment::get().head_behind(&self.run.commit), String::from);
         let live = self.live()?.remove(&number).unwrap_or_default();
         let (mut place, mut survey) =
             self.survey(number, &head, self.settings.clone(), &live, &|root| wanted.matches(root))?;
         let mut batches = survey.repository.copy.as_ref().map(|copy| copy.layers.clone()).unwrap_or_default();
         if batches.is_empty() {
-            return Err(Error::io(format!("no root matches `ephemeral.roots` ({wanted})"))
+            return Err(Error::config(format!("no root matches `ephemeral.roots` ({wanted})"))
                 .with_hint("`terragucci roots` lists them"));
         }
         // Plain roots read the real states, so one approval can cover all. A unit reads the copies that go before it.
@@ -34,9 +35,9 @@ impl Home<'_> {
             batches = vec![batches.into_iter().flatten().collect()];
         }
         let commit = survey.run.commit.clone();
-        let mut expires = Some(live.environment.expires).filter(|expires| instant(expires) > facts::clock());
+        let mut expires = Some(live.environment.expires).filter(|expires| instant(expires) > clock::millis());
         for roots in &batches {
-            let renewed = time_text(facts::clock() + ttl);
+            let renewed = time_text(clock::millis() + ttl);
             let start = |plans: &Plans<'_>, _: &Wave, _: &JobTimes| {
                 let root = |root: &String| EventRoot {
                     root: root.clone(),

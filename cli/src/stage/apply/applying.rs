@@ -17,7 +17,7 @@ use crate::stage::progress::Progress;
 use crate::stage::steps::Steps;
 use crate::stage::tools::{Binary, Terragrunt, wrapper};
 use crate::stage::{Plans, schedule};
-use crate::{child, facts};
+use crate::{child, clock};
 
 /// What one part of an apply adds to a root.
 #[derive(Default)]
@@ -133,7 +133,7 @@ impl Plans<'_> {
             Ok(run(&mut command).or_failure("live-history")?.text())
         };
         let plans = self.attempts.iter().filter(|attempt| attempt.path == root).flat_map(|attempt| &attempt.facts);
-        let read = |address: &String| (address.clone(), record_versions(history(address), &time_text(facts::clock())));
+        let read = |address: &String| (address.clone(), record_versions(history(address), &time_text(clock::millis())));
         plans.flat_map(|plan| plan.touched()).map(read).collect()
     }
 

@@ -13,7 +13,7 @@ use super::Task;
 use super::reviews::Origin;
 use crate::ledger::{Addition, Snapshot};
 use crate::stage::rules::Authority;
-use crate::{Result, console, facts};
+use crate::{Result, clock, console};
 
 pub struct Gatekeeper<'a> {
     authority: &'a Authority,
@@ -53,7 +53,7 @@ impl<'a> Gatekeeper<'a> {
     fn reviewed(&self, wave: u32) -> Reviewed {
         let origin = self
             .origin
-            .map_or(Err(Error::io("a review does not approve this")), |it| it.as_ref().map_err(Clone::clone));
+            .map_or(Err(Error::refused("a review does not approve this")), |it| it.as_ref().map_err(Clone::clone));
         origin
             .and_then(|origin| origin.reviewed(wave))
             .unwrap_or_else(|error| Reviewed::Not { why: error.to_string(), wanted: None })
@@ -62,7 +62,7 @@ impl<'a> Gatekeeper<'a> {
     /// The report as the ledger keeps it for whoever answers.
     fn stored(report: &Report, wave: &Wave) -> Result<String> {
         let mut report = report.clone();
-        (report.waves, report.run.finished) = (vec![wave.clone()], facts::now()?);
+        (report.waves, report.run.finished) = (vec![wave.clone()], clock::now()?);
         Ok(report.to_json())
     }
 
@@ -87,7 +87,7 @@ impl<'a> Gatekeeper<'a> {
         if needs_approval(wave, report, self.authority.rules.gate) {
             let subject =
                 Subject::of_wave(wave, &Vec::from_iter(&report.roots), circumstances, self.title, &self.digests);
-            let subject = subject.ok_or_else(|| Error::io("a plan has no digest, so no approval can cover it"))?;
+            let subject = subject.ok_or_else(|| Error::refused("a plan has no digest, so no approval can cover it"))?;
             return self.consult(wave, report, &subject);
         }
         let used = self.overrides.used_lines(&self.authority.asker());
@@ -136,7 +136,7 @@ impl<'a> Gatekeeper<'a> {
     ) -> Result<bool> {
         (wave.set_digest, wave.cost) = (Some(decided.digest.clone()), decided.cost.clone());
         let subject = decided.subject(circumstances, &self.digests).ok_or_else(|| {
-            Error::io("the decision's digest is not that of its members")
+            Error::input("the decision's digest is not that of its members")
                 .with_hint("give every job the same TERRAGUCCI_DIGEST_KEY")
         })?;
         wave.exact_digest = Some(subject.exact.clone());

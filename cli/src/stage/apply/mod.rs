@@ -18,7 +18,7 @@ use super::rules::Authority;
 use super::{Plans, Survey, Workplace, process};
 use crate::run_directory::RunDirectory;
 use crate::settings::variable;
-use crate::{Result, console, facts};
+use crate::{Result, clock, console};
 
 /// What this job does with the wave.
 pub enum Part {
@@ -82,7 +82,7 @@ pub fn apply_wave(survey: &Survey, place: &Workplace, out: &RunDirectory, task: 
     let origin = asks_forge.then(|| Origin::find(survey.forge, survey.run.pull_request.as_deref(), &survey.run.commit));
     let keeper = Gatekeeper::new(&authority, task, plans.options.digests.clone(), origin.as_ref());
     let (wave, times) =
-        (built.report.waves.pop().unwrap_or_default(), JobTimes { planned: facts::now()?, applying: None });
+        (built.report.waves.pop().unwrap_or_default(), JobTimes { planned: clock::now()?, applying: None });
     let mut passage = Passage { task, plans, keeper, built, wave, times };
     let error = overrides.and_then(|overrides| passage.go_through(overrides, out)).err();
     let Passage { plans, keeper, mut built, mut wave, times, .. } = passage;
@@ -140,7 +140,7 @@ impl Passage<'_> {
     }
 
     fn apply(&mut self, roots: &BTreeSet<String>) -> Result<()> {
-        let times = JobTimes { applying: Some(facts::now()?), ..self.times.clone() };
+        let times = JobTimes { applying: Some(clock::now()?), ..self.times.clone() };
         (self.task.announce)(&self.plans, &self.wave, &times)?;
         self.times = times;
         // The roots of a wave read none of each other, but those of a copy are of several waves.

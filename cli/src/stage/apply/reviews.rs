@@ -6,24 +6,27 @@ use terragucci_model::schema::Report;
 use terragucci_pipeline::gate::{Comment, NoteFacts, PullRequest, Reviewed, reviewed};
 
 use crate::Result;
-use crate::forge::Client;
+use crate::forge::{self, Forge};
 
 pub struct Origin {
-    client: Client,
+    forge: ForgeKind,
+    client: Box<dyn Forge>,
     request: PullRequest,
     note: Option<Comment>,
 }
 
 impl Origin {
     pub fn find(forge: ForgeKind, pull_request: Option<&str>, commit: &str) -> Result<Self> {
-        let client = Client::new(forge)?;
+        let client = forge::connect(forge)?;
         let number = match pull_request.and_then(|number| number.parse().ok()) {
             Some(number) => number,
-            None => client.merged_as(commit)?.ok_or_else(|| Error::io("no pull request was merged as this commit"))?,
+            None => {
+                client.merged_as(commit)?.ok_or_else(|| Error::refused("no pull request was merged as this commit"))?
+            }
         };
         let request = client.pull_request(number)?;
         let note = request.note(&client.comments(number)?, &client.note_authors()?).cloned();
-        Ok(Self { client, request, note })
+        Ok(Self { forge, client, request, note })
     }
 
     pub fn reviewed(&self, wave: u32) -> Result<Reviewed> {
@@ -31,7 +34,7 @@ impl Origin {
     }
 
     pub fn describe(&self, report: &mut Report) {
-        crate::facts::set_pull_request(&mut report.run, self.client.forge, self.request.number);
+        crate::facts::set_pull_request(&mut report.run, self.forge, self.request.number);
         let facts = self.note.as_ref().map(|note| NoteFacts::of(&note.body));
         let preview = facts.and_then(|facts| facts.preview(self.request.number, &report.roots));
         report.waves.iter_mut().for_each(|wave| wave.preview.clone_from(&preview));

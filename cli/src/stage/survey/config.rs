@@ -51,7 +51,7 @@ pub fn load(
     let mut settings = load_settings(place.config.as_deref(), project)?;
     let Some(base) = base else { return Ok((settings, PolicyPlace::Checkout)) };
     let unjudged = |cause: &str| {
-        Error::io(format!("nothing applies, because the rules come from the base, {}, and {cause}", base.name))
+        Error::refused(format!("nothing applies, because the rules come from the base, {}, and {cause}", base.name))
             .with_hint("name a commit that is fetched, and whose config is sound, in --base")
     };
     if is_apply {
@@ -97,7 +97,7 @@ pub fn settings_at(base: &Base, top: &Path, config: Option<&Path>, project: &str
 
 fn without_base(mut settings: Settings, cause: String, says_policy: bool) -> Result<(Settings, PolicyPlace)> {
     if !settings.steps.is_empty() || settings.cost.as_ref().is_some_and(|cost| cost.approve_above.is_some()) {
-        return Err(Error::io(format!("`steps` and `cost.approve_above` come from the base, and {cause}"))
+        return Err(Error::refused(format!("`steps` and `cost.approve_above` come from the base, and {cause}"))
             .with_hint("fetch the base with its history (`fetch-depth: 0`, or `GIT_DEPTH: 0`), or mend its config"));
     }
     settings.policy.iter_mut().for_each(|policy| policy.overriders.clear());

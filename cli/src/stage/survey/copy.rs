@@ -32,7 +32,7 @@ impl Survey {
         if let Some((name, _)) = variables.find(|(name, flags)| name.starts_with("TF_CLI_ARGS") && names_a_state(flags))
         {
             return Err(
-                Error::io(format!("{name} names a state, which a copy would then share")).with_hint(NO_STATE_FLAG)
+                Error::usage(format!("{name} names a state, which a copy would then share")).with_hint(NO_STATE_FLAG)
             );
         }
         let checkout = base.top().to_string_lossy().into_owned();
@@ -78,7 +78,7 @@ impl Survey {
             .iter()
             .find(|(_, node)| node.state.as_ref().is_some_and(|state| is_taken(&state.key)));
         owner.map_or(Ok(()), |(path, _)| {
-            Err(Error::io(format!("its copy's state would be that of {path}"))
+            Err(Error::refused(format!("its copy's state would be that of {path}"))
                 .with_hint("rename one of the two states"))
         })
     }
@@ -90,7 +90,7 @@ impl Survey {
             Terragrunt::for_unit(place, &self.binaries, &repository.settings, unit, None).map_err(Error::io)?;
         let original = terragrunt.for_original().render_offline(&place.top, root).map_err(Error::io)?;
         let rendered = unit.rendered.clone().unwrap_or_default();
-        let refusal = |cause: &str| Error::io(format!("it cannot be copied, because {cause}"));
+        let refusal = |cause: &str| Error::refused(format!("it cannot be copied, because {cause}"));
         if !rendered
             .state
             .as_ref()

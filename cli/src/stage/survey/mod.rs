@@ -20,6 +20,7 @@ use super::Workplace;
 use super::git::Base;
 use super::tools::Binaries;
 use crate::args::RepositoryArgs;
+use crate::forge::CiEnvironment;
 use crate::settings::{CONFIG_NAMES, variable};
 use crate::{Result, console, facts};
 
@@ -50,7 +51,7 @@ struct Judged {
 
 /// The base that a flag, `TG_BASE` or a pull request's job names.
 pub fn named_base(flag: Option<String>) -> Option<String> {
-    let target = variable("GITHUB_BASE_REF").or_else(|| variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"));
+    let target = CiEnvironment::get().target_branch();
     flag.or_else(|| variable("TG_BASE"))
         .or(target.map(|branch| format!("origin/{branch}")))
         .filter(|name| !name.is_empty())
@@ -83,7 +84,7 @@ impl Survey {
         if !args.canary.is_empty() {
             settings.canary = Globs::new(&args.canary)?;
         }
-        let forge = facts::forge(args.forge.map(Into::into).or(settings.config.forge));
+        let forge = CiEnvironment::get().forge(args.forge.or(settings.config.forge));
         let mut run = facts::run(forge, Some(&project), None);
         run.stage = stage;
         let measured_against = base.as_ref().filter(|_| !is_apply);
@@ -142,16 +143,16 @@ fn refuse_unread_config(repository: &Repository, place: &Workplace) -> Result<()
     let folders = repository.graph.roots.keys().flat_map(|root| ancestors(root)).filter(|_| place.config.is_none());
     let mut configs = folders.flat_map(|folder| CONFIG_NAMES.map(|name| resolved(folder, name)));
     configs.find(|path| place.path(path).exists()).map_or(Ok(()), |path| {
-        Err(Error::io(format!("nothing applies, because {path} governs some of these roots and was not read"))
+        Err(Error::refused(format!("nothing applies, because {path} governs some of these roots and was not read"))
             .with_hint("run this in its folder"))
     })
 }
 
 /// After a rebase, HEAD's parent is one of the change's own commits, and only the push knows what was there before.
 fn base_of_apply(place: &Workplace) -> Result<Base> {
-    let before_push = facts::of_event("/before").or_else(|| variable("CI_COMMIT_BEFORE_SHA"));
+    let before_push = CiEnvironment::get().commit_before_push();
     Base::before_head(before_push, &place.top).map_err(|cause| {
-        Error::io(format!("nothing applies, because the rules come from the commit before this one, and {cause}"))
+        Error::refused(format!("nothing applies, because the rules come from the commit before this one, and {cause}"))
             .with_hint("commit the code, and run this in its repository")
     })
 }
@@ -179,7 +180,8 @@ fn add_roots(repository: &mut Repository, layers: &[Vec<String>], place: &Workpl
 }
 
 fn not_listed(root: &str) -> Error {
-    Error::io(format!("--layers names {root}, which is no root")).with_hint("give paths from the top of the repository")
+    Error::usage(format!("--layers names {root}, which is no root"))
+        .with_hint("give paths from the top of the repository")
 }
 
 fn no_roots(repository: &Repository, place: &Workplace) -> Error {
@@ -191,7 +193,7 @@ fn no_roots(repository: &Repository, place: &Workplace) -> Error {
         None => "a root has a `backend`, `cloud` or `provider` block; name any others under `roots` in terragucci.yml"
             .into(),
     };
-    Error::io(format!("there is no root under {}", place.top.display())).with_hint(hint)
+    Error::usage(format!("there is no root under {}", place.top.display())).with_hint(hint)
 }
 
 fn narrow(selection: &mut Selection, repository: &Repository, wanted: &Globs) -> Result<()> {
@@ -201,7 +203,7 @@ fn narrow(selection: &mut Selection, repository: &Repository, wanted: &Globs) ->
     selection.roots.retain(|path, _| wanted.matches(path));
     selection.removed.retain(|root| wanted.matches(&root.path));
     if selection.removed.is_empty() && !repository.graph.roots.keys().any(|path| wanted.matches(path)) {
-        return Err(Error::io(format!("--root {wanted} matches no root")).with_hint("`terragucci roots` lists them"));
+        return Err(Error::usage(format!("--root {wanted} matches no root")).with_hint("`terragucci roots` lists them"));
     }
     Ok(())
 }

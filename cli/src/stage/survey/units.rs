@@ -24,7 +24,7 @@ pub fn add_units(
 ) -> Result<()> {
     let settings = &repository.settings;
     if let Some(key) = settings.roots.as_ref().map(|_| "roots").or(settings.after.first().map(|_| "waves.after")) {
-        return Err(Error::io(format!("`{key}` is for plain roots, and this repository uses Terragrunt"))
+        return Err(Error::config(format!("`{key}` is for plain roots, and this repository uses Terragrunt"))
             .with_hint("Terragrunt finds and orders the units; `terragrunt.exclude` leaves some out"));
     }
     let unusable = |cause: String| {

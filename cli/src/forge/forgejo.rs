@@ -1,0 +1,96 @@
+//! Forgejo and Gitea. Their CI and most of their API copy GitHub's, so only the differences are here.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use terragucci_pipeline::gate::{Comment, PullRequest, Review, ReviewState};
+
+use super::api::encoded;
+use super::github::{self, GitHub, PullResponse, User, login};
+use super::{Forge, Provider, required_variable};
+use crate::Result;
+use crate::settings::variable;
+
+pub const PROVIDER: Provider = Provider {
+    is_running: || ["FORGEJO_ACTIONS", "GITEA_ACTIONS"].iter().any(|name| variable(name).as_deref() == Some("true")),
+    read_job: || github::read_job("pulls"),
+    connect,
+    token_variables: &["FORGEJO_TOKEN", "GITEA_TOKEN"],
+};
+
+fn connect() -> Result<Box<dyn Forge>> {
+    let default_api_url = || Ok(format!("{}/api/v1", required_variable(&["GITHUB_SERVER_URL"])?.trim_end_matches('/')));
+    Ok(Box::new(Forgejo { shared: GitHub::new(default_api_url)? }))
+}
+
+struct Forgejo {
+    /// For the endpoints that are the same as GitHub's.
+    shared: GitHub,
+}
+
+impl Forge for Forgejo {
+    fn pull_request(&self, number: u64) -> Result<PullRequest> {
+        self.shared.pull_request(number)
+    }
+
+    fn merged_as(&self, commit: &str) -> Result<Option<u64>> {
+        let path = format!("{}/commits/{}/pull", self.shared.repository, encoded(commit));
+        Ok(self.shared.api.find::<PullResponse>(&path, &[404])?.and_then(|pull| pull.number))
+    }
+
+    fn comments(&self, number: u64) -> Result<Vec<Comment>> {
+        self.shared.comments(number)
+    }
+
+    fn post_comment(&self, number: u64, body: &str) -> Result<Comment> {
+        self.shared.post_comment(number, body)
+    }
+
+    fn edit_comment(&self, number: u64, comment: u64, body: &str) -> Result<Comment> {
+        self.shared.edit_comment(number, comment, body)
+    }
+
+    fn reviews(&self, request: &PullRequest) -> Result<Vec<Review>> {
+        let path = format!("{}/pulls/{}/reviews", self.shared.repository, request.number);
+        let found: Vec<ReviewResponse> = self.shared.api.list(&path)?;
+        Ok(found.into_iter().filter_map(|review| review.verdict(&request.head)).collect())
+    }
+
+    fn token_accounts(&self) -> Result<Vec<String>> {
+        Ok(match self.shared.token_user()? {
+            Some(user) => vec![user],
+            None => vec!["forgejo-actions".into(), "gitea-actions".into()],
+        })
+    }
+}
+
+#[derive(Deserialize)]
+struct ReviewResponse {
+    user: Option<User>,
+    state: Option<String>,
+    commit_id: Option<String>,
+    submitted_at: Option<Timestamp>,
+    dismissed: Option<bool>,
+    /// Whether the review counts towards the branch's required approvals.
+    official: Option<bool>,
+}
+
+impl ReviewResponse {
+    /// `None` for a review that only comments, or was dismissed.
+    fn verdict(self, head: &str) -> Option<Review> {
+        if self.dismissed == Some(true) {
+            return None;
+        }
+        let state = match self.state.as_deref()? {
+            "APPROVED" => ReviewState::Approved,
+            "REQUEST_CHANGES" => ReviewState::ChangesRequested,
+            _ => return None,
+        };
+        Some(Review {
+            author: login(self.user),
+            state,
+            is_of_head: self.commit_id.as_deref() == Some(head),
+            may_write: self.official != Some(false),
+            at: self.submitted_at.map(Timestamp::as_millisecond),
+        })
+    }
+}

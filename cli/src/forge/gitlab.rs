@@ -1,0 +1,239 @@
+//! GitLab and GitLab CI. It calls a pull request a merge request, and a comment a note.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use terragucci_pipeline::gate::{Comment, PullRequest, Review, ReviewState};
+use ureq::http::Method;
+
+use super::api::{Api, encoded};
+use super::ci::{Job, PullRequestText, Repository};
+use super::{Forge, Provider, required_variable};
+use crate::Result;
+use crate::settings::variable;
+
+pub const PROVIDER: Provider = Provider {
+    is_running: || variable("CI_PROJECT_PATH").is_some(),
+    read_job,
+    connect,
+    token_variables: &["GITLAB_TOKEN", "CI_JOB_TOKEN"],
+};
+
+/// The access level of the Developer role, the lowest that may push.
+const DEVELOPER: u64 = 30;
+
+/// How the system notes that record a verdict begin.
+const VERDICTS: [(&str, ReviewState); 3] = [
+    ("approved this merge request", ReviewState::Approved),
+    ("unapproved this merge request", ReviewState::Withdrawn),
+    ("requested changes", ReviewState::ChangesRequested),
+];
+
+fn read_job() -> Job {
+    let is_truncated = variable("CI_MERGE_REQUEST_DESCRIPTION_IS_TRUNCATED").as_deref() == Some("true");
+    let text = PullRequestText::new(variable("CI_MERGE_REQUEST_TITLE"), variable("CI_MERGE_REQUEST_DESCRIPTION"));
+    Job {
+        repository: read_repository(),
+        commit: variable("CI_COMMIT_SHA"),
+        actor: variable("GITLAB_USER_LOGIN"),
+        run_id: variable("CI_PIPELINE_ID"),
+        target_branch: variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
+        default_branch: variable("CI_DEFAULT_BRANCH"),
+        commit_before_push: variable("CI_COMMIT_BEFORE_SHA"),
+        pull_request_head: variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"),
+        pull_request_text: text.map(|text| PullRequestText { is_truncated, ..text }),
+    }
+}
+
+fn read_repository() -> Option<Repository> {
+    let path = variable("CI_PROJECT_PATH")?;
+    let host = variable("CI_SERVER_HOST").unwrap_or_else(|| "gitlab.com".into());
+    let server = variable("CI_SERVER_URL").unwrap_or_else(|| format!("https://{host}"));
+    let web = variable("CI_PROJECT_URL").unwrap_or_else(|| format!("{}/{path}", server.trim_end_matches('/')));
+    Some(Repository {
+        project: format!("{host}/{path}"),
+        commit: variable("CI_COMMIT_SHA"),
+        target_branch: variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
+        pull_request: variable("CI_MERGE_REQUEST_IID"),
+        job_url: variable("CI_JOB_URL"),
+        commits_url: format!("{web}/-/commit"),
+        pull_requests_url: format!("{web}/-/merge_requests"),
+    })
+}
+
+fn connect() -> Result<Box<dyn Forge>> {
+    let project = format!("projects/{}", encoded(&required_variable(&["CI_PROJECT_ID", "CI_PROJECT_PATH"])?));
+    let token = required_variable(&["TG_TOKEN", "GITLAB_TOKEN"])?;
+    let url = required_variable(&["CI_API_V4_URL"])?;
+    let headers = vec![("private-token", token.trim().into())];
+    Ok(Box::new(GitLab { api: Api::new(&url, "CI_API_V4_URL", token.trim(), headers), project }))
+}
+
+struct GitLab {
+    api: Api,
+    /// The project's path in the API.
+    project: String,
+}
+
+impl GitLab {
+    fn request_path(&self, number: u64) -> String {
+        format!("{}/merge_requests/{number}", self.project)
+    }
+
+    /// Comments and system notes, oldest first.
+    fn notes(&self, number: u64) -> Result<Vec<Note>> {
+        let path = format!("{}/notes?order_by=created_at&sort=asc", self.request_path(number));
+        let mut notes: Vec<Note> = self.api.list(&path)?;
+        notes.sort_by_key(|note| (note.created_at, note.id));
+        Ok(notes)
+    }
+
+    /// When the head was pushed. `None` if GitLab has not yet recorded that push.
+    fn head_pushed_at(&self, request: &PullRequest) -> Result<Option<Timestamp>> {
+        let versions: Vec<Version> = self.api.list(&format!("{}/versions", self.request_path(request.number)))?;
+        let newest = versions.into_iter().max_by_key(|version| version.created_at);
+        let of_head = newest.filter(|version| version.head_commit_sha.as_ref() == Some(&request.head));
+        Ok(of_head.and_then(|version| version.created_at))
+    }
+
+    fn may_write(&self, user: u64) -> Result<bool> {
+        let member = self.api.find::<Member>(&format!("{}/members/all/{user}", self.project), &[404])?;
+        Ok(member.is_some_and(|member| member.access_level >= DEVELOPER))
+    }
+}
+
+impl Forge for GitLab {
+    fn pull_request(&self, number: u64) -> Result<PullRequest> {
+        let request: MergeRequest = self.api.get(&self.request_path(number))?;
+        let is_open = !matches!(request.state.as_deref(), Some("closed" | "merged"));
+        Ok(PullRequest {
+            number,
+            author: request.author.unwrap_or_default().username,
+            head: request.sha.unwrap_or_default(),
+            is_open,
+            // GitLab takes no approval after the merge.
+            review_url: request.web_url.filter(|_| is_open),
+            title: request.title.unwrap_or_default(),
+            description: request.description.unwrap_or_default(),
+        })
+    }
+
+    fn merged_as(&self, commit: &str) -> Result<Option<u64>> {
+        let path = format!("{}/repository/commits/{}/merge_requests", self.project, encoded(commit));
+        let requests: Vec<MergeRequest> = self.api.list(&path)?;
+        Ok(requests.iter().find(|request| request.was_merged_as(commit)).and_then(|request| request.iid))
+    }
+
+    fn comments(&self, number: u64) -> Result<Vec<Comment>> {
+        Ok(self.notes(number)?.into_iter().filter(|note| !note.system).map(Comment::from).collect())
+    }
+
+    fn post_comment(&self, number: u64, body: &str) -> Result<Comment> {
+        let path = format!("{}/notes", self.request_path(number));
+        Ok(self.api.send::<Note>(&Method::POST, &path, &serde_json::json!({ "body": body }))?.into())
+    }
+
+    fn edit_comment(&self, number: u64, comment: u64, body: &str) -> Result<Comment> {
+        let path = format!("{}/notes/{comment}", self.request_path(number));
+        Ok(self.api.send::<Note>(&Method::PUT, &path, &serde_json::json!({ "body": body }))?.into())
+    }
+
+    /// GitLab does not say which commit an approval is of, so it is of the head if it is later than the last push.
+    fn reviews(&self, request: &PullRequest) -> Result<Vec<Review>> {
+        let pushed = self.head_pushed_at(request)?;
+        let mut writers = BTreeMap::new();
+        let mut reviews = Vec::new();
+        for note in self.notes(request.number)? {
+            let Some(state) = note.verdict() else { continue };
+            let author = note.author.unwrap_or_default();
+            let is_of_head = pushed.is_some() && note.created_at > pushed;
+            let could_approve = state == ReviewState::Approved && is_of_head;
+            if could_approve && !writers.contains_key(&author.id) {
+                writers.insert(author.id, self.may_write(author.id)?);
+            }
+            let may_write = could_approve && writers[&author.id];
+            let at = note.created_at.map(Timestamp::as_millisecond);
+            reviews.push(Review { author: author.username, state, is_of_head, may_write, at });
+        }
+        Ok(reviews)
+    }
+
+    fn token_accounts(&self) -> Result<Vec<String>> {
+        Ok(self.api.find::<User>("user", &[403, 404])?.into_iter().map(|user| user.username).collect())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct User {
+    id: u64,
+    username: String,
+}
+
+#[derive(Deserialize)]
+struct MergeRequest {
+    iid: Option<u64>,
+    author: Option<User>,
+    state: Option<String>,
+    web_url: Option<String>,
+    title: Option<String>,
+    description: Option<String>,
+    /// The head.
+    sha: Option<String>,
+    merged_at: Option<String>,
+    merge_commit_sha: Option<String>,
+    squash_commit_sha: Option<String>,
+}
+
+impl MergeRequest {
+    /// A fast-forward merge makes no commit, so there the head itself is what was merged.
+    fn was_merged_as(&self, commit: &str) -> bool {
+        let is_merged = self.merged_at.is_some() || self.state.as_deref() == Some("merged");
+        let commits = [&self.merge_commit_sha, &self.squash_commit_sha, &self.sha];
+        is_merged && commits.iter().any(|sha| sha.as_deref() == Some(commit))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Note {
+    id: u64,
+    author: Option<User>,
+    body: Option<String>,
+    /// GitLab wrote it to record an event, so no user can have forged it.
+    system: bool,
+    created_at: Option<Timestamp>,
+    updated_at: Option<Timestamp>,
+}
+
+impl Note {
+    fn verdict(&self) -> Option<ReviewState> {
+        let body = self.body.as_deref().filter(|_| self.system)?;
+        VERDICTS.into_iter().find(|(start, _)| body.starts_with(start)).map(|(_, state)| state)
+    }
+}
+
+impl From<Note> for Comment {
+    fn from(note: Note) -> Self {
+        Self {
+            id: note.id,
+            author: note.author.unwrap_or_default().username,
+            body: note.body.unwrap_or_default(),
+            at: note.updated_at.map(Timestamp::as_millisecond),
+        }
+    }
+}
+
+/// One push to a merge request.
+#[derive(Deserialize)]
+struct Version {
+    head_commit_sha: Option<String>,
+    created_at: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+struct Member {
+    #[serde(default)]
+    access_level: u64,
+}
