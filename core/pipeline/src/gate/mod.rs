@@ -12,6 +12,8 @@ mod review;
 mod seal;
 mod shares;
 mod subject;
+#[cfg(test)]
+mod tests;
 
 pub use answer::{Request, waiting_requests};
 pub use circumstances::ApprovalContext;

@@ -1,0 +1,89 @@
+use super::*;
+
+fn note(author: &str, head: &str) -> Comment {
+    let marker = json!({"head": head, "waves": [{"number": 1, "digest": "sha256:aa"}]});
+    let body = format!("The plan\n<!-- terragucci:waves {marker} -->\n");
+    Comment { id: 1, author: author.into(), body, at: Some(crate::time::instant(&time(5))) }
+}
+
+fn pull_request() -> PullRequest {
+    PullRequest { number: 9, author: "al".into(), head: "h1".into(), ..PullRequest::default() }
+}
+
+fn review(author: &str, state: ReviewState, minute: u32) -> Review {
+    let at = Some(crate::time::instant(&time(minute)));
+    Review { author: author.into(), state, is_of_head: true, may_write: true, at }
+}
+
+#[test]
+fn a_review_counts_only_from_another_writer_who_saw_the_note() {
+    use ReviewState::{Approved, ChangesRequested, Withdrawn};
+    let by = |author| review(author, Approved, 6);
+    let cases = [
+        (vec![by("cy"), by("bo")], Ok("bo,cy")),
+        (vec![by("al"), by("bo")], Ok("bo")),
+        (vec![Review { at: None, ..by("bo") }], Ok("bo")),
+        (vec![review("bo", ChangesRequested, 6), review("Bo", Approved, 7)], Ok("Bo")),
+        (vec![], Err("no review approves")),
+        (vec![by("bo"), review("bo", Withdrawn, 7)], Err("no review approves")),
+        (vec![by("bo"), review("cy", ChangesRequested, 7)], Err("cy asks for changes")),
+        (vec![by("AL")], Err("is the author's own")),
+        (vec![by("bot")], Err("is a job's")),
+        (vec![by("github-actions[bot]")], Err("is a job's")),
+        (vec![Review { is_of_head: false, ..by("bo") }], Err("is of an earlier commit")),
+        (vec![Review { may_write: false, ..by("bo") }], Err("may not write")),
+        (vec![review("bo", Approved, 4)], Err("is older than the note")),
+    ];
+    for (reviews, expected) in cases {
+        match (reviewed(1, &pull_request(), Some(&note("bot", "h1")), &reviews), expected) {
+            (Reviewed::Approved { reviewers, .. }, Ok(names)) => assert_eq!(reviewers.join(","), names),
+            (Reviewed::Not { why, .. }, Err(cause)) => assert!(why.contains(cause), "{why}"),
+            (found, _) => panic!("{reviews:?} gave {found:?}"),
+        }
+    }
+}
+
+#[test]
+fn only_the_jobs_note_on_the_last_commit_says_what_was_reviewed() {
+    let cases = [("BOT", "h1", 1, true), ("eve", "h1", 1, false), ("bot", "h0", 1, false), ("bot", "h1", 2, false)];
+    for (author, head, wave, expected) in cases {
+        let (request, comments) = (pull_request(), [note(author, head)]);
+        let note = request.note(&comments, &["bot".into()]);
+        let found = reviewed(wave, &request, note, &[review("bo", ReviewState::Approved, 6)]);
+        assert_eq!(matches!(found, Reviewed::Approved { .. }), expected, "by {author} on {head}, for wave {wave}");
+    }
+}
+
+#[test]
+fn a_review_approves_the_plans_of_its_note_once() {
+    let recorded = with(
+        approval(NOW),
+        json!({"resolvedBy": "bo,cy", "via": "pr-review", "pr": 9, "head": "h1", "reviewers": ["bo", "cy"]}),
+    );
+    let spent = [with(recorded.clone(), json!({"timestamp": time(2)})), used(3, 2), finished(4, 2)];
+    let (approved, refuses) = ("approved by bo,cy +resolution +applied", "refuses app net +pending");
+    let cases: [(_, _, _, &[Value], _); 7] = [
+        (Some("sha256:aa"), Some("exact"), false, &[], approved),
+        (Some("sha256:aa"), None, false, &[], approved),
+        (None, Some("exact"), true, &[], approved),
+        (None, Some("exact"), false, &[], refuses),
+        (Some("sha256:bb"), Some("exact"), false, &[], refuses),
+        (Some("sha256:aa"), Some("other"), false, &[], refuses),
+        (Some("sha256:aa"), Some("exact"), false, &spent, "waits +pending"),
+    ];
+    for (digest, exact, is_unseen_upstream, lines, expected) in cases {
+        let reviewed = || Reviewed::Approved {
+            pull_request: 9,
+            head: "h1".into(),
+            reviewers: vec!["bo".into(), "cy".into()],
+            digest: digest.map(String::from),
+            exact: exact.map(String::from),
+        };
+        let target = Subject { is_unseen_upstream, ..target() };
+        let decision = decide(&GateName::wave(1), &target, &ledger(lines), &rules(Mode::Review), &job(), &reviewed);
+        assert_eq!(outline(&decision), expected, "{digest:?}, {exact:?}");
+        if expected == approved {
+            assert_eq!(decision.lines[0].to_json(), recorded.to_string());
+        }
+    }
+}
