@@ -9,8 +9,9 @@ use terragucci_model::schema::{Attribute, Leaf, LeafNote};
 use crate::diff;
 use crate::redact::{Mask, Redactor, Scrubber, Side, Value, labels_of};
 
-/// In bytes of both sides. Less is quicker to work out again, and more would be held twice.
-const WORTH_REMEMBERING: std::ops::Range<usize> = 24..1 << 14;
+/// The sizes, in bytes of both sides together, for which [`Seen`] caches an attribute. A smaller one is quicker to
+/// compute again, and a larger one would take too much memory.
+const CACHED_SIZES: std::ops::Range<usize> = 24..1 << 14;
 
 /// One top-level attribute on both sides.
 pub(crate) struct Pair<'a> {
@@ -29,8 +30,8 @@ impl Pair<'_> {
     }
 }
 
-/// The members of two objects, by name in code unit order. Of those that are written alike, only the ones that
-/// `keeps_alike` asks for.
+/// Pairs the members of two objects by name, in code unit order. A member with the same text on both sides is skipped,
+/// unless `keeps_alike` returns true for its name.
 pub(crate) fn attribute_pairs<'a>(
     before: Option<Node<'a>>,
     after: Option<Node<'a>>,
@@ -55,12 +56,12 @@ pub(crate) fn attribute_pairs<'a>(
     })
 }
 
-/// The attributes that were worked out already, by their name and the text of their sides. Tags, for one, change
-/// alike in most resources of a plan.
+/// A cache of diffed attributes, keyed by name and the text of both sides. It pays because the same change, such as a
+/// new tag, often repeats across the resources of a plan.
 #[derive(Default)]
 pub(crate) struct Seen<'a>(HashMap<(Cow<'a, str>, [Option<&'a str>; 2]), Attribute>);
 
-/// The values of one change, and what hides parts of them.
+/// The values before and after a change, with the masks of their unknown and sensitive parts.
 #[derive(Clone, Copy)]
 pub(crate) struct Sides<'a, 'm> {
     pub before: Option<Node<'a>>,
@@ -88,12 +89,13 @@ pub(crate) fn changed_attributes<'a>(sides: Sides<'a, '_>, scrubber: &Scrubber, 
         let (unknown, mask) = (unknown_at(&pair.name), sides.sensitive.and_then(|mask| mask.key(&pair.name)));
         let before = Side { holder: sides.before, value: pair.before, unknown: None };
         let after = Side { holder: sides.after, value: pair.after, unknown };
-        let work_out = || attribute(&pair.name, before, after, mask, scrubber);
+        let compute = || attribute(&pair.name, before, after, mask, scrubber);
         let texts = [pair.before, pair.after].map(|side| side.map(Node::raw));
-        let stands_alone = unknown.is_none() && mask.is_none() && labels_of(&pair.name).is_empty();
-        match stands_alone && WORTH_REMEMBERING.contains(&texts.iter().flatten().map(|text| text.len()).sum()) {
-            true => seen.0.entry((pair.name.clone(), texts)).or_insert_with(work_out).clone(),
-            false => work_out(),
+        let is_cacheable = unknown.is_none() && mask.is_none() && labels_of(&pair.name).is_empty();
+        if is_cacheable && CACHED_SIZES.contains(&texts.iter().flatten().map(|text| text.len()).sum()) {
+            seen.0.entry((pair.name.clone(), texts)).or_insert_with(compute).clone()
+        } else {
+            compute()
         }
     };
     let mut attributes: Vec<_> = pairs.into_iter().map(attribute).collect();
@@ -130,13 +132,13 @@ fn attribute(name: &str, before: Side<'_>, after: Side<'_>, mask: Option<&Mask>,
     }
 }
 
-/// A leaf for a value that stays as it is, and only gains or loses its mark.
+/// A leaf for a value that is unchanged, and only becomes or stops being sensitive.
 pub(crate) fn marking_leaf(name: &str) -> Leaf {
     let path = diff::path_text(&[terragucci_model::schema::Step::Key(name.to_owned())]);
     Leaf { path, sensitive: true, note: Some(LeafNote::Marking), ..Leaf::default() }
 }
 
-/// The attributes of an update that changes nothing but their marks.
+/// The attributes of an update that changes only which values are sensitive.
 pub(crate) fn remarked_attributes(change: Node<'_>, scrubber: &Scrubber) -> Vec<Attribute> {
     let [old, new] = ["before_sensitive", "after_sensitive"].map(|side| Mask::of(change.get(side)).unwrap_or_default());
     attribute_pairs(change.get("before"), change.get("after"), |_| true)

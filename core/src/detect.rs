@@ -1,4 +1,4 @@
-//! Working out what a file holds, whatever a pipeline did to it.
+//! Detecting what an input file holds, even when it is compressed, re-encoded or mixed into a CI log.
 
 use terragucci_model::json::{Fault, Index, Kind, MAX_DEPTH, Node};
 use terragucci_model::schema::MARKER;
@@ -15,7 +15,7 @@ const RECORD_FORMATS: [RecordFormat; 1] = [openvox::FORMAT];
 
 /// What a file holds.
 pub(crate) enum Content<P = Plan> {
-    /// One or more; an error stands for one that is damaged.
+    /// One or more plans. A damaged one is an error.
     Plans(Vec<Result<P>>),
     Streams(Vec<Stream>),
     RunReport(RunReport),
@@ -25,7 +25,7 @@ pub(crate) enum Content<P = Plan> {
 }
 
 impl Content {
-    /// `change` also learns whether the plan is the only one in its file.
+    /// Maps each plan. The second argument of `change` says whether the plan is the only one in its file.
     pub fn map_plans<P>(self, mut change: impl FnMut(Plan, bool) -> P) -> Content<P> {
         match self {
             Self::Plans(plans) => {
@@ -50,7 +50,7 @@ pub(crate) fn detect(bytes: Vec<u8>) -> Result<Content> {
         return Ok(Content::Unsupported(Unsupported::Archive));
     }
     let is_json = text.trim_start().starts_with(['{', '[']);
-    let converted = RECORD_FORMATS.iter().filter(|_| !is_json).find_map(|format| (format.to_json)(&text));
+    let converted = if is_json { None } else { RECORD_FORMATS.iter().find_map(|format| (format.to_json)(&text)) };
     let text = converted.unwrap_or(Ok(text))?;
     Ok(match Index::new(&text) {
         Ok(index) if Plan::is_plan(index.root(&text)) => Content::Plans(vec![plan(text, index, damaged)]),
@@ -77,10 +77,12 @@ pub fn only_plan(bytes: Vec<u8>) -> Result<Plan> {
 fn plan(text: String, index: Index, damaged: bool) -> Result<Plan> {
     let plan = Plan::new(text, index)?;
     let is_withheld = |(_, variable): (_, Node<'_>)| variable.get("value").is_some_and(|value| value.is_text(MARKER));
-    match () {
-        () if damaged && plan.text().contains(char::REPLACEMENT_CHARACTER) => Err(bad_encoding()),
-        () if plan.root().members_of("variables").any(is_withheld) => Err(stored_plan_error()),
-        () => Ok(plan),
+    if damaged && plan.text().contains(char::REPLACEMENT_CHARACTER) {
+        Err(bad_encoding())
+    } else if plan.root().members_of("variables").any(is_withheld) {
+        Err(stored_plan_error())
+    } else {
+        Ok(plan)
     }
 }
 
@@ -104,9 +106,12 @@ impl Found {
 
     fn content(self) -> Option<Content> {
         let streams = self.streams.finish();
-        match () {
-            () if !self.plans.is_empty() => Some(Content::Plans(self.plans)),
-            () => (!streams.is_empty()).then_some(Content::Streams(streams)),
+        if !self.plans.is_empty() {
+            Some(Content::Plans(self.plans))
+        } else if !streams.is_empty() {
+            Some(Content::Streams(streams))
+        } else {
+            None
         }
     }
 }
@@ -116,16 +121,22 @@ fn of_document(document: Node<'_>, damaged: bool) -> Content {
         return Content::RunReport(report);
     }
     let mut found = Found::default();
-    match document.kind() {
-        Kind::Array => document.items().for_each(|item| found.add(item, damaged)),
-        _ => found.add(document, damaged),
+    if document.kind() == Kind::Array {
+        for item in document.items() {
+            found.add(item, damaged);
+        }
+    } else {
+        found.add(document, damaged);
     }
     found.content().unwrap_or_else(|| Content::Unsupported(Unsupported::of_json(document)))
 }
 
-/// Several documents, or documents among the lines of a wrapper. `fault` is why the whole is not one document.
+/// Reads a file with several JSON documents, or with documents among log lines. `fault` is the error from parsing the
+/// whole file as one document.
 fn of_log(text: &str, fault: Fault, damaged: bool) -> Content {
-    let (mut found, mut other, mut at) = (Found::default(), None, 0);
+    let mut found = Found::default();
+    let mut other = None;
+    let mut at = 0;
     while let Some(start) = next_document(text, at) {
         let rest = &text[start..];
         match Index::leading(rest, MAX_DEPTH, 0) {
@@ -140,7 +151,7 @@ fn of_log(text: &str, fault: Fault, damaged: bool) -> Content {
             Err(fault) => {
                 let offset = start + fault.offset;
                 if starts_like_plan(rest) {
-                    // Finding the line of a fault reads all before it.
+                    // Finding a fault's line number scans the text before it, so only the first 100 faults get one.
                     found.plans.push(Err(match found.plans.len() {
                         ..100 => json_error(text, Fault { offset, ..fault }),
                         _ => Error::new(ErrorKind::Input, "this plan's JSON is malformed or cut short"),

@@ -1,4 +1,4 @@
-//! YAML as JSON text, so that one reader serves both.
+//! Converting YAML to JSON text, so that the JSON readers serve for both.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -11,6 +11,7 @@ use terragucci_model::{Error, ErrorKind, Result};
 const ALIAS_GROWTH: usize = 8;
 const ALIAS_ALLOWANCE: usize = 1 << 20;
 
+/// A mapping or sequence that has started and not yet ended.
 struct Open {
     anchor: usize,
     start: usize,
@@ -23,9 +24,10 @@ pub(crate) fn to_json(text: &str) -> Result<String> {
     let mut out = String::with_capacity(text.len());
     let (mut open, mut anchors) = (Vec::<Open>::new(), HashMap::default());
     for event in Parser::new_from_str(text) {
-        // The parser's own wording names only the grammar, never the text.
+        // The parser's messages never quote the input, so they cannot leak a secret.
         let (event, span) = event.map_err(|error| match error.info() {
-            // It reads ahead through brackets, and so meets its own limit before ours.
+            // The parser reads ahead through brackets, so it can reach its own depth limit before `MAX_DEPTH` is
+            // checked.
             "recursion limit exceeded" => too_deep(),
             cause => at_line(error.marker().line(), cause),
         })?;
@@ -43,7 +45,9 @@ pub(crate) fn to_json(text: &str) -> Result<String> {
         match event {
             Event::Scalar(text, style, anchor, tag) => {
                 push_scalar(&mut out, &text, style == ScalarStyle::Plain && !is_key, tag.as_deref());
-                anchors.extend((anchor > 0).then_some((anchor, start..out.len())));
+                if anchor > 0 {
+                    anchors.insert(anchor, start..out.len());
+                }
             }
             Event::Alias(anchor) => {
                 let span = anchors.get(&anchor).cloned().ok_or_else(|| at_line(line, "an alias points into itself"))?;
@@ -53,9 +57,10 @@ pub(crate) fn to_json(text: &str) -> Result<String> {
                     );
                     return Err(Error::new(ErrorKind::Limit, cause).with_hint("write it without aliases, or as JSON"));
                 }
-                match is_key && !out[span.clone()].starts_with('"') {
-                    true => out.push_str(&json::quoted(&out[span])),
-                    false => out.extend_from_within(span),
+                if is_key && !out[span.clone()].starts_with('"') {
+                    out.push_str(&json::quoted(&out[span]))
+                } else {
+                    out.extend_from_within(span)
                 }
             }
             Event::SequenceStart(..) | Event::MappingStart(..) if is_key => {
@@ -72,7 +77,9 @@ pub(crate) fn to_json(text: &str) -> Result<String> {
             Event::SequenceEnd | Event::MappingEnd => {
                 let Some(Open { anchor, start, is_mapping, .. }) = open.pop() else { continue };
                 out.push(if is_mapping { '}' } else { ']' });
-                anchors.extend((anchor > 0).then_some((anchor, start..out.len())));
+                if anchor > 0 {
+                    anchors.insert(anchor, start..out.len());
+                }
             }
             _ => {}
         }

@@ -16,7 +16,9 @@ const EXTENSIONS: u32 = 1;
 /// The report on these roots, still without waves and groups.
 pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
     let mut run = options.run.clone();
-    let (mut roots, mut holes, mut hidden) = (Vec::with_capacity(drafts.len()), Vec::new(), 0);
+    let mut roots = Vec::with_capacity(drafts.len());
+    let mut holes = Vec::new();
+    let mut hidden = 0;
     for mut draft in drafts {
         draft.root.job_url.clone_from(&run.job_url);
         draft.root.highlights = draft.root.changes.iter().filter_map(highlight).collect();
@@ -50,7 +52,7 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
     }
 }
 
-/// The last step: groups the roots, and then fills in the fields that a report stores in words.
+/// The last step: groups the roots, and then fills in the fields of the report that hold prose.
 pub fn finish(report: &mut Report, workers: Workers<'_>) {
     let changes = group::group(report, workers);
     render::fill_in_words(report, &changes, workers);
@@ -71,25 +73,33 @@ fn highlight(change: &Change) -> Option<Highlight> {
 pub(crate) fn totals(roots: &[Root]) -> Counts {
     let actions = ["create", "update", "replace", "delete", "read", "no-op", "forget"];
     let mut totals: Counts = actions.into_iter().map(|action| (action.into(), 0)).collect();
-    let mut add =
-        |action: &str, count| totals.get_mut(action).into_iter().for_each(|total| *total = total.saturating_add(count));
+    let mut add = |action: &str, count| {
+        if let Some(total) = totals.get_mut(action) {
+            *total = total.saturating_add(count);
+        }
+    };
     for root in roots {
         if root.is_cut_short() {
             // Nothing of a failed plan will apply, but what a failed apply did stays done.
-            let done = root.changes.iter().filter(|change| change.outcome == Some(Outcome::Applied));
-            done.for_each(|change| add(change.action.as_str(), 1));
+            for change in root.changes.iter().filter(|change| change.outcome == Some(Outcome::Applied)) {
+                add(change.action.as_str(), 1);
+            }
         } else {
-            root.counts.iter().for_each(|(action, count)| add(action, *count));
+            for (action, count) in &root.counts {
+                add(action, *count);
+            }
         }
     }
     totals
 }
 
+/// What a report always lists by name: failed roots, destroys, replacements, forgets and imports.
 pub(crate) fn named(roots: &[Root]) -> Vec<Named> {
     let mut named = Vec::new();
     for root in roots {
-        let refusal = || Named { root: root.path.clone(), reason: root.error.clone(), ..Named::default() };
-        named.extend(root.is_failed().then(refusal));
+        if root.is_failed() {
+            named.push(Named { root: root.path.clone(), reason: root.error.clone(), ..Named::default() });
+        }
         named.extend(root.changes.iter().filter_map(|change| {
             let action = match change.action {
                 Action::Delete => NamedAction::Delete,

@@ -1,4 +1,4 @@
-//! Which inputs make up which root.
+//! Assigning input files to roots: each root has a plan, and may have its text, streams and a Terragrunt unit.
 
 use std::collections::BTreeMap;
 
@@ -16,17 +16,18 @@ use crate::records::{RecordSelection, Records, Unreadable};
 use crate::terraform::stream::Stream;
 use crate::terraform::terragrunt::UnitRun;
 
+/// Where a root's changes come from.
 pub(super) enum Source {
     Plan(usize, ScannedPlan),
     Streams,
-    /// [`Layout::records`] has it.
+    /// The root is a host in [`Layout::records`].
     Records,
     /// It has no plan. Only Terragrunt's run report, or the host, knows of it.
     Missing,
     Failed(Error),
 }
 
-/// All that is known of one root.
+/// The inputs of one root, ready to be read.
 pub(super) struct Job {
     pub path: String,
     pub source: Source,
@@ -79,9 +80,12 @@ pub(super) fn lay_out(inputs: &[Input], scanned: Vec<Scanned>, selection: &Recor
         record_inputs: Vec::new(),
         warnings: Vec::new(),
     };
-    let (mut streams, mut others, mut reports, mut logs) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut streams = Vec::new();
+    let mut others = Vec::new();
+    let mut reports = Vec::new();
+    let mut logs = Vec::new();
 
-    // By name, so that the order in which inputs are given decides nothing.
+    // Sorted by name, so that the order in which inputs are given cannot change the report.
     let mut scanned: Vec<_> = scanned.into_iter().enumerate().collect();
     scanned.sort_by_key(|(at, _)| (&inputs[*at].root, &inputs[*at].label));
     for (at, content) in scanned {
@@ -96,9 +100,13 @@ pub(super) fn lay_out(inputs: &[Input], scanned: Vec<Scanned>, selection: &Recor
             Err(error) => others.push((at, Err(error))),
         }
     }
-    streams.into_iter().try_for_each(|(at, found)| roots.add_streams(at, found))?;
+    for (at, found) in streams {
+        roots.add_streams(at, found)?;
+    }
     roots.select_records(selection)?;
-    others.into_iter().try_for_each(|(at, other)| roots.add_other(at, other))?;
+    for (at, other) in others {
+        roots.add_other(at, other)?;
+    }
 
     let Roots { mut jobs, mut warnings, records, .. } = roots;
     units::add_units(&mut jobs, reports);
@@ -139,7 +147,7 @@ impl Roots<'_> {
         Ok(path)
     }
 
-    /// The roots for the `count` runs in one file.
+    /// Root paths for the `count` runs in one file. If there are several, they are numbered, with a warning.
     fn numbered(&mut self, input: &Input, count: usize, noun: &str) -> Vec<String> {
         if count == 1 {
             return vec![input.root.clone()];
@@ -225,7 +233,8 @@ impl Roots<'_> {
         Ok(())
     }
 
-    /// A file that is no plan: the text of one, a leftover beside one, a failed root, or nothing to us.
+    /// Handles a file that is not a plan. It may be a plan's text, a by-product next to a plan, a failed root, or
+    /// unrelated.
     fn add_other(&mut self, at: usize, other: Result<Unsupported>) -> Result<()> {
         let input = &self.inputs[at];
         let is_json = input.has_extension("json") && input.origin != Origin::Beside;
@@ -235,7 +244,9 @@ impl Roots<'_> {
         match (&other, job) {
             (Ok(Unsupported::PlanText | Unsupported::Other), Some(job)) if !is_json => {
                 let is_text = input.has_extension("txt") || input.origin == Origin::Beside;
-                job.text = Some(at).filter(|_| is_text).or(job.text);
+                if is_text {
+                    job.text = Some(at);
+                }
                 return Ok(());
             }
             (_, Some(job))
@@ -276,7 +287,8 @@ impl Roots<'_> {
         match self.jobs.get_mut(&input.root) {
             // A plan that failed leaves an empty file, and its stream says why.
             Some(job) if job.streams.iter().any(Stream::has_error) => {}
-            // The plan beside a stream is broken, so the stream cannot stand for it.
+            // The root has a stream but its plan is broken. It fails, instead of silently being reported without
+            // values.
             Some(job) if matches!(job.source, Source::Streams) => job.source = source,
             _ => _ = self.insert(Job::new(input.root.clone(), source, Some(at)))?,
         }
@@ -292,7 +304,7 @@ fn duplicate(path: &str, first: &Input, second: &Input) -> Error {
     .with_hint("leave one out, or give each a name of its own with NAME=FILE or NAME=FOLDER")
 }
 
-/// Each side is a file, and what it holds.
+/// The error for inputs of two formats. Each argument is a file and a noun for what it holds.
 fn mixed_formats(first: (&Input, &str), second: (&Input, &str)) -> Error {
     let [first, second] = [first, second].map(|(input, noun)| format!("{} is {noun}", input.label));
     Error::new(ErrorKind::Input, format!("{first} and {second}, and one report cannot hold both"))
@@ -311,7 +323,9 @@ fn no_input(jobs: BTreeMap<String, Job>) -> Error {
     };
     let mut causes: Vec<_> = errors.iter().take(20).map(Error::message).collect();
     let more = format!("and {} more", errors.len().saturating_sub(20));
-    causes.extend((errors.len() > 20).then_some(more.as_str()));
+    if errors.len() > 20 {
+        causes.push(&more);
+    }
     if errors.len() > 1 {
         causes.insert(0, "no input could be read");
     }
@@ -319,7 +333,10 @@ fn no_input(jobs: BTreeMap<String, Job>) -> Error {
         if errors.len() == 1 && first.kind() != ErrorKind::Input { first.kind() } else { ErrorKind::NoInput },
         causes.join("\n  "),
     );
-    first.hint().into_iter().fold(error, Error::with_hint)
+    match first.hint() {
+        Some(hint) => error.with_hint(hint),
+        None => error,
+    }
 }
 
 fn add_expected(

@@ -1,7 +1,8 @@
 //! From files to a report.
 //!
-//! A secret that one root marks is scrubbed from all, so every input is scanned for secrets before any is reported.
-//! Past a budget, plans are read a second time instead of being kept, so memory follows the report's size and not theirs.
+//! A secret that one root marks is scrubbed from all roots, so every input is scanned for secrets before any is
+//! reported. Beyond a memory budget, plans are dropped after the scan and read again, so that memory grows with the
+//! report and not with the plans.
 
 mod assemble;
 mod layout;
@@ -37,9 +38,9 @@ pub struct Options {
     pub digests: Digests,
     /// More values to hide, such as those of the variables that `redact.env` names.
     pub secrets: Vec<String>,
-    /// Roots that must be there. One that no input stands for is failed.
+    /// Roots that the report must have. One without an input is reported as failed.
     pub expected: Vec<String>,
-    /// The commit that the user named, which wins over that of `run` and over what hosts say of their code.
+    /// The commit that the user named. It overrides `run.commit`, and the code version in Puppet reports.
     pub commit: Option<String>,
     /// Take in all of each host's runs from this time on (RFC 3339), and not only its newest.
     pub since: Option<String>,
@@ -49,14 +50,14 @@ pub struct Options {
 #[derive(Debug)]
 pub struct Built {
     pub report: Report,
-    /// For the person who ran it. They are not in the report.
+    /// Warnings to show to the user. They are not part of the report.
     pub warnings: Vec<String>,
 }
 
 /// Builds the report on `inputs`, and hands each redacted plan to the host to store.
 ///
-/// An input that cannot be read becomes a failed root. It is an error only when none can be, when two stand for one
-/// root, or when the host cannot store.
+/// An input that cannot be read becomes a failed root. The call fails only when no input can be read, when two inputs
+/// name the same root, or when the host cannot store a file.
 pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<Built> {
     let since = options.since.as_deref().map(str::parse).transpose();
     let since = since.map_err(|_| Error::new(ErrorKind::Config, "`since` is not an RFC 3339 time"))?;
@@ -91,17 +92,18 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
     Ok(Built { report, warnings: layout.warnings })
 }
 
-/// A root that the host planned itself, so that nothing about it has to be worked out from the names of files.
+/// A root that the host planned itself, so that its path and inputs are known and not inferred from file names.
 pub struct KnownRoot<'a> {
     pub path: &'a str,
     /// The host's inputs that hold its plan and that plan's text.
     pub plan: Option<usize>,
     pub text: Option<usize>,
-    /// What its apply printed, whose outputs may be secrets that no plan knew.
+    /// The stream of its apply. Outputs in it may be secrets that were unknown at plan time.
     pub applied: Option<&'a Stream>,
 }
 
-/// A draft of each root, in order, read as [`build`] reads them. `named` has values that are secret if their name says so.
+/// Reads each root as [`build`] would, and returns the drafts in order. `named` holds pairs of a name and a value, such
+/// as environment variables; a value is hidden if its name looks like that of a secret.
 pub fn read_known(
     roots: &[KnownRoot<'_>],
     options: &Options,

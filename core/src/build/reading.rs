@@ -1,4 +1,4 @@
-//! The two passes that take every run from its plans to its roots: first all secrets, then each root.
+//! The two passes over the inputs: the first collects the secrets of all of them, and the second reads each root.
 
 use terragucci_model::Result;
 use terragucci_model::text::counted;

@@ -25,7 +25,7 @@ pub(super) struct ScannedPlan {
 
 enum Text {
     Kept(Plan),
-    /// To be read again, and to have this fingerprint then.
+    /// Dropped to save memory. The fingerprint detects a file that has changed when it is read again.
     Dropped(u64),
 }
 
@@ -39,7 +39,7 @@ impl ScannedPlan {
             Content::Plans(plans) => plans.into_iter().next().transpose()?,
             _ => None,
         };
-        // Another plan could hold secrets that the survey never saw.
+        // If the file has changed, it could hold secrets that the first pass never collected.
         plan.filter(|plan| fingerprint(plan) == expected).map(|plan| (plan, self.plan_secrets)).ok_or_else(|| {
             Error::io("the file changed while it was being read")
                 .with_hint("wait for the command that writes it to end")
@@ -60,7 +60,9 @@ fn scan_one(
     let mut secrets = Secrets::default();
     let content = bytes.and_then(detect).map(|content| {
         if let Content::Streams(streams) = &content {
-            streams.iter().for_each(|stream| secrets.merge(stream.collect_secrets(rules)));
+            for stream in streams {
+                secrets.merge(stream.collect_secrets(rules));
+            }
         }
         content.map_plans(|plan, is_alone| {
             let (found, plan_secrets) = collect_secrets(plan.root(), rules, Workers::of(host).only_if(plan.is_large()));

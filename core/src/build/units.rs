@@ -39,9 +39,9 @@ fn plans_folder(jobs: &BTreeMap<String, Job>, home: &str, report: &RunReport) ->
     let inside = jobs.range(prefix.clone()..).take_while(|(path, _)| path.starts_with(&prefix));
     let mut matches = HashMap::<&str, usize>::default();
     for (path, _) in inside.filter(|(_, job)| job.unit.is_none()) {
-        splits(path)
-            .filter(|(_, rest)| names.contains(rest))
-            .for_each(|(folder, _)| *matches.entry(folder).or_default() += 1);
+        for (folder, _) in splits(path).filter(|(_, rest)| names.contains(rest)) {
+            *matches.entry(folder).or_default() += 1;
+        }
     }
     let best = matches.into_iter().min_by_key(|&(folder, count)| (std::cmp::Reverse(count), folder.len(), folder));
     best.map_or(home, |(folder, _)| folder).to_owned()
@@ -59,7 +59,7 @@ pub(super) fn mock_reads(jobs: &BTreeMap<String, Job>, logs: &[(&Input, RunLog)]
     reads.sort();
     reads.dedup();
     let read = |(unit, upstream): (String, String)| {
-        // The log does not give the block's label.
+        // The log does not give the label of the `dependency` block, so the dependency's path is used.
         MockRead { unit, dependency: upstream.clone(), upstream, reason: MockReason::NoOutputs, ..MockRead::default() }
     };
     reads.into_iter().map(read).collect()

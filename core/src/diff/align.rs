@@ -1,4 +1,4 @@
-//! Which elements of two lists belong together.
+//! List alignment: deciding which old element of a list corresponds to which new one.
 
 use std::collections::VecDeque;
 
@@ -33,7 +33,7 @@ pub(super) enum Alignment {
     TooLarge,
 }
 
-/// The positions that one side has and the other lacks, between two stretches that both have.
+/// A stretch where the lists differ: the positions of its removed (`old`) and added (`new`) elements.
 #[derive(Default)]
 struct Gap {
     old: Vec<usize>,
@@ -54,7 +54,8 @@ pub(super) fn align(old: &[Value], new: &[Value]) -> Alignment {
     let mut pairs = Pairs::default();
     pairs.add_moved(&gaps, &old_ids, &new_ids);
     pairs.add_alike(&gaps, old, new);
-    // Two objects that nothing relates are one removed and another added, unless each is all that its list holds.
+    // Two objects with nothing in common are shown as a removal and an addition. The exception is a list of one, which
+    // is how Terraform writes a single nested block.
     let is_block = old.len() == 1 && new.len() == 1;
     pairs.add_in_place(&gaps, |a, b| is_block || !matches!((&old[a], &new[b]), (Value::Object(_), Value::Object(_))));
     Alignment::Edits(pairs.edits(&gaps))
@@ -69,7 +70,7 @@ pub(super) fn align_lines(old: &[Value], new: &[Value]) -> Alignment {
     Alignment::Edits(pairs.edits(&gaps))
 }
 
-/// Equal elements get one number, so that aligning compares no content.
+/// Gives equal elements the same number, so that the alignment compares integers and not values.
 fn content_ids(old: &[Value], new: &[Value]) -> [Vec<u32>; 2] {
     let mut ids = HashMap::default();
     [old, new].map(|side| {
@@ -87,7 +88,9 @@ fn gaps(old: &[u32], new: &[u32]) -> Option<Vec<Gap>> {
     let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
     let mut gaps =
         if old.len() + new.len() <= MAX_ALIGNED { shortest_gaps(old, new) } else { gaps_in_order(old, new)? };
-    gaps.iter_mut().flat_map(|gap| gap.old.iter_mut().chain(&mut gap.new)).for_each(|position| *position += start);
+    for position in gaps.iter_mut().flat_map(|gap| gap.old.iter_mut().chain(&mut gap.new)) {
+        *position += start;
+    }
     Some(gaps)
 }
 
@@ -101,24 +104,37 @@ fn shortest_gaps(old: &[u32], new: &[u32]) -> Vec<Gap> {
     .collect()
 }
 
-/// In linear time, for long lists whose common elements kept their order. `None` when they did not.
+/// Finds the gaps in linear time, for lists too long for Myers. `None` when their common elements changed order.
 fn gaps_in_order(old: &[u32], new: &[u32]) -> Option<Vec<Gap>> {
     let mut surplus = HashMap::<u32, i64>::default();
-    old.iter().for_each(|id| *surplus.entry(*id).or_default() += 1);
-    new.iter().for_each(|id| *surplus.entry(*id).or_default() -= 1);
-    let mut spare = |id: Option<&u32>, sign: i64| {
-        let count = id.and_then(|id| surplus.get_mut(id)).filter(|count| count.signum() == sign);
-        count.map(|count| *count -= sign).is_some()
+    for id in old {
+        *surplus.entry(*id).or_default() += 1;
+    }
+    for id in new {
+        *surplus.entry(*id).or_default() -= 1;
+    }
+    // Uses up one surplus copy of an element on the old side (`sign` 1) or the new side (-1), if there is one.
+    let mut take_surplus = |id: Option<&u32>, sign: i64| match id.and_then(|id| surplus.get_mut(id)) {
+        Some(count) if count.signum() == sign => {
+            *count -= sign;
+            true
+        }
+        _ => false,
     };
-    let (mut gaps, mut gap, mut a, mut b) = (Vec::new(), Gap::default(), 0, 0);
+    let mut gaps = Vec::new();
+    let mut gap = Gap::default();
+    let (mut a, mut b) = (0, 0);
     while a < old.len() || b < new.len() {
         if old.get(a) == new.get(b) {
-            gaps.extend((gap.old.len() + gap.new.len() > 0).then(|| std::mem::take(&mut gap)));
-            (a, b) = (a + 1, b + 1);
-        } else if spare(old.get(a), 1) {
+            if !gap.old.is_empty() || !gap.new.is_empty() {
+                gaps.push(std::mem::take(&mut gap));
+            }
+            a += 1;
+            b += 1;
+        } else if take_surplus(old.get(a), 1) {
             gap.old.push(a);
             a += 1;
-        } else if spare(new.get(b), -1) {
+        } else if take_surplus(new.get(b), -1) {
             gap.new.push(b);
             b += 1;
         } else {
@@ -149,17 +165,22 @@ impl Pairs {
         }
     }
 
-    /// An element that left one place and came to another was not removed.
+    /// Pairs a removed element with an equal added one: it only moved.
     fn add_moved(&mut self, gaps: &[Gap], old_ids: &[u32], new_ids: &[u32]) {
         let all = self.unpaired(gaps);
         let mut left = HashMap::<u32, VecDeque<usize>>::default();
-        all.old.iter().for_each(|&at| left.entry(old_ids[at]).or_default().push_back(at));
+        for &at in &all.old {
+            left.entry(old_ids[at]).or_default().push_back(at);
+        }
         for new in all.new {
-            left.get_mut(&new_ids[new]).and_then(VecDeque::pop_front).into_iter().for_each(|old| self.add(old, new));
+            if let Some(old) = left.get_mut(&new_ids[new]).and_then(VecDeque::pop_front) {
+                self.add(old, new);
+            }
         }
     }
 
-    /// Across gaps, because a set sorts a changed element into another place.
+    /// Pairs similar objects, best match first. It looks across gaps, because a changed element of a set may sort to
+    /// another position.
     fn add_alike(&mut self, gaps: &[Gap], old: &[Value], new: &[Value]) {
         let all = self.unpaired(gaps);
         let candidates: Vec<(usize, usize)> = if all.old.len().saturating_mul(all.new.len()) <= MAX_SCORED {
@@ -170,15 +191,21 @@ impl Pairs {
         let mut scored: Vec<_> =
             candidates.into_iter().filter_map(|(a, b)| Some((likeness(&old[a], &new[b])?, a, b))).collect();
         scored.sort_by_key(|&(score, a, b)| (std::cmp::Reverse(score), a.abs_diff(b), a));
-        scored.into_iter().for_each(|(_, a, b)| self.add(a, b));
+        for (_, a, b) in scored {
+            self.add(a, b);
+        }
     }
 
-    /// Where as many came as went, each took the place of one.
+    /// Pairs the remaining elements by position, in each gap that has as many added as removed.
     fn add_in_place(&mut self, gaps: &[Gap], may_pair: impl Fn(usize, usize) -> bool) {
         for gap in gaps {
             let Gap { old, new } = self.unpaired(std::slice::from_ref(gap));
             if old.len() == new.len() {
-                old.into_iter().zip(new).filter(|&(a, b)| may_pair(a, b)).for_each(|(a, b)| self.add(a, b));
+                for (a, b) in old.into_iter().zip(new) {
+                    if may_pair(a, b) {
+                        self.add(a, b);
+                    }
+                }
             }
         }
     }
@@ -194,7 +221,8 @@ impl Pairs {
     }
 }
 
-/// How alike two objects are, in thousandths. `None` when they are not the same thing changed.
+/// How similar two objects are: the thousandths of their members that are equal, plus 1,000 for an equal name or id.
+/// `None` when they are too different to be versions of one object.
 fn likeness(old: &Value, new: &Value) -> Option<usize> {
     let (Value::Object(old), Value::Object(new)) = (old, new) else { return None };
     let is_blank = |value: &Value| match value {

@@ -1,4 +1,4 @@
-//! The changed leaves of a value.
+//! Diffing two redacted values into leaves: the smallest parts that differ, each with its path.
 
 mod align;
 
@@ -10,7 +10,8 @@ use terragucci_model::schema::{Leaf, LeafNote, Op, Step};
 use crate::redact::{Text, Value};
 use align::{Alignment, Edit};
 
-/// Each leaf repeats its path. What lies under a longer one is shown whole, or a report could outgrow any memory.
+/// A value under a longer path is shown whole. Every leaf repeats its path, so without a limit a deeply nested value
+/// could make the report too large for memory.
 const MAX_PATH: usize = 1000;
 
 /// The leaves in which two sides of the attribute `name` differ.
@@ -109,7 +110,8 @@ impl Walk {
         }
     }
 
-    /// A new value is one leaf, unless it is a whole attribute (`spread`) or has unknown parts to tell from the known.
+    /// Adds leaves for a new value. It is one leaf, unless it is a whole new attribute (`spread`) or has unknown parts,
+    /// which need leaves of their own.
     fn added(&mut self, value: &Value, spread: bool) {
         let count = self.leaves.len();
         let is_nested = |item: &Value| matches!(item, Value::Object(_) | Value::List(_));
@@ -181,14 +183,18 @@ impl Walk {
     fn items(&mut self, old: &[Value], new: &[Value], edits: &[Edit]) {
         for edit in edits {
             let (before, after) = (edit.old.map(|at| &old[at]), edit.new.map(|at| &new[at]));
-            self.at_item(edit.position(), |walk| match before == after {
-                true => _ = walk.leaf(before, after, Some(LeafNote::Order)),
-                false => walk.pair(before, after),
+            self.at_item(edit.position(), |walk| {
+                if before == after {
+                    walk.leaf(before, after, Some(LeafNote::Order));
+                } else {
+                    walk.pair(before, after);
+                }
             });
         }
     }
 
-    /// Fails with the reason when the two texts are better shown whole.
+    /// Adds a leaf for each changed line. Returns the reason as an error when the two texts should be shown whole
+    /// instead.
     fn lines(&mut self, old: &Text, new: &Text) -> Result<(), LeafNote> {
         let [old, new] = [old, new].map(|text| text.lines().into_iter().map(Value::Text).collect::<Vec<_>>());
         let edits = match align::align_lines(&old, &new) {

@@ -3,7 +3,8 @@
 use icu_collator::CollatorBorrowed;
 use icu_collator::options::CollatorOptions;
 
-/// ASCII in collation order. A capital weighs as its small letter, and control characters weigh nothing.
+/// ASCII in collation order. An upper-case letter has the weight of its lower-case form; other control characters are
+/// ignored.
 const ORDER: &[u8] = b"\t\n\x0b\x0c\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz";
 
 const WEIGHTS: [u8; 128] = {
@@ -32,7 +33,7 @@ fn sort_any<T>(items: &mut [(String, T)]) {
     items.sort_by(|a, b| collator.compare(&a.0, &b.0));
 }
 
-/// The weights, then the case of each letter: case counts only when all else is equal.
+/// A sort key: the weight of each character, then the case of each, because case only breaks ties.
 fn ascii_key(text: &str) -> Vec<u8> {
     let weighed = || text.bytes().filter(|&byte| WEIGHTS[usize::from(byte)] != 0);
     let mut key = Vec::with_capacity(text.len() * 2 + 1);

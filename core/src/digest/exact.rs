@@ -1,4 +1,5 @@
-//! The exact digest: what a plan would do, and nothing that it leaves alone.
+//! The exact digest. It covers everything that a plan would do, with numbers as written, and ignores unchanged
+//! resources.
 
 use terragucci_model::json::{self, Kind, Node, code_unit_order};
 
@@ -7,8 +8,8 @@ use crate::attributes::attribute_pairs;
 use crate::plan::{ResourceChange, is_no_op};
 
 impl Digests {
-    pub(crate) fn exact(&self, plan: Node<'_>, elements: &[ResourceChange<'_>]) -> String {
-        let mut touched: Vec<_> = elements.iter().filter(|element| element.is_touched()).collect();
+    pub(crate) fn exact(&self, plan: Node<'_>, entries: &[ResourceChange<'_>]) -> String {
+        let mut touched: Vec<_> = entries.iter().filter(|entry| entry.is_touched()).collect();
         touched.sort_by(|a, b| code_unit_order(&a.address, &b.address).then_with(|| a.deposed.cmp(&b.deposed)));
         let mut invocations: Vec<_> = plan.items_of("action_invocations").map(Node::exact).collect();
         invocations.sort_by(|a, b| code_unit_order(a, b));
@@ -29,8 +30,8 @@ impl Digests {
             Some(())
         });
         hasher.text().push_str(r#","resources":"#);
-        hasher.list(touched, |element, out| {
-            write_resource(element, out);
+        hasher.list(touched, |entry, out| {
+            write_resource(entry, out);
             Some(())
         });
         hasher.text().push('}');
@@ -52,17 +53,17 @@ fn push_value(out: &mut String, value: Option<Node<'_>>) {
     }
 }
 
-fn write_resource(element: &ResourceChange<'_>, out: &mut String) {
+fn write_resource(entry: &ResourceChange<'_>, out: &mut String) {
     let of_change = ["actions", "importing", "replace_paths", "after", "after_unknown", "before"];
-    let [hashed @ .., before] = element.change.map_or([None; 6], |change| change.pick(of_change));
+    let [hashed @ .., before] = entry.change.map_or([None; 6], |change| change.pick(of_change));
     let [.., after, _] = hashed;
     out.push('[');
-    json::push_quoted(out, &element.address);
-    push_values(out, element.node.pick(["deposed", "previous_address", "provider_name"]));
+    json::push_quoted(out, &entry.address);
+    push_values(out, entry.node.pick(["deposed", "previous_address", "provider_name"]));
     push_values(out, hashed);
     out.push(',');
     match (before, after) {
-        // What both sides share is in `after` already; leaving it out here halves the work.
+        // Unchanged attributes were already hashed as part of `after`. Leaving them out of `before` halves the work.
         (Some(before), Some(after)) if before.kind() == Kind::Object && after.kind() == Kind::Object => {
             out.push('{');
             for (position, pair) in

@@ -1,4 +1,4 @@
-//! The digests that an approval binds.
+//! The digests that tie an approval to the plans that were approved.
 //!
 //! Each is SHA-256 over the canonical JSON (RFC 8785) of `{"kind":…,"subject":…}`, taken before redaction. The plan,
 //! set and cost digests equal upstream's bit for bit, and so share its gaps: they miss moves, triggered actions and
@@ -34,7 +34,8 @@ pub use self::wave::COST_MEMBER;
 const PLAIN_PREFIX: &str = "jcs1-sha256:";
 pub const KEYED_PREFIX: &str = "jcs1-hmac-sha256:";
 
-/// Takes digests: plain ones by default, or HMACs, which a reader cannot use to test guesses of a secret.
+/// Computes digests: SHA-256 by default, or HMAC-SHA-256 with a key. A plain digest covers secrets, so someone who
+/// reads a report could use it to test guesses of one; a keyed digest prevents that.
 #[derive(Clone, Default)]
 pub struct Digests {
     keyed: Option<Hmac<Sha256>>,
@@ -56,7 +57,7 @@ impl Digests {
         self.of_plan(index.root(plan), "resource_changes").ok_or_else(too_large)
     }
 
-    /// The same for a plan that is already read, such as that of [`crate::detect::only_plan`].
+    /// As [`Self::plan`], for a plan that is already parsed, such as the result of [`crate::detect::only_plan`].
     pub fn of_parsed_plan(&self, plan: &Plan) -> Result<String, Error> {
         self.of_plan(plan.root(), "resource_changes").ok_or_else(too_large)
     }
@@ -66,7 +67,8 @@ impl Digests {
         self.set_of_kind("change-set", members.into_iter().collect())
     }
 
-    /// The digest that stands for a wave's cost in its set digests. There is none without `approve_above`.
+    /// The digest of a wave's cost estimate, which joins the roots in the wave's set digests. `None` without
+    /// `approve_above`, since the cost then needs no approval.
     pub fn cost(&self, cost: &WaveCost) -> Option<String> {
         let number = |number: f64| ryu_js::Buffer::new().format(number).to_owned();
         let mut unestimated: Vec<_> = cost.unestimated.iter().collect();
@@ -93,6 +95,7 @@ impl Digests {
         hasher.finish()
     }
 
+    /// Starts the digest of `{"kind":kind,"subject":…}`. The caller writes the subject as canonical JSON.
     pub fn start(&self, kind: &str) -> Hasher {
         let state = self.keyed.clone().map_or_else(|| State::Plain(Sha256::new()), State::Keyed);
         Hasher { state, pending: format!(r#"{{"kind":"{kind}","subject":"#) }
@@ -132,14 +135,14 @@ enum State {
     Keyed(Hmac<Sha256>),
 }
 
-/// Hashes a subject as it is written, so that its whole text never exists.
+/// Hashes the `subject` piece by piece as it is written, so that a large one is never held in memory whole.
 pub struct Hasher {
     state: State,
     pending: String,
 }
 
 impl Hasher {
-    /// Where the next part of the subject goes.
+    /// The buffer to append the next part of the subject to.
     pub fn text(&mut self) -> &mut String {
         if self.pending.len() > 1 << 14 {
             self.flush();
@@ -147,6 +150,7 @@ impl Hasher {
         &mut self.pending
     }
 
+    /// Appends a JSON array, calling `write` for each item. Returns `None` as soon as `write` does.
     pub fn list<T>(
         &mut self,
         items: impl IntoIterator<Item = T>,
@@ -181,7 +185,7 @@ impl Hasher {
         prefix.to_owned() + &hex(&bytes)
     }
 
-    /// The first 12 hex digits, as a name for what was hashed.
+    /// The first 12 hex digits of the digest, for use as a short id.
     pub fn finish_short(self) -> String {
         let digest = self.finish();
         digest[digest.len() - 64..][..12].to_owned()
@@ -193,7 +197,7 @@ fn hex(bytes: &[u8]) -> String {
     digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
-/// The hex SHA-256 of texts with a line feed between them, by which upstream names overrides and audit entries.
+/// The hex SHA-256 of `lines` joined by line feeds. Upstream computes the ids of overrides and audit entries this way.
 pub fn lines_hash<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
     hex(&Sha256::digest(lines.into_iter().collect::<Vec<_>>().join("\n")))
 }

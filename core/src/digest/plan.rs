@@ -5,15 +5,16 @@ use terragucci_model::json::Node;
 use super::{Digests, collation, write_rounded};
 
 impl Digests {
-    /// `list` names the plan's list of changes. `None` when a number does not fit a double.
+    /// `list` is the member that holds the changes: `resource_changes` or `resource_drift`. Returns `None` when a
+    /// number does not fit a double.
     pub(crate) fn of_plan(&self, plan: Node<'_>, list: &str) -> Option<String> {
-        let sort_text = |element: Node<'_>| {
+        let sort_text = |entry: Node<'_>| {
             let [address, deposed] =
-                element.pick(["address", "deposed"]).map(|part| part.map(Node::text).unwrap_or_default());
+                entry.pick(["address", "deposed"]).map(|part| part.map(Node::text).unwrap_or_default());
             [&address, "\0", &deposed].concat()
         };
-        let mut elements: Vec<_> = plan.items_of(list).map(|element| (sort_text(element), element)).collect();
-        collation::sort(&mut elements);
+        let mut entries: Vec<_> = plan.items_of(list).map(|entry| (sort_text(entry), entry)).collect();
+        collation::sort(&mut entries);
 
         let mut hasher = self.start("terraform-plan");
         hasher.text().push_str(r#"{"outputChanges":"#);
@@ -22,15 +23,15 @@ impl Digests {
             None => hasher.text().push_str("{}"),
         }
         hasher.text().push_str(r#","resourceChanges":"#);
-        hasher.list(elements, |(_, element), out| write_resource(element, out))?;
+        hasher.list(entries, |(_, entry), out| write_resource(entry, out))?;
         hasher.text().push('}');
         Some(hasher.finish())
     }
 }
 
-fn write_resource(element: Node<'_>, out: &mut String) -> Option<()> {
+fn write_resource(entry: Node<'_>, out: &mut String) -> Option<()> {
     let [change, address, deposed, index, mode, name, provider_name, r#type] =
-        element.pick(["change", "address", "deposed", "index", "mode", "name", "provider_name", "type"]);
+        entry.pick(["change", "address", "deposed", "index", "mode", "name", "provider_name", "type"]);
     let of_change = ["actions", "after", "after_unknown", "before", "importing", "replace_paths"];
     let [actions, after, after_unknown, before, importing, replace_paths] =
         change.map_or([None; 6], |change| change.pick(of_change));

@@ -1,17 +1,19 @@
-//! The digests over several roots, from nothing but what a report holds.
+//! Set digests: one digest over several roots. They use only fields of the report, so `verify` can recompute them.
 
 use terragucci_model::schema::{Root, Wave};
 
 use super::Digests;
 
+/// The name under which a wave's cost is listed among the roots of a set digest.
 pub const COST_MEMBER: &str = "(monthly cost)";
 
 pub struct WaveDigests {
-    /// Over every root of the wave.
+    /// Covers the plan digest of every root of the wave.
     pub all: Option<String>,
-    /// Over the roots that upstream calls changing.
+    /// Covers the plan digests of the roots that change something by upstream's definition, which ignores moves and
+    /// imports.
     pub changing: Option<String>,
-    /// Over the exact digests of the roots that we call changed.
+    /// Covers the exact digests of the roots in which an apply would do anything.
     pub exact: Option<String>,
 }
 

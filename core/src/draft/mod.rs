@@ -26,7 +26,7 @@ pub struct Context<'a> {
 pub struct Draft {
     pub root: Root,
     pub holes: Vec<Hole>,
-    /// In how many places of its plan a secret was replaced.
+    /// The number of secrets that were replaced in its plan.
     pub hidden: u64,
 }
 
@@ -42,17 +42,21 @@ impl Draft {
         draft
     }
 
-    /// The root keeps what was read of it, but no approval can bind it. Of two errors, both are kept.
+    /// Marks the root as failed. It keeps the changes that were read, but loses its digests, so that it cannot be
+    /// approved. An earlier error is kept too.
     pub fn fail(&mut self, error: impl Into<String>) {
-        let (root, error) = (&mut self.root, error.into());
+        let root = &mut self.root;
+        let error = error.into();
         root.error = Some(match root.error.take() {
             Some(earlier) if !error.contains(&earlier) => format!("{error}\n{earlier}"),
             _ => error,
         });
         root.status = Status::Failed;
-        // An apply that failed had a whole plan, and its digest still names it.
+        // A failed apply keeps its digests: its plan was complete, and they identify that plan.
         if root.applied_changes.is_none() {
-            (root.plan_digest, root.exact_digest, root.changing) = (None, None, false);
+            root.plan_digest = None;
+            root.exact_digest = None;
+            root.changing = false;
         }
     }
 
@@ -63,6 +67,7 @@ impl Draft {
         }
     }
 
+    /// Records a hole: a part of the input that could not be read, so that the report may be missing a change.
     pub fn hole(&mut self, address: String, r#type: Option<String>, reason: impl Into<String>) {
         self.holes.push(Hole {
             root: self.root.path.clone(),

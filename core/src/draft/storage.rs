@@ -12,7 +12,7 @@ use crate::host::WriteParts;
 const FILE_NAMES: [&str; 3] = ["plan.json", "plan.txt", "cost.json"];
 
 impl Context<'_> {
-    /// Has the host keep one of [`FILE_NAMES`] for a root, and gives its path.
+    /// Has the host store one of [`FILE_NAMES`] for a root, and returns its path.
     pub fn store(&self, root: &str, name: &str, write: &mut WriteParts<'_>) -> Result<String> {
         let path = stored_path(root, name);
         self.host.store_in_parts(&path, write).map(|()| path)
@@ -23,7 +23,8 @@ pub fn stored_path(root: &str, name: &str) -> String {
     folder(root) + name
 }
 
-/// `roots/<root>/`, with `~XX` for each byte that would leave the folder, or that a file system or artifact store refuses.
+/// A root's folder, `roots/<root>/`. Characters that could escape the folder, or that a file system or an artifact
+/// store refuses, are written as `~XX`. A path that is too long is replaced by its hash.
 fn folder(root: &str) -> String {
     if root.len() > 700 || root.split('/').any(|segment| segment.len() > 200) {
         return format!("roots/~long-{}/", short_name(root));

@@ -15,7 +15,7 @@ pub enum Phase {
     Redacting,
 }
 
-/// Hands the parts of a text, in order, to the function that it is given.
+/// A producer of text: it calls its argument with each part of the text, in order.
 pub type WriteParts<'a> = dyn FnMut(&mut dyn FnMut(&str)) + 'a;
 
 pub fn joined_parts(write: &mut WriteParts<'_>) -> String {
@@ -24,9 +24,9 @@ pub fn joined_parts(write: &mut WriteParts<'_>) -> String {
     text
 }
 
-/// The world outside the engine.
+/// The I/O and the threads that the engine needs. The CLI and the npm package each implement it.
 pub trait Host: Sync {
-    /// The bytes of an input, by its position. It may be asked twice, and must then answer the same.
+    /// The bytes of an input, by its position. It may be called twice for one input, and must return the same bytes.
     fn read(&self, input: usize) -> Result<Vec<u8>>;
 
     /// Keeps a redacted plan under `path`, which is relative, has `/` between segments and never leaves `roots/`.
@@ -50,6 +50,6 @@ pub trait Host: Sync {
         (0..count).for_each(work);
     }
 
-    /// One more of the `total` steps of a phase is done.
+    /// Called each time one of the `total` steps of a phase is done.
     fn progress(&self, _phase: Phase, _total: usize) {}
 }

@@ -14,7 +14,8 @@ impl<'a> Workers<'a> {
         Self(Some(host))
     }
 
-    /// Small work stays on this thread, where it costs less than handing it over.
+    /// Runs everything on the calling thread unless `worthwhile`, since handing over small work costs more than it
+    /// saves.
     pub fn only_if(self, worthwhile: bool) -> Self {
         Self(self.0.filter(|_| worthwhile))
     }

@@ -1,3 +1,5 @@
+//! Turning the bytes of a file into text: gzip, UTF-16 and byte order marks.
+
 use std::io::Read;
 
 use flate2::read::MultiGzDecoder;
@@ -8,7 +10,7 @@ pub const MAX_INPUT_BYTES: u64 = 1 << 30;
 
 pub(crate) struct Decoded {
     pub text: String,
-    /// Some bytes were not valid in the file's encoding, and stand as U+FFFD.
+    /// Some bytes were not valid in the file's encoding, and were replaced by U+FFFD.
     pub damaged: bool,
 }
 
@@ -37,7 +39,7 @@ pub(crate) fn decode(mut bytes: Vec<u8>) -> Result<Decoded, Error> {
     Ok(decoded)
 }
 
-/// The refusal of an input over [`MAX_INPUT_BYTES`], for a host that knows the size before it reads.
+/// The error for an input over [`MAX_INPUT_BYTES`]. It is public so that a host can refuse a file before reading it.
 pub fn too_large_error() -> Error {
     Error::new(ErrorKind::Limit, "this holds more than 1 GiB, the limit for one input")
         .with_hint("split the root in several")
@@ -48,7 +50,8 @@ fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, Error> {
         Error::new(ErrorKind::Input, "this gzip file is damaged or cut short").with_hint("compress or copy it again")
     };
     let inflated = || MultiGzDecoder::new(bytes).take(MAX_INPUT_BYTES + 1);
-    // Deflate shrinks by at most 1,032 to 1. What could pass the limit is measured before any memory is spent on it.
+    // Deflate compresses by at most 1,032 to 1. A file large enough to exceed the limit is first inflated into a sink,
+    // so that a gzip bomb costs no memory.
     if bytes.len() as u64 > MAX_INPUT_BYTES / 8192
         && std::io::copy(&mut inflated(), &mut std::io::sink()).map_err(damaged)? > MAX_INPUT_BYTES
     {

@@ -1,3 +1,5 @@
+//! Reading the `--expect` file, which lists the roots that a report must have.
+
 use terragucci_model::json::{Index, Kind, Node};
 use terragucci_model::{Error, ErrorKind};
 

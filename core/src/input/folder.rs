@@ -1,16 +1,18 @@
-//! How the files of a folder become inputs, wherever the folder is.
+//! Turning the files of a folder into inputs. The CLI and the npm package share these rules.
 
 use super::Input;
 
-/// Folders that hold no plan to report on, but many other JSON files. The last is that of an unfinished report.
+/// Folders that are not searched: they hold many JSON files but no plan to report on. `.terragucci-partial` holds a
+/// report that is still being written.
 const PASSED_OVER: [&str; 5] = [".git", ".terraform", ".terragrunt-cache", "node_modules", ".terragucci-partial"];
 
 /// A folder that was given as an input. It is not part of the stable interface.
 #[derive(Debug, Clone, Copy)]
 pub struct Folder<'a> {
-    /// What the user put before the name of each root.
+    /// The `NAME` of `NAME=FOLDER`, which prefixes the path of each root.
     pub name: Option<&'a str>,
-    /// Its own path, if there are other inputs. Several folders with a `plan.json` each cannot all be the root `.`.
+    /// The folder's own path, set when the run has other inputs too. It names the root of a top-level `plan.json`,
+    /// which would otherwise be `.` in every folder.
     pub among_others: Option<&'a str>,
 }
 
@@ -23,7 +25,7 @@ impl Folder<'_> {
         Input::found(&format!("{prefix}/{relative}"), label)
     }
 
-    /// Whether a folder of this name is left out when the one above it is searched.
+    /// Whether the search skips subfolders with this name.
     pub fn is_passed_over(name: &str) -> bool {
         PASSED_OVER.contains(&name)
     }

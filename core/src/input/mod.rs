@@ -1,4 +1,4 @@
-//! A file before its format is known: its bytes as text, its root's name, and why it may be of no use.
+//! Input files, independent of their format: decoding them, naming their roots, and explaining why one cannot be used.
 
 mod decode;
 mod expect;

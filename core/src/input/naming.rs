@@ -1,19 +1,20 @@
-//! Which root a file stands for.
+//! Deriving a root's path from the name of an input file.
 
 use super::Unsupported;
 
-/// Names that say what a file is, and not which root it belongs to.
+/// File names that say "this is a plan" without naming a root. The folder then names the root.
 const GENERIC_STEMS: [&str; 6] = ["plan", "tfplan", "plan.tfplan", "tfplan.tfplan", "terraform.tfplan", "apply"];
 const EXTENSIONS: [&str; 12] =
     ["json", "jsonl", "ndjson", "txt", "log", "out", "tfplan", "plan", "csv", "bin", "yaml", "yml"];
 
+/// How a file became an input.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
-    /// The user named it, so it must be usable.
+    /// The user named the file, so it is a failure if it cannot be read.
     Given,
-    /// It lay in a folder, and may be anything.
+    /// It was found by searching a folder, and may be unrelated to any plan.
     Found,
-    /// It lay beside a given plan, and is used only as that plan's text.
+    /// It was found next to a given plan, and is used only as that plan's human-readable text.
     Beside,
 }
 
@@ -22,7 +23,7 @@ pub(crate) enum Origin {
 pub struct Input {
     /// How messages name it.
     pub(crate) label: String,
-    /// The path of the root that its folder stands for.
+    /// The file's folder, normalized as a root path.
     pub(crate) folder: String,
     pub(crate) file_name: String,
     pub(crate) root: String,
@@ -45,7 +46,7 @@ impl Input {
         Self { label: label.into(), folder: root.clone(), file_name: "plan.json".into(), root, origin: Origin::Given }
     }
 
-    /// A file found in a folder, by its path relative to that folder. It is passed over if it plainly is no plan.
+    /// A file found in a folder, by its path relative to that folder. It is skipped if it is clearly not a plan.
     pub fn found(relative_path: &str, label: &str) -> Self {
         Self { label: label.into(), origin: Origin::Found, ..Self::file(relative_path) }
     }
@@ -65,7 +66,7 @@ impl Input {
         }
     }
 
-    /// Whether a file's name, such as `plan.json`, leaves it to the folder to name the root.
+    /// Whether a file name, such as `plan.json`, names no root, so that the file's folder does.
     pub fn is_generic_name(file_name: &str) -> bool {
         is_generic(file_name)
     }
@@ -78,13 +79,15 @@ impl Input {
         extension(&self.file_name) == Some(wanted)
     }
 
-    /// Whether a file that holds no plan was meant to, and so is a failed root instead of being passed over.
+    /// Whether a file that holds no plan was probably meant to hold one. Such a file becomes a failed root; any other
+    /// is skipped.
     pub(crate) fn was_meant_as_plan(&self, unsupported: &Unsupported) -> bool {
         let is_json = self.has_extension("json") || self.has_extension("jsonl");
         match (self.origin, unsupported) {
             (Origin::Given, _) | (Origin::Found, Unsupported::SavedPlan) => true,
             (Origin::Beside, _) | (_, Unsupported::Report) => false,
-            // The `store` processor names a run's report by its minute. Any other YAML is someone else's.
+            // Puppet's `store` processor names each report by its time, as `YYYYMMDDHHMM.yaml`. Any other YAML is
+            // unrelated.
             _ if self.has_extension("yaml") || self.has_extension("yml") => {
                 stem(&self.file_name).parse::<u64>().is_ok_and(|minute| minute > 10u64.pow(11))
             }
@@ -97,7 +100,7 @@ impl Input {
     }
 }
 
-/// A path with `/` between its segments, and without empty ones. The top is `.`.
+/// Normalizes a path: `/` as the separator, and no empty or `.` segments. An empty path becomes `.`.
 pub(crate) fn root_path(path: &str) -> String {
     let segments: Vec<_> = path.split(['/', '\\']).filter(|segment| !matches!(*segment, "" | ".")).collect();
     if segments.is_empty() { ".".into() } else { segments.join("/") }

@@ -1,4 +1,4 @@
-//! Files that are given in place of a plan.
+//! Recognizing the files that people give by mistake for a plan, so that the error can say what to do instead.
 
 use terragucci_model::json::{Fault, FaultKind, MAX_DEPTH, MAX_REPEATS, Node};
 use terragucci_model::text::without_colour;
@@ -30,7 +30,8 @@ impl Unsupported {
         is_zip.then(|| if memchr::memmem::find(bytes, b"tfplan").is_some() { Self::SavedPlan } else { Self::Archive })
     }
 
-    /// A tar file reads as a log with plans in it, but without their names and without the roots that failed.
+    /// A tar file must be refused: it would parse as a log that contains plans, but the names of the roots, and any
+    /// root that failed, would be lost.
     pub(crate) fn is_tar(text: &str) -> bool {
         let header = &text.as_bytes()[..text.len().min(1024)];
         [&b"\0ustar\0"[..], b"\0ustar  \0"].iter().any(|magic| memchr::memmem::find(header, magic).is_some())
@@ -38,12 +39,16 @@ impl Unsupported {
 
     pub(crate) fn of_json(document: Node<'_>) -> Self {
         let has = |name| document.get(name).is_some();
-        match () {
-            () if document.str_of("schema").is_some_and(|schema| schema.starts_with("terragucci.")) => Self::Report,
-            () if has("lineage") && has("serial") => Self::State,
-            () if has("format_version") && has("valid") => Self::Validation,
-            () if has("format_version") && (has("values") || document.members().count() == 1) => Self::ShownState,
-            () => Self::OtherJson,
+        if document.str_of("schema").is_some_and(|schema| schema.starts_with("terragucci.")) {
+            Self::Report
+        } else if has("lineage") && has("serial") {
+            Self::State
+        } else if has("format_version") && has("valid") {
+            Self::Validation
+        } else if has("format_version") && (has("values") || document.members().count() == 1) {
+            Self::ShownState
+        } else {
+            Self::OtherJson
         }
     }
 
@@ -58,19 +63,21 @@ impl Unsupported {
             " to destroy.",
         ];
         let text = without_colour(text);
-        match () {
-            () if text.trim().is_empty() => Self::Empty,
-            () if text.contains("version:") && text.contains("  puppet: ") && text.contains("resources:") => {
-                Self::RunSummary
-            }
-            () if PLAN_PHRASES.iter().any(|phrase| text.contains(phrase)) => Self::PlanText,
-            () if text.trim_start_matches(|c: char| !c.is_alphabetic()).starts_with("Error: ") => Self::ErrorText,
-            () => Self::Other,
+        if text.trim().is_empty() {
+            Self::Empty
+        } else if text.contains("version:") && text.contains("  puppet: ") && text.contains("resources:") {
+            Self::RunSummary
+        } else if PLAN_PHRASES.iter().any(|phrase| text.contains(phrase)) {
+            Self::PlanText
+        } else if text.trim_start_matches(|c: char| !c.is_alphabetic()).starts_with("Error: ") {
+            Self::ErrorText
+        } else {
+            Self::Other
         }
     }
 
     pub fn error(&self) -> Error {
-        let (cause, cure) = match self {
+        let (cause, hint) = match self {
             Self::BrokenJson(error) => return error.clone(),
             Self::Empty => ("this file is empty; the command that wrote it probably failed", SHOW),
             Self::SavedPlan => (
@@ -93,7 +100,7 @@ impl Unsupported {
             Self::OtherJson => ("this JSON is not a plan: it has no `resource_changes` or `planned_values`", SHOW),
             Self::Other => ("this file holds no plan", SHOW),
         };
-        Error::new(ErrorKind::Input, cause).with_hint(cure)
+        Error::new(ErrorKind::Input, cause).with_hint(hint)
     }
 }
 
@@ -101,7 +108,8 @@ pub(crate) fn json_error(text: &str, fault: Fault) -> Error {
     let before = &text.as_bytes()[..fault.offset.min(text.len())];
     let line = memchr::memchr_iter(b'\n', before).count() + 1;
     let column = before.len() - memchr::memrchr(b'\n', before).map_or(0, |at| at + 1) + 1;
-    // A file that was cut and then saved again ends in a line break, which is malformed inside a string.
+    // A truncated file that an editor saved again ends in a line break. Inside a string that is a syntax error, but the
+    // real cause is the truncation.
     let is_at_end = text.as_bytes()[before.len()..].trim_ascii().is_empty();
     match fault.kind {
         FaultKind::TooDeep => {
@@ -132,7 +140,8 @@ pub(crate) fn bad_encoding() -> Error {
     .with_hint("write it again with `terraform show -json tfplan > plan.json`, and keep it as UTF-8")
 }
 
-/// The refusal of a plan that an earlier report stored, for a host that can tell by where it lies.
+/// The error for a redacted plan that an earlier report stored. It is public so that a host can refuse one by its
+/// location.
 pub fn stored_plan_error() -> Error {
     Error::new(ErrorKind::Input, "this is the redacted copy of a plan that an earlier report stored")
         .with_hint("give the plan that the binary wrote")

@@ -11,11 +11,14 @@ use crate::redact::{Mask, Scrubber};
 
 pub(super) fn outcome(resource: &Resource) -> Outcome {
     let any = |status: &str| resource.events.iter().any(|event| event.status == status);
-    match () {
-        () if resource.failed => Outcome::Failed,
-        () if any("success") => Outcome::Applied,
-        () if any("noop") => Outcome::Pending,
-        () => Outcome::Audited,
+    if resource.failed {
+        Outcome::Failed
+    } else if any("success") {
+        Outcome::Applied
+    } else if any("noop") {
+        Outcome::Pending
+    } else {
+        Outcome::Audited
     }
 }
 
@@ -27,15 +30,17 @@ fn action(resource: &Resource) -> Action {
     let is_missing = |value: &str| matches!(value, "\"absent\"" | "\"purged\"");
     let is_file_kind = |value: &str| matches!(value, "\"file\"" | "\"directory\"" | "\"link\"");
     let (before, after) = (ensure.before.as_str(), ensure.after.as_str());
-    match () {
-        () if ensure.redacted && ensure.name.ends_with("_created") => Action::Create,
-        () if ensure.redacted && ensure.name.ends_with("_removed") => Action::Delete,
-        () if is_missing(after) => Action::Delete,
-        () if is_missing(before) => Action::Create,
-        () if resource.r#type == "File" && is_file_kind(before) && is_file_kind(after) && before != after => {
-            Action::Replace
-        }
-        () => Action::Update,
+    // A redacted event hides its values, but its name, such as `file_created`, still says what happened.
+    if ensure.redacted && ensure.name.ends_with("_created") {
+        Action::Create
+    } else if (ensure.redacted && ensure.name.ends_with("_removed")) || is_missing(after) {
+        Action::Delete
+    } else if is_missing(before) {
+        Action::Create
+    } else if resource.r#type == "File" && is_file_kind(before) && is_file_kind(after) && before != after {
+        Action::Replace
+    } else {
+        Action::Update
     }
 }
 
@@ -78,7 +83,8 @@ fn attribute(event: &Event, scrubber: &Scrubber) -> Option<Attribute> {
     let sides =
         Sides { before: sides.next(), after: sides.next(), unknown: None, sensitive: event.redacted.then(Mask::all) };
     let mut attribute = changed_value(event.property.as_ref()?, sides, scrubber);
-    // Both sides of a redacted event read alike, and a failed one may have no values at all.
+    // The diff can be empty: both sides of a redacted event are the same text, and a failed event may have no values.
+    // The event still happened, so it gets one leaf.
     if attribute.leaves.is_empty() {
         let (path, sensitive) = (attribute.path.clone(), attribute.sensitive);
         let (before, after) = (attribute.before.clone(), attribute.after.clone());

@@ -1,4 +1,4 @@
-//! What is true of a fleet's runs as a whole.
+//! The parts of a report that summarize all hosts together.
 
 use std::collections::BTreeMap;
 
@@ -11,25 +11,31 @@ use super::host::HostRuns;
 use super::read::PuppetRun;
 use crate::redact::Scrubber;
 
-/// Sets the facts of the run from the hosts' runs. `commit` is the one that the user named.
+/// Fills in the report's `run` (times, commit, stage) from the hosts' runs. `commit` is the user's `--commit`, which
+/// takes precedence.
 pub(super) fn describe_run(run: &mut Run, hosts: &[&HostRuns], commit: Option<String>, scrubber: &Scrubber) {
     let runs = || all_runs(hosts);
     let ends = runs().filter_map(|run| {
         run.started.checked_add(SignedDuration::try_from_secs_f64(run.facts.seconds.unwrap_or(0.0)).ok()?).ok()
     });
     if let Some((first, last)) = runs().map(|run| run.started).min().zip(ends.max()) {
-        (run.started, run.finished) = (format!("{first:.3}"), format!("{last:.3}"));
+        run.started = format!("{first:.3}");
+        run.finished = format!("{last:.3}");
     } else {
         run.finished.clone_from(&run.started);
     }
     let code = runs().next().and_then(|first| first.code.as_ref().filter(|_| runs().all(|run| run.code == first.code)));
     if commit.is_none() {
         // These describe the checkout that the report was made in, which says nothing of what the hosts ran.
-        (run.commit_url, run.base, run.pull_request, run.pull_request_url) = (None, None, None, None);
+        run.commit_url = None;
+        run.base = None;
+        run.pull_request = None;
+        run.pull_request_url = None;
     }
     run.commit = commit.or(code.map(|code| scrubber.scrub(code).into())).unwrap_or_default();
     run.stage = if runs().all(|run| run.facts.noop) { Stage::Plan } else { Stage::Apply };
-    (run.binary, run.source) = ("puppet".into(), Some(OPENVOX_SOURCE.into()));
+    run.binary = "puppet".into();
+    run.source = Some(OPENVOX_SOURCE.into());
 }
 
 fn all_runs<'a>(hosts: &[&'a HostRuns]) -> impl Iterator<Item = &'a PuppetRun> {
@@ -67,7 +73,9 @@ pub(super) fn summarize(roots: &[Root], times: Vec<TimeSpent>) -> Fleet {
             &mut all.corrective,
         ];
         let counts = [own.total, own.changed, own.failed, own.skipped, own.out_of_sync, own.restarted, own.corrective];
-        sums.into_iter().zip(counts).for_each(|(sum, count)| *sum = sum.saturating_add(count));
+        for (sum, count) in sums.into_iter().zip(counts) {
+            *sum = sum.saturating_add(count);
+        }
         let declared = root.changes.iter().filter_map(|change| {
             let run = change.openvox.as_ref()?;
             Some((
@@ -78,7 +86,10 @@ pub(super) fn summarize(roots: &[Root], times: Vec<TimeSpent>) -> Fleet {
                 &run.outcome,
             ))
         });
-        declared.collect::<foldhash::HashSet<_>>().into_iter().for_each(|key| *events.entry(key).or_default() += 1);
+        // A set, so that each host counts once for an event that several of its runs have.
+        for key in declared.collect::<foldhash::HashSet<_>>() {
+            *events.entry(key).or_default() += 1;
+        }
     }
     fleet.hosts =
         hosts.into_iter().map(|(outcome, count)| HostCount { outcome, count, ..HostCount::default() }).collect();

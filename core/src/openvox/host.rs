@@ -12,10 +12,10 @@ use super::change::{change, error};
 use super::read::{PuppetRun, Resource};
 use crate::draft::{Context, Draft, sorted};
 
-/// The runs of one host that a report takes in.
+/// The runs of one host that the report covers.
 pub(super) struct HostRuns {
     pub(super) newest: PuppetRun,
-    /// Oldest first.
+    /// The runs before `newest` that fall in the `--since` window, oldest first.
     pub(super) merged: Vec<PuppetRun>,
     earlier_runs: usize,
 }
@@ -24,7 +24,9 @@ pub(super) struct HostRuns {
 pub(super) fn hosts(mut runs: Vec<PuppetRun>, since: Option<Timestamp>) -> BTreeMap<String, Option<HostRuns>> {
     runs.sort_by(|a, b| (a.started, &a.facts.transaction_uuid).cmp(&(b.started, &b.facts.transaction_uuid)));
     let mut by_host = BTreeMap::<String, Vec<PuppetRun>>::new();
-    runs.into_iter().for_each(|run| by_host.entry(crate::input::root_path(&run.host)).or_default().push(run));
+    for run in runs {
+        by_host.entry(crate::input::root_path(&run.host)).or_default().push(run);
+    }
     let host = |mut runs: Vec<PuppetRun>| {
         // One run may be there twice, as YAML and as JSON.
         let mut seen = HashSet::default();
@@ -42,7 +44,8 @@ fn has_failed(run: &PuppetRun) -> bool {
 }
 
 impl HostRuns {
-    /// Each thing that happened, once. What an earlier run left pending or failed to do, a later one has tried again.
+    /// The resources with events in any of the runs, without duplicates. Of earlier runs only successes and audits
+    /// count, because the newest run has retried whatever they left pending or failed.
     fn resources(&self) -> Vec<&Resource> {
         let happened =
             |resource: &&Resource| resource.events.iter().any(|event| matches!(&*event.status, "success" | "audit"));
@@ -60,17 +63,22 @@ impl HostRuns {
             resources.iter().flat_map(|resource| &resource.events).filter(move |event| event.status == status)
         };
         let is_cached = run.facts.cached_catalog_status.as_deref().is_some_and(|status| status != "not_used");
-        match () {
-            () if failed && run.compile_failed && run.resources.is_empty() => HostOutcome::CompileFailed,
-            () if failed => HostOutcome::Failed,
-            () if run.compile_failed || is_cached => HostOutcome::CachedCatalog,
-            () if events("success").any(|event| event.corrective) => HostOutcome::Corrective,
-            () if events("success").next().is_some() || run.facts.status.as_deref() == Some("changed") => {
-                HostOutcome::Changed
-            }
-            () if events("noop").next().is_some() => HostOutcome::Pending,
-            () if run.resources.iter().any(|resource| resource.skipped) => HostOutcome::Skipped,
-            () => HostOutcome::Unchanged,
+        if failed && run.compile_failed && run.resources.is_empty() {
+            HostOutcome::CompileFailed
+        } else if failed {
+            HostOutcome::Failed
+        } else if run.compile_failed || is_cached {
+            HostOutcome::CachedCatalog
+        } else if events("success").any(|event| event.corrective) {
+            HostOutcome::Corrective
+        } else if events("success").next().is_some() || run.facts.status.as_deref() == Some("changed") {
+            HostOutcome::Changed
+        } else if events("noop").next().is_some() {
+            HostOutcome::Pending
+        } else if run.resources.iter().any(|resource| resource.skipped) {
+            HostOutcome::Skipped
+        } else {
+            HostOutcome::Unchanged
         }
     }
 }
@@ -85,9 +93,13 @@ pub(super) fn read_host(path: &str, host: &HostRuns, context: &Context<'_>) -> D
 
     let mut draft = Draft::new(path);
     let changes = sorted(resources.iter().map(|resource| change(resource, context.scrubber)).collect());
-    changes.iter().for_each(|change| draft.count(&change.action));
+    for change in &changes {
+        draft.count(&change.action);
+    }
     let unchanged = run.facts.resources.total.saturating_sub((changes.len() + skipped.len()) as u64);
-    draft.root.counts.extend((unchanged > 0).then(|| ("no-op".into(), unchanged)));
+    if unchanged > 0 {
+        draft.root.counts.insert("no-op".into(), unchanged);
+    }
     draft.hidden =
         changes.iter().flat_map(|change| &change.attributes).filter(|attribute| attribute.sensitive).count() as u64;
     draft.root.changes = changes;
@@ -99,7 +111,7 @@ pub(super) fn read_host(path: &str, host: &HostRuns, context: &Context<'_>) -> D
     let cause =
         run.resources.iter().find_map(error).or(run.logged_error.clone()).filter(|_| failed || run.compile_failed);
     let cause = cause.or(failed.then(|| "the run failed, and its report does not say why".into()));
-    // Further lines are a command's output.
+    // Only the first line is kept: later ones are a command's output, which may hold secrets.
     draft.root.error = cause.map(|cause| {
         clipped(scrub(&without_colour(&cause).into()).trim().lines().next().unwrap_or_default(), 2000).trim_end().into()
     });
@@ -108,7 +120,7 @@ pub(super) fn read_host(path: &str, host: &HostRuns, context: &Context<'_>) -> D
     draft.root.openvox = Some(HostRun {
         outcome,
         noop_pending: events().any(|event| event.status == "noop"),
-        // Before format 6 no field says so.
+        // Reports before format 6 have no `noop` field, so it is inferred from the events.
         noop: run.facts.noop
             || (run.facts.report_format < Some(6)
                 && events().next().is_some()
@@ -130,7 +142,9 @@ fn add_holes(draft: &mut Draft, run: &PuppetRun, scrub: &dyn Fn(&String) -> Stri
     if run.is_unfinished && !has_failed(run) {
         draft.hole("(the rest of the run)".into(), None, "its report says that it did not complete");
     }
-    run.blank.iter().for_each(|address| draft.hole(scrub(address), None, "its entry in the run's report is empty"));
+    for address in &run.blank {
+        draft.hole(scrub(address), None, "its entry in the run's report is empty");
+    }
     let events =
         |resource: &Resource, status: &str| resource.events.iter().filter(|event| event.status == status).count();
     let audits: usize = run.resources.iter().map(|resource| events(resource, "audit")).sum();
@@ -156,7 +170,8 @@ fn add_holes(draft: &mut Draft, run: &PuppetRun, scrub: &dyn Fn(&String) -> Stri
     }
 }
 
-/// Over the events without their times and messages, the skips and the outcome.
+/// A host's digest. It covers the events, the skipped resources and the outcome, but no times or messages, so that two
+/// runs that did the same have the same digest.
 fn digest(resources: &[&Resource], run: &PuppetRun, outcome: &HostOutcome, context: &Context<'_>) -> String {
     let events = resources.iter().flat_map(|resource| {
         resource.events.iter().map(|event| {

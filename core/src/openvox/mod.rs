@@ -1,4 +1,5 @@
-//! The reports of OpenVox and Puppet runs. A host is a root, and what its run did are that root's changes.
+//! Reading the reports of OpenVox and Puppet runs. Each host becomes a root, and each resource with events becomes a
+//! change.
 
 mod change;
 mod fleet;

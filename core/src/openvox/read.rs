@@ -1,4 +1,5 @@
-//! A run's own report, formats 2 to 12, and PuppetDB's two shapes of it. Of the logs only one error is kept.
+//! Parsing a Puppet run's report: the agent's formats 2 to 12, and PuppetDB's wire and query formats. Logs may hold
+//! secrets, so only one error message is kept from them.
 
 use base64::Engine;
 use jiff::Timestamp;
@@ -15,7 +16,7 @@ pub(super) struct PuppetRun {
     pub(super) host: String,
     pub(super) started: Timestamp,
     pub(super) version: Option<String>,
-    /// What names the code: its id, or a configuration version that is no time.
+    /// The version of the Puppet code: `code_id`, or else `configuration_version` unless that is only a timestamp.
     pub(super) code: Option<String>,
     pub(super) facts: HostRun,
     pub(super) resources: Vec<Resource>,
@@ -45,16 +46,16 @@ pub(super) struct Event {
     pub property: Option<String>,
     pub name: String,
     pub status: String,
-    /// JSON.
+    /// The old value, as JSON text. `after` is the new one.
     pub before: String,
     pub after: String,
     pub redacted: bool,
     pub corrective: bool,
-    /// Only a failure's is kept.
+    /// Kept only for a failed event, since other messages merely repeat the values.
     pub message: Option<String>,
 }
 
-/// The runs in a document; `None` when it is no run's report, nor a list of them.
+/// The runs in a document. `None` when it is neither a run's report nor a list of reports.
 pub(super) fn runs_in(document: Node<'_>) -> Option<Result<Vec<PuppetRun>>> {
     let is_run = |node: Node<'_>| {
         node.get("host").or(node.get("certname")).is_some()
@@ -117,7 +118,8 @@ fn read(report: Node<'_>) -> Result<PuppetRun> {
     let count = |name| metric("resources", name).unwrap_or(0.0) as u64;
     let is_error =
         |log: &Node<'_>| text(*log, "level").is_some_and(|level| matches!(&*level, "err" | "alert" | "emerg" | "crit"));
-    // A command's output and a file's diff are logged under these, at whatever level the manifest chose.
+    // Puppet logs a command's output and a file's diff under these sources, at whatever level the manifest chose. Both
+    // may hold secrets.
     let is_output = |log: &Node<'_>| {
         text(*log, "source").is_some_and(|source| source.ends_with("/returns") || source.ends_with("/content"))
     };
@@ -172,7 +174,7 @@ fn read(report: Node<'_>) -> Result<PuppetRun> {
     })
 }
 
-/// Category, name and value.
+/// Each metric as (category, name, value).
 fn metrics(report: Node<'_>) -> Vec<(String, String, f64)> {
     let flat = rows(report, "metrics")
         .filter_map(|row| Some((text(row, "category")?, text(row, "name")?, row.get("value")?.as_f64()?)));
@@ -185,7 +187,7 @@ fn metrics(report: Node<'_>) -> Vec<(String, String, f64)> {
     flat.chain(nested).collect()
 }
 
-/// Those that did something or were skipped, and the addresses of those with no entry.
+/// The resources that have events, failed or were skipped; and the addresses of resources whose entry is empty.
 fn resources(report: Node<'_>) -> (Vec<Resource>, Vec<String>) {
     let address = |row: Node<'_>| {
         format!(
@@ -209,9 +211,10 @@ fn resources(report: Node<'_>) -> (Vec<Resource>, Vec<String>) {
 }
 
 fn resource<'a>(address: String, status: Node<'a>, events: impl Iterator<Item = Node<'a>>) -> Resource {
-    // PuppetDB makes up an event for a skip.
+    // PuppetDB records a skipped resource as an event with the status `skipped`.
     let (skips, events): (Vec<_>, Vec<_>) = events.map(event).partition(|event| event.status == "skipped");
-    // The path runs from the stage through classes, which have no brackets, to defined types and the resource.
+    // `containment_path` lists the stage, classes, defined types and the resource. Only the last two have brackets, so
+    // the last step without any is the class.
     let class = status
         .items_of("containment_path")
         .map(Node::text)
@@ -242,7 +245,7 @@ fn event(event: Node<'_>) -> Event {
     Event {
         property: text(event, "property"),
         name: text(event, "name").unwrap_or_default(),
-        // PuppetDB loses the flag, and keeps only the words.
+        // PuppetDB drops the `redacted` flag, and keeps only the text `[redacted]`.
         redacted: event.flag("redacted") || [&before, &after].iter().any(|side| side.contains("[redacted]")),
         corrective: event.flag("corrective_change"),
         message: text(event, "message").filter(|_| status == "failure"),

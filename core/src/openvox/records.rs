@@ -1,4 +1,4 @@
-//! The runs in all the input files, sorted into hosts.
+//! The Puppet input format: collects the runs of all input files, and groups them by host.
 
 use std::any::Any;
 use std::collections::BTreeMap;
@@ -23,7 +23,7 @@ const COPY_AGAIN: &str = "copy the run's report again, whole";
 
 #[derive(Default)]
 struct PuppetRuns {
-    /// Empty once they are sorted into `hosts`.
+    /// The runs read so far. `select` moves them into `hosts`.
     runs: Vec<PuppetRun>,
     hosts: BTreeMap<String, HostRuns>,
     since: Option<Timestamp>,
@@ -40,7 +40,7 @@ fn to_json(text: &str) -> Option<Result<String>> {
 fn yaml_run(text: &str) -> Result<String> {
     let with_hint = |error: Error| if error.hint().is_some() { error } else { error.with_hint(COPY_AGAIN) };
     let json = crate::yaml::to_json(text).map_err(with_hint)?;
-    // YAML that is cut short is still YAML.
+    // Truncated YAML usually still parses, so check that the result is a whole report.
     if Index::new(&json).is_ok_and(|index| runs_in(index.root(&json)).is_some()) {
         Ok(json)
     } else {
@@ -82,8 +82,8 @@ impl Records for PuppetRuns {
         Ok(self.hosts.keys().cloned().collect())
     }
 
-    /// Puppet's `store` processor writes `HOST/TIME.yaml`. If a host's newest file is unreadable, an older one must
-    /// not stand for it.
+    /// Puppet's `store` processor writes `HOST/TIME.yaml`. If a host's newest file is unreadable the host fails,
+    /// because reporting an older run would hide that.
     fn unreadable(&mut self, input: &Input, error: Error, readable: &[&Input]) -> Unreadable {
         let error = error.with_hint(COPY_AGAIN);
         let is_stored = input.folder != "." && input.file_name.bytes().take_while(u8::is_ascii_digit).count() >= 12;

@@ -46,7 +46,7 @@ impl Plan {
         &self.text
     }
 
-    /// Whether its parts are worth handing to other threads.
+    /// Whether the plan is large enough to be worth processing on several threads.
     pub fn is_large(&self) -> bool {
         self.text.len() >= 1 << 20
     }
@@ -62,7 +62,7 @@ impl Plan {
             Some(version) => version < (0, 15),
             None => plan.str_of("format_version").is_some_and(|format| format == "0.1"),
         };
-        let resources = plan.items_of("resource_changes").filter_map(|element| element.get("change"));
+        let resources = plan.items_of("resource_changes").filter_map(|entry| entry.get("change"));
         let mut changes = resources.chain(plan.members_of("output_changes").map(|(_, change)| change));
         is_old && !changes.any(|change| change.get("after_sensitive").is_some())
     }
@@ -74,13 +74,14 @@ impl Plan {
         Some((numbers.next()??, numbers.next()??))
     }
 
-    /// No field names the binary, so it is told by what only one of them writes.
+    /// The binary that wrote the plan. No field names it, so it is inferred from what only Terraform or only OpenTofu
+    /// writes.
     pub fn binary(&self) -> Option<Binary> {
         let plan = self.root();
         let providers = plan.at(&["configuration", "provider_config"]).into_iter().flat_map(Node::members);
         let mut names = providers
             .filter_map(|(_, provider)| provider.str_of("full_name"))
-            .chain(plan.items_of("resource_changes").filter_map(|element| element.str_of("provider_name")));
+            .chain(plan.items_of("resource_changes").filter_map(|entry| entry.str_of("provider_name")));
         let is_tofu = plan.get("applyable").is_none()
             && match self.version()? {
                 version if version < (1, 6) => false,

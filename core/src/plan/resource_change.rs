@@ -1,3 +1,5 @@
+//! One planned change to a resource, before redaction.
+
 use std::borrow::Cow;
 
 use terragucci_model::json::{Kind, Node};
@@ -64,7 +66,7 @@ pub(crate) fn is_no_op(change: Node<'_>) -> bool {
     Verb::of(change) == Some(Verb::NoOp)
 }
 
-/// One element of `resource_changes` or `resource_drift`, before redaction.
+/// One entry of `resource_changes` or `resource_drift`, before redaction.
 pub struct ResourceChange<'a> {
     pub node: Node<'a>,
     pub change: Option<Node<'a>>,
@@ -99,7 +101,7 @@ impl<'a> ResourceChange<'a> {
         self.change?.get("importing").filter(|importing| importing.kind() == Kind::Object)
     }
 
-    /// Whether applying would do anything with it. What cannot be read may.
+    /// Whether an apply would act on this resource. A change that cannot be read is assumed to.
     pub fn is_touched(&self) -> bool {
         match self.verb {
             Some(Verb::Open) => false,

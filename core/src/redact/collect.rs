@@ -1,8 +1,8 @@
 use terragucci_model::json::{Index, Kind, MAX_DEPTH, Node};
 
 use super::cursor::{Cause, Cursor};
+use super::prefilter::Suspects;
 use super::secrets::is_distinctive;
-use super::sieve::Suspects;
 use super::walk::{Visitor, Walk};
 use super::{Marks, Rules, Secrets};
 use crate::host::Workers;

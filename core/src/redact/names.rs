@@ -11,7 +11,7 @@ pub(super) enum Says {
     Reference,
 }
 
-/// A rare part of each word that can make [`says`] answer with a secret, except `wo`. The sieve looks for no others.
+/// A rare part of each word that can make [`says`] answer with a secret, except `wo`. The prefilter looks for no others.
 pub(super) const SECRET_NAME_PARTS: [&[u8; 3]; 8] = [b"pas", b"pwd", b"ecr", b"tok", b"key", b"ede", b"riz", b"nne"];
 
 /// The words of a name from last to first, in small letters, without digits. Only a word's last 16 letters count.
@@ -95,7 +95,7 @@ mod tests {
             SECRET_KEY_V2 API_KEY_STRIPE pwd passphrase credentials Authorization";
         for name in secrets.split(' ') {
             assert_eq!(says(name), Says::Secret, "{name}");
-            assert!(crate::redact::sieve::has_telltale(name), "{name}");
+            assert!(crate::redact::prefilter::has_trigger(name), "{name}");
         }
         let others = "secret_arn password_length kms_key_id AWS_ACCESS_KEY_ID value_wo_version http_tokens hash_key \
             token_endpoint TOKEN_TTL secretName public_key key value user_data creation_token proxy_pass bypass two 密码 _";

@@ -10,7 +10,7 @@ use wildmatch::WildMatch;
 use super::credentials;
 use super::cursor::Cursor;
 use super::names::{self, Says};
-use super::sieve::has_telltale;
+use super::prefilter::has_trigger;
 use crate::config::RedactConfig;
 
 /// How many times over a string may hold JSON that holds a string of JSON.
@@ -66,10 +66,12 @@ impl Rules {
     #[inline]
     pub(super) fn says(&self, name: &str) -> Says {
         let among = |globs: &[WildMatch]| globs.iter().any(|glob| glob.matches(&name.to_ascii_lowercase()));
-        match () {
-            () if among(&self.allowed) => Says::Reference,
-            () if among(&self.names) => Says::Secret,
-            () => names::says(name),
+        if among(&self.allowed) {
+            Says::Reference
+        } else if among(&self.names) {
+            Says::Secret
+        } else {
+            names::says(name)
         }
     }
 
@@ -82,7 +84,7 @@ impl Rules {
     /// `known` finds the secrets of the run in a decoded string of embedded JSON, whose escapes may hide one.
     pub(super) fn find(&self, text: &str, found: &mut Vec<Found>, embedding: usize, known: &dyn Fn(&str) -> bool) {
         self.find_patterns(text, found);
-        let may_name_secret = !self.names.is_empty() || has_telltale(text);
+        let may_name_secret = !self.names.is_empty() || has_trigger(text);
         if may_name_secret {
             credentials::find(self, text, &mut |span| found.push(span.into()));
         }

@@ -12,9 +12,9 @@ use terragucci_model::schema::MARKER;
 use terragucci_model::text::{ends_word, starts_word};
 use terragucci_model::{Error, ErrorKind, Result};
 
+use super::prefilter::Prefilter;
 use super::rules::Found;
 use super::secrets::{Reach, reach};
-use super::sieve::Sieve;
 use super::{Rules, Secrets};
 
 /// The automaton holds only this much of each needle, so that its size follows the count of secrets, not their length.
@@ -36,7 +36,7 @@ enum Fit {
 /// Finds every secret of a run, in any spelling, in one pass over a text.
 pub struct Scrubber {
     pub(super) rules: Rules,
-    pub(super) sieve: Sieve,
+    pub(super) prefilter: Prefilter,
     anchors: AhoCorasick,
     /// For each anchor, the lengths of the needles that start with it, longest first.
     lengths: Vec<Vec<usize>>,
@@ -72,8 +72,8 @@ impl Scrubber {
             Error::new(ErrorKind::Limit, "the run has too many secrets to scrub")
                 .with_hint("report on fewer roots at a time")
         })?;
-        let sieve = Sieve::new(rules.has_own(), needles.keys().map(|needle| &**needle));
-        Ok(Self { rules, sieve, anchors, lengths, needles, shortest, values })
+        let prefilter = Prefilter::new(rules.has_own(), needles.keys().map(|needle| &**needle));
+        Ok(Self { rules, prefilter, anchors, lengths, needles, shortest, values })
     }
 
     /// A text with its secrets replaced by the marker.
@@ -110,7 +110,7 @@ impl Scrubber {
     /// The secrets in a value, in order and without overlaps.
     #[inline]
     pub(super) fn find(&self, text: &str) -> Vec<Found> {
-        if self.sieve.is_clear(text) { Vec::new() } else { self.find_all(text, false) }
+        if self.prefilter.is_clear(text) { Vec::new() } else { self.find_all(text, false) }
     }
 
     pub(super) fn find_in_plan_text(&self, text: &str) -> Vec<Found> {
@@ -144,7 +144,7 @@ impl Scrubber {
 
     #[inline]
     fn find_needles(&self, text: &str, in_plan_text: bool, found: &mut Vec<Found>) {
-        if text.len() < self.shortest || !self.sieve.may_hold_needle(text) {
+        if text.len() < self.shortest || !self.prefilter.may_hold_needle(text) {
             return;
         }
         let mut covered = 0;

@@ -29,7 +29,7 @@ pub(crate) fn redact_plan(
     out: &mut dyn FnMut(&str),
 ) -> StoredPlan {
     let (text, mut suspects) = (plan.source(), plan_secrets.suspects.clone());
-    scrubber.sieve.add_needles(text, &mut suspects);
+    scrubber.prefilter.add_needles(text, &mut suspects);
     let visitor = Store { scrubber, splices: Splices::default(), hidden: 0, local_secrets: LocalSecrets::default() };
     let mut walk = Walk { rules: &scrubber.rules, marks: &plan_secrets.marks, suspects, visitor };
     walk.plan(plan);

@@ -3,7 +3,7 @@
 use terragucci_model::json::{Kind, Node};
 
 use super::cursor::{Cause, Cursor, labels_of};
-use super::sieve::Suspects;
+use super::prefilter::Suspects;
 use super::{Marks, Mask, Rules};
 
 pub(super) trait Visitor {

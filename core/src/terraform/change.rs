@@ -1,4 +1,4 @@
-//! From an element of a plan to a redacted change.
+//! Turning an entry of a plan's `resource_changes` into a redacted change.
 
 use foldhash::HashMap;
 use terragucci_model::address;
@@ -16,7 +16,7 @@ use crate::redact::{Marks, Mask, Scrubber};
 pub(super) struct Reader<'a> {
     pub scrubber: &'a Scrubber,
     pub marks: &'a Marks,
-    /// The plan marks nothing, so every value counts as marked.
+    /// The plan predates sensitivity marks (Terraform before 0.15), so every value is treated as sensitive.
     pub names_only: bool,
 }
 
@@ -29,46 +29,47 @@ impl Reader<'_> {
         object.str_of(name).map(|text| self.text(&text))
     }
 
-    fn or_all(self, mask: Option<&Mask>) -> Option<&Mask> {
+    fn mask_or_all(self, mask: Option<&Mask>) -> Option<&Mask> {
         if self.names_only { Some(Mask::all()) } else { mask }
     }
 
-    pub fn resource_type(self, element: Node<'_>, address: &str) -> String {
-        let written = element.str_of("type");
+    pub fn resource_type(self, entry: Node<'_>, address: &str) -> String {
+        let written = entry.str_of("type");
         self.scrubber.scrub_name(written.as_deref().unwrap_or_else(|| address::parts(address).r#type)).into_owned()
     }
 
-    /// The changes of those elements that an apply would touch.
-    pub fn changes(self, elements: &[ResourceChange<'_>]) -> Vec<Change> {
-        let (mut seen, touched) = (Seen::default(), elements.iter().filter(|element| element.is_touched()));
-        touched.filter_map(|element| Some(self.change(element, element.verb?, &mut seen))).collect()
+    /// The changes for the entries that an apply would act on.
+    pub fn changes(self, entries: &[ResourceChange<'_>]) -> Vec<Change> {
+        let mut seen = Seen::default();
+        let touched = entries.iter().filter(|entry| entry.is_touched());
+        touched.filter_map(|entry| Some(self.change(entry, entry.verb?, &mut seen))).collect()
     }
 
-    pub fn change<'p>(self, element: &ResourceChange<'p>, verb: Verb, seen: &mut Seen<'p>) -> Change {
-        let (node, action) = (element.node, verb.action());
+    pub fn change<'p>(self, entry: &ResourceChange<'p>, verb: Verb, seen: &mut Seen<'p>) -> Change {
+        let (node, action) = (entry.node, verb.action());
         let [r#type, name, index, module, reason] =
             node.pick(["type", "name", "index", "module_address", "action_reason"]);
-        let mask = self.marks.resource(&element.address);
+        let mask = self.marks.resource(&entry.address);
         let is_spelled_out = r#type.is_some() && name.is_some();
-        let parts = (!is_spelled_out).then(|| address::parts(&element.address));
+        let parts = (!is_spelled_out).then(|| address::parts(&entry.address));
         let index = index.and_then(step).or_else(|| parts.as_ref()?.index.clone());
-        let paths = element.change.into_iter().flat_map(|change| change.items_of("replace_paths"));
+        let paths = entry.change.into_iter().flat_map(|change| change.items_of("replace_paths"));
         let mut change = Change {
-            address: self.text(&element.address),
-            r#type: self.resource_type(node, &element.address),
+            address: self.text(&entry.address),
+            r#type: self.resource_type(node, &entry.address),
             disruption: verb.disruption().map(String::from),
-            deposed: element.deposed.as_deref().map(|key| self.text(key)),
+            deposed: entry.deposed.as_deref().map(|key| self.text(key)),
             module: module
                 .and_then(Node::as_str)
                 .map(|module| self.text(&module))
                 .or_else(|| Some(self.text(parts?.module?))),
             index: index.map(|index| if let Step::Key(key) = index { Step::Key(self.text(&key)) } else { index }),
-            previous_address: element.previous_address.as_deref().map(|previous| self.text(previous)),
+            previous_address: entry.previous_address.as_deref().map(|previous| self.text(previous)),
             forgets: verb == Verb::CreateAndForget,
             reason: reason.and_then(Node::as_str).and_then(|reason| highlight::reason(&reason, &action)),
-            attributes: element.change.map(|change| self.attributes(change, verb, mask, seen)).unwrap_or_default(),
+            attributes: entry.change.map(|change| self.attributes(change, verb, mask, seen)).unwrap_or_default(),
             replace_paths: paths.map(|path| self.path(path, mask)).filter(|path| !path.is_empty()).collect(),
-            importing: element.importing().map(|importing| self.import_id(importing, mask)),
+            importing: entry.importing().map(|importing| self.import_id(importing, mask)),
             action,
             ..Change::default()
         };
@@ -84,19 +85,21 @@ impl Reader<'_> {
             return Vec::new();
         }
         let [before, after, unknown] = change.pick(["before", "after", "after_unknown"]);
-        let (before, unknown) = (before.filter(|_| verb.action() != Action::Create), Mask::of(unknown));
-        let sides = Sides { before, after, unknown: unknown.as_ref(), sensitive: self.or_all(mask) };
+        let before = before.filter(|_| verb.action() != Action::Create);
+        let unknown = Mask::of(unknown);
+        let sides = Sides { before, after, unknown: unknown.as_ref(), sensitive: self.mask_or_all(mask) };
         match changed_attributes(sides, self.scrubber, seen) {
             none if none.is_empty() && verb == Verb::Update => remarked_attributes(change, self.scrubber),
             attributes => attributes,
         }
     }
 
-    /// A path as far as it can be shown: its steps inside a secret are that secret's keys.
+    /// One of `replace_paths`, cut off where it enters a sensitive value, because the keys inside a secret are secret
+    /// too.
     fn path(self, path: Node<'_>, mut mask: Option<&Mask>) -> Vec<Step> {
         let mut steps = Vec::new();
         for step in path.items().map_while(step) {
-            if !steps.is_empty() && self.or_all(mask).is_some_and(Mask::is_all) {
+            if !steps.is_empty() && self.mask_or_all(mask).is_some_and(Mask::is_all) {
                 break;
             }
             mask = mask.and_then(|mask| match &step {
@@ -108,7 +111,7 @@ impl Reader<'_> {
         steps
     }
 
-    /// The id, else the identity as JSON.
+    /// The import's id, or else its identity as JSON.
     fn import_id(self, importing: Node<'_>, mask: Option<&Mask>) -> String {
         let (name, value) = match importing.get("id") {
             Some(id) if !id.text().is_empty() => ("id", Some(id)),
@@ -127,7 +130,7 @@ impl Reader<'_> {
         let unknown = Mask::of(change.get("after_unknown"));
         let mask = self.marks.output(name);
         let sides =
-            Sides { before, after: change.get("after"), unknown: unknown.as_ref(), sensitive: self.or_all(mask) };
+            Sides { before, after: change.get("after"), unknown: unknown.as_ref(), sensitive: self.mask_or_all(mask) };
         let Attribute { path, before, after, unknown, sensitive, mut leaves, .. } =
             changed_value(name, sides, self.scrubber);
         if leaves.is_empty() && action == Action::Update {
@@ -137,7 +140,7 @@ impl Reader<'_> {
         Output { name: path, action, before, after, unknown, sensitive, leaves, ..Output::default() }
     }
 
-    /// An output as it stands in a state.
+    /// An output as the state has it after an apply.
     pub fn applied_output(self, name: &str, output: Node<'_>) -> Output {
         let sensitive = self.marks.output(name);
         let shown = changed_value(
@@ -177,7 +180,7 @@ pub(super) fn step(node: Node<'_>) -> Option<Step> {
     }
 }
 
-/// Whether one path is the other, or leads into it.
+/// Whether two attribute paths are equal, or one is an ancestor of the other.
 pub(super) fn on_one_branch(a: &str, b: &str) -> bool {
     let leads = |short: &str, long: &str| {
         long.strip_prefix(short).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
@@ -185,19 +188,24 @@ pub(super) fn on_one_branch(a: &str, b: &str) -> bool {
     leads(a, b) || leads(b, a)
 }
 
+/// Sets `forces_replacement` on the attributes and leaves that `replace_paths` points at.
 fn mark_forcing(attributes: &mut [Attribute], replace_paths: &[Vec<Step>]) {
+    if replace_paths.is_empty() {
+        return;
+    }
     let mut by_name = HashMap::<&str, Vec<_>>::default();
     for path in replace_paths {
         if let Some(Step::Key(name)) = path.first() {
             by_name.entry(name).or_default().push(path);
         }
     }
-    for attribute in attributes.iter_mut().filter(|_| !by_name.is_empty()) {
+    for attribute in attributes {
         let own = by_name.get(attribute.path.as_str()).into_iter().flatten();
         let paths: Vec<_> = own.take(64).map(|path| diff::path_text(path)).collect();
         attribute.forces_replacement = !paths.is_empty();
         let forces = |leaf: &str| paths.iter().any(|path| on_one_branch(path, leaf));
-        // A position in a path can be out of step with the aligned list; then the whole attribute carries the mark.
+        // A list index in `replace_paths` may differ from the index that the diff gave the same entry. If no leaf
+        // matches, all of the attribute's leaves are marked.
         let placed = attribute.leaves.iter().any(|leaf| forces(&leaf.path));
         for leaf in &mut attribute.leaves {
             leaf.forces_replacement = attribute.forces_replacement && (!placed || forces(&leaf.path));

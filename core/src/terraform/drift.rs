@@ -10,17 +10,18 @@ use crate::attributes::{Seen, attribute_pairs};
 use crate::diff::path_text;
 use crate::plan::{ResourceChange, Verb};
 
-/// The drift that `relevant_attributes` points at; and all of it in a refresh-only plan, whose point it is.
+/// The drift that may have caused this plan's changes, according to `relevant_attributes`. A refresh-only plan exists
+/// to show drift, so all of its drift is kept.
 pub(super) fn relevant_drift(plan: Node<'_>, reader: Reader<'_>) -> Vec<Change> {
     let is_refresh_only = plan.items_of("resource_changes").next().is_none();
     let mut relevant = HashMap::<_, Vec<Node<'_>>>::default();
     for item in plan.items_of("relevant_attributes") {
         relevant.entry(item.str_of("resource").unwrap_or_default()).or_default().push(item);
     }
-    let drift = |element: ResourceChange<'_>| {
-        let verb = element.verb.filter(|_| element.is_touched())?;
-        let block = without_keys(&element.address);
-        let items = relevant.get(&*element.address).into_iter().chain(relevant.get(&*block)).flatten();
+    let drift = |entry: ResourceChange<'_>| {
+        let verb = entry.verb.filter(|_| entry.is_touched())?;
+        let block = without_keys(&entry.address);
+        let items = relevant.get(&*entry.address).into_iter().chain(relevant.get(&*block)).flatten();
         let paths: Vec<_> = items
             .clone()
             .map(|item| path_text(&item.items_of("attribute").map_while(step).collect::<Vec<_>>()))
@@ -28,8 +29,8 @@ pub(super) fn relevant_drift(plan: Node<'_>, reader: Reader<'_>) -> Vec<Change> 
         let is_relevant = |leaf: &Leaf| {
             is_refresh_only || paths.iter().any(|path| path.is_empty() || on_one_branch(path, &leaf.path))
         };
-        let may_matter = is_refresh_only || verb != Verb::Update || touches(&element, items);
-        let mut change = may_matter.then(|| reader.change(&element, verb, &mut Seen::default()))?;
+        let may_matter = is_refresh_only || verb != Verb::Update || touches(&entry, items);
+        let mut change = may_matter.then(|| reader.change(&entry, verb, &mut Seen::default()))?;
         let is_gone = change.action == Action::Delete && (is_refresh_only || !paths.is_empty());
         change.attributes.retain(|attribute| attribute.leaves.iter().any(|leaf| is_relevant(leaf) && !is_noise(leaf)));
         let is_moved = is_refresh_only && change.previous_address.is_some();
@@ -42,9 +43,9 @@ pub(super) fn relevant_drift(plan: Node<'_>, reader: Reader<'_>) -> Vec<Change> 
     plan.items_of("resource_drift").map(ResourceChange::new).filter_map(drift).collect()
 }
 
-/// Whether one of the `relevant` paths may lead to something that changed, by its first step alone.
-fn touches<'a>(element: &ResourceChange<'a>, mut relevant: impl Iterator<Item = &'a Node<'a>>) -> bool {
-    let Some(change) = element.change else { return false };
+/// A quick test before the full diff: whether any `relevant` path starts at an attribute that changed.
+fn touches<'a>(entry: &ResourceChange<'a>, mut relevant: impl Iterator<Item = &'a Node<'a>>) -> bool {
+    let Some(change) = entry.change else { return false };
     let [before, after, unknown] = change.pick(["before", "after", "after_unknown"]);
     let changed: HashSet<_> = attribute_pairs(before, after, |_| false).map(|pair| pair.name).collect();
     let is_plain_change = !changed.is_empty() && !unknown.is_some_and(Node::holds_true);
@@ -54,7 +55,8 @@ fn touches<'a>(element: &ResourceChange<'a>, mut relevant: impl Iterator<Item = 
     })
 }
 
-/// Providers read an unset value back as an empty one, which is no change to anything.
+/// Whether a leaf only goes between null and empty. Providers often read an unset value back as an empty one, which is
+/// not real drift.
 pub(super) fn is_noise(leaf: &Leaf) -> bool {
     let is_blank =
         |side: &Option<Json>| side.as_ref().is_none_or(|side| matches!(side.as_json(), "null" | "{}" | "[]" | "\"\""));

@@ -79,20 +79,22 @@ fn reason_of_type(r#type: &str) -> Option<HighlightReason> {
 
 fn kind(change: &Change) -> Option<ChangeKind> {
     let attributes = || change.attributes.iter();
-    // An update that also moves or imports is more than its attributes.
+    // An update that also moves or imports its resource is never folded, whichever attributes it changes.
     let is_plain = change.previous_address.is_none() && change.importing.is_none();
-    match () {
-        () if change.action != Action::Update || change.attributes.is_empty() || !is_plain => None,
-        () if attributes().all(|attribute| TAGS.contains(&&*attribute.path)) => Some(ChangeKind::Tags),
-        () if attributes().all(|attribute| attribute.path == "description") => Some(ChangeKind::Description),
-        () if attributes().all(|attribute| attribute.unknown && attribute.leaves.iter().all(|leaf| leaf.unknown)) => {
-            Some(ChangeKind::Unknown)
-        }
-        () => None,
+    if change.action != Action::Update || change.attributes.is_empty() || !is_plain {
+        None
+    } else if attributes().all(|attribute| TAGS.contains(&&*attribute.path)) {
+        Some(ChangeKind::Tags)
+    } else if attributes().all(|attribute| attribute.path == "description") {
+        Some(ChangeKind::Description)
+    } else if attributes().all(|attribute| attribute.unknown && attribute.leaves.iter().all(|leaf| leaf.unknown)) {
+        Some(ChangeKind::Unknown)
+    } else {
+        None
     }
 }
 
-/// A plan's `action_reason`, or a stream's `reason`.
+/// The remark for a plan's `action_reason` or a stream's `reason`. `None` for an unknown one.
 pub(super) fn reason(reason: &str, action: &Action) -> Option<Remark> {
     let prefixes = ["replace_because_", "delete_because_", "read_because_", "forgot_because_", "replace_"];
     let word = prefixes.iter().find_map(|prefix| reason.strip_prefix(prefix)).unwrap_or(reason);

@@ -1,10 +1,11 @@
-//! Telling drift from a provider's habit of reading an unset value back as an empty one.
+//! Separating real drift from noise: providers often read an unset value back as an empty one.
 
 use terragucci_model::schema::{Action, Attribute, Change, Fold, Root};
 
 use super::drift::is_noise;
 
-/// Moves the attributes that differ only as `null` does from empty out of a root's changes, into its folded `drift`.
+/// Moves attributes that only go between null and empty from a root's `changes` to its folded `drift`, so that they do
+/// not count as drift.
 pub(super) fn fold_noise(root: &mut Root) {
     let is_only_noise = |attribute: &Attribute| !attribute.leaves.is_empty() && attribute.leaves.iter().all(is_noise);
     root.changes.retain_mut(|change| {
@@ -15,7 +16,9 @@ pub(super) fn fold_noise(root: &mut Root) {
         root.drift.push(Change { attributes: noise, fold: Fold::Folded, why: None, ..change.clone() });
         change.attributes = real;
         let stays = !change.attributes.is_empty() || change.previous_address.is_some();
-        root.counts.get_mut(Action::Update.as_str()).filter(|_| !stays).into_iter().for_each(|count| *count -= 1);
+        if !stays && let Some(count) = root.counts.get_mut(Action::Update.as_str()) {
+            *count -= 1;
+        }
         stays
     });
     root.counts.retain(|_, count| *count > 0);

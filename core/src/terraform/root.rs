@@ -21,17 +21,18 @@ pub(crate) fn read_root(
     context: &Context<'_>,
 ) -> Result<Draft> {
     let workers = context.workers.only_if(plan.is_large());
-    let (node, is_drift) = (plan.root(), *context.stage == Stage::Drift);
+    let node = plan.root();
+    let is_drift = *context.stage == Stage::Drift;
     let list = if is_drift { "resource_drift" } else { "resource_changes" };
-    let elements: Vec<_> = node.items_of(list).map(ResourceChange::new).collect();
+    let entries: Vec<_> = node.items_of(list).map(ResourceChange::new).collect();
     let names_only = plan.is_unmarked() && !context.show_unmarked;
     let reader = Reader { scrubber: context.scrubber, marks: &plan_secrets.marks, names_only };
 
-    let digests = || workers.both(|| context.digests.of_plan(node, list), || context.digests.exact(node, &elements));
+    let digests = || workers.both(|| context.digests.of_plan(node, list), || context.digests.exact(node, &entries));
     let stored = || (!names_only).then(|| store(path, node, text, plan_secrets, context)).transpose();
     let changes =
-        || sorted(workers.map(elements.chunks(256), |chunk| reader.changes(chunk)).into_iter().flatten().collect());
-    let rest = || all_but_changes(path, plan, &elements, is_drift, reader);
+        || sorted(workers.map(entries.chunks(256), |chunk| reader.changes(chunk)).into_iter().flatten().collect());
+    let rest = || all_but_changes(path, plan, &entries, is_drift, reader);
     let ((stored, (plan_digest, exact_digest)), (mut draft, changes)) =
         workers.both(|| workers.both(stored, digests), || workers.both(rest, changes));
 
@@ -40,9 +41,10 @@ pub(crate) fn read_root(
     if node.flag("errored") {
         draft.fail("planning failed part way, so the changes shown are incomplete and cannot be applied");
     } else if plan_digest.is_some() {
-        (draft.root.plan_digest, draft.root.exact_digest) = (plan_digest, Some(exact_digest));
+        draft.root.plan_digest = plan_digest;
+        draft.root.exact_digest = Some(exact_digest);
         let outputs = node.members_of("output_changes").map(|(_, change)| Verb::of(change));
-        let mut verbs = elements.iter().map(|element| element.verb).chain(outputs);
+        let mut verbs = entries.iter().map(|entry| entry.verb).chain(outputs);
         draft.root.changing = verbs.any(|verb| !matches!(verb, Some(Verb::NoOp | Verb::Read | Verb::Open)));
     } else {
         draft.hole(
@@ -60,16 +62,17 @@ pub(crate) fn read_root(
 fn all_but_changes(
     path: &str,
     plan: &Plan,
-    elements: &[ResourceChange<'_>],
+    entries: &[ResourceChange<'_>],
     is_drift: bool,
     reader: Reader<'_>,
 ) -> Draft {
-    let (node, mut draft) = (plan.root(), Draft::new(path));
+    let node = plan.root();
+    let mut draft = Draft::new(path);
     draft.root.binary = plan.binary();
     draft.root.no_values = reader.names_only.then_some(NoValues::Unmarked);
     draft.root.incomplete = node.get("complete").is_some_and(Node::is_false) && !node.flag("errored");
     draft.root.checks = failed_checks(node, reader);
-    count(&mut draft, elements, reader);
+    count(&mut draft, entries, reader);
     if !is_drift {
         read_outputs(&mut draft, plan, reader);
         draft.root.invocations = invocations(node, reader);
@@ -79,7 +82,8 @@ fn all_but_changes(
     draft
 }
 
-/// Where the redacted plan and its text are now, and in how many places a secret was replaced.
+/// Has the host store the redacted plan and its text. Returns their paths, and the number of secrets that were
+/// replaced.
 fn store(
     path: &str,
     plan: Node<'_>,
@@ -87,7 +91,8 @@ fn store(
     plan_secrets: &PlanSecrets,
     context: &Context<'_>,
 ) -> Result<(PlanFiles, u64)> {
-    let (scrubber, mut stored) = (context.scrubber, StoredPlan::default());
+    let scrubber = context.scrubber;
+    let mut stored = StoredPlan::default();
     let json = context.store(path, "plan.json", &mut |out| stored = redact_plan(plan, plan_secrets, scrubber, out))?;
     let store_text = |text| {
         context.store(path, "plan.txt", &mut |out| out(&redact_plan_text(text, &stored.local_secrets, scrubber)))
@@ -96,19 +101,15 @@ fn store(
     Ok((PlanFiles { json: Some(json), text, ..PlanFiles::default() }, stored.hidden))
 }
 
-fn count(draft: &mut Draft, elements: &[ResourceChange<'_>], reader: Reader<'_>) {
-    for (position, element) in elements.iter().enumerate() {
-        if let Some(verb) = element.verb.filter(|verb| *verb != Verb::Open) {
+fn count(draft: &mut Draft, entries: &[ResourceChange<'_>], reader: Reader<'_>) {
+    for (position, entry) in entries.iter().enumerate() {
+        if let Some(verb) = entry.verb.filter(|verb| *verb != Verb::Open) {
             draft.count(&verb.action());
         }
-        match element.fault() {
-            Some(fault) if element.address.is_empty() => draft.hole(format!("(entry {})", position + 1), None, fault),
+        match entry.fault() {
+            Some(fault) if entry.address.is_empty() => draft.hole(format!("(entry {})", position + 1), None, fault),
             Some(fault) => {
-                draft.hole(
-                    reader.text(&element.address),
-                    Some(reader.resource_type(element.node, &element.address)),
-                    fault,
-                );
+                draft.hole(reader.text(&entry.address), Some(reader.resource_type(entry.node, &entry.address)), fault);
             }
             None => {}
         }
@@ -117,7 +118,8 @@ fn count(draft: &mut Draft, elements: &[ResourceChange<'_>], reader: Reader<'_>)
 
 fn read_outputs(draft: &mut Draft, plan: &Plan, reader: Reader<'_>) {
     let node = plan.root();
-    // Before 0.14 every output is planned as a create. The prior state says which are new, if there was one.
+    // Terraform before 0.14 plans every output as a create. The prior state, if there is one, shows which outputs are
+    // really new.
     let prior = node.at(&["prior_state", "values"]).filter(|_| plan.version().is_some_and(|version| version < (0, 14)));
     let prior = prior.filter(|state| state.get("root_module").is_some_and(has_managed_resource));
     for (name, change) in node.get("output_changes").map(Node::sorted_members).unwrap_or_default() {
@@ -160,14 +162,14 @@ fn deferral(item: Node<'_>, reader: Reader<'_>) -> String {
 fn read_deferred(draft: &mut Draft, plan: Node<'_>, reader: Reader<'_>) {
     let mut changes = Vec::new();
     for item in plan.items_of("deferred_changes") {
-        let element = ResourceChange::new(item.get("resource_change").unwrap_or(item));
-        match (element.verb, element.fault()) {
+        let entry = ResourceChange::new(item.get("resource_change").unwrap_or(item));
+        match (entry.verb, entry.fault()) {
             (Some(verb), None) => changes.push(Change {
                 reason: Some(Remark::Other(deferral(item, reader))),
-                ..reader.change(&element, verb, &mut Seen::default())
+                ..reader.change(&entry, verb, &mut Seen::default())
             }),
             (_, fault) => {
-                draft.hole(reader.text(&element.address), None, format!("deferred, and {}", fault.unwrap_or_default()))
+                draft.hole(reader.text(&entry.address), None, format!("deferred, and {}", fault.unwrap_or_default()))
             }
         }
     }
@@ -189,7 +191,10 @@ fn failed_checks(plan: Node<'_>, reader: Reader<'_>) -> Vec<Check> {
     for check in plan.items_of("checks") {
         let count = checks.len();
         checks.extend(check.items_of("instances").filter_map(failed));
-        checks.extend(failed(check).filter(|_| checks.len() == count));
+        // The check as a whole is listed only when none of its instances is.
+        if checks.len() == count {
+            checks.extend(failed(check));
+        }
     }
     checks.sort_by(|a, b| code_unit_order(&a.address, &b.address));
     checks

@@ -84,7 +84,7 @@ impl UnitRun {
     }
 }
 
-/// What a unit's path says of it.
+/// The stack that a unit belongs to, derived from the unit's path.
 pub fn unit_at(path: &str) -> TerragruntUnit {
     let generated_in = path.rfind(STACK_FOLDER).map(|at| root_path(&path[..at]));
     let parent = || path.rsplit_once('/').map_or(".", |(parent, _)| parent).to_owned();
@@ -95,16 +95,16 @@ pub fn unit_at(path: &str) -> TerragruntUnit {
     }
 }
 
-/// A cause without Terragrunt's frame around it, whose command line may hold `-var` values.
+/// An error without the lines that Terragrunt wraps it in. They quote the command line, which may hold `-var` secrets.
 fn without_commands(cause: &str) -> String {
     let is_frame =
         |line: &str| line.is_empty() || line == "error occurred:" || line.starts_with("* Failed to execute ");
     cause.lines().map(str::trim).filter(|line| !is_frame(line)).collect::<Vec<_>>().join("\n")
 }
 
-/// Terragrunt's log, which alone says that a unit planned on mock outputs.
+/// Terragrunt's log, which is the only place that says that a unit was planned on mock outputs.
 pub struct RunLog {
-    /// The path of a unit's config file, and that of its dependency's.
+    /// Pairs of a unit's folder and the folder of the dependency whose outputs were mocked.
     pub mock_reads: Vec<(String, String)>,
 }
 
@@ -117,7 +117,8 @@ impl RunLog {
             let folder = |file: &str| root_path(file.trim_end_matches("terragrunt.hcl"));
             Some((folder(unit), folder(upstream)))
         };
-        // The log of one unit's plan has neither, and stays what it is: a plan's text.
+        // These markers appear only in the log of a `run --all`. The log of a single unit is treated as a plan's text
+        // instead.
         let is_of_all = (text.contains("❯❯") && text.contains("Run Summary")) || text.contains("\n- Unit ");
         (is_of_all || text.contains(WARNING)).then(|| Self { mock_reads: text.lines().filter_map(read).collect() })
     }

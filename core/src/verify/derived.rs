@@ -1,4 +1,4 @@
-//! Checking what a report derives from its roots against those roots.
+//! Recomputing a report's derived fields (digests, totals, named destroys) from its roots, and comparing them.
 
 use foldhash::HashMap;
 use terragucci_model::schema::{Action, Named, Report, Root, Stage, Wave};
@@ -45,8 +45,9 @@ pub fn check_report(report: &Report, digests: &Digests) -> Vec<Recomputed> {
         },
     )];
     let by_path: HashMap<_, _> = report.roots.iter().map(|root| (root.path.as_str(), root)).collect();
-    checks
-        .extend((by_path.len() < report.roots.len()).then(|| check("roots (a path is there twice)", Verdict::Differs)));
+    if by_path.len() < report.roots.len() {
+        checks.push(check("roots (a path is there twice)", Verdict::Differs));
+    }
     for (position, wave) in report.waves.iter().enumerate() {
         let roots: Option<Vec<_>> = wave.roots.iter().map(|path| by_path.get(path.as_str()).copied()).collect();
         let verdicts = match roots {
@@ -66,7 +67,9 @@ pub fn check_report(report: &Report, digests: &Digests) -> Vec<Recomputed> {
     };
     let agrees = |agrees| if agrees { Verdict::Matches } else { Verdict::Differs };
     checks.push(check("named", agrees(destroys(&report.named) == destroys(&named(&report.roots)))));
-    checks.extend(is_ours.then(|| check("totals", agrees(report.totals == totals(&report.roots)))));
+    if is_ours {
+        checks.push(check("totals", agrees(report.totals == totals(&report.roots))));
+    }
     checks
 }
 
@@ -74,29 +77,33 @@ fn check_wave(wave: &Wave, roots: &[&Root], report: &Report, digests: &Digests) 
     let is_ours = report.extensions.is_some();
     let changes_resources =
         |root: &Root| root.changes.iter().any(|change| !matches!(change.action, Action::NoOp | Action::Read));
-    let taken = digests.of_wave(wave, roots, |root| if is_ours { root.changing } else { changes_resources(root) });
-    // Upstream counts a root that changes only outputs, and its reports do not show those.
+    let computed = digests.of_wave(wave, roots, |root| if is_ours { root.changing } else { changes_resources(root) });
+    // Upstream counts a root that changes only outputs as changing, but its reports do not list outputs. A mismatch in
+    // such a report therefore proves nothing.
     let is_certain = is_ours || roots.iter().all(|root| changes_resources(root));
-    let over_changing = |written: Option<&String>, taken: Option<&String>| match same(written, taken) {
+    let over_changing = |written: Option<&String>, computed: Option<&String>| match same(written, computed) {
         Verdict::Differs if !is_certain => Verdict::Unchecked("the report does not say which roots change an output"),
         verdict => verdict,
     };
     let mut verdicts = vec![match report.run.stage {
-        Stage::Apply => {
-            ("set_digest", over_changing(wave.set_digest.as_ref(), taken.changing.as_ref().or(taken.all.as_ref())))
-        }
-        _ => ("set_digest", same(wave.set_digest.as_ref(), taken.all.as_ref())),
+        Stage::Apply => (
+            "set_digest",
+            over_changing(wave.set_digest.as_ref(), computed.changing.as_ref().or(computed.all.as_ref())),
+        ),
+        _ => ("set_digest", same(wave.set_digest.as_ref(), computed.all.as_ref())),
     }];
     if let Some(written) = &wave.review_digest {
-        let taken = taken.changing.as_ref().filter(|_| wave.replans_after.is_empty());
-        verdicts.push(("review_digest", over_changing(written.as_ref(), taken)));
+        let computed = computed.changing.as_ref().filter(|_| wave.replans_after.is_empty());
+        verdicts.push(("review_digest", over_changing(written.as_ref(), computed)));
     }
-    verdicts.extend(is_ours.then(|| ("exact_digest", same(wave.exact_digest.as_ref(), taken.exact.as_ref()))));
+    if is_ours {
+        verdicts.push(("exact_digest", same(wave.exact_digest.as_ref(), computed.exact.as_ref())));
+    }
     verdicts
 }
 
-fn same(written: Option<&String>, taken: Option<&String>) -> Verdict {
-    let [written, taken] =
-        [written, taken].map(|digest| digest.map(|digest| terragucci_model::compare::bare_digest(digest)));
-    if written == taken { Verdict::Matches } else { Verdict::Differs }
+fn same(written: Option<&String>, computed: Option<&String>) -> Verdict {
+    let [written, computed] =
+        [written, computed].map(|digest| digest.map(|digest| terragucci_model::compare::bare_digest(digest)));
+    if written == computed { Verdict::Matches } else { Verdict::Differs }
 }

@@ -17,11 +17,11 @@ use crate::input::json_error;
 /// What [`verify_report`] found.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Verification {
-    /// Where the report breaks the schema. None quotes a value.
+    /// The report's violations of the schema. No message quotes a value, which could be a secret.
     pub schema_problems: Vec<String>,
     /// Empty when the report is too broken to be read.
     pub checks: Vec<Recomputed>,
-    /// Whether a digest that differs may come from another key.
+    /// Whether the report's digests are keyed. If so, a mismatch may only mean that another key was given.
     pub is_keyed: bool,
 }
 
@@ -44,7 +44,7 @@ pub fn verify_report(text: &str, digests: &Digests) -> Result<Verification, Erro
     Ok(Verification { schema_problems, checks, is_keyed })
 }
 
-/// The JSON in a `report.json` or a `report.html`, as the schema of this version applies to it.
+/// The JSON of a `report.json` or a `report.html`, in the form that this version's schema describes.
 pub fn report_json(text: &str) -> Result<Cow<'_, str>, Error> {
     terragucci_model::document::readable_json(text)
 }

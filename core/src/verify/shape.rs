@@ -1,7 +1,7 @@
-//! Checking a report against our schema, in place on its text.
+//! Validating a report against its JSON Schema, directly on the indexed text.
 //!
-//! A general validator would add a third to the npm package, and needs the whole report as a tree. This one knows only the
-//! keywords that our schema has; a test holds it to the `jsonschema` crate's answers.
+//! A general validator would make the npm package a third larger, and needs the whole report as a tree. This one knows
+//! only the keywords that the report's schema uses. A test compares its answers with those of the `jsonschema` crate.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -12,7 +12,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use terragucci_model::json::{Kind, Node, quoted};
 
-/// A later minor may use words that this version's schema does not list.
+/// The newest minor version of the format. Enums are not checked in a later one, which may add values.
 const KNOWN_MINOR: u64 = 32;
 const SCHEMA: &str = include_str!("../../../schemas/report.schema.json");
 
@@ -24,7 +24,7 @@ struct Rule {
     #[serde(rename = "$ref")]
     reference: Option<String>,
     any_of: Vec<Rule>,
-    /// A name, or a list of them.
+    /// A type name, or a list of type names.
     r#type: Value,
     r#enum: Vec<String>,
     r#const: Option<String>,
@@ -41,7 +41,7 @@ struct Rule {
     _description: IgnoredAny,
 }
 
-/// Where the report breaks the schema. No problem quotes a value.
+/// The report's violations of the schema. No message quotes a value, which could be a secret.
 pub(super) fn problems(report: Node<'_>) -> Vec<String> {
     static TOP: LazyLock<Rule> =
         LazyLock::new(|| serde_json::from_str(SCHEMA).expect("our schema has only known keywords"));
@@ -66,7 +66,9 @@ impl Walk<'_> {
     fn check(&mut self, value: Node<'_>, rule: &Rule) {
         let top = self.top;
         let referred = rule.reference.as_ref().and_then(|name| top.definitions.get(name.strip_prefix("#/$defs/")?));
-        referred.into_iter().for_each(|rule| self.check(value, rule));
+        if let Some(referred) = referred {
+            self.check(value, referred);
+        }
         if !rule.any_of.is_empty() && !rule.any_of.iter().any(|choice| self.passes(value, choice)) {
             self.fail("value has none of the allowed forms".into());
         }
@@ -85,8 +87,10 @@ impl Walk<'_> {
         if let Some(minimum) = rule.minimum.filter(|minimum| value.as_f64().is_some_and(|number| number < *minimum)) {
             self.fail(format!("value is less than the minimum of {minimum}"));
         }
-        for (position, item) in value.items().enumerate() {
-            rule.items.iter().for_each(|rule| self.inside(position, item, rule));
+        if let Some(item_rule) = &rule.items {
+            for (position, item) in value.items().enumerate() {
+                self.inside(position, item, item_rule);
+            }
         }
         if value.kind() == Kind::Object {
             self.check_members(value, rule);
@@ -98,8 +102,9 @@ impl Walk<'_> {
             self.fail(format!("{} is a required property", quoted(name)));
         }
         for (name, member) in object.members().map(|(name, member)| (name.text(), member)) {
-            let known = rule.properties.get(&*name).or(rule.additional_properties.as_deref());
-            known.into_iter().for_each(|rule| self.inside(&name, member, rule));
+            if let Some(member_rule) = rule.properties.get(&*name).or(rule.additional_properties.as_deref()) {
+                self.inside(&name, member, member_rule);
+            }
         }
     }
 
@@ -113,7 +118,9 @@ impl Walk<'_> {
     fn passes(&mut self, value: Node<'_>, rule: &Rule) -> bool {
         let count = self.problems.len();
         self.check(value, rule);
-        self.problems.drain(count..).len() == 0
+        let passed = self.problems.len() == count;
+        self.problems.truncate(count);
+        passed
     }
 }
 

@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use super::string::{is_spelled_plainly, push_respelled};
 use super::{Kind, Node};
 
-/// How a number is written: `None` when it cannot be.
+/// Appends a number to the output, or returns `None` if it cannot be represented.
 pub type Numbers = fn(&str, &mut String) -> Option<()>;
 
 /// The order of UTF-16 code units, in which the report format sorts.
@@ -31,9 +31,10 @@ impl<'a> Node<'a> {
         self.members_in_order().map(|(key, value)| (key.text(), value)).collect()
     }
 
-    /// As [`Self::sorted_members`], without a list where they are in order already.
+    /// As [`Self::sorted_members`], but without allocating when the members are already in order.
     pub fn members_in_order(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
-        let (mut written, mut resorted) = (self.members(), (!is_in_order(self)).then(|| sorted(self).into_iter()));
+        let mut written = self.members();
+        let mut resorted = (!is_in_order(self)).then(|| sorted(self).into_iter());
         std::iter::from_fn(move || match &mut resorted {
             None => written.next(),
             Some(members) => members.next().map(|(_, key, value)| (key, value)),
@@ -43,10 +44,12 @@ impl<'a> Node<'a> {
     /// The order of two strings' texts.
     #[inline]
     pub fn text_order(self, other: Node<'_>) -> Ordering {
-        match self.is_escaped() || other.is_escaped() {
-            true => code_unit_order(&self.text(), &other.text()),
-            false if self.body() == other.body() => Ordering::Equal,
-            false => utf8_order(self.body(), other.body()),
+        if self.is_escaped() || other.is_escaped() {
+            code_unit_order(&self.text(), &other.text())
+        } else if self.body() == other.body() {
+            Ordering::Equal
+        } else {
+            utf8_order(self.body(), other.body())
         }
     }
 
@@ -83,7 +86,7 @@ fn sorted(object: Node<'_>) -> Vec<(Cow<'_, str>, Node<'_>, Node<'_>)> {
     members
 }
 
-/// Whether the names are plain and strictly ascending, as Go writes a map.
+/// Whether the names have no escapes and are strictly ascending, which is how Go writes a map.
 fn is_in_order(object: Node<'_>) -> bool {
     let mut previous = None;
     object.members().all(|(key, _)| ascends(&mut previous, key))
@@ -94,7 +97,8 @@ fn ascends<'a>(previous: &mut Option<&'a [u8]>, key: Node<'a>) -> bool {
     !key.is_escaped() && previous.replace(key.body()).is_none_or(|previous| utf8_order(previous, key.body()).is_lt())
 }
 
-/// Whether a value is surely written in canonical form already, as most that Go writes are.
+/// Whether a value is known to be in canonical form already, so that it can be copied. Most of what Go writes is. It
+/// may say no for a value that is canonical.
 #[inline]
 fn is_canonical(node: Node<'_>) -> bool {
     match node.kind() {
@@ -126,7 +130,8 @@ pub fn write_canonical(node: Node<'_>, out: &mut String, numbers: Numbers) -> Op
 
 fn write(node: Node<'_>, out: &mut String, numbers: Numbers, depth: usize) -> Option<()> {
     match node.kind() {
-        // Trying at every depth would read a deep value once for each level.
+        // Only the top two levels try the shortcut: trying at every depth would read a nested value once for each
+        // level.
         Kind::Array | Kind::Object if depth < 2 && is_canonical(node) => out.push_str(node.raw()),
         Kind::String if node.is_escaped() => push_respelled(out, node.raw()),
         Kind::String | Kind::Null | Kind::Bool => out.push_str(node.raw()),

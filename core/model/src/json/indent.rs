@@ -1,4 +1,4 @@
-//! White space of well-formed JSON.
+//! Adding and removing the white space of well-formed JSON, without parsing it.
 
 use super::index::next_special;
 
@@ -19,7 +19,9 @@ pub fn indent(compact: &str) -> String {
 }
 
 pub fn write_indented(compact: &str, write: &mut dyn FnMut(&str)) {
-    let (mut rest, mut margin, mut part) = (compact, String::from("\n"), String::new());
+    let mut rest = compact;
+    let mut margin = String::from("\n");
+    let mut part = String::new();
     while !rest.is_empty() {
         rest = indent_part(rest, &mut margin, &mut part);
         write(&part);

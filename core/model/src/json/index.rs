@@ -1,9 +1,12 @@
+//! The parser: one pass that checks a JSON text and records where each value starts and ends.
+
 use super::Node;
 
 /// The deepest nesting of a plan. Everything that recurses over a value relies on it.
 pub const MAX_DEPTH: usize = 200;
 
-/// Of repeated names in one object. What is looked up for each would otherwise take quadratic time.
+/// The most repeated member names that one object may have. Without a limit, looking up each name would take quadratic
+/// time.
 pub const MAX_REPEATS: usize = 100;
 
 /// One value or member name. Its children follow it directly.
@@ -92,7 +95,8 @@ fn is_repetitive(object: Node<'_>) -> bool {
     count > MAX_REPEATS && count - names().collect::<foldhash::HashSet<_>>().len() > MAX_REPEATS
 }
 
-/// `large` gets the objects that have room for too many repeats.
+/// Appends the tokens of one value to `tokens`. `large` gets the positions of the objects that are big enough to exceed
+/// [`MAX_REPEATS`], for the caller to check.
 fn scan(bytes: &[u8], max_depth: usize, tokens: &mut Vec<Token>, large: &mut Vec<usize>) -> Result<(), Fault> {
     // The containers that are open: their token and their closing bracket.
     let mut open: Vec<(usize, u8)> = Vec::new();
@@ -206,9 +210,10 @@ fn escape(bytes: &[u8], at: usize) -> Result<usize, Fault> {
 fn scalar(bytes: &[u8], at: usize) -> Result<usize, Fault> {
     let word = |word: &[u8]| {
         let rest = &bytes[at..];
-        match rest.starts_with(word) {
-            true => Ok(at + word.len()),
-            false => Err(fault(bytes, if word.starts_with(rest) { bytes.len() } else { at })),
+        if rest.starts_with(word) {
+            Ok(at + word.len())
+        } else {
+            Err(fault(bytes, if word.starts_with(rest) { bytes.len() } else { at }))
         }
     };
     match bytes.get(at) {

@@ -1,3 +1,5 @@
+//! Reading the values of an indexed JSON text.
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -14,7 +16,7 @@ pub enum Kind {
     Object,
 }
 
-/// A value in an indexed text. Asking it for what it is not gives nothing, never an error.
+/// A value in an indexed text. An accessor for another type returns `None` or an empty iterator, never an error.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     text: &'a str,
@@ -55,7 +57,7 @@ impl<'a> Node<'a> {
         &self.text[self.span()]
     }
 
-    /// The indexed text up to the end of this value, in which its positions count.
+    /// The indexed text from its start to the end of this value. [`Self::span`] is a range in it.
     pub fn source(self) -> &'a str {
         &self.text[..self.span().end]
     }
@@ -77,7 +79,7 @@ impl<'a> Node<'a> {
         self.tokens.iter().any(|token| self.text.as_bytes()[token.start as usize] == b't')
     }
 
-    /// Whether white space stands between the first tokens, as it does throughout a formatted text.
+    /// Whether the value looks pretty-printed, judging by its first 64 tokens.
     pub fn has_space(self) -> bool {
         self.tokens.iter().skip(1).take(64).any(|token| self.text.as_bytes()[token.start as usize - 1] <= b' ')
     }
@@ -100,7 +102,7 @@ impl<'a> Node<'a> {
         self.tokens[0].extra == 1
     }
 
-    /// The text of a string, and of any other value the empty text.
+    /// The text of a string. Any other value gives the empty string.
     #[inline]
     pub fn text(self) -> Cow<'a, str> {
         self.as_str().unwrap_or_default()
@@ -149,7 +151,9 @@ impl<'a> Node<'a> {
     pub fn pick<const N: usize>(self, names: [&str; N]) -> [Option<Node<'a>>; N] {
         let mut values = [None; N];
         for (key, value) in self.members() {
-            names.iter().position(|name| key.is_text(name)).into_iter().for_each(|at| values[at] = Some(value));
+            if let Some(at) = names.iter().position(|name| key.is_text(name)) {
+                values[at] = Some(value);
+            }
         }
         values
     }
@@ -197,7 +201,7 @@ impl<'a> Iterator for Children<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Node<'a>> {
-        // A scalar's `extra` is 0 or 1, so this is the width of any token.
+        // `extra` is a container's token count, and 0 or 1 for a scalar, so `max(1)` is the token count of any value.
         let (tokens, rest) = self.rest.split_at(self.rest.first()?.extra.max(1) as usize);
         self.rest = rest;
         Some(Node { text: self.text, tokens })

@@ -1,3 +1,5 @@
+//! Editing a text by byte ranges, leaving the rest exactly as it was written.
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -20,7 +22,8 @@ impl Splices {
         out
     }
 
-    /// Where two replacements overlap, the one that starts first, then the wider one, takes all of both.
+    /// Writes the text with the replacements made. Where two overlap, the one that starts first (or else the wider one)
+    /// replaces both ranges.
     pub fn write(mut self, text: &str, out: &mut dyn FnMut(&str)) {
         self.0.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
         let mut copied = 0;

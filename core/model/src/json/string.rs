@@ -1,8 +1,10 @@
+//! Escaping and unescaping JSON strings.
+
 use std::fmt::Write;
 
 use super::index::next_special;
 
-/// Escapes come in crowds, where a call to `memchr` costs more than it saves.
+/// Uses `next_special` because escapes tend to be close together, where a call to `memchr` costs more than it saves.
 #[inline]
 fn next_backslash(bytes: &[u8]) -> Option<usize> {
     let mut at = next_special(bytes, 0);
@@ -52,7 +54,7 @@ pub(super) fn unescape(body: &str) -> String {
     out
 }
 
-/// Whether well-formed JSON surely has only the escapes of RFC 8785.
+/// Whether well-formed JSON has no `\u` or `\/`, and so needs no respelling for RFC 8785.
 pub(super) fn is_spelled_plainly(json: &str) -> bool {
     let pairs = json.as_bytes().iter().zip(json.as_bytes().get(1..).unwrap_or_default());
     !pairs.fold(false, |any, (&first, &second)| any | ((first == b'\\') & ((second == b'u') | (second == b'/'))))

@@ -62,6 +62,8 @@ fn next_action(operations: &[(Action, Outcome)]) -> Option<Action> {
     if has(Action::Create) && has(Action::Delete) { Some(Action::Replace) } else { first.cloned() }
 }
 
+/// Sets a change's outcome from the operations on its address, which it removes from `operations`. Returns the part of
+/// the change that was applied, if any.
 fn settle(change: &mut Change, operations: &mut Operations, finished: bool) -> Option<AppliedChange> {
     let mut take = |wanted: &Action| {
         let known = operations.get_mut(&change.address)?;
@@ -71,18 +73,22 @@ fn settle(change: &mut Change, operations: &mut Operations, finished: bool) -> O
         None if change.action == Action::Replace => {
             [Action::Delete, Action::Create].map(|part| (take(&part), part)).into()
         }
-        // A move, an import and a forget have no operation; they are done when the apply is.
+        // The stream has no operation for a move, an import or a forget. They count as applied once the apply has
+        // finished.
         None if matches!(change.action, Action::NoOp | Action::Forget) && finished => {
             vec![(Some(Outcome::Applied), change.action.clone())]
         }
         outcome => vec![(outcome, change.action.clone())],
     };
     let any = |wanted: Outcome| parts.iter().any(|(outcome, _)| outcome.as_ref() == Some(&wanted));
-    let outcome = match () {
-        () if parts.iter().all(|(outcome, _)| *outcome == Some(Outcome::Applied)) => Outcome::Applied,
-        () if any(Outcome::Failed) => Outcome::Failed,
-        () if any(Outcome::Applied) || any(Outcome::Interrupted) => Outcome::Interrupted,
-        () => Outcome::NotStarted,
+    let outcome = if parts.iter().all(|(outcome, _)| *outcome == Some(Outcome::Applied)) {
+        Outcome::Applied
+    } else if any(Outcome::Failed) {
+        Outcome::Failed
+    } else if any(Outcome::Applied) || any(Outcome::Interrupted) {
+        Outcome::Interrupted
+    } else {
+        Outcome::NotStarted
     };
     // Half a replacement has still destroyed or created something.
     let done = parts.iter().find(|(outcome, _)| *outcome == Some(Outcome::Applied)).map(|(_, part)| part);

@@ -1,3 +1,5 @@
+//! Parsing the messages of a `plan -json` or `apply -json` stream.
+
 use jiff::Timestamp;
 use terragucci_model::json::{Index, Node};
 use terragucci_model::schema::{Action, Binary, Diagnostic, Invocation};
@@ -17,7 +19,7 @@ pub struct Stream {
     pub(super) invocations: Vec<Invocation>,
     /// Name, action and sensitivity.
     pub(super) planned_outputs: Vec<(String, String, bool)>,
-    /// The outputs after an apply, as the `planned_values` of a plan, so that they are redacted as one.
+    /// The outputs after an apply, wrapped as a plan's `planned_values` so that the plan's redaction applies to them.
     pub(super) applied_outputs: Option<String>,
     pub(super) plan_summary: Option<Summary>,
     pub(super) apply_summary: Option<Summary>,
@@ -43,7 +45,7 @@ pub(super) struct Planned {
 pub(super) struct Summary {
     pub add: u64,
     pub change: u64,
-    /// Destroys. As an action, the same word means a forget.
+    /// The number of destroys. (In a planned change, by contrast, the action `remove` means a forget.)
     pub remove: u64,
     pub import: u64,
 }
@@ -55,6 +57,7 @@ pub(super) enum Moment {
     Errored,
 }
 
+/// The start or the end of one operation on a resource.
 pub(super) struct Hook {
     pub address: String,
     /// `None` for a refresh.
@@ -158,15 +161,20 @@ impl Stream {
         let [add, change, remove, import] =
             ["add", "change", "remove", "import"].map(|name| changes.get(name).and_then(Node::as_u64).unwrap_or(0));
         let is_plan = changes.get("operation").is_none_or(|operation| operation.is_text("plan"));
-        *(if is_plan { &mut self.plan_summary } else { &mut self.apply_summary }) =
-            Some(Summary { add, change, remove, import });
+        let summary = Some(Summary { add, change, remove, import });
+        if is_plan {
+            self.plan_summary = summary;
+        } else {
+            self.apply_summary = summary;
+        }
     }
 
     fn add_outputs(&mut self, outputs: Node<'_>) {
         let count = self.planned_outputs.len();
         for (name, output) in outputs.sorted_members() {
-            let planned = |action| (name.into_owned(), action, output.flag("sensitive"));
-            self.planned_outputs.extend(text(output, "action").map(planned));
+            if let Some(action) = text(output, "action") {
+                self.planned_outputs.push((name.into_owned(), action, output.flag("sensitive")));
+            }
         }
         if self.planned_outputs.len() == count {
             self.applied_outputs = Some(format!(r#"{{"planned_values":{{"outputs":{}}}}}"#, outputs.raw()));
@@ -194,7 +202,8 @@ fn planned(change: Node<'_>) -> Planned {
         "remove" => Ok(Verb::Forget),
         "open" => Ok(Verb::Open),
         "move" | "import" => Ok(Verb::NoOp),
-        // A true no-op gets no message. This is how OpenTofu spells a create that forgets the old object.
+        // A real no-op gets no message, so a `noop` that neither moves nor imports is how OpenTofu reports a create
+        // that forgets the old object.
         "noop" if previous_address.is_none() && !importing => Ok(Verb::CreateAndForget),
         "noop" => Ok(Verb::NoOp),
         _ => Err(word.clone()),

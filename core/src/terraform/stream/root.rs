@@ -1,3 +1,5 @@
+//! Building a root from its streams, or adding their diagnostics and outcomes to a root that has a plan.
+
 use terragucci_model::address;
 use terragucci_model::json::Index;
 use terragucci_model::schema::{Action, Change, Diagnostic, Fold, Invocation, NoValues, Outcome, Output, Stage};
@@ -12,8 +14,9 @@ use crate::redact::{Marks, Scrubber, without_snippets};
 use crate::terraform::change::Reader;
 use crate::terraform::highlight;
 
-/// What stands for a provisioner's command: in a stream that a job captured, and in one that only we read.
+/// Replaces a provisioner's command and output in a stream that a CI job captured, and so also logged.
 const IN_THE_LOG: &str = "The command and its output are in the job's log.";
+/// Replaces them in a stream that terragucci captured itself, which is in no log.
 const WITHHELD: &str = "The command and its output are withheld, since they may hold secrets.";
 
 /// A root from the streams of its plan, of its apply, or of both.
@@ -34,7 +37,9 @@ pub(crate) fn read_streams(path: &str, streams: &[&Stream], context: &Context<'_
             draft.root.invocations = stream.invocations.iter().map(|item| invocation(item, context.scrubber)).collect();
         }
         let actions: Vec<_> = draft.root.changes.iter().map(|change| change.action.clone()).collect();
-        actions.iter().for_each(|action| draft.count(action));
+        for action in &actions {
+            draft.count(action);
+        }
     }
     add_streams(&mut draft, streams, context);
     draft
@@ -46,7 +51,9 @@ pub(crate) fn add_streams(draft: &mut Draft, streams: &[&Stream], context: &Cont
     draft.root.timings = timings(streams, scrubber);
     for stream in streams {
         let mut binary = stream.binary.clone();
-        binary.iter_mut().flat_map(|binary| &mut binary.version).for_each(|text| *text = scrubber.scrub(text).into());
+        if let Some(version) = binary.as_mut().and_then(|binary| binary.version.as_mut()) {
+            *version = scrubber.scrub(version).into();
+        }
         draft.root.binary = binary.or(draft.root.binary.take());
         add_diagnostics(draft, stream, IN_THE_LOG, scrubber);
         if let Some(summary) = stream.plan_summary.filter(|_| *context.stage != Stage::Drift && !stream.has_error()) {
@@ -68,11 +75,14 @@ pub(crate) fn add_streams(draft: &mut Draft, streams: &[&Stream], context: &Cont
     }
 }
 
-/// As [`add_streams`], for a plan and an apply that the host ran itself, and so knows to have ended.
+/// As [`add_streams`], for a plan and an apply that the host ran itself. The host knows how they ended, so a missing
+/// summary is not a failure here.
 pub fn add_own_runs(draft: &mut Draft, plan: Option<&Stream>, apply: Option<&Stream>, scrubber: &Scrubber) {
     let streams: Vec<_> = plan.into_iter().chain(apply).collect();
     draft.root.timings = timings(&streams, scrubber);
-    apply.into_iter().for_each(|stream| add_apply(draft, stream, scrubber));
+    if let Some(stream) = apply {
+        add_apply(draft, stream, scrubber);
+    }
     for stream in streams {
         draft.root.binary = draft.root.binary.take().or(stream.binary.clone());
         add_diagnostics(draft, stream, WITHHELD, scrubber);
@@ -85,7 +95,9 @@ pub fn add_own_runs(draft: &mut Draft, plan: Option<&Stream>, apply: Option<&Str
 fn add_diagnostics(draft: &mut Draft, stream: &Stream, for_command: &str, scrubber: &Scrubber) {
     for diagnostic in stream.diagnostics.iter().map(|diagnostic| redacted(diagnostic, for_command, scrubber)) {
         let is_repeat = draft.root.diagnostics.iter().rev().take(100).any(|known| *known == diagnostic);
-        draft.root.diagnostics.extend((!is_repeat).then_some(diagnostic));
+        if !is_repeat {
+            draft.root.diagnostics.push(diagnostic);
+        }
     }
 }
 
@@ -166,7 +178,8 @@ fn redacted(raw: &Diagnostic, for_command: &str, scrubber: &Scrubber) -> Diagnos
     }
 }
 
-/// A provisioner's error quotes its command and that command's output, and nothing marks either.
+/// A provisioner's error quotes its command and the output. Either may hold secrets that nothing marks, so both are
+/// replaced by `for_command`.
 fn without_command(summary: &str, detail: &str, for_command: &str) -> String {
     if !summary.ends_with("provisioner error") {
         return detail.to_owned();
@@ -175,6 +188,7 @@ fn without_command(summary: &str, detail: &str, for_command: &str) -> String {
     status.map(|status| format!("Exit status {status}. ")).unwrap_or_default() + for_command
 }
 
+/// Adds a hole when the binary's own `change_summary` disagrees with the changes that were read.
 fn check_summary(draft: &mut Draft, theirs: Summary, ours: Summary) {
     if theirs != ours {
         let words = |Summary { add, change, remove, import }| {
@@ -194,7 +208,9 @@ fn add_apply(draft: &mut Draft, stream: &Stream, scrubber: &Scrubber) {
     let mut changes = std::mem::take(&mut draft.root.changes);
     let planned = changes.len();
     draft.root.applied_changes = Some(record_outcomes(&mut changes, stream, scrubber));
-    changes[planned..].iter().for_each(|change| draft.count(&change.action));
+    for change in &changes[planned..] {
+        draft.count(&change.action);
+    }
     draft.root.changes = sorted(changes);
     if let Some(summary) = stream.apply_summary {
         let ours = summary_of(draft.root.changes.iter().filter(|change| change.outcome == Some(Outcome::Applied)));
@@ -232,16 +248,17 @@ fn failure(stream: &Stream, diagnostics: &[Diagnostic]) -> Option<String> {
     };
     let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == "error");
     let summary = if stream.is_apply() { stream.apply_summary } else { stream.plan_summary };
-    match () {
-        () if stream.unsupported => {
-            Some("this stream's `ui` version is not known\nhint: use a newer terragucci".into())
-        }
-        () if stream.has_error() => Some(errors.take(10).map(describe).collect::<Vec<_>>().join("\n")),
-        () if summary.is_none() => Some(
+    if stream.unsupported {
+        Some("this stream's `ui` version is not known\nhint: use a newer terragucci".into())
+    } else if stream.has_error() {
+        Some(errors.take(10).map(describe).collect::<Vec<_>>().join("\n"))
+    } else if summary.is_none() {
+        Some(
             "the stream stops early, before its summary, so there may be more changes than are shown\n\
              hint: check that the command ran to its end, and that all its output was saved"
                 .into(),
-        ),
-        () => None,
+        )
+    } else {
+        None
     }
 }

@@ -1,3 +1,5 @@
+//! A root's timings, from the timestamps in its streams.
+
 use foldhash::HashMap;
 use jiff::Timestamp;
 use terragucci_model::address;

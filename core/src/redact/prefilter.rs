@@ -23,7 +23,7 @@ const SHORTEST: usize = 4;
 
 /// Whether a secret's name, a signed or `user@host` URL, or an escape that could hide one starts in the block.
 #[inline(always)]
-fn starts_telltale(window: &[u8; WINDOW]) -> bool {
+fn starts_trigger(window: &[u8; WINDOW]) -> bool {
     let [first, second, third] =
         [0, 1, 2].map(|from| u8x16::new(window[from..].first_chunk().copied().unwrap_or_default()));
     let small = [first, second, third].map(|bytes| bytes | u8x16::splat(0x20));
@@ -36,31 +36,31 @@ fn starts_telltale(window: &[u8; WINDOW]) -> bool {
     SECRET_NAME_PARTS.iter().fold(others, |any, part| any | spells(part)).any()
 }
 
-fn each_telltale(bytes: &[u8], mut hit: impl FnMut(usize)) {
+fn each_trigger(bytes: &[u8], mut hit: impl FnMut(usize)) {
     // JavaScript engines optimize a function only between its calls, so no call takes a whole plan.
     for start in (0..bytes.len()).step_by(STRETCH) {
-        telltales_in(bytes, start..bytes.len().min(start + STRETCH), &mut hit);
+        triggers_in(bytes, start..bytes.len().min(start + STRETCH), &mut hit);
     }
 }
 
 #[inline(never)]
-fn telltales_in(bytes: &[u8], stretch: Range<usize>, hit: &mut impl FnMut(usize)) {
+fn triggers_in(bytes: &[u8], stretch: Range<usize>, hit: &mut impl FnMut(usize)) {
     for start in stretch.step_by(BLOCK) {
         let (rest, mut padded) = (&bytes[start..], [0; WINDOW]);
         let window = rest.first_chunk().unwrap_or_else(|| {
             padded[..rest.len()].copy_from_slice(rest);
             &padded
         });
-        if starts_telltale(window) {
+        if starts_trigger(window) {
             hit(start);
         }
     }
 }
 
 /// Whether a built-in rule could find anything in the text.
-pub(super) fn has_telltale(text: &str) -> bool {
+pub(super) fn has_trigger(text: &str) -> bool {
     let mut any = false;
-    each_telltale(text.as_bytes(), |_| any = true);
+    each_trigger(text.as_bytes(), |_| any = true);
     any
 }
 
@@ -107,16 +107,16 @@ impl<const WIDTH: usize> Grams<WIDTH> {
     }
 }
 
-pub(super) struct Sieve {
+pub(super) struct Prefilter {
     /// The config has patterns or names, which may match anything.
     has_own_rules: bool,
     /// Some needle has no run that is long enough between the characters that JSON escapes.
-    has_unsieved_needle: bool,
+    has_unfiltered_needle: bool,
     long: Option<Grams<8>>,
     short: Option<Grams<SHORTEST>>,
 }
 
-impl Sieve {
+impl Prefilter {
     pub fn new<'a>(has_own_rules: bool, needles: impl Iterator<Item = &'a [u8]>) -> Self {
         let is_escaped = |byte: &u8| matches!(byte, ..0x20 | b'"' | b'\\');
         let runs = needles.map(|needle| needle.split(is_escaped).max_by_key(|run| run.len()).unwrap_or_default());
@@ -125,7 +125,7 @@ impl Sieve {
         short.retain(|run| run.len() >= SHORTEST);
         Self {
             has_own_rules,
-            has_unsieved_needle: short.len() < count,
+            has_unfiltered_needle: short.len() < count,
             long: Grams::of(&long),
             short: Grams::of(&short),
         }
@@ -138,18 +138,18 @@ impl Sieve {
 
     /// Whether a needle may stand in the text as it is.
     pub fn may_hold_needle(&self, text: &str) -> bool {
-        let mut any = self.has_unsieved_needle;
+        let mut any = self.has_unfiltered_needle;
         self.each_gram(text, |_| any = true);
         any
     }
 
     pub fn is_clear(&self, text: &str) -> bool {
-        !self.has_own_rules && !has_telltale(text) && !self.may_hold_needle(text)
+        !self.has_own_rules && !has_trigger(text) && !self.may_hold_needle(text)
     }
 
     /// Adds the places where a needle may stand to what [`Suspects::of`] found in the same text.
     pub fn add_needles(&self, text: &str, suspects: &mut Suspects) {
-        if self.has_unsieved_needle {
+        if self.has_unfiltered_needle {
             return suspects.0.fill(u64::MAX);
         }
         self.each_gram(text, |at| suspects.add(at));
@@ -165,7 +165,7 @@ impl Suspects {
     pub fn of(text: &str, has_own_rules: bool) -> Self {
         let mut suspects = Self(vec![if has_own_rules { u64::MAX } else { 0 }; text.len() / BLOCK / 64 + 1]);
         if !has_own_rules {
-            each_telltale(text.as_bytes(), |at| suspects.add(at));
+            each_trigger(text.as_bytes(), |at| suspects.add(at));
         }
         suspects
     }
@@ -190,17 +190,19 @@ impl Suspects {
 
 #[cfg(test)]
 mod tests {
-    use super::{Sieve, Suspects};
+    use super::{Prefilter, Suspects};
 
     #[test]
     fn a_suspect_is_found_at_every_offset_and_only_near_it() {
-        let sieve = Sieve::new(false, ["0123456789-long", "\"brief\""].into_iter().map(str::as_bytes));
+        let prefilter = Prefilter::new(false, ["0123456789-long", "\"brief\""].into_iter().map(str::as_bytes));
         for suspect in ["0123456789-long", "brief", "a@b", r"\u0041", r"\/", "KEY", "_wo"] {
             for offset in (0..40).chain(1000..1050) {
                 let text = format!("{}{suspect}{}", ".".repeat(offset), ".".repeat(offset % 3 * 1000));
                 let (mut suspects, end) = (Suspects::of(&text, false), offset + suspect.len());
-                sieve.add_needles(&text, &mut suspects);
-                assert!(!sieve.is_clear(&text) && !suspects.is_clear(offset..end) && !suspects.is_clear(0..text.len()));
+                prefilter.add_needles(&text, &mut suspects);
+                assert!(
+                    !prefilter.is_clear(&text) && !suspects.is_clear(offset..end) && !suspects.is_clear(0..text.len())
+                );
                 assert!(offset < 17 || suspects.is_clear(0..offset - 16), "{suspect} at {offset}");
                 assert!(text.len() == end || suspects.is_clear(end + 16..text.len()), "{suspect} at {offset}");
             }
@@ -209,7 +211,7 @@ mod tests {
 
     #[test]
     fn a_needle_that_escapes_could_break_up_leaves_nothing_clear() {
-        assert!(Sieve::new(false, [&b"abcd\"e"[..]].into_iter()).is_clear("plain"));
-        assert!(!Sieve::new(false, [&b"abc\"def"[..]].into_iter()).is_clear("plain"));
+        assert!(Prefilter::new(false, [&b"abcd\"e"[..]].into_iter()).is_clear("plain"));
+        assert!(!Prefilter::new(false, [&b"abc\"def"[..]].into_iter()).is_clear("plain"));
     }
 }
