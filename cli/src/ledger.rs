@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use terragucci_model::Error;
-use terragucci_pipeline::gate::{BRANCH, Ledger, Line};
 use terragucci_pipeline::last_lines;
+use terragucci_pipeline::ledger::{BRANCH, Ledger, LedgerEntry};
 use terragucci_store::LedgerCommit;
 
 use crate::{Result, child, http};
 
-/// Of rivals, one wins each round.
+/// When several jobs push at once, one wins each round and the others try again.
 const MAX_TRIES: u32 = 60;
 
 pub struct Branch {
@@ -29,29 +29,34 @@ pub struct Snapshot {
 
 #[derive(Default)]
 pub struct Addition {
-    /// Each goes to the end of the file at its path.
-    pub lines: Vec<(String, String)>,
+    /// Each is appended to the file that it belongs in.
+    pub entries: Vec<LedgerEntry>,
+    /// The path and text of each file to write with them, such as the report that a request is about.
     pub files: Vec<(String, String)>,
 }
 
 impl Addition {
-    pub fn of<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Self {
-        Self { lines: lines.into_iter().map(|line| (line.path(), line.to_json())).collect(), files: Vec::new() }
+    pub fn of(entries: impl IntoIterator<Item = LedgerEntry>) -> Self {
+        Self { entries: entries.into_iter().collect(), files: Vec::new() }
     }
 }
 
-fn failure(doing: &str, cause: &str) -> Error {
-    Error::io(format!("the ledger, {BRANCH}, could not be {doing}: {cause}"))
+fn failure(doing: &str, cause: &Error) -> Error {
+    Error::io(format!("the ledger, {BRANCH}, could not be {doing}: {}", cause.message()))
         .with_hint(format!("this needs a git checkout whose remote `origin` it may read, and push {BRANCH} to"))
 }
 
-/// It stays in our process group, so that ssh can ask for a passphrase.
-fn output(command: &mut Command) -> std::result::Result<Vec<u8>, String> {
-    let ran = command.output().map_err(|_| "git is not on PATH")?;
-    if ran.status.success() { Ok(ran.stdout) } else { Err(last_lines(&String::from_utf8_lossy(&ran.stderr), 6)) }
+/// Runs git in our own process group, so that ssh can ask for a passphrase on the terminal.
+fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let ran = command.output().map_err(|_| Error::io("git is not on PATH"))?;
+    if ran.status.success() {
+        Ok(ran.stdout)
+    } else {
+        Err(Error::io(last_lines(&String::from_utf8_lossy(&ran.stderr), 6)))
+    }
 }
 
-fn text(command: &mut Command) -> std::result::Result<String, String> {
+fn text(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output(command)?).trim_end().into())
 }
 
@@ -90,7 +95,7 @@ impl Branch {
         self.read()?.commit.map(log).transpose().map_err(|cause| failure("read", &cause))
     }
 
-    /// The same for a repository that is not checked out here.
+    /// As [`Self::log`], for a repository that is not checked out here.
     pub fn log_of(url: &str) -> Result<Option<String>> {
         let folder = tempfile::tempdir().map_err(|error| crate::console::io_error("the temporary folder", &error))?;
         let local = Path::new(url).canonicalize().map(|path| path.to_string_lossy().into_owned());
@@ -109,7 +114,8 @@ impl Branch {
         command
     }
 
-    /// What a line calls this repository. A project that is only a folder's name differs from one clone to the next.
+    /// The name of this repository in ledger entries. A project name that is only a folder's name differs from clone to
+    /// clone, so the path of the remote is used instead.
     pub fn repository(&self, project: &str) -> String {
         let remote = || {
             let url = text(&mut self.git(&["remote", "get-url", &self.remote])).ok()?;
@@ -119,7 +125,7 @@ impl Branch {
         remote.map_or_else(|| project.into(), |path| path.to_string_lossy().into_owned())
     }
 
-    fn tip(&self) -> std::result::Result<Option<String>, String> {
+    fn tip(&self) -> Result<Option<String>> {
         let name = format!("refs/heads/{BRANCH}");
         let listed = text(&mut self.git(&["ls-remote", "--", &self.remote, &name]))?;
         Ok(listed.lines().filter_map(|line| line.split_once('\t')).find(|(_, of)| *of == name).map(|(id, _)| id.into()))
@@ -138,10 +144,10 @@ impl Branch {
             }
             Ok(Snapshot { commit: Some(commit), ledger: Ledger(files) })
         };
-        read().map_err(|cause: String| failure("read", &cause))
+        read().map_err(|cause: Error| failure("read", &cause))
     }
 
-    fn blob(&self, commit: &str, path: &str) -> std::result::Result<Vec<u8>, String> {
+    fn blob(&self, commit: &str, path: &str) -> Result<Vec<u8>> {
         output(&mut self.git(&["cat-file", "blob", &format!("{commit}:{path}")]))
     }
 
@@ -149,12 +155,15 @@ impl Branch {
         String::from_utf8(self.blob(snapshot.commit.as_ref()?, path).ok()?).ok()
     }
 
-    /// Adds what `decide` makes of the ledger. If someone else writes first, it decides again on what they left.
+    /// Appends the entries that `decide` returns for the current ledger. If someone else pushes first, it calls
+    /// `decide` again on the new ledger.
     pub fn append<T>(&self, message: &str, mut decide: impl FnMut(&Snapshot) -> Result<(Addition, T)>) -> Result<T> {
-        let (mut snapshot, mut tries, mut stalls) = (self.read()?, 0, 0);
+        let mut snapshot = self.read()?;
+        let mut tries = 0;
+        let mut stalls = 0;
         loop {
             let (addition, result) = decide(&snapshot)?;
-            if addition.lines.is_empty() {
+            if addition.entries.is_empty() {
                 return Ok(result);
             }
             let commit = self.commit(&snapshot, &addition, message).map_err(|cause| failure("written", &cause))?;
@@ -168,7 +177,9 @@ impl Branch {
             if newer.commit == Some(commit) {
                 return Ok(result);
             }
-            (tries, stalls) = (tries + 1, if newer.commit == snapshot.commit { stalls + 1 } else { 0 });
+            tries += 1;
+            // If the branch has not moved, the push failed for another reason than a lost race.
+            stalls = if newer.commit == snapshot.commit { stalls + 1 } else { 0 };
             if tries == MAX_TRIES || stalls == 4 {
                 return Err(failure("pushed", &cause));
             }
@@ -176,19 +187,26 @@ impl Branch {
         }
     }
 
-    fn commit(&self, parent: &Snapshot, addition: &Addition, message: &str) -> std::result::Result<String, String> {
+    fn commit(&self, parent: &Snapshot, addition: &Addition, message: &str) -> Result<String> {
         let mut files: BTreeMap<_, _> =
-            addition.files.iter().map(|(path, text)| (path, text.clone().into_bytes())).collect();
-        for (path, line) in &addition.lines {
-            if !files.contains_key(path) {
-                let stored = parent.commit.as_ref().filter(|_| parent.ledger.0.contains_key(path));
-                files.insert(path, stored.map_or(Ok(Vec::new()), |commit| self.blob(commit, path))?);
+            addition.files.iter().map(|(path, text)| (path.clone(), text.clone().into_bytes())).collect();
+        for entry in &addition.entries {
+            let path = entry.path();
+            if !files.contains_key(&path)
+                && parent.ledger.0.contains_key(&path)
+                && let Some(commit) = &parent.commit
+            {
+                // The snapshot's text was decoded lossily, and what others wrote must be kept byte for byte.
+                files.insert(path.clone(), self.blob(commit, &path)?);
             }
             let bytes = files.entry(path).or_default();
-            bytes.extend(bytes.last().filter(|last| **last != b'\n').map(|_| b'\n'));
-            bytes.extend(line.bytes().chain([b'\n']));
+            if bytes.last().is_some_and(|last| *last != b'\n') {
+                bytes.push(b'\n');
+            }
+            bytes.extend(entry.to_json().bytes());
+            bytes.push(b'\n');
         }
-        let no_room = |error| crate::console::io_error("the temporary folder", &error).to_string();
+        let no_room = |error| crate::console::io_error("the temporary folder", &error);
         let scratch = tempfile::tempdir().map_err(no_room)?;
         let with_index =
             |arguments: &[&str]| text(self.git(arguments).env("GIT_INDEX_FILE", scratch.path().join("index")));
@@ -197,7 +215,7 @@ impl Branch {
             let mut input = tempfile::tempfile().map_err(no_room)?;
             input.write_all(&bytes).and_then(|()| input.rewind()).map_err(no_room)?;
             let id = text(self.git(&["hash-object", "-w", "--stdin"]).stdin(input))?;
-            with_index(&["update-index", "--add", "--cacheinfo", "100644", &id, path])?;
+            with_index(&["update-index", "--add", "--cacheinfo", "100644", &id, &path])?;
         }
         let mut command = self.git(&["commit-tree", &with_index(&["write-tree"])?, "-m", message]);
         command.args(parent.commit.iter().flat_map(|commit| ["-p", commit]));

@@ -15,7 +15,7 @@ pub struct Key {
     text: String,
 }
 
-/// The file that is `given`, else git's `user.signingkey`.
+/// The key in the file that is `given`, or else the one that git has as `user.signingkey`.
 pub fn key(given: Option<String>) -> Result<Key> {
     let name = given.or_else(|| facts::git(&["config", "--get", "user.signingkey"])).ok_or_else(|| {
         Error::usage("this must be signed, and there is no key")
@@ -38,7 +38,8 @@ pub fn sign(key: &Key, text: &str) -> Result<String> {
         return Ok(signature);
     }
     let signed = || {
-        let (mut key_file, mut input) = (tempfile::NamedTempFile::new()?, tempfile::tempfile()?);
+        let mut key_file = tempfile::NamedTempFile::new()?;
+        let mut input = tempfile::tempfile()?;
         key_file.write_all(key.text.as_bytes())?;
         input.write_all(text.as_bytes()).and_then(|()| input.rewind())?;
         let mut command = child::command("ssh-keygen");

@@ -5,23 +5,25 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use terragucci_core::render;
 use terragucci_model::text::{listed, visible};
 use terragucci_model::{Error, Query, Report};
-use terragucci_pipeline::gate::{GateName, Request, Rules, seal_time, waiting_requests};
+use terragucci_pipeline::gate::{ApprovalRules, Request, seal_time, waiting_requests};
+use terragucci_pipeline::ledger::{GateName, LedgerEntry};
 
 use crate::args::{AnswerArgs, ApproveArgs, OverrideArgs};
 use crate::forge::CiEnvironment;
 use crate::ledger::{Addition, Branch, Snapshot};
 use crate::stage::{find_top, rules};
-use crate::{Exit, Result, clock, console, facts, settings, signing};
+use crate::{Exit, Result, console, facts, settings, signing};
 
 /// The ledger as a person's checkout sees it.
-struct Desk<'a> {
+struct Approver<'a> {
     args: &'a AnswerArgs,
     branch: Branch,
     snapshot: Snapshot,
-    rules: Rules,
+    rules: ApprovalRules,
     repository: String,
 }
 
@@ -32,12 +34,12 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
     let wanted = match &args.gate[..] {
         [] => None,
         [wave] => Some(GateName::wave(wave.trim_start_matches("wave-").parse().map_err(|_| unknown())?)),
-        [word, number] if word == "ephemeral" => Some(GateName::copy(number.parse().map_err(|_| unknown())?)),
+        [word, number] if word == "ephemeral" => Some(GateName::ephemeral(number.parse().map_err(|_| unknown())?)),
         _ => return Err(unknown()),
     };
-    let desk = Desk::open(&args.answer)?;
+    let approver = Approver::open(&args.answer)?;
     let mut waiting: Vec<_> =
-        [GateName::APPLY, GateName::EPHEMERAL].into_iter().flat_map(|op| desk.waiting(op)).collect();
+        [GateName::APPLY, GateName::EPHEMERAL].into_iter().flat_map(|op| approver.waiting(op)).collect();
     let named =
         |request: &Request| format!("{} ({})", request.name.gate.replacen("pr-", "ephemeral ", 1), request.digest());
     let all = listed(Vec::from_iter(waiting.iter().map(named)).iter(), 20);
@@ -49,7 +51,7 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
     waiting.retain(|request| wanted.as_ref().map_or(request.name.op == GateName::APPLY, |name| *name == request.name));
     waiting.retain(|request| args.plan.iter().chain(&args.exact).all(|digest| request.has_digest(digest.trim())));
     match (&waiting[..], &args.plan) {
-        ([only], _) => desk.answer(only, None, args.plan.is_none()),
+        ([only], _) => approver.answer(only, None, args.plan.is_none()),
         ([], Some(digest)) => {
             console::error(
                 &Error::usage(format!("nothing waits for an approval of {}", args.exact.as_ref().unwrap_or(digest)))
@@ -72,25 +74,27 @@ pub fn r#override(args: &OverrideArgs) -> Result<Exit> {
         return Err(Error::usage("--reason is blank")
             .with_hint("say why this plan may break the rule; the audit trail keeps it"));
     }
-    let (desk, root) = (Desk::open(&args.answer)?, terragucci_pipeline::paths::resolved(".", &args.root));
-    let waiting = desk.waiting(GateName::OVERRIDE);
+    let approver = Approver::open(&args.answer)?;
+    let root = terragucci_pipeline::paths::resolved(".", &args.root);
+    let waiting = approver.waiting(GateName::OVERRIDE);
     let request = waiting.iter().find(|request| request.name.gate == root).ok_or_else(|| {
         Error::usage(format!("no denial of {root} waits for an override"))
             .with_hint("`stage tf-apply` records one, if `policy.override` at the base lists someone")
     })?;
-    let denying: BTreeSet<_> = request.line.rules.iter().flatten().map(String::as_str).collect();
+    let denying: BTreeSet<_> = request.entry.rules.iter().flatten().map(String::as_str).collect();
     if denying != args.rule.iter().map(|rule| rule.trim()).collect() {
         let hint = format!("give --rule {}", console::shell_word(&Vec::from_iter(denying).join(",")));
         return Err(Error::usage(format!("--rule must name exactly the rules that denied {root}")).with_hint(hint));
     }
-    desk.answer(request, Some(args.reason.trim()), true)
+    approver.answer(request, Some(args.reason.trim()), true)
 }
 
-impl<'a> Desk<'a> {
+impl<'a> Approver<'a> {
     fn open(args: &'a AnswerArgs) -> Result<Self> {
         let (top, config): (PathBuf, _) = find_top(args.config.as_deref())?;
-        let (project, branch) = (facts::project(None), Branch::of_checkout(&top));
-        let rules = rules::of_checkout(&settings::load_settings(config.as_deref(), &project)?, &top);
+        let project = facts::project(None);
+        let branch = Branch::of_checkout(&top);
+        let rules = rules::of_checkout(&settings::load_settings(config.as_deref(), &project)?, &top)?;
         Ok(Self { args, snapshot: branch.read()?, repository: branch.repository(&project), branch, rules })
     }
 
@@ -113,21 +117,26 @@ impl<'a> Desk<'a> {
                 .with_hint("find out who changed it; if the digests are keyed, check TERRAGUCCI_DIGEST_KEY"));
             }
         }
-        let line = &request.line;
-        let holds =
-            line.holds.as_ref().map(|all| listed(all.iter().map(|(root, step)| format!("`{step}` in {root}")), 50));
+        let entry = &request.entry;
+        let holds = entry
+            .terms
+            .holds
+            .as_ref()
+            .map(|all| listed(all.iter().map(|(root, step)| format!("`{step}` in {root}")), 50));
         let facts = [
-            ("Waiting", line.description.as_deref()),
+            ("Waiting", entry.description.as_deref()),
             ("Failed steps", holds.as_deref()),
-            ("Repository", line.repository.as_deref()),
-            ("Commit", line.commit.as_deref()),
-            ("Since", Some(&line.timestamp)),
+            ("Repository", entry.terms.repository.as_deref()),
+            ("Commit", entry.commit.as_deref()),
+            ("Since", Some(entry.header.timestamp.as_str())),
             ("Digest", Some(request.digest())),
-            ("Exact digest", line.exact_digest.as_deref()),
+            ("Exact digest", entry.terms.exact_digest.as_deref()),
         ];
         let facts =
             facts.into_iter().filter_map(|(name, text)| Some(format!("{:14}{}\n", format!("{name}:"), visible(text?))));
-        if let Some(other) = line.repository.as_ref().filter(|other| !other.eq_ignore_ascii_case(&self.repository)) {
+        if let Some(other) =
+            entry.terms.repository.as_ref().filter(|other| !other.eq_ignore_ascii_case(&self.repository))
+        {
             console::warning(&format!(
                 "the job that asks calls its repository {other}, and this checkout is of {}",
                 self.repository
@@ -137,8 +146,9 @@ impl<'a> Desk<'a> {
     }
 
     fn answer(&self, request: &Request, reason: Option<&str>, asks: bool) -> Result<Exit> {
-        let (args, gate, verb) =
-            (self.args, visible(&request.name.gate), if reason.is_some() { "Override" } else { "Approve" });
+        let args = self.args;
+        let gate = visible(&request.name.gate);
+        let verb = if reason.is_some() { "Override" } else { "Approve" };
         let actor = args.actor.clone().or_else(|| CiEnvironment::get().actor());
         let actor = actor.filter(|name| !name.trim().is_empty() && !name.contains(char::is_control));
         let actor = actor
@@ -154,31 +164,33 @@ impl<'a> Desk<'a> {
             console::print("Nothing was recorded.\n")?;
             return Ok(if args.dry_run { Exit::Done } else { Exit::Failed });
         }
-        let at = if signs {
-            seal_time(clock::millis(), request.not_before)
-        } else {
-            clock::millis().max(request.not_before)
-        };
-        // The mark of a sealed line can lie a moment ahead, and no apply should seem to come before its approval.
-        std::thread::sleep(Duration::from_millis((at - clock::millis()).clamp(0, 1000) as u64));
-        let mut line = request.answer(actor.trim(), reason, at);
-        key.map(|key| line.add_seal(|text| signing::sign(&key, text))).transpose()?;
+        let now = Timestamp::now();
+        let at = if signs { seal_time(now, request.not_before) } else { now.max(request.not_before) };
+        // A sealed approval can be dated a moment ahead. Wait for that moment, so that no apply seems to come before it.
+        if let Ok(ahead) = Duration::try_from(at.duration_since(now)) {
+            std::thread::sleep(ahead.min(Duration::from_secs(1)));
+        }
+        let mut answer = request.answer(actor.trim(), reason, at);
+        if let Some(key) = key {
+            answer.add_seal(|text| signing::sign(&key, text))?;
+        }
         self.branch.append(&format!("{verb} {gate}"), |now| {
             let newest = waiting_requests(request.name.op, &now.ledger, &self.rules)
                 .into_iter()
                 .find(|it| it.name == request.name);
-            match newest.is_some_and(|newest| newest.line != request.line) {
-                true => Err(Error::refused(format!("{gate} asked again while you looked"))
-                    .with_hint("run this again to see its plans")),
-                false => Ok((Addition::of([&line]), ())),
+            if newest.is_some_and(|newest| newest.entry != request.entry) {
+                Err(Error::refused(format!("{gate} asked again while you looked"))
+                    .with_hint("run this again to see its plans"))
+            } else {
+                Ok((Addition::of([LedgerEntry::Approval(answer.clone())]), ()))
             }
         })?;
-        let doubt = request.doubt(&line, &self.rules);
-        doubt
-            .iter()
-            .for_each(|doubt| console::warning(&format!("by the files of this checkout, it will not count: {doubt}")));
-        let (signed, next) =
-            (if signs { ", signed" } else { "" }, if doubt.is_none() { " Run its job again to apply it." } else { "" });
+        let doubt = request.doubt(&answer, &self.rules);
+        for doubt in doubt.iter() {
+            console::warning(&format!("by the files of this checkout, it will not count: {doubt}"));
+        }
+        let signed = if signs { ", signed" } else { "" };
+        let next = if doubt.is_none() { " Run its job again to apply it." } else { "" };
         console::print(&format!("Recorded for {gate} as {}{signed}.{next}\n", visible(&actor)))?;
         Ok(Exit::Done)
     }

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use terragucci_core::render;
-use terragucci_model::schema::{RefusalReason, Run, Stage, Wave, WaveState};
+use terragucci_model::schema::{RefusalReason, Run, Wave, WaveState};
 use terragucci_model::text::{counted, listed, visible};
 use terragucci_model::{Error, Report};
-use terragucci_pipeline::gate::{Decided, GateName, share_of};
+use terragucci_pipeline::RunMode;
+use terragucci_pipeline::gate::{Decided, share_of};
+use terragucci_pipeline::ledger::GateName;
 use terragucci_store::{Document, JobTimes, job_view};
 use terragucci_view::compare;
 
@@ -14,7 +16,7 @@ use super::stage::{open_store, print_summary, upload, write_run};
 use crate::args::ApplyArgs;
 use crate::run_directory::RunDirectory;
 use crate::stage::apply::{Ended, Part, Task, apply_wave};
-use crate::stage::{self, Plans, Survey, Workplace};
+use crate::stage::{self, Checkout, Plans, RunContext};
 use crate::{Exit, Result, clock, console, host};
 
 pub fn run(args: &ApplyArgs) -> Result<Exit> {
@@ -23,16 +25,17 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
             .with_hint("leave it out; `waves.canary` gives some roots a wave of their own"));
     }
     super::report::check_report_url(args.output.report_url.as_deref())?;
-    let mut place = Workplace::new(&args.repository)?;
-    place.lock(&args.output.out);
-    let mut survey = Survey::new(&args.repository, &place, Stage::Apply)?;
+    let mut checkout = Checkout::new(&args.repository)?;
+    checkout.lock(&args.output.out);
+    let mut context = RunContext::new(&args.repository, &checkout, RunMode::Apply)?;
     if let Some(gate) = args.gate {
-        survey.repository.settings.ask_for_gate(gate);
-        if survey.repository.settings.config.gate != gate {
+        context.repository.settings.ask_for_gate(gate);
+        if context.repository.settings.config.gate != gate {
             console::warning("--gate does not count, because the config asks for a stricter one");
         }
     }
-    let (first, last) = (args.wave, survey.last_wave());
+    let first = args.wave;
+    let last = context.last_wave();
     if first > last {
         console::print(&format!("There is no wave {first}: the repository has {}.\n", counted(last as usize, "wave")))?;
         return Ok(Exit::Done);
@@ -44,9 +47,9 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
                 "Kept in: {}\n\n",
                 visible(&args.output.out.join(format!("wave-{}", wave - 1)).to_string_lossy())
             ))?;
-            place.renew_scratch()?;
+            checkout.renew_scratch()?;
         }
-        let exit = run_wave(args, &mut survey, &place, wave)?;
+        let exit = run_wave(args, &mut context, &checkout, wave)?;
         if exit != Exit::Done {
             return Ok(exit);
         }
@@ -54,10 +57,11 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32) -> Result<Exit> {
-    survey.select_wave(wave);
-    let asked = args.shares.map(|shares| shares.map_or(survey.repository.settings.jobs.unwrap_or(1) as u32, u32::from));
-    let shares = asked.unwrap_or(1).min(survey.selection.roots.len() as u32);
+fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wave: u32) -> Result<Exit> {
+    context.select_wave(wave);
+    let asked =
+        args.shares.map(|shares| shares.map_or(context.repository.settings.jobs.unwrap_or(1) as u32, u32::from));
+    let shares = asked.unwrap_or(1).min(context.selection.roots.len() as u32);
     let file = args.decided.clone().unwrap_or_else(|| PathBuf::from(format!("terragucci-wave/wave-{wave}.json")));
     let part = match args.share.map(u32::from) {
         None if asked.is_some() => Part::Decide,
@@ -67,7 +71,7 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
             let decided = host::read_file(&file).and_then(Decided::parse).map_err(|error| {
                 error.about(file.display()).with_hint("run the wave with --shares alone first, and hand on its file")
             })?;
-            if (decided.wave, decided.shares, &decided.commit) != (wave, shares, &survey.run.commit) {
+            if (decided.wave, decided.shares, &decided.commit) != (wave, shares, &context.run.commit) {
                 let what = format!(
                     "wave {} of {} in {}",
                     decided.wave,
@@ -80,11 +84,11 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
                 return Ok(Exit::Failed);
             }
             let mut positions = 0..;
-            survey.selection.roots.retain(|_, _| positions.next().map(|at| share_of(at, shares)) == Some(share));
+            context.selection.roots.retain(|_, _| positions.next().map(|at| share_of(at, shares)) == Some(share));
             Part::Share(share, Box::new(decided))
         }
     };
-    if survey.selection.roots.is_empty() {
+    if context.selection.roots.is_empty() {
         console::print(&format!("Wave {wave} has no root for this share.\n"))?;
         return Ok(Exit::Done);
     }
@@ -92,12 +96,12 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
         // An earlier run's decision must not outlast a wave that now waits.
         _ = std::fs::remove_file(&file);
     }
-    survey.run.started = clock::now()?;
+    context.run.started = clock::now()?;
     let out = RunDirectory::open(&args.output.out)?;
-    let store = open_store(survey, place, &args.output)?;
+    let store = open_store(context, checkout, &args.output)?;
     let count = (!matches!(part, Part::Whole)).then_some(shares);
-    let view = |run: &Run, wave: &Wave, times: &JobTimes| job_view(&survey.repository, run, wave, count, times);
-    // The upload at the end says the same and more, so a failure here costs only news.
+    let view = |run: &Run, wave: &Wave, times: &JobTimes| job_view(&context.repository, run, wave, count, times);
+    // The upload at the end of the job writes the view again, so a failure here only delays it.
     let show = |run: &Run, wave: &Wave, times: &JobTimes| {
         if let Some(Err(error)) = store.as_ref().map(|store| store.add_views(&[&view(run, wave, times)])) {
             console::warning(&format!("the run view was not updated: {}", error.message()));
@@ -109,27 +113,28 @@ fn run_wave(args: &ApplyArgs, survey: &mut Survey, place: &Workplace, wave: u32)
         show(&run, wave, times);
         Ok(())
     };
-    let title = format!("wave {wave} of {}", survey.last_wave());
+    let title = format!("wave {wave} of {}", context.last_wave());
     let task =
         Task { name: GateName::wave(wave), title, part, mode: args.approval, announce: &announce, shares_gate: false };
-    let mut ended = apply_wave(survey, place, &out, &task)?;
+    let mut ended = apply_wave(context, checkout, &out, &task)?;
     let Ended { built, times, .. } = &mut ended;
     built.report.run.finished = clock::now()?;
     let own_view =
         built.report.waves.iter().map(|wave| view(&built.report.run, wave, times).to_json()).collect::<String>();
     out.write("wave.json", &mut |part| part(&own_view))?;
-    write_run(built, out, survey, place, &args.output, store.as_ref())?;
+    write_run(built, out, context, checkout, &args.output, store.as_ref())?;
     let report = &ended.built.report;
     print_summary(report, &args.output.out)?;
     // The shares store their reports, and the job that decided for them does not.
     let has_decided = report.waves.iter().any(|wave| wave.state == Some(WaveState::Applying));
-    let is_stored = upload(store.as_ref().filter(|_| !has_decided), report, survey, &args.output.out, false)?;
+    let is_stored = upload(store.as_ref().filter(|_| !has_decided), report, context, &args.output.out, false)?;
     ended.error.clone().map_or(Ok(()), Err)?;
     print_what_moved(&ended)?;
     let Some(wave) = report.waves.first() else { return Ok(Exit::Failed) };
     if has_decided {
         show(&report.run, wave, &ended.times);
-        let json = Decided::new(wave, &report.roots, ended.circumstances.clone(), shares, &report.run.commit).to_json();
+        let json =
+            Decided::new(wave, &report.roots, ended.approval_context.clone(), shares, &report.run.commit).to_json();
         let written = file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&file, json));
         written.map_err(|error| console::io_error(file.display(), &error))?;
         if args.decided.is_none() {
@@ -150,13 +155,14 @@ pub fn print_what_moved(ended: &Ended) -> Result<()> {
 
 /// Says what became of a wave, and what a person can do about it. `gate` is as `approve` takes it.
 pub fn exit(report: &Report, wave: &Wave, gate: &str, is_share: bool) -> Exit {
-    let approve = match is_share {
-        true => "run the job that decides the wave again".into(),
-        false => format!(
+    let approve = if is_share {
+        "run the job that decides the wave again".into()
+    } else {
+        format!(
             "`terragucci approve {gate} --plan {} --exact {}`, and run this job again",
             wave.set_digest.as_deref().unwrap_or_default(),
             wave.exact_digest.as_deref().unwrap_or_default()
-        ),
+        )
     };
     let Some(refusal) = &wave.refused else {
         if wave.state != Some(WaveState::Waiting) {

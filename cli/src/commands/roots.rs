@@ -1,34 +1,38 @@
+//! `roots`: the roots of a repository by wave, and which of them a change selects.
+
 use serde_json::{Value, json};
-use terragucci_model::schema::Stage;
 use terragucci_model::text::{counted, visible};
+use terragucci_pipeline::RunMode;
 use terragucci_pipeline::graph::Node;
 
 use crate::args::RootsArgs;
-use crate::stage::{self, Survey, Workplace};
+use crate::stage::{self, Checkout, RunContext};
 use crate::{Exit, Result, console};
 
 pub fn run(args: &RootsArgs) -> Result<Exit> {
-    let place = Workplace::new(&args.repository)?;
-    let survey = Survey::new(&args.repository, &place, Stage::Plan);
-    drop(place);
+    let checkout = Checkout::new(&args.repository)?;
+    let context = RunContext::new(&args.repository, &checkout, RunMode::Plan);
+    drop(checkout);
     if let Some(exit) = stage::interruption("no report was written") {
         return Ok(exit);
     }
-    let survey = survey?;
-    survey.notices.iter().for_each(|notice| console::warning(notice));
-    console::print(&if args.json { format!("{:#}\n", document(&survey)) } else { table(&survey) })?;
+    let context = context?;
+    for notice in &context.notices {
+        console::warning(notice);
+    }
+    console::print(&if args.json { format!("{:#}\n", document(&context)) } else { table(&context) })?;
     Ok(Exit::Done)
 }
 
-fn by_wave(survey: &Survey) -> Vec<(&String, &Node)> {
-    let mut roots: Vec<_> = survey.repository.graph.roots.iter().collect();
+fn by_wave(context: &RunContext) -> Vec<(&String, &Node)> {
+    let mut roots: Vec<_> = context.repository.graph.roots.iter().collect();
     roots.sort_by_key(|(_, node)| node.wave);
     roots
 }
 
-fn document(survey: &Survey) -> Value {
+fn document(context: &RunContext) -> Value {
     let root = |(path, node): (&String, &Node)| {
-        let selected = survey.selection.roots.get(path);
+        let selected = context.selection.roots.get(path);
         json!({
             "path": path,
             "wave": node.wave,
@@ -38,17 +42,19 @@ fn document(survey: &Survey) -> Value {
         })
     };
     let removed: Vec<_> =
-        survey.selection.removed.iter().map(|root| json!({ "path": root.path, "moved_to": root.heir })).collect();
-    let roots: Value = by_wave(survey).into_iter().map(root).collect();
-    json!({ "base": survey.base.as_ref().map(|base| &base.name), "roots": roots, "removed": removed })
+        context.selection.removed.iter().map(|root| json!({ "path": root.path, "moved_to": root.heir })).collect();
+    let roots: Value = by_wave(context).into_iter().map(root).collect();
+    json!({ "base": context.base.as_ref().map(|base| &base.name), "roots": roots, "removed": removed })
 }
 
-fn table(survey: &Survey) -> String {
-    let (roots, selection) = (by_wave(survey), &survey.selection);
+fn table(context: &RunContext) -> String {
+    let roots = by_wave(context);
+    let selection = &context.selection;
     let width = roots.iter().map(|(path, _)| visible(path).chars().count()).max().unwrap_or(0).min(60);
     let waves: Vec<_> = roots.chunk_by(|(_, a), (_, b)| a.wave == b.wave).collect();
-    let against = survey.base.iter().map(|base| format!(" against {}", visible(&base.name))).collect::<String>();
-    let (all, count) = (counted(roots.len(), "root"), counted(waves.len(), "wave"));
+    let against = context.base.iter().map(|base| format!(" against {}", visible(&base.name))).collect::<String>();
+    let all = counted(roots.len(), "root");
+    let count = counted(waves.len(), "wave");
     let mut out = format!("{all} in {count}; {} selected{against}.\n", selection.roots.len());
     for wave in waves {
         out.push_str(&format!("\nWave {}\n", wave[0].1.wave));
@@ -65,7 +71,9 @@ fn table(survey: &Survey) -> String {
             }
         }
     }
-    out.extend((!selection.removed.is_empty()).then_some("\nRemoved\n"));
+    if !selection.removed.is_empty() {
+        out.push_str("\nRemoved\n");
+    }
     for root in &selection.removed {
         let why = root
             .heir

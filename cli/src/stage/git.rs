@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use terragucci_model::Error;
 use terragucci_pipeline::paths::{ancestors, resolved};
 
 use super::process::run;
-use crate::child;
 use crate::forge::CiEnvironment;
-
-/// The errors are git's own words.
-type Result<T> = std::result::Result<T, String>;
+use crate::{Result, child};
 
 /// The commit that a change is measured against, and judged by.
 #[derive(Clone)]
@@ -19,7 +17,7 @@ pub struct Base {
     pub name: String,
     commit: Result<String>,
     top: PathBuf,
-    /// From the top of the git repository down to ours.
+    /// The path of `top` inside the git repository.
     prefix: String,
 }
 
@@ -48,15 +46,17 @@ impl Base {
         };
         let prefix = line(git(top).args(["rev-parse", "--show-prefix"]));
         let commit = prefix.clone().and_then(|_| {
-            commit(&name).or_else(|_| commit(&format!("origin/{name}"))).map_err(|_| "git has no such commit".into())
+            commit(&name)
+                .or_else(|_| commit(&format!("origin/{name}")))
+                .map_err(|_| Error::input("git has no such commit"))
         });
         Self { name, commit, top: top.into(), prefix: resolved(".", &prefix.unwrap_or_default()) }
     }
 
     /// What was there before the commit that is to apply: the branch before the push, else HEAD's first parent.
     pub fn before_head(before_push: Option<String>, top: &Path) -> Result<Self> {
-        let head =
-            line(git(top).args(["cat-file", "commit", "HEAD"])).map_err(|_| "this is no git checkout with a commit")?;
+        let head = line(git(top).args(["cat-file", "commit", "HEAD"]))
+            .map_err(|_| Error::usage("this is no git checkout with a commit"))?;
         let parent = head.lines().take_while(|line| !line.is_empty()).find_map(|line| line.strip_prefix("parent "));
         let is_id =
             |id: &String| id.bytes().all(|byte| byte.is_ascii_hexdigit()) && id.bytes().any(|byte| byte != b'0');
@@ -64,10 +64,10 @@ impl Base {
         Ok(Self::fetched(name, top))
     }
 
-    /// A commit that the clone may lack.
+    /// A base that is fetched from `origin` if the clone lacks it.
     pub fn fetched(name: String, top: &Path) -> Self {
         if Self::new(name.clone(), top).commit.is_err() {
-            // A depth would make a whole clone shallow.
+            // Only a clone that is already shallow is fetched with a depth, which would make a full clone shallow.
             let is_shallow =
                 line(git(top).args(["rev-parse", "--is-shallow-repository"])).is_ok_and(|answer| answer == "true");
             let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head"];
@@ -117,14 +117,14 @@ impl Base {
         self.commit.as_deref().map_err(Clone::clone)
     }
 
-    /// The same, moved back to where the checkout left it.
+    /// The merge base of this commit and HEAD.
     pub fn at_fork(&self) -> Result<Self> {
         let fork = line(git(&self.top).args(["merge-base", self.commit()?, "HEAD"]))
-            .map_err(|_| "it shares no history with HEAD")?;
+            .map_err(|_| Error::input("it shares no history with HEAD"))?;
         Ok(Self { name: self.name.clone(), commit: Ok(fork), top: self.top.clone(), prefix: self.prefix.clone() })
     }
 
-    /// The files that the working tree has otherwise, and those that git does not track.
+    /// The files in which the working tree differs from this commit, and then the untracked files.
     pub fn changed_files(&self) -> Result<(Vec<String>, Vec<String>)> {
         let diff = [
             "diff",
@@ -165,7 +165,12 @@ impl Base {
             }
             path = resolved(terragucci_pipeline::paths::parent(&path), &String::from_utf8_lossy(&contents));
         }
-        Err(format!("{path} is a link to itself"))
+        Err(Error::input(format!("{path} is a link to itself")))
+    }
+
+    /// Whether the base has anything at `path`, even a folder or a link that leads nowhere.
+    pub fn has_entry(&self, path: &str) -> Result<bool> {
+        Ok(!line(git(&self.top).args(["ls-tree", "-z", self.commit()?, "--", path]))?.is_empty())
     }
 
     pub fn is_tracked(&self, path: &str) -> bool {
@@ -180,11 +185,12 @@ impl Base {
             Some(resolved(&self.prefix, folder)).filter(|path| path != ".").unwrap_or_default()
         );
         let git_folder = line(git(&self.top).args(["rev-parse", "--absolute-git-dir"]))?;
-        let (mut command, index) = (git(into), PathBuf::from(format!("{}.terragucci-index", into.display())));
+        let mut command = git(into);
+        let index = PathBuf::from(format!("{}.terragucci-index", into.display()));
         command.env("GIT_DIR", git_folder).env("GIT_WORK_TREE", into).env("GIT_INDEX_FILE", &index);
         let exported = output(command.args(["read-tree", "--reset", "-u", "--no-sparse-checkout", &tree]));
         _ = std::fs::remove_file(index);
-        exported.map(drop).map_err(|_| format!("{} has no folder {folder}", self.name))
+        exported.map(drop).map_err(|_| Error::input(format!("{} has no folder {folder}", self.name)))
     }
 }
 

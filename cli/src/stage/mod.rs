@@ -1,7 +1,9 @@
 //! Planning and applying a repository: the programs, files and threads around `terragucci_pipeline`.
 
 pub mod apply;
+mod checkout;
 mod checks;
+mod failure;
 mod git;
 mod leftovers;
 mod planning;
@@ -9,16 +11,15 @@ mod plans;
 mod process;
 mod progress;
 pub mod rules;
+mod run_context;
 pub mod schedule;
 mod steps;
-mod survey;
 mod telemetry;
 mod tools;
-mod workplace;
 
+pub use checkout::{Checkout, find_top};
 pub use git::Base;
 pub use plans::Plans;
 pub use process::{interruption, stop_if_interrupted};
-pub use survey::{Survey, named_base, settings_at};
+pub use run_context::{RunContext, named_base, settings_at};
 pub use tools::wrapper;
-pub use workplace::{Workplace, find_top};

@@ -20,7 +20,7 @@ use crate::{Exit, Result, host};
 
 struct Children {
     running: Vec<Pid>,
-    /// The first that we got.
+    /// The first signal that this process received.
     signal: Option<i32>,
 }
 
@@ -34,7 +34,8 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub fn forward_signals() {
     let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) else { return };
     std::thread::spawn(move || {
-        let (mut count, mut last) = (0, None::<Instant>);
+        let mut count = 0;
+        let mut last = None::<Instant>;
         for signal in signals.forever() {
             // `timeout` and some runners signal both the process and its group.
             if last.replace(Instant::now()).is_some_and(|last| last.elapsed() < Duration::from_millis(200)) {
@@ -44,7 +45,9 @@ pub fn forward_signals() {
             let mut children = locked(&CHILDREN);
             children.signal.get_or_insert(signal);
             let forwarded = if count < 3 { Signal::INT } else { Signal::KILL };
-            children.running.iter().for_each(|group| _ = kill_process_group(*group, forwarded));
+            for group in &children.running {
+                _ = kill_process_group(*group, forwarded);
+            }
             if count == 1 && !children.running.is_empty() {
                 console::warning("interrupted: waiting for the running commands to stop cleanly");
             }
@@ -64,7 +67,7 @@ pub fn interruption(result: &str) -> Option<Exit> {
 }
 
 pub fn stop_if_interrupted() -> Result<()> {
-    locked(&CHILDREN).signal.map_or(Ok(()), |_| Err(Error::interrupted("interrupted")))
+    if locked(&CHILDREN).signal.is_some() { Err(Error::interrupted("interrupted")) } else { Ok(()) }
 }
 
 pub struct Ran {
@@ -83,7 +86,8 @@ impl Ran {
         String::from_utf8_lossy(&self.stdout).into_owned()
     }
 
-    /// That `what` failed, with the last lines of its errors. Its standard output may be a plan or a state.
+    /// A message that `what` failed, with the last lines of its standard error. Its standard output is left out, since
+    /// that may be a plan or a state.
     pub fn failure(&self, what: &str, lines: usize) -> String {
         let errors = last_lines(&self.stderr, lines);
         let first = errors.lines().find_map(|line| line.strip_prefix("Error: ").or(line.strip_prefix("fatal: ")));
@@ -97,8 +101,8 @@ impl Ran {
         }
     }
 
-    pub fn or_failure(self, what: &str) -> std::result::Result<Self, String> {
-        if self.is_ok() { Ok(self) } else { Err(self.failure(what, 40)) }
+    pub fn or_failure(self, what: &str) -> Result<Self> {
+        if self.is_ok() { Ok(self) } else { Err(Error::io(self.failure(what, 40))) }
     }
 }
 
@@ -123,10 +127,13 @@ pub fn run_within(command: &mut Command, limit: Option<Duration>) -> Ran {
 
 /// Output goes to files without a name. Unlike pipes, those do not keep us waiting for a daemon that a step started.
 fn capture(command: &mut Command, limit: Option<Duration>) -> io::Result<Ran> {
-    let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let mut stdout = tempfile::tempfile()?;
+    let mut stderr = tempfile::tempfile()?;
     command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
     let mut children = locked(&CHILDREN);
-    children.signal.map_or(Ok(()), |_| Err(io::ErrorKind::Interrupted))?;
+    if children.signal.is_some() {
+        return Err(io::ErrorKind::Interrupted.into());
+    }
     let mut child = command.spawn()?;
     let group = Pid::from_child(&child);
     children.running.push(group);

@@ -33,7 +33,7 @@ impl Progress {
         result
     }
 
-    /// Says so above the bar. The cause waits for the report, where it is redacted.
+    /// Prints above the bar that a root failed. The cause is left to the report, where it is redacted.
     pub fn failed(&self, root: &str) {
         self.bar.println(format!("failed: {}", visible(root)));
     }

@@ -1,66 +1,121 @@
-//! Who may approve and override, and the job that asks for it.
+//! Reading the approval rules, and consulting the ledger under them.
 
+use std::io;
 use std::path::Path;
 
+use jiff::Timestamp;
+use terragucci_core::decode_text;
+use terragucci_model::Error;
 use terragucci_model::schema::Root;
-use terragucci_pipeline::gate::{Asker, Mode, Overrides, Rules, Signers, decide_overrides};
+use terragucci_pipeline::gate::{ApprovalRules, Job, Mode, Overrides, Signers, WORKSPACE_FILE, decide_overrides};
+use terragucci_pipeline::ledger::Ledger;
 use terragucci_pipeline::paths::resolved;
-use terragucci_pipeline::report::Findings;
+use terragucci_pipeline::report::RunResults;
 use terragucci_pipeline::settings::Settings;
 
-use super::{Base, Survey};
+use super::{Base, RunContext};
 use crate::forge::CiEnvironment;
 use crate::ledger::Branch;
-use crate::{Result, clock, host};
+use crate::{Result, host};
 
-/// `read` gives a file by its path from the top. `asked` is the mode where neither the config nor a workspace names one.
-fn rules(settings: &Settings, asked: Option<Mode>, read: &dyn Fn(&str) -> Option<Vec<u8>>) -> Rules {
-    let text = |path: &str| terragucci_core::decode_text(read(&resolved(".", path))?).ok();
-    let signers = text(".chant/trust.json").and_then(|json| Signers::path_in(&json));
-    let of_workspace = || Mode::of_workspace(&text("chant.workspace.json")?);
-    Rules {
-        gate: settings.config.gate,
-        mode: settings.approval.or_else(of_workspace).or(asked).unwrap_or_default(),
-        signers: Signers::parse(&text(signers.as_deref().unwrap_or(Signers::DEFAULT_PATH)).unwrap_or_default()),
-        overriders: settings.policy.iter().flat_map(|policy| policy.overriders.clone()).collect(),
+/// Where the files with the rules are read.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Base(&'a Base),
+    /// The working tree under this folder.
+    Checkout(&'a Path),
+}
+
+impl Source<'_> {
+    /// `None` only if there is nothing at `path`. A folder or a broken link is an error.
+    fn text(self, path: &str) -> Result<Option<String>> {
+        let path = resolved(".", path);
+        let bytes = match self {
+            Self::Base(base) if !base.has_entry(&path)? => return Ok(None),
+            Self::Base(base) => {
+                base.file(&path)?.ok_or_else(|| Error::config("it is not a file, nor a link to one"))?
+            }
+            Self::Checkout(top) => match top.join(&path).symlink_metadata() {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+                _ => host::read_file(&top.join(&path))?,
+            },
+        };
+        decode_text(bytes).map(Some)
+    }
+
+    /// The mode that the workspace file requires. It may require seals, so a file that cannot be read is an error.
+    fn workspace_mode(self) -> Result<Option<Mode>> {
+        let mode = self.text(WORKSPACE_FILE).and_then(|text| text.map_or(Ok(None), |json| Mode::of_workspace(&json)));
+        mode.map_err(|error| {
+            let (place, next) = match self {
+                Self::Base(base) => (format!(" at {}", base.name), ", and name the commit that does so in --base"),
+                Self::Checkout(_) => (String::new(), ""),
+            };
+            Error::refused(format!(
+                "{WORKSPACE_FILE}{place} cannot be read, so it is not known whether approvals must be signed: {}",
+                error.message()
+            ))
+            .with_hint(format!("mend that file or set `approval` in the config{next}"))
+        })
+    }
+
+    /// `asked` is the mode to use if neither the config nor the workspace file names one.
+    fn rules(self, settings: &Settings, asked: Option<Mode>) -> Result<ApprovalRules> {
+        let mode = match settings.approval {
+            Some(mode) => mode,
+            None => self.workspace_mode()?.or(asked).unwrap_or_default(),
+        };
+        let text = |path: &str| self.text(path).ok().flatten();
+        let signers_file = text(".chant/trust.json").and_then(|json| Signers::path_in(&json));
+        // A signers file that cannot be read lists no one, so no seal counts.
+        let signers = text(signers_file.as_deref().unwrap_or(Signers::DEFAULT_PATH)).unwrap_or_default();
+        Ok(ApprovalRules {
+            gate: settings.config.gate,
+            mode,
+            signers: Signers::parse(&signers),
+            overriders: settings.policy.iter().flat_map(|policy| policy.overriders.clone()).collect(),
+        })
     }
 }
 
-pub fn of_checkout(settings: &Settings, top: &Path) -> Rules {
-    rules(settings, None, &|path| host::read_file(&top.join(path)).ok())
+/// The rules as the working tree under `top` has them.
+pub fn of_checkout(settings: &Settings, top: &Path) -> Result<ApprovalRules> {
+    Source::Checkout(top).rules(settings, None)
 }
 
 /// The ledger, and the rules by which a stage reads it.
 pub struct Authority {
     pub branch: Branch,
-    pub rules: Rules,
-    asker: Asker,
+    pub rules: ApprovalRules,
+    job: Job,
 }
 
 impl Authority {
-    pub fn new(survey: &Survey, top: &Path, mode: Option<Mode>, share: Option<(u32, u32)>) -> Self {
-        let (settings, branch) =
-            (&survey.repository.settings, Branch::of_checkout(survey.base.as_ref().map_or(top, Base::top)));
-        let rules = match &survey.base {
-            Some(base) => rules(settings, mode, &|path| base.file(path).ok().flatten()),
-            None => of_checkout(settings, top),
+    /// `mode` is from `--approval`. `share` is this job's number and the number of shares, if the wave is split.
+    pub fn new(context: &RunContext, top: &Path, mode: Option<Mode>, share: Option<(u32, u32)>) -> Result<Self> {
+        let source = context.base.as_ref().map_or(Source::Checkout(top), Source::Base);
+        let rules = source.rules(&context.repository.settings, mode)?;
+        let branch = Branch::of_checkout(context.base.as_ref().map_or(top, Base::top));
+        let job = Job {
+            repository: branch.repository(&context.run.project),
+            commit: context.run.commit.clone(),
+            run_id: CiEnvironment::get().run_id(),
+            share,
+            now: Timestamp::now(),
         };
-        let (repository, commit) = (branch.repository(&survey.run.project), survey.run.commit.clone());
-        Self {
-            branch,
-            rules,
-            asker: Asker { repository, commit, run_id: CiEnvironment::get().run_id(), share, now: 0 },
-        }
+        Ok(Self { branch, rules, job })
     }
 
-    pub fn asker(&self) -> Asker {
-        Asker { now: clock::millis(), ..self.asker.clone() }
+    /// This job at the present time. The ledger is ordered by time, so `SOURCE_DATE_EPOCH` must not fix this clock.
+    pub fn job(&self) -> Job {
+        Job { now: Timestamp::now(), ..self.job.clone() }
     }
 
-    /// Adds the overrides that stand to the verdicts. The ledger is read only if one could.
-    pub fn overrides(&self, roots: &[&Root], findings: &mut Findings) -> Result<Overrides> {
-        let could = !self.rules.overriders.is_empty() && findings.verdicts.values().any(|it| !it.denials.is_empty());
-        let ledger = if could { self.branch.read()?.ledger } else { Default::default() };
-        Ok(decide_overrides(roots, &mut findings.verdicts, &ledger, &self.rules, &self.asker()))
+    /// Adds to each denied verdict the override that covers it. The ledger is fetched only if there could be one.
+    pub fn overrides(&self, roots: &[&Root], results: &mut RunResults) -> Result<Overrides> {
+        let has_denial = results.verdicts.values().any(|verdict| !verdict.denials.is_empty());
+        let may_override = has_denial && !self.rules.overriders.is_empty();
+        let ledger = if may_override { self.branch.read()?.ledger } else { Ledger::default() };
+        Ok(decide_overrides(roots, &mut results.verdicts, &ledger, &self.rules, &self.job()))
     }
 }

@@ -6,13 +6,14 @@ use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use super::process::locked;
 
 struct Queue {
-    /// The first goes first.
+    /// The tasks whose needs are met. The lowest number starts first.
     ready: BTreeSet<usize>,
     unmet: Vec<usize>,
     running: usize,
 }
 
-/// `needs` has no cycle. `work` may look at the results of the tasks that it needs.
+/// Runs `work` for each task, at most `at_once` at a time. `needs` lists the tasks that must end before each one, and
+/// has no cycle. `work` may look at the results of those.
 pub fn in_order<T: Send + Sync>(
     needs: &[Vec<usize>],
     at_once: usize,
@@ -20,10 +21,14 @@ pub fn in_order<T: Send + Sync>(
 ) -> Vec<T> {
     let results: Vec<_> = needs.iter().map(|_| OnceLock::new()).collect();
     let mut followers = vec![Vec::new(); needs.len()];
-    needs.iter().enumerate().for_each(|(task, own)| own.iter().for_each(|needed| followers[*needed].push(task)));
+    for (task, own) in needs.iter().enumerate() {
+        for needed in own {
+            followers[*needed].push(task);
+        }
+    }
     let ready = (0..needs.len()).filter(|task| needs[*task].is_empty()).collect();
-    let (queue, changed) =
-        (Mutex::new(Queue { ready, unmet: needs.iter().map(Vec::len).collect(), running: 0 }), Condvar::new());
+    let queue = Mutex::new(Queue { ready, unmet: needs.iter().map(Vec::len).collect(), running: 0 });
+    let changed = Condvar::new();
     let next = || {
         let waiting = changed.wait_while(locked(&queue), |queue| queue.ready.is_empty() && queue.running > 0);
         let mut queue = waiting.unwrap_or_else(PoisonError::into_inner);
@@ -38,14 +43,19 @@ pub fn in_order<T: Send + Sync>(
             queue.running -= 1;
             for follower in &followers[task] {
                 queue.unmet[*follower] -= 1;
-                let is_ready = queue.unmet[*follower] == 0;
-                queue.ready.extend(is_ready.then_some(*follower));
+                if queue.unmet[*follower] == 0 {
+                    queue.ready.insert(*follower);
+                }
             }
             changed.notify_all();
             ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
     };
-    std::thread::scope(|scope| (0..at_once.min(needs.len())).for_each(|_| _ = scope.spawn(worker)));
+    std::thread::scope(|scope| {
+        for _ in 0..at_once.min(needs.len()) {
+            scope.spawn(worker);
+        }
+    });
     results.into_iter().filter_map(OnceLock::into_inner).collect()
 }
 

@@ -2,50 +2,54 @@
 
 use std::path::Path;
 
+use terragucci_model::Error;
 use terragucci_model::schema::{Moment, StepRun, StepStatus};
 use terragucci_pipeline::last_lines;
 use terragucci_pipeline::settings::Step;
 
 use super::process::run;
-use super::{Survey, Workplace};
-use crate::child;
+use super::{Checkout, RunContext};
+use crate::{Result, child};
 
 pub struct Steps<'a> {
-    pub survey: &'a Survey,
-    pub place: &'a Workplace,
+    pub context: &'a RunContext,
+    pub checkout: &'a Checkout,
     pub root: &'a str,
 }
 
 impl Steps<'_> {
     pub fn at(&self, moment: Moment) -> impl Iterator<Item = &Step> {
-        let repository = &self.survey.repository;
+        let repository = &self.context.repository;
         let moment = match moment {
-            Moment::BeforePlan if repository.is_drift => Moment::BeforeDrift,
-            Moment::AfterPlan if repository.is_drift => Moment::AfterDrift,
+            Moment::BeforePlan if repository.mode.checks_drift() => Moment::BeforeDrift,
+            Moment::AfterPlan if repository.mode.checks_drift() => Moment::AfterDrift,
             moment => moment,
         };
         let steps = repository.settings.steps.iter();
         steps.filter(move |step| step.when == moment && (step.roots.is_empty() || step.roots.matches(self.root)))
     }
 
-    /// Adds each to `records`. The error is the root's.
-    pub fn run(&self, moment: Moment, plan_file: Option<&Path>, records: &mut Vec<StepRun>) -> Result<(), String> {
+    /// Runs the steps of a moment, and adds each to `records`. An error fails the root.
+    pub fn run(&self, moment: Moment, plan_file: Option<&Path>, records: &mut Vec<StepRun>) -> Result<()> {
         for step in self.at(moment) {
             let mut command = child::command("sh");
-            command.arg("-c").arg(format!("exec 2>&1; {}", step.run)).current_dir(self.place.path(self.root));
+            command.arg("-c").arg(format!("exec 2>&1; {}", step.run)).current_dir(self.checkout.path(self.root));
             command.envs([
-                ("TG_STAGE", self.survey.run.stage.as_str()),
+                ("TG_STAGE", self.context.run.stage.as_str()),
                 ("TG_STEP", step.when.as_str()),
                 ("TG_ROOT", self.root),
             ]);
-            command.env("TG_REPO", &self.place.top).envs(plan_file.map(|file| ("TG_PLAN_FILE", file)));
-            let copy = self.survey.repository.copy.as_ref();
-            command.envs(copy.map(|copy| ("TG_EPHEMERAL", if copy.destroys { "down" } else { "up" })));
-            self.place.set_variables(&mut command, self.root);
+            command.env("TG_REPO", &self.checkout.top).envs(plan_file.map(|file| ("TG_PLAN_FILE", file)));
+            if let Some(environment) = self.context.repository.mode.ephemeral() {
+                command.env("TG_EPHEMERAL", if environment.destroys { "down" } else { "up" });
+            }
+            self.checkout.set_variables(&mut command, self.root);
             let ran = run(&mut command);
             let mut record = StepRun::default();
-            (record.name, record.when) = (step.name.clone(), step.when.clone());
-            (record.exit, record.seconds) = (ran.code.map(i64::from), (ran.seconds * 10.0).round() / 10.0);
+            record.name = step.name.clone();
+            record.when = step.when.clone();
+            record.exit = ran.code.map(i64::from);
+            record.seconds = (ran.seconds * 10.0).round() / 10.0;
             record.status = match (ran.is_ok(), step.holds) {
                 (true, _) => StepStatus::Passed,
                 (false, true) => StepStatus::Approval,
@@ -55,7 +59,7 @@ impl Steps<'_> {
             if !ran.is_ok() && !step.holds {
                 let code = ran.code.map_or("was killed".into(), |code| format!("failed with exit code {code}"));
                 let output = last_lines(&(ran.text() + &ran.stderr), 20);
-                return Err(format!("the step `{}` {code}\n{output}", step.name).trim_end().into());
+                return Err(Error::io(format!("the step `{}` {code}\n{output}", step.name).trim_end()));
             }
         }
         Ok(())

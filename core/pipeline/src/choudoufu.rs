@@ -1,12 +1,13 @@
 //! What is different for a live root of choudoufu, which keeps a record for each resource and has no state file.
 
+use jiff::Timestamp;
 use serde_json::Value;
 use terragucci_core::detect::only_plan;
 use terragucci_core::plan::Verb;
-use terragucci_model::Result;
 use terragucci_model::json::{Node, quoted};
 use terragucci_model::schema::{RecordVersion, RecordVersions};
 use terragucci_model::text::clipped;
+use terragucci_model::{Error, Result};
 
 /// Where an estate's records are.
 pub fn records_key(estate: &str) -> String {
@@ -39,13 +40,13 @@ fn reversed(element: Node<'_>) -> Option<String> {
         Some(Verb::Delete) => "create",
         Some(Verb::Update | Verb::DeleteThenCreate | Verb::CreateThenDelete | Verb::CreateAndForget) => "update",
         Some(_) => return None,
-        // The reader makes a hole of it.
+        // An unknown action is kept as it is, so that the report lists it as unreadable.
         None => return Some(element.raw().into()),
     };
     let [found, wanted, found_marks, wanted_marks] =
         change.pick(["before", "after", "before_sensitive", "after_sensitive"]);
     let raw = |node: Option<Node<'_>>| node.map_or("null", Node::raw).to_owned();
-    // What the apply would work out has not drifted.
+    // A value that is only known after the apply has not drifted, so it keeps what was found.
     let computed: Vec<_> =
         change.members_of("after_unknown").filter(|(_, mask)| mask.is_true()).map(|(name, _)| name.text()).collect();
     let before = match found.zip(wanted).filter(|_| action == "update") {
@@ -60,21 +61,25 @@ fn reversed(element: Node<'_>) -> Option<String> {
         }
         None => raw(wanted),
     };
-    let (after, before_marks, after_marks) = (raw(found), raw(wanted_marks), raw(found_marks));
+    let after = raw(found);
+    let before_marks = raw(wanted_marks);
+    let after_marks = raw(found_marks);
     let change = format!(
         r#"{{"actions":["{action}"],"before":{before},"after":{after},"before_sensitive":{before_marks},"after_sensitive":{after_marks}}}"#
     );
     Some(with_member(element, &["action_reason"], "change", &change))
 }
 
-/// From what `live-history -json` printed, or why it failed. Nothing of a record's contents is kept.
-pub fn record_versions(output: std::result::Result<String, String>, read: &str) -> RecordVersions {
-    let history = output
-        .and_then(|text| serde_json::from_str::<Value>(super::json_in(&text)).map_err(|_| "it printed no JSON".into()));
-    let empty = RecordVersions { read: read.into(), ..RecordVersions::default() };
+/// The versions of one record, newest first, from what `live-history -json` printed at the time `read`. Nothing of the
+/// record's contents is kept.
+pub fn record_versions(output: Result<String>, read: Timestamp) -> RecordVersions {
+    let history = output.and_then(|text| {
+        serde_json::from_str::<Value>(crate::output::json_in(&text)).map_err(|_| Error::input("it printed no JSON"))
+    });
+    let empty = RecordVersions { read: format!("{read:.3}"), ..RecordVersions::default() };
     let history = match history {
         Ok(history) => history,
-        Err(error) => return RecordVersions { error: Some(error), ..empty },
+        Err(error) => return RecordVersions { error: Some(error.to_string()), ..empty },
     };
     let text = |value: &Value| value.as_str().map(|text| clipped(text, 1000).into_owned());
     let version = |it: &Value| RecordVersion {
@@ -85,8 +90,8 @@ pub fn record_versions(output: std::result::Result<String, String>, read: &str) 
         ..RecordVersion::default()
     };
     let mut versions = history["versions"].as_array().map(|all| Vec::from_iter(all.iter().map(version)));
-    versions
-        .iter_mut()
-        .for_each(|all| all.sort_by_key(|it| std::cmp::Reverse(crate::time::instant(&it.last_modified))));
+    if let Some(versions) = &mut versions {
+        versions.sort_by_key(|it| std::cmp::Reverse(it.last_modified.parse::<Timestamp>().ok()));
+    }
     RecordVersions { kept: history["kept"].as_bool(), store: text(&history["store"]), versions, ..empty }
 }

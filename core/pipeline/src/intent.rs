@@ -5,6 +5,7 @@ use terragucci_core::digest::lines_hash;
 use terragucci_model::json::{compact, indented, quoted};
 use terragucci_model::schema::{Action, Intent, Named, NamedAction, Report};
 use terragucci_model::text::counted;
+use terragucci_model::{Error, Result};
 
 use super::settings::Decide;
 
@@ -36,13 +37,13 @@ const ENDINGS: [&str; 11] = ["", "e", "s", "es", "ed", "ing", "al", "ion", "ions
 
 pub struct Question<'a> {
     report: &'a Report,
-    /// As a reader sees it, in lower case.
+    /// The title and description as a reader sees them, in lower case.
     text: String,
     /// What the service is told, as JSON. It holds no value of a plan that the report does not show.
     state: String,
 }
 
-/// Without Markdown's escapes and its emphasis by `_`, and without a template's comments and unticked boxes.
+/// The words that a reader sees: without Markdown escapes, emphasis by `_`, HTML comments and unticked boxes.
 fn as_shown(markdown: &str) -> String {
     let mut parts = markdown.split("<!--");
     let start = parts.next().unwrap_or_default();
@@ -50,8 +51,8 @@ fn as_shown(markdown: &str) -> String {
     let is_unticked = |line: &&str| line.trim_start().trim_start_matches(['-', '*', '+']).starts_with(" [ ]");
     let words = Vec::from_iter(text.lines().filter(|line| !is_unticked(line))).join(" ").replace('\\', "");
     let plain = |word: &str| {
-        let (marks, name) =
-            (word.len() - word.trim_start_matches('_').len(), word.trim_end_matches(['.', ',', ';', ':']));
+        let marks = word.len() - word.trim_start_matches('_').len();
+        let name = word.trim_end_matches(['.', ',', ';', ':']);
         name[marks..].strip_suffix(&word[..marks]).filter(|_| marks > 0).unwrap_or(word).to_owned()
     };
     Vec::from_iter(words.split_whitespace().map(plain)).join(" ")
@@ -86,11 +87,14 @@ impl<'a> Question<'a> {
         self.report.named.iter().filter(|named| named.destroys())
     }
 
-    /// As a whole name. `db` is not in `db_replica`, `db-2`, `db[0]` or `module.a.db`, which name something else.
+    /// Whether the text has `name` as a whole. `db` is not in `db_replica`, `db-2`, `db[0]` or `module.a.db`, which
+    /// name something else.
     fn has_name(&self, name: &str) -> bool {
-        let (name, text) = (as_shown(name).to_lowercase(), &self.text);
+        let name = as_shown(name).to_lowercase();
+        let text = &self.text;
         let is_whole = |(at, _): (usize, _)| {
-            let (before, after) = (&text[..at], &text[at + name.len()..]);
+            let before = &text[..at];
+            let after = &text[at + name.len()..];
             let is_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
             let follows_another =
                 before.strip_suffix(['.', '/']).unwrap_or(before).ends_with(is_part) || before.ends_with("].");
@@ -101,19 +105,20 @@ impl<'a> Question<'a> {
         name.contains(char::is_alphanumeric) && text.match_indices(&name).any(is_whole)
     }
 
-    /// With `is_vague_enough`, a type or a root stands for all that it has.
-    fn unmentioned(&self, is_vague_enough: bool) -> Vec<String> {
+    /// The destroys and replacements that the text does not name. With `allows_vague_names`, naming a resource type or
+    /// a root counts for everything in it.
+    fn unmentioned(&self, allows_vague_names: bool) -> Vec<String> {
         let is_mentioned = |named: &&Named| {
             let address = named.address.as_deref().unwrap_or_default();
             let vague = [named.r#type.as_deref().unwrap_or_default(), &named.root];
             self.has_name(address)
                 || self.has_name(&terragucci_model::address::without_keys(address))
-                || (is_vague_enough && vague.into_iter().any(|name| self.has_name(name)))
+                || (allows_vague_names && vague.into_iter().any(|name| self.has_name(name)))
         };
         self.destroys().filter(|named| !is_mentioned(named)).map(Named::with_root).collect()
     }
 
-    /// What these would destroy is not known, or not all of it.
+    /// How many roots failed or have an unreadable change, so that what they would destroy is not fully known.
     fn unread_roots(&self) -> usize {
         let failed = self.report.roots.iter().filter(|root| root.is_failed() && root.plan_digest.is_none());
         let roots = failed.map(|root| &root.path).chain(self.report.holes.iter().map(|hole| &hole.root));
@@ -133,7 +138,8 @@ impl<'a> Question<'a> {
         let is_verb =
             |word: &str| STEMS.iter().filter_map(|stem| word.strip_prefix(stem)).any(|rest| ENDINGS.contains(&rest));
         let has_verb = self.text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_')).any(is_verb);
-        let (unmentioned, all) = (self.unmentioned(has_verb), self.destroys().count());
+        let unmentioned = self.unmentioned(has_verb);
+        let all = self.destroys().count();
         let unread = self.unread_roots();
         let found = match all {
             0 if unread > 0 => "no destroy or replacement was seen".into(),
@@ -165,23 +171,24 @@ impl<'a> Question<'a> {
         format!(r#"{{{model}"state":{},"questions":{question}}}"#, self.state)
     }
 
-    /// `response` is the service's body, or why there is none.
-    pub fn by_service(&self, decide: &Decide, response: Result<String, String>) -> Intent {
+    /// The verdict from the service's answer. `response` is its body, or why there is none.
+    pub fn by_service(&self, decide: &Decide, response: Result<String>) -> Intent {
         let answer = response.and_then(|body| {
-            let body: Value = serde_json::from_str(&body).map_err(|_| "its answer is not JSON")?;
+            let body: Value = serde_json::from_str(&body).map_err(|_| Error::input("its answer is not JSON"))?;
             let model = body["model"].as_str().map(|model| terragucci_model::text::clipped(model, 200).into_owned());
             if matches!(decide.backend, "laya" | "jev") && decide.model.is_some() && model != decide.model {
-                return Err("it answered as another model".into());
+                return Err(Error::input("it answered as another model"));
             }
             let yes = body["answers"]["description"]["noul"].as_f64().filter(|yes| (0.0..=1.0).contains(yes));
-            Ok((yes.ok_or("its answer has no probability")?, model.or(decide.model.clone())))
+            Ok((yes.ok_or_else(|| Error::input("its answer has no probability"))?, model.or(decide.model.clone())))
         });
         let (yes, model) = match answer {
             Ok(answer) => answer,
             Err(cause) => return self.intent("unavailable", format!("the service could not be asked: {cause}")),
         };
         let probability = (yes.max(1.0 - yes) * 1e9).round() / 1e9;
-        let (is_confident, flagged) = (probability >= decide.threshold, probability >= decide.threshold && yes >= 0.5);
+        let is_confident = probability >= decide.threshold;
+        let flagged = probability >= decide.threshold && yes >= 0.5;
         let verdict = if yes >= 0.5 {
             "leaves out or misstates a destroy or a replacement"
         } else {
@@ -207,7 +214,7 @@ impl<'a> Question<'a> {
     }
 }
 
-/// `intent.json`.
+/// The text of `intent.json`.
 pub fn intent_json(intent: &Intent) -> String {
     #[derive(serde::Serialize)]
     struct Named<'a> {

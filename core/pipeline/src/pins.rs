@@ -1,7 +1,7 @@
 //! Which release of the binary a root asks for.
 
+use super::Globs;
 use super::code::Module;
-use super::settings::Settings;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Pin {
@@ -30,13 +30,20 @@ pub fn version_file(binary: &str) -> Option<&'static str> {
     }
 }
 
-/// The first that there is: the config's glob, the root's version file, its exact `required_version`, the config's
-/// one release. `file` is the text of the root's [`version_file`].
-pub fn pin(root: &str, binary: &str, settings: &Settings, file: Option<&str>, module: Option<&Module>) -> Option<Pin> {
+/// The release that a root pins. The first of these counts: a glob under `version` in the config, the root's version
+/// file, its exact `required_version`, and the config's single `version`. `file` is the text of the root's
+/// [`version_file`].
+pub fn pin(
+    root: &str,
+    binary: &str,
+    versions: &[(Globs, String)],
+    file: Option<&str>,
+    module: Option<&Module>,
+) -> Option<Pin> {
     let file_name = version_file(binary)?;
     let pinned = |version: &str, source: String| Some(Pin { version: release(version)?, source });
     let by_glob = || {
-        let (glob, version) = settings.versions.iter().find(|(glob, _)| glob.matches(root))?;
+        let (glob, version) = versions.iter().find(|(glob, _)| glob.matches(root))?;
         pinned(version, format!("terragucci.yml version {glob}"))
     };
     let by_file = || {
@@ -48,7 +55,7 @@ pub fn pin(root: &str, binary: &str, settings: &Settings, file: Option<&str>, mo
         _ => None,
     };
     let for_all = || {
-        let (_, version) = settings.versions.iter().find(|(glob, _)| glob.is_empty())?;
+        let (_, version) = versions.iter().find(|(glob, _)| glob.is_empty())?;
         pinned(version, "terragucci.yml version".into())
     };
     by_glob().or_else(by_file).or_else(by_code).or_else(for_all)

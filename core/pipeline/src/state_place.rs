@@ -6,7 +6,7 @@ use terragucci_model::schema::{State, Versioning};
 use super::graph::StateAddress;
 use super::paths::resolved;
 
-/// Its settings may hold credentials, so it cannot be printed.
+/// A root's backend. Its settings may hold credentials, so it does not implement `Debug`.
 #[derive(Clone)]
 pub struct Backend {
     pub kind: String,
@@ -16,7 +16,7 @@ pub struct Backend {
     folder: String,
 }
 
-/// An object in one of the three clouds.
+/// A state that is an object in S3, Google Cloud Storage or Azure Blob Storage.
 pub struct StateObject {
     /// `s3://bucket`, `gs://bucket` or `az://account/container`.
     pub bucket: String,
@@ -32,7 +32,7 @@ impl Backend {
         Self { kind, settings, workspace: workspace.trim().into(), folder: folder.into() }
     }
 
-    /// That of a live root of choudoufu.
+    /// The backend of a root that choudoufu runs live, which keeps records under the name `estate`.
     pub fn of_estate(estate: &str) -> Self {
         Self {
             kind: "live".into(),
@@ -42,7 +42,7 @@ impl Backend {
         }
     }
 
-    /// A text or a flag, by a name with `/` between its parts.
+    /// A setting that is a string or a boolean. The parts of a nested name are joined by `/`.
     pub fn setting(&self, name: &str) -> Option<String> {
         let value = self.settings.pointer(&format!("/{name}"))?;
         value
@@ -57,7 +57,8 @@ impl Backend {
     }
 
     pub fn object(&self) -> Option<StateObject> {
-        let (get, workspace) = (|name| self.setting(name), self.own_workspace());
+        let get = |name| self.setting(name);
+        let workspace = self.own_workspace();
         let (bucket, key) = match self.kind.as_str() {
             "s3" => {
                 let prefix = get("workspace_key_prefix").unwrap_or_else(|| "env:".into());
@@ -97,7 +98,10 @@ impl Backend {
     }
 
     /// `version_of` reads an object's metadata, and gives its version if it has one.
-    pub fn state(&self, version_of: impl FnOnce(&StateObject) -> Result<Option<String>, String>) -> State {
+    pub fn state<E: std::fmt::Display>(
+        &self,
+        version_of: impl FnOnce(&StateObject) -> Result<Option<String>, E>,
+    ) -> State {
         let is_gitlab = self.setting("address").is_some_and(|address| super::code::is_gitlab_state(&address));
         let note = |text: &str| Some(text.to_owned());
         let version = self.object().map(|object| version_of(&object).map(|id| id.filter(|id| id != "null")));
@@ -154,7 +158,8 @@ mod tests {
             ),
         ] {
             let record = json!({"backend": {"type": kind, "config": config}}).to_string();
-            let state = Backend::new(Some(record.as_bytes()), workspace, "root").state(|_| Ok(Some("7".into())));
+            let state = Backend::new(Some(record.as_bytes()), workspace, "root")
+                .state(|_| terragucci_model::Result::Ok(Some("7".into())));
             assert_eq!((state.location.as_deref(), state.versioning.as_str()), (Some(location), versioning));
         }
     }

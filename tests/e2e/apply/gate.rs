@@ -52,8 +52,8 @@ fn whatever_moves_after_an_approval_is_refused() {
         let secret = format!("variable \"s\" {{\n default = \"CANARY-{secret}\"\n sensitive = true\n}}\n");
         secret + &data("a", &format!("{{ value = \"{value}\", key = var.s, number = {number} }}")) + kept
     };
-    let (kept, moved) =
-        (data("kept", "1"), data("new", "1") + "moved {\n from = terraform_data.kept\n to = terraform_data.new\n}");
+    let kept = data("kept", "1");
+    let moved = data("new", "1") + "moved {\n from = terraform_data.kept\n to = terraform_data.new\n}";
     repo.root("app", &kept);
     repo.apply("tofu", "app");
     repo.root("other", &data("b", "1"));
@@ -156,7 +156,9 @@ steps:
 fn shares_apply_only_what_was_decided() {
     let Some(repo) = Repo::governed("gate: always\nwaves: {jobs: 2}", &[]) else { return };
     let code = "variable \"v\" { default = 1 }\n".to_owned() + &data("a", "var.v");
-    ["a", "b", "c"].iter().for_each(|path| repo.root(path, &code));
+    for path in ["a", "b", "c"].iter() {
+        repo.root(path, &code);
+    }
     repo.commit();
     let share = |number| format!("APPLY --wave 1 --shares 2 --share {number}");
     repo.apply_as("APPLY --wave 1 --shares 2", 3);

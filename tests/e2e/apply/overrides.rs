@@ -58,7 +58,8 @@ fn an_override_covers_one_plan_and_its_rules() {
     let planned = repo.plan("", 1);
     let applied = repo.wave(0);
     for (report, status) in [(&planned, "failed"), (&applied, "planned")] {
-        let (app, policy) = (root(report, "app"), &report["policy"]);
+        let app = root(report, "app");
+        let policy = &report["policy"];
         let granted = &app["policy"]["override"];
         assert_eq!([&app["status"], &granted["by"], &granted["reason"]], [status, "ada", "it is needed"]);
         assert_eq!([&policy["overridden"], &policy["overriders"]], [&json!(["app"]), &json!(["Ada"])]);
@@ -68,7 +69,8 @@ fn an_override_covers_one_plan_and_its_rules() {
 
     repo.run("terragucci audit -o ../audit && terragucci estate -o ../estate").exits(0);
     let [index, estate] = ["index", "estate"].map(|name| read_json(repo.path(format!("store/{name}.json"))));
-    [&index, &estate].into_iter().for_each(assert_valid);
+    assert_valid(&index);
+    assert_valid(&estate);
     assert_eq!(
         (&estate["totals"]["overridden_roots"], &index["reports"][2]["refusal"]),
         (&json!(1), &json!("override"))

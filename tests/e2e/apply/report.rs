@@ -18,7 +18,8 @@ fn the_report_says_what_each_root_did_also_when_it_failed() {
     let report = repo.wave(1);
     assert_eq!(report["waves"][0]["state"], "failed");
 
-    let (app, broken) = (root(&report, "app"), root(&report, "broken"));
+    let app = root(&report, "app");
+    let broken = root(&report, "broken");
     let resource = |name| json!({"address": format!("terraform_data.{name}"), "type": "terraform_data", "provider": "terraform.io/builtin/terraform"});
     assert_eq!(app["resources"], json!([resource("kept"), resource("new")]));
     let done = list(&app["applied_changes"]).iter().map(|change| change["actions"][0].as_str().unwrap());

@@ -80,26 +80,24 @@ pub struct StandIn(Arc<Mutex<BTreeMap<String, Value>>>);
 
 impl StandIn {
     pub fn start(repo: &mut Repo, is_gitlab: bool) -> Self {
-        let (forge, server) = (Self::default(), tiny_http::Server::http("127.0.0.1:0").unwrap());
+        let forge = Self::default();
+        let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
         let url = format!("http://{}", server.server_addr());
-        let facts = match is_gitlab {
-            true => [
-                ("CI_PROJECT_PATH", "acme/infra"),
-                ("CI_API_V4_URL", &url),
-                ("CI_PROJECT_ID", "7"),
-                ("CI_JOB_URL", &url),
-            ],
-            false => [
+        let facts = if is_gitlab {
+            [("CI_PROJECT_PATH", "acme/infra"), ("CI_API_V4_URL", &url), ("CI_PROJECT_ID", "7"), ("CI_JOB_URL", &url)]
+        } else {
+            [
                 ("GITHUB_REPOSITORY", "acme/infra"),
                 ("GITHUB_API_URL", &url),
                 ("GITHUB_SERVER_URL", &url),
                 ("GITHUB_RUN_ID", "5"),
-            ],
+            ]
         };
         repo.variables.extend(
             facts.map(|(name, value)| (name, value.into())).into_iter().chain([("TG_TOKEN", "CANARY-token".into())]),
         );
-        let (own, bot) = (forge.clone(), if is_gitlab { "bot" } else { "github-actions[bot]" });
+        let own = forge.clone();
+        let bot = if is_gitlab { "bot" } else { "github-actions[bot]" };
         let mut troubles = vec![(502, "server", "down"), (if is_gitlab { 429 } else { 403 }, "retry-after", "1")];
         std::thread::spawn(move || {
             for mut request in server.incoming_requests() {
@@ -110,12 +108,14 @@ impl StandIn {
                 let token = if is_gitlab { "private-token: canary-token" } else { "authorization: token canary-token" };
                 assert!(request.headers().iter().any(|header| header.to_string().to_lowercase() == token));
                 let sent: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-                let (mut status, mut header) = (200, ("server", "stand-in".to_owned()));
+                let mut status = 200;
+                let mut header = ("server", "stand-in".to_owned());
                 let body = match (request.method().as_str(), all.get(path).cloned()) {
                     ("GET", Some(Value::Array(items))) => {
                         let next = format!("<{url}{}&page={}>; rel=\"next\"", request.url(), page + 1);
                         if let Some(trouble) = troubles.pop() {
-                            (status, header) = (trouble.0, (trouble.1, trouble.2.into()));
+                            status = trouble.0;
+                            header = (trouble.1, trouble.2.into());
                         } else if page < items.len() {
                             header = if is_gitlab { ("x-next-page", (page + 1).to_string()) } else { ("link", next) };
                         }
@@ -165,7 +165,8 @@ impl StandIn {
 
 /// With its author, as either forge names one.
 fn by(name: &str, mut item: Value) -> Value {
-    (item["user"], item["author"]) = (json!({"login": name}), json!({"username": name, "id": name.as_bytes()[0]}));
+    item["user"] = json!({"login": name});
+    item["author"] = json!({"username": name, "id": name.as_bytes()[0]});
     item
 }
 

@@ -80,7 +80,9 @@ fn no_unlisted_signer_and_no_tampered_line_counts() {
     let sound = repo.ledger("tf-apply").pop().unwrap();
     let edited = |names: &[&str], value: Value| {
         let mut line = sound.clone();
-        names.iter().for_each(|name| line[name] = value.clone());
+        for name in names.iter() {
+            line[name] = value.clone();
+        }
         line
     };
     let tampered = [
@@ -91,7 +93,9 @@ fn no_unlisted_signer_and_no_tampered_line_counts() {
         edited(&["seal"], Value::Null),
     ];
     repo.edit_ledger("sed -i '$d' _gates/tf-apply.jsonl");
-    tampered.iter().for_each(|line| repo.add_to_ledger("tf-apply", line));
+    for line in tampered.iter() {
+        repo.add_to_ledger("tf-apply", line);
+    }
     let ran = repo.apply_as("APPLY --wave 1", 3).1;
     assert_eq!(ran.stderr.matches("does not count: it is not").count(), 5, "{}", ran.stderr);
 
@@ -102,4 +106,33 @@ fn no_unlisted_signer_and_no_tampered_line_counts() {
     assert_has(&elsewhere.stderr, "it is for another repository");
     repo.run("git remote set-url origin ../origin.git").exits(0);
     repo.wave(0);
+}
+
+#[test]
+fn a_workspace_file_that_cannot_be_read_stops_the_apply() {
+    let Some(repo) = Repo::governed("gate: always", &[]) else { return };
+    repo.change("app", &data("a", "1"));
+    repo.wave(3);
+    repo.approve("");
+    let damages = [
+        (r#"echo '{"identity": {"gates": ["tf-apply",]}}' > chant.workspace.json"#, "not valid JSON at line 1"),
+        ("ln -sf nowhere chant.workspace.json", "not a file"),
+    ];
+    for (damage, cause) in damages {
+        repo.run(damage).exits(0);
+        repo.commit();
+        repo.commit();
+        let ran = repo.run("terragucci stage tf-apply --wave 1 --out ../out").exits(2);
+        for part in ["chant.workspace.json at ", cause, "hint: mend that file or set `approval`"] {
+            assert_has(&ran.stderr, part);
+        }
+        assert_has(&repo.run("terragucci approve --actor ada").exits(2).stderr, "chant.workspace.json cannot be read");
+        assert_eq!(repo.states(), "");
+    }
+
+    // Once it is mended, it requires the seal that the approval lacks.
+    repo.run(r#"rm chant.workspace.json; echo '{"identity": {"gates": ["tf-apply"]}}' > chant.workspace.json"#)
+        .exits(0);
+    repo.commit();
+    assert_has(&repo.apply_as("APPLY --wave 1 --base HEAD", 3).1.stderr, "it is not signed");
 }

@@ -110,7 +110,8 @@ fn a_service_decides_and_only_the_base_can_name_it() {
         let intent = check(&repo, line);
         assert_eq!((&intent["status"], &intent["flagged"]), (&json!(status), &json!(flagged)), "{model} {yes}");
     }
-    let (intent, request) = (repo.json()["intent"].clone(), requests.lock().unwrap().pop().unwrap());
+    let intent = repo.json()["intent"].clone();
+    let request = requests.lock().unwrap().pop().unwrap();
     assert_eq!(
         [&intent["probability"], &intent["threshold"], &json!(list(&intent["unmentioned"]).len())],
         [&json!(0.8), &json!(0.8), &json!(1)]

@@ -6,14 +6,15 @@ use crate::servers::{Server, s3_request};
 /// Its destroy fails while `FAIL` is set.
 const FAILS_TO_GO: &str = "resource \"terraform_data\" \"b\" {\n provisioner \"local-exec\" {\n when = destroy\n command = \"test -z \\\"$FAIL\\\"\"\n }\n}";
 
-fn copies(repo: &Repo) -> String {
+fn ephemeral_states(repo: &Repo) -> String {
     repo.run("find . -name '*-pr-*.tfstate' | sort | xargs -r cat").stdout
 }
 
 #[track_caller]
 fn ephemeral(repo: &Repo, line: &str, exit: i32) -> Ran {
-    let (before, status) = (repo.states(), repo.run("git status --porcelain").stdout);
-    let ran = repo.run(&line.replace("COPY", "terragucci ephemeral")).exits(exit);
+    let before = repo.states();
+    let status = repo.run("git status --porcelain").stdout;
+    let ran = repo.run(&line.replace("EPHEMERAL", "terragucci ephemeral")).exits(exit);
     assert_eq!(
         (repo.states(), repo.run("git status --porcelain").stdout),
         (before, status),
@@ -24,7 +25,7 @@ fn ephemeral(repo: &Repo, line: &str, exit: i32) -> Ran {
 }
 
 #[test]
-fn a_copy_comes_up_behind_its_gate_and_goes_without_touching_the_original() {
+fn an_environment_comes_up_behind_its_gate_and_goes_without_touching_the_original() {
     let config =
         "gate: always\nroots: ['*']\nephemeral: {roots: [net, app, extra], ttl: 2h}\nreports: {bucket: ../store}";
     let Some(mut repo) = Repo::governed(config, &[]) else { return };
@@ -39,7 +40,7 @@ fn a_copy_comes_up_behind_its_gate_and_goes_without_touching_the_original() {
     repo.change("extra", &data("a", "\"new\""));
 
     // With this flag, `init` would take over any state that it found.
-    let up = "TF_CLI_ARGS_init=-force-copy COPY up --pr 1";
+    let up = "TF_CLI_ARGS_init=-force-copy EPHEMERAL up --pr 1";
     assert_has(&ephemeral(&repo, up, 3).stderr, "terragucci approve ephemeral 1 --plan");
     assert_has(&repo.run("terragucci approve").exits(2).stderr, "these wait: ephemeral 1 (");
     assert_has(&repo.approve("ephemeral 1").stdout, "3 to create");
@@ -75,23 +76,23 @@ fn a_copy_comes_up_behind_its_gate_and_goes_without_touching_the_original() {
     repo.approve("ephemeral 1");
     ephemeral(&repo, up, 0);
     forge.set("pulls/1", json!({"state": "open"}));
-    assert_has(&ephemeral(&repo, "COPY sweep", 0).stdout, "Left alone: 1 live");
-    ephemeral(&repo, "FAIL=1 COPY down --pr 1", 1);
+    assert_has(&ephemeral(&repo, "EPHEMERAL sweep", 0).stdout, "Left alone: 1 live");
+    ephemeral(&repo, "FAIL=1 EPHEMERAL down --pr 1", 1);
     assert_eq!(listed()[0]["status"], "destroy-failed");
     assert_has(&repo.run("terragucci estate --bucket ../store -o ../e").stdout, "1 failed teardown");
     assert_has(&repo.read("repo/net/terraform-pr-1.tfstate"), "terraform_data");
     forge.set("pulls/1", json!({"state": "closed"}));
-    ephemeral(&repo, "COPY sweep", 0);
-    assert_eq!((listed(), copies(&repo).contains("terraform_data")), (json!([]), false));
+    ephemeral(&repo, "EPHEMERAL sweep", 0);
+    assert_eq!((listed(), ephemeral_states(&repo).contains("terraform_data")), (json!([]), false));
     assert_eq!(
         column(&json!(repo.ledger("tf-ephemeral/done")), "result"),
         ["applied", "applied", "applied", "failed", "destroyed"]
     );
-    assert_has(&ephemeral(&repo, "COPY down --pr 1", 0).stdout, "has no copy");
+    assert_has(&ephemeral(&repo, "EPHEMERAL down --pr 1", 0).stdout, "has no ephemeral environment");
 }
 
 #[test]
-fn a_copy_that_could_reach_a_real_state_or_object_is_refused() {
+fn an_environment_that_could_reach_a_real_state_or_object_is_refused() {
     let Some(repo) = Repo::governed("ephemeral: {roots: [app]}", &[]) else { return };
     repo.root("app", &data("a", "1"));
     repo.apply("tofu", "app");
@@ -102,7 +103,7 @@ fn a_copy_that_could_reach_a_real_state_or_object_is_refused() {
         ("app", backend("\"s3\" { bucket = \"b\" }"), "", 2, "`key` is not plain text"),
         ("twin", backend("\"local\" { path = \"../app/terraform-pr-1.tfstate\" }"), "", 2, "would be that of twin"),
         ("app", backend("\"local\" {}"), "TF_CLI_ARGS_apply=\"-lock=false '--state-out=x'\"", 2, "names a state"),
-        ("app", backend("\"local\" {}"), "TF_WORKSPACE=prod", 1, "not the copy's own"),
+        ("app", backend("\"local\" {}"), "TF_WORKSPACE=prod", 1, "not the ephemeral environment's own"),
         (
             "app",
             backend("\"local\" {}") + "import {\n to = terraform_data.a\n id = \"real\"\n}",
@@ -113,39 +114,39 @@ fn a_copy_that_could_reach_a_real_state_or_object_is_refused() {
     ] {
         repo.put(&format!("{file}/main.tf"), &code);
         repo.commit();
-        assert_has(&ephemeral(&repo, &format!("{variables} COPY up --pr 1"), exit).stderr, cause);
+        assert_has(&ephemeral(&repo, &format!("{variables} EPHEMERAL up --pr 1"), exit).stderr, cause);
         repo.run("git reset -q --hard main").exits(0);
     }
-    assert_eq!((copies(&repo).as_str(), repo.ledger("tf-ephemeral/started").len()), ("", 0));
+    assert_eq!((ephemeral_states(&repo).as_str(), repo.ledger("tf-ephemeral/started").len()), ("", 0));
     repo.run("ln -s terraform.tfstate app/terraform-pr-1.tfstate").exits(0);
-    assert_has(&ephemeral(&repo, "COPY up --pr 1", 1).stderr, "its state is not empty");
+    assert_has(&ephemeral(&repo, "EPHEMERAL up --pr 1", 1).stderr, "its state is not empty");
 }
 
 #[test]
-fn a_copy_whose_state_moved_or_vanished_is_not_taken_for_destroyed() {
+fn an_environment_whose_state_moved_or_vanished_is_not_taken_for_destroyed() {
     let Some(repo) = Repo::governed("ephemeral: {roots: [app]}", &[]) else { return };
     let code = |path: &str| format!("terraform {{\n backend \"local\" {{ path = \"{path}\" }}\n}}\n{}", data("a", "1"));
     repo.put("app/main.tf", &code("a.tfstate"));
     repo.commit();
-    ephemeral(&repo, "COPY up --pr 1 && COPY up --pr 2", 0);
+    ephemeral(&repo, "EPHEMERAL up --pr 1 && EPHEMERAL up --pr 2", 0);
     repo.put("app/main.tf", &code("b.tfstate"));
     repo.commit();
-    for line in ["COPY up --pr 1", "COPY down --pr 1 --head HEAD"] {
+    for line in ["EPHEMERAL up --pr 1", "EPHEMERAL down --pr 1 --head HEAD"] {
         assert_has(&ephemeral(&repo, line, 1).stdout, "a-pr-1.tfstate, and this run would use");
     }
     repo.edit_ledger("sed -i 's/\"commit\":\"[0-9a-f]*/\"commit\":\"gone/' _gates/tf-ephemeral/*.jsonl");
-    assert_has(&ephemeral(&repo, "COPY down --pr 1", 1).stderr, "--head");
-    ephemeral(&repo, "COPY down --pr 1 --head HEAD^", 0);
+    assert_has(&ephemeral(&repo, "EPHEMERAL down --pr 1", 1).stderr, "--head");
+    ephemeral(&repo, "EPHEMERAL down --pr 1 --head HEAD^", 0);
     assert!(!repo.read("repo/app/a-pr-1.tfstate").contains("terraform_data"));
 
     repo.run("rm app/a-pr-2.tfstate").exits(0);
-    assert_has(&ephemeral(&repo, "COPY down --pr 2 --head HEAD^", 1).stdout, "a-pr-2.tfstate is gone");
-    ephemeral(&repo, "COPY down --pr 2 --forget", 0);
-    assert_has(&ephemeral(&repo, "COPY sweep", 0).stdout, "Left alone: 0 live");
+    assert_has(&ephemeral(&repo, "EPHEMERAL down --pr 2 --head HEAD^", 1).stdout, "a-pr-2.tfstate is gone");
+    ephemeral(&repo, "EPHEMERAL down --pr 2 --forget", 0);
+    assert_has(&ephemeral(&repo, "EPHEMERAL sweep", 0).stdout, "Left alone: 0 live");
 }
 
 #[test]
-fn a_copy_has_its_submodules_and_its_code_and_steps_know_what_it_is() {
+fn an_environment_has_its_submodules_and_its_code_and_steps_know_what_it_is() {
     let step = |when| {
         format!("- {{name: s, {when}, run: 'echo $TG_STEP $TG_EPHEMERAL $TERRAGUCCI_EPHEMERAL_SUFFIX >> ~/steps'}}\n")
     };
@@ -155,16 +156,16 @@ fn a_copy_has_its_submodules_and_its_code_and_steps_know_what_it_is() {
     repo.run("(cd ../module && git init -q && git add . && git commit -qm m) && git -c protocol.file.allow=always submodule -q add $HOME/module m").exits(0);
     let call = "module \"m\" {\n source = \"../m\"\n name = \"web${var.terragucci_ephemeral_suffix}\"\n}\n";
     repo.change("app", &format!("variable \"terragucci_ephemeral_suffix\" {{ default = \"\" }}\n{call}"));
-    ephemeral(&repo, "COPY up --pr 7", 0);
-    assert_has(&copies(&repo), "web-pr-7");
-    ephemeral(&repo, "COPY down --pr 7", 0);
+    ephemeral(&repo, "EPHEMERAL up --pr 7", 0);
+    assert_has(&ephemeral_states(&repo), "web-pr-7");
+    ephemeral(&repo, "EPHEMERAL down --pr 7", 0);
     assert_eq!(repo.read("steps"), "before-plan up -pr-7\nafter-apply up -pr-7\nbefore-plan down -pr-7\n");
     repo.run("git submodule -q deinit m").exits(0);
-    assert_has(&ephemeral(&repo, "COPY up --pr 7", 1).stderr, "the submodule m is left out");
+    assert_has(&ephemeral(&repo, "EPHEMERAL up --pr 7", 1).stderr, "the submodule m is left out");
 }
 
 #[test]
-fn copies_on_s3_have_keys_of_their_own_and_are_swept_when_they_expire() {
+fn environments_on_s3_have_keys_of_their_own_and_are_swept_when_they_expire() {
     let Some(mut repo) = Repo::governed("ephemeral: {roots: ['*']}", &["terragrunt"]) else { return };
     let Some(server) = Server::s3(&mut repo) else { return };
     let backend = |key: &str| format!("terraform {{\n{}\n}}\n", server.backend("plain", key));
@@ -173,11 +174,12 @@ fn copies_on_s3_have_keys_of_their_own_and_are_swept_when_they_expire() {
     repo.wave(0);
     let state = |key: &str| s3_request(&repo, &format!("plain/{key}")).exits(0).stdout;
     let real = state("app.tfstate");
-    ephemeral(&repo, "COPY up --pr 2", 0);
+    ephemeral(&repo, "EPHEMERAL up --pr 2", 0);
     assert_has(&state("app-pr-2.tfstate"), "terraform_data");
 
     let unit = |suffix: &str| {
-        let (path, generate) = (repo.path("repo/unit"), "generate = { path = \"b.tf\", if_exists = \"overwrite\" }");
+        let path = repo.path("repo/unit");
+        let generate = "generate = { path = \"b.tf\", if_exists = \"overwrite\" }";
         format!(
             "remote_state {{\n backend = \"local\"\n {generate}\n config = {{ path = \"{}{suffix}.tfstate\" }}\n}}\n",
             path.display()
@@ -186,20 +188,20 @@ fn copies_on_s3_have_keys_of_their_own_and_are_swept_when_they_expire() {
     repo.put("app/main.tf", &data("a", "1"));
     repo.put("app/terragrunt.hcl", &unit("-pr-3"));
     repo.commit();
-    assert_has(&ephemeral(&repo, "COPY up --pr 3", 2).stderr, "TERRAGUCCI_EPHEMERAL_SUFFIX");
+    assert_has(&ephemeral(&repo, "EPHEMERAL up --pr 3", 2).stderr, "TERRAGUCCI_EPHEMERAL_SUFFIX");
     let unit = unit("${get_env(\"TERRAGUCCI_EPHEMERAL_SUFFIX\", \"\")}");
     let flag = "terraform {\n extra_arguments \"x\" {\n commands = [\"apply\"]\n arguments = [\"-state=real\"]\n }\n}";
     repo.put("app/terragrunt.hcl", &(unit.clone() + flag));
     repo.commit();
-    assert_has(&ephemeral(&repo, "COPY up --pr 3", 2).stderr, "name a state");
+    assert_has(&ephemeral(&repo, "EPHEMERAL up --pr 3", 2).stderr, "name a state");
     repo.put("app/terragrunt.hcl", &unit);
     repo.commit();
-    ephemeral(&repo, "COPY up --pr 3", 0);
-    assert_has(&copies(&repo), "terraform_data");
+    ephemeral(&repo, "EPHEMERAL up --pr 3", 0);
+    assert_has(&ephemeral_states(&repo), "terraform_data");
 
     repo.edit_ledger("sed -i 's/\"expiresAt\":\"20/\"expiresAt\":\"19/' _gates/tf-ephemeral/*.jsonl");
-    ephemeral(&repo, "COPY sweep", 0);
-    assert!(!(state("app-pr-2.tfstate") + &copies(&repo)).contains("terraform_data"));
+    ephemeral(&repo, "EPHEMERAL sweep", 0);
+    assert!(!(state("app-pr-2.tfstate") + &ephemeral_states(&repo)).contains("terraform_data"));
     assert_eq!((state("app.tfstate"), &repo.ledger("tf-ephemeral/done")[3]["reason"]), (real, &json!("expired")));
 }
 
@@ -213,33 +215,36 @@ fn units_come_up_wave_by_wave_and_a_destroy_goes_on_where_it_stopped() {
     repo.put("app/terragrunt.hcl", &(state + reads));
     repo.root("net", &format!("{FAILS_TO_GO}\noutput \"id\" {{ value = terraform_data.b.id }}"));
     repo.change("app", &data("a", "1"));
-    assert_has(&ephemeral(&repo, "COPY up --pr 1", 2).stderr, "it reads the copy of net, and there is none");
+    assert_has(
+        &ephemeral(&repo, "EPHEMERAL up --pr 1", 2).stderr,
+        "it reads the ephemeral state of net, and there is none",
+    );
 
     repo.put("terragucci.yml", "gate: always\nephemeral: {roots: [net, app]}");
     repo.commit();
     for _wave in 1..=2 {
-        ephemeral(&repo, "COPY up --pr 1", 3);
+        ephemeral(&repo, "EPHEMERAL up --pr 1", 3);
         repo.approve("ephemeral 1");
     }
-    ephemeral(&repo, "COPY up --pr 1", 0);
+    ephemeral(&repo, "EPHEMERAL up --pr 1", 0);
     assert_has(&repo.read("app-pr-1"), "terraform_data");
-    assert_has(&ephemeral(&repo, "FAIL=1 COPY down --pr 1", 1).stderr, "still has net\n");
-    ephemeral(&repo, "COPY down --pr 1", 0);
+    assert_has(&ephemeral(&repo, "FAIL=1 EPHEMERAL down --pr 1", 1).stderr, "still has net\n");
+    ephemeral(&repo, "EPHEMERAL down --pr 1", 0);
     assert!(!(repo.read("app-pr-1") + &repo.read("net-pr-1")).contains("terraform_data"));
 }
 
 #[test]
-fn a_copy_keeps_its_paths_between_runs_and_follows_a_renamed_root() {
+fn an_environment_keeps_its_paths_between_runs_and_follows_a_renamed_root() {
     let Some(repo) = Repo::governed("ephemeral: {roots: ['*']}", &[]) else { return };
     let backend = "terraform {\n backend \"local\" { path = \"../shared.tfstate\" }\n}\n";
     repo.put("old/main.tf", &(data("a", "abspath(path.module)") + backend));
     repo.commit();
-    ephemeral(&repo, "COPY up --pr 1", 0);
-    assert_has(&ephemeral(&repo, "COPY up --pr 1", 0).stdout, "No changes");
+    ephemeral(&repo, "EPHEMERAL up --pr 1", 0);
+    assert_has(&ephemeral(&repo, "EPHEMERAL up --pr 1", 0).stdout, "No changes");
     repo.run("git mv old new").exits(0);
     repo.commit();
-    ephemeral(&repo, "COPY up --pr 1", 0);
-    assert_has(&ephemeral(&repo, "COPY down --pr 1 --head HEAD^", 1).stderr, "has no root new");
-    ephemeral(&repo, "COPY down --pr 1", 0);
-    assert!(!copies(&repo).contains("terraform_data"));
+    ephemeral(&repo, "EPHEMERAL up --pr 1", 0);
+    assert_has(&ephemeral(&repo, "EPHEMERAL down --pr 1 --head HEAD^", 1).stderr, "has no root new");
+    ephemeral(&repo, "EPHEMERAL down --pr 1", 0);
+    assert!(!ephemeral_states(&repo).contains("terraform_data"));
 }

@@ -184,7 +184,9 @@ fn tips_cover_every_root_and_not_only_the_planned() {
     repo.root("loose", &(calls + "resource \"aws_vpc\" \"a\" {}\nterraform {\n required_providers {\n aws = { version = \">= 5.0\" }\n }\n}"));
     repo.put("shared/main.tf", "");
     let pinned = "terraform { required_version = \">= 1.6\" }\n";
-    (0..10).for_each(|n| repo.root(&format!("user{n}"), &format!("{pinned}module \"m\" {{ source = \"../shared\" }}")));
+    for n in 0..10 {
+        repo.root(&format!("user{n}"), &format!("{pinned}module \"m\" {{ source = \"../shared\" }}"));
+    }
     repo.root("renamed", &format!("{pinned}resource \"terraform_data\" \"old\" {{ input = 1 }}"));
     repo.apply("tofu", "renamed");
     repo.edit("renamed/main.tf", "old", "new");

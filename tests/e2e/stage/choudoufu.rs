@@ -98,11 +98,13 @@ fn summed_spans_and_provider_calls_reach_the_timings() {
 fn an_apply_lists_each_records_versions_and_drift_is_a_plan_read_backwards() {
     let Some(repo) = repo() else { return };
     let version = |id, current| json!({"version_id": id, "last_modified": format!("2026-01-0{id}T00:00:00Z"), "current": current, "deleted": false});
-    let (versions, mut told) = ([version("2", true), version("1", false)], version("1", false));
+    let versions = [version("2", true), version("1", false)];
+    let mut told = version("1", false);
     told["record"] = json!("CANARY-1");
     repo.write("history.json", json!({"kept": true, "store": "s3", "versions": [told, versions[0]]}).to_string());
     let report = repo.wave(0);
-    let (shop, changes) = (root(&report, "shop"), &root(&report, "shop")["applied_changes"]);
+    let shop = root(&report, "shop");
+    let changes = &root(&report, "shop")["applied_changes"];
     assert_eq!(
         [&shop["binary"]["name"], &shop["state"]["location"], &changes[0]["record_versions"]["store"]],
         ["choudoufu", "tofu-records/shop", "s3"]
@@ -112,7 +114,8 @@ fn an_apply_lists_each_records_versions_and_drift_is_a_plan_read_backwards() {
     repo.run("terragucci estate -o ../estate").exits(0);
     let history = read_json(repo.path("estate/history.json"));
     assert_eq!(history["resources"][0]["record_versions"], changes[0]["record_versions"]);
-    [history, read_json(repo.shell("find $PWD/store -name changes.json").stdout.trim())].iter().for_each(assert_valid);
+    assert_valid(&history);
+    assert_valid(&read_json(repo.shell("find $PWD/store -name changes.json").stdout.trim()));
 
     repo.run("sed -i s/wanted/found/g shop/terraform.tfstate && tofu -chdir=shop state rm -backup=- terraform_data.b")
         .exits(0);

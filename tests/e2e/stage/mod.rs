@@ -153,8 +153,10 @@ pub fn error_of<'a>(report: &'a Value, path: &str) -> &'a str {
 
 /// A server on loopback that answers with the files of a folder, or with nothing, and keeps each request.
 pub fn serve(folder: std::path::PathBuf) -> (String, Arc<Mutex<Vec<String>>>) {
-    let (server, requests) = (tiny_http::Server::http("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
-    let (url, kept) = (format!("http://{}", server.server_addr()), Arc::clone(&requests));
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let requests = Arc::new(Mutex::new(Vec::new()));
+    let url = format!("http://{}", server.server_addr());
+    let kept = Arc::clone(&requests);
     std::thread::spawn(move || {
         for mut request in server.incoming_requests() {
             let headers: Vec<_> = request.headers().iter().map(ToString::to_string).collect();

@@ -63,7 +63,8 @@ fn a_module_edit_is_planned_through_three_layers(binary: &str) {
         json!({"upstream": "network", "data": "network", "outputs": "planned", "unknown": ["subnet_id"]})
     );
     assert_has(&repo.read("out/roots/database/plan.txt"), "-> (known after apply)");
-    let (first, second) = (&unknown["waves"][0], &unknown["waves"][1]);
+    let first = &unknown["waves"][0];
+    let second = &unknown["waves"][1];
     assert_eq!(json!([first["waits"], second["replans_after"], second["review_digest"]]), json!([true, [1], null]));
 }
 
@@ -245,7 +246,9 @@ fn null_against_empty_is_no_drift() {
     repo.write("quiet.json", json!({"resource_drift": [drift[0]]}).to_string());
     repo.write("loud.json", json!({"resource_drift": drift}).to_string());
     repo.write("bin/tofu", "#!/bin/sh\n[ \"$2 $3\" != 'show -json' ] || cat \"../${1#-chdir=}.json\"\n");
-    ["quiet", "loud"].iter().for_each(|path| repo.root(path, ""));
+    for path in ["quiet", "loud"].iter() {
+        repo.root(path, "");
+    }
     let (report, _) = repo.stage("tf-drift", "chmod +x ../bin/tofu; PATH=$HOME/bin:$PATH STAGE", 0);
     assert_eq!(
         json!([root(&report, "quiet")["changes"], root(&report, "quiet")["fold"], report["totals"]["update"]]),

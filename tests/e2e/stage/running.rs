@@ -22,10 +22,8 @@ fn a_pin_takes_an_installed_release_or_a_checked_download() {
         let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
         archive.start_file("tofu", zip::write::SimpleFileOptions::default()).unwrap();
         archive.write_all(posing_as(version, "tofu").as_bytes()).unwrap();
-        let (archive, name) = (
-            archive.finish().unwrap().into_inner(),
-            format!("tofu_{version}_{}_{processor}.zip", std::env::consts::OS.replace("macos", "darwin")),
-        );
+        let archive = archive.finish().unwrap().into_inner();
+        let name = format!("tofu_{version}_{}_{processor}.zip", std::env::consts::OS.replace("macos", "darwin"));
         let sum: String =
             Sha256::digest(&archive[usize::from(!is_intact)..]).iter().map(|byte| format!("{byte:02x}")).collect();
         repo.write(format!("served/tofu/{version}/tofu_{version}_SHA256SUMS"), format!("{sum}  {name}\n"));
@@ -97,7 +95,9 @@ fn no_child_gets_a_forge_token_or_the_digest_key() {
 #[test]
 fn roots_run_side_by_side_up_to_the_limit() {
     let Some(repo) = Repo::new(&["tofu"]) else { return };
-    ["a", "b", "c"].iter().for_each(|path| repo.root(path, ""));
+    for path in ["a", "b", "c"].iter() {
+        repo.root(path, "");
+    }
     let meet = "cd ~; echo + >> turns; for n in $(seq 600); do [ $(grep -c + turns) -lt 2 ] || break; sleep 0.1; done";
     repo.put(
         "terragucci.yml",
@@ -142,7 +142,8 @@ fn the_trace_is_exported_without_any_variable() {
         let Some(repo) = Repo::new(&[binary]) else { return };
         repo.root("a", "variable \"plain\" {}\nresource \"terraform_data\" \"a\" {}");
         repo.put("terragucci.yml", "telemetry: {trace_url: 'https://example.com/{trace_id}'}");
-        let ((url, requests), id) = (serve(repo.path("served")), "0af7651916cd43dd8448eb211c80319c");
+        let (url, requests) = serve(repo.path("served"));
+        let id = "0af7651916cd43dd8448eb211c80319c";
         let otel = format!(
             "OTEL_TRACES_EXPORTER=otlp OTEL_EXPORTER_OTLP_ENDPOINT={url} OTEL_EXPORTER_OTLP_HEADERS=x-team=a%20b"
         );

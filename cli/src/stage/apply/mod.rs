@@ -9,13 +9,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use terragucci_core::Built;
 use terragucci_model::schema::{Approval, Root, Wave, WaveState};
 use terragucci_model::{Error, Report};
-use terragucci_pipeline::gate::{ApprovalContext, Decided, GateName, Mode, Overrides};
+use terragucci_pipeline::gate::{ApprovalContext, Decided, Mode, Overrides};
+use terragucci_pipeline::ledger::GateName;
 use terragucci_store::JobTimes;
 
 use self::gating::Gatekeeper;
-use self::reviews::Origin;
+use self::reviews::MergedRequest;
 use super::rules::Authority;
-use super::{Plans, Survey, Workplace, process};
+use super::{Checkout, Plans, RunContext, process};
 use crate::run_directory::RunDirectory;
 use crate::settings::variable;
 use crate::{Result, clock, console};
@@ -28,7 +29,7 @@ pub enum Part {
     Share(u32, Box<Decided>),
 }
 
-/// Hears that a wave is about to apply, and can stop it.
+/// Called just before a wave applies. An error stops the apply.
 pub type Announce<'a> = &'a dyn Fn(&Plans<'_>, &Wave, &JobTimes) -> Result<()>;
 
 pub struct Task<'a> {
@@ -39,23 +40,24 @@ pub struct Task<'a> {
     /// From `--approval`.
     pub mode: Option<Mode>,
     pub announce: Announce<'a>,
-    /// More waves follow behind the same gate, so a request that is open may be theirs.
+    /// More waves follow behind the same gate, so an open request may be theirs and must not be closed.
     pub shares_gate: bool,
 }
 
 pub struct Ended {
     pub built: Built,
     pub times: JobTimes,
-    pub circumstances: ApprovalContext,
+    pub approval_context: ApprovalContext,
     /// By root, where its state is.
     pub locations: BTreeMap<String, String>,
     /// After a refusal, the report that was approved.
     pub approved_report: Option<Report>,
-    /// The gate could not be decided.
+    /// Set if the gate could not be decided.
     pub error: Option<Error>,
 }
 
-struct Passage<'a> {
+/// One wave on its way from its plans through the gate to its apply.
+struct WaveApply<'a> {
     task: &'a Task<'a>,
     plans: Plans<'a>,
     keeper: Gatekeeper<'a>,
@@ -64,9 +66,9 @@ struct Passage<'a> {
     times: JobTimes,
 }
 
-pub fn apply_wave(survey: &Survey, place: &Workplace, out: &RunDirectory, task: &Task<'_>) -> Result<Ended> {
+pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory, task: &Task<'_>) -> Result<Ended> {
     let share = if let Part::Share(share, decided) = &task.part { Some((*share, decided.shares)) } else { None };
-    let authority = Authority::new(survey, &place.top, task.mode, share);
+    let authority = Authority::new(context, &checkout.top, task.mode, share)?;
     let mode = authority.rules.mode;
     if let Some(asked) = task.mode.filter(|asked| *asked != mode) {
         console::warning(&format!(
@@ -75,17 +77,19 @@ pub fn apply_wave(survey: &Survey, place: &Workplace, out: &RunDirectory, task: 
             asked.name()
         ));
     }
-    let (mut plans, mut overrides) = (Plans::new(survey, place)?, Ok(Overrides::default()));
+    let mut plans = Plans::new(context, checkout)?;
+    let mut overrides = Ok(Overrides::default());
     plans.options.run.share = share.map(|(share, _)| share);
-    let mut built = plans.check(out, |roots, findings| overrides = authority.overrides(roots, findings))?;
+    let mut built = plans.check(out, |roots, results| overrides = authority.overrides(roots, results))?;
     let asks_forge = task.name.op == GateName::APPLY && (mode == Mode::Review || variable("TG_TOKEN").is_some());
-    let origin = asks_forge.then(|| Origin::find(survey.forge, survey.run.pull_request.as_deref(), &survey.run.commit));
-    let keeper = Gatekeeper::new(&authority, task, plans.options.digests.clone(), origin.as_ref());
-    let (wave, times) =
-        (built.report.waves.pop().unwrap_or_default(), JobTimes { planned: clock::now()?, applying: None });
-    let mut passage = Passage { task, plans, keeper, built, wave, times };
-    let error = overrides.and_then(|overrides| passage.go_through(overrides, out)).err();
-    let Passage { plans, keeper, mut built, mut wave, times, .. } = passage;
+    let merged = asks_forge
+        .then(|| MergedRequest::find(context.forge, context.run.pull_request.as_deref(), &context.run.commit));
+    let keeper = Gatekeeper::new(&authority, task, plans.options.digests.clone(), merged.as_ref());
+    let wave = built.report.waves.pop().unwrap_or_default();
+    let times = JobTimes { planned: clock::now()?, applying: None };
+    let mut wave_apply = WaveApply { task, plans, keeper, built, wave, times };
+    let error = overrides.and_then(|overrides| wave_apply.go_through(overrides, out)).err();
+    let WaveApply { plans, keeper, mut built, mut wave, times, .. } = wave_apply;
     if let Some(error) = &error {
         process::stop_if_interrupted()?;
         wave.state = Some(WaveState::Failed);
@@ -94,26 +98,29 @@ pub fn apply_wave(survey: &Survey, place: &Workplace, out: &RunDirectory, task: 
     }
     plans.export_trace();
     built.report.waves = vec![wave];
-    origin.iter().flatten().for_each(|origin| origin.describe(&mut built.report));
+    if let Some(Ok(merged)) = &merged {
+        merged.describe(&mut built.report);
+    }
     let locations = plans.saved.keys().filter_map(|root| Some((root.clone(), plans.location(root)?))).collect();
     Ok(Ended {
         built,
         locations,
         times,
-        circumstances: plans.circumstances(),
+        approval_context: plans.approval_context(),
         approved_report: keeper.approved_report,
         error,
     })
 }
 
-impl Passage<'_> {
+impl WaveApply<'_> {
     fn admit(&mut self) -> Result<bool> {
         process::stop_if_interrupted()?;
-        let (report, circumstances) = (&self.built.report, self.plans.circumstances());
-        self.wave.held_by_steps = circumstances.held_roots();
+        let report = &self.built.report;
+        let approval_context = self.plans.approval_context();
+        self.wave.held_by_steps = approval_context.held_roots();
         match &self.task.part {
-            Part::Share(_, decided) => self.keeper.admit_share(&mut self.wave, report, &circumstances, decided),
-            _ => self.keeper.admit(&mut self.wave, report, &circumstances),
+            Part::Share(_, decided) => self.keeper.admit_share(&mut self.wave, report, &approval_context, decided),
+            _ => self.keeper.admit(&mut self.wave, report, &approval_context),
         }
     }
 
@@ -130,10 +137,10 @@ impl Passage<'_> {
             return Ok(());
         }
         let acting = self.built.report.roots.iter().filter(|root| root.would_act());
-        let (acting, holds) =
-            (acting.map(|root| root.path.clone()).collect::<BTreeSet<_>>(), self.plans.circumstances().holds);
+        let acting = acting.map(|root| root.path.clone()).collect::<BTreeSet<_>>();
+        let holds = self.plans.approval_context().holds;
         self.plans.run_steps_before_apply(&acting);
-        if self.plans.circumstances().holds == holds || self.admit()? {
+        if self.plans.approval_context().holds == holds || self.admit()? {
             self.apply(&acting)?;
         }
         self.plans.report_again(out).map(|built| self.built = built)
@@ -143,9 +150,12 @@ impl Passage<'_> {
         let times = JobTimes { applying: Some(clock::now()?), ..self.times.clone() };
         (self.task.announce)(&self.plans, &self.wave, &times)?;
         self.times = times;
-        // The roots of a wave read none of each other, but those of a copy are of several waves.
-        let layers =
-            self.plans.survey.repository.copy.as_ref().map_or(std::slice::from_ref(roots), |copy| &copy.layers);
+        // The roots of a wave do not read each other, but those of an ephemeral environment can come from several
+        // waves.
+        let layers = match self.plans.context.repository.mode.ephemeral() {
+            Some(environment) => &environment.layers,
+            None => std::slice::from_ref(roots),
+        };
         for layer in layers {
             self.plans.apply(&(layer & roots));
             if self.plans.attempts.iter().any(|root| root.has_failed()) {

@@ -8,14 +8,14 @@ use terragucci_pipeline::gate::{Comment, NoteFacts, PullRequest, Reviewed, revie
 use crate::Result;
 use crate::forge::{self, Forge};
 
-pub struct Origin {
+pub struct MergedRequest {
     forge: ForgeKind,
     client: Box<dyn Forge>,
     request: PullRequest,
     note: Option<Comment>,
 }
 
-impl Origin {
+impl MergedRequest {
     pub fn find(forge: ForgeKind, pull_request: Option<&str>, commit: &str) -> Result<Self> {
         let client = forge::connect(forge)?;
         let number = match pull_request.and_then(|number| number.parse().ok()) {
@@ -37,6 +37,8 @@ impl Origin {
         crate::facts::set_pull_request(&mut report.run, self.forge, self.request.number);
         let facts = self.note.as_ref().map(|note| NoteFacts::of(&note.body));
         let preview = facts.and_then(|facts| facts.preview(self.request.number, &report.roots));
-        report.waves.iter_mut().for_each(|wave| wave.preview.clone_from(&preview));
+        for wave in &mut report.waves {
+            wave.preview.clone_from(&preview);
+        }
     }
 }

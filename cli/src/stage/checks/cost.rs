@@ -1,5 +1,8 @@
+//! Running the cost estimator on each plan.
+
 use std::time::Duration;
 
+use terragucci_model::Error;
 use terragucci_model::schema::Root;
 use terragucci_pipeline::checks::cost::Estimate;
 use terragucci_pipeline::settings::CostSettings;
@@ -10,38 +13,35 @@ use crate::run_directory::RunDirectory;
 use crate::settings::variable;
 use crate::stage::process::run_within;
 use crate::stage::progress::Progress;
-use crate::stage::{Survey, Workplace, schedule};
+use crate::stage::{Checkout, RunContext, schedule};
 
 const LIMIT: Duration = Duration::from_secs(120);
 
 /// Sorted by root. An estimator may send the plan to its service, so it gets the redacted one.
 pub fn estimate_all(
-    survey: &Survey,
-    place: &Workplace,
+    context: &RunContext,
+    checkout: &Checkout,
     settings: &CostSettings,
     roots: &[&Root],
     out: &RunDirectory,
 ) -> Vec<Estimate> {
     let progress = Progress::new("Estimating cost", roots.len());
     let estimate = |number: usize, root: &Root| {
-        let (stored, copy) = (
-            root.plan.json.as_ref().ok_or("its plan was not stored")?,
-            place.folder(format!("cost/{number}")).join("plan.json"),
-        );
-        std::fs::copy(out.staged(stored), &copy)
-            .map_err(|error| io_error("the temporary folder", &error).to_string())?;
+        let stored = root.plan.json.as_ref().ok_or_else(|| Error::io("its plan was not stored"))?;
+        let copy = checkout.folder(format!("cost/{number}")).join("plan.json");
+        std::fs::copy(out.staged(stored), &copy).map_err(|error| io_error("the temporary folder", &error))?;
         let mut command = child::command("sh");
         command
             .args(["-c", settings.command()])
-            .current_dir(&place.top)
+            .current_dir(&checkout.top)
             .env("TG_PLAN_JSON", &copy)
             .env("TG_ROOT", &root.path);
         command.envs(settings.key_secret.as_deref().and_then(variable).map(|key| ("INFRACOST_API_KEY", key)));
         let ran = run_within(&mut command, Some(LIMIT));
         _ = std::fs::remove_file(copy);
-        if ran.is_ok() { Ok(ran.text()) } else { Err(ran.failure("the estimator", 10)) }
+        if ran.is_ok() { Ok(ran.text()) } else { Err(Error::io(ran.failure("the estimator", 10))) }
     };
-    let mut estimates = schedule::each(roots, survey.parallelism, |number, root| {
+    let mut estimates = schedule::each(roots, context.parallelism, |number, root| {
         Estimate::new(&root.path, progress.during(&root.path, || estimate(number, root)))
     });
     estimates.sort_by(|a, b| a.cost.root.cmp(&b.cost.root));

@@ -5,32 +5,32 @@ mod policy;
 
 use terragucci_core::Host;
 use terragucci_model::schema::PolicySource;
-use terragucci_pipeline::report::{Attempt, Drafts, Findings};
+use terragucci_pipeline::report::{Attempt, Drafts, RunResults};
 
-use super::survey::PolicyPlace;
-use super::{Survey, Workplace, process};
+use super::run_context::PolicyPlace;
+use super::{Checkout, RunContext, process};
 use crate::Result;
 use crate::run_directory::RunDirectory;
 
 /// Cost goes first, since a policy may judge it.
 pub fn check_all(
-    survey: &Survey,
-    place: &Workplace,
+    context: &RunContext,
+    checkout: &Checkout,
     drafts: &Drafts<'_>,
     attempts: &[Attempt],
     host: &dyn Host,
     out: &RunDirectory,
-    findings: &mut Findings,
+    results: &mut RunResults,
 ) -> Result<()> {
-    let settings = &survey.repository.settings;
+    let settings = &context.repository.settings;
     if let Some(settings) = &settings.cost {
-        findings.estimates = cost::estimate_all(survey, place, settings, &drafts.to_check(), out);
+        results.estimates = cost::estimate_all(context, checkout, settings, &drafts.to_check(), out);
     }
     if let Some(settings) = &settings.policy {
         let plan_of = |root: &str| host.read(attempts.iter().find(|attempt| attempt.path == root)?.plan?).ok();
-        findings.verdicts = policy::judge_all(survey, place, settings, drafts, &findings.estimates, &plan_of);
-        let is_of_checkout = matches!(survey.policy_place, PolicyPlace::Checkout);
-        findings.policy_from = if is_of_checkout { PolicySource::Checkout } else { PolicySource::Base };
+        results.verdicts = policy::judge_all(context, checkout, settings, drafts, &results.estimates, &plan_of);
+        let is_of_checkout = matches!(context.policy_place, PolicyPlace::Checkout);
+        results.policy_from = if is_of_checkout { PolicySource::Checkout } else { PolicySource::Base };
     }
     process::stop_if_interrupted()
 }

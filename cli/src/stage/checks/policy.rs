@@ -1,7 +1,10 @@
+//! Running the policy engine on each plan.
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
+use terragucci_model::Error;
 use terragucci_model::schema::RootPolicy;
 use terragucci_pipeline::checks::cost::{Estimate, wave_cost};
 use terragucci_pipeline::checks::policy::{Query, queries, unchecked};
@@ -9,25 +12,26 @@ use terragucci_pipeline::checks::{PolicyContext, policy_input};
 use terragucci_pipeline::report::Drafts;
 use terragucci_pipeline::settings::PolicySettings;
 
-use crate::child;
+use crate::stage::checkout::write;
+use crate::stage::failure::without_hint;
 use crate::stage::process::run;
 use crate::stage::progress::Progress;
-use crate::stage::survey::PolicyPlace;
-use crate::stage::workplace::write;
-use crate::stage::{Survey, Workplace, git, schedule};
+use crate::stage::run_context::PolicyPlace;
+use crate::stage::{Checkout, RunContext, git, schedule};
+use crate::{Result, child};
 
 /// `plan_of` gives a root's plan, which the engine sees unredacted.
 pub fn judge_all(
-    survey: &Survey,
-    place: &Workplace,
+    context: &RunContext,
+    checkout: &Checkout,
     settings: &PolicySettings,
     drafts: &Drafts<'_>,
     estimates: &[Estimate],
     plan_of: &(dyn Fn(&str) -> Option<Vec<u8>> + Sync),
 ) -> BTreeMap<String, RootPolicy> {
     let roots: Vec<_> = drafts.to_check().into_iter().map(|root| root.path.as_str()).collect();
-    let policy = std::sync::LazyLock::new(|| prepare(survey, place, settings));
-    let cost = survey.repository.settings.cost.as_ref();
+    let policy = std::sync::LazyLock::new(|| prepare(context, checkout, settings));
+    let cost = context.repository.settings.cost.as_ref();
     let wave_costs: BTreeMap<_, _> = drafts
         .waves()
         .into_iter()
@@ -35,7 +39,7 @@ pub fn judge_all(
         .collect();
     let judge = |number: usize, root: &str| {
         let (folder, queries) = policy.as_ref().map_err(Clone::clone)?;
-        let wave = survey.repository.graph.roots[root].wave;
+        let wave = context.repository.graph.roots[root].wave;
         let figures = || {
             Some((
                 cost?.estimator(),
@@ -43,13 +47,14 @@ pub fn judge_all(
                 wave_costs.get(&wave)?,
             ))
         };
-        let context = PolicyContext { run: &survey.run, root, wave, cost: figures() };
-        let input = policy_input(plan_of(root).unwrap_or_default(), &settings.input, &context)
-            .map_err(|error| error.message().to_owned())?;
-        // Not in the checkout, where a `conftest.toml` of the change could switch rules off.
-        let here = place.folder(format!("policy-input/{number}"));
+        let policy_context = PolicyContext { run: &context.run, root, wave, cost: figures() };
+        let input =
+            policy_input(plan_of(root).unwrap_or_default(), &settings.input, &policy_context).map_err(without_hint)?;
+        // The engine runs outside the checkout, where a `conftest.toml` of the change could switch rules off.
+        let here = checkout.folder(format!("policy-input/{number}"));
         write(&here.join("plan.json"), input)?;
-        let (engine, mut verdict) = (settings.engine.as_str(), RootPolicy::default());
+        let engine = settings.engine.as_str();
+        let mut verdict = RootPolicy::default();
         for query in queries {
             let ran = run(child::command(engine)
                 .current_dir(&here)
@@ -62,27 +67,32 @@ pub fn judge_all(
         Ok(verdict)
     };
     let progress = Progress::new("Checking policy", roots.len());
-    let verdicts = schedule::each(&roots, survey.parallelism, |number, root| {
-        ((*root).to_owned(), progress.during(root, || judge(number, root)).unwrap_or_else(unchecked))
+    let verdicts = schedule::each(&roots, context.parallelism, |number, root| {
+        (
+            (*root).to_owned(),
+            progress.during(root, || judge(number, root)).unwrap_or_else(|error: Error| unchecked(&error)),
+        )
     });
     verdicts.into_iter().collect()
 }
 
 /// The policy's folder, and what to ask of it.
-fn prepare(survey: &Survey, place: &Workplace, settings: &PolicySettings) -> Result<(PathBuf, Vec<Query>), String> {
-    let copy = place.folder("policy");
-    let folder = match (&survey.policy_place, &settings.source, &survey.base) {
+fn prepare(context: &RunContext, checkout: &Checkout, settings: &PolicySettings) -> Result<(PathBuf, Vec<Query>)> {
+    let copy = checkout.folder("policy");
+    let folder = match (&context.policy_place, &settings.source, &context.base) {
         (PolicyPlace::Unreadable(cause), ..) => return Err(cause.clone()),
         (_, Some((url, reference)), _) => git::fetch(url, reference, &copy).map(|()| copy.join(&settings.path))?,
         (PolicyPlace::Base, _, Some(base)) => base.export(&settings.path, &copy).map(|()| copy)?,
-        _ => place.path(&settings.path),
+        _ => checkout.path(&settings.path),
     };
     if !folder.is_dir() {
-        return Err(format!("there is no folder {}", settings.path));
+        return Err(Error::config(format!("there is no folder {}", settings.path)));
     }
     let source = |entry: walkdir::DirEntry| {
         let path = entry.path().strip_prefix(&folder).ok()?.to_string_lossy().into_owned();
-        (path.ends_with(".rego") || path == "policies.hcl").then_some(())?;
+        if !path.ends_with(".rego") && path != "policies.hcl" {
+            return None;
+        }
         Some((path, String::from_utf8_lossy(&fs::read(entry.path()).ok()?).into_owned()))
     };
     let files: Vec<_> = walkdir::WalkDir::new(&folder).into_iter().flatten().filter_map(source).collect();

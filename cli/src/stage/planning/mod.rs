@@ -1,9 +1,9 @@
 //! Planning the selected roots, each as soon as the roots that it reads have their plans.
 
-mod job;
 mod mirror;
 mod plain;
 mod removed;
+mod root_run;
 mod saved;
 mod unit;
 
@@ -11,14 +11,14 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
 
 use terragucci_model::schema::{Deferred, MockRead};
-use terragucci_pipeline::report::{Attempt, Findings};
-use terragucci_pipeline::{PlanFacts, StateFacts};
+use terragucci_pipeline::report::{Attempt, RunResults};
+use terragucci_pipeline::{PlanFacts, RunMode, StateFacts};
 
-use self::job::Job;
+use self::root_run::RootRun;
 use super::process::{self, locked};
 use super::progress::Progress;
 use super::telemetry::Tracer;
-use super::{Survey, Workplace, schedule};
+use super::{Checkout, RunContext, schedule};
 use crate::Result;
 use crate::host::Source;
 
@@ -29,7 +29,7 @@ pub struct Planned {
     pub attempts: Vec<Attempt>,
     /// The files that the attempts name by position.
     pub sources: Vec<Source>,
-    pub findings: Findings,
+    pub results: RunResults,
     /// The sensitive outputs of states that were read and not planned.
     pub secrets: Vec<String>,
     /// For an apply, by root.
@@ -45,8 +45,8 @@ struct Done {
 }
 
 struct Planner<'a> {
-    survey: &'a Survey,
-    place: &'a Workplace,
+    context: &'a RunContext,
+    checkout: &'a Checkout,
     tracer: &'a Tracer,
     /// The task of each selected root.
     tasks: BTreeMap<&'a str, usize>,
@@ -60,7 +60,7 @@ struct Planner<'a> {
 #[derive(Default)]
 struct Upstream {
     number: usize,
-    /// `None` inside when it cannot be read.
+    /// Its applied state, read at most once. `None` inside if that cannot be read.
     state: OnceLock<Option<StateFacts>>,
     /// Held while Terragrunt works in its folder.
     turn: Mutex<()>,
@@ -71,7 +71,7 @@ struct Upstream {
 struct Earlier<'a> {
     tasks: &'a BTreeMap<&'a str, usize>,
     results: &'a [OnceLock<Done>],
-    is_apply: bool,
+    mode: &'a RunMode,
 }
 
 impl<'a> Earlier<'a> {
@@ -81,7 +81,7 @@ impl<'a> Earlier<'a> {
 
     /// The plan of a root, or why this run has none.
     fn plan_of(self, root: &str) -> std::result::Result<&'a PlanFacts, &'static str> {
-        if self.is_apply {
+        if self.mode.applies() {
             return Err("a plan that applies rests only on what is applied");
         }
         let done =
@@ -91,27 +91,29 @@ impl<'a> Earlier<'a> {
     }
 }
 
-pub fn plan_all(survey: &Survey, place: &Workplace, tracer: &Tracer) -> Result<Planned> {
-    let (repository, graph) = (&survey.repository, &survey.repository.graph);
-    let mut roots: Vec<_> = survey.selection.roots.keys().map(String::as_str).collect();
+pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> Result<Planned> {
+    let repository = &context.repository;
+    let graph = &context.repository.graph;
+    let mut roots: Vec<_> = context.selection.roots.keys().map(String::as_str).collect();
     roots.sort_by_key(|root| graph.roots[*root].wave);
     let tasks: BTreeMap<_, _> = roots.iter().enumerate().map(|(task, root)| (*root, task)).collect();
     let upstreams = roots.iter().flat_map(|root| graph.roots[*root].upstreams());
     let upstreams =
         upstreams.enumerate().map(|(number, root)| (root, Upstream { number, ..Upstream::default() })).collect();
-    // `waves.after` orders applies, and a check for drift takes nothing from another.
+    // A plain root waits only for the roots that it reads: `waves.after` orders applies and not plans. A check for
+    // drift uses no other root's plan.
     let needs = |root: &&str| {
         let node = &graph.roots[*root];
         let is_needed = |upstream: &&str| {
             repository.uses_terragrunt
-                || (!repository.is_drift && node.reads.iter().any(|link| link.upstream == *upstream))
+                || (!repository.mode.checks_drift() && node.reads.iter().any(|link| link.upstream == *upstream))
         };
         node.upstreams().into_iter().filter(is_needed).filter_map(|upstream| tasks.get(upstream).copied()).collect()
     };
     let needs: Vec<_> = roots.iter().map(needs).collect();
     let planner = Planner {
-        survey,
-        place,
+        context,
+        checkout,
         tracer,
         tasks,
         upstreams,
@@ -120,49 +122,48 @@ pub fn plan_all(survey: &Survey, place: &Workplace, tracer: &Tracer) -> Result<P
         saved: Mutex::default(),
     };
 
-    let progress = Progress::new(if repository.is_drift { "Checking" } else { "Planning" }, roots.len());
-    let all = schedule::in_order(&needs, survey.parallelism, |task, results| {
-        let (job, earlier) = (
-            Job::new(&planner, roots[task], task),
-            Earlier { tasks: &planner.tasks, results, is_apply: repository.is_apply },
-        );
+    let progress = Progress::new(if repository.mode.checks_drift() { "Checking" } else { "Planning" }, roots.len());
+    let all = schedule::in_order(&needs, context.parallelism, |task, results| {
+        let root_run = RootRun::new(&planner, roots[task], task);
+        let earlier = Earlier { tasks: &planner.tasks, results, mode: &repository.mode };
         let done = progress.during(roots[task], || match repository.units.get(roots[task]) {
-            Some(unit) => unit::plan(job, unit, earlier),
-            None => plain::plan(job, earlier),
+            Some(unit) => unit::plan(root_run, unit, earlier),
+            None => plain::plan(root_run, earlier),
         });
-        done.attempt
-            .iter()
-            .filter(|attempt| attempt.has_failed() && process::stop_if_interrupted().is_ok())
-            .for_each(|attempt| progress.failed(&attempt.path));
+        if done.attempt.as_ref().is_some_and(Attempt::has_failed) && process::stop_if_interrupted().is_ok() {
+            progress.failed(roots[task]);
+        }
         done
     });
     drop(progress);
-    // A failed root has no plan to mark its sensitive outputs, which its readers' plans hold. In a check for drift
-    // those did not wait for it, and so have not looked at its state.
+    // A failed root has no plan to mark its sensitive outputs, which its readers' plans hold, so they are taken from
+    // its state. Outside a check for drift, its readers have already done that.
     let failed = all.iter().flat_map(|done| &done.attempt).filter(|attempt| attempt.has_failed());
-    let failed: Vec<_> = failed.filter(|_| repository.is_drift && !repository.uses_terragrunt).collect();
-    schedule::each(&failed, survey.parallelism, |_, attempt| _ = planner.state_of(&attempt.path));
-    let (mut attempts, mut findings) = (removed::check_all(&planner), Findings::default());
+    let failed: Vec<_> = failed.filter(|_| repository.mode.checks_drift() && !repository.uses_terragrunt).collect();
+    schedule::each(&failed, context.parallelism, |_, attempt| _ = planner.state_of(&attempt.path));
+    let mut attempts = removed::check_all(&planner);
+    let mut results = RunResults::default();
     process::stop_if_interrupted()?;
     for done in all {
         attempts.extend(done.attempt);
-        findings.deferred.extend(done.deferred);
-        findings.mock_reads.extend(done.mock_reads);
+        results.deferred.extend(done.deferred);
+        results.mock_reads.extend(done.mock_reads);
     }
-    findings.notices = std::mem::take(&mut *locked(&planner.notices));
-    findings.notices.sort();
+    results.notices = std::mem::take(&mut *locked(&planner.notices));
+    results.notices.sort();
     attempts.sort_by(|a, b| a.path.encode_utf16().cmp(b.path.encode_utf16()));
-    findings.deferred.sort_by(|a, b| a.unit.cmp(&b.unit));
-    findings.mock_reads.sort_by(|a, b| a.unit.cmp(&b.unit));
-    let sources = (0..roots.len()).flat_map(|task| job::files(place, task)).map(Source::File).collect();
+    results.deferred.sort_by(|a, b| a.unit.cmp(&b.unit));
+    results.mock_reads.sort_by(|a, b| a.unit.cmp(&b.unit));
+    let sources = (0..roots.len()).flat_map(|task| root_run::files(checkout, task)).map(Source::File).collect();
     let secrets = std::mem::take(&mut *locked(&planner.secrets));
     let saved = std::mem::take(&mut *locked(&planner.saved));
-    Ok(Planned { attempts, sources, findings, secrets, saved })
+    Ok(Planned { attempts, sources, results, secrets, saved })
 }
 
 fn deferred(root: &str, after: impl IntoIterator<Item = impl Into<String>>, why: String) -> Deferred {
     let mut deferred = Deferred::default();
     deferred.after = Vec::from_iter(after.into_iter().map(Into::into).collect::<std::collections::BTreeSet<_>>());
-    (deferred.unit, deferred.why) = (root.into(), why);
+    deferred.unit = root.into();
+    deferred.why = why;
     deferred
 }

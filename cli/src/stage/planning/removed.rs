@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use terragucci_model::Error;
 use terragucci_model::text::{counted, listed};
 use terragucci_pipeline::StateFacts;
 use terragucci_pipeline::graph::Removed;
@@ -11,20 +12,23 @@ use terragucci_pipeline::report::Attempt;
 use terragucci_pipeline::terragrunt::unit_facts;
 
 use super::Planner;
+use crate::Result;
+use crate::stage::checkout::write;
+use crate::stage::failure::without_hint;
 use crate::stage::process::locked;
 use crate::stage::tools::Terragrunt;
 use crate::stage::tools::wrapper::Orders;
-use crate::stage::workplace::write;
 use crate::stage::{git, schedule};
 
 /// The base is exported under this folder, at the path that the checkout has.
 const BASE: &str = "base";
 
-/// A failed root for each whose state is not known to be empty.
+/// A failed attempt for each deleted root whose state is not known to be empty.
 pub(super) fn check_all(planner: &Planner<'_>) -> Vec<Attempt> {
-    let (survey, base) = (planner.survey, LazyLock::new(|| export_base(planner)));
+    let context = planner.context;
+    let base = LazyLock::new(|| export_base(planner));
     let check = |number, root: &Removed| {
-        let state = match (&root.heir, survey.repository.uses_terragrunt) {
+        let state = match (&root.heir, context.repository.uses_terragrunt) {
             (Some(_), _) => return None,
             (None, true) => {
                 base.as_ref().map_err(Clone::clone).and_then(|base| state_of_unit(planner, base, &root.path))
@@ -47,34 +51,36 @@ pub(super) fn check_all(planner: &Planner<'_>) -> Vec<Attempt> {
                 format!("the change deletes this root, and it is not known whether its state is empty\n{cause}")
             }
         };
-        let terragrunt = survey
+        let terragrunt = context
             .repository
             .uses_terragrunt
             .then(|| unit_facts(&root.path, "it was removed".into(), false, "not run"));
         Some(Attempt { path: root.path.clone(), error: Some(error), terragrunt, ..Attempt::default() })
     };
-    schedule::each(&survey.selection.removed, survey.parallelism, check).into_iter().flatten().collect()
+    schedule::each(&context.selection.removed, context.parallelism, check).into_iter().flatten().collect()
 }
 
-fn state_of_root(planner: &Planner<'_>, root: &Removed, number: usize) -> Result<StateFacts, String> {
+fn state_of_root(planner: &Planner<'_>, root: &Removed, number: usize) -> Result<StateFacts> {
     if let Some(file) = root.module.local_state() {
-        let state = planner.state_file(&root.path, file).ok_or("its state file cannot be read")?;
+        let state =
+            planner.state_file(&root.path, file).ok_or_else(|| Error::input("its state file cannot be read"))?;
         // The change may delete the state along with the code.
         let committed =
-            || StateFacts::of_state(planner.survey.base.as_ref()?.file(&resolved(&root.path, file)).ok()??).ok();
+            || StateFacts::of_state(planner.context.base.as_ref()?.file(&resolved(&root.path, file)).ok()??).ok();
         return Ok(if state.is_empty() { committed().unwrap_or(state) } else { state });
     }
-    let folder = planner.place.folder(format!("removed/{number}"));
+    let folder = planner.checkout.folder(format!("removed/{number}"));
     write(&folder.join("backend.tf"), root.module.backend_alone().unwrap_or_default())?;
     planner.pull_state(&root.path, &folder, true)
 }
 
 /// A unit's state is known only from its config, which may include any file of the base.
-fn export_base<'a>(planner: &Planner<'a>) -> Result<(PathBuf, Terragrunt<'a>), String> {
-    let (survey, top) = (planner.survey, planner.place.folder(format!("{BASE}{}", planner.place.top.display())));
-    survey.base.as_ref().ok_or("there is no base")?.at_fork()?.export(".", &top)?;
+fn export_base<'a>(planner: &Planner<'a>) -> Result<(PathBuf, Terragrunt<'a>)> {
+    let context = planner.context;
+    let top = planner.checkout.folder(format!("{BASE}{}", planner.checkout.top.display()));
+    context.base.as_ref().ok_or_else(|| Error::usage("there is no base"))?.at_fork()?.export(".", &top)?;
     git::init(&top)?;
-    let terragrunt = Terragrunt::for_discovery(planner.place, &survey.binaries, &survey.repository.settings)?;
+    let terragrunt = Terragrunt::for_discovery(planner.checkout, &context.binaries, &context.repository.settings)?;
     _ = terragrunt.generate_stacks(&top, &[]);
     Ok((top, terragrunt))
 }
@@ -83,12 +89,12 @@ fn state_of_unit(
     planner: &Planner<'_>,
     (top, terragrunt): &(PathBuf, Terragrunt<'_>),
     unit: &str,
-) -> Result<StateFacts, String> {
+) -> Result<StateFacts> {
     if let Some(file) = terragrunt.render_offline(top, unit)?.state_file {
         // A path that leaves the export means the same place beside the checkout.
-        let file = file.strip_prefix(&*planner.place.folder(BASE).to_string_lossy()).unwrap_or(&file);
-        return planner.state_file(".", file).ok_or_else(|| "its state file cannot be read".into());
+        let file = file.strip_prefix(&*planner.checkout.folder(BASE).to_string_lossy()).unwrap_or(&file);
+        return planner.state_file(".", file).ok_or_else(|| Error::input("its state file cannot be read"));
     }
     let pulled = terragrunt.run(top, unit, Orders::default(), &["state", "pull"])?;
-    StateFacts::of_state(pulled.stdout).map_err(|error| error.message().into())
+    StateFacts::of_state(pulled.stdout).map_err(without_hint)
 }

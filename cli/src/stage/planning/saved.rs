@@ -4,16 +4,18 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use terragucci_model::Error;
 use terragucci_pipeline::Backend;
 
+use crate::Result;
 use crate::settings::variable;
-use crate::stage::Workplace;
+use crate::stage::Checkout;
 use crate::stage::tools::copy_hashed;
 use crate::stage::tools::wrapper::Orders;
 
 pub struct Saved {
     pub folder: PathBuf,
-    /// Of the file when it was read for the report, which is before any step could touch it.
+    /// The hash of the plan file when it was read for the report, which is before any step could touch it.
     hash: String,
     /// For a unit, what its plan was run with.
     pub orders: Orders,
@@ -25,8 +27,8 @@ fn hash(folder: &Path) -> io::Result<String> {
 }
 
 impl Saved {
-    pub fn new(folder: &Path, backend: Backend) -> Result<Self, String> {
-        let hash = hash(folder).map_err(|_| "the binary saved no plan")?;
+    pub fn new(folder: &Path, backend: Backend) -> Result<Self> {
+        let hash = hash(folder).map_err(|_| Error::io("the binary saved no plan"))?;
         Ok(Self { folder: folder.into(), hash, orders: Orders::default(), backend })
     }
 
@@ -40,13 +42,13 @@ impl Saved {
 }
 
 /// What `init` recorded in `data`, when it ran in `folder`.
-pub fn backend_in(place: &Workplace, folder: &Path, data: &Path) -> Backend {
+pub fn backend_in(checkout: &Checkout, folder: &Path, data: &Path) -> Backend {
     let workspace = variable("TF_WORKSPACE").or_else(|| fs::read_to_string(data.join("environment")).ok());
-    let folder = folder.strip_prefix(&place.top).unwrap_or(folder).to_string_lossy();
+    let folder = folder.strip_prefix(&checkout.top).unwrap_or(folder).to_string_lossy();
     Backend::new(fs::read(data.join("terraform.tfstate")).ok().as_deref(), &workspace.unwrap_or_default(), &folder)
 }
 
-/// Left out where the user has given one.
+/// The flag that makes `verb` wait for the state lock, unless the user has set a timeout.
 pub fn lock_timeout(verb: &str) -> Option<&'static str> {
     let names = ["TF_CLI_ARGS".into(), format!("TF_CLI_ARGS_{verb}")];
     (!names.iter().filter_map(|name: &String| variable(name)).any(|flags| flags.contains("-lock-timeout")))

@@ -13,7 +13,7 @@ pub struct Exporter {
     pub headers: Vec<(String, String)>,
 }
 
-/// The setting for traces, else the general one.
+/// An exporter variable: the one for traces, or else the general one.
 fn setting(name: &str) -> Option<String> {
     variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{name}")).or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
 }

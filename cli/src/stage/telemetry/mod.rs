@@ -21,12 +21,12 @@ pub struct Tracer {
     trace_id: String,
     stage: Span,
     ended: Mutex<Vec<Span>>,
-    /// `None` inside when no port could be had, which only costs detail in the timings.
+    /// Started on first use. `None` inside if no port could be opened, which only costs detail in the timings.
     receiver: OnceLock<Option<Receiver>>,
     exporter: Option<Exporter>,
 }
 
-/// It ends when it is dropped.
+/// A span that ends when it is dropped.
 pub struct OpenSpan<'a> {
     tracer: &'a Tracer,
     span: Span,
@@ -44,7 +44,9 @@ fn random_id() -> String {
 /// Keeps a binary from sending spans past us: Terraform's are named after command lines, with their `-var` values.
 pub fn withhold_exporter(command: &mut Command) {
     let names = std::env::vars_os().map(|(name, _)| name).filter(|name| name.as_encoded_bytes().starts_with(b"OTEL_"));
-    names.for_each(|name| _ = command.env_remove(name));
+    for name in names {
+        command.env_remove(name);
+    }
 }
 
 impl Tracer {
@@ -89,7 +91,8 @@ impl Tracer {
         let Some(exporter) = &self.exporter else { return };
         let attributes = [("terragucci.project", &run.project), ("terragucci.commit", &run.commit)]
             .map(|(key, text)| (key.into(), text.clone()));
-        let (name, failed) = (format!("terragucci {}", run.stage), attempts.iter().any(Attempt::has_failed));
+        let name = format!("terragucci {}", run.stage);
+        let failed = attempts.iter().any(Attempt::has_failed);
         let mut spans = vec![Span { name, end: now(), failed, attributes: attributes.into(), ..self.stage.clone() }];
         spans.extend(locked(&self.ended).drain(..).chain(attempts.iter().flat_map(|attempt| attempt.spans.clone())));
         exporter.send(&self.trace_id, &spans, scrub);

@@ -24,7 +24,8 @@ pub struct Receiver {
 impl Receiver {
     pub fn start() -> Option<Self> {
         let server = Server::http("127.0.0.1:0").ok()?;
-        let (endpoint, inbox) = (format!("http://{}/v1/traces", server.server_addr()), Arc::new(Inbox::default()));
+        let endpoint = format!("http://{}/v1/traces", server.server_addr());
+        let inbox = Arc::new(Inbox::default());
         let shared = Arc::clone(&inbox);
         std::thread::spawn(move || {
             for mut request in server.incoming_requests() {
@@ -47,7 +48,9 @@ impl Receiver {
 
 fn receive(request: &mut Request, inbox: &Inbox) -> Option<()> {
     let token = request.headers().iter().find(|header| header.field.equiv(TOKEN_HEADER))?.value.to_string();
-    locked(inbox).contains_key(&token).then_some(())?;
+    if !locked(inbox).contains_key(&token) {
+        return None;
+    }
     let mut body = Vec::new();
     request.as_reader().take(MAX_BODY).read_to_end(&mut body).ok()?;
     let spans = decode_spans(&body)?;

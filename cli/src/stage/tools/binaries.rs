@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use terragucci_model::Error;
 use terragucci_pipeline::pins::{Pin, release};
 
 use super::download;
-use crate::child;
 use crate::settings::variable;
+use crate::stage::checkout::{Checkout, cache_folder};
 use crate::stage::process::{locked, run};
-use crate::stage::workplace::{Workplace, cache_folder};
+use crate::{Result, child};
 
 /// Work that is done once for each key, while others who want the same wait.
 struct Memo<K, V>(Mutex<HashMap<K, Arc<OnceLock<V>>>>);
@@ -25,10 +26,10 @@ impl<K: std::hash::Hash + Eq, V: Clone> Memo<K, V> {
 pub struct Binaries {
     /// `tofu`, `terraform` or `choudoufu`.
     pub name: String,
-    /// Where a version is asked, which a version manager's shim goes by.
+    /// The folder in which a program is asked for its version. A version manager's shim picks a release by that folder.
     top: PathBuf,
     versions: Memo<PathBuf, Option<String>>,
-    pinned: Memo<(String, String), Result<PathBuf, String>>,
+    pinned: Memo<(String, String), Result<PathBuf>>,
 }
 
 fn on_path(tool: &str) -> impl Iterator<Item = PathBuf> {
@@ -40,27 +41,28 @@ fn on_path(tool: &str) -> impl Iterator<Item = PathBuf> {
 }
 
 impl Binaries {
-    pub fn new(chosen: Option<String>, place: &Workplace, has_tofu_files: bool) -> Self {
+    pub fn new(chosen: Option<String>, checkout: &Checkout, has_tofu_files: bool) -> Self {
         let signs = [
-            (place.top.join(".opentofu-version").exists(), "tofu"),
-            (place.top.join(".terraform-version").exists(), "terraform"),
+            (checkout.top.join(".opentofu-version").exists(), "tofu"),
+            (checkout.top.join(".terraform-version").exists(), "terraform"),
             (has_tofu_files || on_path("tofu").next().is_some(), "tofu"),
             (on_path("terraform").next().is_some(), "terraform"),
         ];
         let name =
             chosen.unwrap_or_else(|| signs.iter().find(|(holds, _)| *holds).map_or("tofu", |(_, name)| name).into());
-        Self { name, top: place.top.clone(), versions: Memo(Mutex::default()), pinned: Memo(Mutex::default()) }
+        Self { name, top: checkout.top.clone(), versions: Memo(Mutex::default()), pinned: Memo(Mutex::default()) }
     }
 
-    /// The program to run for `tool`. The error is that of the root with the pin.
-    pub fn find(&self, tool: &str, pin: Option<&Pin>) -> Result<PathBuf, String> {
+    /// The program to run for `tool`: the pinned release, which is downloaded if need be, or else the one on PATH.
+    pub fn find(&self, tool: &str, pin: Option<&Pin>) -> Result<PathBuf> {
         let named = variable("TERRAGUCCI_TERRAGRUNT").filter(|_| tool == "terragrunt");
         let named =
             named.map(|name| if name.contains('/') { std::path::absolute(name).ok() } else { on_path(&name).next() });
         let own = named.unwrap_or_else(|| on_path(tool).next());
         let Some(Pin { version, source }) = pin else {
             return own.ok_or_else(|| {
-                format!("{tool} is not on PATH\nhint: install it, or pin a release for terragucci to download")
+                Error::io(format!("{tool} is not on PATH"))
+                    .with_hint("install it, or pin a release for terragucci to download")
             });
         };
         let found = self.pinned.get((tool.into(), version.clone()), || {
@@ -72,19 +74,25 @@ impl Binaries {
             let mut installed =
                 own.into_iter().chain(target.clone()).chain(of_version_managers(tool, version)).chain(on_path(tool));
             installed.find(is_match).map_or_else(
-                || download::install(tool, version, &target.ok_or("there is no folder to keep it in")?),
+                || {
+                    download::install(
+                        tool,
+                        version,
+                        &target.ok_or_else(|| Error::io("there is no folder to keep it in"))?,
+                    )
+                },
                 Ok,
             )
         });
         found.map_err(|cause| {
-            format!(
-                "{source} pins {tool} {version}, which is not installed and could not be downloaded: {cause}\n\
-                 hint: put that release on PATH, or at $TOFU_INSTALL_DIR/{tool}-{version}/{tool}"
-            )
+            Error::io(format!(
+                "{source} pins {tool} {version}, which is not installed and could not be downloaded: {cause}"
+            ))
+            .with_hint(format!("put that release on PATH, or at $TOFU_INSTALL_DIR/{tool}-{version}/{tool}"))
         })
     }
 
-    /// As the program gives it, which for one built from source may be no release.
+    /// The version that the program reports. For one built from source, that may not be a release.
     pub fn version(&self, tool: &str, program: &Path) -> Option<String> {
         self.versions.get(program.into(), || {
             let arguments = if tool == "terragrunt" { &["--version"][..] } else { &["version", "-json"] };

@@ -5,75 +5,71 @@ use std::process::Command;
 
 use terragucci_core::decode_text;
 use terragucci_model::schema;
+use terragucci_pipeline::Repository;
 use terragucci_pipeline::code::LOCK_FILE;
 use terragucci_pipeline::pins::{pin, version_file};
-use terragucci_pipeline::report::Repository;
 use terragucci_pipeline::settings::Settings;
 
 use super::{Binaries, plugin_cache};
 use crate::settings::variable;
 use crate::stage::process::run;
-use crate::stage::{Workplace, telemetry};
-use crate::{child, host};
+use crate::stage::{Checkout, telemetry};
+use crate::{Result, child, host};
 
 pub struct Binary<'a> {
     pub program: PathBuf,
     /// What the report says of it.
     pub facts: schema::Binary,
-    place: &'a Workplace,
+    checkout: &'a Checkout,
 }
 
 impl<'a> Binary<'a> {
     /// The release that `root` pins, else the job's own.
     pub fn of(
         root: &str,
-        place: &'a Workplace,
+        checkout: &'a Checkout,
         binaries: &Binaries,
         settings: &Settings,
         repository: Option<&Repository>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self> {
         let file = version_file(&binaries.name)
-            .and_then(|name| host::read_file(&place.path(root).join(name)).and_then(decode_text).ok());
+            .and_then(|name| host::read_file(&checkout.path(root).join(name)).and_then(decode_text).ok());
         let module = repository.and_then(|repository| repository.modules.get(repository.code_folder(root)));
-        let pin = pin(root, &binaries.name, settings, file.as_deref(), module);
+        let pin = pin(root, &binaries.name, &settings.versions, file.as_deref(), module);
         let program = binaries.find(&binaries.name, pin.as_ref())?;
         let mut facts = schema::Binary::default();
         facts.name.clone_from(&binaries.name);
         (facts.version, facts.pin) = pin.map(|pin| (pin.version, pin.source)).unzip();
-        Ok(Self { program, facts, place })
+        Ok(Self { program, facts, checkout })
     }
 
     /// `folder` is `root`, or an absolute path that stands in for it.
     pub fn command(&self, root: &str, folder: &Path) -> Command {
         let mut command = child::command(&self.program);
-        command.current_dir(&self.place.top).arg(format!("-chdir={}", folder.display()));
+        command.current_dir(&self.checkout.top).arg(format!("-chdir={}", folder.display()));
         telemetry::withhold_exporter(&mut command);
-        self.place.set_variables(&mut command, root);
+        self.checkout.set_variables(&mut command, root);
         command
     }
 
-    /// `backend` has settings that count over those in the code.
-    pub fn init(
-        &self,
-        root: &str,
-        folder: &Path,
-        may_need_providers: bool,
-        backend: &[(&str, String)],
-    ) -> Result<(), String> {
-        let (mut command, absolute) = (self.command(root, folder), self.place.path(&folder.to_string_lossy()));
+    /// Runs `init`. The settings in `backend` overrule those in the code.
+    pub fn init(&self, root: &str, folder: &Path, may_need_providers: bool, backend: &[(&str, String)]) -> Result<()> {
+        let mut command = self.command(root, folder);
+        let absolute = self.checkout.path(&folder.to_string_lossy());
         let data = variable("TF_DATA_DIR").filter(|data| Path::new(data).is_relative());
         for name in [data.as_deref().unwrap_or(".terraform"), LOCK_FILE] {
-            self.place.leftovers.expect(absolute.join(name));
+            self.checkout.leftovers.expect(absolute.join(name));
         }
         command.args(["init", "-input=false", "-no-color"]);
         command.args(backend.iter().map(|(name, value)| format!("-backend-config={name}={value}")));
-        let _turn = match may_need_providers {
-            true => plugin_cache::prepare(&mut command, &absolute),
-            // It needs no turn at the cache, and so must not write there for a provider that only its state names.
-            false => {
-                command.env_remove("TF_PLUGIN_CACHE_DIR");
-                None
-            }
+        let _turn = if may_need_providers {
+            plugin_cache::prepare(&mut command, &absolute)
+        } else {
+            // This `init` takes no lock on the cache, so it must not write there, as it would for a provider that only
+            // the state names.
+
+            command.env_remove("TF_PLUGIN_CACHE_DIR");
+            None
         };
         run(&mut command).or_failure("init").map(drop)
     }

@@ -6,17 +6,18 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use terragucci_model::Error;
 use terragucci_pipeline::pins::listed_checksum;
 
 use super::checksum::copy_hashed;
 use crate::console::io_cause;
-use crate::http;
 use crate::settings::variable;
 use crate::stage::process;
+use crate::{Result, http};
 
 const MAX_BYTES: u64 = 1 << 30;
 
-/// As Go names it.
+/// This operating system and processor as Go names them, such as `linux_amd64`.
 pub fn platform() -> String {
     let processor = std::env::consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64");
     format!("{}_{processor}", std::env::consts::OS.replace("macos", "darwin"))
@@ -39,7 +40,7 @@ fn release_files(tool: &str, version: &str) -> (String, String, String) {
 }
 
 /// Puts the program at `target`, whole or not at all.
-pub fn install(tool: &str, version: &str, target: &Path) -> Result<PathBuf, String> {
+pub fn install(tool: &str, version: &str, target: &Path) -> Result<PathBuf> {
     let (folder, name, sums_name) = release_files(tool, version);
     let client = http::client(Duration::from_secs(600));
     let get = |name: &str| {
@@ -47,15 +48,16 @@ pub fn install(tool: &str, version: &str, target: &Path) -> Result<PathBuf, Stri
             .get(format!("{folder}/{name}"))
             .call()
             .map(|answer| answer.into_body())
-            .map_err(|error| format!("{name}: {error}"))
+            .map_err(|error| Error::io(format!("{name}: {error}")))
     };
-    let sums = get(&sums_name)?.read_to_string().map_err(|error| format!("{sums_name}: {error}"))?;
-    let expected = listed_checksum(&sums, &name).ok_or_else(|| format!("{sums_name} does not list {name}"))?;
-    let failed = |error: io::Error| format!("{name}: {}", io_cause(&error).message());
+    let sums = get(&sums_name)?.read_to_string().map_err(|error| Error::io(format!("{sums_name}: {error}")))?;
+    let expected =
+        listed_checksum(&sums, &name).ok_or_else(|| Error::input(format!("{sums_name} does not list {name}")))?;
+    let failed = |error: io::Error| Error::io(io_cause(&error).message()).about(&name);
     let file = tempfile::tempfile().map_err(failed)?;
     let actual = copy_hashed(get(&name)?.into_reader().take(MAX_BYTES), &file).map_err(failed)?;
     if !actual.eq_ignore_ascii_case(expected) {
-        return Err(format!("{name} does not have the checksum that {sums_name} lists"));
+        return Err(Error::refused(format!("{name} does not have the checksum that {sums_name} lists")));
     }
     unpack(file, name.ends_with(".zip").then_some(tool), target).map_err(failed)?;
     Ok(target.into())
@@ -66,7 +68,8 @@ fn unpack(mut file: File, member: Option<&str>, target: &Path) -> io::Result<()>
     let folder = target.parent().unwrap_or(target);
     fs::create_dir_all(folder)?;
     let mut program = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o755)).tempfile_in(folder)?;
-    // A child that started meanwhile would hold the file open, and the system refuses to run a file that is.
+    // A child that started now would inherit the open file, and the system refuses to run a file that is open for
+    // writing.
     process::without_spawning(|| {
         match member {
             Some(name) => io::copy(&mut zip::ZipArchive::new(file)?.by_name(name)?.take(MAX_BYTES), &mut program)?,

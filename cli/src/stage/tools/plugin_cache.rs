@@ -19,8 +19,8 @@ use terragucci_pipeline::code::{LOCK_FILE, locked_providers};
 use super::checksum::copy_hashed;
 use super::download::platform;
 use crate::settings::variable;
+use crate::stage::checkout::cache_folder;
 use crate::stage::process::locked;
-use crate::stage::workplace::cache_folder;
 
 const VARIABLE: &str = "TF_PLUGIN_CACHE_DIR";
 

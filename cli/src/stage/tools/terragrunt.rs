@@ -5,27 +5,28 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use terragucci_model::Error;
 use terragucci_model::schema::{self, TerragruntBinary};
+use terragucci_pipeline::Repository;
 use terragucci_pipeline::code::LOCK_FILE;
 use terragucci_pipeline::ephemeral::SUFFIX_VARIABLES;
 use terragucci_pipeline::pins::Pin;
-use terragucci_pipeline::report::Repository;
 use terragucci_pipeline::settings::Settings;
 use terragucci_pipeline::terragrunt::{Rendered, Unit};
 
 use super::wrapper::{self, Orders};
 use super::{Binaries, Binary};
-use crate::child;
 use crate::console::io_error;
 use crate::stage::process::{self, Ran, run};
-use crate::stage::{Workplace, telemetry, workplace};
+use crate::stage::{Checkout, checkout, telemetry};
+use crate::{Result, child};
 
 pub struct Terragrunt<'a> {
     program: PathBuf,
     /// The real binary.
     binary: PathBuf,
-    place: &'a Workplace,
-    /// It is run as for the unit itself, even where the place is a copy's.
+    checkout: &'a Checkout,
+    /// It runs with an empty suffix even in an ephemeral environment, and so sees the unit's real state.
     is_original: bool,
 }
 
@@ -38,44 +39,45 @@ fn configured_pin(settings: &Settings) -> Option<Pin> {
 }
 
 impl<'a> Terragrunt<'a> {
-    /// Any release will do to list the units. One whose pin cannot be had then fails by itself.
-    pub fn for_discovery(place: &'a Workplace, binaries: &Binaries, settings: &Settings) -> Result<Self, String> {
-        let own = || binaries.find("terragrunt", None).map_err(|_| "terragrunt is not on PATH".to_owned());
+    /// For listing the units, which any release can do. A unit whose pinned release is missing then fails on its own.
+    pub fn for_discovery(checkout: &'a Checkout, binaries: &Binaries, settings: &Settings) -> Result<Self> {
+        let own = || binaries.find("terragrunt", None).map_err(|_| Error::io("terragrunt is not on PATH"));
         let program = binaries.find("terragrunt", configured_pin(settings).as_ref()).or_else(|_| own())?;
-        let binary = Binary::of(".", place, binaries, settings, None)
+        let binary = Binary::of(".", checkout, binaries, settings, None)
             .map_or_else(|_| binaries.name.clone().into(), |binary| binary.program);
-        Ok(Self { program, binary, place, is_original: false })
+        Ok(Self { program, binary, checkout, is_original: false })
     }
 
-    /// With both of the unit's pins, and what the report says of them.
+    /// With the releases of Terragrunt and of the binary that the unit pins. Also returns what the report says of them.
     pub fn for_unit(
-        place: &'a Workplace,
+        checkout: &'a Checkout,
         binaries: &Binaries,
         settings: &Settings,
         unit: &Unit,
         repository: Option<&Repository>,
-    ) -> Result<(Self, schema::Binary), String> {
+    ) -> Result<(Self, schema::Binary)> {
         let pin = unit.pin.clone().or_else(|| configured_pin(settings));
         let program = binaries.find("terragrunt", pin.as_ref())?;
-        let Binary { program: binary, mut facts, .. } = Binary::of(&unit.path, place, binaries, settings, repository)?;
+        let Binary { program: binary, mut facts, .. } =
+            Binary::of(&unit.path, checkout, binaries, settings, repository)?;
         let mut own = TerragruntBinary::default();
         own.version = binaries.version("terragrunt", &program).unwrap_or_else(|| "unknown".into());
         own.pin = pin.map(|pin| pin.source);
         facts.terragrunt = Some(own);
-        Ok((Self { program, binary, place, is_original: false }, facts))
+        Ok((Self { program, binary, checkout, is_original: false }, facts))
     }
 
     pub fn for_original(self) -> Self {
         Self { is_original: true, ..self }
     }
 
-    pub fn expect_leftovers(place: &Workplace, unit: &str) {
+    pub fn expect_leftovers(checkout: &Checkout, unit: &str) {
         for name in [".terragrunt-cache", ".terraform", LOCK_FILE] {
-            place.leftovers.expect(place.path(unit).join(name));
+            checkout.leftovers.expect(checkout.path(unit).join(name));
         }
     }
 
-    fn command(&self, top: &Path, arguments: &[&str], orders: Orders) -> Result<Command, String> {
+    fn command(&self, top: &Path, arguments: &[&str], orders: Orders) -> Result<Command> {
         let mut command = child::command(&self.program);
         command.current_dir(top).args(arguments).env("TG_TF_PATH", self.wrapper()?);
         command.envs([
@@ -89,63 +91,60 @@ impl<'a> Terragrunt<'a> {
             .env_remove("TG_DOWNLOAD_DIR")
             .env("TG_NO_DEPENDENCY_FETCH_OUTPUT_FROM_STATE", "true")
             .env_remove("TF_DATA_DIR");
-        if let Some(suffix) = &self.place.copy_suffix {
+        if let Some(suffix) = &self.checkout.ephemeral_suffix {
             command.envs(SUFFIX_VARIABLES.map(|name| (name, if self.is_original { "" } else { suffix })));
         }
         let orders = Orders { binary: self.binary.clone(), ..orders };
-        command.env(wrapper::ORDERS, serde_json::to_string(&orders).map_err(|_| "a path is not UTF-8")?);
-        command.env(
-            "TERRAGUCCI_PROGRAM",
-            std::env::current_exe().map_err(|error| io_error("terragucci", &error).to_string())?,
-        );
+        command.env(wrapper::ORDERS, serde_json::to_string(&orders).map_err(|_| Error::input("a path is not UTF-8"))?);
+        command.env("TERRAGUCCI_PROGRAM", std::env::current_exe().map_err(|error| io_error("terragucci", &error))?);
         telemetry::withhold_exporter(&mut command);
         Ok(command)
     }
 
-    /// Named as the binary is, which Terragrunt puts in its messages.
-    fn wrapper(&self) -> Result<PathBuf, String> {
-        let path = self.place.folder("wrapper").join(self.binary.file_name().unwrap_or_default());
+    /// Writes the wrapper script. It has the binary's file name, since Terragrunt puts that name in its messages.
+    fn wrapper(&self) -> Result<PathBuf> {
+        let path = self.checkout.folder("wrapper").join(self.binary.file_name().unwrap_or_default());
         process::without_spawning(|| {
             if !path.exists() {
-                workplace::write(&path, "#!/bin/sh\nexec \"$TERRAGUCCI_PROGRAM\" wrap -- \"$@\"\n")?;
+                checkout::write(&path, "#!/bin/sh\nexec \"$TERRAGUCCI_PROGRAM\" wrap -- \"$@\"\n")?;
                 _ = fs::set_permissions(&path, fs::Permissions::from_mode(0o700));
             }
             Ok(path)
         })
     }
 
-    pub fn generate_stacks(&self, top: &Path, skipped: &[&str]) -> Result<(), String> {
+    pub fn generate_stacks(&self, top: &Path, skipped: &[&str]) -> Result<()> {
         let mut command = self.command(top, &["stack", "generate"], Orders::offline())?;
         command.args(skipped.iter().map(|folder| format!("--filter=!{{./{folder}}} | type=stack")));
         run(&mut command).or_failure("`terragrunt stack generate`").map(drop)
     }
 
     /// The units that a plan would run, which leaves out those with an `exclude` block.
-    pub fn find(&self) -> Result<String, String> {
+    pub fn find(&self) -> Result<String> {
         let arguments = ["find", "--json", "--dependencies", "--include", "--reading", "--queue-construct-as=plan"];
-        Ok(run(&mut self.command(&self.place.top, &arguments, Orders::offline())?)
+        Ok(run(&mut self.command(&self.checkout.top, &arguments, Orders::offline())?)
             .or_failure("`terragrunt find`")?
             .text())
     }
 
     /// Reads no state: every dependency has no outputs.
-    pub fn render_offline(&self, top: &Path, unit: &str) -> Result<Rendered, String> {
+    pub fn render_offline(&self, top: &Path, unit: &str) -> Result<Rendered> {
         self.render(top, unit, Orders::offline())
     }
 
-    pub fn render(&self, top: &Path, unit: &str, orders: Orders) -> Result<Rendered, String> {
+    pub fn render(&self, top: &Path, unit: &str, orders: Orders) -> Result<Rendered> {
         let mut command = self.command(top, &["render", "--json", &format!("--working-dir={unit}")], orders)?;
         let output = run(&mut command).or_failure("`terragrunt render`")?.text();
         Rendered::parse(&output, unit, &top.to_string_lossy())
-            .ok_or_else(|| "`terragrunt render` printed no JSON".into())
+            .ok_or_else(|| Error::input("`terragrunt render` printed no JSON"))
     }
 
     /// The caller adds Terragrunt's flags, `--` and the binary's arguments.
-    pub fn run_command(&self, top: &Path, unit: &str, orders: Orders) -> Result<Command, String> {
+    pub fn run_command(&self, top: &Path, unit: &str, orders: Orders) -> Result<Command> {
         self.command(top, &["run", &format!("--working-dir={unit}")], orders)
     }
 
-    pub fn run(&self, top: &Path, unit: &str, orders: Orders, arguments: &[&str]) -> Result<Ran, String> {
+    pub fn run(&self, top: &Path, unit: &str, orders: Orders, arguments: &[&str]) -> Result<Ran> {
         run(self.run_command(top, unit, orders)?.arg("--").args(arguments)).or_failure(arguments[0])
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use terragucci_model::schema::{Cost, RootCost, WaveCost};
+use terragucci_model::{Error, Result};
 
 use crate::paths::file_name;
 use crate::settings::CostSettings;
@@ -32,20 +33,25 @@ impl CostSettings {
 
 impl Estimate {
     /// `output` is what the estimator printed, or why it failed.
-    pub fn new(root: &str, output: Result<String, String>) -> Self {
+    pub fn new(root: &str, output: Result<String>) -> Self {
         let cost = RootCost { root: root.into(), ..RootCost::default() };
+
         let read = |output: String| {
-            let document = crate::json_in(&output);
-            let figures: Value = serde_json::from_str(document).map_err(|_| "the estimator printed no JSON")?;
+            let document = crate::output::json_in(&output);
+            let figures: Value =
+                serde_json::from_str(document).map_err(|_| Error::input("the estimator printed no JSON"))?;
             let figure = |name: &str| {
                 let number = figures[name].as_f64().or_else(|| figures[name].as_str()?.trim().parse().ok());
                 number.filter(|number: &f64| number.abs() < 1e15)
             };
-            let (monthly_total, past_monthly_total) = (figure("totalMonthlyCost"), figure("pastTotalMonthlyCost"));
+            let monthly_total = figure("totalMonthlyCost");
+            let past_monthly_total = figure("pastTotalMonthlyCost");
             let delta =
                 figure("diffTotalMonthlyCost").or_else(|| Some(monthly_total? - past_monthly_total.unwrap_or(0.0)));
             let monthly_delta =
-                Some(delta.ok_or("the estimator gave neither totalMonthlyCost nor diffTotalMonthlyCost")?);
+                Some(delta.ok_or_else(|| {
+                    Error::input("the estimator gave neither totalMonthlyCost nor diffTotalMonthlyCost")
+                })?);
             let is_code = |currency: &&str| {
                 (1..=8).contains(&currency.len()) && currency.bytes().all(|byte| byte.is_ascii_alphabetic())
             };
@@ -55,8 +61,11 @@ impl Estimate {
                 output: Some(document.into()),
             })
         };
-        let failed =
-            |error| Self { cost: RootCost { error: Some(error), ..cost.clone() }, currency: None, output: None };
+        let failed = |error: Error| Self {
+            cost: RootCost { error: Some(error.to_string()), ..cost.clone() },
+            currency: None,
+            output: None,
+        };
         output.and_then(read).unwrap_or_else(failed)
     }
 }
@@ -93,7 +102,7 @@ pub(crate) fn run_cost(estimates: &[Estimate], settings: &CostSettings) -> Cost 
     let roots: Vec<_> = estimates.iter().map(|estimate| estimate.cost.root.clone()).collect();
     let WaveCost { currency, monthly_delta, monthly_total, past_monthly_total, .. } =
         wave_cost(&roots, estimates, settings);
-    let (estimator, roots) =
-        (settings.estimator().into(), estimates.iter().map(|estimate| estimate.cost.clone()).collect());
+    let estimator = settings.estimator().into();
+    let roots = estimates.iter().map(|estimate| estimate.cost.clone()).collect();
     Cost { estimator, currency, monthly_delta, monthly_total, past_monthly_total, roots, ..Cost::default() }
 }

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use terragucci_model::schema::{PolicyEngine, PolicyInput, PolicyResult, RootPolicy};
+use terragucci_model::{Error, Result};
 
 use crate::code::syntax::{label, parse_native, text_of};
 use crate::settings::PolicySettings;
@@ -24,9 +25,11 @@ pub enum Query {
     },
 }
 
-/// `files` has the path and text of each `.rego` and `policies.hcl` file in the policy's folder.
-pub fn queries(settings: &PolicySettings, files: &[(String, String)]) -> Result<Vec<Query>, String> {
-    let (namespace, is_hcp) = (settings.namespace.as_deref(), settings.input == PolicyInput::Hcp);
+/// The engine runs that check one plan. `files` has the path and text of each `.rego` and `policies.hcl` file in the
+/// policy's folder. A policy without any rule is an error, since it would pass everything.
+pub fn queries(settings: &PolicySettings, files: &[(String, String)]) -> Result<Vec<Query>> {
+    let namespace = settings.namespace.as_deref();
+    let is_hcp = settings.input == PolicyInput::Hcp;
     let listing = files.iter().find(|(path, _)| path == "policies.hcl");
     let query = match (&settings.engine, listing.filter(|_| is_hcp)) {
         (PolicyEngine::Opa, Some((_, text))) => return named_queries(text, namespace),
@@ -45,7 +48,7 @@ pub fn queries(settings: &PolicySettings, files: &[(String, String)]) -> Result<
     let mut sources = files.iter().filter(|(path, _)| path.ends_with(".rego") && !path.ends_with("_test.rego"));
     if !sources.any(|(_, text)| package_with_rule(text).is_some_and(is_wanted)) {
         let place = wanted.map(|package| format!(" in package `{package}`")).unwrap_or_default();
-        return Err(format!("{} has no deny, violation or warn rule{place}", settings.path));
+        return Err(Error::config(format!("{} has no deny, violation or warn rule{place}", settings.path)));
     }
     Ok(vec![query])
 }
@@ -72,25 +75,28 @@ fn denies(rule: &str) -> Option<bool> {
     }
 }
 
-fn named_queries(listing: &str, namespace: Option<&str>) -> Result<Vec<Query>, String> {
-    let body = parse_native(listing).map_err(|error| format!("policies.hcl: {}", error.message()))?;
+fn named_queries(listing: &str, namespace: Option<&str>) -> Result<Vec<Query>> {
+    let body = parse_native(listing).map_err(|error| error.about("policies.hcl"))?;
     let mut queries = Vec::new();
     for block in body.get_blocks("policy") {
         let name = label(block, 0).to_owned();
         let query = text_of(&block.body, "query").filter(|query| query.starts_with("data"));
-        let query = query.ok_or_else(|| format!("policies.hcl: `{name}` has no `query` under `data`"))?;
+        let query =
+            query.ok_or_else(|| Error::config(format!("policies.hcl: `{name}` has no `query` under `data`")))?;
         let is_mandatory = match text_of(&block.body, "enforcement_level").as_deref() {
             Some("mandatory") => true,
             Some("advisory") | None => false,
             Some(_) => {
-                return Err(format!("policies.hcl: the `enforcement_level` of `{name}` is not mandatory or advisory"));
+                return Err(Error::config(format!(
+                    "policies.hcl: the `enforcement_level` of `{name}` is not mandatory or advisory"
+                )));
             }
         };
         if namespace.is_none_or(|namespace| is_under(&query, &format!("data.{namespace}"))) {
             queries.push(Query::Named { name, query, is_mandatory });
         }
     }
-    if queries.is_empty() { Err("policies.hcl names no policy to check".into()) } else { Ok(queries) }
+    if queries.is_empty() { Err(Error::config("policies.hcl names no policy to check")) } else { Ok(queries) }
 }
 
 impl Query {
@@ -110,13 +116,15 @@ impl Query {
 
     /// Adds what one run printed to a root's verdict. `failure` describes the run if it did not exit with 0.
     pub fn add_answer(&self, verdict: &mut RootPolicy, output: &str, failure: Option<String>) {
-        let (answer, denied_before) =
-            (serde_json::from_str::<Value>(crate::json_in(output)).ok(), verdict.denials.len());
+        let answer = serde_json::from_str::<Value>(crate::output::json_in(output)).ok();
+        let denied_before = verdict.denials.len();
         let value = answer.as_ref().map(|answer| &answer["result"][0]["expressions"][0]["value"]);
         let mut error = None;
         match (self, &answer, value) {
             (Self::Conftest { .. }, Some(Value::Array(results)), _) => {
-                results.iter().for_each(|result| add_conftest(verdict, result))
+                for result in results.iter() {
+                    add_conftest(verdict, result);
+                }
             }
             (_, Some(answer), _) if answer["errors"].is_array() => error = Some(opa_errors(&answer["errors"])),
             (Self::Package { name, with_children }, Some(Value::Object(_)), Some(value)) => {
@@ -127,15 +135,19 @@ impl Query {
             }
             (Self::Named { name, is_mandatory, .. }, Some(Value::Object(_)), Some(value)) => {
                 let texts = messages(value, "denied").into_iter().map(|text| format!("{name}: {text}"));
-                texts.for_each(|text| add(verdict, is_mandatory.then(|| name.clone()), text));
+                for text in texts {
+                    add(verdict, is_mandatory.then(|| name.clone()), text);
+                }
             }
             _ => error = failure.clone().or_else(|| Some("the engine's answer cannot be read".into())),
         }
         verdict.error = verdict.error.take().or(error).or(failure.filter(|_| verdict.denials.len() == denied_before));
-        verdict.result = match () {
-            () if verdict.error.is_some() => PolicyResult::Error,
-            () if verdict.denials.is_empty() => PolicyResult::Passed,
-            () => PolicyResult::Denied,
+        verdict.result = if verdict.error.is_some() {
+            PolicyResult::Error
+        } else if verdict.denials.is_empty() {
+            PolicyResult::Passed
+        } else {
+            PolicyResult::Denied
         };
         for list in [&mut verdict.denials, &mut verdict.warnings].into_iter().chain(&mut verdict.rules) {
             list.sort();
@@ -145,14 +157,19 @@ impl Query {
 }
 
 /// The verdict on a root that could not be checked.
-pub fn unchecked(error: String) -> RootPolicy {
-    RootPolicy { result: PolicyResult::Error, error: Some(error), ..RootPolicy::default() }
+pub fn unchecked(error: &Error) -> RootPolicy {
+    RootPolicy { result: PolicyResult::Error, error: Some(error.to_string()), ..RootPolicy::default() }
 }
 
-/// A message denies if it comes with the id of a rule, and otherwise warns.
+/// Adds a denial by `rule`, or a warning if there is no rule.
 fn add(verdict: &mut RootPolicy, rule: Option<String>, message: String) {
-    if rule.is_some() { &mut verdict.denials } else { &mut verdict.warnings }.push(message);
-    rule.into_iter().for_each(|rule| verdict.rules.get_or_insert_default().push(rule));
+    match rule {
+        Some(rule) => {
+            verdict.denials.push(message);
+            verdict.rules.get_or_insert_default().push(rule);
+        }
+        None => verdict.warnings.push(message),
+    }
 }
 
 fn add_conftest(verdict: &mut RootPolicy, result: &Value) {
@@ -172,7 +189,9 @@ fn add_package(verdict: &mut RootPolicy, package: &str, value: &Value, with_chil
         let is_package = value.as_object().is_some_and(|members| members.keys().any(|name| denies(name).is_some()));
         match denies(name).filter(|_| !is_package) {
             Some(is_denial) => {
-                messages(value, name).into_iter().for_each(|text| add(verdict, is_denial.then(|| id.clone()), text))
+                for text in messages(value, name) {
+                    add(verdict, is_denial.then(|| id.clone()), text);
+                }
             }
             None if with_children => add_package(verdict, &id, value, true),
             None => {}

@@ -46,7 +46,8 @@ pub fn policy_input(plan_json: Vec<u8>, form: &PolicyInput, context: &PolicyCont
 fn hcp_run(context: &PolicyContext<'_>) -> Value {
     let run = context.run;
     let mut names = run.project.rsplit('/');
-    let (project, organization) = (names.next(), names.next().unwrap_or_default());
+    let project = names.next();
+    let organization = names.next().unwrap_or_default();
     let mut document = json!({
         "workspace": { "name": context.root, "working_directory": context.root, "tags": [] },
         "organization": { "name": organization },

@@ -23,7 +23,7 @@ pub(super) fn add_files_read(body: &Body, folder: &str, paths: &mut BTreeSet<Str
 }
 
 impl Reader<'_> {
-    /// Where the end of a path is not known, the folder before that part stands for it.
+    /// Adds a path. If its end is not known, the folder before the unknown part is added instead.
     fn add(&mut self, path: &str) {
         let known = match path.split_once(UNKNOWN) {
             Some((start, _)) => start.rsplit_once('/').map_or("", |(folder, _)| folder),
@@ -45,7 +45,9 @@ impl Visit for Reader<'_> {
         match call.name.name.as_str() {
             "fileset" => self.add(&paths.collect::<Vec<_>>().join("/").replace(['*', '?', '{', '['], "\0")),
             name if name.starts_with("file") || name == "templatefile" => {
-                paths.next().iter().for_each(|path| self.add(path))
+                for path in paths.next().iter() {
+                    self.add(path);
+                }
             }
             _ => {}
         }

@@ -5,10 +5,10 @@ use hcl_edit::expr::{Array, Expression, Object, ObjectKey};
 use hcl_edit::structure::{Attribute, Block, Body};
 use hcl_edit::template::StringTemplate;
 use terragucci_model::json::{Index, Kind, Node};
-use terragucci_model::{Error, ErrorKind, Result};
+use terragucci_model::{Error, Result};
 
 pub(super) fn body(text: &str, is_values: bool) -> Result<Body> {
-    let index = Index::with_depth(text, 128).map_err(|_| Error::new(ErrorKind::Input, "it is not valid JSON"))?;
+    let index = Index::with_depth(text, 128).map_err(|_| Error::input("it is not valid JSON"))?;
     Ok(body_of(index.root(text), if is_values { "locals" } else { "" }))
 }
 
@@ -41,7 +41,9 @@ fn body_of(node: Node<'_>, kind: &str) -> Body {
 }
 
 fn add_blocks(body: &mut Body, name: &Ident, labels: &mut Vec<String>, count: usize, node: Node<'_>) {
-    node.items().for_each(|item| add_blocks(body, name, labels, count, item));
+    for item in node.items() {
+        add_blocks(body, name, labels, count, item);
+    }
     if labels.len() == count && node.kind() == Kind::Object {
         let mut block = Block::builder(name.clone()).labels(labels.iter().map(String::as_str)).build();
         block.body = body_of(node, name);

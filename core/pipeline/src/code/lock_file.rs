@@ -1,3 +1,5 @@
+//! The providers that a `.terraform.lock.hcl` pins.
+
 use super::syntax::{label, parse, text_of, texts, value};
 
 pub struct LockedProvider {

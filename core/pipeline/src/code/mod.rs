@@ -28,14 +28,14 @@ pub(super) type Literals = BTreeMap<String, Option<String>>;
 
 #[derive(Debug, Clone, Default)]
 pub struct Module {
-    /// Why a file could not be read. The rest of the folder still counts.
+    /// For each file that could not be read, why. The other files of the folder still count.
     pub faults: Vec<String>,
     /// It has a backend or configures a provider.
     pub is_root: bool,
     pub has_tofu_files: bool,
     pub has_lock_file: bool,
     pub(super) has_terraform_block: bool,
-    /// choudoufu keeps its records, under the name in `estate`.
+    /// choudoufu runs it live: it has no state file, but records under the name in `estate`.
     pub is_live: bool,
     pub estate: Option<String>,
     /// By the label of each `terraform_estate_outputs` block, the estate that it reads.
@@ -89,7 +89,7 @@ pub fn is_module_file(name: &str) -> bool {
     is_code(name) || is_loaded_tfvars(name) || name == LOCK_FILE || name == ESTATE_FILE
 }
 
-/// The binaries pass over hidden files, and so over those that editors leave.
+/// Whether the binary would load this file. It skips hidden files and editors' backups.
 pub fn is_code(name: &str) -> bool {
     let stem = name.strip_suffix(".json").unwrap_or(name);
     (stem.ends_with(".tf") || stem.ends_with(".tofu")) && !name.starts_with(['.', '#'])
@@ -142,7 +142,7 @@ impl Module {
         Some(format!("terraform {{\n{block}\n}}\n"))
     }
 
-    /// GitLab limits how fast its state API may be called.
+    /// Whether its state is kept by GitLab, which limits how fast its state API may be called.
     pub fn uses_gitlab_state(&self, default_address: Option<&str>) -> bool {
         let http = self.backend.as_ref().filter(|backend| backend.kind == "http");
         http.and_then(|http| http.settings.get("address").map_or(default_address, Option::as_deref))

@@ -26,7 +26,11 @@ impl Module {
                 Ok(body) if name == ESTATE_FILE => {
                     module.add_live(body.get_blocks("live").next().map_or(&body, |live| &live.body))
                 }
-                Ok(body) => body.attributes().for_each(|entry| module.add_variable_texts(&entry.key, &entry.value)),
+                Ok(body) => {
+                    for entry in body.attributes() {
+                        module.add_variable_texts(&entry.key, &entry.value);
+                    }
+                }
                 Err(error) if is_code(&name) => {
                     module.is_root |= looks_like_root;
                     module.faults.push(format!("{}: {}", resolved(folder, &name), error.message()));
@@ -41,7 +45,8 @@ impl Module {
     fn add_file(&mut self, folder: &str, file: &Body) {
         add_files_read(file, folder, &mut self.files_read);
         for block in file.blocks() {
-            let (name, body) = (label(block, 0), &block.body);
+            let name = label(block, 0);
+            let body = &block.body;
             match block.ident.as_str() {
                 "terraform" => self.add_terraform(body),
                 "provider" => {
@@ -49,17 +54,26 @@ impl Module {
                     self.providers_in_use.insert(name.into());
                 }
                 "resource" | "data" | "ephemeral" => self.add_resource(block),
-                "check" => body.get_blocks("data").for_each(|data| self.add_resource(data)),
+                "check" => {
+                    for data in body.get_blocks("data") {
+                        self.add_resource(data);
+                    }
+                }
                 "module" => self.add_call(name, body),
                 "output" => self.refer(format!("output.{name}"), names_in_body(body)),
                 "locals" => {
-                    body.attributes()
-                        .for_each(|local| self.refer(format!("local.{}", *local.key), names_in(&local.value)));
+                    for local in body.attributes() {
+                        self.refer(format!("local.{}", *local.key), names_in(&local.value));
+                    }
                 }
                 "variable" => {
                     let is_set = |flag| text_of(body, flag).is_some_and(|flag| flag == "true");
-                    self.secret_variables.extend((is_set("sensitive") || is_set("ephemeral")).then(|| name.into()));
-                    value(body, "default").into_iter().for_each(|default| self.add_variable_texts(name, default));
+                    if is_set("sensitive") || is_set("ephemeral") {
+                        self.secret_variables.insert(name.into());
+                    }
+                    if let Some(default) = value(body, "default") {
+                        self.add_variable_texts(name, default);
+                    }
                 }
                 _ => {}
             }
@@ -103,12 +117,16 @@ impl Module {
     }
 
     fn add_live(&mut self, body: &Body) {
-        (self.is_root, self.is_live) = (true, true);
+        self.is_root = true;
+        self.is_live = true;
         self.estate = text_of(body, "estate").or(self.estate.take());
     }
 
     fn add_resource(&mut self, block: &Block) {
-        let (mode, kind, name, body) = (block.ident.as_str(), label(block, 0), label(block, 1), &block.body);
+        let mode = block.ident.as_str();
+        let kind = label(block, 0);
+        let name = label(block, 1);
+        let body = &block.body;
         let address = if mode == "resource" { format!("{kind}.{name}") } else { format!("{mode}.{kind}.{name}") };
         let chosen = value(body, "provider").map(|provider| literal(provider).unwrap_or_else(|| provider.to_string()));
         let provider =
@@ -116,7 +134,9 @@ impl Module {
         self.providers_in_use.extend(provider.map(String::from));
         let prevents =
             |lifecycle: &Block| text_of(&lifecycle.body, "prevent_destroy").is_some_and(|flag| flag == "true");
-        self.protected.extend(body.get_blocks("lifecycle").any(prevents).then(|| address.clone()));
+        if body.get_blocks("lifecycle").any(prevents) {
+            self.protected.insert(address.clone());
+        }
         let commands = body.get_blocks("provisioner").chain(body.get_blocks("connection"));
         self.provisioners
             .extend(commands.map(|block| format!("{address} {}", Body::builder().block(block.clone()).build())));
@@ -124,9 +144,9 @@ impl Module {
             self.estate_reads.insert(name.into(), text_of(body, "estate"));
         }
         if (mode, kind) == ("data", "terraform_remote_state") {
-            let (settings, mut written) =
-                (&mut self.remote_states.entry(name.into()).or_default().settings, literals(body));
-            // The run's own workspace, whichever that is.
+            let settings = &mut self.remote_states.entry(name.into()).or_default().settings;
+            let mut written = literals(body);
+            // An empty name stands for the run's own workspace, whichever that is.
             if value(body, "workspace").is_some_and(|name| names_in(name).contains("terraform.workspace")) {
                 let is_bare = value(body, "workspace").is_some_and(|name| name.is_traversal());
                 written.insert("workspace".into(), is_bare.then(String::new));
@@ -161,7 +181,7 @@ fn is_override(name: &str) -> bool {
     name.split('.').next().is_some_and(|stem| stem == "override" || stem.ends_with("_override"))
 }
 
-/// For a file that does not parse: a syntax error must fail its root, and not make it vanish.
+/// A guess for a file that does not parse. A syntax error must fail its root, and not hide that it is one.
 fn looks_like_root(bytes: &[u8]) -> bool {
     ["backend \"", "provider \"", "cloud {", "\"backend\"", "\"provider\""]
         .iter()

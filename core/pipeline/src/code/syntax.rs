@@ -32,7 +32,7 @@ pub fn parse(name: &str, bytes: Vec<u8>) -> Result<Body> {
 pub fn parse_native(text: &str) -> Result<Body> {
     // The error's own text quotes the line.
     let invalid = |error: hcl_edit::parser::Error| {
-        Error::new(ErrorKind::Input, format!("line {} is not valid HCL: {}", error.location().line(), error.message()))
+        Error::input(format!("line {} is not valid HCL: {}", error.location().line(), error.message()))
     };
     hcl_edit::parser::parse_body(text).map_err(invalid)
 }
@@ -83,13 +83,17 @@ pub fn members(expression: &Expression) -> impl Iterator<Item = (String, &Expres
 /// Every setting of a body, those of its blocks and objects under dotted names.
 pub fn literals(body: &Body) -> Literals {
     fn add(name: String, expression: &Expression, all: &mut Literals) {
-        members(expression).for_each(|(key, member)| add(format!("{name}.{key}"), member, all));
+        for (key, member) in members(expression) {
+            add(format!("{name}.{key}"), member, all);
+        }
         if !expression.is_object() && !expression.is_null() {
             all.insert(name, literal(expression));
         }
     }
     let mut all = Literals::new();
-    body.attributes().for_each(|attribute| add(attribute.key.to_string(), &attribute.value, &mut all));
+    for attribute in body.attributes() {
+        add(attribute.key.to_string(), &attribute.value, &mut all);
+    }
     for block in body.blocks() {
         all.extend(literals(&block.body).into_iter().map(|(key, text)| (format!("{}.{key}", *block.ident), text)));
     }

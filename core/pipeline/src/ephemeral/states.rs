@@ -1,6 +1,6 @@
-//! Where a copy keeps its states.
+//! Where an ephemeral environment keeps its states.
 
-use terragucci_model::{Error, ErrorKind, Result};
+use terragucci_model::{Error, Result};
 
 use crate::code::{Module, is_gitlab_state};
 use crate::paths::resolved;
@@ -10,11 +10,12 @@ fn suffixed(name: &str, suffix: &str) -> String {
     name.strip_suffix(".tfstate").map_or_else(|| format!("{name}{suffix}"), |stem| format!("{stem}{suffix}.tfstate"))
 }
 
-/// The settings to give `init`. `folder` is the root's in the lasting checkout, where a local state has to be.
+/// The backend settings that give a root a state of its own, whose name ends in `suffix`. `folder` is the root's folder
+/// in the user's checkout: a local state must be kept there, since the environment's code is removed after each run.
 pub fn backend_settings(module: &Module, folder: &str, suffix: &str) -> Result<Vec<(&'static str, String)>> {
     let backend = module.backend.clone().unwrap_or_default();
     let refuse = |cause: String, hint: &str| {
-        Error::new(ErrorKind::Config, format!("it cannot be copied, because {cause}")).with_hint(hint)
+        Error::config(format!("it cannot be in an ephemeral environment, because {cause}")).with_hint(hint)
     };
     let written = |name: &str| {
         let text = backend.settings.get(name).cloned().flatten().filter(|text| !text.is_empty());
@@ -39,11 +40,14 @@ pub fn backend_settings(module: &Module, folder: &str, suffix: &str) -> Result<V
                 ("address", address),
             ])
         }
-        kind => Err(refuse(format!("its backend is {kind}"), "a copy needs s3, gcs, azurerm, local or GitLab's state")),
+        kind => Err(refuse(
+            format!("its backend is {kind}"),
+            "an ephemeral environment needs s3, gcs, azurerm, local or GitLab's state",
+        )),
     }
 }
 
-/// Whether flags hold `-state` or `-state-out`, which overrule a local backend without `init` knowing.
+/// Whether `flags` has `-state` or `-state-out`, which overrule a local backend without `init` knowing.
 pub fn names_a_state(flags: &str) -> bool {
     let flags = flags.replace(['"', '\'', '\\'], "");
     let mut names = flags.split_whitespace().filter_map(|word| word.strip_prefix('-')?.split('=').next());

@@ -1,93 +1,91 @@
-//! What waits for a person, and the line that answers it.
+//! The requests that wait for a person, and the entry that answers one.
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use terragucci_core::digest::{Digests, KEYED_PREFIX};
 use terragucci_core::verify::{Verdict, check_report};
 use terragucci_model::compare::bare_digest;
-use terragucci_model::schema::Report;
+use terragucci_model::schema::{Report, Wave};
 
 use super::history::History;
-use super::{GateName, Ledger, Line, Mode, Rules};
+use super::{ApprovalRules, Mode};
+use crate::ledger::{ApprovalEntry, GateName, Header, Ledger, LedgerEntry, RequestEntry};
 
+/// A request that waits for an answer.
 pub struct Request {
     pub name: GateName,
-    pub line: Line,
-    /// The earliest time that an answer may have.
-    pub not_before: i64,
+    pub entry: RequestEntry,
+    /// The earliest time that an answer may have, if it is to come after the request.
+    pub not_before: Timestamp,
 }
 
-/// Each gate of an operation whose newest request has no answer that would count. `rules` are the checkout's.
-pub fn waiting_requests(op: &'static str, ledger: &Ledger, rules: &Rules) -> Vec<Request> {
-    let lines = ledger.lines(op);
-    let gates: BTreeSet<_> = lines.iter().map(|line| (line.gate.len(), &line.gate)).collect();
-    let request = |(_, gate): (usize, &String)| {
+/// The newest request of each gate of an operation, unless it has an answer that would count. `rules` are those of the
+/// approver's checkout.
+pub fn waiting_requests(op: &'static str, ledger: &Ledger, rules: &ApprovalRules) -> Vec<Request> {
+    let entries = ledger.gate_entries(op);
+    // Shorter names go first, so that `wave-2` comes before `wave-10`.
+    let gates: BTreeSet<_> =
+        entries.iter().filter_map(LedgerEntry::header).map(|it| (it.gate.len(), &it.gate)).collect();
+    let waiting = |(_, gate): (usize, &String)| {
         let name = GateName { op, gate: gate.clone() };
-        let history = History::new(&name, &lines);
-        let (line, not_before) = (history.request()?.clone(), history.next_time(0));
-        let counts = |answer: &Line| {
-            line.plan_digest.as_ref().is_some_and(|digest| answer.names(digest))
-                && answer.repository.as_ref().is_none_or(|own| line.repository.as_ref() == Some(own))
-                && (!is_sealed(&line, rules) || rules.signers.check(answer).is_ok())
-                && (op != GateName::OVERRIDE || rules.lets_override(answer))
-        };
-        let waits = line.plan_digest.is_some() && !history.answers().any(counts);
-        waits.then_some(Request { name, line, not_before })
+        let history = History::new(&name, &entries);
+        let entry = history.request().filter(|request| request.terms.plan_digest.is_some())?.clone();
+        let request = Request { name: name.clone(), entry, not_before: history.not_before() };
+        let is_answered = history.answers().any(|answer| request.is_answered_by(answer, rules));
+        (!is_answered).then_some(request)
     };
-    gates.into_iter().filter_map(request).collect()
-}
-
-fn is_sealed(request: &Line, rules: &Rules) -> bool {
-    request.mode.as_deref().unwrap_or(rules.mode.name()) == Mode::Sealed.name()
+    gates.into_iter().filter_map(waiting).collect()
 }
 
 impl Request {
     pub fn digest(&self) -> &str {
-        self.line.plan_digest.as_deref().unwrap_or_default()
+        self.entry.terms.plan_digest.as_deref().unwrap_or_default()
     }
 
-    /// Whether a person who names this digest means these plans. Either of the two will do.
+    /// Whether `digest` is the request's set digest or its exact digest. An approver may name either.
     pub fn has_digest(&self, digest: &str) -> bool {
-        self.line.names(digest) || self.line.exact_digest.as_deref() == Some(digest)
+        self.entry.terms.has_plan_digest(digest) || self.entry.terms.exact_digest.as_deref() == Some(digest)
     }
 
-    pub fn needs_seal(&self, rules: &Rules) -> bool {
-        is_sealed(&self.line, rules)
+    /// The mode that the request names comes first, since the job read it from the base and the checkout may differ.
+    pub fn needs_seal(&self, rules: &ApprovalRules) -> bool {
+        self.entry.mode.as_deref().unwrap_or(rules.mode.name()) == Mode::Sealed.name()
     }
 
-    /// Whether a report of the ledger is on the plans that are asked about, as far as its own digests tell.
+    /// Whether a report that is stored in the ledger shows the plans that wait, as far as its digests can tell.
     pub fn is_shown_by(&self, report: &Report, digests: &Digests) -> bool {
-        let is_of_it = |wave: &terragucci_model::schema::Wave| {
+        let exact = &self.entry.terms.exact_digest;
+        let is_requested = |wave: &Wave| {
             wave.set_digest.as_deref().map(bare_digest) == Some(bare_digest(self.digest()))
-                && (self.line.exact_digest.is_none() || wave.exact_digest == self.line.exact_digest)
+                && (exact.is_none() || wave.exact_digest == *exact)
         };
         let needs_key = report.change_set.starts_with(KEYED_PREFIX) && !digests.is_keyed();
-        (self.name.op == GateName::OVERRIDE || report.waves.iter().any(is_of_it))
+        (self.name.op == GateName::OVERRIDE || report.waves.iter().any(is_requested))
             && (needs_key || check_report(report, digests).iter().all(|check| check.verdict != Verdict::Differs))
     }
 
-    /// The approval or the override, not yet sealed.
-    pub fn answer(&self, by: &str, note: Option<&str>, at: i64) -> Line {
-        Line {
-            plan_digest: self.line.plan_digest.clone(),
-            exact_digest: self.line.exact_digest.clone(),
-            context_digest: self.line.context_digest.clone(),
-            holds: self.line.holds.clone(),
-            repository: self.line.repository.clone(),
-            resolved_by: Some(by.into()),
-            note: note.map(String::from),
-            ..self.name.line(Line::RESOLUTION, at)
+    /// The approval or the override of this request, not yet sealed.
+    pub fn answer(&self, by: &str, note: Option<&str>, at: Timestamp) -> ApprovalEntry {
+        let answer = ApprovalEntry::new(Header::new(&self.name, at), self.entry.terms.clone(), by.into());
+        ApprovalEntry { note: note.map(String::from), ..answer }
+    }
+
+    /// Why the job will probably reject an answer, going by the rules in the approver's checkout.
+    pub fn doubt(&self, answer: &ApprovalEntry, rules: &ApprovalRules) -> Option<&'static str> {
+        if self.name.op == GateName::OVERRIDE && !rules.may_override(&answer.by) {
+            Some("`policy.override` does not list that name")
+        } else if self.needs_seal(rules) {
+            rules.signers.check(answer).err()
+        } else {
+            None
         }
     }
 
-    /// Why an answer will probably not count, by the checkout's rules.
-    pub fn doubt(&self, answer: &Line, rules: &Rules) -> Option<&'static str> {
-        match () {
-            () if self.name.op == GateName::OVERRIDE && !rules.lets_override(answer) => {
-                Some("`policy.override` does not list that name")
-            }
-            () if self.needs_seal(rules) => rules.signers.check(answer).err(),
-            () => None,
-        }
+    fn is_answered_by(&self, answer: &ApprovalEntry, rules: &ApprovalRules) -> bool {
+        let repository = &answer.terms.repository;
+        answer.terms.has_plan_digest(self.digest())
+            && (repository.is_none() || *repository == self.entry.terms.repository)
+            && self.doubt(answer, rules).is_none()
     }
 }

@@ -3,126 +3,142 @@
 use terragucci_core::digest::KEYED_PREFIX;
 use terragucci_model::schema::{Approval, Gate, Refusal, RefusalReason, Review, Wave, WaveState};
 
-use super::history::{History, Standing, record_of};
-use super::{Asker, BRANCH, GateName, Ledger, Line, Mode, Reviewed, Rules, Subject};
+use super::history::{Asked, History, Standing};
+use super::{ApprovalRules, ApprovalTarget, Job, Mode, Reviewed};
+use crate::ledger::{ApprovalEntry, BRANCH, ClosedEntry, EntryTime, GateName, Ledger, LedgerEntry};
 
 pub enum Outcome {
-    Approved(Box<Line>),
-    /// With a refusal, the plans moved after they were approved, and the next run waits.
+    Approved(Box<ApprovalEntry>),
     Waiting {
-        since: String,
+        since: EntryTime,
+        /// Set if other plans were approved. This run is refused, and the next one waits.
         refusal: Option<Refusal>,
+        /// The pull request on which a review would approve the wave.
         review: Option<Review>,
     },
 }
 
 pub struct Decision {
     pub outcome: Outcome,
-    /// The outcome holds only once these follow the ledger that it was taken on.
-    pub lines: Vec<Line>,
-    /// Why what looks like an approval did not count.
+    /// The outcome holds only once these are appended to the very ledger that it was decided on.
+    pub entries: Vec<LedgerEntry>,
+    /// For the job's log: why something that looks like an approval did not count.
     pub remarks: Vec<String>,
 }
 
 /// `reviewed` asks the forge, and is called only when the ledger alone leaves the wave waiting.
 pub fn decide(
     name: &GateName,
-    subject: &Subject,
+    target: &ApprovalTarget,
     ledger: &Ledger,
-    rules: &Rules,
-    asker: &Asker,
+    rules: &ApprovalRules,
+    job: &Job,
     reviewed: &dyn Fn() -> Reviewed,
 ) -> Decision {
     let history = History::of(name, ledger);
-    let counts = |line: &Line| rules.fault_of(line, &asker.repository).is_none();
-    let mut remarks = Vec::new();
-    for line in history.answers() {
-        let is_spent = line.names(&subject.digest) && !history.is_usable(line, asker);
-        let fault = rules.fault_of(line, &asker.repository).or(is_spent.then_some("an earlier apply used it"));
-        remarks.extend(fault.map(|fault| format!("the approval by {} does not count: {fault}", line.by())));
-    }
-    let approved = |approval: &Line, mut lines: Vec<Line>| {
-        lines.extend((!history.is_used(approval)).then(|| record_of(Line::USED, approval, asker)));
-        Decision { outcome: Outcome::Approved(approval.clone().into()), lines, remarks: Vec::new() }
-    };
-    let refusal = |reason, approved, by: &str, roots| {
-        Some(Refusal { reason, approved, by: Some(by.into()), roots, ..Refusal::default() })
-    };
-    let (refusal, review) = match history.standing(subject, asker, &counts) {
-        Standing::Approved(approval) => return approved(approval, Vec::new()),
+    let counts = |approval: &ApprovalEntry| rules.objection_to(approval, &job.repository).is_none();
+    let mut remarks = objections(&history, target, rules, job);
+    let mut refusal = None;
+    let mut review = None;
+    match history.standing(target, job, &counts) {
+        Standing::Approved(approval) => return approved(approval, Vec::new(), &history, job),
         Standing::Moved(approval, roots) => {
-            let is_keyed = |digest: &str| digest.starts_with(KEYED_PREFIX);
-            let why = match approval.plan_digest.as_deref() {
-                _ if approval.names(&subject.digest) => subject.departure_from(history.terms_of(approval)),
-                Some(digest) if is_keyed(digest) != is_keyed(&subject.digest) => {
-                    Some("only one of the two jobs had TERRAGUCCI_DIGEST_KEY")
-                }
-                _ => None,
-            };
-            remarks.extend(why.map(String::from));
-            (refusal(RefusalReason::Approval, approval.plan_digest.clone(), approval.by(), roots), None)
+            remarks.extend(why_not_covered(approval, target, &history).map(String::from));
+            refusal = Some(refused(RefusalReason::Approval, approval.terms.plan_digest.clone(), &approval.by, roots));
         }
-        Standing::Waiting if rules.mode != Mode::Review => (None, None),
+        Standing::Waiting if rules.mode != Mode::Review => {}
         Standing::Waiting => match reviewed() {
             Reviewed::Not { why, wanted } => {
                 remarks.push(why);
-                (None, wanted)
+                review = wanted;
+            }
+            Reviewed::Approved { pull_request, head, .. } if history.has_review(pull_request, &head) => {
+                remarks.push(format!("an earlier apply used the review of pull request {pull_request}"));
             }
             Reviewed::Approved { pull_request, head, reviewers, digest, exact } => {
-                let is_same_review = |line: &&Line| line.pr == Some(pull_request) && line.head.as_ref() == Some(&head);
-                let earlier = history.newest_first(Line::RESOLUTION).find(is_same_review);
-                let approval = Line {
-                    resolved_by: Some(reviewers.join(",")),
-                    via: Some(Mode::Review.name().into()),
-                    pr: Some(pull_request),
-                    head: Some(head.clone()),
-                    reviewers: Some(reviewers),
-                    repository: Some(asker.repository.clone()),
-                    ..subject.in_line(name.line(Line::RESOLUTION, history.next_time(asker.now)))
-                };
-                let covers = digest.as_ref().map_or(subject.is_unseen_upstream, |digest| approval.names(digest))
-                    && exact.as_ref().map_or(digest.is_some(), |exact| *exact == subject.exact);
-                match earlier {
-                    Some(_) => {
-                        remarks.push(format!("an earlier apply used the review of pull request {pull_request}"));
-                        (None, None)
-                    }
-                    None if covers => return approved(&approval, vec![approval.clone()]),
-                    None => (refusal(RefusalReason::Review, digest, approval.by(), subject.moved_since(None)), None),
+                let by = reviewers.join(",");
+                if target.is_in_note(digest.as_deref(), exact.as_deref()) {
+                    let approval = ApprovalEntry {
+                        via: Some(Mode::Review.name().into()),
+                        pull_request: Some(pull_request),
+                        head: Some(head),
+                        reviewers: Some(reviewers),
+                        ..ApprovalEntry::new(history.next_header(job.now), target.terms(&job.repository), by)
+                    };
+                    return approved(&approval, vec![LedgerEntry::Approval(approval.clone())], &history, job);
                 }
+                refusal = Some(refused(RefusalReason::Review, digest, &by, target.moved_since(None)));
             }
         },
+    }
+    let Asked { request, is_new } = history.ask(target, rules, job, &counts);
+    let outcome = Outcome::Waiting { since: request.header.timestamp.clone(), refusal, review };
+    let entries = if is_new { vec![LedgerEntry::Request(request)] } else { Vec::new() };
+    Decision { outcome, entries, remarks }
+}
+
+/// Lets the wave through, and records the use of its approval unless this is a retry.
+fn approved(approval: &ApprovalEntry, mut entries: Vec<LedgerEntry>, history: &History<'_>, job: &Job) -> Decision {
+    if !history.is_used(approval) {
+        entries.push(LedgerEntry::Used(job.use_of(approval)));
+    }
+    Decision { outcome: Outcome::Approved(Box::new(approval.clone())), entries, remarks: Vec::new() }
+}
+
+fn refused(reason: RefusalReason, approved: Option<String>, by: &str, roots: Vec<String>) -> Refusal {
+    Refusal { reason, approved, by: Some(by.into()), roots, ..Refusal::default() }
+}
+
+/// A remark on each current approval that the rules reject, or that is used up.
+fn objections(history: &History<'_>, target: &ApprovalTarget, rules: &ApprovalRules, job: &Job) -> Vec<String> {
+    let remark = |approval: &ApprovalEntry| {
+        let is_used_up = approval.terms.has_plan_digest(&target.digest) && !history.is_usable(approval, job);
+        let cause =
+            rules.objection_to(approval, &job.repository).or(is_used_up.then_some("an earlier apply used it"))?;
+        Some(format!("the approval by {} does not count: {cause}", approval.by))
     };
-    let (request, is_new) = history.ask(subject, rules, asker, &counts);
-    let outcome = Outcome::Waiting { since: request.timestamp.clone(), refusal, review };
-    Decision { outcome, lines: is_new.then_some(request).into_iter().collect(), remarks }
+    history.answers().filter_map(remark).collect()
 }
 
-/// After this line, the approval cannot be used again.
-pub fn finished_line(approval: &Line, asker: &Asker) -> Line {
-    record_of(Line::FINISHED, approval, asker)
+/// Why an approval does not cover the target, where comparing their reports would not show it.
+fn why_not_covered(approval: &ApprovalEntry, target: &ApprovalTarget, history: &History<'_>) -> Option<&'static str> {
+    if approval.terms.has_plan_digest(&target.digest) {
+        return target.departure_from(history.terms_of(approval));
+    }
+    let was_keyed = approval.terms.plan_digest.as_ref()?.starts_with(KEYED_PREFIX);
+    (was_keyed != target.digest.starts_with(KEYED_PREFIX))
+        .then_some("only one of the two jobs had TERRAGUCCI_DIGEST_KEY")
 }
 
-/// For a wave that applied without an approval: ends what was asked for or approved before, if that was never used.
-pub fn closing_line(name: &GateName, ledger: &Ledger, asker: &Asker) -> Option<Line> {
+/// Records that an apply succeeded, after which its approval cannot be used again.
+pub fn finished_entry(approval: &ApprovalEntry, job: &Job) -> LedgerEntry {
+    LedgerEntry::Finished(job.use_of(approval))
+}
+
+/// For a wave that applied without an approval: voids its open request and any unused approval of that. They would
+/// otherwise let the same plans through if those came back.
+pub fn closing_entry(name: &GateName, ledger: &Ledger, job: &Job) -> Option<LedgerEntry> {
     let history = History::of(name, ledger);
     let is_open = history.request().is_some() && !history.answers().any(|approval| history.is_used(approval));
-    is_open
-        .then(|| Line { commit: Some(asker.commit.clone()), ..name.line(Line::CLOSED, history.next_time(asker.now)) })
+    let closed = ClosedEntry { header: history.next_header(job.now), commit: Some(job.commit.clone()) };
+    is_open.then_some(LedgerEntry::Closed(closed))
 }
 
 impl Outcome {
-    /// Writes it into the report's wave.
+    /// Writes the outcome into the report's wave.
     pub fn describe(&self, name: &GateName, wave: &mut Wave) {
         let mut gate = Gate { branch: BRANCH.into(), path: name.path(), ..Gate::default() };
         match self {
             Self::Approved(approval) => {
-                (wave.approval, gate.approved_by) = (Approval::Approved, approval.resolved_by.clone());
+                wave.approval = Approval::Approved;
+                gate.approved_by = Some(approval.by.clone());
             }
             Self::Waiting { since, refusal, review } => {
-                (wave.approval, wave.waiting_since) = (Approval::Waiting, Some(since.clone()));
+                wave.approval = Approval::Waiting;
+                wave.waiting_since = Some(since.as_str().into());
                 wave.state = Some(if refusal.is_some() { WaveState::Refused } else { WaveState::Waiting });
-                (wave.refused, wave.review) = (refusal.clone(), review.clone());
+                wave.refused = refusal.clone();
+                wave.review = review.clone();
             }
         }
         wave.gate = Some(gate);

@@ -1,155 +1,193 @@
 //! What the ledger says of one gate.
 
-use super::{Asker, GateName, Ledger, Line, Rules, Subject};
-use crate::time::{HOUR, instant, time_text};
+use jiff::{SignedDuration, Timestamp};
 
-const REQUEST_LIFE: i64 = 48 * HOUR;
+use super::{ApprovalRules, ApprovalTarget, Job};
+use crate::ledger::{ApprovalEntry, GateName, Header, Ledger, LedgerEntry, RequestEntry, Terms, UseEntry};
 
+const REQUEST_LIFETIME: SignedDuration = SignedDuration::from_hours(48);
+
+/// The entries of one gate by kind. Each list has the newest first.
 pub(super) struct History<'a> {
     name: &'a GateName,
-    /// Oldest first.
-    lines: Vec<Line>,
+    requests: Vec<RequestEntry>,
+    approvals: Vec<ApprovalEntry>,
+    uses: Vec<UseEntry>,
+    finishes: Vec<UseEntry>,
+    /// When the wave last applied without needing what had been asked for.
+    closed_at: Option<Timestamp>,
+    /// The time of the newest entry of any kind.
+    newest: Option<Timestamp>,
 }
 
+/// How the approvals in the ledger bear on the plans at the gate.
 pub(super) enum Standing<'a> {
-    Approved(&'a Line),
-    /// An approval that was not used is of other plans. The roots are those that differ.
-    Moved(&'a Line, Vec<String>),
+    Approved(&'a ApprovalEntry),
+    /// An unused approval is for other plans. The list has the roots that differ.
+    Moved(&'a ApprovalEntry, Vec<String>),
     Waiting,
 }
 
+/// The request under which a gate waits.
+pub(super) struct Asked {
+    pub request: RequestEntry,
+    /// It is not in the ledger yet.
+    pub is_new: bool,
+}
+
+fn later(time: Timestamp, by: SignedDuration) -> Timestamp {
+    time.checked_add(by).unwrap_or(Timestamp::MAX)
+}
+
 impl<'a> History<'a> {
-    pub fn new(name: &'a GateName, of_op: &[Line]) -> Self {
-        let mut lines: Vec<_> = of_op.iter().filter(|line| line.gate == name.gate).cloned().collect();
-        lines.sort_by_key(Line::at);
-        Self { name, lines }
+    /// `entries` are those of all gates of `name`'s operation.
+    pub fn new(name: &'a GateName, entries: &[LedgerEntry]) -> Self {
+        let own = entries.iter().filter_map(|entry| Some((entry.header()?, entry)));
+        let mut own: Vec<_> = own.filter(|(header, _)| header.gate == name.gate).collect();
+        own.sort_by_key(|(header, _)| header.at());
+        let mut history = Self {
+            name,
+            requests: Vec::new(),
+            approvals: Vec::new(),
+            uses: Vec::new(),
+            finishes: Vec::new(),
+            closed_at: None,
+            newest: own.last().map(|(header, _)| header.at()),
+        };
+        for (header, entry) in own.into_iter().rev() {
+            match entry {
+                LedgerEntry::Request(request) => history.requests.push(request.clone()),
+                LedgerEntry::Approval(approval) => history.approvals.push(approval.clone()),
+                LedgerEntry::Used(record) => history.uses.push(record.clone()),
+                LedgerEntry::Finished(record) => history.finishes.push(record.clone()),
+                LedgerEntry::Closed(_) => history.closed_at = history.closed_at.max(Some(header.at())),
+                LedgerEntry::Ephemeral(_) | LedgerEntry::Unknown(_) => {}
+            }
+        }
+        history
     }
 
     pub fn of(name: &'a GateName, ledger: &Ledger) -> Self {
-        Self::new(name, &ledger.lines(name.op))
+        Self::new(name, &ledger.gate_entries(name.op))
     }
 
-    pub fn newest_first(&self, kind: &'static str) -> impl Iterator<Item = &Line> {
-        self.lines.iter().rev().filter(move |line| line.is(kind))
+    /// The newest request, unless the gate was closed after it.
+    pub fn request(&self) -> Option<&RequestEntry> {
+        self.requests.first().filter(|request| self.closed_at.is_none_or(|closed| request.header.at() > closed))
     }
 
-    pub fn request(&self) -> Option<&Line> {
-        self.newest_first(Line::PENDING).next().filter(|request| request.at() > self.closed_at())
+    /// The approvals that no later request or closing has voided, whether or not the rules accept them.
+    pub fn answers(&self) -> impl Iterator<Item = &ApprovalEntry> {
+        let since = self.request().map(|request| request.header.at()).or(self.closed_at);
+        self.approvals.iter().filter(move |approval| since.is_none_or(|since| approval.header.at() >= since))
     }
 
-    fn closed_at(&self) -> i64 {
-        self.newest_first(Line::CLOSED).next().map_or(0, Line::at)
+    /// Whether a review of this commit of a pull request was ever recorded as an approval.
+    pub fn has_review(&self, pull_request: u64, head: &str) -> bool {
+        self.approvals.iter().any(|it| it.pull_request == Some(pull_request) && it.head.as_deref() == Some(head))
     }
 
-    /// The approvals that are no older than the newest request, whether they count or not.
-    pub fn answers(&self) -> impl Iterator<Item = &Line> {
-        let since = self.request().map_or_else(|| self.closed_at(), Line::at);
-        self.newest_first(Line::RESOLUTION).filter(move |line| line.at() >= since)
+    pub fn is_used(&self, approval: &ApprovalEntry) -> bool {
+        self.uses.iter().any(|record| record.spends(approval))
     }
 
-    fn records(&self, kind: &'static str, approval: &Line) -> Vec<&Line> {
-        let is_of_it = |line: &&Line| {
-            approval.plan_digest.as_ref().is_some_and(|digest| line.names(digest))
-                && line.approved_at.as_deref().is_some_and(|at| instant(at) >= approval.at())
+    /// An unused approval is usable. A used one serves only to retry an unfinished apply of the same commit.
+    pub fn is_usable(&self, approval: &ApprovalEntry, job: &Job) -> bool {
+        let is_retried_by_job = |used: &UseEntry| {
+            // Upstream does not record that an apply finished, so only the run that started one may retry it.
+            let is_ours = used.repository.is_some();
+            let is_same_run = used.run_id.is_some() && used.run_id == job.run_id;
+            used.commit.as_ref() == Some(&job.commit) && (is_ours || is_same_run)
         };
-        self.newest_first(kind).filter(is_of_it).collect()
+        !self.has_finished(approval, job) && self.uses.iter().filter(|it| it.spends(approval)).all(is_retried_by_job)
     }
 
-    pub fn is_used(&self, approval: &Line) -> bool {
-        !self.records(Line::USED, approval).is_empty()
+    /// Whether the apply under `approval` has finished as a whole, in all of its shares, or in the job's own share.
+    fn has_finished(&self, approval: &ApprovalEntry, job: &Job) -> bool {
+        let shares: Vec<_> = self.finishes.iter().filter(|it| it.spends(approval)).map(|it| it.share).collect();
+        let has_all = |&(_, count): &(u32, u32)| (1..=count).all(|share| shares.contains(&Some((share, count))));
+        shares.contains(&None) || shares.contains(&job.share) || shares.iter().flatten().any(has_all)
     }
 
-    /// A used approval serves only to retry an apply of the same commit that did not finish.
-    pub fn is_usable(&self, approval: &Line, asker: &Asker) -> bool {
-        // Upstream records no end, so only the run that it started in can be known to retry.
-        let is_retried = |used: &&Line| {
-            used.commit.as_ref() == Some(&asker.commit)
-                && (used.repository.is_some() || (used.run_id.is_some() && used.run_id == asker.run_id))
+    /// The request that an approval answered.
+    fn request_of(&self, approval: &ApprovalEntry) -> Option<&RequestEntry> {
+        let digest = approval.terms.plan_digest.as_ref()?;
+        self.requests.iter().find(|it| it.terms.has_plan_digest(digest) && it.header.at() <= approval.header.at())
+    }
+
+    /// What an approval allows. One that upstream wrote has no exact digest, so it takes the terms of its request.
+    pub fn terms_of<'b>(&'b self, approval: &'b ApprovalEntry) -> &'b Terms {
+        match self.request_of(approval) {
+            Some(request) if approval.terms.exact_digest.is_none() => &request.terms,
+            _ => &approval.terms,
+        }
+    }
+
+    /// `counts` says whether the rules accept an approval.
+    pub fn standing(
+        &self,
+        target: &ApprovalTarget,
+        job: &Job,
+        counts: &dyn Fn(&ApprovalEntry) -> bool,
+    ) -> Standing<'_> {
+        let covers = |approval: &&ApprovalEntry| {
+            approval.terms.has_plan_digest(&target.digest) && target.departure_from(self.terms_of(approval)).is_none()
         };
-        let ends: Vec<_> = self.records(Line::FINISHED, approval).iter().map(|line| line.share).collect();
-        let has_all = |(_, count): &(u32, u32)| (1..=*count).all(|share| ends.contains(&Some((share, *count))));
-        let has_ended = ends.contains(&None) || ends.contains(&asker.share) || ends.iter().flatten().any(has_all);
-        !has_ended && self.records(Line::USED, approval).iter().all(is_retried)
-    }
-
-    /// The request that an approval was given to.
-    fn answered_by(&self, approval: &Line) -> Option<&Line> {
-        let digest = approval.plan_digest.as_ref()?;
-        self.newest_first(Line::PENDING).find(|request| request.names(digest) && request.at() <= approval.at())
-    }
-
-    /// An approval of upstream's has no exact digest, but what it answered may have.
-    pub fn terms_of<'b>(&'b self, approval: &'b Line) -> &'b Line {
-        self.answered_by(approval).filter(|_| approval.exact_digest.is_none()).unwrap_or(approval)
-    }
-
-    pub fn standing(&self, subject: &Subject, asker: &Asker, counts: &dyn Fn(&Line) -> bool) -> Standing<'_> {
-        let covers = |approval: &Line| {
-            approval.names(&subject.digest) && subject.departure_from(self.terms_of(approval)).is_none()
-        };
-        let (same, others): (Vec<_>, Vec<_>) =
-            self.answers().filter(|line| counts(line)).partition(|line| covers(line));
-        if let Some(approval) = same.into_iter().find(|approval| self.is_usable(approval, asker)) {
+        let (covering, others): (Vec<_>, Vec<_>) = self.answers().filter(|approval| counts(approval)).partition(covers);
+        if let Some(approval) = covering.into_iter().find(|approval| self.is_usable(approval, job)) {
             return Standing::Approved(approval);
         }
-        let unused = others.into_iter().find(|approval| !self.is_used(approval));
-        unused.map_or(Standing::Waiting, |approval| {
-            Standing::Moved(approval, subject.moved_since(self.answered_by(approval)))
-        })
+        match others.into_iter().find(|approval| !self.is_used(approval)) {
+            Some(approval) => Standing::Moved(approval, target.moved_since(self.request_of(approval))),
+            None => Standing::Waiting,
+        }
     }
 
-    /// The request that stands for these plans, and whether it is a new one.
-    pub fn ask(&self, subject: &Subject, rules: &Rules, asker: &Asker, counts: &dyn Fn(&Line) -> bool) -> (Line, bool) {
-        let stands = |request: &&Line| {
-            request.names(&subject.digest)
-                && request.exact_digest.is_some()
-                && subject.departure_from(request).is_none()
-                && request.repository.as_ref() == Some(&asker.repository)
+    /// The newest request if it asks for exactly this and is unanswered, and otherwise a new one.
+    pub fn ask(
+        &self,
+        target: &ApprovalTarget,
+        rules: &ApprovalRules,
+        job: &Job,
+        counts: &dyn Fn(&ApprovalEntry) -> bool,
+    ) -> Asked {
+        let still_stands = |request: &&RequestEntry| {
+            let terms = &request.terms;
+            terms.has_plan_digest(&target.digest)
+                && terms.exact_digest.is_some()
+                && target.departure_from(terms).is_none()
+                && terms.repository.as_ref() == Some(&job.repository)
                 && request.mode.as_deref() == Some(rules.mode.name())
-                && request.expires_at.as_deref().is_some_and(|end| instant(end) > asker.now)
+                && request.expires_at.as_ref().is_some_and(|end| end.instant() > job.now)
                 && !self.answers().any(counts)
         };
-        if let Some(request) = self.request().filter(stands) {
-            return (request.clone(), false);
+        if let Some(request) = self.request().filter(still_stands) {
+            return Asked { request: request.clone(), is_new: false };
         }
-        let at = self.next_time(asker.now);
-        let request = Line {
-            members: Some(subject.members.clone()),
-            exact_members: Some(subject.exact_members.clone()),
-            description: Some(subject.description.clone()),
-            rules: subject.rules.clone(),
-            expires_at: Some(time_text(at + REQUEST_LIFE)),
-            run_id: asker.run_id.clone(),
-            commit: Some(asker.commit.clone()).filter(|_| subject.rules.is_none()),
-            repository: Some(asker.repository.clone()),
+        let header = self.next_header(job.now);
+        let is_denial = target.rules.is_some();
+        let request = RequestEntry {
+            terms: target.terms(&job.repository),
+            expires_at: Some(later(header.at(), REQUEST_LIFETIME).into()),
+            description: Some(target.description.clone()),
+            members: Some(target.members.clone()),
+            exact_members: Some(target.exact_members.clone()),
+            rules: target.rules.clone(),
+            run_id: job.run_id.clone(),
+            commit: (!is_denial).then(|| job.commit.clone()),
             mode: Some(rules.mode.name().into()),
             never_over_mcp: Some(true),
-            ..subject.in_line(self.name.line(Line::PENDING, at))
+            header,
         };
-        (request, true)
+        Asked { request, is_new: true }
     }
 
-    /// Lines are ordered by their times, and the clocks of those who write them differ.
-    pub fn next_time(&self, now: i64) -> i64 {
-        self.lines.last().map_or(now, |line| now.max(line.at() + 1))
+    /// The earliest time that a new entry may have. Entries are ordered by time, and their writers' clocks differ.
+    pub fn not_before(&self) -> Timestamp {
+        self.newest.map_or(Timestamp::UNIX_EPOCH, |newest| later(newest, SignedDuration::from_millis(1)))
     }
-}
 
-/// That an approval was used, or that the apply which used it has finished.
-pub(super) fn record_of(kind: &str, approval: &Line, asker: &Asker) -> Line {
-    Line {
-        version: 1,
-        kind: Some(kind.into()),
-        op: approval.op.clone(),
-        gate: approval.gate.clone(),
-        timestamp: time_text(asker.now),
-        plan_digest: approval.plan_digest.clone(),
-        approved_at: Some(approval.timestamp.clone()),
-        approved_by: approval.resolved_by.clone(),
-        run_id: asker.run_id.clone(),
-        commit: Some(asker.commit.clone()),
-        repository: Some(asker.repository.clone()),
-        share: asker.share,
-        ..Line::default()
+    pub fn next_header(&self, now: Timestamp) -> Header {
+        Header::new(self.name, now.max(self.not_before()))
     }
 }

@@ -57,6 +57,9 @@ impl Previewed {
     }
 
     fn differences(&self, now: &Self) -> Vec<String> {
+        if self.exact == now.exact {
+            return Vec::new();
+        }
         let mut found = Vec::new();
         if let Some((before, after)) = self.changes.as_ref().zip(now.changes.as_ref()) {
             for (address, (action, attributes)) in after {
@@ -73,12 +76,15 @@ impl Previewed {
             let gone = before.keys().filter(|address| !after.contains_key(*address));
             found.extend(gone.map(|address| format!("{address} no longer changes")));
         }
-        found.extend(found.is_empty().then(|| "its plan is not the one that was previewed".into()));
-        if self.exact == now.exact { Vec::new() } else { found }
+        if found.is_empty() {
+            found.push("its plan is not the one that was previewed".into());
+        }
+        found
     }
 }
 
-/// Only a marker on a line of its own counts. A note quotes users' text so that it can hold none.
+/// Reads the last marker of this name. Only one on a line of its own counts, and a note escapes users' text so that it
+/// cannot forge one.
 fn marker<T: DeserializeOwned>(body: &str, name: &str) -> Option<T> {
     let opening = format!("<!-- terragucci:{name} ");
     body.lines()
@@ -96,7 +102,8 @@ pub fn noted_head(body: &str) -> Option<String> {
     ours.or_else(|| Some(marker::<WavesMarker>(body, "waves")?.head))
 }
 
-/// The comment for a plan of `head`: its `note`, or a shorter one if the two do not fit, and our marker.
+/// The comment to post for a plan of `head`: the `note` followed by our marker. If the two exceed the forge's limit, a
+/// shorter note is rendered.
 pub fn comment_body(report: &Report, note: &str, head: &str, forge: ForgeKind) -> String {
     let settled = report.waves.iter().filter(|wave| wave.replans_after.is_empty()).take(200);
     let is_previewed = |root: &&Root| {
@@ -112,7 +119,9 @@ pub fn comment_body(report: &Report, note: &str, head: &str, forge: ForgeKind) -
         if compact(preview).len() > room {
             preview.1.changes = None;
         }
-        room.checked_sub(compact(preview).len()).map(|left| room = left).is_some()
+        let Some(left) = room.checked_sub(compact(preview).len()) else { return false };
+        room = left;
+        true
     });
     let marker = ExactMarker {
         head: head.into(),
@@ -129,23 +138,26 @@ pub fn comment_body(report: &Report, note: &str, head: &str, forge: ForgeKind) -
 }
 
 /// What a comment says of the plans.
-pub struct NoteFacts(WavesMarker, ExactMarker);
+pub struct NoteFacts {
+    waves: WavesMarker,
+    exact: ExactMarker,
+}
 
 impl NoteFacts {
     pub fn of(body: &str) -> Self {
-        Self(marker(body, "waves").unwrap_or_default(), marker(body, "exact").unwrap_or_default())
+        Self { waves: marker(body, "waves").unwrap_or_default(), exact: marker(body, "exact").unwrap_or_default() }
     }
 
     /// A wave's review digest and its exact one.
     pub(super) fn digests(&self, number: u32) -> (Option<String>, Option<String>) {
-        let wave = self.0.waves.iter().find(|wave| wave.number == number);
-        (wave.and_then(|wave| wave.digest.clone()), self.1.waves.get(&number).cloned())
+        let wave = self.waves.waves.iter().find(|wave| wave.number == number);
+        (wave.and_then(|wave| wave.digest.clone()), self.exact.waves.get(&number).cloned())
     }
 
     /// How the roots depart from their previews, if any had one.
     pub fn preview(&self, pull_request: u64, roots: &[Root]) -> Option<Preview> {
         let unit = |root: &Root| {
-            let differences = self.1.previews.get(&root.path)?.differences(&Previewed::of(root));
+            let differences = self.exact.previews.get(&root.path)?.differences(&Previewed::of(root));
             Some(PreviewUnit { unit: root.path.clone(), differences, ..PreviewUnit::default() })
         };
         let units: Vec<_> = roots.iter().filter(|root| !root.is_failed()).filter_map(unit).collect();

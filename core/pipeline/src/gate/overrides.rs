@@ -1,95 +1,119 @@
-//! Letting one denied plan through.
+//! Overrides, each of which lets one plan through that policy denied.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_core::digest::lines_hash;
 use terragucci_model::schema::{Override, PolicyResult, Refusal, RefusalReason, Root, RootPolicy};
 
-use super::history::{History, Standing, record_of};
-use super::{Asker, GateName, Ledger, Line, Member, Mode, Rules, Subject};
+use super::history::{Asked, History, Standing};
+use super::{ApprovalRules, ApprovalTarget, Job, Mode};
+use crate::ledger::{ApprovalEntry, GateName, Ledger, LedgerEntry, Member, RequestEntry};
 
 #[derive(Default)]
 pub struct Overrides {
-    /// The lines that let a root through.
-    pub granted: Vec<Line>,
-    /// The denials to record, so that they can be overridden.
-    pub requests: Vec<Line>,
+    /// The overrides that let a root through.
+    pub granted: Vec<ApprovalEntry>,
+    /// The denials to record in the ledger, so that they can be overridden.
+    pub requests: Vec<RequestEntry>,
+    /// Set if any root is not let through.
     pub refusal: Option<Refusal>,
+    /// For the job's log: why an override did not count.
     pub remarks: Vec<String>,
 }
 
 impl Overrides {
-    pub fn used_lines(&self, asker: &Asker) -> Vec<Line> {
-        self.granted.iter().map(|line| record_of(Line::USED, line, asker)).collect()
+    /// The records that `job` uses the granted overrides.
+    pub fn used_entries(&self, job: &Job) -> Vec<LedgerEntry> {
+        self.granted.iter().map(|granted| LedgerEntry::Used(job.use_of(granted))).collect()
     }
 }
 
-fn denial(root: &Root, verdict: &RootPolicy) -> Option<Subject> {
+/// What an override of this verdict must name: the root, its plan, and the rules that denied it.
+fn denial(root: &Root, verdict: &RootPolicy) -> Option<ApprovalTarget> {
+    if verdict.result != PolicyResult::Denied {
+        return None;
+    }
     let (plan_digest, exact) = root.plan_digest.clone().zip(root.exact_digest.clone())?;
     let rules = Vec::from_iter(verdict.rules.iter().flatten().cloned().collect::<BTreeSet<_>>());
     let parts = [GateName::OVERRIDE, &root.path, &plan_digest].into_iter().chain(rules.iter().map(String::as_str));
-    (verdict.result == PolicyResult::Denied).then(|| Subject {
+    Some(ApprovalTarget {
         digest: format!("sha256:{}", lines_hash(parts)),
-        members: vec![Member { member: root.path.clone(), plan_digest: plan_digest.clone() }],
+        members: vec![Member { member: root.path.clone(), plan_digest }],
         exact_members: [(root.path.clone(), exact.clone())].into(),
         description: format!("{} was denied by {}", root.path, rules.join(", ")),
-        rules: Some(rules.clone()),
+        rules: Some(rules),
         exact,
-        ..Subject::default()
+        ..ApprovalTarget::default()
     })
 }
 
-/// Gives each verdict the override that stands for it. A policy that could not be checked cannot be overridden.
+/// Why an override does not count. `None` if it counts.
+fn objection_to(entry: &ApprovalEntry, rules: &ApprovalRules, job: &Job) -> Option<&'static str> {
+    if entry.via.is_some() {
+        Some("it came from a review")
+    } else if !rules.may_override(&entry.by) {
+        Some("`policy.override` at the base does not list that name")
+    } else if entry.note.as_deref().is_none_or(|reason| reason.trim().is_empty()) {
+        Some("it gives no reason")
+    } else {
+        rules.objection_to(entry, &job.repository)
+    }
+}
+
+/// Adds to each denied verdict the override that covers it. A policy that could not be checked cannot be overridden.
 pub fn decide_overrides(
     roots: &[&Root],
     verdicts: &mut BTreeMap<String, RootPolicy>,
     ledger: &Ledger,
-    rules: &Rules,
-    asker: &Asker,
+    rules: &ApprovalRules,
+    job: &Job,
 ) -> Overrides {
-    let fault_of = |line: &Line| match () {
-        () if line.via.is_some() => Some("it came from a review"),
-        () if !rules.lets_override(line) => Some("`policy.override` at the base does not list that name"),
-        () if line.note.as_deref().unwrap_or_default().trim().is_empty() => Some("it gives no reason"),
-        () => rules.fault_of(line, &asker.repository),
-    };
-    let counts = |line: &Line| fault_of(line).is_none();
-    let (lines, mut all, mut refusal) = (ledger.lines(GateName::OVERRIDE), Overrides::default(), Refusal::default());
-    refusal.reason = RefusalReason::Policy;
+    let counts = |entry: &ApprovalEntry| objection_to(entry, rules, job).is_none();
+    let entries = ledger.gate_entries(GateName::OVERRIDE);
+    let mut overrides = Overrides::default();
+    let mut refusal = Refusal { reason: RefusalReason::Policy, ..Refusal::default() };
     for root in roots {
         let Some(verdict) = verdicts.get_mut(&root.path).filter(|it| it.result != PolicyResult::Passed) else {
             continue;
         };
-        if let Some(subject) = denial(root, verdict).filter(|_| !rules.overriders.is_empty()) {
+        if let Some(target) = denial(root, verdict).filter(|_| !rules.overriders.is_empty()) {
             let name = GateName::denial(&root.path);
-            let history = History::new(&name, &lines);
-            match history.standing(&subject, asker, &counts) {
-                Standing::Approved(line) => {
+            let history = History::new(&name, &entries);
+            match history.standing(&target, job, &counts) {
+                Standing::Approved(entry) => {
                     verdict.r#override = Some(Override {
-                        by: line.by().into(),
-                        at: line.timestamp.clone(),
-                        rules: subject.rules.unwrap_or_default(),
-                        reason: line.note.clone().unwrap_or_default(),
+                        by: entry.by.clone(),
+                        at: entry.header.timestamp.as_str().into(),
+                        rules: target.rules.unwrap_or_default(),
+                        reason: entry.note.clone().unwrap_or_default(),
                         plan_digest: root.plan_digest.clone().unwrap_or_default(),
-                        digest: subject.digest,
+                        digest: target.digest,
                         sealed: rules.mode == Mode::Sealed,
                         ..Override::default()
                     });
-                    all.granted.push(line.clone());
+                    overrides.granted.push(entry.clone());
                     continue;
                 }
-                Standing::Moved(line, _) => {
+                Standing::Moved(entry, _) => {
                     refusal.reason = RefusalReason::Override;
-                    (refusal.approved, refusal.by) = (line.plan_digest.clone(), line.resolved_by.clone());
+                    refusal.approved = entry.terms.plan_digest.clone();
+                    refusal.by = Some(entry.by.clone());
                 }
                 Standing::Waiting => {}
             }
-            let remark = |line| Some(format!("the override by {} does not count: {}", Line::by(line), fault_of(line)?));
-            all.remarks.extend(history.answers().filter_map(remark));
-            let (request, is_new) = history.ask(&subject, rules, asker, &counts);
-            all.requests.extend(is_new.then_some(request));
+            for entry in history.answers() {
+                if let Some(cause) = objection_to(entry, rules, job) {
+                    overrides.remarks.push(format!("the override by {} does not count: {cause}", entry.by));
+                }
+            }
+            if let Asked { request, is_new: true } = history.ask(&target, rules, job, &counts) {
+                overrides.requests.push(request);
+            }
         }
         refusal.roots.push(root.path.clone());
     }
-    Overrides { refusal: (!refusal.roots.is_empty()).then_some(refusal), ..all }
+    if !refusal.roots.is_empty() {
+        overrides.refusal = Some(refusal);
+    }
+    overrides
 }

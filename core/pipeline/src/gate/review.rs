@@ -1,5 +1,6 @@
 //! Whether the reviews of a pull request approve a wave, whichever forge they are from.
 
+use jiff::Timestamp;
 use terragucci_model::schema;
 
 use super::{NoteFacts, is_plan_note, noted_head};
@@ -12,7 +13,7 @@ pub struct PullRequest {
     pub author: String,
     pub head: String,
     pub is_open: bool,
-    /// Where a review can still be given.
+    /// The page on which a review can be given, if one still can.
     pub review_url: Option<String>,
     pub title: String,
     pub description: String,
@@ -23,8 +24,8 @@ pub struct Comment {
     pub id: u64,
     pub author: String,
     pub body: String,
-    /// When it was last written.
-    pub at: Option<i64>,
+    /// When it was last edited.
+    pub at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,14 +41,14 @@ pub struct Review {
     pub state: ReviewState,
     pub is_of_head: bool,
     pub may_write: bool,
-    pub at: Option<i64>,
+    pub at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone)]
 pub enum Reviewed {
-    /// The digests are those of the note that the reviewers saw.
+    /// The digests are the set digest and the exact digest in the note that the reviewers saw.
     Approved { pull_request: u64, head: String, reviewers: Vec<String>, digest: Option<String>, exact: Option<String> },
-    /// `wanted` is set where a review would approve the wave.
+    /// `wanted` names the pull request if a review there would still approve the wave.
     Not { why: String, wanted: Option<schema::Review> },
 }
 
@@ -59,13 +60,15 @@ impl Comment {
 }
 
 impl PullRequest {
+    /// The newest plan note on the pull request's last commit.
     pub fn note<'a>(&self, comments: &'a [Comment], note_authors: &[String]) -> Option<&'a Comment> {
         let is_of_head = |comment: &&Comment| noted_head(&comment.body).is_some_and(|head| head == self.head);
         comments.iter().rev().filter(|comment| comment.is_note_by(note_authors)).find(is_of_head)
     }
 }
 
-/// `reviews` are oldest first.
+/// Whether the reviews approve the plans that `note` shows for a wave. `reviews` are oldest first, and each person's
+/// last one counts.
 pub fn reviewed(wave: u32, request: &PullRequest, note: Option<&Comment>, reviews: &[Review]) -> Reviewed {
     let number = request.number;
     let not = |why: String| Reviewed::Not { why, wanted: None };
@@ -77,16 +80,21 @@ pub fn reviewed(wave: u32, request: &PullRequest, note: Option<&Comment>, review
         return not(format!("the note on pull request {number} has no digest for this wave, so no review covers it"));
     }
     let last: std::collections::BTreeMap<_, _> = reviews.iter().map(|it| (it.author.to_lowercase(), it)).collect();
-    let fault = |review: &Review| match () {
-        () if review.author.eq_ignore_ascii_case(&request.author) => Some("is the author's own"),
-        () if review.author.eq_ignore_ascii_case(&note.author) || JOB_ACCOUNTS.contains(&review.author.as_str()) => {
+    let fault = |review: &Review| {
+        if review.author.eq_ignore_ascii_case(&request.author) {
+            Some("is the author's own")
+        } else if review.author.eq_ignore_ascii_case(&note.author) || JOB_ACCOUNTS.contains(&review.author.as_str()) {
             Some("is a job's")
+        } else if !review.is_of_head {
+            Some("is of an earlier commit")
+        } else if !review.may_write {
+            Some("is by someone who may not write to the repository")
+        } else if review.at.zip(note.at).is_some_and(|(review, note)| review < note) {
+            // The note may have shown other plans at the time of the review.
+            Some("is older than the note")
+        } else {
+            None
         }
-        () if !review.is_of_head => Some("is of an earlier commit"),
-        () if !review.may_write => Some("is by someone who may not write to the repository"),
-        // It may have shown other plans then, and others than its author can edit it.
-        () if review.at.zip(note.at).is_some_and(|(review, note)| review < note) => Some("is older than the note"),
-        () => None,
     };
     let approving = || last.values().filter(|review| review.state == ReviewState::Approved);
     let reviewers: Vec<_> = approving().filter(|it| fault(it).is_none()).map(|it| it.author.clone()).collect();

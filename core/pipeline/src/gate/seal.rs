@@ -1,22 +1,24 @@
-//! SSH signatures on ledger lines.
+//! SSH signatures on approvals.
 //!
-//! Upstream's seal leaves out the exact digest, the repository and an override's reason, so our lines carry a second
-//! signature over those. Taking it off must not leave what passes for a line of upstream's. So our lines say that they
-//! are ours in something that the seal does cover: their time ends in [`MARK`] milliseconds.
+//! Upstream's seal leaves out the exact digest, the repository and an override's reason, so our approvals carry a second
+//! signature over those. Someone who removes these fields and that signature must not be left with what looks like a
+//! valid approval of upstream's. So we mark our approvals in a field that the seal does cover: the milliseconds of their
+//! time are always [`MARK`].
 
+use jiff::{SignedDuration, Timestamp};
 use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
 
-use super::line::Seal;
-use super::{Line, is_same_person};
-use crate::time::SECOND;
+use crate::ledger::{ApprovalEntry, Seal};
 
 pub const SEAL_NAMESPACE: &str = "chant-gate";
 const MARK: i64 = 777;
 
-/// The time for a line that we seal: the last with our mark up to `now`, but none before `not_before`.
-pub fn seal_time(now: i64, not_before: i64) -> i64 {
-    let last = now - (now - MARK).rem_euclid(SECOND);
-    last.max(not_before + (MARK - not_before).rem_euclid(SECOND))
+/// The time to give an approval that we seal: the last marked time up to `now`, or else the first from `not_before` on.
+pub fn seal_time(now: Timestamp, not_before: Timestamp) -> Timestamp {
+    let since_mark = SignedDuration::from_millis((now.as_millisecond() - MARK).rem_euclid(1000));
+    let until_mark = SignedDuration::from_millis((MARK - not_before.as_millisecond()).rem_euclid(1000));
+    let last = now.checked_sub(since_mark).unwrap_or(now);
+    last.max(not_before.checked_add(until_mark).unwrap_or(not_before))
 }
 
 /// Signs with the text of a private key. `None` when only `ssh-keygen` can, as with a passphrase or an agent.
@@ -25,17 +27,32 @@ pub fn sign(private_key: &str, message: &str) -> Option<String> {
     key.sign(SEAL_NAMESPACE, HashAlg::Sha512, message.as_bytes()).ok()?.to_pem(LineEnding::LF).ok()
 }
 
-impl Line {
+impl ApprovalEntry {
+    /// What the seal signs, as upstream defines it.
     fn sealed_text(&self) -> String {
-        let [environment, digest] =
-            [&self.environment, &self.plan_digest].map(|text| text.as_deref().unwrap_or_default());
+        let header = &self.header;
+        let environment = self.environment.as_deref().unwrap_or_default();
+        let digest = self.terms.plan_digest.as_deref().unwrap_or_default();
         let relay = self.relayed_by.as_ref().map(|name| format!("\nrelayed-by {name}")).unwrap_or_default();
-        [&self.op, &self.gate, environment, digest, self.by(), &self.timestamp].join("\n") + &relay
+        [&header.op, &header.gate, environment, digest, &self.by, header.timestamp.as_str()].join("\n") + &relay
     }
 
+    /// What our second signature signs.
     fn second_text(&self) -> String {
-        let rest = serde_json::json!([self.repository, self.exact_digest, self.context_digest, self.holds, self.note]);
+        let terms = &self.terms;
+        let rest =
+            serde_json::json!([terms.repository, terms.exact_digest, terms.context_digest, terms.holds, self.note]);
         format!("terragucci-seal/v1\n{rest}\n{}", self.sealed_text())
+    }
+
+    /// Whether it has our mark or any field of ours, and so must have the second signature.
+    fn is_ours(&self) -> bool {
+        let terms = &self.terms;
+        self.header.at().as_millisecond() % 1000 == MARK
+            || terms.holds.is_some()
+            || terms.exact_digest.is_some()
+            || terms.context_digest.is_some()
+            || terms.repository.is_some()
     }
 
     /// `sign` gives the armored signature of a text.
@@ -43,7 +60,7 @@ impl Line {
         let signature = sign(&self.sealed_text())?;
         let key = SshSig::from_pem(&signature).map(|sig| sig.public_key().fingerprint(HashAlg::Sha256).to_string());
         self.second_signature = Some(sign(&self.second_text())?);
-        self.seal = Some(Seal { signer: self.by().into(), key: key.unwrap_or_default(), signature });
+        self.seal = Some(Seal { signer: self.by.clone(), key: key.unwrap_or_default(), signature });
         Ok(())
     }
 }
@@ -55,12 +72,12 @@ pub struct Signers(Vec<(String, PublicKey)>);
 impl Signers {
     pub const DEFAULT_PATH: &str = ".chant/allowed_signers";
 
-    /// The path that a `.chant/trust.json` gives.
+    /// The path of the signers file, if a `.chant/trust.json` gives one.
     pub fn path_in(trust_json: &str) -> Option<String> {
         Some(serde_json::from_str::<serde_json::Value>(trust_json).ok()?["signers"].as_str()?.into())
     }
 
-    /// A line with a pattern, a certificate authority or a time limit names no signer.
+    /// Reads an `allowed_signers` file. A line with a wildcard, a certificate authority or a time limit is skipped.
     pub fn parse(text: &str) -> Self {
         let entries = |line: &str| {
             let words = split_outside_quotes(line, char::is_whitespace);
@@ -73,25 +90,25 @@ impl Signers {
         Self(text.lines().filter(|line| !line.trim_start().starts_with('#')).filter_map(entries).flatten().collect())
     }
 
-    /// The error says why the line is not sealed.
-    pub(super) fn check(&self, line: &Line) -> Result<(), &'static str> {
-        let seal = line.seal.as_ref().ok_or("it is not signed")?;
-        self.0.first().ok_or("no signer is listed in .chant/allowed_signers beside the config")?;
+    /// Checks that a listed signer signed exactly this approval. The error completes "it does not count:".
+    pub(super) fn check(&self, approval: &ApprovalEntry) -> Result<(), &'static str> {
+        let seal = approval.seal.as_ref().ok_or("it is not signed")?;
+        if self.0.is_empty() {
+            return Err("no signer is listed in .chant/allowed_signers beside the config");
+        }
         let signature = SshSig::from_pem(seal.signature.trim()).map_err(|_| "its signature cannot be read")?;
         let is_listed = |(name, key): &&(String, PublicKey)| {
-            is_same_person(name, line.by()) && key.key_data() == signature.public_key()
+            is_same_person(name, &approval.by) && key.key_data() == signature.public_key()
         };
         let (_, key) = self.0.iter().find(is_listed).ok_or("the signers file does not list that name with its key")?;
-        let holds = |signature: &SshSig, text: String| {
+        let verifies = |signature: &SshSig, text: String| {
             is_touched(signature) && key.verify(SEAL_NAMESPACE, text.as_bytes(), signature).is_ok()
         };
-        let is_ours = line.at() % SECOND == MARK
-            || line.holds.is_some()
-            || [&line.exact_digest, &line.context_digest, &line.repository].iter().any(|it| it.is_some());
-        let second = line.second_signature.as_ref().and_then(|text| SshSig::from_pem(text.trim()).ok());
-        let is_whole = is_same_person(&seal.signer, line.by())
-            && holds(&signature, line.sealed_text())
-            && (!is_ours || second.is_some_and(|second| holds(&second, line.second_text())));
+
+        let second = approval.second_signature.as_ref().and_then(|text| SshSig::from_pem(text.trim()).ok());
+        let is_whole = is_same_person(&seal.signer, &approval.by)
+            && verifies(&signature, approval.sealed_text())
+            && (!approval.is_ours() || second.is_some_and(|second| verifies(&second, approval.second_text())));
         if is_whole { Ok(()) } else { Err("it is not the line that was signed") }
     }
 }
@@ -102,6 +119,7 @@ fn is_touched(signature: &SshSig) -> bool {
         || signature.signature_bytes().iter().nth_back(4).is_some_and(|flags| flags & 1 == 1)
 }
 
+/// Whether the options of a signer only limit its namespaces, and allow ours.
 fn admits_us(options: &str) -> bool {
     split_outside_quotes(options, |c| c == ',').iter().all(|option| {
         let option = option.to_lowercase();
@@ -119,4 +137,10 @@ fn split_outside_quotes(text: &str, is_separator: fn(char) -> bool) -> Vec<&str>
         !is_quoted && is_separator(c)
     };
     text.split(splits).filter(|part| !part.is_empty()).collect()
+}
+
+/// Names are equal after NFKC, trimming and lower-casing, as upstream compares them.
+pub(super) fn is_same_person(a: &str, b: &str) -> bool {
+    let normal = |name| icu_normalizer::ComposingNormalizerBorrowed::new_nfkc().normalize(name).trim().to_lowercase();
+    normal(a) == normal(b)
 }

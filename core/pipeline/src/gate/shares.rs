@@ -3,16 +3,16 @@
 use serde::{Deserialize, Serialize};
 use terragucci_core::digest::Digests;
 use terragucci_model::schema::{Approval, Root, Wave, WaveCost};
-use terragucci_model::{Error, ErrorKind, Result};
+use terragucci_model::{Error, Result};
 
-use super::{ApprovalContext, Subject};
+use super::{ApprovalContext, ApprovalTarget};
 
 /// The share, from 1, of the root at this position of its wave.
 pub fn share_of(position: usize, shares: u32) -> u32 {
     position as u32 % shares + 1
 }
 
-/// What the deciding job hands to the others.
+/// The file in which the deciding job tells the other jobs which plans passed the gate.
 #[derive(Serialize, Deserialize)]
 pub struct Decided {
     version: u32,
@@ -25,7 +25,8 @@ pub struct Decided {
     members: Vec<DecidedRoot>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<WaveCost>,
-    circumstances: ApprovalContext,
+    #[serde(rename = "circumstances")]
+    context: ApprovalContext,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,7 +41,7 @@ struct DecidedRoot {
 }
 
 impl Decided {
-    pub fn new(wave: &Wave, roots: &[Root], circumstances: ApprovalContext, shares: u32, commit: &str) -> Self {
+    pub fn new(wave: &Wave, roots: &[Root], context: ApprovalContext, shares: u32, commit: &str) -> Self {
         let member = |root: &Root| DecidedRoot {
             member: root.path.clone(),
             plan_digest: root.plan_digest.clone(),
@@ -57,7 +58,7 @@ impl Decided {
             commit: commit.into(),
             members: roots.iter().map(member).collect(),
             cost: wave.cost.clone(),
-            circumstances,
+            context,
         }
     }
 
@@ -65,7 +66,7 @@ impl Decided {
         let decided =
             serde_json::from_str::<Self>(&terragucci_core::decode_text(bytes)?).ok().filter(|it| it.version == 1);
         decided.ok_or_else(|| {
-            Error::new(ErrorKind::Input, "this is not the decision on a wave")
+            Error::input("this is not the decision on a wave")
                 .with_hint("give the file that `stage tf-apply --shares N` wrote, with this version")
         })
     }
@@ -74,34 +75,38 @@ impl Decided {
         terragucci_model::json::indented(self)
     }
 
-    /// The whole wave's subject, taken again from the members, so that an edited file matches no approval.
-    /// The share's `own` circumstances count over those in the file.
-    pub fn subject(&self, own: &ApprovalContext, digests: &Digests) -> Option<Subject> {
+    /// What the whole wave's approval was asked for. It is computed again from the members, so that an edited file
+    /// matches no approval. The share's `own` context counts over the one in the file.
+    pub fn target(&self, own: &ApprovalContext, digests: &Digests) -> Option<ApprovalTarget> {
         let root = |root: &DecidedRoot| Root {
             path: root.member.clone(),
             plan_digest: root.plan_digest.clone(),
             exact_digest: root.exact_digest.clone(),
             changing: root.changing,
-            // It stands for whatever makes the root act.
+            // The file does not say why a root acts. One placeholder invocation is enough to make `would_act` true.
             invocations: root.exact_digest.iter().map(|_| Default::default()).collect(),
             ..Root::default()
         };
         let roots: Vec<_> = self.members.iter().map(root).collect();
         let wave = Wave { cost: self.cost.clone(), ..Wave::default() };
-        let mut circumstances = self.circumstances.clone();
-        circumstances.contexts.extend(own.contexts.clone());
-        circumstances.holds.extend(own.holds.clone());
-        Subject::of_wave(&wave, &Vec::from_iter(&roots), &circumstances, "", digests)
-            .filter(|subject| subject.digest == self.digest)
+        let mut context = self.context.clone();
+        context.contexts.extend(own.contexts.clone());
+        context.holds.extend(own.holds.clone());
+        ApprovalTarget::of_wave(&wave, &Vec::from_iter(&roots), &context, "", digests)
+            .filter(|target| target.digest == self.digest)
     }
 
-    /// The roots of a share whose plans are not those that were decided on. A share with nothing left to do has none.
+    /// The roots of a share whose plans are not those that were decided on. A share with nothing left to do has none,
+    /// so that a finished share can be run again.
     pub fn moved(&self, roots: &[Root]) -> Vec<String> {
         let members: foldhash::HashMap<_, _> = self.members.iter().map(|root| (&root.member, root)).collect();
         let is_same = |root: &Root| {
-            members.get(&root.path).is_some_and(|decided| match root.would_act() {
-                true => (&decided.plan_digest, &decided.exact_digest) == (&root.plan_digest, &root.exact_digest),
-                false => decided.exact_digest.is_none(),
+            members.get(&root.path).is_some_and(|decided| {
+                if root.would_act() {
+                    (&decided.plan_digest, &decided.exact_digest) == (&root.plan_digest, &root.exact_digest)
+                } else {
+                    decided.exact_digest.is_none()
+                }
             })
         };
         let is_idle = !roots.iter().any(Root::would_act);

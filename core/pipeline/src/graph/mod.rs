@@ -23,22 +23,23 @@ pub struct Graph {
 
 #[derive(Debug, Clone, Default)]
 pub struct Node {
-    /// From 1.
+    /// The wave that it applies in, counted from 1.
     pub wave: u32,
-    /// By upstream, then label.
+    /// Its reads of other roots, sorted by upstream and then by label.
     pub reads: Vec<Link>,
     /// The roots that Terragrunt or `waves.after` puts before it.
     pub dependencies: BTreeSet<String>,
     pub unknown_reads: Vec<UnknownRead>,
     pub unaddressed: Option<String>,
-    /// Its own state, and those outside the repository that it reads. Other projects are linked to it by these.
+    /// Its own state. With `external`, this lets the store link roots across repositories.
     pub state: Option<StateName>,
     pub external: Vec<ExternalRead>,
-    /// The files and folders beside its own whose change reaches it, each with what it is to the root.
+    /// The files and folders outside its own folder whose change selects it, each with words for what it is to the
+    /// root.
     pub sources: BTreeMap<String, &'static str>,
     /// The local modules that it reaches.
     pub modules: BTreeSet<String>,
-    /// Why what it is made of is not wholly known, so that any change may reach it.
+    /// Set if some of its code could not be read or followed. Any change then selects it.
     pub fault: Option<String>,
     pub may_need_providers: bool,
 }
@@ -49,7 +50,7 @@ pub struct Link {
     pub upstream: String,
     /// The block's label, behind `module.<name>.` for one inside a module.
     pub label: String,
-    /// Why it cannot be given planned outputs.
+    /// Set if the reader cannot be planned on the upstream's planned outputs, to the reason.
     pub fixed: Option<&'static str>,
     /// The outputs that it uses; `None` for all.
     pub outputs: Option<BTreeSet<String>>,
@@ -71,9 +72,9 @@ impl Graph {
     pub fn followers(&self) -> BTreeMap<&str, Vec<&str>> {
         let mut followers = BTreeMap::<_, Vec<_>>::new();
         for (path, node) in &self.roots {
-            node.upstreams()
-                .into_iter()
-                .for_each(|upstream| followers.entry(upstream).or_default().push(path.as_str()));
+            for upstream in node.upstreams() {
+                followers.entry(upstream).or_default().push(path.as_str());
+            }
         }
         followers
     }

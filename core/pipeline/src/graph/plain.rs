@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use terragucci_model::schema::UnknownRead;
 use terragucci_model::schema::store::{ExternalRead, StateName};
-use terragucci_model::text::listed;
-use terragucci_model::{Error, ErrorKind, Result};
+use terragucci_model::{Error, Result};
 
-use super::state_address::StateAddress;
+use super::state_address::{StateAddress, UnknownAddress};
 use super::{Graph, Link, Node, Order, Removed};
 use crate::Globs;
 use crate::choudoufu::records_key;
@@ -18,8 +17,8 @@ use crate::paths::file_name;
 /// How many module calls of one root are searched for reads. Calls can fan out, or go in a circle.
 const MAX_CALLS: usize = 2000;
 
-/// With `wanted`, every folder of code that it matches. Otherwise each with a backend or a provider block, unless it
-/// has no backend and is another's module.
+/// The folders that are roots. With `wanted`, those that it matches. Otherwise those with a backend, and those with a
+/// provider block that no other module calls.
 pub fn discover_roots(modules: &Modules, wanted: Option<&Globs>) -> Vec<String> {
     let called: foldhash::HashSet<_> = modules.iter().flat_map(|(folder, module)| module.local_calls(folder)).collect();
     let is_hidden =
@@ -32,9 +31,10 @@ pub fn discover_roots(modules: &Modules, wanted: Option<&Globs>) -> Vec<String> 
     roots.map(|(folder, _)| folder.clone()).collect()
 }
 
-/// `workspace` is the one that the run plans.
+/// The graph of `roots`. `workspace` is the Terraform workspace that the run plans.
 pub fn plain_graph(roots: &[String], modules: &Modules, workspace: &str, order: &Order<'_>) -> Result<Graph> {
-    let (mut graph, writers) = (Graph::default(), Writers::new(roots, modules));
+    let mut graph = Graph::default();
+    let writers = Writers::new(roots, modules);
     let mut any_read = false;
     for root in roots {
         let mut node = Node::default();
@@ -44,19 +44,23 @@ pub fn plain_graph(roots: &[String], modules: &Modules, workspace: &str, order: 
             let own_label = label;
             let label = format!("{prefix}{label}");
             match writers.of_read(root, block, workspace) {
-                Err(why) => node.unknown_reads.push(UnknownRead { data: label, why, ..UnknownRead::default() }),
-                Ok(Err(address)) => {
+                Err(why) => {
+                    node.unknown_reads.push(UnknownRead { data: label, why: why.to_string(), ..UnknownRead::default() })
+                }
+                Ok(Writer::External(address)) => {
                     let StateName { bucket, key, .. } = address.name();
                     node.external.push(ExternalRead { data: label, bucket, key, ..ExternalRead::default() });
                 }
-                Ok(Ok(upstream)) => {
+                Ok(Writer::Root(upstream)) => {
                     let is_repeated = ["count", "for_each"]
                         .iter()
                         .any(|meta| block.settings.keys().any(|key| key.split('.').next() == Some(meta)));
-                    let fixed = match () {
-                        () if !prefix.is_empty() => Some("the block is inside a module"),
-                        () if is_repeated => Some("the block has count or for_each"),
-                        () => None,
+                    let fixed = if !prefix.is_empty() {
+                        Some("the block is inside a module")
+                    } else if is_repeated {
+                        Some("the block has count or for_each")
+                    } else {
+                        None
                     };
                     let object = format!("data.terraform_remote_state.{own_label}");
                     let outputs = outputs_used(&object, module.references.values().flatten());
@@ -73,7 +77,8 @@ pub fn plain_graph(roots: &[String], modules: &Modules, workspace: &str, order: 
         graph.roots.insert(root.clone(), node);
     }
     for (root, node) in graph.roots.iter_mut().filter(|_| any_read) {
-        node.unaddressed = modules.get(root).and_then(|module| own_address(root, module).err());
+        node.unaddressed =
+            modules.get(root).and_then(|module| own_address(root, module).err()).map(|why| why.to_string());
     }
     add_configured_order(&mut graph, order.after)?;
     graph.number_waves(order)?;
@@ -102,7 +107,8 @@ fn add_estate_reads(node: &mut Node, root: &str, roots: &[String], modules: &Mod
     }
 }
 
-/// The roots of the base that are gone. `base` holds the changed folders that are no root now.
+/// The roots of the base commit that the change deletes. `base` has the base's version of each changed folder that is
+/// not a root now.
 pub fn removed_roots(mut base: Modules, graph: &Graph, modules: &Modules, wanted: Option<&Globs>) -> Vec<Removed> {
     let roots: Vec<_> = graph.roots.keys().cloned().collect();
     let writers = Writers::new(&roots, modules);
@@ -117,9 +123,16 @@ pub fn removed_roots(mut base: Modules, graph: &Graph, modules: &Modules, wanted
     gone.into_iter().filter_map(removed).collect()
 }
 
-fn own_address(root: &str, module: &Module) -> std::result::Result<StateAddress, String> {
+fn own_address(root: &str, module: &Module) -> std::result::Result<StateAddress, UnknownAddress> {
     let backend = module.backend.clone().unwrap_or_default();
     StateAddress::new(root, if backend.kind.is_empty() { "local" } else { &backend.kind }, &backend.settings, "")
+}
+
+/// Who writes a state that a root reads.
+enum Writer<'a> {
+    Root(&'a str),
+    /// No other root of this repository does.
+    External(StateAddress),
 }
 
 /// The roots by the key of their state.
@@ -141,35 +154,37 @@ impl<'a> Writers<'a> {
         same_key.filter(|(_, own)| own.may_be(address)).map(|(root, _)| *root)
     }
 
-    /// The root that writes the state, or its address if no other root here does. The error says why it cannot be told.
+    /// Who writes the state that a `terraform_remote_state` block of `reader` reads.
     fn of_read(
         &self,
         reader: &str,
         block: &RemoteState,
         workspace: &str,
-    ) -> std::result::Result<std::result::Result<&'a str, StateAddress>, String> {
+    ) -> std::result::Result<Writer<'a>, UnknownAddress> {
+        let expression = |name: &str| UnknownAddress::Expression(name.into());
         let settings = &block.settings;
-        let kind = settings.get("backend").cloned().flatten().ok_or("`backend` is an expression")?;
+        let kind = settings.get("backend").cloned().flatten().ok_or_else(|| expression("backend"))?;
         if settings.contains_key("config") {
-            return Err("`config` is an expression".into());
+            return Err(expression("config"));
         }
         let address = StateAddress::new(reader, &kind, settings, "config.")?;
         let read = settings
             .get("workspace")
             .map_or(Some("default"), Option::as_deref)
-            .ok_or("`workspace` is an expression")?;
+            .ok_or_else(|| expression("workspace"))?;
         let is_same_workspace = read.is_empty() || read == workspace || kind == "remote";
         match self.at(&address).filter(|writer| *writer != reader && is_same_workspace).collect::<Vec<_>>()[..] {
-            [] => Ok(Err(address.clone())),
-            [only] => Ok(Ok(only)),
-            ref several => Err(format!("it could be the state of any of {}", listed(several.iter(), 5))),
+            [] => Ok(Writer::External(address.clone())),
+            [only] => Ok(Writer::Root(only)),
+            ref several => Err(UnknownAddress::Ambiguous(several.iter().map(|&root| root.into()).collect())),
         }
     }
 }
 
 /// Each `terraform_remote_state` block of a root and its local modules, with the path of module calls to it.
 fn remote_states<'a>(root: &str, modules: &'a Modules) -> Vec<(String, &'a Module, &'a str, &'a RemoteState)> {
-    let (mut found, mut pending) = (Vec::new(), std::collections::VecDeque::from([(String::new(), root.to_owned())]));
+    let mut found = Vec::new();
+    let mut pending = std::collections::VecDeque::from([(String::new(), root.to_owned())]);
     for _ in 0..MAX_CALLS {
         let Some((prefix, folder)) = pending.pop_front() else { break };
         let Some(module) = modules.get(&folder) else { continue };
@@ -188,18 +203,19 @@ fn add_configured_order(graph: &mut Graph, after: &[(Globs, Vec<Globs>)]) -> Res
         let found: Vec<_> = paths.iter().filter(|path| globs.matches(path)).collect();
         let near = paths.iter().find(|path| file_name(path) == file_name(&globs.to_string()));
         let hint = near.map_or("`terragucci roots` lists them".into(), |near| format!("did you mean `{near}`?"));
-        let unmatched = Error::new(ErrorKind::Config, format!("`waves.after` names `{globs}`, which matches no root"));
+        let unmatched = Error::config(format!("`waves.after` names `{globs}`, which matches no root"));
         if found.is_empty() { Err(unmatched.with_hint(hint)) } else { Ok(found) }
     };
     for (later, earlier) in after {
         let earlier: Vec<_> = earlier.iter().map(matching).collect::<Result<_>>()?;
         for root in matching(later)? {
             if earlier.iter().flatten().any(|path| *path == root) {
-                return Err(Error::new(ErrorKind::Config, format!("`waves.after` puts {root} after itself"))
+                return Err(Error::config(format!("`waves.after` puts {root} after itself"))
                     .with_hint("narrow the globs on one side"));
             }
-            let node = graph.roots.get_mut(root).into_iter();
-            node.for_each(|node| node.dependencies.extend(earlier.iter().flatten().map(|path| (*path).clone())));
+            if let Some(node) = graph.roots.get_mut(root) {
+                node.dependencies.extend(earlier.iter().flatten().map(|path| (*path).clone()));
+            }
         }
     }
     Ok(())

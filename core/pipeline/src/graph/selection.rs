@@ -17,7 +17,7 @@ pub struct Selection {
 #[derive(Debug, Clone, Default)]
 pub struct Selected {
     pub reasons: Vec<String>,
-    /// When the change reaches it only through other roots: those whose own files changed.
+    /// Set if it is selected only because it follows other roots: those of them whose own files changed.
     pub after: BTreeSet<String>,
 }
 
@@ -25,7 +25,7 @@ pub struct Selected {
 #[derive(Debug, Clone, Default)]
 pub struct Removed {
     pub path: String,
-    /// The root that now has its state.
+    /// The root that now uses its state, if the code only moved.
     pub heir: Option<String>,
     /// Its code at the base, unless it is a Terragrunt unit.
     pub module: Module,
@@ -42,7 +42,9 @@ impl Selection {
 pub fn select(graph: &Graph, changed: &[String]) -> Selection {
     let mut first_under = BTreeMap::<&str, &str>::new();
     for file in changed {
-        ancestors(file).for_each(|folder| _ = first_under.entry(folder).or_insert(file));
+        for folder in ancestors(file) {
+            first_under.entry(folder).or_insert(file);
+        }
     }
     // git names a submodule or a link itself, and not the files behind it.
     let whole = |path: &str| ancestors(path).find_map(|folder| first_under.get(folder).filter(|file| **file == folder));
@@ -56,7 +58,9 @@ pub fn select(graph: &Graph, changed: &[String]) -> Selection {
         let unsure =
             node.fault.iter().filter(|_| !changed.is_empty()).map(|_| "what it is made of is not wholly known".into());
         let reasons: Vec<_> = own.clone().into_iter().chain(sources).chain(unsure).collect();
-        roots.extend((!reasons.is_empty()).then(|| (path.clone(), Selected { reasons, ..Selected::default() })));
+        if !reasons.is_empty() {
+            roots.insert(path.clone(), Selected { reasons, ..Selected::default() });
+        }
     }
     for (path, upstreams) in graph.in_order().unwrap_or_default() {
         let reached: Vec<_> = upstreams.into_iter().filter_map(|upstream| roots.get_key_value(upstream)).collect();

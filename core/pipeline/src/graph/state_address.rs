@@ -1,6 +1,9 @@
 //! Where a state is kept, so that a read can be matched to the root that writes it.
 
+use std::fmt;
+
 use terragucci_model::schema::store::StateName;
+use terragucci_model::text::listed;
 
 use crate::code::Literals;
 use crate::paths::resolved;
@@ -13,22 +16,44 @@ pub(crate) struct StateAddress {
     places: Vec<Option<String>>,
 }
 
+/// Why the code alone does not say which state is meant.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum UnknownAddress {
+    /// This setting is not a constant.
+    Expression(String),
+    /// This setting is given to `init`, or comes from the environment.
+    NotInCode(String),
+    /// Each of these roots may write the state.
+    Ambiguous(Vec<String>),
+}
+
+impl fmt::Display for UnknownAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Expression(name) => write!(f, "`{name}` is an expression"),
+            Self::NotInCode(name) => write!(f, "`{name}` is supplied outside the code"),
+            Self::Ambiguous(roots) => write!(f, "it could be the state of any of {}", listed(roots.iter(), 5)),
+        }
+    }
+}
+
 impl StateAddress {
-    /// `prefix` leads to the backend's settings. The error says which one is not known.
-    pub fn new(root: &str, kind: &str, settings: &Literals, prefix: &str) -> Result<Self, String> {
+    /// `prefix` is what the names of the backend's settings start with in `settings`, such as `config.`.
+    pub fn new(root: &str, kind: &str, settings: &Literals, prefix: &str) -> Result<Self, UnknownAddress> {
         let optional = |name: &str| match settings.get(&format!("{prefix}{name}")) {
-            Some(None) => Err(format!("`{name}` is an expression")),
+            Some(None) => Err(UnknownAddress::Expression(name.into())),
             written => Ok(written.cloned().flatten()),
         };
-        let or = |name: &str, default: &str| Ok::<_, String>(optional(name)?.unwrap_or_else(|| default.into()));
+        let or = |name: &str, default: &str| Ok::<_, UnknownAddress>(optional(name)?.unwrap_or_else(|| default.into()));
         let needed = |name: &str| {
             let text = optional(name)?.filter(|text| !text.is_empty());
-            text.ok_or_else(|| format!("`{name}` is supplied outside the code"))
+            text.ok_or_else(|| UnknownAddress::NotInCode(name.into()))
         };
         let name = match kind {
             "local" => resolved(root, &or("path", "terraform.tfstate")?),
             "pg" => {
-                let (schema, table) = (or("schema_name", "terraform_remote_state")?, or("table_name", "states")?);
+                let schema = or("schema_name", "terraform_remote_state")?;
+                let table = or("table_name", "states")?;
                 format!("{}/{schema}.{table}", database(&needed("conn_str")?))
             }
             "http" => bare_url(&needed("address")?),
@@ -59,7 +84,7 @@ impl StateAddress {
         StateName { bucket, key: bare.unwrap_or(&self.key).into(), ..StateName::default() }
     }
 
-    /// For two addresses with one key.
+    /// Whether two addresses with the same key may be one state. A bucket that is not in the code may be any.
     pub fn may_be(&self, other: &Self) -> bool {
         self.places.iter().zip(&other.places).all(|(a, b)| a.is_none() || b.is_none() || a == b)
     }
@@ -75,12 +100,11 @@ fn bare_url(url: &str) -> String {
 /// `host/database`, from a URL or from `key=value` pairs.
 fn database(connection: &str) -> String {
     let pair = |key: &str| connection.split_whitespace().find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='));
-    let place = match connection.contains("://") {
-        true => bare_url(connection),
-        false => {
-            let port = pair("port").map(|port| format!(":{port}")).unwrap_or_default();
-            format!("{}{port}/{}", pair("host").unwrap_or("localhost"), pair("dbname").unwrap_or_default())
-        }
+    let place = if connection.contains("://") {
+        bare_url(connection)
+    } else {
+        let port = pair("port").map(|port| format!(":{port}")).unwrap_or_default();
+        format!("{}{port}/{}", pair("host").unwrap_or("localhost"), pair("dbname").unwrap_or_default())
     };
     place.replace(":5432/", "/")
 }

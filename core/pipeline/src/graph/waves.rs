@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_model::{Error, ErrorKind, Result};
+use terragucci_model::{Error, Result};
 
 use super::Graph;
 use crate::Globs;
@@ -15,10 +15,10 @@ pub struct Order<'a> {
     pub layers: &'a [Vec<String>],
 }
 
-/// Waves are the distinct places, in this order.
+/// What decides when a root applies. Roots with equal places share a wave, and waves follow the order of these fields.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Place {
-    /// It is no canary, or follows a root that is none.
+    /// It is not a canary, or it follows a root that is not.
     is_late: bool,
     listed_layer: usize,
     depth: usize,
@@ -33,18 +33,16 @@ impl Graph {
             .enumerate()
             .flat_map(|(at, layer)| layer.iter().map(move |root| (root.as_str(), at)))
             .collect();
-        let (mut places, mut warnings) = (BTreeMap::<&str, Place>::new(), Vec::new());
+        let mut places = BTreeMap::<&str, Place>::new();
+        let mut warnings = Vec::new();
         for (path, upstreams) in self.in_order()? {
             let is_ordinary = !order.canary.matches(path);
             let listed_layer = listed.get(path).copied().unwrap_or(0);
             let mut place = Place { is_late: is_ordinary, listed_layer, depth: 0, is_ordinary };
             for (upstream, earlier) in upstreams.iter().filter_map(|upstream| places.get_key_value(upstream)) {
                 if earlier.listed_layer > listed_layer {
-                    return Err(Error::new(
-                        ErrorKind::Config,
-                        format!("--layers puts {path} before {upstream}, which it follows"),
-                    )
-                    .with_hint("list it in a later layer"));
+                    return Err(Error::usage(format!("--layers puts {path} before {upstream}, which it follows"))
+                        .with_hint("list it in a later layer"));
                 }
                 if earlier.is_late && !place.is_late {
                     place.is_late = true;
@@ -60,38 +58,44 @@ impl Graph {
         }
         let waves: Vec<_> = places.values().copied().collect::<BTreeSet<_>>().into_iter().collect();
         let numbers: Vec<_> = places.values().map(|place| waves.partition_point(|wave| wave <= place) as u32).collect();
-        self.roots.values_mut().zip(numbers).for_each(|(node, number)| node.wave = number);
+        for (node, number) in self.roots.values_mut().zip(numbers) {
+            node.wave = number;
+        }
         self.warnings.extend(warnings);
         Ok(())
     }
 
-    /// Each root after its upstreams, and with them.
+    /// Each root with its upstreams, in an order in which the upstreams come first. A cycle is an error.
     pub(crate) fn in_order(&self) -> Result<Vec<(&str, Vec<&str>)>> {
         let known = |path: &str| -> Vec<_> {
             self.roots[path].upstreams().into_iter().filter(|upstream| self.roots.contains_key(*upstream)).collect()
         };
         let mut waiting: BTreeMap<_, _> = self.roots.keys().map(|path| (path.as_str(), known(path).len())).collect();
         let mut ready: Vec<_> = waiting.iter().filter(|(_, count)| **count == 0).map(|(path, _)| *path).collect();
-        let (followers, mut ordered) = (self.followers(), Vec::new());
+        let followers = self.followers();
+        let mut ordered = Vec::new();
         while let Some(path) = ready.pop() {
             waiting.remove(path);
             ordered.push((path, known(path)));
             for follower in followers.get(path).into_iter().flatten() {
                 let count = waiting.entry(follower).or_insert(1);
                 *count -= 1;
-                ready.extend((*count == 0).then_some(*follower));
+                if *count == 0 {
+                    ready.push(*follower);
+                }
             }
         }
-        // Every root that is left follows another that is left, so a walk among them comes round.
-        let (mut walk, mut next) = (Vec::new(), waiting.keys().next().copied());
+        // Each root that is left follows another that is left, so following those links must end in a cycle.
+        let mut walk = Vec::new();
+        let mut next = waiting.keys().next().copied();
         while let Some(path) = next {
             let met = walk.iter().position(|earlier| *earlier == path);
             walk.push(path);
             if let Some(start) = met {
-                return Err(Error::new(
-                    ErrorKind::Config,
-                    format!("these roots follow each other in a cycle: {}", walk[start..].join(" → ")),
-                )
+                return Err(Error::config(format!(
+                    "these roots follow each other in a cycle: {}",
+                    walk[start..].join(" → ")
+                ))
                 .with_hint("remove one of the reads, dependencies or `waves.after` entries between them"));
             }
             next = known(path).into_iter().find(|upstream| waiting.contains_key(upstream));

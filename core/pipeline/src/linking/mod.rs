@@ -14,7 +14,7 @@ use terragucci_model::schema::{Read, ReadOutputs};
 
 use super::graph::Link;
 
-/// It sorts after any override of the root's own, and so wins.
+/// The name sorts after any override file of the root's own, so this one wins.
 const OVERRIDE_FILE: &str = "zzzz_terragucci_override.tf";
 const LOCALS_FILE: &str = "terragucci_linked.tf";
 
@@ -46,7 +46,8 @@ pub struct Linked<'a> {
 /// The files to write into the mirror, in the place of or beside `code`, which has the root's own by name.
 pub fn linked_files(reads: &[Linked<'_>], code: Vec<(String, Vec<u8>)>) -> Vec<(String, String)> {
     let block = |read: &Linked<'_>| {
-        let (label, path) = (hcl_text(&read.link.label), hcl_text(&read.state_file));
+        let label = hcl_text(&read.link.label);
+        let path = hcl_text(&read.state_file);
         let settings = format!("  backend = \"local\"\n  workspace = \"default\"\n  config = {{ path = {path} }}\n");
         format!("data \"terraform_remote_state\" {label} {{\n{settings}}}\n")
     };

@@ -7,20 +7,20 @@ use terragucci_model::json::{Index, Kind, Node, quoted};
 
 use super::hcl_text;
 
-/// No plan can know its value or its type.
+/// An expression whose value and type no plan can know.
 const UNKNOWN: &str = "jsondecode(timestamp())";
 
-/// They hold secrets, so they cannot be printed.
+/// A root's outputs. They may hold secrets, so this does not implement `Debug`.
 #[derive(Clone, Default)]
 pub struct Outputs {
     all: BTreeMap<String, Output>,
     /// Those that the plan creates, updates or deletes.
     changed: BTreeSet<String>,
-    /// The state had one before the plan.
+    /// The state had at least one output before the plan.
     pub any_existed: bool,
 }
 
-/// Its parts are JSON.
+/// One output. Its value, type and mask are JSON text.
 #[derive(Clone)]
 struct Output {
     value: String,
@@ -37,16 +37,20 @@ impl Outputs {
         let types: BTreeMap<_, _> =
             planned.filter_map(|(name, output)| Some((name.text(), output.get("type")?))).collect();
         for (name, change) in plan.members_of("output_changes") {
-            let (name, verb) = (name.text(), Verb::of(change));
+            let name = name.text();
+            let verb = Verb::of(change);
             let [before, after, unknown, sensitive] =
                 change.pick(["before", "after", "after_unknown", "after_sensitive"]);
-            let (after, unknown) = (after.filter(|after| !after.is_null()), unknown.filter(|mask| mask.holds_true()));
+            let after = after.filter(|after| !after.is_null());
+            let unknown = unknown.filter(|mask| mask.holds_true());
             outputs.any_existed |= before.is_some_and(|before| !before.is_null());
-            outputs.changed.extend((verb != Some(Verb::NoOp)).then(|| name.to_string()));
+            if verb != Some(Verb::NoOp) {
+                outputs.changed.insert(name.to_string());
+            }
             if verb != Some(Verb::Delete) && after.or(unknown).is_some() {
                 let output = Output::new(after, types.get(&name).copied().filter(|_| unknown.is_none()));
-                let (unknown, is_sensitive) =
-                    (unknown.map(|mask| mask.raw().into()), sensitive.is_some_and(Node::holds_true));
+                let unknown = unknown.map(|mask| mask.raw().into());
+                let is_sensitive = sensitive.is_some_and(Node::holds_true);
                 outputs.all.insert(name.into(), Output { unknown, is_sensitive, ..output });
             }
         }
@@ -66,7 +70,7 @@ impl Outputs {
         self.all.is_empty()
     }
 
-    /// In these three, `used` is `None` for all outputs.
+    /// Whether the plan changes any output in `used`. Here and below, `None` stands for all outputs.
     pub fn changes_any(&self, used: Option<&BTreeSet<String>>) -> bool {
         !self.changed_among(used).is_empty()
     }
@@ -81,18 +85,18 @@ impl Outputs {
         names
     }
 
-    /// The value of one, as JSON.
+    /// The value of one output, as JSON.
     pub(crate) fn value(&self, name: &str) -> Option<&str> {
         self.all.get(name).map(|output| output.value.as_str())
     }
 
-    /// The sensitive values. A reader's plan does not mark them.
+    /// The sensitive values. They must be redacted by value, since a reader's plan does not mark them as sensitive.
     pub fn secrets(&self) -> Vec<String> {
         let text = |output: &Output| serde_json::from_str(&output.value).unwrap_or_else(|_| output.value.clone());
         self.all.values().filter(|output| output.is_sensitive).map(text).collect()
     }
 
-    /// What `output -json` would print, of those that are wholly known.
+    /// What `output -json` would print, for the outputs that are wholly known.
     pub fn as_output_json(&self) -> String {
         self.listed(|output| output.unknown.is_none())
     }
@@ -112,10 +116,12 @@ impl Outputs {
         format!("{{{}}}", self.all.iter().filter(|(_, output)| keep(output)).map(entry).collect::<Vec<_>>().join(","))
     }
 
-    /// HCL for all of them, which takes the known parts from `known` and so holds no value itself.
+    /// An HCL object of all outputs in which the unknown parts are unknown. It refers to the expression `known` for the
+    /// other parts, so that no value is written into code.
     pub(super) fn as_expression(&self, known: &str) -> String {
         let member = |(name, output): (&String, &Output)| {
-            let (path, mask) = (format!("{known}[{}]", hcl_text(name)), output.unknown.as_deref().unwrap_or("false"));
+            let path = format!("{known}[{}]", hcl_text(name));
+            let mask = output.unknown.as_deref().unwrap_or("false");
             let expression = match (Index::new(&output.value), Index::new(mask)) {
                 (Ok(value), Ok(index)) => with_unknowns(&path, Some(value.root(&output.value)), Some(index.root(mask))),
                 _ => UNKNOWN.into(),

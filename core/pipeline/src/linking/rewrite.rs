@@ -1,4 +1,4 @@
-//! Leading a root's references to a `terraform_remote_state` block through a local.
+//! Rewriting a root's references to a `terraform_remote_state` block into references to a local.
 
 use std::ops::Range;
 
@@ -39,7 +39,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// Positions inside a JSON string are not those of the file, so there it goes by the text.
+    /// The parser gives no usable positions inside a JSON string, so JSON files are searched as text.
     fn find_in_json(&mut self, text: &str) {
         for label in self.labels {
             let reference = format!("{OBJECT}{label}");

@@ -10,11 +10,10 @@ use terragucci_model::schema::{
 };
 use terragucci_model::text::clipped;
 
-use super::Repository;
-use crate::PlanFacts;
 use crate::telemetry::{Span, add_spans};
+use crate::{PlanFacts, Repository};
 
-/// Its texts are not yet redacted.
+/// What planning one root gave, and then applying it. Its texts are not yet redacted.
 #[derive(Default)]
 pub struct Attempt {
     pub path: String,
@@ -28,7 +27,7 @@ pub struct Attempt {
     pub terragrunt: Option<TerragruntUnit>,
     pub steps: Vec<StepRun>,
     pub reads: Vec<Read>,
-    /// Of all its commands, without the wait between plan and apply; and of the plan alone.
+    /// The time of all its commands, without the wait between plan and apply.
     pub seconds: f64,
     pub plan_seconds: Option<f64>,
     pub spans: Vec<Span>,
@@ -44,7 +43,7 @@ pub struct Apply {
     /// Empty if the binary never ran.
     pub stream: UiStream,
     pub seconds: Option<f64>,
-    /// For a live root, by address.
+    /// For a root that choudoufu runs live, the versions of each record, by address.
     pub records: Vec<(String, RecordVersions)>,
 }
 
@@ -53,7 +52,7 @@ pub struct Apply {
 pub struct UiStream(pub(super) Stream);
 
 impl UiStream {
-    /// Of several runs, the last.
+    /// Reads the last run in `output`, which has several if the command was retried.
     pub fn of(output: Vec<u8>) -> Option<Self> {
         last_stream(output).map(Self)
     }
@@ -78,15 +77,18 @@ impl Attempt {
     pub(super) fn add_to(&self, draft: &mut Draft, repository: &Repository, scrubber: &Scrubber) {
         let shown = |text: &str| clipped(&scrubber.scrub(text), 8000).into_owned();
         if self.has_failed() {
-            // Our own cause says more than that the plan is marked as errored.
+            // The error below says more than that the plan is marked as errored.
             draft.root.error = None;
         }
         let applied = self.apply.as_ref().map(|apply| &apply.stream.0);
         add_own_runs(draft, self.stream.as_ref().map(|stream| &stream.0), applied, scrubber);
-        self.error.iter().for_each(|error| draft.fail(shown(error)));
+        if let Some(error) = &self.error {
+            draft.fail(shown(error));
+        }
 
-        if repository.copy.is_some() && draft.root.changes.iter().any(|change| change.importing.is_some()) {
-            draft.fail("a copy must not import, since its destroy would take the real object with it");
+        if repository.mode.ephemeral().is_some() && draft.root.changes.iter().any(|change| change.importing.is_some()) {
+            draft
+                .fail("an ephemeral environment must not import, since its destroy would take the real object with it");
         }
 
         let root = &mut draft.root;
@@ -113,13 +115,15 @@ impl Attempt {
         }
         let Some(node) = repository.graph.roots.get(&self.path) else { return };
         root.dependencies = node.dependencies.iter().cloned().collect();
-        if !repository.is_drift {
-            (root.unknown_reads, root.unaddressed) = (node.unknown_reads.clone(), node.unaddressed.clone());
+        if !repository.mode.checks_drift() {
+            root.unknown_reads = node.unknown_reads.clone();
+            root.unaddressed = node.unaddressed.clone();
         }
-        root.changes
-            .iter_mut()
-            .filter(|change| is_protected(change, &self.path, repository))
-            .for_each(highlight_protected);
+        for change in &mut root.changes {
+            if is_protected(change, &self.path, repository) {
+                highlight_protected(change);
+            }
+        }
     }
 
     fn timings(&self, plan_seconds: f64, of_stream: Option<RootTimings>, scrubber: &Scrubber) -> RootTimings {
@@ -138,17 +142,19 @@ impl Attempt {
     }
 }
 
-/// A plan does not say so, but the code of the module that declares the resource does.
+/// Whether the resource has `prevent_destroy`. A plan does not say so, but the code of its module does.
 fn is_protected(change: &Change, root: &str, repository: &Repository) -> bool {
     let address = terragucci_model::address::without_keys(&change.address);
-    let (mut folder, mut rest) = (repository.code_folder(root).to_owned(), &*address);
+    let mut folder = repository.code_folder(root).to_owned();
+    let mut rest = &*address;
     while let Some((call, inner)) = rest.strip_prefix("module.").and_then(|rest| rest.split_once('.')) {
         let Some(child) =
             repository.modules.get(&folder).and_then(|module| module.calls.get(call)?.local_folder(&folder))
         else {
             return false;
         };
-        (folder, rest) = (child, inner);
+        folder = child;
+        rest = inner;
     }
     repository.modules.get(&folder).is_some_and(|module| module.protected.contains(rest))
 }
@@ -160,12 +166,5 @@ fn highlight_protected(change: &mut Change) {
             change.why = Some(HighlightReason::Protected);
         }
         _ => {}
-    }
-}
-
-impl Repository {
-    /// The folder of a root's own module. A unit's is its source.
-    pub fn code_folder<'a>(&'a self, root: &'a str) -> &'a str {
-        self.units.get(root).and_then(|unit| unit.rendered.as_ref()?.local_source.as_deref()).unwrap_or(root)
     }
 }

@@ -7,8 +7,9 @@ use terragucci_model::address::without_keys;
 use terragucci_model::schema::{Blast, BlastResource, Downstream, Reach, Root, Through};
 use terragucci_model::text::grouped_digits;
 
+use super::Attempt;
 use super::reach::{Dependents, Reached};
-use super::{Attempt, Repository};
+use crate::Repository;
 
 /// Every changing instance lists all that it reaches, which can square a report's size.
 const MAX_REACHES: usize = 100_000;
@@ -47,7 +48,8 @@ pub(super) fn blast(
 
     let mut resources = Vec::new();
     let followers = graph.followers();
-    // A reader that changes too is no longer downstream, but which of its resources are reached matters all the more.
+    // This goes by `followers` and not by `downstream`: a reader with changes of its own is not listed as downstream,
+    // but its resources can still be reached.
     if repository.units.is_empty() && changed.iter().any(|root| followers.contains_key(root.as_str())) {
         let of_root = |path: &&str| {
             Some((
@@ -75,21 +77,18 @@ pub(super) fn blast(
                     break 'roots;
                 };
                 room = left;
-                let (root, address, actions, reaches) =
-                    (root.clone(), scrubber.scrub(address).into(), actions.clone(), reaches.clone());
-                resources.extend((!reaches.is_empty()).then(|| BlastResource {
-                    root,
-                    address,
-                    actions,
-                    reaches,
-                    ..Default::default()
-                }));
+                let root = root.clone();
+                let address = scrubber.scrub(address).into();
+                let actions = actions.clone();
+                let reaches = reaches.clone();
+                if !reaches.is_empty() {
+                    resources.push(BlastResource { root, address, actions, reaches, ..Default::default() });
+                }
             }
         }
-        resources
-            .iter_mut()
-            .flat_map(|resource| &mut resource.reaches)
-            .for_each(|reach| reach.address = scrubber.scrub(&reach.address).into());
+        for reach in resources.iter_mut().flat_map(|resource| &mut resource.reaches) {
+            reach.address = scrubber.scrub(&reach.address).into();
+        }
     }
     (!changed.is_empty()).then(|| Blast { roots: changed.clone(), downstream, resources, ..Blast::default() })
 }
@@ -97,15 +96,17 @@ pub(super) fn blast(
 struct Walk<'a> {
     repository: &'a Repository,
     followers: BTreeMap<&'a str, Vec<&'a str>>,
-    /// Of each root that has a plan.
+    /// For each root that has a plan, what depends on what in it.
     dependents: BTreeMap<&'a str, Dependents>,
 }
 
 impl Walk<'_> {
     /// The root's own dependents first, then those in other roots, nearest first.
     fn from(&self, root: &str, block: &str) -> Vec<Reach> {
-        let (mut reaches, mut listed) = (Vec::new(), BTreeSet::from([(root, block.to_owned())]));
-        let (mut crossed, mut queue) = (BTreeSet::new(), VecDeque::from([(root, vec![block.to_owned()], None)]));
+        let mut reaches = Vec::new();
+        let mut listed = BTreeSet::from([(root, block.to_owned())]);
+        let mut crossed = BTreeSet::new();
+        let mut queue = VecDeque::from([(root, vec![block.to_owned()], None)]);
         while let Some((root, starts, through)) = queue.pop_front() {
             let Reached { resources, outputs } =
                 self.dependents.get(root).map(|own| own.reached(starts)).unwrap_or_default();

@@ -5,7 +5,9 @@
 mod attempt;
 mod blast;
 
-pub(super) mod reach;
+mod context;
+mod reach;
+mod tips;
 mod waves;
 
 use std::collections::BTreeMap;
@@ -19,34 +21,14 @@ use terragucci_model::schema::{Deferred, MockRead, Policy, PolicyResult, PolicyS
 use terragucci_model::text::{clipped, counted};
 
 use super::checks::cost::{Estimate, run_cost};
-use super::code::Modules;
-use super::graph::Graph;
-use super::settings::Settings;
-use super::terragrunt::{Template, Unit};
+use crate::Repository;
 
 pub use attempt::{Apply, Attempt, UiStream};
+pub use context::approval_context;
 
-/// A repository, as it is known before anything is planned.
-#[derive(Default)]
-pub struct Repository {
-    pub settings: Settings,
-    pub modules: Modules,
-    /// By path; none unless it uses Terragrunt.
-    pub units: BTreeMap<String, Unit>,
-    pub templates: Vec<Template>,
-    pub graph: Graph,
-    /// No root of the checkout was left out of `graph` by `--layers`.
-    pub has_every_root: bool,
-    pub uses_terragrunt: bool,
-    pub is_drift: bool,
-    pub is_apply: bool,
-    /// Set when the run is on a pull request's copy.
-    pub copy: Option<super::ephemeral::Copy>,
-}
-
-/// What a run found, beside the plans.
+/// What planning and the checks gave, other than the plans themselves.
 #[derive(Clone, Default)]
-pub struct Findings {
+pub struct RunResults {
     pub notices: Vec<String>,
     pub deferred: Vec<Deferred>,
     pub mock_reads: Vec<MockRead>,
@@ -63,13 +45,6 @@ pub struct Drafts<'a> {
     drafts: Vec<Draft>,
     scrubber: Scrubber,
     options: Options,
-}
-
-impl Repository {
-    /// The code of a root that choudoufu runs live.
-    pub fn live_module(&self, root: &str) -> Option<&super::code::Module> {
-        self.modules.get(root).filter(|module| module.is_live)
-    }
 }
 
 impl<'a> Drafts<'a> {
@@ -96,7 +71,9 @@ impl<'a> Drafts<'a> {
     /// The roots whose plans could apply, which are those that cost and policy judge.
     pub fn to_check(&self) -> Vec<&Root> {
         let roots = self.drafts.iter().map(|draft| &draft.root);
-        roots.filter(|root| !root.is_failed() && !root.is_provisional() && !self.repository.is_drift).collect()
+        roots
+            .filter(|root| !root.is_failed() && !root.is_provisional() && !self.repository.mode.checks_drift())
+            .collect()
     }
 
     /// The paths of the roots in each wave.
@@ -118,17 +95,23 @@ impl<'a> Drafts<'a> {
         *text = clipped(&self.scrub(text), 4000).into_owned();
     }
 
-    pub fn finish(&mut self, mut findings: Findings, host: &dyn Host) -> Result<Built> {
-        let (repository, mut drafts, mut warnings) = (self.repository, std::mem::take(&mut self.drafts), Vec::new());
+    pub fn finish(&mut self, mut results: RunResults, host: &dyn Host) -> Result<Built> {
+        let repository = self.repository;
+        let mut drafts = std::mem::take(&mut self.drafts);
+        let mut warnings = Vec::new();
         let settings = &repository.settings;
         let roots: Vec<_> = drafts.iter().map(|draft| &draft.root).collect();
-        let blast = (!repository.is_apply)
+        let blast = (!repository.mode.applies())
             .then(|| blast::blast(repository, self.attempts, &roots, &self.scrubber, &mut warnings));
         for draft in &mut drafts {
-            findings.verdicts.remove(&draft.root.path).into_iter().for_each(|verdict| self.add_verdict(draft, verdict));
+            if let Some(verdict) = results.verdicts.remove(&draft.root.path) {
+                self.add_verdict(draft, verdict);
+            }
         }
-        for estimate in &mut findings.estimates {
-            estimate.cost.error.iter_mut().for_each(|error| self.shown(error));
+        for estimate in &mut results.estimates {
+            if let Some(error) = &mut estimate.cost.error {
+                self.shown(error);
+            }
             if let Some(output) = &estimate.output {
                 let path = stored_path(&estimate.cost.root, "cost.json");
                 host.store(&path, &(self.scrubber.scrub_json(output) + "\n"))?;
@@ -136,18 +119,20 @@ impl<'a> Drafts<'a> {
             }
         }
         let mut report = assemble(drafts, &self.options);
-        if !repository.is_drift {
-            report.waves = waves::waves(repository, &report, &findings, &self.options.digests);
+        if !repository.mode.checks_drift() {
+            report.waves = waves::waves(repository, &report, &results, &self.options.digests);
             report.blast = blast.flatten();
-            report.run.wave = report.waves.first().filter(|_| repository.is_apply).map(|wave| wave.number);
-            report.cost = settings.cost.as_ref().map(|cost| run_cost(&findings.estimates, cost));
-            report.cost.iter_mut().for_each(|cost| self.shown(&mut cost.estimator));
+            report.run.wave = report.waves.first().filter(|_| repository.mode.applies()).map(|wave| wave.number);
+            report.cost = settings.cost.as_ref().map(|cost| run_cost(&results.estimates, cost));
+            if let Some(cost) = &mut report.cost {
+                self.shown(&mut cost.estimator);
+            }
             let verdicts = || report.roots.iter().filter_map(|root| Some((&root.path, root.policy.as_ref()?)));
             report.policy = settings.policy.as_ref().map(|policy| Policy {
                 engine: policy.engine.clone(),
                 input: policy.input.clone(),
                 namespace: policy.namespace.clone(),
-                from: findings.policy_from.clone(),
+                from: results.policy_from.clone(),
                 denied: verdicts()
                     .filter(|(_, own)| own.result != PolicyResult::Passed)
                     .map(|(path, _)| path.clone())
@@ -160,29 +145,38 @@ impl<'a> Drafts<'a> {
                 ..Policy::default()
             });
         }
-        report.tips = (!settings.no_tips && !repository.is_apply)
-            .then(|| super::checks::tips(repository, self.attempts, &report.roots));
-        report.tips.iter_mut().flatten().for_each(|tip| self.shown(&mut tip.message));
-        (report.deferred, report.mock_reads) = (findings.deferred, findings.mock_reads);
-        report.deferred.iter_mut().for_each(|deferred| self.shown(&mut deferred.why));
-        report.notices = findings.notices;
-        report.notices.iter_mut().for_each(|notice| self.shown(notice));
+        report.tips = (!settings.no_tips && !repository.mode.applies())
+            .then(|| tips::tips(repository, self.attempts, &report.roots));
+        for tip in report.tips.iter_mut().flatten() {
+            self.shown(&mut tip.message);
+        }
+        report.deferred = results.deferred;
+        report.mock_reads = results.mock_reads;
+        for deferred in &mut report.deferred {
+            self.shown(&mut deferred.why);
+        }
+        report.notices = results.notices;
+        for notice in &mut report.notices {
+            self.shown(notice);
+        }
         finish(&mut report, Workers::of(host));
         Ok(Built { report, warnings })
     }
 
     fn add_verdict(&self, draft: &mut Draft, mut verdict: RootPolicy) {
-        verdict
+        for text in verdict
             .denials
             .iter_mut()
             .chain(&mut verdict.warnings)
             .chain(&mut verdict.error)
             .chain(verdict.r#override.as_mut().map(|granted| &mut granted.reason))
-            .for_each(|text| self.shown(text));
+        {
+            self.shown(text);
+        }
         match (&verdict.error, &verdict.denials[..]) {
             (Some(error), _) => draft.fail(format!("the policy could not be checked: {error}")),
             (None, []) => {}
-            _ if verdict.r#override.is_some() && self.repository.is_apply => {}
+            _ if verdict.r#override.is_some() && self.repository.mode.applies() => {}
             (None, [only]) => draft.fail(format!("denied by policy: {only}")),
             (None, all) => draft.fail(format!(
                 "denied by policy, for {}\n{}",

@@ -1,60 +1,16 @@
 //! What depends on what inside one root.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use terragucci_model::json::Node;
 
-use crate::code::syntax::names_in;
-use crate::code::{Modules, References};
-
-/// A module as a plan's `configuration` has it, which lacks locals and `dynamic` blocks.
-#[derive(Default)]
-pub(crate) struct Configuration {
-    references: References,
-    calls: BTreeMap<String, Configuration>,
-}
-
-impl Configuration {
-    pub fn of(module: Node<'_>) -> Self {
-        let mut own = Self::default();
-        let mut add = |from: String, node: Node<'_>| add_references(node, own.references.entry(from).or_default());
-        module
-            .items_of("resources")
-            .for_each(|resource| add(resource.str_of("address").unwrap_or_default().into(), resource));
-        module.members_of("outputs").for_each(|(name, output)| add(format!("output.{}", name.text()), output));
-        for (name, call) in module.members_of("module_calls") {
-            let name = name.text();
-            call.members_of("expressions").for_each(|(key, value)| add(format!("module.{name}.{}", key.text()), value));
-            let meta = call.pick(["count_expression", "for_each_expression"]);
-            meta.into_iter().flatten().for_each(|value| add(format!("module.{name}"), value));
-            own.calls.insert(name.into(), call.get("module").map(Self::of).unwrap_or_default());
-        }
-        own
-    }
-}
-
-/// A plan lists `a.b.c` with `a.b`, and only the longest is meant.
-fn add_references(node: Node<'_>, names: &mut BTreeSet<String>) {
-    node.items().for_each(|item| add_references(item, names));
-    for (key, member) in node.members().filter(|(key, _)| !key.is_text("constant_value")) {
-        if !key.is_text("references") && !key.is_text("depends_on") {
-            add_references(member, names);
-            continue;
-        }
-        let listed: Vec<_> =
-            member.items().filter_map(|item| item.text().parse().ok()).flat_map(|name| names_in(&name)).collect();
-        let is_extended = |name: &String| {
-            listed.iter().any(|other| other.strip_prefix(name.as_str()).is_some_and(|rest| rest.starts_with('.')))
-        };
-        names.extend(listed.iter().filter(|name| !is_extended(name)).cloned());
-    }
-}
+use crate::code::Modules;
+use crate::plan_facts::Configuration;
 
 #[derive(Default)]
 pub(super) struct Reached {
     pub resources: BTreeSet<String>,
-    /// Those of the root.
+    /// The root's own outputs, and not those of its modules.
     pub outputs: BTreeSet<String>,
 }
 
@@ -79,7 +35,7 @@ impl Dependents {
         [format!("{whole}.outputs.{output}"), whole]
     }
 
-    /// A local module is read from its code. Of any other, the plan is all that there is.
+    /// Adds a module's references. A local module's come from its code, and any other's from the plan.
     fn add_module(&mut self, prefix: &str, folder: Option<&str>, planned: &Configuration, modules: &Modules) {
         let code = folder.and_then(|folder| modules.get(folder)).filter(|module| module.faults.is_empty());
         let mut add = |used: String, user: &str| self.users.entry(used).or_default().push(user.into());
@@ -95,9 +51,9 @@ impl Dependents {
                 add(format!("{prefix}{}", if is_opaque { "(variables)" } else { &used }), &user);
             }
             if from.starts_with("module.") && code.is_some() {
-                user.split_once(".var.")
-                    .into_iter()
-                    .for_each(|(call, _)| add(user.clone(), &format!("{call}.(variables)")));
+                if let Some((call, _)) = user.split_once(".var.") {
+                    add(user.clone(), &format!("{call}.(variables)"));
+                }
             }
             let is_resource = !["module.", "local.", "output.", "data.", "ephemeral.", "provider."]
                 .iter()
@@ -106,13 +62,13 @@ impl Dependents {
                 add(format!("{prefix}(call)"), &user);
                 add(user.clone(), prefix.trim_end_matches('.'));
             }
-            self.resources.extend(is_resource.then_some(user));
+            if is_resource {
+                self.resources.insert(user);
+            }
         }
         for (name, child) in &planned.calls {
-            let (inner, folder) = (
-                format!("{prefix}module.{name}."),
-                code.zip(folder).and_then(|(module, folder)| module.calls.get(name)?.local_folder(folder)),
-            );
+            let inner = format!("{prefix}module.{name}.");
+            let folder = code.zip(folder).and_then(|(module, folder)| module.calls.get(name)?.local_folder(folder));
             self.users.entry(format!("{prefix}(call)")).or_default().push(format!("{inner}(call)"));
             self.add_module(&inner, folder.as_deref(), child, modules);
         }

@@ -6,25 +6,25 @@ use terragucci_core::digest::Digests;
 use terragucci_core::waves::{apply_wave, plan_wave};
 use terragucci_model::schema::{Report, Root, StepStatus, Wave};
 
-use super::{Findings, Repository};
+use super::RunResults;
+use crate::Repository;
 use crate::checks::cost::wave_cost;
 use crate::graph::Graph;
 
-/// A preview is in no wave, nor is a root that the change deletes.
+/// The paths of the roots in each wave. A preview is in no wave, and neither is a root that the change deletes.
 pub(super) fn members<'a>(graph: &Graph, roots: impl Iterator<Item = &'a Root>) -> BTreeMap<u32, Vec<String>> {
     let mut members = BTreeMap::<_, Vec<_>>::new();
     for root in roots.filter(|root| !root.is_provisional()) {
-        graph
-            .roots
-            .get(&root.path)
-            .into_iter()
-            .for_each(|node| members.entry(node.wave).or_default().push(root.path.clone()));
+        if let Some(node) = graph.roots.get(&root.path) {
+            members.entry(node.wave).or_default().push(root.path.clone());
+        }
     }
     members
 }
 
-pub(super) fn waves(repository: &Repository, report: &Report, findings: &Findings, digests: &Digests) -> Vec<Wave> {
-    let (graph, settings) = (&repository.graph, &repository.settings);
+pub(super) fn waves(repository: &Repository, report: &Report, results: &RunResults, digests: &Digests) -> Vec<Wave> {
+    let graph = &repository.graph;
+    let settings = &repository.settings;
     let numbers = |paths: &mut dyn Iterator<Item = &str>| {
         Vec::from_iter(paths.filter_map(|path| Some(graph.roots.get(path)?.wave)).collect::<BTreeSet<_>>())
     };
@@ -38,11 +38,11 @@ pub(super) fn waves(repository: &Repository, report: &Report, findings: &Finding
             .map(|read| &read.upstream);
         // The apply plans a deferred root too, so a review of the others alone cannot stand for the wave.
         let deferred =
-            findings.deferred.iter().filter(|root| graph.roots.get(&root.unit).is_some_and(|node| node.wave == number));
+            results.deferred.iter().filter(|root| graph.roots.get(&root.unit).is_some_and(|node| node.wave == number));
         let mut wave = Wave {
             number,
             held_by_steps: roots.iter().filter(is_holding).map(|root| root.path.clone()).collect(),
-            cost: settings.cost.as_ref().map(|cost| wave_cost(&paths, &findings.estimates, cost)),
+            cost: settings.cost.as_ref().map(|cost| wave_cost(&paths, &results.estimates, cost)),
             reads: numbers(
                 &mut paths.iter().filter_map(|path| graph.roots.get(path)).flat_map(|node| node.upstreams()),
             ),
@@ -50,9 +50,10 @@ pub(super) fn waves(repository: &Repository, report: &Report, findings: &Finding
             roots: paths,
             ..Wave::default()
         };
-        match repository.is_apply {
-            true => apply_wave(&mut wave, report, digests),
-            false => plan_wave(&mut wave, report, settings.config.gate, digests),
+        if repository.mode.applies() {
+            apply_wave(&mut wave, report, digests)
+        } else {
+            plan_wave(&mut wave, report, settings.config.gate, digests)
         }
         wave
     };

@@ -1,3 +1,5 @@
+//! Writing a run's spans as an OpenTelemetry trace.
+
 use serde_json::{Value, json};
 
 use super::Span;

@@ -1,3 +1,5 @@
+//! A root's timings, from the spans that the binary sent.
+
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
@@ -30,7 +32,9 @@ pub(crate) fn add_spans(timings: &mut RootTimings, spans: &[Span], scrubber: &Sc
     let named = |name: &'static str| spans.iter().filter(move |span| span.name == name);
     let by_id: HashMap<_, _> = spans.iter().map(|span| (&span.id, span)).collect();
     let mut refreshes = HashMap::<_, u64>::default();
-    named("Refresh resource instance").for_each(|span| *refreshes.entry(&span.parent).or_default() += length(span));
+    for span in named("Refresh resource instance") {
+        *refreshes.entry(&span.parent).or_default() += length(span);
+    }
 
     let resource = |span: &Span| {
         let address = text(span, "resource_instance.address")?;
@@ -49,7 +53,9 @@ pub(crate) fn add_spans(timings: &mut RootTimings, spans: &[Span], scrubber: &Sc
         named("Plan resource instance changes").chain(named("Apply resource instance changes")).filter_map(resource);
     let resources = slowest(resources, |resource| resource.ms);
     if !resources.is_empty() {
-        (timings.resources, timings.detail, timings.note) = (resources, TimingDetail::Resources, None);
+        timings.resources = resources;
+        timings.detail = TimingDetail::Resources;
+        timings.note = None;
     }
 
     let call = |span: &Span| {
@@ -72,7 +78,9 @@ pub(crate) fn add_spans(timings: &mut RootTimings, spans: &[Span], scrubber: &Sc
     for span in named(if named("Start provider").next().is_some() { "Start provider" } else { "Configure provider" }) {
         let provider = text(span, "provider.address").or_else(|| text(span, "provider.source"));
         let provider = provider.filter(|provider| provider != "terraform.io/builtin/terraform");
-        provider.into_iter().for_each(|provider| starts.entry(provider).or_default().push(length(span)));
+        if let Some(provider) = provider {
+            starts.entry(provider).or_default().push(length(span));
+        }
     }
     let start = |(provider, lengths): (String, Vec<u64>)| ProviderInit {
         provider,

@@ -8,7 +8,8 @@ use super::{Dependency, Rendered};
 use crate::linking::Outputs;
 use crate::paths::resolved;
 
-/// `outputs` are those that the unit would see of the block's upstream, where they could be read.
+/// Whether a `dependency` block would give `unit` mock outputs, and why. `outputs` are the upstream's, if they could be
+/// read.
 pub fn mock_read(unit: &str, block: &Dependency, outputs: Option<&Outputs>) -> Option<MockRead> {
     let mut keys = Vec::new();
     let reason = match outputs {
@@ -24,11 +25,12 @@ pub fn mock_read(unit: &str, block: &Dependency, outputs: Option<&Outputs>) -> O
         }
         _ => return None,
     };
-    let (dependency, upstream) = (block.label.clone(), block.upstream.clone());
+    let dependency = block.label.clone();
+    let upstream = block.upstream.clone();
     Some(MockRead { unit: unit.into(), dependency, upstream, reason, keys, ..MockRead::default() })
 }
 
-/// The reads that Terragrunt's log admits to, which finds those whose outputs we could not look at beforehand.
+/// The mock reads that Terragrunt's log reports. This catches upstreams whose outputs could not be read beforehand.
 pub fn logged_mock_reads(log: &str, unit: &str, rendered: &Rendered, top: &str) -> Vec<MockRead> {
     let logged = RunLog::from_text(log).map(|log| log.mock_reads).unwrap_or_default();
     let is_folder = |logged: &str, path: &str| format!("/{logged}") == resolved(top, path);
@@ -43,9 +45,9 @@ fn add_missing(path: &str, mock: &Value, real: Option<&Value>, is_deep: bool, ke
     match (mock, real) {
         (_, None) => keys.push(path.into()),
         (Value::Object(mocks), Some(Value::Object(real))) if is_deep => {
-            mocks
-                .iter()
-                .for_each(|(name, mock)| add_missing(&format!("{path}.{name}"), mock, real.get(name), true, keys));
+            for (name, mock) in mocks.iter() {
+                add_missing(&format!("{path}.{name}"), mock, real.get(name), true, keys);
+            }
         }
         _ => {}
     }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use terragucci_core::terraform::terragrunt::{RunReport, unit_at};
 use terragucci_model::schema::TerragruntUnit;
-use terragucci_model::{Error, ErrorKind, Result};
+use terragucci_model::{Error, Result};
 
 use super::code::Modules;
 use super::code::syntax::{literals, names_in_body, outputs_used, parse, text_of};
@@ -48,9 +48,8 @@ pub struct Unit {
 
 impl Unit {
     pub fn all_in(found: &str) -> Result<Vec<Self>> {
-        let entries: Vec<Self> = serde_json::from_str(super::json_in(found)).map_err(|_| {
-            Error::new(ErrorKind::Input, "`terragrunt find --json` printed no list of units")
-                .with_hint("use Terragrunt 1.0 or later")
+        let entries: Vec<Self> = serde_json::from_str(crate::output::json_in(found)).map_err(|_| {
+            Error::input("`terragrunt find --json` printed no list of units").with_hint("use Terragrunt 1.0 or later")
         })?;
         let units = entries.into_iter().filter(|entry| entry.r#type == "unit");
         Ok(units.map(|unit| Self { path: resolved(".", &unit.path), ..unit }).collect())
@@ -109,7 +108,7 @@ pub fn run_result(report: &[u8]) -> Option<(String, Option<String>, Option<f64>)
     Some((unit.result.clone(), unit.plain_cause(), unit.seconds))
 }
 
-/// `templates` has those of every stack file, generated ones too.
+/// The graph of `units`. `templates` are those of every stack file, including generated ones.
 pub fn unit_graph(units: &[Unit], templates: &[Template], modules: &Modules, order: &Order<'_>) -> Result<Graph> {
     let mut graph = Graph::default();
     for unit in units {
@@ -123,7 +122,9 @@ pub fn unit_graph(units: &[Unit], templates: &[Template], modules: &Modules, ord
         match &unit.rendered {
             Some(rendered) => {
                 node.reads = unit.links(rendered);
-                rendered.local_source.iter().for_each(|folder| node.add_code(&unit.path, folder, modules));
+                if let Some(folder) = &rendered.local_source {
+                    node.add_code(&unit.path, folder, modules);
+                }
                 node.sources.extend(rendered.var_files.iter().map(|path| (path.clone(), "its variables file")));
             }
             None => node.fault = Some("its config could not be rendered".into()),
@@ -141,11 +142,8 @@ pub fn unit_graph(units: &[Unit], templates: &[Template], modules: &Modules, ord
     for (path, node) in graph.roots.iter().filter(|(path, _)| order.canary.matches(path)) {
         let is_ordinary = |upstream: &&str| graph.roots.contains_key(*upstream) && !order.canary.matches(upstream);
         if let Some(upstream) = node.upstreams().into_iter().find(is_ordinary) {
-            return Err(Error::new(
-                ErrorKind::Config,
-                format!("the canary {path} depends on {upstream}, which is not one"),
-            )
-            .with_hint("add that unit to `waves.canary`, or take the other out"));
+            return Err(Error::config(format!("the canary {path} depends on {upstream}, which is not one"))
+                .with_hint("add that unit to `waves.canary`, or take the other out"));
         }
     }
     graph.number_waves(order)?;

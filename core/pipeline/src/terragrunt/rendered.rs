@@ -6,7 +6,7 @@ use terragucci_model::schema::store::StateName;
 use crate::graph::StateAddress;
 use crate::paths::resolved;
 
-/// It may hold secrets, so it cannot be printed.
+/// A unit's evaluated config. It may hold secrets, so it does not implement `Debug`.
 #[derive(Clone, Default)]
 pub struct Rendered {
     pub dependencies: Vec<Dependency>,
@@ -19,7 +19,7 @@ pub struct Rendered {
     /// The `path` of a local backend.
     pub state_file: Option<String>,
     pub uses_gitlab_state: bool,
-    /// Its `extra_arguments` overrule that path.
+    /// Its `extra_arguments` have `-state` or `-state-out`, which overrule `state_file`.
     pub has_state_flag: bool,
     /// Each text among its locals and inputs, with the name that it stands under.
     pub input_texts: Vec<(String, String)>,
@@ -32,7 +32,7 @@ pub struct Dependency {
     pub(crate) is_disabled: bool,
     pub(crate) skips_outputs: bool,
     pub(crate) mocks: Option<Value>,
-    /// `None` allows every command.
+    /// The commands that may use the mocks. `None` allows every command.
     mock_commands: Option<Vec<String>>,
     pub(super) merge_strategy: String,
 }
@@ -51,7 +51,7 @@ impl Dependency {
 impl Rendered {
     /// `top` is the absolute path of the repository.
     pub fn parse(output: &str, unit: &str, top: &str) -> Option<Self> {
-        let config: Value = serde_json::from_str(crate::json_in(output)).ok()?;
+        let config: Value = serde_json::from_str(crate::output::json_in(output)).ok()?;
         let local = |path: &str| {
             let path = resolved(&resolved(top, unit), path);
             path.strip_prefix(top)
@@ -72,8 +72,8 @@ impl Rendered {
                 merge_strategy: block["mock_outputs_merge_strategy_with_state"].as_str().unwrap_or(merges).into(),
             }
         };
-        let (source, state) =
-            (config["terraform"]["source"].as_str().filter(|source| !source.is_empty()), &config["remote_state"]);
+        let source = config["terraform"]["source"].as_str().filter(|source| !source.is_empty());
+        let state = &config["remote_state"];
         let extra_arguments =
             config["terraform"]["extra_arguments"].as_object().into_iter().flat_map(|all| all.values());
         let var_files = extra_arguments.flat_map(|extra| [&extra["required_var_files"], &extra["optional_var_files"]]);
@@ -83,7 +83,8 @@ impl Rendered {
             arguments.map(|argument| argument.trim_start_matches("-var-file=")).filter(|name| name.contains(".tfvars"));
         let settings = state["config"].as_object().into_iter().flatten();
         let settings = settings.filter_map(|(name, value)| Some((name.clone(), Some(value.as_str()?.to_owned()))));
-        let (mut input_texts, mut extra_texts) = (Vec::new(), Vec::new());
+        let mut input_texts = Vec::new();
+        let mut extra_texts = Vec::new();
         add_texts("", &config["terraform"]["extra_arguments"], &mut extra_texts);
         add_texts("", &config["locals"], &mut input_texts);
         add_texts("", &config["inputs"], &mut input_texts);
@@ -113,8 +114,16 @@ impl Rendered {
 fn add_texts(name: &str, value: &Value, texts: &mut Vec<(String, String)>) {
     match value {
         Value::String(text) => texts.push((name.into(), text.clone())),
-        Value::Array(items) => items.iter().for_each(|item| add_texts(name, item, texts)),
-        Value::Object(members) => members.iter().for_each(|(name, member)| add_texts(name, member, texts)),
+        Value::Array(items) => {
+            for item in items.iter() {
+                add_texts(name, item, texts);
+            }
+        }
+        Value::Object(members) => {
+            for (name, member) in members.iter() {
+                add_texts(name, member, texts);
+            }
+        }
         _ => {}
     }
 }

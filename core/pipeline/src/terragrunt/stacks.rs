@@ -11,24 +11,27 @@ pub struct Template {
     pub stack_file: String,
     /// The folder that it is generated in.
     pub place: String,
-    /// The folder that it is copied from; the stack file for another repository's; `None` for an expression.
+    /// The folder that it is copied from. For a remote source this is the stack file itself, and for an expression it
+    /// is `None`.
     pub source: Option<String>,
 }
 
 impl Template {
-    /// Terragrunt lists a template as a unit too, although it cannot be planned where it lies.
+    /// Whether `path` lies in this template. Terragrunt lists a template as a unit, although it cannot be planned
+    /// there.
     pub fn is_source_of(&self, path: &str) -> bool {
         self.source.as_ref().is_some_and(|source| source != "." && ancestors(path).any(|folder| folder == source))
     }
 }
 
-/// The conventional home of templates.
+/// Whether `path` is under `catalog/`, where templates are kept by convention, or in a cache.
 pub fn is_catalog(path: &str) -> bool {
     path.starts_with("catalog/") || path.split('/').any(|name| name == ".terragrunt-cache")
 }
 
 pub fn stack_templates(stack_file: &str, bytes: Vec<u8>) -> Vec<Template> {
-    let (folder, body) = (parent(stack_file), parse(stack_file, bytes).unwrap_or_default());
+    let folder = parent(stack_file);
+    let body = parse(stack_file, bytes).unwrap_or_default();
     let template = |block: &Block| {
         let is_beside = text_of(&block.body, "no_dot_terragrunt_stack").is_some_and(|flag| flag == "true");
         let place = resolved(

@@ -1,11 +1,13 @@
-//! The entries for what a ledger's commits added and removed.
+//! The audit entries for the lines that the ledger's commits added and removed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
-use terragucci_pipeline::ephemeral::Event;
-use terragucci_pipeline::gate::{BRANCH, GateName, Line};
-use terragucci_pipeline::time::{instant, time_text};
+use terragucci_core::digest::COST_MEMBER;
+use terragucci_pipeline::ledger::{
+    ApprovalEntry, BRANCH, EphemeralEvent, EventKind, GateName, Header, LedgerEntry, RequestEntry, Terms,
+};
 
 use super::{detail, hash};
 use crate::{AuditEntry, AuditKind, Document, Evidence};
@@ -14,8 +16,9 @@ use crate::{AuditEntry, AuditKind, Document, Evidence};
 pub struct LedgerCommit {
     id: String,
     author: String,
-    at: String,
-    /// Each with the path of its file.
+    /// `None` if git's date is unreadable. A revocation then takes the time of the approval that it revokes.
+    at: Option<Timestamp>,
+    /// The lines that it added and removed, each after the path of its file.
     added: BTreeSet<(String, String)>,
     removed: BTreeSet<(String, String)>,
 }
@@ -24,18 +27,21 @@ impl LedgerCommit {
     /// For `git log --patch --unified=0`.
     pub const FORMAT: &str = "--format=%x00%H %aI %an";
 
+    /// The commits in the output of `git log` with [`Self::FORMAT`].
     pub fn all_in(log: &str) -> Vec<Self> {
         let commit = |text: &str| {
-            let (mut lines, mut path) = (text.lines(), "");
+            let mut lines = text.lines();
+            let mut path = "";
             let [id, at, author] = lines.next()?.splitn(3, ' ').collect::<Vec<_>>()[..] else { return None };
-            let mut commit =
-                Self { id: id.into(), at: time_text(instant(at)), author: author.into(), ..Self::default() };
+            let mut commit = Self { id: id.into(), at: at.parse().ok(), author: author.into(), ..Self::default() };
             for line in lines {
-                path = line.strip_prefix("diff --git ").and_then(|paths| paths.rsplit(" b/").next()).unwrap_or(path);
-                let side = [('+', &mut commit.added), ('-', &mut commit.removed)]
-                    .into_iter()
-                    .find(|(sign, _)| line.starts_with(*sign));
-                side.into_iter().for_each(|(_, lines)| _ = lines.insert((path.into(), line[1..].trim().into())));
+                if let Some(paths) = line.strip_prefix("diff --git ") {
+                    path = paths.rsplit(" b/").next().unwrap_or(path);
+                } else if let Some(added) = line.strip_prefix('+') {
+                    commit.added.insert((path.into(), added.trim().into()));
+                } else if let Some(removed) = line.strip_prefix('-') {
+                    commit.removed.insert((path.into(), removed.trim().into()));
+                }
             }
             Some(commit)
         };
@@ -43,102 +49,159 @@ impl LedgerCommit {
     }
 }
 
-/// `commits` are oldest first.
+/// What an audit entry says, apart from where it was found.
+struct Audited {
+    kind: AuditKind,
+    /// The time, as the ledger has it.
+    at: String,
+    who: Option<String>,
+    gate: String,
+    digest: Option<String>,
+    result: String,
+    detail: Value,
+}
+
+/// The denials so far, by their digests. An override names only that digest, and its denial has the rules and the plan.
+type Denials = BTreeMap<Option<String>, RequestEntry>;
+
+/// The audit entries for a ledger's history. `commits` are oldest first.
 pub fn ledger_entries(project: &str, commits: &[LedgerCommit]) -> Vec<AuditEntry> {
-    let (mut entries, mut denials) = (Vec::new(), BTreeMap::new());
+    let mut entries = Vec::new();
+    let mut denials = Denials::new();
     for commit in commits {
-        let entry = |path: &str, line: &Line, id, kind, result: &str, members| AuditEntry {
+        let entry = |id, path: &str, audited: Audited| AuditEntry {
             id,
-            kind,
+            kind: audited.kind,
             project: project.into(),
-            at: line.timestamp.clone(),
-            who: line.resolved_by.clone(),
-            what: line.gate.clone(),
-            digest: line.plan_digest.clone(),
-            result: result.into(),
+            at: audited.at,
+            who: audited.who,
+            what: audited.gate,
+            digest: audited.digest,
+            result: audited.result,
             evidence: Evidence {
                 branch: Some(BRANCH.into()),
                 path: Some(path.into()),
                 commit: Some(commit.id.clone()),
                 ..Evidence::default()
             },
-            detail: detail(members),
+            detail: detail(audited.detail),
             ..AuditEntry::empty()
         };
-        // A line that only gained its newline is on both sides.
+        // A line that only gained its final newline is both removed and added, and is no event.
         for (path, text) in commit.added.difference(&commit.removed) {
-            let Some(line) = Line::parse(text) else { continue };
-            let (id, raw) = (hash(["ledger", project, path, text]), serde_json::from_str(text).unwrap_or_default());
-            denials.extend(line.rules.as_ref().map(|_| (line.plan_digest.clone(), line.clone())));
-            if let Some((kind, result, members)) = addition(&line, &raw, denials.get(&line.plan_digest), commit) {
-                let entry = entry(path, &line, id, kind, result, members);
-                entries.push(AuditEntry { who: entry.who.clone().or(raw["by"].as_str().map(String::from)), ..entry });
+            let audited = match LedgerEntry::parse(text) {
+                Some(LedgerEntry::Request(request)) => {
+                    if request.rules.is_some() {
+                        denials.insert(request.terms.plan_digest.clone(), request.clone());
+                    }
+                    Some(requested(&request))
+                }
+                Some(LedgerEntry::Approval(approval)) => Some(approved(&approval, &denials, commit)),
+                Some(LedgerEntry::Ephemeral(event)) => ephemeral(event, text),
+                _ => None,
+            };
+            if let Some(audited) = audited {
+                entries.push(entry(hash(["ledger", project, path, text]), path, audited));
             }
         }
         for (path, text) in commit.removed.difference(&commit.added) {
-            let Some(line) = Line::parse(text).filter(|line| line.is(Line::RESOLUTION)) else { continue };
-            let kind =
-                if line.op == GateName::OVERRIDE { AuditKind::OverrideRevoked } else { AuditKind::ApprovalRevoked };
-            let members =
-                json!({ "approved_by": line.resolved_by, "approved_at": line.timestamp, "signer": signer(&line) });
-            let entry =
-                entry(path, &line, hash(["removed", project, path, &commit.id, text]), kind, "revoked", members);
-            entries.push(AuditEntry { at: commit.at.clone(), who: Some(commit.author.clone()), ..entry });
+            if let Some(LedgerEntry::Approval(approval)) = LedgerEntry::parse(text) {
+                entries.push(entry(
+                    hash(["removed", project, path, &commit.id, text]),
+                    path,
+                    revoked(&approval, commit),
+                ));
+            }
         }
     }
     entries
 }
 
-fn signer(line: &Line) -> Option<&str> {
-    Some(&line.seal.as_ref()?.signer)
+impl Audited {
+    fn new(header: &Header, terms: &Terms, kind: AuditKind, result: &str, detail: Value) -> Self {
+        Self {
+            kind,
+            at: header.timestamp.as_str().into(),
+            who: None,
+            gate: header.gate.clone(),
+            digest: terms.plan_digest.clone(),
+            result: result.into(),
+            detail,
+        }
+    }
 }
 
-/// The kind, the result and the detail. `sealed` says that a line has a seal, and not that the seal held.
-fn addition<'a>(
-    line: &Line,
-    raw: &'a Value,
-    denial: Option<&Line>,
-    commit: &LedgerCommit,
-) -> Option<(AuditKind, &'a str, Value)> {
-    let members = |line: &Line| line.members.clone().unwrap_or_default();
-    let denied_plan = denial.and_then(|denial| Some(members(denial).pop()?.plan_digest));
-    let signed = if line.seal.is_some() { "sealed" } else { "unsigned" };
-    let (is_override, kind) = (line.op == GateName::OVERRIDE, line.kind.as_deref().unwrap_or_default());
-    let request = json!({ "expires": line.expires_at, "run_id": line.run_id, "description": line.description });
-    let answer = json!({ "signer": signer(line), "relayed_by": line.relayed_by, "committed_by": commit.author });
-    let with = |mut members: Value, more: Value| {
-        members.as_object_mut()?.extend(more.as_object()?.clone());
-        Some(members)
+fn signer(approval: &ApprovalEntry) -> Option<&str> {
+    Some(&approval.seal.as_ref()?.signer)
+}
+
+/// The digest of the one plan that a denial is about.
+fn denied_plan(denial: &RequestEntry) -> Option<&str> {
+    Some(&denial.members.as_ref()?.last()?.plan_digest)
+}
+
+fn requested(request: &RequestEntry) -> Audited {
+    let mut detail =
+        json!({ "expires": request.expires_at, "run_id": request.run_id, "description": request.description });
+    let (kind, result) = if request.header.op == GateName::OVERRIDE {
+        detail["rules"] = json!(request.rules);
+        detail["plan_digest"] = json!(denied_plan(request));
+        (AuditKind::OverrideRequested, "denied")
+    } else {
+        let members = request.members.iter().flatten().map(|it| it.member.as_str());
+        detail["roots"] = members.filter(|name| *name != COST_MEMBER).collect();
+        (AuditKind::ApprovalRequested, "waiting")
     };
-    Some(match () {
-        () if line.is(Line::PENDING) && is_override => (
-            AuditKind::OverrideRequested,
-            "denied",
-            with(request, json!({ "rules": line.rules, "plan_digest": denied_plan }))?,
-        ),
-        () if line.is(Line::PENDING) => {
-            let roots: Vec<_> = members(line)
-                .into_iter()
-                .map(|it| it.member)
-                .filter(|name| name != terragucci_core::digest::COST_MEMBER)
-                .collect();
-            (AuditKind::ApprovalRequested, "waiting", with(request, json!({ "roots": roots }))?)
-        }
-        () if line.is(Line::RESOLUTION) && is_override => {
-            let more = json!({ "reason": line.note, "rules": denial.map(|it| &it.rules), "plan_digest": denied_plan });
-            (AuditKind::Override, signed, with(answer, more)?)
-        }
-        () if line.is(Line::RESOLUTION) => {
-            let more = json!({ "via": line.via, "pr": line.pr, "head": line.head, "reviewers": line.reviewers });
-            (AuditKind::Approval, if line.via.is_some() { "review" } else { signed }, with(answer, more)?)
-        }
-        () if matches!(kind, Event::APPLY | Event::DESTROY) => {
-            let members = json!({
-                "pull_request": line.pr, "suffix": raw["suffix"], "roots": raw["roots"], "expires": line.expires_at,
-                "approved_by": line.approved_by, "commit": line.commit, "run_id": line.run_id, "reason": raw["reason"],
-            });
-            (kind.into(), raw["result"].as_str()?, members)
-        }
-        () => return None,
+    Audited::new(&request.header, &request.terms, kind, result, detail)
+}
+
+/// The result `sealed` says only that the approval has a seal. Whether the seal is valid is not checked here.
+fn approved(approval: &ApprovalEntry, denials: &Denials, commit: &LedgerCommit) -> Audited {
+    let signed = if approval.seal.is_some() { "sealed" } else { "unsigned" };
+    let mut detail =
+        json!({ "signer": signer(approval), "relayed_by": approval.relayed_by, "committed_by": commit.author });
+    let (kind, result) = if approval.header.op == GateName::OVERRIDE {
+        let denial = denials.get(&approval.terms.plan_digest);
+        detail["reason"] = json!(approval.note);
+        detail["rules"] = json!(denial.map(|denial| &denial.rules));
+        detail["plan_digest"] = json!(denial.and_then(denied_plan));
+        (AuditKind::Override, signed)
+    } else {
+        detail["via"] = json!(approval.via);
+        detail["pr"] = json!(approval.pull_request);
+        detail["head"] = json!(approval.head);
+        detail["reviewers"] = json!(approval.reviewers);
+        (AuditKind::Approval, if approval.via.is_some() { "review" } else { signed })
+    };
+    Audited { who: Some(approval.by.clone()), ..Audited::new(&approval.header, &approval.terms, kind, result, detail) }
+}
+
+/// Removing an approval's line from the ledger revokes it, in the name of the commit's author.
+fn revoked(approval: &ApprovalEntry, commit: &LedgerCommit) -> Audited {
+    let header = &approval.header;
+    let kind = if header.op == GateName::OVERRIDE { AuditKind::OverrideRevoked } else { AuditKind::ApprovalRevoked };
+    let detail = json!({ "approved_by": approval.by, "approved_at": header.timestamp, "signer": signer(approval) });
+    let audited = Audited::new(header, &approval.terms, kind, "revoked", detail);
+    let at = format!("{:.3}", commit.at.unwrap_or(header.at()));
+    Audited { at, who: Some(commit.author.clone()), ..audited }
+}
+
+/// The event's own facts are quoted from its line, `text`, so that values which this release does not know are kept.
+fn ephemeral(event: EphemeralEvent, text: &str) -> Option<Audited> {
+    if !matches!(event.kind, EventKind::Apply | EventKind::Destroy) {
+        return None;
+    }
+    let line: Value = serde_json::from_str(text).ok()?;
+    Some(Audited {
+        kind: line["kind"].as_str()?.into(),
+        at: event.timestamp?.as_str().into(),
+        who: line["by"].as_str().map(String::from),
+        gate: event.gate,
+        digest: event.plan_digest,
+        result: line["result"].as_str()?.into(),
+        detail: json!({
+            "pull_request": line["pr"], "suffix": line["suffix"], "roots": line["roots"], "expires": line["expiresAt"],
+            "approved_by": event.approved_by, "commit": line["commit"], "run_id": event.run_id, "reason": event.reason,
+        }),
     })
 }

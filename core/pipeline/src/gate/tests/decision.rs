@@ -71,7 +71,7 @@ fn an_approval_of_upstreams_is_held_to_the_request_that_it_answered() {
 
 #[test]
 fn an_approval_waives_only_the_failed_steps_that_it_lists() {
-    let target = Subject { holds: [("app".into(), "smoke".into())].into(), ..target() };
+    let target = ApprovalTarget { holds: [("app".into(), "smoke".into())].into(), ..target() };
     let cases = [
         (json!(null), false),
         (json!([["net", "smoke"]]), false),
@@ -95,11 +95,11 @@ fn an_unsigned_approval_does_not_count_where_seals_are_required() {
 
 #[test]
 fn the_entries_have_the_stored_form() {
-    let written = |lines: &[Value]| decide_on(lines, &job()).lines[0].to_json();
+    let written = |lines: &[Value]| decide_on(lines, &job()).entries[0].to_json();
     assert_eq!(written(&[]), request(NOW).to_string());
     assert_eq!(written(&[approval(2)]), used(NOW, 2).to_string());
 
     let Outcome::Approved(approval) = decide_on(&[approval(2)], &job()).outcome else { panic!("it waits") };
-    let share = Asker { share: Some((1, 2)), ..job() };
-    assert_eq!(stored(&finished_line(&approval, &share)), with(finished(NOW, 2), json!({"share": [1, 2]})));
+    let share = Job { share: Some((1, 2)), ..job() };
+    assert_eq!(stored(&finished_entry(&approval, &share)), with(finished(NOW, 2), json!({"share": [1, 2]})));
 }

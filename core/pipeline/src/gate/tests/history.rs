@@ -37,7 +37,7 @@ fn an_approval_ends_share_by_share() {
     for (ended, share, expected) in cases {
         let mut lines = vec![request(1), approval(2), used(3, 2)];
         lines.extend(ended.iter().map(|share| with(finished(4, 2), json!({"share": [share, 2]}))));
-        let job = Asker { share: share.map(|share| (share, 2)), ..job() };
+        let job = Job { share: share.map(|share| (share, 2)), ..job() };
         assert_eq!(outline(&decide_on(&lines, &job)), expected, "{ended:?} ended, and {share:?} asks");
     }
 }
@@ -64,7 +64,7 @@ fn entries_count_in_the_order_of_their_times() {
 fn a_new_request_comes_after_an_entry_from_a_clock_that_is_ahead() {
     for kind in ["closed", "of-a-later-release"] {
         let decision = decide_on(&[entry(kind, 50, json!({}))], &job());
-        assert_eq!(stored(&decision.lines[0])["timestamp"], "2026-01-01T00:50:00.001Z", "{kind}");
+        assert_eq!(stored(&decision.entries[0])["timestamp"], "2026-01-01T00:50:00.001Z", "{kind}");
     }
 }
 
@@ -79,7 +79,7 @@ fn a_wave_that_needed_no_approval_closes_only_an_open_request() {
         (vec![request(1), entry("closed", 2, json!({}))], false),
     ];
     for (lines, expected) in cases {
-        let written = closing_line(&GateName::wave(1), &ledger(&lines), &job());
+        let written = closing_entry(&GateName::wave(1), &ledger(&lines), &job());
         assert_eq!(written.as_ref().map(stored).as_ref(), expected.then_some(&closed), "{lines:?}");
     }
 }
@@ -102,5 +102,16 @@ fn a_request_waits_until_an_answer_would_count() {
         let waiting = waiting_requests(GateName::APPLY, &ledger(&lines), &rules(Mode::Ledger));
         let gates: Vec<_> = waiting.iter().map(|request| request.name.gate.as_str()).collect();
         assert_eq!(gates.join(" "), expected, "{lines:?}");
+    }
+}
+
+#[test]
+fn a_use_with_an_unreadable_time_still_spends_its_approval() {
+    for edits in [json!({"approvedAt": "earlier"}), json!({"approvedAt": null}), json!({"timestamp": "later"})] {
+        let mut lines =
+            vec![request(1), approval(2), with(used(3, 2), edits.clone()), with(finished(4, 2), edits.clone())];
+        assert_eq!(outline(&decide_on(&lines, &job())), ASKS, "{edits}");
+        lines.push(approval(5));
+        assert_eq!(outline(&decide_on(&lines, &job())), "approved by ada +applied", "{edits}");
     }
 }

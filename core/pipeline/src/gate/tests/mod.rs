@@ -3,12 +3,15 @@
 mod decision;
 mod history;
 mod overrides;
+mod released;
 mod review;
+mod rules;
 mod shares;
 
 use serde_json::{Value, json};
 
 use super::*;
+use crate::ledger::{GateName, Ledger, LedgerEntry, Member};
 
 const REPOSITORY: &str = "git.example.com/acme/infra";
 /// The minute at which the job under test runs.
@@ -18,31 +21,31 @@ fn time(minute: u32) -> String {
     format!("2026-01-01T00:{minute:02}:00.000Z")
 }
 
-fn job() -> Asker {
-    Asker {
+fn job() -> Job {
+    Job {
         repository: REPOSITORY.into(),
         commit: "c1".into(),
         run_id: Some("7".into()),
         share: None,
-        now: crate::time::instant(&time(NOW)),
+        now: time(NOW).parse().unwrap(),
     }
 }
 
-fn rules(mode: Mode) -> Rules {
-    Rules { mode, ..Rules::default() }
+fn rules(mode: Mode) -> ApprovalRules {
+    ApprovalRules { mode, ..ApprovalRules::default() }
 }
 
 /// A wave that changes the roots `app` and `net`.
-fn target() -> Subject {
+fn target() -> ApprovalTarget {
     let member = |root: &str| Member { member: root.into(), plan_digest: format!("sha256:{root}") };
-    Subject {
+    ApprovalTarget {
         digest: "jcs1-sha256:aa".into(),
         exact: "exact".into(),
         members: vec![member("app"), member("net")],
         exact_members: [("app".into(), "x1".into()), ("net".into(), "x2".into())].into(),
         context: Some("context".into()),
         description: "wave 1 of 1: app, net".into(),
-        ..Subject::default()
+        ..ApprovalTarget::default()
     }
 }
 
@@ -111,7 +114,7 @@ fn ledger(lines: &[Value]) -> Ledger {
     ledger
 }
 
-fn stored(entry: &Line) -> Value {
+fn stored(entry: &LedgerEntry) -> Value {
     serde_json::from_str(&entry.to_json()).unwrap()
 }
 
@@ -119,17 +122,17 @@ fn no_review() -> Reviewed {
     panic!("the forge was asked, although the ledger decides")
 }
 
-fn decide_on(lines: &[Value], job: &Asker) -> Decision {
+fn decide_on(lines: &[Value], job: &Job) -> Decision {
     decide(&GateName::wave(1), &target(), &ledger(lines), &rules(Mode::Ledger), job, &no_review)
 }
 
 /// The outcome, and the kinds of the entries that go with it.
 fn outline(decision: &Decision) -> String {
     let outcome = match &decision.outcome {
-        Outcome::Approved(approval) => format!("approved by {}", approval.by()),
+        Outcome::Approved(approval) => format!("approved by {}", approval.by),
         Outcome::Waiting { refusal: None, .. } => "waits".into(),
         Outcome::Waiting { refusal: Some(refusal), .. } => format!("refuses {}", refusal.roots.join(" ")),
     };
-    let kinds = decision.lines.iter().map(|entry| format!(" +{}", stored(entry)["kind"].as_str().unwrap()));
+    let kinds = decision.entries.iter().map(|entry| format!(" +{}", stored(entry)["kind"].as_str().unwrap()));
     outcome + &kinds.collect::<String>()
 }

@@ -14,7 +14,8 @@ fn decide_app(result: PolicyResult, overriders: &[&str], lines: &[Value]) -> (Ov
     };
     let verdict = RootPolicy { result, rules: Some(vec!["main.deny".into()]), ..RootPolicy::default() };
     let mut verdicts = BTreeMap::from([("app".to_owned(), verdict)]);
-    let rules = Rules { overriders: overriders.iter().map(|&name| name.into()).collect(), ..Rules::default() };
+    let rules =
+        ApprovalRules { overriders: overriders.iter().map(|&name| name.into()).collect(), ..ApprovalRules::default() };
     let overrides = decide_overrides(&[&root], &mut verdicts, &ledger(lines), &rules, &job());
     (overrides, verdicts.remove("app").unwrap())
 }
@@ -36,7 +37,7 @@ fn only_a_denial_that_someone_may_override_is_recorded() {
 
 #[test]
 fn an_override_needs_a_listed_name_a_reason_and_the_same_plan() {
-    let denial = stored(&decide_app(PolicyResult::Denied, &["ada"], &[]).0.requests[0]);
+    let denial = stored(&LedgerEntry::Request(decide_app(PolicyResult::Denied, &["ada"], &[]).0.requests.remove(0)));
     assert_eq!((&denial["rules"], &denial["commit"]), (&json!(["main.deny"]), &Value::Null));
     let members = json!({
         "op": "policy-override", "gate": "app", "planDigest": denial["planDigest"], "exactDigest": "x1",
@@ -59,7 +60,7 @@ fn an_override_needs_a_listed_name_a_reason_and_the_same_plan() {
         let (overrides, verdict) = decide_app(PolicyResult::Denied, &["ada"], &lines);
         let is_granted = refusal.is_none();
         assert_eq!(verdict.r#override.map(|it| it.reason).as_deref(), is_granted.then_some("it is needed"), "{edits}");
-        assert_eq!(overrides.used_lines(&job()).len(), usize::from(is_granted), "{edits}");
+        assert_eq!(overrides.used_entries(&job()).len(), usize::from(is_granted), "{edits}");
         assert_eq!(overrides.remarks.len(), usize::from(remark.is_some()), "{edits}");
         assert!(overrides.remarks.concat().contains(remark.unwrap_or_default()), "{edits}");
         assert_eq!(overrides.refusal.map(|refusal| refusal.reason), refusal, "{edits}");

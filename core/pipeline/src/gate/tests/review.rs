@@ -3,7 +3,7 @@ use super::*;
 fn note(author: &str, head: &str) -> Comment {
     let marker = json!({"head": head, "waves": [{"number": 1, "digest": "sha256:aa"}]});
     let body = format!("The plan\n<!-- terragucci:waves {marker} -->\n");
-    Comment { id: 1, author: author.into(), body, at: Some(crate::time::instant(&time(5))) }
+    Comment { id: 1, author: author.into(), body, at: Some(time(5).parse().unwrap()) }
 }
 
 fn pull_request() -> PullRequest {
@@ -11,7 +11,7 @@ fn pull_request() -> PullRequest {
 }
 
 fn review(author: &str, state: ReviewState, minute: u32) -> Review {
-    let at = Some(crate::time::instant(&time(minute)));
+    let at = Some(time(minute).parse().unwrap());
     Review { author: author.into(), state, is_of_head: true, may_write: true, at }
 }
 
@@ -79,11 +79,11 @@ fn a_review_approves_the_plans_of_its_note_once() {
             digest: digest.map(String::from),
             exact: exact.map(String::from),
         };
-        let target = Subject { is_unseen_upstream, ..target() };
+        let target = ApprovalTarget { is_unseen_upstream, ..target() };
         let decision = decide(&GateName::wave(1), &target, &ledger(lines), &rules(Mode::Review), &job(), &reviewed);
         assert_eq!(outline(&decision), expected, "{digest:?}, {exact:?}");
         if expected == approved {
-            assert_eq!(decision.lines[0].to_json(), recorded.to_string());
+            assert_eq!(decision.entries[0].to_json(), recorded.to_string());
         }
     }
 }

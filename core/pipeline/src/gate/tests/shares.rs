@@ -19,10 +19,11 @@ fn context(of_a: &str) -> ApprovalContext {
 }
 
 /// The decision on a wave in which `a` and `b` change and `c` does not, and what its approval was asked for.
-fn decided() -> (Decided, Subject) {
+fn decided() -> (Decided, ApprovalTarget) {
     let roots = [root("a", Some("aa")), root("b", Some("bb")), root("c", None)];
     let members: Vec<_> = roots.iter().collect();
-    let target = Subject::of_wave(&Wave::default(), &members, &context("here"), "", &Digests::default()).unwrap();
+    let target =
+        ApprovalTarget::of_wave(&Wave::default(), &members, &context("here"), "", &Digests::default()).unwrap();
     let wave = Wave { number: 1, set_digest: Some(target.digest.clone()), ..Wave::default() };
     (Decided::new(&wave, &roots, context("here"), 2, "c1"), target)
 }
@@ -52,7 +53,7 @@ fn a_share_names_the_roots_whose_plans_moved_since_the_decision() {
 #[test]
 fn an_edited_decision_matches_no_approval() {
     let (decided, approved) = decided();
-    let terms = |target: Subject| (target.digest, target.exact, target.context);
+    let terms = |target: ApprovalTarget| (target.digest, target.exact, target.context);
     let cases = [
         ("sha256:aa", "sha256:aa", "here", true),
         ("sha256:aa", "sha256:ab", "here", false),
@@ -61,7 +62,7 @@ fn an_edited_decision_matches_no_approval() {
     ];
     for (from, to, own_context, expected) in cases {
         let read = Decided::parse(decided.to_json().replace(from, to).into()).unwrap();
-        let target = read.subject(&context(own_context), &Digests::default());
+        let target = read.target(&context(own_context), &Digests::default());
         assert_eq!(target.map(terms) == Some(terms(approved.clone())), expected, "{to}, with its state {own_context}");
     }
 }

@@ -6,9 +6,10 @@ use terragucci_core::config::GateRule;
 use terragucci_model::schema::{Root, Tip};
 use terragucci_model::text::listed;
 
+use super::Attempt;
+use crate::Repository;
 use crate::code::{Call, Module};
 use crate::pins::release;
-use crate::report::{Attempt, Repository};
 use crate::terragrunt::Rendered;
 
 const PROVIDERS: &str = "https://opentofu.org/docs/language/providers/requirements/";
@@ -26,7 +27,9 @@ struct Tips<'a> {
 }
 
 pub(crate) fn tips(repository: &Repository, attempts: &[Attempt], roots: &[Root]) -> Vec<Tip> {
-    let (graph, settings, mut tips) = (&repository.graph, &repository.settings, Tips { all: Vec::new(), root: None });
+    let graph = &repository.graph;
+    let settings = &repository.settings;
+    let mut tips = Tips { all: Vec::new(), root: None };
     if graph.roots.len() > 5 && settings.canary.is_empty() {
         tips.add(
             "terragucci-no-canary",
@@ -44,14 +47,20 @@ pub(crate) fn tips(repository: &Repository, attempts: &[Attempt], roots: &[Root]
     let mut users = BTreeMap::<&str, usize>::new();
     for (path, node) in &graph.roots {
         tips.root = Some(path);
-        node.modules.iter().for_each(|module| *users.entry(module).or_default() += 1);
+        for module in &node.modules {
+            *users.entry(module).or_default() += 1;
+        }
         match repository.units.get(path) {
-            Some(unit) => unit.rendered.iter().for_each(|rendered| tips.of_unit(rendered)),
-            None => repository
-                .modules
-                .get(path)
-                .into_iter()
-                .for_each(|module| tips.of_code(module, node.may_need_providers)),
+            Some(unit) => {
+                if let Some(rendered) = &unit.rendered {
+                    tips.of_unit(rendered);
+                }
+            }
+            None => {
+                if let Some(module) = repository.modules.get(path) {
+                    tips.of_code(module, node.may_need_providers);
+                }
+            }
         }
     }
     for (module, count) in users.into_iter().filter(|(_, count)| *count >= 10) {
@@ -66,7 +75,7 @@ pub(crate) fn tips(repository: &Repository, attempts: &[Attempt], roots: &[Root]
         );
     }
     let destroying = roots.iter().filter(|root| root.changes.iter().any(|change| change.action.destroys()));
-    for root in destroying.filter(|_| settings.config.gate == GateRule::Never && !repository.is_drift) {
+    for root in destroying.filter(|_| settings.config.gate == GateRule::Never && !repository.mode.checks_drift()) {
         tips.root = Some(&root.path);
         tips.add(
             "terragucci-ungated-destroy",
@@ -92,7 +101,8 @@ pub(crate) fn tips(repository: &Repository, attempts: &[Attempt], roots: &[Root]
 
 impl Tips<'_> {
     fn add(&mut self, rule: &str, url: &str, message: impl Into<String>) {
-        let (rule, root) = (rule.into(), self.root.map(String::from));
+        let rule = rule.into();
+        let root = self.root.map(String::from);
         self.all.push(Tip { rule, root, message: message.into(), url: url.into(), ..Tip::default() });
     }
 
@@ -117,7 +127,9 @@ impl Tips<'_> {
                 "Set required_version, so that another release of the binary cannot plan this root unnoticed.",
             );
         }
-        module.calls.iter().for_each(|(name, call)| self.of_call(name, call));
+        for (name, call) in &module.calls {
+            self.of_call(name, call);
+        }
         let has_providers = !module.providers_in_use.is_empty() || !module.required_providers.is_empty();
         if may_need_providers && has_providers && !module.has_lock_file && !module.is_live {
             self.add(

@@ -1,22 +1,21 @@
-//! Getting to know a repository: its config, its roots, and which of them a change reaches.
+//! What a run knows before it plans: the repository's config, its roots, and which of them a change reaches.
 
 mod changes;
 mod code;
 mod config;
-mod copy;
+mod ephemeral;
 mod units;
 
 use terragucci_core::ForgeKind;
 use terragucci_model::Error;
-use terragucci_model::schema::{Run, Stage};
+use terragucci_model::schema::Run;
 use terragucci_model::text::listed;
-use terragucci_pipeline::Globs;
 use terragucci_pipeline::graph::{Order, Selection, discover_roots, plain_graph};
 use terragucci_pipeline::paths::{ancestors, resolved};
-use terragucci_pipeline::report::Repository;
 use terragucci_pipeline::settings::Settings;
+use terragucci_pipeline::{Globs, Repository, RunMode};
 
-use super::Workplace;
+use super::Checkout;
 use super::git::Base;
 use super::tools::Binaries;
 use crate::args::RepositoryArgs;
@@ -26,12 +25,12 @@ use crate::{Result, console, facts};
 
 pub use self::config::{PolicyPlace, settings_at};
 
-pub struct Survey {
+pub struct RunContext {
     pub repository: Repository,
     pub selection: Selection,
     pub base: Option<Base>,
     pub policy_place: PolicyPlace,
-    /// For the reviewer, and so for the report.
+    /// Facts about this run that a reviewer should know. They go into the report.
     pub notices: Vec<String>,
     pub binaries: Binaries,
     pub forge: ForgeKind,
@@ -57,71 +56,79 @@ pub fn named_base(flag: Option<String>) -> Option<String> {
         .filter(|name| !name.is_empty())
 }
 
-impl Survey {
-    pub fn new(args: &RepositoryArgs, place: &Workplace, stage: Stage) -> Result<Self> {
-        let is_apply = stage == Stage::Apply;
-        let base = match named_base(args.base.clone()).filter(|_| stage != Stage::Drift) {
-            None if is_apply => Some(base_of_apply(place)?),
-            named => named.map(|name| Base::new(name, &place.top)),
+impl RunContext {
+    pub fn new(args: &RepositoryArgs, checkout: &Checkout, mode: RunMode) -> Result<Self> {
+        let base = match named_base(args.base.clone()) {
+            _ if mode.checks_drift() => None,
+            Some(name) => Some(Base::new(name, &checkout.top)),
+            None if mode.applies() => Some(base_of_apply(checkout)?),
+            None => None,
         };
-        let (project, mut notices) = (facts::project(args.project.as_deref()), Vec::new());
-        let (settings, policy_place) = config::load(place, base.as_ref(), &project, is_apply, &mut notices)?;
-        let mut survey = Self::judged(args, place, stage, Judged { project, base, settings, policy_place, notices })?;
-        if let Some(base) = survey.base.as_ref().filter(|_| is_apply) {
-            refuse_unread_config(&survey.repository, place)?;
-            survey
-                .notices
-                .extend(changes::deletions(&survey.repository, base, place).filter(|_| args.layers.is_none()));
-            survey.notices.extend(changes::uncommitted(&survey.repository, place));
+        let project = facts::project(args.project.as_deref());
+        let mut notices = Vec::new();
+        let (settings, policy_place) = config::load(checkout, base.as_ref(), &project, &mode, &mut notices)?;
+        let mut context =
+            Self::judged(args, checkout, mode, Judged { project, base, settings, policy_place, notices })?;
+        if context.repository.mode.applies()
+            && let Some(base) = &context.base
+        {
+            refuse_unread_config(&context.repository, checkout)?;
+            if args.layers.is_none() {
+                context.notices.extend(changes::deletions(&context.repository, base, checkout));
+            }
+            context.notices.extend(changes::uncommitted(&context.repository, checkout));
         }
-        Ok(survey)
+        Ok(context)
     }
 
-    fn judged(args: &RepositoryArgs, place: &Workplace, stage: Stage, judged: Judged) -> Result<Self> {
+    fn judged(args: &RepositoryArgs, checkout: &Checkout, mode: RunMode, judged: Judged) -> Result<Self> {
         let Judged { project, base, mut settings, policy_place, mut notices } = judged;
-        let (is_drift, is_apply) = (stage == Stage::Drift, stage == Stage::Apply);
+
         settings.check_redaction()?;
         if !args.canary.is_empty() {
             settings.canary = Globs::new(&args.canary)?;
         }
         let forge = CiEnvironment::get().forge(args.forge.or(settings.config.forge));
         let mut run = facts::run(forge, Some(&project), None);
-        run.stage = stage;
-        let measured_against = base.as_ref().filter(|_| !is_apply);
+        run.stage = mode.stage();
+        let measured_against = base.as_ref().filter(|_| !mode.applies());
         run.base = measured_against
             .map(|base| run.base.take().unwrap_or_else(|| base.name.trim_start_matches("origin/").into()));
 
         let changes = measured_against.map(changes::Changes::since);
-        let found = code::find(place)?;
+        let found = code::find(checkout)?;
         let name = args.binary.clone().or(settings.config.binary.clone());
-        let binaries = Binaries::new(name, place, found.modules.values().any(|module| module.has_tofu_files));
+        let binaries = Binaries::new(name, checkout, found.modules.values().any(|module| module.has_tofu_files));
         run.binary.clone_from(&binaries.name);
-        let mut repository =
-            Repository { settings, modules: found.modules, is_drift, is_apply, ..Repository::default() };
+        let mut repository = Repository { settings, modules: found.modules, mode, ..Repository::default() };
         let layers = layers(args.layers.as_deref().unwrap_or_default());
         if args.terragrunt || found.has_terragrunt {
-            units::add_units(&mut repository, &found.stack_files, &layers, place, &binaries)?;
+            units::add_units(&mut repository, &found.stack_files, &layers, checkout, &binaries)?;
             notices.extend(units::plain_roots_left_out(&repository).filter(|_| layers.is_empty()));
         } else {
-            add_roots(&mut repository, &layers, place)?;
+            add_roots(&mut repository, &layers, checkout)?;
         }
         let found = || discover_roots(&repository.modules, repository.settings.roots.as_ref());
         repository.has_every_root = layers.is_empty()
             || (!repository.uses_terragrunt && found().iter().all(|root| repository.graph.roots.contains_key(root)));
         let mut selection =
-            changes::selection(&repository, base.as_ref().zip(changes), place, !layers.is_empty(), &mut notices);
+            changes::selection(&repository, base.as_ref().zip(changes), checkout, !layers.is_empty(), &mut notices);
         if repository.graph.roots.is_empty() && selection.removed.is_empty() {
-            return Err(no_roots(&repository, place));
+            return Err(no_roots(&repository, checkout));
         }
         narrow(&mut selection, &repository, &Globs::new(&args.root)?)?;
-        if is_drift && (selection.roots.len() < repository.graph.roots.len() || !repository.has_every_root) {
+        if repository.mode.checks_drift()
+            && (selection.roots.len() < repository.graph.roots.len() || !repository.has_every_root)
+        {
             run.only_roots =
                 if layers.is_empty() { args.root.clone() } else { selection.roots.keys().cloned().collect() };
             notices.push(format!("this check covers only {}", listed(run.only_roots.iter(), 20)));
         }
         let faults = repository.graph.roots.values().filter_map(|node| node.fault.as_ref());
         let faults: std::collections::BTreeSet<_> = faults.filter(|_| repository.units.is_empty()).collect();
-        repository.graph.warnings.iter().chain(faults).for_each(|warning| console::warning(warning));
+        for warning in repository.graph.warnings.iter().chain(faults) {
+            console::warning(warning);
+        }
         let parallelism = args.parallelism.map_or_else(|| default_parallelism(&repository), usize::from);
         Ok(Self { repository, selection, base, policy_place, notices, binaries, forge, run, parallelism })
     }
@@ -138,26 +145,30 @@ impl Survey {
     }
 }
 
-/// A config is looked for upwards, so one further down would be passed over, and its gate with it.
-fn refuse_unread_config(repository: &Repository, place: &Workplace) -> Result<()> {
-    let folders = repository.graph.roots.keys().flat_map(|root| ancestors(root)).filter(|_| place.config.is_none());
+/// Fails if a config lies between the top and a root. Configs are only looked for upwards, so that one would be
+/// ignored, and its gate with it.
+fn refuse_unread_config(repository: &Repository, checkout: &Checkout) -> Result<()> {
+    let folders = repository.graph.roots.keys().flat_map(|root| ancestors(root)).filter(|_| checkout.config.is_none());
     let mut configs = folders.flat_map(|folder| CONFIG_NAMES.map(|name| resolved(folder, name)));
-    configs.find(|path| place.path(path).exists()).map_or(Ok(()), |path| {
-        Err(Error::refused(format!("nothing applies, because {path} governs some of these roots and was not read"))
-            .with_hint("run this in its folder"))
-    })
+    match configs.find(|path| checkout.path(path).exists()) {
+        Some(path) => {
+            Err(Error::refused(format!("nothing applies, because {path} governs some of these roots and was not read"))
+                .with_hint("run this in its folder"))
+        }
+        None => Ok(()),
+    }
 }
 
 /// After a rebase, HEAD's parent is one of the change's own commits, and only the push knows what was there before.
-fn base_of_apply(place: &Workplace) -> Result<Base> {
+fn base_of_apply(checkout: &Checkout) -> Result<Base> {
     let before_push = CiEnvironment::get().commit_before_push();
-    Base::before_head(before_push, &place.top).map_err(|cause| {
+    Base::before_head(before_push, &checkout.top).map_err(|cause| {
         Error::refused(format!("nothing applies, because the rules come from the commit before this one, and {cause}"))
             .with_hint("commit the code, and run this in its repository")
     })
 }
 
-/// `a,b;c`.
+/// Reads `--layers`, such as `a,b;c`: commas separate roots, and semicolons separate layers.
 fn layers(written: &str) -> Vec<Vec<String>> {
     let layer = |layer: &str| {
         layer.split(',').map(str::trim).filter(|root| !root.is_empty()).map(|root| resolved(".", root)).collect()
@@ -165,9 +176,9 @@ fn layers(written: &str) -> Vec<Vec<String>> {
     written.split(';').map(layer).filter(|layer: &Vec<_>| !layer.is_empty()).collect()
 }
 
-fn add_roots(repository: &mut Repository, layers: &[Vec<String>], place: &Workplace) -> Result<()> {
+fn add_roots(repository: &mut Repository, layers: &[Vec<String>], checkout: &Checkout) -> Result<()> {
     let Repository { settings, modules, graph, .. } = repository;
-    code::add_folders(modules, layers.concat(), place);
+    code::add_folders(modules, layers.concat(), checkout);
     if let Some(missing) = layers.iter().flatten().find(|root| !modules.contains_key(*root)) {
         return Err(not_listed(missing));
     }
@@ -184,7 +195,7 @@ fn not_listed(root: &str) -> Error {
         .with_hint("give paths from the top of the repository")
 }
 
-fn no_roots(repository: &Repository, place: &Workplace) -> Error {
+fn no_roots(repository: &Repository, checkout: &Checkout) -> Error {
     let hint = match &repository.settings.roots {
         Some(globs) => format!("no folder of .tf files matches `roots` ({globs})"),
         None if repository.modules.is_empty() => {
@@ -193,7 +204,7 @@ fn no_roots(repository: &Repository, place: &Workplace) -> Error {
         None => "a root has a `backend`, `cloud` or `provider` block; name any others under `roots` in terragucci.yml"
             .into(),
     };
-    Error::usage(format!("there is no root under {}", place.top.display())).with_hint(hint)
+    Error::usage(format!("there is no root under {}", checkout.top.display())).with_hint(hint)
 }
 
 fn narrow(selection: &mut Selection, repository: &Repository, wanted: &Globs) -> Result<()> {
@@ -209,7 +220,8 @@ fn narrow(selection: &mut Selection, repository: &Repository, wanted: &Globs) ->
 }
 
 fn default_parallelism(repository: &Repository) -> usize {
-    let (settings, address) = (&repository.settings, variable("TF_HTTP_ADDRESS"));
+    let settings = &repository.settings;
+    let address = variable("TF_HTTP_ADDRESS");
     let mut units = repository.units.values().filter_map(|unit| unit.rendered.as_ref());
     let uses_gitlab = repository.modules.values().any(|module| module.uses_gitlab_state(address.as_deref()))
         || units.any(|unit| unit.uses_gitlab_state);

@@ -17,22 +17,25 @@ use crate::args::RepositoryArgs;
 use crate::console::{self, io_error};
 use crate::{Result, settings};
 
-/// Dropping it puts the checkout back as it was, and removes every plan.
-pub struct Workplace {
+/// The code that a stage runs on, and a scratch folder. Dropping it puts the code back as it was, and removes every
+/// plan.
+pub struct Checkout {
     /// The folder of the config, else the current one. It is absolute.
     pub top: PathBuf,
     pub config: Option<PathBuf>,
     pub leftovers: Leftovers,
     /// Only its owner can enter it, since plans hold secrets in clear text.
     scratch: TempDir,
-    /// For a pull request's copy: what its states' names end in, and the folder of its code.
-    pub copy_suffix: Option<String>,
+    /// For an ephemeral environment, what the names of its states end in.
+    pub ephemeral_suffix: Option<String>,
+    /// For an ephemeral environment, the folder that its code was exported to.
     _exported: Option<TempDir>,
-    /// Last, so that it is held until the rest is gone.
+    /// Fields are dropped in order, so this is held until the rest is cleaned up.
     lock: Option<File>,
 }
 
-/// The absolute folder of the config that is found, else the current one; and that config, or the one that is `given`.
+/// The top folder, and the config: the one that is `given`, or else the nearest one. The top is the folder of a config
+/// that was found, and otherwise the current folder.
 pub fn find_top(given: Option<&Path>) -> Result<(PathBuf, Option<PathBuf>)> {
     let found = if given.is_none() { settings::find_config()? } else { None };
     let top = found.as_deref().and_then(Path::parent).map_or(".".into(), |folder| Path::new(".").join(folder));
@@ -63,17 +66,18 @@ fn wait_for_lock(file: &File, holder: &str) {
 
 /// An empty folder whose path is the same in every run, since `abspath` can put that path in a plan; and its lock.
 fn lasting_folder(name: &str) -> Option<(TempDir, File)> {
-    let copies = cache_folder("copies")?;
-    let lock = File::create(copies.join(format!("{name}.lock"))).ok()?;
-    wait_for_lock(&lock, "another command is working on this copy");
+    // This name is part of paths that plans hold, so changing it would show as a change in every environment.
+    let parent = cache_folder("copies")?;
+    let lock = File::create(parent.join(format!("{name}.lock"))).ok()?;
+    wait_for_lock(&lock, "another command is working on this ephemeral environment");
     process::stop_if_interrupted().ok()?;
-    _ = fs::remove_dir_all(copies.join(name));
+    _ = fs::remove_dir_all(parent.join(name));
     let mut builder = tempfile::Builder::new();
     builder.prefix(name).rand_bytes(0).permissions(fs::Permissions::from_mode(0o700));
-    Some((builder.tempdir_in(copies).ok()?, lock))
+    Some((builder.tempdir_in(parent).ok()?, lock))
 }
 
-impl Workplace {
+impl Checkout {
     pub fn new(args: &RepositoryArgs) -> Result<Self> {
         process::forward_signals();
         let (top, config) = find_top(args.config.as_deref())?;
@@ -83,19 +87,20 @@ impl Workplace {
             leftovers: Leftovers::default(),
             scratch: scratch()?,
             lock: None,
-            copy_suffix: None,
+            ephemeral_suffix: None,
             _exported: None,
         })
     }
 
-    pub fn of_copy(code: &Base, suffix: String) -> Result<Self> {
+    /// Exports the commit `code` for an ephemeral environment, so that the working tree plays no part.
+    pub fn of_ephemeral(code: &Base, suffix: String) -> Result<Self> {
         let lasting = lasting_folder(&format!("{}{suffix}", fingerprint(code.top().as_os_str().as_encoded_bytes())));
         let (exported, lock) = lasting
             .map_or_else(|| scratch().map(|folder| (folder, None)), |(folder, lock)| Ok((folder, Some(lock))))?;
         let folder = exported.path().join("code");
         fs::create_dir(&folder).map_err(|error| io_error("the temporary folder", &error))?;
         let top = code.export_all(&folder).map_err(|cause| {
-            Error::io(format!("the code of {} cannot be had: {cause}", code.name))
+            Error::io(format!("the code of {} cannot be had: {}", code.name, cause.message()))
                 .with_hint("fetch that commit, or name another with --head")
         })?;
         let leftovers = Leftovers::default();
@@ -105,12 +110,12 @@ impl Workplace {
             leftovers,
             scratch: scratch()?,
             lock,
-            copy_suffix: Some(suffix),
+            ephemeral_suffix: Some(suffix),
             _exported: Some(exported),
         })
     }
 
-    /// Between two waves, so that the later sees no file of the earlier.
+    /// Replaces the scratch folder between two waves, so that the later one sees no file of the earlier.
     pub fn renew_scratch(&mut self) -> Result<()> {
         scratch().map(|scratch| self.scratch = scratch)
     }
@@ -141,9 +146,9 @@ impl Workplace {
         }
     }
 
-    /// For a step or the binary.
+    /// Sets the variables that a step or the binary needs for `root`.
     pub fn set_variables(&self, command: &mut Command, root: &str) {
-        command.envs(self.copy_suffix.iter().flat_map(|suffix| SUFFIX_VARIABLES.map(|name| (name, suffix))));
+        command.envs(self.ephemeral_suffix.iter().flat_map(|suffix| SUFFIX_VARIABLES.map(|name| (name, suffix))));
         if settings::variable("TF_DATA_DIR").is_some_and(|data| data.starts_with('/')) {
             command.env("TF_DATA_DIR", self.data_folder(root));
         }
@@ -155,14 +160,14 @@ impl Workplace {
     }
 }
 
-/// For what is worth keeping between runs: providers, pinned binaries, and the paths of copies.
+/// A folder that is kept between runs: for providers, pinned binaries, or the code of ephemeral environments.
 pub fn cache_folder(name: &str) -> Option<PathBuf> {
     let home = || Some(PathBuf::from(settings::variable("HOME")?).join(".cache"));
     let cache = settings::variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(home)?.join("terragucci").join(name);
     fs::create_dir_all(&cache).and_then(|()| cache.canonicalize()).ok()
 }
 
-/// Writes a file of the scratch folder. The error is a root's.
-pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> std::result::Result<(), String> {
-    fs::write(path, contents).map_err(|error| io_error("the temporary folder", &error).to_string())
+/// Writes a file in the scratch folder.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    fs::write(path, contents).map_err(|error| io_error("the temporary folder", &error))
 }

@@ -1,14 +1,17 @@
-//! What the rest of a run needs to know of one root's plan or state. Both hold secrets, so neither can be printed.
+//! What the rest of a run needs to know of one root's plan or state. Both hold secrets, so neither implements `Debug`.
+
+mod configuration;
 
 use foldhash::HashMap;
 use terragucci_core::detect::only_plan;
 use terragucci_core::plan::{ResourceChange, Verb};
 use terragucci_model::json::{Index, Kind, Node, code_unit_order};
 use terragucci_model::schema::Resource;
-use terragucci_model::{Error, ErrorKind, Result};
+use terragucci_model::{Error, Result};
 
 use super::linking::Outputs;
-use super::report::reach::Configuration;
+
+pub(crate) use self::configuration::Configuration;
 
 /// With more deletes or creates of one type than this, none is tried as a move.
 const MAX_MOVE_CANDIDATES: usize = 50;
@@ -22,7 +25,7 @@ pub struct PlanFacts {
     pub(super) resources: Vec<Resource>,
     /// Each managed instance that changes, with its actions.
     pub(super) changing: Vec<(String, Vec<String>)>,
-    /// Those of each resource that has any, as JSON.
+    /// The provisioners of each resource that has any, as JSON.
     pub(super) provisioners: Vec<String>,
     touched: Vec<String>,
     pub(super) configuration: Configuration,
@@ -66,7 +69,8 @@ impl PlanFacts {
 }
 
 fn provisioners(plan: Node<'_>) -> Vec<String> {
-    let (mut modules, mut found) = (Vec::from_iter(plan.at(&["configuration", "root_module"])), Vec::new());
+    let mut modules = Vec::from_iter(plan.at(&["configuration", "root_module"]));
+    let mut found = Vec::new();
     while let Some(module) = modules.pop() {
         modules.extend(module.members_of("module_calls").filter_map(|(_, call)| call.get("module")));
         found.extend(module.items_of("resources").filter_map(|resource| Some(resource.get("provisioners")?.exact())));
@@ -75,18 +79,22 @@ fn provisioners(plan: Node<'_>) -> Vec<String> {
     found
 }
 
-/// OpenTofu lists what it forgets among the planned values.
+/// The managed instances that exist after the apply. OpenTofu also lists those that it forgets among the planned
+/// values, so they are taken out.
 fn resources_left(plan: Node<'_>, elements: &[ResourceChange<'_>]) -> Vec<Resource> {
     let forgotten = elements.iter().filter(|element| element.verb == Some(Verb::Forget) && element.deposed.is_none());
     let forgotten: foldhash::HashSet<_> = forgotten.map(|element| &*element.address).collect();
-    let (mut modules, mut left) = (Vec::from_iter(plan.at(&["planned_values", "root_module"])), Vec::new());
+    let mut modules = Vec::from_iter(plan.at(&["planned_values", "root_module"]));
+    let mut left = Vec::new();
     while let Some(module) = modules.pop() {
         modules.extend(module.items_of("child_modules"));
         for node in module.items_of("resources") {
             let [mode, address, r#type, provider] = ["mode", "address", "type", "provider_name"]
                 .map(|name| node.str_of(name).unwrap_or_default().into_owned());
             let is_left = mode == "managed" && !forgotten.contains(address.as_str());
-            left.extend(is_left.then(|| Resource { address, r#type, provider, ..Resource::default() }));
+            if is_left {
+                left.push(Resource { address, r#type, provider, ..Resource::default() });
+            }
         }
     }
     left.sort_by(|a, b| code_unit_order(&a.address, &b.address));
@@ -100,10 +108,12 @@ fn renames(elements: &[ResourceChange<'_>]) -> Vec<(String, String)> {
         elements.iter().filter(|element| matches!(element.node.pick(["module_address", "index"]), [None, None]))
     {
         let side = [Verb::Delete, Verb::Create].iter().position(|verb| element.verb == Some(*verb));
-        let kind = (element.node.str_of("type"), element.node.str_of("provider_name"));
-        side.filter(|_| element.deposed.is_none())
-            .into_iter()
-            .for_each(|side| by_type.entry(kind.clone()).or_default()[side].push(element));
+        if let Some(side) = side
+            && element.deposed.is_none()
+        {
+            let kind = (element.node.str_of("type"), element.node.str_of("provider_name"));
+            by_type.entry(kind).or_default()[side].push(element);
+        }
     }
     let mut found = Vec::new();
     for [deletes, creates] in
@@ -170,9 +180,7 @@ impl StateFacts {
 
 fn with_document<T>(bytes: Vec<u8>, read: impl FnOnce(Node<'_>) -> Option<T>) -> Result<T> {
     let text = String::from_utf8_lossy(&bytes);
-    let text = if text.trim().is_empty() { "{}" } else { super::json_in(&text) };
+    let text = if text.trim().is_empty() { "{}" } else { crate::output::json_in(&text) };
     let index = Index::new(text).ok().filter(|index| index.root(text).kind() == Kind::Object);
-    index
-        .and_then(|index| read(index.root(text)))
-        .ok_or_else(|| Error::new(ErrorKind::Input, "it is encrypted, or is not a state"))
+    index.and_then(|index| read(index.root(text))).ok_or_else(|| Error::input("it is encrypted, or is not a state"))
 }

@@ -4,22 +4,22 @@ use std::num::NonZero;
 
 use terragucci_model::Error;
 use terragucci_model::text::listed;
+use terragucci_pipeline::Repository;
 use terragucci_pipeline::graph::{Order, discover_roots};
 use terragucci_pipeline::paths::{file_name, parent};
-use terragucci_pipeline::report::Repository;
 use terragucci_pipeline::terragrunt::{STACK_FILE, Template, Unit, is_catalog, stack_templates, unit_graph};
 
 use super::code;
 use crate::stage::progress::Progress;
 use crate::stage::tools::{Binaries, Terragrunt};
-use crate::stage::{Workplace, schedule};
+use crate::stage::{Checkout, schedule};
 use crate::{Result, host};
 
 pub fn add_units(
     repository: &mut Repository,
     stack_files: &[String],
     layers: &[Vec<String>],
-    place: &Workplace,
+    checkout: &Checkout,
     binaries: &Binaries,
 ) -> Result<()> {
     let settings = &repository.settings;
@@ -27,24 +27,27 @@ pub fn add_units(
         return Err(Error::config(format!("`{key}` is for plain roots, and this repository uses Terragrunt"))
             .with_hint("Terragrunt finds and orders the units; `terragrunt.exclude` leaves some out"));
     }
-    let unusable = |cause: String| {
-        Error::io(cause).with_hint("this needs Terragrunt 1.0 or later, on PATH or in TERRAGUCCI_TERRAGRUNT")
-    };
-    let terragrunt = Terragrunt::for_discovery(place, binaries, settings).map_err(unusable)?;
-    let mut templates = templates_in(stack_files, place);
-    stack_files.iter().for_each(|file| place.leftovers.expect(place.path(parent(file)).join(".terragrunt-stack")));
-    templates.iter().for_each(|template| place.leftovers.expect(place.path(&template.place)));
+    let unusable =
+        |error: Error| error.with_hint("this needs Terragrunt 1.0 or later, on PATH or in TERRAGUCCI_TERRAGRUNT");
+    let terragrunt = Terragrunt::for_discovery(checkout, binaries, settings).map_err(unusable)?;
+    let mut templates = templates_in(stack_files, checkout);
+    for file in stack_files.iter() {
+        checkout.leftovers.expect(checkout.path(parent(file)).join(".terragrunt-stack"));
+    }
+    for template in templates.iter() {
+        checkout.leftovers.expect(checkout.path(&template.place));
+    }
     if !stack_files.is_empty() {
         let skipped: Vec<_> = stack_files
             .iter()
             .map(|file| parent(file))
             .filter(|folder| is_catalog(folder) || templates.iter().any(|template| template.is_source_of(folder)))
             .collect();
-        terragrunt.generate_stacks(&place.top, &skipped).map_err(Error::io)?;
-        let all = code::files_under(&place.top, |name| {
+        terragrunt.generate_stacks(&checkout.top, &skipped)?;
+        let all = code::files_under(&checkout.top, |name| {
             (name.starts_with('.') && name != ".terragrunt-stack") || name == "node_modules"
         })?;
-        templates = templates_in(&all, place);
+        templates = templates_in(&all, checkout);
     }
     let mut units = Unit::all_in(&terragrunt.find().map_err(unusable)?)?;
     let is_template = |path: &str| templates.iter().any(|template| template.is_source_of(path));
@@ -56,30 +59,40 @@ pub fn add_units(
         return Err(super::not_listed(missing));
     }
     for unit in &mut units {
-        unit.read_files(|path| host::read_file(&place.path(path)).ok());
-        unit.folders().for_each(|folder| Terragrunt::expect_leftovers(place, folder));
+        unit.read_files(|path| host::read_file(&checkout.path(path)).ok());
+        for folder in unit.folders() {
+            Terragrunt::expect_leftovers(checkout, folder);
+        }
     }
 
     let progress = Progress::new("Reading units", units.len());
     let render = |unit: &Unit| {
-        Terragrunt::for_unit(place, binaries, settings, unit, None).ok()?.0.render_offline(&place.top, &unit.path).ok()
+        Terragrunt::for_unit(checkout, binaries, settings, unit, None)
+            .ok()?
+            .0
+            .render_offline(&checkout.top, &unit.path)
+            .ok()
     };
     let cores = std::thread::available_parallelism().map_or(2, NonZero::get);
     let rendered = schedule::each(&units, cores, |_, unit| progress.during(&unit.path, || render(unit)));
-    units.iter_mut().zip(rendered).for_each(|(unit, rendered)| unit.rendered = rendered);
+    for (unit, rendered) in units.iter_mut().zip(rendered) {
+        unit.rendered = rendered;
+    }
     let sources = units.iter().filter_map(|unit| unit.rendered.as_ref()?.local_source.clone());
-    code::add_folders(&mut repository.modules, sources.collect(), place);
+    code::add_folders(&mut repository.modules, sources.collect(), checkout);
 
     let order = Order { canary: &settings.canary, after: &[], layers };
     repository.graph = unit_graph(&units, &templates, &repository.modules, &order)?;
     repository.units = units.into_iter().map(|unit| (unit.path.clone(), unit)).collect();
-    (repository.templates, repository.uses_terragrunt) = (templates, true);
+    repository.templates = templates;
+    repository.uses_terragrunt = true;
     Ok(())
 }
 
 /// A notice on the folders with a backend of their own that no unit uses.
 pub fn plain_roots_left_out(repository: &Repository) -> Option<String> {
-    let (mut left_out, parts) = (discover_roots(&repository.modules, None), repository.graph.parts());
+    let mut left_out = discover_roots(&repository.modules, None);
+    let parts = repository.graph.parts();
     left_out.retain(|root| repository.modules[root].has_backend() && !parts.contains(root.as_str()));
     (!left_out.is_empty()).then(|| {
         format!(
@@ -89,7 +102,7 @@ pub fn plain_roots_left_out(repository: &Repository) -> Option<String> {
     })
 }
 
-fn templates_in(files: &[String], place: &Workplace) -> Vec<Template> {
+fn templates_in(files: &[String], checkout: &Checkout) -> Vec<Template> {
     let stacks = files.iter().filter(|path| file_name(path) == STACK_FILE);
-    stacks.flat_map(|path| stack_templates(path, host::read_file(&place.path(path)).unwrap_or_default())).collect()
+    stacks.flat_map(|path| stack_templates(path, host::read_file(&checkout.path(path)).unwrap_or_default())).collect()
 }

@@ -11,7 +11,7 @@ use terragucci_pipeline::terragrunt::{STACK_FILE, UNIT_FILE};
 use walkdir::WalkDir;
 
 use crate::console::io_error;
-use crate::stage::Workplace;
+use crate::stage::Checkout;
 use crate::{Result, host};
 
 #[derive(Default)]
@@ -21,15 +21,20 @@ pub struct Found {
     pub stack_files: Vec<String>,
 }
 
-pub fn find(place: &Workplace) -> Result<Found> {
-    let (mut found, mut folders) = (Found::default(), Vec::new());
-    for path in files_under(&place.top, |name| name.starts_with('.') || name == "node_modules")? {
+pub fn find(checkout: &Checkout) -> Result<Found> {
+    let mut found = Found::default();
+    let mut folders = Vec::new();
+    for path in files_under(&checkout.top, |name| name.starts_with('.') || name == "node_modules")? {
         let name = terragucci_pipeline::paths::file_name(&path);
         found.has_terragrunt |= [UNIT_FILE, STACK_FILE, "root.hcl"].contains(&name);
-        folders.extend(is_code(name).then(|| parent(&path).to_owned()));
-        found.stack_files.extend((name == STACK_FILE).then(|| path.clone()));
+        if is_code(name) {
+            folders.push(parent(&path).to_owned());
+        }
+        if name == STACK_FILE {
+            found.stack_files.push(path.clone());
+        }
     }
-    add_folders(&mut found.modules, folders, place);
+    add_folders(&mut found.modules, folders, checkout);
     Ok(found)
 }
 
@@ -47,30 +52,32 @@ pub fn files_under(top: &Path, is_skipped: fn(&str) -> bool) -> Result<Vec<Strin
 }
 
 /// Reads these folders, and the local modules that they call, wherever those lie.
-pub fn add_folders(modules: &mut Modules, mut folders: Vec<String>, place: &Workplace) {
+pub fn add_folders(modules: &mut Modules, mut folders: Vec<String>, checkout: &Checkout) {
     // Links can make a chain of calls that never ends.
     for _ in 0..32 {
         let new: BTreeSet<_> = folders.into_iter().filter(|folder| !modules.contains_key(folder)).collect();
         let read: Vec<_> =
-            new.into_par_iter().filter_map(|folder| Some((read_module(&folder, place)?, folder))).collect();
+            new.into_par_iter().filter_map(|folder| Some((read_module(&folder, checkout)?, folder))).collect();
         folders = read.iter().flat_map(|(module, folder)| module.local_calls(folder)).collect();
         modules.extend(read.into_iter().map(|(module, folder)| (folder, module)));
     }
 }
 
-fn read_module(folder: &str, place: &Workplace) -> Option<Module> {
-    let entries: Vec<_> = fs::read_dir(place.path(folder)).ok()?.flatten().collect();
+fn read_module(folder: &str, checkout: &Checkout) -> Option<Module> {
+    let entries: Vec<_> = fs::read_dir(checkout.path(folder)).ok()?.flatten().collect();
     let names = entries.iter().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
     let files: Vec<_> = names
         .filter(|(name, path)| is_module_file(name) && path.is_file())
         .map(|(name, path)| (name, host::read_file(&path)))
         .collect();
-    files.iter().any(|(name, _)| is_code(name)).then_some(())?;
+    if !files.iter().any(|(name, _)| is_code(name)) {
+        return None;
+    }
     let mut module = Module::read(folder, files);
     let links =
         entries.iter().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink())).map(fs::DirEntry::path);
-    let targets = links.chain([place.path(folder)]).filter_map(|path| path.canonicalize().ok());
-    let targets = targets.filter_map(|target| Some(resolved(".", target.strip_prefix(&place.top).ok()?.to_str()?)));
+    let targets = links.chain([checkout.path(folder)]).filter_map(|path| path.canonicalize().ok());
+    let targets = targets.filter_map(|target| Some(resolved(".", target.strip_prefix(&checkout.top).ok()?.to_str()?)));
     module.files_read.extend(targets.filter(|target| target != folder));
     Some(module)
 }

@@ -1,0 +1,56 @@
+//! The ledger: a git branch of append-only `.jsonl` files that record requests for approval, approvals, their uses, and
+//! the life of ephemeral environments.
+//!
+//! Upstream reads and writes the same files. Each line is parsed here, once, into a [`LedgerEntry`]; no decision looks
+//! at JSON.
+
+mod entry;
+mod event;
+mod gate_name;
+mod time;
+
+use std::collections::BTreeMap;
+
+pub use entry::{ApprovalEntry, ClosedEntry, Header, LedgerEntry, Member, RequestEntry, Seal, Terms, UseEntry};
+pub use event::{EphemeralEvent, EventKind, EventResult, EventRoot};
+pub use gate_name::GateName;
+pub use time::EntryTime;
+
+pub const BRANCH: &str = "chant/lifecycle";
+
+/// The `version` of every line that this release writes or understands.
+const VERSION: u32 = 1;
+
+/// The text of each `.jsonl` file on the branch, by path.
+#[derive(Debug, Clone, Default)]
+pub struct Ledger(pub BTreeMap<String, String>);
+
+impl Ledger {
+    /// The entries that concern the gates of one operation. One that is in the wrong file is ignored, as upstream does.
+    pub(crate) fn gate_entries(&self, op: &str) -> Vec<LedgerEntry> {
+        let prefix = format!("_gates/{op}");
+        let mut entries = Vec::new();
+        for (path, text) in self.0.iter().filter(|(path, _)| path.starts_with(&prefix)) {
+            let belongs =
+                |entry: &LedgerEntry| entry.header().is_some_and(|header| header.op == op) && entry.path() == *path;
+            entries.extend(text.lines().filter_map(LedgerEntry::parse).filter(belongs));
+        }
+        entries
+    }
+
+    /// The events of all ephemeral environments, oldest first.
+    ///
+    /// An event with an unreadable time comes before all others. An apply then still leaves an environment to destroy,
+    /// and a destroy ends none.
+    pub(crate) fn ephemeral_events(&self) -> Vec<EphemeralEvent> {
+        let files = [event::STARTED_FILE, event::DONE_FILE].into_iter().filter_map(|path| self.0.get(path));
+        let mut events = Vec::new();
+        for line in files.flat_map(|text| text.lines()) {
+            if let Some(LedgerEntry::Ephemeral(event)) = LedgerEntry::parse(line) {
+                events.push(event);
+            }
+        }
+        events.sort_by_key(|event| event.timestamp.as_ref().map(EntryTime::instant));
+        events
+    }
+}

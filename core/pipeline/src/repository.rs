@@ -1,0 +1,78 @@
+//! What is known of a repository before anything is planned.
+
+use std::collections::BTreeMap;
+
+use terragucci_model::schema::Stage;
+
+use crate::code::{Module, Modules};
+use crate::ephemeral::EphemeralEnv;
+use crate::graph::Graph;
+use crate::settings::Settings;
+use crate::terragrunt::{Template, Unit};
+
+#[derive(Default)]
+pub struct Repository {
+    pub settings: Settings,
+    pub modules: Modules,
+    /// The Terragrunt units by path. Empty for plain roots.
+    pub units: BTreeMap<String, Unit>,
+    pub templates: Vec<Template>,
+    pub graph: Graph,
+    /// `--layers` left no root of the checkout out of `graph`.
+    pub has_every_root: bool,
+    pub uses_terragrunt: bool,
+    pub mode: RunMode,
+}
+
+/// What a run does with the plans that it makes.
+#[derive(Debug, Clone, Default)]
+pub enum RunMode {
+    /// It only reports them.
+    #[default]
+    Plan,
+    /// It makes refresh-only plans, and reports what changed outside the code.
+    Drift,
+    /// It takes them through the gate, and applies them to the real states.
+    Apply,
+    /// It takes them through the gate, and applies them to the states of an ephemeral environment.
+    Ephemeral(EphemeralEnv),
+}
+
+impl RunMode {
+    /// The stage that the run's report names.
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::Plan => Stage::Plan,
+            Self::Drift => Stage::Drift,
+            Self::Apply | Self::Ephemeral(_) => Stage::Apply,
+        }
+    }
+
+    pub fn checks_drift(&self) -> bool {
+        matches!(self, Self::Drift)
+    }
+
+    /// Whether plans are saved and applied, to real or to ephemeral states.
+    pub fn applies(&self) -> bool {
+        matches!(self, Self::Apply | Self::Ephemeral(_))
+    }
+
+    pub fn ephemeral(&self) -> Option<&EphemeralEnv> {
+        match self {
+            Self::Ephemeral(environment) => Some(environment),
+            Self::Plan | Self::Drift | Self::Apply => None,
+        }
+    }
+}
+
+impl Repository {
+    /// The code of `root`, if choudoufu runs it live, with no state file.
+    pub fn live_module(&self, root: &str) -> Option<&Module> {
+        self.modules.get(root).filter(|module| module.is_live)
+    }
+
+    /// The folder of a root's own module. For a Terragrunt unit that is its `source`, if that is in the repository.
+    pub fn code_folder<'a>(&'a self, root: &'a str) -> &'a str {
+        self.units.get(root).and_then(|unit| unit.rendered.as_ref()?.local_source.as_deref()).unwrap_or(root)
+    }
+}
