@@ -58,7 +58,7 @@ pub enum EphemeralCommand {
         #[arg(long, value_name = "REF")]
         head: Option<String>,
         #[command(flatten)]
-        common: CopyArgs,
+        common: EphemeralArgs,
     },
     /// Destroy a pull request's copy
     Down {
@@ -75,10 +75,10 @@ pub enum EphemeralCommand {
         #[arg(long, conflicts_with_all = ["head", "reason"])]
         forget: bool,
         #[command(flatten)]
-        common: CopyArgs,
+        common: EphemeralArgs,
     },
     /// Destroy the copies that have expired, and those of closed pull requests
-    Sweep(CopyArgs),
+    Sweep(EphemeralArgs),
 }
 
 #[derive(Args)]
@@ -88,7 +88,7 @@ pub enum EphemeralCommand {
     mut_arg("layers", |layers| layers.hide(true)),
     mut_arg("canary", |canary| canary.hide(true))
 )]
-pub struct CopyArgs {
+pub struct EphemeralArgs {
     #[command(flatten)]
     pub repository: RepositoryArgs,
     #[command(flatten)]

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use terragucci_core::{ForgeKind, render};
-use terragucci_model::Report;
 use terragucci_model::schema::Intent;
 use terragucci_model::text::visible;
+use terragucci_model::{Error, Report};
 use terragucci_pipeline::intent::{Question, intent_json};
 use terragucci_pipeline::settings::{Decide, Settings};
 
@@ -84,18 +84,21 @@ fn text_of_request(args: &DescriptionArgs, report: &Report, forge: ForgeKind) ->
 }
 
 /// The error goes into the report, so it holds neither the address nor the answer.
-fn ask(decide: &Decide, body: &str) -> std::result::Result<String, String> {
+fn ask(decide: &Decide, body: &str) -> Result<String> {
     let mut request =
         http::api_client(Duration::from_secs(30)).post(format!("{}/v1/systemone", decide.url.trim_end_matches('/')));
     if let Some(name) = &decide.token_env {
-        request = request
-            .header("authorization", format!("Bearer {}", variable(name).ok_or(format!("{name} is not set"))?.trim()));
+        request = request.header(
+            "authorization",
+            format!("Bearer {}", variable(name).ok_or_else(|| Error::usage(format!("{name} is not set")))?.trim()),
+        );
     }
-    let mut response = request.content_type("application/json").send(body).map_err(|_| "it did not answer")?;
+    let mut response =
+        request.content_type("application/json").send(body).map_err(|_| Error::io("it did not answer"))?;
     if !response.status().is_success() {
-        return Err(format!("it answered with {}", response.status().as_u16()));
+        return Err(Error::io(format!("it answered with {}", response.status().as_u16())));
     }
-    response.body_mut().read_to_string().map_err(|_| "its answer broke off".into())
+    response.body_mut().read_to_string().map_err(|_| Error::io("its answer broke off"))
 }
 
 fn summary(intent: &Intent) -> String {

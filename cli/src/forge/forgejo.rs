@@ -90,7 +90,7 @@ impl ReviewResponse {
             state,
             is_of_head: self.commit_id.as_deref() == Some(head),
             may_write: self.official != Some(false),
-            at: self.submitted_at.map(Timestamp::as_millisecond),
+            at: self.submitted_at,
         })
     }
 }

@@ -168,13 +168,7 @@ impl Forge for GitHub {
                 writers.insert(author.clone(), self.may_write(&author)?);
             }
             let may_write = could_approve && writers[&author];
-            reviews.push(Review {
-                author,
-                state,
-                is_of_head,
-                may_write,
-                at: found.submitted_at.map(Timestamp::as_millisecond),
-            });
+            reviews.push(Review { author, state, is_of_head, may_write, at: found.submitted_at });
         }
         Ok(reviews)
     }
@@ -230,7 +224,7 @@ impl From<CommentResponse> for Comment {
             id: comment.id,
             author: login(comment.user),
             body: comment.body.unwrap_or_default(),
-            at: comment.updated_at.map(Timestamp::as_millisecond),
+            at: comment.updated_at,
         }
     }
 }

@@ -153,7 +153,7 @@ impl Forge for GitLab {
                 writers.insert(author.id, self.may_write(author.id)?);
             }
             let may_write = could_approve && writers[&author.id];
-            let at = note.created_at.map(Timestamp::as_millisecond);
+            let at = note.created_at;
             reviews.push(Review { author: author.username, state, is_of_head, may_write, at });
         }
         Ok(reviews)
@@ -220,7 +220,7 @@ impl From<Note> for Comment {
             id: note.id,
             author: note.author.unwrap_or_default().username,
             body: note.body.unwrap_or_default(),
-            at: note.updated_at.map(Timestamp::as_millisecond),
+            at: note.updated_at,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_core::config::GateRule;
 use terragucci_model::schema::{Report, Run, Wave};
-use terragucci_pipeline::report::Repository;
+use terragucci_pipeline::Repository;
 use terragucci_pipeline::time::instant;
 
 use super::facts::applied_wave;
