@@ -1,3 +1,5 @@
+//! The first pass of redaction: collecting the secrets of one plan.
+
 use terragucci_model::json::{Index, Kind, MAX_DEPTH, Node};
 
 use super::cursor::{Cause, Cursor};
@@ -7,7 +9,7 @@ use super::walk::{Visitor, Walk};
 use super::{Marks, Rules, Secrets};
 use crate::host::Workers;
 
-/// What the survey learned of one plan, for redacting the same text later.
+/// What the first pass learned about one plan, kept so that the second pass need not work it out again.
 pub(crate) struct PlanSecrets {
     pub marks: Marks,
     pub(super) suspects: Suspects,
@@ -28,6 +30,7 @@ struct Collector<'a> {
 }
 
 impl Collector<'_> {
+    /// Adds a value that a rule found but the plan does not mark, if it is distinctive enough to scrub everywhere.
     fn guess(&mut self, text: &str) {
         if is_distinctive(text) {
             self.secrets.add(text);
@@ -40,7 +43,8 @@ impl Visitor for Collector<'_> {
 
     fn hidden(&mut self, cursor: Cursor<'_>, cause: Cause) {
         match cause {
-            // A mark borrowed from the other side may fall on an ordinary neighbour once a list has shifted.
+            // The marks of both sides are merged, so in a list whose elements shifted a mark may fall on an ordinary
+            // value. `marked_by` collects the real secrets of a list, from each side's own marks.
             Cause::Marked if cursor.in_list => {}
             Cause::Marked => self.secrets.add_value(cursor.node),
             Cause::Named => self.guess(&cursor.node.as_str().unwrap_or(cursor.node.raw().into())),
@@ -54,11 +58,15 @@ impl Visitor for Collector<'_> {
         if mask.kind() != value.kind() {
             return self.secrets.add_value(value);
         }
-        value.items().zip(mask.items()).for_each(|(item, mask)| self.marked_by(item, mask));
+        for (item, mask) in value.items().zip(mask.items()) {
+            self.marked_by(item, mask);
+        }
         let masks: foldhash::HashMap<_, _> =
             mask.members().filter(|(_, mask)| mask.holds_true()).map(|(key, mask)| (key.text(), mask)).collect();
         for (key, member) in value.members() {
-            masks.get(&key.text()).into_iter().for_each(|mask| self.marked_by(member, *mask));
+            if let Some(mask) = masks.get(&key.text()) {
+                self.marked_by(member, *mask);
+            }
         }
     }
 
@@ -66,16 +74,19 @@ impl Visitor for Collector<'_> {
         if value.kind() != Kind::String {
             return;
         }
-        let (text, mut found) = (value.text(), Vec::new());
+        let text = value.text();
+        let mut found = Vec::new();
         self.rules.find(&text, &mut found, 0, &|_| false);
         for found in found {
             let secret = &text[found.span.clone()];
             self.guess(secret);
-            // A copy elsewhere has neither the escapes of JSON nor those of a URL.
+            // Also add the secret without its URL and JSON escapes, since a copy elsewhere may have neither.
             self.guess(&percent_encoding::percent_decode_str(secret).decode_utf8_lossy());
             if found.name.is_some() && text[..found.span.start].ends_with('"') {
                 let literal = &text[found.span.start - 1..];
-                Index::leading(literal, MAX_DEPTH, 1).iter().for_each(|index| self.guess(&index.root(literal).text()));
+                if let Ok(index) = Index::leading(literal, MAX_DEPTH, 1) {
+                    self.guess(&index.root(literal).text());
+                }
             }
         }
     }

@@ -8,9 +8,13 @@ use super::names::{Says, could_be_secret};
 /// Calls `found` with the place of each credential, in no particular order.
 pub(super) fn find(rules: &Rules, text: &str, found: &mut dyn FnMut(Range<usize>)) {
     let is_secret = |name: &str| !name.is_empty() && rules.says(name) == Says::Secret;
-    let mut hide =
-        |value: Option<&str>| value.and_then(|value| secret_span(text, value)).into_iter().for_each(&mut *found);
-    let (mut has_lines, mut bare_end) = (false, 0);
+    let mut hide = |value: Option<&str>| {
+        if let Some(span) = value.and_then(|value| secret_span(text, value)) {
+            found(span);
+        }
+    };
+    let mut has_lines = false;
+    let mut bare_end = 0;
     let has_urls = ["://", "@tcp(", "@unix("].iter().any(|part| text.contains(part));
     for at in memchr::memchr3_iter(b'=', b'@', b'\n', text.as_bytes()) {
         match text.as_bytes()[at] {
@@ -43,19 +47,22 @@ fn last_name(text: &str) -> &str {
     &text[text.len() - text.bytes().rev().take(MAX_NAME).take_while(is_in_name).count()..]
 }
 
-/// Where `value`, a slice of `text`, stands in it, unless it is a variable or a placeholder.
+/// The range of `value`, a slice of `text`, in `text`. `None` if it is a shell variable or a placeholder, and so no
+/// secret.
 fn secret_span(text: &str, value: &str) -> Option<Range<usize>> {
     let is_variable = value.strip_prefix('$').is_some_and(|name| last_name(name) == name);
-    (!is_variable && !is_placeholder(value))
-        .then(|| value.as_ptr().addr() - text.as_ptr().addr())
-        .map(|start| start..start + value.len())
+    if is_variable || is_placeholder(value) {
+        return None;
+    }
+    let start = value.as_ptr().addr() - text.as_ptr().addr();
+    Some(start..start + value.len())
 }
 
 fn is_placeholder(value: &str) -> bool {
     !could_be_secret(value) || value.starts_with(['=', '(', '{', '['])
 }
 
-/// What stands in the quotes that `text` starts with, on one line.
+/// The contents of the quoted string that `text` starts with, if it closes on the same line.
 fn in_quotes(text: &str) -> Option<&str> {
     let text = text.trim_start_matches(' ');
     let quote = ["\"", "'", "\\\""].into_iter().find(|quote| text.starts_with(quote))?;
@@ -75,7 +82,8 @@ fn assigned<'t>(text: &'t str, equals: usize, is_secret: IsSecret<'_>, bare_end:
         return None;
     }
     let bare = || {
-        // A value inside another ends where that does. Only short ones are taken as well, or it would be quadratic.
+        // In `token=a,token=b,…` every value runs to the same end. Only those within 256 bytes of that end are scanned
+        // again, or the time would be quadratic.
         let rest =
             Some(after).filter(|_| equals + 256 >= *bare_end && !before.ends_with(' ') && !is_placeholder(after))?;
         let value = rest.split(|c: char| c.is_whitespace() || "&;\"'\\".contains(c)).next()?;
@@ -104,7 +112,7 @@ fn in_url(text: &str, at: usize) -> Option<&str> {
     let is_dsn = text[at..].starts_with("@tcp(") || text[at..].starts_with("@unix(");
     let (scheme, user) = word.rsplit_once("://").or(is_dsn.then_some(("", word)))?;
     match user.split_once(':') {
-        // Then the `@` is in the path or the query of `host:port`.
+        // This is `host:port/…`, so the `@` is in the path or the query and there is no password.
         Some((_, rest)) if rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['/', '?', '#']) => None,
         Some((name, password)) => (!name.contains(['/', '?'])).then_some(password),
         None => {
@@ -120,13 +128,17 @@ fn yaml_member(line: &str) -> Option<(&str, &str)> {
     Some((name, rest.strip_prefix(": ")?))
 }
 
-/// YAML's `password: …`, its block and `name`, `value` forms, and the body of a private key.
+/// Finds secrets that need whole lines: YAML's `password: …`, its block scalars and its `name`/`value` pairs, and the
+/// body of a PEM private key.
 fn in_lines<'t>(text: &'t str, is_secret: IsSecret<'_>, hide: &mut dyn FnMut(Option<&'t str>)) {
-    let (mut in_key, mut after_secret_name, mut block_column) = (false, false, None);
+    let mut in_key = false;
+    let mut after_secret_name = false;
+    let mut block_column = None;
     for whole in text.lines() {
         // A plan's text puts a sign before a changed line.
         let line = whole.trim_start_matches([' ', '\t', '-', '+', '~']);
-        let (column, line) = (whole.len() - line.len(), line.trim_end());
+        let column = whole.len() - line.len();
+        let line = line.trim_end();
         block_column = block_column.filter(|block| column > *block || line.is_empty());
         if line.ends_with("-----") && line.contains("PRIVATE KEY") {
             in_key = line.contains("BEGIN ");
@@ -136,7 +148,9 @@ fn in_lines<'t>(text: &'t str, is_secret: IsSecret<'_>, hide: &mut dyn FnMut(Opt
             let value = in_quotes(value).unwrap_or(value.trim_start());
             if is_secret(name) || (after_secret_name && name == "value") {
                 block_column = value.starts_with(['|', '>']).then_some(column);
-                hide(Some(value).filter(|_| block_column.is_none()));
+                if block_column.is_none() {
+                    hide(Some(value));
+                }
             }
             after_secret_name = name == "name" && last_name(value) == value && is_secret(value);
         }
@@ -186,6 +200,8 @@ mod tests {
             "https://example.com:8443?email=a@example.com https://example.com:8443/a@b",
             "password = (sensitive value)",
         ];
-        texts.iter().for_each(|text| assert_eq!(found(text), [""; 0], "{text}"));
+        for text in texts {
+            assert_eq!(found(text), [""; 0], "{text}");
+        }
     }
 }

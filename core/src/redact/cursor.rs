@@ -1,3 +1,5 @@
+//! Deciding whether a value is hidden, from the plan's marks and from the names above it.
+
 use terragucci_model::json::{Kind, Node};
 
 use super::names::{Says, could_be_secret};
@@ -19,11 +21,12 @@ enum Named {
     Secret,
     /// A collection of secrets.
     Collection,
-    /// Inside a collection of secrets, under a name that does not clear it.
+    /// Inside a collection of secrets, and not under a reference name such as `arn`.
     Inside,
 }
 
-/// A value together with all that decides whether it is hidden. Every walk over values goes through one.
+/// A value with its mask and with what the names above it imply. Every walk over values uses a cursor, so that the
+/// report and the stored plan hide the same things.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     pub node: Node<'a>,
@@ -54,7 +57,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Whether nothing outside the value, a mark or a name, can hide a part of it.
+    /// Whether no mark and no enclosing name hides any part of the value. Only its own content can then make it secret.
     #[inline]
     pub fn is_unmarked(self) -> bool {
         self.mask.is_none() && self.named == Named::Plain
@@ -91,20 +94,20 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn member(self, name: &str, node: Node<'a>, rules: &Rules) -> Self {
-        // Most members of a plan are empty or switches, and their names need no reading.
+        // Most members of a plan are empty, null or boolean. They cannot be secrets, so their names are not examined.
         let holds_nothing = node.span().len() <= 2 || matches!(node.kind(), Kind::Null | Kind::Bool);
         let named = if holds_nothing { Named::Plain } else { self.under(self.name_of(name, rules)) };
         Self { node, name: None, mask: self.mask.and_then(|mask| mask.key(name)), in_list: self.in_list, named }
     }
 
-    /// The `value` of a `{name, value}` pair goes by the pair's name.
+    /// What the name of a member implies. The `value` of a `{name, value}` pair is also judged by that `name`.
     fn name_of(self, name: &str, rules: &Rules) -> Says {
         let label = labels_of(name).iter().find_map(|label| self.node.str_of(label));
         if label.is_some_and(|label| rules.says(&label) == Says::Secret) { Says::Secret } else { rules.says(name) }
     }
 }
 
-/// The members beside a member of this name that may say what it holds.
+/// The sibling members that may label a member called `name`, as `key` labels `value` in `{key, value}`.
 pub(crate) fn labels_of(name: &str) -> &'static [&'static str] {
     match name {
         "value" | "values" => &["name", "key"],

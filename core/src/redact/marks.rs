@@ -1,3 +1,5 @@
+//! Merging a plan's sensitivity marks into one mask for each resource and output.
+
 use foldhash::{HashMap, HashSet};
 use terragucci_model::address::without_keys;
 use terragucci_model::json::Node;
@@ -13,7 +15,8 @@ const MIRRORS: &[&[&str]] = &[
     &["annotations", "effective_annotations"],
 ];
 
-/// All that one plan marks, wherever it says so: a mark on any side of a resource holds on all of them.
+/// All the marks of one plan. A value that is marked anywhere (before, after, in the state) is hidden everywhere,
+/// because Terraform often marks only one of its copies.
 #[derive(Default)]
 pub(crate) struct Marks {
     resources: HashMap<String, Mask>,
@@ -26,9 +29,11 @@ impl Marks {
     pub fn of(plan: Node<'_>) -> Self {
         let mut marks = Self::default();
         let deferred = plan.items_of("deferred_changes").filter_map(|item| item.get("resource_change"));
-        for element in plan.items_of("resource_changes").chain(plan.items_of("resource_drift")).chain(deferred) {
-            let sides = element.get("change").map(|change| change.pick(["before_sensitive", "after_sensitive"]));
-            sides.into_iter().flatten().for_each(|side| marks.add_resource(element, side));
+        for entry in plan.items_of("resource_changes").chain(plan.items_of("resource_drift")).chain(deferred) {
+            let Some(change) = entry.get("change") else { continue };
+            for side in change.pick(["before_sensitive", "after_sensitive"]) {
+                marks.add_resource(entry, side);
+            }
         }
         for (name, change) in plan.members_of("output_changes") {
             for side in ["before_sensitive", "after_sensitive"] {
@@ -36,14 +41,20 @@ impl Marks {
             }
         }
         for state in [plan.get("planned_values"), plan.at(&["prior_state", "values"])].into_iter().flatten() {
-            state.get("root_module").into_iter().for_each(|module| marks.add_module(module));
+            if let Some(module) = state.get("root_module") {
+                marks.add_module(module);
+            }
             marks.add_outputs_of(state);
         }
-        plan.at(&["configuration", "root_module"]).into_iter().for_each(|module| marks.add_outputs_of(module));
+        if let Some(module) = plan.at(&["configuration", "root_module"]) {
+            marks.add_outputs_of(module);
+        }
         for (address, mask) in &mut marks.resources {
             let arguments = marks.arguments.entry(without_keys(address).into_owned()).or_default();
             arguments.extend(mask.key_names().map(String::from));
-            MIRRORS.iter().for_each(|names| mask.share_between(names));
+            for names in MIRRORS {
+                mask.share_between(names);
+            }
         }
         marks
     }
@@ -61,12 +72,18 @@ impl Marks {
     }
 
     fn add_outputs_of(&mut self, holder: Node<'_>) {
-        holder.members_of("outputs").for_each(|(name, output)| self.add_output(name, output.get("sensitive")));
+        for (name, output) in holder.members_of("outputs") {
+            self.add_output(name, output.get("sensitive"));
+        }
     }
 
     fn add_module(&mut self, module: Node<'_>) {
-        module.items_of("resources").for_each(|resource| self.add_resource(resource, resource.get("sensitive_values")));
-        module.items_of("child_modules").for_each(|child| self.add_module(child));
+        for resource in module.items_of("resources") {
+            self.add_resource(resource, resource.get("sensitive_values"));
+        }
+        for child in module.items_of("child_modules") {
+            self.add_module(child);
+        }
     }
 
     pub fn resource(&self, address: &str) -> Option<&Mask> {

@@ -1,3 +1,5 @@
+//! Masks: the trees with which a plan says which parts of a value are sensitive or unknown.
+
 use std::collections::BTreeMap;
 
 use terragucci_model::json::{Kind, Node};
@@ -37,15 +39,21 @@ impl Mask {
 
     fn merge(&mut self, other: &Self) {
         self.all |= other.all;
-        other.keys.iter().for_each(|(key, child)| self.keys.entry(key.clone()).or_default().merge(child));
-        other.items.iter().for_each(|(position, child)| self.items.entry(*position).or_default().merge(child));
+        for (key, child) in &other.keys {
+            self.keys.entry(key.clone()).or_default().merge(child);
+        }
+        for (position, child) in &other.items {
+            self.items.entry(*position).or_default().merge(child);
+        }
     }
 
     /// Marks in each of the members `names` whatever is marked in any of them.
     pub fn share_between(&mut self, names: &[&str]) {
         let marked: Vec<_> = names.iter().filter_map(|name| self.keys.get(*name)).cloned().collect();
         for mask in &marked {
-            names.iter().for_each(|name| self.keys.entry((*name).to_owned()).or_default().merge(mask));
+            for name in names {
+                self.keys.entry((*name).to_owned()).or_default().merge(mask);
+            }
         }
     }
 
@@ -53,7 +61,8 @@ impl Mask {
         self.all
     }
 
-    /// Whether the whole of a value is marked. Marks that do not fit its shape cannot be placed, so they cover it all.
+    /// Whether all of a value of this kind is marked. A mask of another shape than the value cannot be applied part by
+    /// part, so to be safe it covers everything.
     pub fn covers(&self, kind: Kind) -> bool {
         self.all || (kind != Kind::Object && !self.keys.is_empty()) || (kind != Kind::Array && !self.items.is_empty())
     }

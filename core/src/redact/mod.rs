@@ -1,8 +1,9 @@
 //! Keeping secrets out of everything that is written.
 //!
-//! It takes two passes over a run. [`collect_secrets`] gathers what each plan marks or names as secret. The [`Scrubber`] made
-//! of all of that then hides it in every root: in the stored plan, in the plan's text, and in the [`Value`]s from
-//! which the report is built. `docs/redaction.md` has the rules and their limits.
+//! Redaction takes two passes over a run. First [`collect_secrets`] gathers the values that each plan marks as
+//! sensitive, or that have a secret's name. Then a [`Scrubber`], built from the secrets of all roots, hides them in
+//! every root: in the stored plan, in the plan's text, and in the [`Value`]s from which the report is built.
+//! `docs/redaction.md` has the rules and their limits.
 
 mod collect;
 mod credentials;

@@ -1,20 +1,23 @@
-//! What a name says about its value.
+//! Judging from a name, such as `db_password`, whether its value is a secret.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Says {
     Nothing,
     /// `password`, `DB_TOKEN`, `privateKeyPem`.
     Secret,
-    /// `secrets`, `tokens`: true of what a collection holds, but not of a setting such as `http_tokens`.
+    /// `secrets`, `tokens`: the elements of a collection with this name are secret, but a scalar such as `http_tokens`
+    /// is not.
     HoldsSecrets,
     /// `secret_arn`, `username`: readable even inside a collection of secrets.
     Reference,
 }
 
-/// A rare part of each word that can make [`says`] answer with a secret, except `wo`. The prefilter looks for no others.
+/// The prefilter's triggers: three letters from each word that makes [`says`] report a secret (`wo` is handled there).
+/// A new word must contain one of these, or the prefilter will skip it.
 pub(super) const SECRET_NAME_PARTS: [&[u8; 3]; 8] = [b"pas", b"pwd", b"ecr", b"tok", b"key", b"ede", b"riz", b"nne"];
 
-/// The words of a name from last to first, in small letters, without digits. Only a word's last 16 letters count.
+/// The words of a name from last to first, in lower case and without digits. Only the last 16 letters of a word are
+/// kept.
 struct Words<'a> {
     rest: &'a [u8],
     word: [u8; 16],
@@ -36,7 +39,8 @@ impl Words<'_> {
     }
 }
 
-/// The last word decides, once words that only name a form (`_pem`, `_string`) or a stage are passed over.
+/// Classifies a name by its last word, after skipping words that only give an encoding (`_pem`, `_string`) or an
+/// environment (`_prod`).
 pub(super) fn says(name: &str) -> Says {
     let mut words = Words { rest: name.as_bytes(), word: [0; 16] };
     let secret_if = |secret, otherwise| if secret { Says::Secret } else { otherwise };
@@ -68,7 +72,8 @@ pub(super) fn says(name: &str) -> Says {
                 let endings: [&[u8]; 7] =
                     [b"password", b"passwd", b"secret", b"token", b"apikey", b"secretkey", b"privatekey"];
                 let (is_secret, is_first) = (endings.iter().any(|ending| word.ends_with(ending)), word.is_empty());
-                // An environment variable often ends in whose secret it is: `API_KEY_STRIPE`.
+                // In an upper-case name any word counts, because an environment variable often ends in its owner:
+                // `API_KEY_STRIPE`.
                 if !is_secret && !is_first && !name.bytes().any(|byte| byte.is_ascii_lowercase()) {
                     continue;
                 }
@@ -78,7 +83,8 @@ pub(super) fn says(name: &str) -> Says {
     }
 }
 
-/// Whether a text under a secret's name could be the secret, and not a switch or a pointer to one.
+/// Whether a text under a secret's name could be the secret itself, and not a boolean or a reference to where it is
+/// kept.
 pub(super) fn could_be_secret(text: &str) -> bool {
     const POINTERS: [&str; 7] = ["arn:", "projects/", "/subscriptions/", "${", "$(", "{{", "@Microsoft.KeyVault("];
     !matches!(text, "" | "true" | "false" | "null") && !POINTERS.iter().any(|pointer| text.starts_with(pointer))

@@ -1,4 +1,4 @@
-//! The human-readable plan. Terraform hides what is marked in it, but not copies.
+//! Redacting the human-readable plan. Terraform hides marked values in it, but not unmarked copies of them.
 
 use terragucci_model::json;
 use terragucci_model::text::{ends_word, starts_word, without_colour};
@@ -21,7 +21,8 @@ pub(crate) fn redact_plan_text(text: &str, local_secrets: &LocalSecrets, scrubbe
     if local_secrets.is_empty() { text.into_owned() } else { without_local_secrets(&text, local_secrets) }
 }
 
-/// A message of the binary without the source lines and values that it quotes after `on main.tf line 8`.
+/// Removes from a Terraform message the source lines and values that it quotes after `on main.tf line 8`, which may
+/// hold secrets.
 pub fn without_snippets(text: &str) -> String {
     let mut in_snippet = false;
     let kept = text.split_inclusive('\n').filter(|line| {
@@ -34,7 +35,7 @@ pub fn without_snippets(text: &str) -> String {
     kept.collect()
 }
 
-/// A line `  ~ name = value`, split after its `=`, and the column in which the name starts.
+/// Parses `  ~ name = value` into the name, the line up to the value, and the column in which the name starts.
 fn assignment(line: &str) -> Option<(&str, &str, usize)> {
     let (left, _) = line.split_once(" = ")?;
     let name = left.trim_start_matches([' ', '+', '-', '~']);
@@ -44,7 +45,8 @@ fn assignment(line: &str) -> Option<(&str, &str, usize)> {
 /// Hides each attribute, with all its lines, that has the name and the value of a local secret.
 fn without_local_secrets(text: &str, local_secrets: &LocalSecrets) -> String {
     let lines: Vec<_> = text.split_inclusive('\n').collect();
-    let (mut out, mut at) = (String::with_capacity(text.len()), 0);
+    let mut out = String::with_capacity(text.len());
+    let mut at = 0;
     while let Some(line) = lines.get(at) {
         at += 1;
         let found = assignment(line).and_then(|(name, head, column)| Some((local_secrets.get(name)?, head, column)));

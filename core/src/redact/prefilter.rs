@@ -1,8 +1,13 @@
-//! Ruling out most of a text before the exact rules look at it.
+//! A fast first check that rules out most of a text, so that the exact rules need only look at the rest.
 //!
-//! A clear stretch holds no secret of the run and nothing that a built-in rule could find, whether it is read as it is
-//! or as JSON, unescaped any number of times. That holds because only `\u` and `\/` can spell a letter or a slash, and
-//! both are suspect themselves. Suspecting too much only costs time.
+//! Two things make a place in a text *suspect*:
+//!
+//! - a *trigger*: a few bytes, found with SIMD, without which no built-in rule can match;
+//! - a piece of a *needle* (one spelling of a known secret), found with a Bloom filter.
+//!
+//! Everything else is *clear*, and stays clear however often it is unescaped as JSON: only `\u` and `\/` can spell a
+//! letter or a slash, and both are triggers. A false suspect only costs time, but a missed one leaks a secret, so a new
+//! rule must add its trigger here. `docs/performance.md` has what the prefilter saves.
 
 use std::ops::Range;
 
@@ -12,12 +17,13 @@ use super::names::SECRET_NAME_PARTS;
 
 const BLOCK: usize = 16;
 const STRETCH: usize = 1 << 16;
-/// A block, and the two bytes that a part which starts in it can reach.
+/// A block plus two bytes, so that a three-byte trigger that starts in the block is seen whole.
 const WINDOW: usize = BLOCK + 2;
-/// With three of them set, about one place in 700 is suspected in vain.
+/// Bloom filter bits for each gram. Each gram sets three, which gives about one false positive in 700.
 const BITS_PER_GRAM: usize = 32;
 const MAX_STRIDE: usize = 8;
-/// Needles from this length on have a filter of their own, so that a short one does not slow the search for all.
+/// Needles at least this long get a filter of their own. The shortest needle limits a filter's stride, so one short
+/// secret would otherwise slow the search for all.
 const LONG: usize = 11;
 const SHORTEST: usize = 4;
 
@@ -37,7 +43,7 @@ fn starts_trigger(window: &[u8; WINDOW]) -> bool {
 }
 
 fn each_trigger(bytes: &[u8], mut hit: impl FnMut(usize)) {
-    // JavaScript engines optimize a function only between its calls, so no call takes a whole plan.
+    // Split into many calls, because a WebAssembly engine switches to optimized code only between calls.
     for start in (0..bytes.len()).step_by(STRETCH) {
         triggers_in(bytes, start..bytes.len().min(start + STRETCH), &mut hit);
     }
@@ -64,7 +70,8 @@ pub(super) fn has_trigger(text: &str) -> bool {
     any
 }
 
-/// A Bloom filter of `stride` neighbouring pieces of each needle, so that looking at every `stride`th byte of a text meets one.
+/// A Bloom filter of grams: pieces of `WIDTH` bytes. It holds `stride` consecutive grams of each needle, so that
+/// testing only every `stride`th position of a text still hits every needle.
 struct Grams<const WIDTH: usize> {
     bits: Vec<u64>,
     shift: u32,
@@ -108,9 +115,9 @@ impl<const WIDTH: usize> Grams<WIDTH> {
 }
 
 pub(super) struct Prefilter {
-    /// The config has patterns or names, which may match anything.
+    /// The config adds patterns or names. They have no triggers, so no text can be ruled out.
     has_own_rules: bool,
-    /// Some needle has no run that is long enough between the characters that JSON escapes.
+    /// Some needle has fewer than [`SHORTEST`] bytes in a row that JSON never escapes, so no filter can find it.
     has_unfiltered_needle: bool,
     long: Option<Grams<8>>,
     short: Option<Grams<SHORTEST>>,
@@ -132,11 +139,15 @@ impl Prefilter {
     }
 
     fn each_gram(&self, text: &str, mut hit: impl FnMut(usize)) {
-        self.long.iter().for_each(|grams| grams.each_hit(text.as_bytes(), &mut hit));
-        self.short.iter().for_each(|grams| grams.each_hit(text.as_bytes(), &mut hit));
+        if let Some(grams) = &self.long {
+            grams.each_hit(text.as_bytes(), &mut hit);
+        }
+        if let Some(grams) = &self.short {
+            grams.each_hit(text.as_bytes(), &mut hit);
+        }
     }
 
-    /// Whether a needle may stand in the text as it is.
+    /// Whether the text may contain a needle. `false` is certain.
     pub fn may_hold_needle(&self, text: &str) -> bool {
         let mut any = self.has_unfiltered_needle;
         self.each_gram(text, |_| any = true);
@@ -147,7 +158,7 @@ impl Prefilter {
         !self.has_own_rules && !has_trigger(text) && !self.may_hold_needle(text)
     }
 
-    /// Adds the places where a needle may stand to what [`Suspects::of`] found in the same text.
+    /// Adds the places that may hold a needle to `suspects`, which [`Suspects::of`] made from the same text.
     pub fn add_needles(&self, text: &str, suspects: &mut Suspects) {
         if self.has_unfiltered_needle {
             return suspects.0.fill(u64::MAX);
@@ -156,7 +167,7 @@ impl Prefilter {
     }
 }
 
-/// One bit for each block of a text that is not clear.
+/// One bit for each block of a text, set if the block is suspect.
 #[derive(Clone)]
 pub(super) struct Suspects(Vec<u64>);
 

@@ -13,14 +13,14 @@ use super::names::{self, Says};
 use super::prefilter::has_trigger;
 use crate::config::RedactConfig;
 
-/// How many times over a string may hold JSON that holds a string of JSON.
+/// How many levels of JSON inside a JSON string are searched.
 pub(super) const MAX_EMBEDDING: usize = 3;
 const MAX_EMBEDDED_DEPTH: usize = 64;
 
 /// A secret inside a text.
 pub(super) struct Found {
     pub span: Range<usize>,
-    /// The member name it stands under, when the text is JSON.
+    /// The name of the member that holds it, when the text is JSON.
     pub name: Option<String>,
 }
 
@@ -30,7 +30,7 @@ impl From<Range<usize>> for Found {
     }
 }
 
-/// The built-in rules, and what the config adds to them.
+/// The rules that recognize an unmarked secret: the built-in ones, and those of the `redact` config.
 pub struct Rules {
     patterns: Vec<Regex>,
     names: Vec<WildMatch>,
@@ -58,7 +58,7 @@ impl Rules {
         })
     }
 
-    /// Whether the config adds any.
+    /// Whether the config adds patterns or names of its own.
     pub(super) fn has_own(&self) -> bool {
         !self.patterns.is_empty() || !self.names.is_empty()
     }
@@ -81,7 +81,9 @@ impl Rules {
         }
     }
 
-    /// `known` finds the secrets of the run in a decoded string of embedded JSON, whose escapes may hide one.
+    /// Appends the secrets that the rules find in `text`. `embedding` is how many JSON strings deep the text lies.
+    /// `known` says whether a decoded string of embedded JSON holds one of the run's secrets, which its escapes could
+    /// disguise.
     pub(super) fn find(&self, text: &str, found: &mut Vec<Found>, embedding: usize, known: &dyn Fn(&str) -> bool) {
         self.find_patterns(text, found);
         let may_name_secret = !self.names.is_empty() || has_trigger(text);
@@ -104,15 +106,17 @@ impl Rules {
         if cursor.hidden().is_some() {
             found.push(Found { span, name: cursor.name.map(|name| name.text().into_owned()) });
         } else if is_string && cursor.node.raw().contains('\\') {
-            // A place in the decoded string is no place in the text, so the whole string goes.
-            let (text, mut inside) = (cursor.node.text(), Vec::new());
+            // Offsets in the decoded string do not map back to the escaped text, so the whole string is hidden.
+            let text = cursor.node.text();
+            let mut inside = Vec::new();
             self.find(&text, &mut inside, embedding + 1, known);
             if !inside.is_empty() || known(&text) {
                 found.push(span.into());
             }
         }
-        let children = cursor.items().chain(cursor.members(self).map(|(_, member)| member));
-        children.for_each(|child| self.find_in_json(child, found, embedding, known));
+        for child in cursor.items().chain(cursor.members(self).map(|(_, member)| member)) {
+            self.find_in_json(child, found, embedding, known);
+        }
     }
 }
 

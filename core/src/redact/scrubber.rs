@@ -1,3 +1,5 @@
+//! Finding the run's secrets in any text. Each spelling of a secret (plain, escaped, base64) is a *needle*.
+
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
@@ -17,19 +19,23 @@ use super::rules::Found;
 use super::secrets::{Reach, reach};
 use super::{Rules, Secrets};
 
-/// The automaton holds only this much of each needle, so that its size follows the count of secrets, not their length.
+/// The Aho-Corasick automaton holds only this many leading bytes of each needle (its anchor), so that its size depends
+/// on the number of secrets and not on their length.
 const ANCHOR: usize = 12;
 
-/// What must hold around a needle for it to count. Of two uses of one needle the earlier, wider one wins.
+/// Where a needle counts as a match. If two secrets give the same needle, the variant listed first wins, since it hides
+/// more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
-    /// The whole run of base64 around it goes, since its neighbours hold bits of the secret.
+    /// Anywhere, and the whole run of base64 around it is hidden, since the neighbouring characters hold bits of the
+    /// secret.
     Base64,
     Anywhere,
     Word,
-    /// The needle is a value in its quotes, which stay.
+    /// The needle includes its quotes, and only what is between them is hidden.
     Quoted,
-    /// An ordinary line of a multi-line secret, which a plan's text prints on its own.
+    /// Only in a plan's text, which prints each line of a multi-line secret on its own. The line is too ordinary to
+    /// hide elsewhere.
     PlanText,
 }
 
@@ -43,13 +49,14 @@ pub struct Scrubber {
     needles: HashMap<Box<[u8]>, Fit>,
     /// The length of the shortest needle.
     shortest: usize,
-    /// Short secrets and numbers, which a value must equal.
+    /// Short secrets and numbers, which are hidden where a whole value equals them.
     values: HashSet<Box<str>>,
 }
 
 impl Scrubber {
     pub(crate) fn new(rules: Rules, secrets: Secrets) -> Result<Self> {
-        let (mut needles, mut values) = (HashMap::<Box<[u8]>, Fit>::default(), HashSet::default());
+        let mut needles = HashMap::<Box<[u8]>, Fit>::default();
+        let mut values = HashSet::default();
         for secret in secrets.0 {
             spellings(&secret, &mut |needle, fit| {
                 needles.entry(needle.as_bytes().into()).and_modify(|known| *known = fit.min(*known)).or_insert(fit);
@@ -136,7 +143,7 @@ impl Scrubber {
         self.rules.find(text, &mut found, 0, &|decoded| {
             let mut inside = Vec::new();
             self.find_needles(decoded, false, &mut inside);
-            // What stands in the text as it is has been found in its exact place already.
+            // A secret that needs no escapes was already found at its exact place, so the rest of its string can stay.
             inside.iter().any(|hit| !spelled_plainly || decoded[hit.span.clone()].contains(is_escapable))
         });
         merged(found)
@@ -150,7 +157,8 @@ impl Scrubber {
         let mut covered = 0;
         for anchor in self.anchors.find_overlapping_iter(text) {
             let start = anchor.start();
-            // Inside a find, a long needle is not tried again at every byte: repetitive text would make that quadratic.
+            // Inside an earlier match, long needles are not tried again: on repetitive text that would take quadratic
+            // time.
             let adds_something = |length: usize| start + length > covered && (start >= covered || length <= 256);
             let lengths = self.lengths[anchor.pattern()].iter().filter(|&&length| adds_something(length));
             let mut spans = lengths.filter_map(|length| self.needle_at(text, start..start + length, in_plan_text));
@@ -173,7 +181,7 @@ impl Scrubber {
                 let before = bytes[..span.start].iter().rev().take_while(is_digit).count();
                 let end = span.end + bytes[span.end..].iter().take_while(is_digit).count();
                 let start = span.start - before;
-                // The run does not take the letter of an escape such as `\n`.
+                // Do not swallow the letter of an escape such as `\n`.
                 let start = start + usize::from(before > 0 && start > 0 && bytes[start - 1] == b'\\');
                 Some(start..end + bytes[end..].iter().take(2).take_while(|&&byte| byte == b'=').count())
             }
@@ -207,7 +215,9 @@ pub(super) fn replaced<'t>(text: &'t str, found: &[Found], marker: &'static str)
         return text.into();
     }
     let mut splices = Splices::default();
-    found.iter().for_each(|found| splices.replace(found.span.clone(), marker));
+    for found in found {
+        splices.replace(found.span.clone(), marker);
+    }
     splices.apply(text).into()
 }
 
@@ -221,9 +231,12 @@ fn spellings(secret: &str, add: &mut dyn FnMut(&str, Fit)) {
     };
     add(secret, fit);
     if secret.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)) {
-        json_spellings(secret).iter().chain(&url_spellings(secret)).for_each(|spelling| add(spelling, fit));
+        for spelling in json_spellings(secret).iter().chain(&url_spellings(secret)) {
+            add(spelling, fit);
+        }
     }
-    // At each of the three alignments, the characters that depend on the secret alone.
+    // A secret's base64 depends on its offset modulo 3. For each offset, add the characters that depend only on the
+    // secret.
     for shift in (0..3).filter(|_| secret.len() >= 6) {
         let encoded = STANDARD_NO_PAD.encode([&[0; 2][..shift], secret.as_bytes()].concat());
         let core = &encoded[(shift * 8).div_ceil(6)..(shift + secret.len()) * 8 / 6];
@@ -241,7 +254,7 @@ fn spellings(secret: &str, add: &mut dyn FnMut(&str, Fit)) {
     }
 }
 
-/// As most writers escape it, as Go does, and each of those once more for JSON inside JSON.
+/// The secret as most JSON writers escape it and as Go does, and each of those escaped again for JSON inside JSON.
 fn json_spellings(secret: &str) -> [String; 4] {
     let escaped = |text: &str| {
         let mut out = String::new();
@@ -259,7 +272,8 @@ fn json_spellings(secret: &str) -> [String; 4] {
     [escaped(&plain), escaped(&go), plain, go]
 }
 
-/// As Go's `QueryEscape` (Terraform's `urlencode`), Python's `quote` and JavaScript's `encodeURIComponent` have it.
+/// The secret as Go's `QueryEscape` (Terraform's `urlencode`), Python's `quote` and JavaScript's `encodeURIComponent`
+/// encode it.
 fn url_spellings(secret: &str) -> [String; 5] {
     const STRICT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
     const SCRIPT: &AsciiSet = &STRICT.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')');
@@ -278,7 +292,9 @@ mod tests {
 
     fn scrub(secrets: &[&str], text: &str) -> String {
         let mut all = Secrets::default();
-        secrets.iter().for_each(|secret| all.add(secret));
+        for secret in secrets {
+            all.add(secret);
+        }
         Scrubber::new(Rules::new(&Default::default()).unwrap(), all).unwrap().scrub(text).replace(MARKER, "#")
     }
 

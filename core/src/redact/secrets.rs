@@ -1,10 +1,13 @@
+//! The set of a run's secrets, and how widely each one is scrubbed.
+
 use foldhash::HashSet;
 use terragucci_model::json::{Kind, Node};
 
 use super::names::Says;
 use super::rules::{MAX_EMBEDDING, Rules, embedded_json};
 
-/// How far a secret's text can be trusted to mean that secret, and so how widely it is scrubbed.
+/// Where copies of a secret are hidden. The shorter or more common its text, the likelier that a match is a
+/// coincidence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reach {
     /// `1`, `true`, `a`: only the marked place and its mirrors are hidden.
@@ -55,8 +58,8 @@ pub(super) fn reach(secret: &str) -> Reach {
     }
 }
 
-/// Whether an unmarked value is distinctive enough to scrub from the whole run. `password = "postgres"` is hidden
-/// where it stands, but must not take `engine = "postgres"` with it.
+/// Whether an unmarked value is distinctive enough to scrub from the whole run. `password = "postgres"` is hidden in
+/// place, but must not hide `engine = "postgres"` too.
 pub(super) fn is_distinctive(guess: &str) -> bool {
     guess.len() > 16
         || (guess.len() >= 6 && !guess.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(&byte)))
@@ -84,15 +87,18 @@ impl Secrets {
         self.add_text(secret, 0);
     }
 
-    /// A value from outside the plans, such as a variable's. It counts if its name or a URL in it says secret.
+    /// Adds a value from outside the plans, such as an environment variable's, if its name is that of a secret.
+    /// Credentials inside it, as in a URL, are added in any case.
     pub fn add_if_named(&mut self, name: &str, value: &str, rules: &Rules) {
         let mut found = Vec::new();
         rules.find(value, &mut found, 0, &|_| false);
-        let guesses = found
-            .into_iter()
-            .map(|found| &value[found.span])
-            .chain((rules.says(name) == Says::Secret).then_some(value));
-        guesses.filter(|guess| is_distinctive(guess)).for_each(|guess| self.add(guess));
+        let mut guesses: Vec<_> = found.into_iter().map(|found| &value[found.span]).collect();
+        if rules.says(name) == Says::Secret {
+            guesses.push(value);
+        }
+        for guess in guesses.into_iter().filter(|guess| is_distinctive(guess)) {
+            self.add(guess);
+        }
     }
 
     fn add_text(&mut self, secret: &str, embedding: usize) {
@@ -105,7 +111,7 @@ impl Secrets {
         }
     }
 
-    /// Everything inside a marked value.
+    /// Adds the strings, long numbers and distinctive keys inside a marked value.
     pub(super) fn add_value(&mut self, value: Node<'_>) {
         self.add_parts(value, 0);
     }
@@ -116,7 +122,9 @@ impl Secrets {
             Kind::Number if value.raw().len() >= 6 => self.add_text(value.raw(), embedding),
             _ => {}
         }
-        value.items().for_each(|item| self.add_parts(item, embedding));
+        for item in value.items() {
+            self.add_parts(item, embedding);
+        }
         for (key, member) in value.members() {
             let key = key.text();
             if key.len() >= 8 && !is_field_name(&key) {
@@ -127,7 +135,8 @@ impl Secrets {
     }
 }
 
-/// `username` or `ipv6_address` names a field in any number of other values, and is hidden only in the marked one.
+/// Whether a key looks like a field name, such as `username` or `ipv6_address`. Other values have the same fields, so
+/// such a key is hidden only inside the marked value.
 fn is_field_name(key: &str) -> bool {
     key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
         && key.bytes().filter(u8::is_ascii_digit).count() <= 3

@@ -1,3 +1,5 @@
+//! Writing the redacted copy of a plan that is stored beside the report.
+
 use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
@@ -11,12 +13,13 @@ use super::secrets::{Reach, is_distinctive, reach};
 use super::walk::{Visitor, Walk};
 use super::{PlanSecrets, Scrubber};
 
-/// Hidden values too ordinary to scrub by their text, by the name they stand under.
+/// Hidden values that are too ordinary to scrub everywhere, by attribute name. The plan's text hides them under that
+/// name only.
 pub(crate) type LocalSecrets = HashMap<String, HashSet<String>>;
 
 #[derive(Default)]
 pub(crate) struct StoredPlan {
-    /// In how many places a secret was replaced.
+    /// The number of secrets that were replaced.
     pub hidden: u64,
     pub local_secrets: LocalSecrets,
 }
@@ -28,13 +31,14 @@ pub(crate) fn redact_plan(
     scrubber: &Scrubber,
     out: &mut dyn FnMut(&str),
 ) -> StoredPlan {
-    let (text, mut suspects) = (plan.source(), plan_secrets.suspects.clone());
+    let text = plan.source();
+    let mut suspects = plan_secrets.suspects.clone();
     scrubber.prefilter.add_needles(text, &mut suspects);
     let visitor = Store { scrubber, splices: Splices::default(), hidden: 0, local_secrets: LocalSecrets::default() };
     let mut walk = Walk { rules: &scrubber.rules, marks: &plan_secrets.marks, suspects, visitor };
     walk.plan(plan);
     let Store { splices, hidden, local_secrets, .. } = walk.visitor;
-    // Every capture of one plan is stored as the same bytes.
+    // Compact it, so that the stored bytes do not depend on how the plan was formatted or captured.
     if plan.has_space() || plan.span().len() < text.len() {
         let mut compact = String::new();
         json::push_compact(&mut compact, &splices.apply(text));
@@ -65,7 +69,9 @@ impl Store<'_> {
         self.hidden += 1;
         self.replace(node, &replaced(text, found, MARKER));
         for Found { span, name } in found {
-            name.iter().for_each(|name| self.keep_local(name, &text[span.clone()], Cause::Named));
+            if let Some(name) = name {
+                self.keep_local(name, &text[span.clone()], Cause::Named);
+            }
         }
     }
 
@@ -79,7 +85,8 @@ impl Store<'_> {
         match value.kind() {
             Kind::Null => {}
             Kind::Array | Kind::Object if value.span().len() > 2 => {
-                // The text of a collection gives away its keys and its length, so any line under the name goes.
+                // A printed collection reveals its keys and length. The empty string tells the plan's text to hide any
+                // collection under this name.
                 self.local_secrets.entry(name.to_owned()).or_default().insert(String::new());
             }
             Kind::Array | Kind::Object => {}

@@ -1,4 +1,4 @@
-//! Values with their secrets taken out. Diffs, and through them the whole report, are made of nothing else.
+//! Values with their secrets removed. Diffs are built only from these, so no secret can reach the report through one.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,8 @@ use super::cursor::Cursor;
 use super::rules::{Found, MAX_EMBEDDING, embedded_json};
 use super::{Mask, Scrubber};
 
-/// Tells the secrets of one attribute apart, and says nothing else about them.
+/// A counter that distinguishes the secrets of one attribute, so that a diff can tell that one changed. It reveals
+/// nothing else.
 type SecretId = u32;
 
 /// A string with the marker in place of its secrets. Two are equal only if the real strings are.
@@ -122,7 +123,7 @@ impl Value {
                 out.push('{');
                 for (position, (name, member)) in members.iter().enumerate() {
                     out.push_str(if position == 0 { "" } else { "," });
-                    // Two secret names would otherwise read as one.
+                    // Two hidden keys would otherwise be written as the same member name.
                     let repeats = position > 0 && members[position - 1].0.shown == name.shown;
                     let name =
                         if repeats { format!("{} {position}", name.shown).into() } else { Cow::from(&name.shown) };
@@ -233,7 +234,8 @@ impl<'a> Redactor<'a> {
             return Value::Hidden { id: self.id(json::quoted(real)), unknown: false };
         }
         let text = self.text(real, &found);
-        // A secret that spans several tokens would come apart, and be shown, in a walk over the document.
+        // Diff the string as JSON only if each secret lies within one token. A secret that spans several would be split
+        // by the walk, and its parts shown.
         let stays_whole = found.is_empty()
             || (found.iter().all(|found| !real[found.span.clone()].contains('"'))
                 && embedded_json(&text.shown).is_some());
@@ -247,7 +249,8 @@ impl<'a> Redactor<'a> {
     }
 
     fn text(&mut self, real: &str, found: &[Found]) -> Text {
-        let (mut text, mut copied) = (Text::default(), 0);
+        let mut text = Text::default();
+        let mut copied = 0;
         for Found { span, .. } in found {
             text.shown.push_str(&real[copied..span.start]);
             text.secrets.push((text.shown.len(), self.id(json::quoted(&real[span.clone()]))));

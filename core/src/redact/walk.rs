@@ -1,4 +1,5 @@
-//! Where a plan holds values. The survey and the stored plan both follow this one map.
+//! A walk over every place in a plan's JSON that can hold a value. Collecting secrets and writing the stored plan share
+//! it, so that they cannot disagree about where secrets may be.
 
 use terragucci_model::json::{Kind, Node};
 
@@ -31,7 +32,7 @@ const KEYWORDS: [&str; 7] =
 pub(super) struct Walk<'a, V> {
     pub rules: &'a Rules,
     pub marks: &'a Marks,
-    /// Of the plan's text. The visitor is not shown what is clear and unmarked.
+    /// The prefilter's result for the plan's text. The walk skips whatever is both clear and unmarked.
     pub suspects: Suspects,
     pub visitor: V,
 }
@@ -41,8 +42,8 @@ impl<V: Visitor> Walk<'_, V> {
         let marks = self.marks;
         self.object(plan, |walk, name, value| match name {
             "variables" => walk.variables(value, plan.at(&["configuration", "root_module", "variables"])),
-            "resource_changes" | "resource_drift" => walk.list(value, Self::element),
-            "deferred_changes" => walk.list(value, |walk, item| walk.only(item, "resource_change", Self::element)),
+            "resource_changes" | "resource_drift" => walk.list(value, Self::entry),
+            "deferred_changes" => walk.list(value, |walk, item| walk.only(item, "resource_change", Self::entry)),
             "output_changes" => walk.outputs(value, |walk, name, change, mask| walk.change(change, Some(name), mask)),
             "planned_values" => walk.state(value),
             "prior_state" => walk.only(value, "values", Self::state),
@@ -74,7 +75,7 @@ impl<V: Visitor> Walk<'_, V> {
         }
     }
 
-    /// An object of the format, whose member names are the format's own.
+    /// Visits an object whose member names are fixed by the plan format, and so cannot be secret.
     fn object<'n>(&mut self, node: Node<'n>, mut each: impl FnMut(&mut Self, &str, Node<'n>)) {
         if node.kind() != Kind::Object {
             return self.other(node);
@@ -87,6 +88,7 @@ impl<V: Visitor> Walk<'_, V> {
         }
     }
 
+    /// Calls `each` for the member `wanted`, and treats the other members as [`Self::other`].
     fn only<'n>(&mut self, node: Node<'n>, wanted: &str, mut each: impl FnMut(&mut Self, Node<'n>)) {
         self.object(node, |walk, name, value| if name == wanted { each(walk, value) } else { walk.other(value) });
     }
@@ -113,7 +115,12 @@ impl<V: Visitor> Walk<'_, V> {
     }
 
     fn list<'n>(&mut self, node: Node<'n>, mut each: impl FnMut(&mut Self, Node<'n>)) {
-        if node.kind() == Kind::Array { node.items().for_each(|item| each(self, item)) } else { self.other(node) }
+        if node.kind() != Kind::Array {
+            return self.other(node);
+        }
+        for item in node.items() {
+            each(self, item);
+        }
     }
 
     /// Anything that holds no values of resources, but may quote one.
@@ -135,7 +142,11 @@ impl<V: Visitor> Walk<'_, V> {
             Kind::Null | Kind::Bool => {}
             _ if cursor.is_unmarked() && self.is_clear(cursor.node) => {}
             Kind::String | Kind::Number => self.visitor.scalar(cursor.node),
-            Kind::Array => cursor.items().for_each(|item| self.value(item)),
+            Kind::Array => {
+                for item in cursor.items() {
+                    self.value(item);
+                }
+            }
             Kind::Object => self.members(cursor),
         }
     }
@@ -162,7 +173,8 @@ impl<V: Visitor> Walk<'_, V> {
         self.value(cursor);
     }
 
-    /// A mask repeats the keys of its value, those of a secret too.
+    /// Visits a mask such as `after_sensitive`. A mask repeats the keys of its value, so the part that describes a
+    /// secret is replaced by `covered`.
     fn mask(&mut self, node: Node<'_>, mask: Option<&Mask>, covered: fn(Node<'_>) -> &'static str) {
         if V::LOOKS_INSIDE || node.span().len() <= 5 || (mask.is_none() && self.is_clear(node)) {
             return;
@@ -179,7 +191,7 @@ impl<V: Visitor> Walk<'_, V> {
         }
     }
 
-    /// A path into a value, whose steps inside a secret are its keys.
+    /// Visits a path into a value. Steps inside a secret are keys of that secret, so they are withheld.
     fn path(&mut self, path: Node<'_>, mut mask: Option<&Mask>) {
         self.list(path, |walk, step| match mask {
             Some(inside) if inside.is_all() && step.kind() == Kind::String => walk.visitor.withheld(step),
@@ -190,10 +202,10 @@ impl<V: Visitor> Walk<'_, V> {
         });
     }
 
-    fn element(&mut self, element: Node<'_>) {
-        let mask = self.marks.resource(&element.str_of("address").unwrap_or_default());
-        if mask.is_some() || !self.is_clear(element) {
-            self.only(element, "change", |walk, change| walk.change(change, None, mask));
+    fn entry(&mut self, entry: Node<'_>) {
+        let mask = self.marks.resource(&entry.str_of("address").unwrap_or_default());
+        if mask.is_some() || !self.is_clear(entry) {
+            self.only(entry, "change", |walk, change| walk.change(change, None, mask));
         }
     }
 
@@ -353,7 +365,8 @@ impl<V: Visitor> Walk<'_, V> {
 #[derive(Clone, Copy)]
 enum Constant {
     Plain,
-    /// Some part of it is marked in the resource, which says which.
+    /// The resource marks some part of this argument. The constant is withheld, but only the marked part counts as a
+    /// secret.
     Withheld,
     Secret,
 }
