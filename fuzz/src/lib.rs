@@ -46,7 +46,7 @@ pub fn check_files(files: &[(&str, &[u8])]) {
     assert!(compare(&report, &report).new_destroys.is_empty());
 }
 
-/// Users' text stays text in every view. Gives the page.
+/// Checks that no text from the input becomes markup or a control character in any output. Returns the page.
 pub fn check_views(report: &Report) -> String {
     let summary = render::summary(report, &Query::default(), Style::FILE);
     assert!(!summary.contains(|c: char| c.is_control() && c != '\n'));

@@ -15,7 +15,7 @@ fn places(value: &Value, pointer: String, all: &mut Vec<String>) {
     all.push(pointer);
 }
 
-/// Replaces one value in one line of JSON: with an odd one, or with another of the same line.
+/// Replaces one value in one line of JSON, with one of `VALUES` or with another value from the same line.
 fn edited(bytes: &[u8], seed: u32) -> Option<Vec<u8>> {
     let mut state = u64::from(seed);
     let mut below = |count: usize| {
@@ -24,7 +24,8 @@ fn edited(bytes: &[u8], seed: u32) -> Option<Vec<u8>> {
     };
     let lines: Vec<_> = bytes.split(|byte| *byte == b'\n').filter(|line| line.starts_with(b"{")).collect();
     let line = lines.get(below(lines.len().max(1)))?;
-    let (mut document, mut all): (Value, _) = (serde_json::from_slice(line).ok()?, Vec::new());
+    let mut document: Value = serde_json::from_slice(line).ok()?;
+    let mut all = Vec::new();
     places(&document, String::new(), &mut all);
     let odd: Vec<Value> = serde_json::from_str(VALUES).ok()?;
     let value = if below(2) == 0 { &odd[below(odd.len())] } else { document.pointer(&all[below(all.len())])? }.clone();

@@ -129,6 +129,27 @@ test("the examples open, and both screens pass axe", async (t) => {
   await sees(page, "What moved");
 });
 
+test("Start over frees the report", async (t) => {
+  const PADDING_BYTES = 2_000_000;
+  // A reader keeps the fields that it does not know, so this one is held in memory as long as the report is.
+  writeFileSync(join(folder, "large.json"), JSON.stringify({ ...native, padding: "x".repeat(PADDING_BYTES) }));
+  const page = await open(t);
+  /** Opens and leaves the report, and returns the size of the module's memory, which never shrinks. */
+  const memoryAfter = async (rounds) => {
+    for (let round = 0; round < rounds; round++) {
+      await drop(page, join(folder, "large.json"));
+      await press(page, "Start over");
+      await sees(page, "Drop plans");
+    }
+    // The module has started already, so this only returns its exports.
+    return page.evaluate(async () => (await (await import("./terragucci-www.js")).default()).memory.buffer.byteLength);
+  };
+  const settled = await memoryAfter(2);
+  assert.ok(settled > PADDING_BYTES);
+  const growth = (await memoryAfter(6)) - settled;
+  assert.ok(growth < 2 * PADDING_BYTES, `six more reports took ${growth} more bytes`);
+});
+
 test("a wrong drop says why, as text, and the next one works", async (t) => {
   const page = await open(t);
   const name = "<img src=x onerror=alert(1)>.json";

@@ -1,35 +1,55 @@
-//! Builds the viewers from source, and leaves the three texts that a page embeds of each in `OUT_DIR`.
+//! Builds the viewers from source, and writes the style sheet, script and module of each to `OUT_DIR`.
 //!
 //! Packagers can set `TERRAGUCCI_VIEWER_WASM` to a module that they built; `docs/building.md` has the command.
 
 use std::env;
 use std::error::Error;
+use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::{Compression, read::GzEncoder};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
+/// What the viewers are made from. The engine is not among these, so an edit to it does not run this script again.
+const SOURCES: [&str; 7] =
+    ["viewer/src", "viewer/assets", "viewer/Cargo.toml", "core/model", "core/view", "Cargo.toml", "Cargo.lock"];
+
 struct App {
+    /// The stem of its files in `OUT_DIR`.
     name: &'static str,
-    features: &'static str,
-    /// The variable that can name a module that is already built.
+    /// The Cargo command that builds its module, and the name of the file that results.
+    command: &'static [&'static str],
+    module: &'static str,
+    /// The environment variable that can name a module that is already built.
     prebuilt: &'static str,
-    own_sheet: &'static str,
+    sheets: [&'static str; 4],
 }
 
-const REPORT: App = App { name: "viewer", features: "", prebuilt: "TERRAGUCCI_VIEWER_WASM", own_sheet: "diff.css" };
-const STORE: App =
-    App { name: "store", features: "store", prebuilt: "TERRAGUCCI_STORE_VIEWER_WASM", own_sheet: "board.css" };
+const REPORT: App = App {
+    name: "viewer",
+    command: &["build", "--bin", "terragucci-report-viewer"],
+    module: "terragucci-report-viewer.wasm",
+    prebuilt: "TERRAGUCCI_VIEWER_WASM",
+    sheets: ["base.css", "layout.css", "diff.css", "charts.css"],
+};
+
+const STORE: App = App {
+    name: "store",
+    command: &["rustc", "--lib", "--crate-type", "cdylib", "--features", "store"],
+    module: "terragucci_viewer.wasm",
+    prebuilt: "TERRAGUCCI_STORE_VIEWER_WASM",
+    sheets: ["base.css", "layout.css", "dashboard.css", "charts.css"],
+};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> ExitCode {
-    let mut apps = [REPORT].into_iter().chain(cfg!(feature = "store").then_some(STORE));
-    match apps.try_for_each(|app| embed(&app)) {
+    match run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -38,119 +58,110 @@ fn main() -> ExitCode {
     }
 }
 
-fn embed(app: &App) -> Result<()> {
+fn run() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let workspace = Path::new(&env::var("CARGO_MANIFEST_DIR")?).ancestors().nth(2).ok_or("no workspace")?.to_owned();
-    let is_release = env::var("PROFILE")? == "release";
-    let prebuilt = app.prebuilt;
-    let write = |extension, contents: &[u8]| fs::write(out.join(format!("{}.{extension}", app.name)), contents);
-    let asset = |name| fs::read_to_string(workspace.join("viewer/assets").join(name));
-    let sheets = ["base.css", "layout.css", app.own_sheet, "charts.css"].map(asset);
-    write("css", without_layout(&sheets.into_iter().collect::<std::io::Result<String>>()?).as_bytes())?;
-    println!("cargo::rerun-if-env-changed={prebuilt}");
-    for source in
-        ["viewer/src", "viewer/assets", "viewer/Cargo.toml", "core/model", "core/view", "Cargo.toml", "Cargo.lock"]
-    {
+    for source in SOURCES {
         println!("cargo::rerun-if-changed={}", workspace.join(source).display());
     }
-    let module = match env::var_os(prebuilt) {
-        Some(path) => {
-            let path = workspace.join(path);
+    let is_optimized = tracked_variable("TERRAGUCCI_VIEWER_OPTIMIZED").is_some() || env::var("PROFILE")? == "release";
+    let build = Build { workspace, out, is_optimized };
+    build.embed(&REPORT)?;
+    if cfg!(feature = "store") {
+        build.embed(&STORE)?;
+    }
+    Ok(())
+}
+
+/// Reads an environment variable, and has Cargo run this script again when it changes.
+fn tracked_variable(name: &str) -> Option<OsString> {
+    println!("cargo::rerun-if-env-changed={name}");
+    env::var_os(name)
+}
+
+struct Build {
+    workspace: PathBuf,
+    out: PathBuf,
+    is_optimized: bool,
+}
+
+impl Build {
+    fn embed(&self, app: &App) -> Result<()> {
+        let mut style = String::new();
+        for sheet in app.sheets {
+            style.push_str(&self.asset(sheet)?);
+        }
+        let (script, module) = match self.module(app)? {
+            Some(path) => self.bind(&path)?,
+            None => Default::default(),
+        };
+        for (extension, text) in [("css", style), ("js", script), ("wasm.txt", module)] {
+            fs::write(self.out.join(format!("{}.{extension}", app.name)), text)?;
+        }
+        Ok(())
+    }
+
+    fn asset(&self, name: &str) -> Result<String> {
+        Ok(fs::read_to_string(self.workspace.join("viewer/assets").join(name))?)
+    }
+
+    /// The path of the app's module. It is `None` if only the report's module was supplied, since a machine that is
+    /// given a prebuilt module may be unable to compile one.
+    fn module(&self, app: &App) -> Result<Option<PathBuf>> {
+        let variable = app.prebuilt;
+        if let Some(path) = tracked_variable(variable) {
+            let path = self.workspace.join(path);
             println!("cargo::rerun-if-changed={}", path.display());
-            path.canonicalize().map_err(|error| format!("{prebuilt}: {}: {error}", path.display()))?
-        }
-        None if env::var_os(REPORT.prebuilt).is_some() => {
-            println!("cargo::warning={prebuilt} is not set, so a store's pages will be static");
-            return Ok(write("js", b"").and(write("wasm.txt", b""))?);
-        }
-        None => compile(&workspace, &out, app.features, if is_release { "viewer" } else { "viewer-dev" })?,
-    };
-
-    let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
-    bindgen.input_path(module).no_modules(true)?.remove_name_section(true).remove_producers_section(true);
-    let mut bound = bindgen.omit_default_module_path(true).generate_output()?;
-    let script = shorten_imports(&mut bound);
-    let gzipped = gzip(&bound.wasm_mut().emit_wasm(), is_release)?;
-    write("wasm.txt", &base85(&gzipped))?;
-    Ok(write("js", without_layout(&(script + &asset("start.js")?)).as_bytes())?)
-}
-
-/// The bindings' script, with short names for its helpers, and for each import in it and in the module.
-fn shorten_imports(bound: &mut wasm_bindgen_cli_support::Output) -> String {
-    let mut script = bound.js().to_owned();
-    for (number, import) in bound.wasm_mut().imports.iter_mut().enumerate() {
-        let (long, short) = (format!("{}: ", import.name), format!("i{number}"));
-        if script.matches(&long).count() == 1 {
-            script = script.replace(&long, &format!("{short}: "));
-            import.name = short;
+            Ok(Some(path.canonicalize().map_err(|error| format!("{variable}: {}: {error}", path.display()))?))
+        } else if env::var_os(REPORT.prebuilt).is_some() {
+            println!("cargo::warning={variable} is not set, so a store's pages will be static");
+            Ok(None)
+        } else {
+            self.compile(app).map(Some)
         }
     }
-    let helpers = [
-        "getDataViewMemory0",
-        "getStringFromWasm0",
-        "passStringToWasm0",
-        "addToExternrefTable0",
-        "WASM_VECTOR_LEN",
-        "isLikeNone",
-    ];
-    helpers.iter().enumerate().fold(script, |script, (number, helper)| script.replace(helper, &format!("h{number}")))
-}
 
-fn gzip(bytes: &[u8], smallest: bool) -> Result<Vec<u8>> {
-    let mut gzipped = Vec::new();
-    if smallest {
-        let options = zopfli::Options { iteration_count: 5.try_into()?, ..Default::default() };
-        zopfli::compress(options, zopfli::Format::Gzip, bytes, &mut gzipped)?;
-    } else {
-        GzEncoder::new(bytes, Compression::fast()).read_to_end(&mut gzipped)?;
+    /// Runs wasm-bindgen. Returns the page's script, and the module as gzip in base64, which `start.js` unpacks.
+    fn bind(&self, module: &Path) -> Result<(String, String)> {
+        let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
+        bindgen.input_path(module).no_modules(true)?.remove_name_section(true).remove_producers_section(true);
+        let mut bound = bindgen.omit_default_module_path(true).generate_output()?;
+        let level = if self.is_optimized { Compression::best() } else { Compression::fast() };
+        let mut gzipped = Vec::new();
+        GzEncoder::new(bound.wasm_mut().emit_wasm().as_slice(), level).read_to_end(&mut gzipped)?;
+        Ok((bound.js().to_owned() + &self.asset("start.js")?, BASE64_STANDARD.encode(gzipped)))
     }
-    Ok(gzipped)
-}
 
-/// The length and the bytes, in 6% fewer characters than base64, none of them `<`. `start.js` reads it back.
-fn base85(bytes: &[u8]) -> Vec<u8> {
-    let mut all = [&(bytes.len() as u32).to_be_bytes(), bytes].concat();
-    all.resize(all.len().next_multiple_of(4), 0);
-    let digits = all
-        .as_chunks::<4>()
-        .0
-        .iter()
-        .flat_map(|word| [4, 3, 2, 1, 0].map(|place| u32::from_be_bytes(*word) / 85u32.pow(place) % 85));
-    digits.map(|digit| b'%' + digit as u8).map(|code| code + u8::from(code >= b'<')).collect()
-}
-
-/// Drops indentation and the lines that are only a comment. Neither source has a string of several lines.
-fn without_layout(source: &str) -> String {
-    let mut in_comment = false;
-    let is_code = |line: &&str| {
-        let is_comment = in_comment || line.starts_with("/*");
-        in_comment = is_comment && !line.ends_with("*/");
-        !is_comment && !line.is_empty() && !line.starts_with("//")
-    };
-    source.lines().map(str::trim).filter(is_code).collect::<Vec<_>>().join("\n")
-}
-
-fn compile(workspace: &Path, out: &Path, features: &str, profile: &str) -> Result<PathBuf> {
-    ensure_target()?;
-    // Beside the outer build's own folders, which it has locked, and shared by all of its runs, for any target.
-    let above_profiles = out.ancestors().nth(4).unwrap_or(out);
-    let top = above_profiles.parent().filter(|_| above_profiles.ends_with(TARGET));
-    let target_dir = top.unwrap_or(above_profiles).join("viewer");
-    // A page must not say where it was built.
-    let registry = env::var_os("CARGO_HOME").map(|home| format!("--remap-path-prefix={}=", Path::new(&home).display()));
-    let status = Command::new(env::var("CARGO")?)
-        .args(["rustc", "--package", "terragucci-viewer", "--lib", "--crate-type", "cdylib", "--features", features])
-        .args(["--target", TARGET, "--profile", profile, "--target-dir"])
-        .arg(&target_dir)
-        .current_dir(workspace)
-        .env("CARGO_ENCODED_RUSTFLAGS", registry.unwrap_or_default())
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
-        .stdout(std::io::stderr())
-        .status()?;
-    if !status.success() {
-        return Err("the viewer did not compile; the compiler's messages are above".into());
+    /// `target/viewer`. The outer Cargo has locked its own folders, so the inner one needs another. All outer builds
+    /// share this one, whatever their profile and target, so the viewer is compiled once for all of them.
+    fn target_dir(&self) -> PathBuf {
+        // `OUT_DIR` is `target/[TARGET/]PROFILE/build/CRATE/out`.
+        let above_profiles = self.out.ancestors().nth(4).unwrap_or(&self.out);
+        let top = above_profiles.parent().filter(|_| above_profiles.ends_with(TARGET));
+        top.unwrap_or(above_profiles).join("viewer")
     }
-    Ok(target_dir.join(TARGET).join(profile).join("terragucci_viewer.wasm"))
+
+    fn compile(&self, app: &App) -> Result<PathBuf> {
+        ensure_target()?;
+        let profile = if self.is_optimized { "viewer" } else { "viewer-dev" };
+        let target_dir = self.target_dir();
+        // Panic messages hold source paths, which would put the builder's home folder into every page.
+        let remap =
+            env::var_os("CARGO_HOME").map(|home| format!("--remap-path-prefix={}=", Path::new(&home).display()));
+        let status = Command::new(env::var("CARGO")?)
+            .args(app.command)
+            .args(["--package", "terragucci-viewer", "--target", TARGET, "--profile", profile, "--target-dir"])
+            .arg(&target_dir)
+            .current_dir(&self.workspace)
+            .env("CARGO_ENCODED_RUSTFLAGS", remap.unwrap_or_default())
+            .env_remove("RUSTC_WORKSPACE_WRAPPER")
+            .stdout(std::io::stderr())
+            .status()?;
+        if !status.success() {
+            return Err("the viewer did not compile; the compiler's messages are above".into());
+        }
+        Ok(target_dir.join(TARGET).join(profile).join(app.module))
+    }
 }
 
 fn ensure_target() -> Result<()> {

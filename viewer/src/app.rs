@@ -1,3 +1,5 @@
+//! The app of a report's page: the toolbar, and under it the report or its comparison with another.
+
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::utils::window;
 use wasm_bindgen::JsCast;
@@ -19,13 +21,13 @@ pub struct AppProps {
     /// What a comparison calls the page's own report.
     #[prop_or(AttrValue::Static("this page"))]
     pub name: AttrValue,
-    /// Hears whether the sides are swapped, or `None` while the report itself is shown.
+    /// Called on each render with whether the comparison's sides are swapped, or with `None` while the report is shown.
     #[prop_or_default]
     pub on_comparing: Callback<Option<bool>>,
 }
 
 #[component]
-pub fn App(&AppProps { model, ref baseline, ref name, ref on_comparing }: &AppProps) -> Html {
+pub fn App(AppProps { model, baseline, name, on_comparing }: &AppProps) -> Html {
     let store = use_view();
     let other = use_state(|| baseline.clone());
     let problem = use_state(|| None::<String>);
@@ -33,11 +35,13 @@ pub fn App(&AppProps { model, ref baseline, ref name, ref on_comparing }: &AppPr
     let on_file = use_callback((store.dispatcher(), other.setter(), problem.setter()), |file: File, handles| {
         let (view, other, problem) = handles.clone();
         wasm_bindgen_futures::spawn_local(async move {
-            let read = read_report(&file).await;
-            problem.set(read.as_ref().err().cloned());
-            if let Ok(report) = read {
-                other.set(Some(report));
-                view.dispatch(Action::ShowComparison(true));
+            match read_report(&file).await {
+                Ok(report) => {
+                    problem.set(None);
+                    other.set(Some(report));
+                    view.dispatch(Action::ShowComparison(true));
+                }
+                Err(message) => problem.set(Some(message)),
             }
         });
     });
@@ -46,7 +50,7 @@ pub fn App(&AppProps { model, ref baseline, ref name, ref on_comparing }: &AppPr
         move || drop(listeners)
     });
 
-    // A link to a root or a group, and a search, are about the report.
+    // A link to a root or a group, or a search, refers to the report, so it hides the comparison.
     let is_comparing = !store.hides_comparison && store.anchor.is_empty() && store.query.is_empty();
     on_comparing.emit((is_comparing && other.is_some()).then_some(store.swapped));
     let dismiss = problem.setter();
@@ -61,9 +65,9 @@ pub fn App(&AppProps { model, ref baseline, ref name, ref on_comparing }: &AppPr
                     </p>
                 }
                 if let Some(other) = other.as_ref().filter(|_| is_comparing) {
-                    <ComparisonPage {model} own_name={name} other={other.clone()} swapped={store.swapped} view={store.dispatcher()} />
+                    <ComparisonPage model={model.clone()} own_name={name} other={other.clone()} swapped={store.swapped} view={store.dispatcher()} />
                 } else {
-                    <ReportPage {model} query={store.query.clone()} anchor={store.anchor.clone()} />
+                    <ReportPage model={model.clone()} query={store.query.clone()} anchor={store.anchor.clone()} />
                 }
             </main>
             {keyboard::help()}

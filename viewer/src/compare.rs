@@ -1,4 +1,4 @@
-//! "What moved since I approved?"
+//! The comparison of the page's report with another: what changed between two plans of the same roots.
 
 use std::rc::Rc;
 
@@ -15,7 +15,7 @@ use crate::report::Findings;
 use crate::state::{Action, View};
 use crate::widgets::{Fold, Shared, UnitList, code, message, rich, span, time, use_pager};
 
-/// Browsers hold no longer string than about this.
+/// About the length of the longest string that a browser can hold.
 const MAX_FILE_BYTES: f64 = 500e6;
 const OPEN_AT_FIRST: usize = 8;
 
@@ -29,7 +29,7 @@ impl Other {
     }
 }
 
-/// Fails with a sentence for the reader.
+/// Reads a chosen or dropped report. The error is a sentence to show on the page.
 pub async fn read_report(file: &File) -> Result<Other, String> {
     let failed = |cause: &str| format!("{} cannot be compared: {cause}.", visible(&file.name()));
     if file.size() > MAX_FILE_BYTES {
@@ -53,11 +53,13 @@ pub struct ComparisonProps {
 
 #[component]
 pub fn ComparisonPage(
-    &ComparisonProps { model, ref own_name, ref other, swapped, ref view }: &ComparisonProps,
+    &ComparisonProps { ref model, ref own_name, ref other, swapped, ref view }: &ComparisonProps,
 ) -> Html {
     let (name, report) = &*other.0;
-    let mut sides = [(name.as_str(), report), (own_name.as_str(), model.report)];
-    sides.rotate_left(usize::from(swapped));
+    let mut sides = [(name.as_str(), report), (own_name.as_str(), model.report())];
+    if swapped {
+        sides.reverse();
+    }
     let compared = use_memo((other.clone(), swapped), |_| {
         let comparison = compare(sides[0].1, sides[1].1);
         (comparison_outline(&comparison), comparison.groups)
@@ -74,7 +76,7 @@ pub fn ComparisonPage(
         let head = paragraph.heading.as_ref().map(|heading| rich(None, heading)).unwrap_or_default();
         html! {
             <Fold key={group.roots[0].as_str()} id={format!("moved-{at}")} starts_open={at < OPEN_AT_FIRST} {head}>
-                if group.roots.len() > 1 { <UnitList {model} units={Shared::new(group.roots.clone())} /> }
+                if group.roots.len() > 1 { <UnitList model={model.clone()} units={Shared::new(group.roots.clone())} /> }
                 {for group.notes.iter().map(|note| message(note))}
                 <Differences differences={Shared(Rc::new(group.differences.clone()))} sides={Sides::COMPARISON} />
             </Fold>
@@ -92,7 +94,7 @@ pub fn ComparisonPage(
             <div class={classes!("verdict", outline.tone.class())} role="status">
                 {for outline.lead.iter().map(|lead| html! { <p>{rich(None, lead)}</p> })}
             </div>
-            {for findings.into_iter().map(|section| html! { <Findings model={(!swapped).then_some(model)} section={Shared::new(section.clone())} /> })}
+            {for findings.into_iter().map(|section| html! { <Findings model={(!swapped).then(|| model.clone())} section={Shared::new(section.clone())} /> })}
             if !groups.is_empty() {
                 <section><h2>{"What differs"}</h2>{cards.collect::<Html>()}{pager.more(groups.len())}</section>
             }

@@ -1,4 +1,4 @@
-//! The few things that are done to the page directly. None of them is worth an error when the browser refuses.
+//! Direct access to the page, outside Yew. Errors are ignored: the page still works if the browser refuses any of these.
 
 use gloo::utils::{document, document_element, history, window};
 use wasm_bindgen::{JsCast, JsValue};
@@ -16,14 +16,16 @@ pub fn fragment() -> String {
     window().location().hash().unwrap_or_default()
 }
 
-pub fn record(fragment: &str, is_new_step: bool) {
-    _ = match is_new_step {
-        true => history().push_state_with_url(&JsValue::NULL, "", Some(fragment)),
-        false => history().replace_state_with_url(&JsValue::NULL, "", Some(fragment)),
-    };
+/// Writes the URL's fragment: as a new history entry that Back undoes, or over the current entry.
+pub fn set_fragment(fragment: &str, is_new_step: bool) {
+    if is_new_step {
+        _ = history().push_state_with_url(&JsValue::NULL, "", Some(fragment));
+    } else {
+        _ = history().replace_state_with_url(&JsValue::NULL, "", Some(fragment));
+    }
 }
 
-/// Scrolls to a fold or a section, and gives it the keyboard.
+/// Scrolls to a fold or a section, and moves the keyboard focus to it.
 pub fn reveal(id: &str) {
     let Some(target) = element(id) else { return };
     let target = target.closest(".fold").ok().flatten().unwrap_or(target.into());
@@ -35,8 +37,11 @@ pub fn reveal(id: &str) {
     target.scroll_into_view();
 }
 
-pub fn take_over() {
-    document().get_element_by_id("static").iter().for_each(|summary| summary.remove());
+/// Removes the HTML summary that the page shows until the viewer starts.
+pub fn remove_static_summary() {
+    if let Some(summary) = document().get_element_by_id("static") {
+        summary.remove();
+    }
 }
 
 pub fn set_ready() {
@@ -50,7 +55,7 @@ pub fn switch_theme() {
     _ = document_element().set_attribute("data-theme", if is_dark { "light" } else { "dark" });
 }
 
-/// Whether the text reached the clipboard, which a page served over plain http does not have.
+/// Copies the text, and says whether that worked. A page that is served over plain http has no clipboard.
 pub async fn copy(text: &str) -> bool {
     let clipboard = window().navigator().clipboard();
     !clipboard.is_undefined() && wasm_bindgen_futures::JsFuture::from(clipboard.write_text(text)).await.is_ok()

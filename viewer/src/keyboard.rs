@@ -1,4 +1,4 @@
-//! `/`, `j`, `k` and `?`.
+//! The keyboard shortcuts, and the help dialog that lists them.
 
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::utils::{document, window};
@@ -26,7 +26,7 @@ pub fn listen() -> EventListener {
             _ if event.ctrl_key() || event.meta_key() || event.alt_key() => return,
             ("Escape", Some(field)) => _ = field.blur(),
             ("Enter", Some(field)) if field.id() == "search" => _ = field.blur(),
-            ("/", None) => _ = dom::element("search").map(|search| search.focus()),
+            ("/", None) => focus(dom::element("search")),
             ("j", None) => step(1),
             ("k", None) => step(-1),
             ("?", None) => toggle_help(),
@@ -36,19 +36,28 @@ pub fn listen() -> EventListener {
     })
 }
 
+fn focus(element: Option<HtmlElement>) {
+    if let Some(element) = element {
+        _ = element.focus();
+    }
+}
+
+/// Moves the focus to the heading of the next (1) or previous (-1) fold.
 fn step(by: i32) {
     let Ok(stops) = document().query_selector_all(".stop") else { return };
     let stop = |at: i32| stops.item(u32::try_from(at).ok()?)?.dyn_into::<HtmlElement>().ok();
     let current: Option<Element> =
         document().active_element().and_then(|active| active.closest(".fold").ok()??.query_selector(".stop").ok()?);
     let at = (0..stops.length() as i32).find(|&at| stop(at).map(Element::from) == current);
-    _ = stop(at.map_or(0, |at| at + by)).map(|stop| stop.focus());
+    focus(stop(at.map_or(0, |at| at + by)));
 }
 
 pub fn toggle_help() {
-    match dom::element("help").and_then(|help| help.dyn_into::<HtmlDialogElement>().ok()) {
-        Some(help) if help.open() => help.close(),
-        help => _ = help.map(|help| help.show_modal()),
+    let Some(help) = dom::element("help").and_then(|help| help.dyn_into::<HtmlDialogElement>().ok()) else { return };
+    if help.open() {
+        help.close();
+    } else {
+        _ = help.show_modal();
     }
 }
 

@@ -17,31 +17,44 @@ use gloo::utils::document;
 use terragucci_model::Report;
 use terragucci_view::dashboard::StorePage;
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
+use web_sys::Element;
+use yew::Renderer;
+
+use dashboard::{DashboardApp, DashboardAppProps};
+use widgets::Shared;
 
 pub use app::{App, AppProps};
 pub use compare::Other;
 pub use model::Model;
 
-/// Takes over the page. If it fails, the static summary stays.
+/// Replaces the page's static summary with the app. On an error the summary stays.
 #[wasm_bindgen]
 pub fn start_viewer() -> Result<(), JsError> {
-    let unusable = |error: terragucci_model::Error| JsError::new(error.message());
     let mount =
         document().get_element_by_id("app").ok_or_else(|| JsError::new("the page has no place for the viewer"))?;
-    let missing = || JsError::new("the page holds no report");
-    if cfg!(feature = "store") {
-        let dashboard =
-            widgets::Shared::new(StorePage::of_page(&dom::text_of).ok_or_else(missing)?.map_err(unusable)?.dashboard());
-        yew::Renderer::<dashboard::DashboardApp>::with_root_and_props(
-            mount,
-            dashboard::DashboardAppProps { dashboard },
-        )
-        .render();
-        return Ok(());
-    }
-    let read = |id| dom::text_of(id).map(|json| Report::parse(&json)).transpose().map_err(unusable);
-    let model = Model::new(read("terragucci-report")?.ok_or_else(missing)?);
+    // The linker drops the app that is not chosen, so a report does not carry the dashboards' code.
+    if cfg!(feature = "store") { start_dashboard(mount) } else { start_report(mount) }
+}
+
+fn start_report(mount: Element) -> Result<(), JsError> {
+    let read = |id| dom::text_of(id).map(|json| Report::parse(&json)).transpose().map_err(unreadable);
+    let model = Model::new(read("terragucci-report")?.ok_or_else(no_document)?);
     let baseline = read("terragucci-baseline")?.map(|report| Other::new("the other report".into(), report));
-    yew::Renderer::<App>::with_root_and_props(mount, yew::props!(AppProps { model, baseline })).render();
+    Renderer::<App>::with_root_and_props(mount, yew::props!(AppProps { model, baseline })).render();
     Ok(())
+}
+
+fn start_dashboard(mount: Element) -> Result<(), JsError> {
+    let page = StorePage::of_page(&dom::text_of).ok_or_else(no_document)?.map_err(unreadable)?;
+    let props = DashboardAppProps { dashboard: Shared::new(page.dashboard()) };
+    Renderer::<DashboardApp>::with_root_and_props(mount, props).render();
+    Ok(())
+}
+
+fn no_document() -> JsError {
+    JsError::new("the page holds no report")
+}
+
+fn unreadable(error: terragucci_model::Error) -> JsError {
+    JsError::new(error.message())
 }

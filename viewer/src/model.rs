@@ -1,25 +1,62 @@
-use std::ops::Deref;
+//! The report that a page shows, with what the components look up in it.
 
+use std::ops::Deref;
+use std::rc::Rc;
+
+use self_cell::self_cell;
 use terragucci_model::Report;
 use terragucci_model::index::ReportIndex;
+use terragucci_model::schema::Group;
 use terragucci_view::{Card, Vocabulary, cards, vocabulary};
 
-/// The page's report. It lives as long as the page, so this handle is free to copy and to compare.
-#[derive(Clone, Copy)]
-pub struct Model(&'static Loaded);
+self_cell!(
+    /// A report together with the index that borrows from it.
+    struct IndexedReport {
+        owner: Report,
+        #[not_covariant]
+        dependent: ReportIndex,
+    }
+);
+
+/// A shared handle to a report, which is freed with its last handle. Handles compare by identity, because Yew
+/// compares properties on every render and a report can hold megabytes.
+#[derive(Clone)]
+pub struct Model(Rc<Loaded>);
 
 pub struct Loaded {
-    pub report: &'static Report,
-    pub index: ReportIndex<'static>,
+    indexed: IndexedReport,
     pub cards: Vec<Card>,
     pub words: &'static Vocabulary,
 }
 
 impl Model {
     pub fn new(report: Report) -> Self {
-        let report = &*Box::leak(Box::new(report));
-        let index = ReportIndex::new(report);
-        Self(Box::leak(Box::new(Loaded { report, cards: cards(&index), index, words: vocabulary(&report.run) })))
+        let words = vocabulary(&report.run);
+        let indexed = IndexedReport::new(report, |report| ReportIndex::new(report));
+        let cards = indexed.with_dependent(|_, index| cards(index));
+        Self(Rc::new(Loaded { indexed, cards, words }))
+    }
+
+    pub fn report(&self) -> &Report {
+        self.indexed.borrow_owner()
+    }
+
+    /// Lends the index to `read`. It cannot be returned, because it caches borrowed keys and so is not covariant.
+    pub fn with_index<'a, T>(&'a self, read: impl for<'r> FnOnce(&'a ReportIndex<'r>) -> T) -> T {
+        self.indexed.with_dependent(|_, index| read(index))
+    }
+
+    pub fn group(&self, id: &str) -> Option<&Group> {
+        self.with_index(|index| index.group(id))
+    }
+
+    /// The letters by which the page names a group, such as `B`.
+    pub fn group_label(&self, id: &str) -> String {
+        self.with_index(|index| index.label(id))
+    }
+
+    pub fn groups_of(&self, card: &Card) -> Vec<&Group> {
+        self.with_index(|index| card.groups(index))
     }
 }
 
@@ -27,13 +64,13 @@ impl Deref for Model {
     type Target = Loaded;
 
     fn deref(&self) -> &Loaded {
-        self.0
+        &self.0
     }
 }
 
 impl PartialEq for Model {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
+        Rc::ptr_eq(&self.0, &other.0)
     }
 }
 
@@ -41,4 +78,22 @@ impl PartialEq for Model {
 #[derive(yew::Properties, PartialEq)]
 pub struct ModelProps {
     pub model: Model,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_report_is_freed_with_its_last_handle() {
+        let report = Report::parse(include_str!("../../tests/fixtures/reports/every-section.json")).unwrap();
+        let first = Model::new(report);
+        let second = first.clone();
+        let loaded = Rc::downgrade(&first.0);
+
+        drop(first);
+        assert_eq!(second.group("bbbbbbbbbbbb").unwrap().units, ["data/db"]);
+        drop(second);
+        assert!(loaded.upgrade().is_none());
+    }
 }

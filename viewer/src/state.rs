@@ -32,7 +32,7 @@ fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-/// What made the latest change of view.
+/// What caused the latest change of view. It decides whether the page scrolls, or the URL is updated.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Cause {
     /// A link, or Back.
@@ -47,9 +47,9 @@ pub struct View {
     /// What a link points at, such as `root-envs/prod`.
     pub anchor: String,
     pub query: String,
-    /// The folds that are the opposite of how they start.
+    /// The ids of the folds that the reader has toggled away from their initial state.
     pub toggled: Vec<String>,
-    /// The units whose real names their groups show.
+    /// The units that the reader picked. A picked unit's group shows that unit's names in place of placeholders.
     pub picked: Vec<String>,
     /// The report is shown although there is a comparison.
     pub hides_comparison: bool,
@@ -57,18 +57,18 @@ pub struct View {
     pub cause: Cause,
     /// Counts the changes that Back should undo. Several can happen between two renders, so a flag would get lost.
     pub steps: u32,
-    /// Counts arrivals, so that following the same link twice scrolls twice.
+    /// Counts navigations by a link or by Back, so that following the same link twice scrolls twice.
     pub arrivals: u32,
 }
 
 pub type Store = UseReducerHandle<View>;
 
-/// The view of an app that takes over the page. It is kept in the URL's fragment.
+/// Creates the view state of a whole page, and keeps it and the URL's fragment in step.
 #[hook]
 pub fn use_view() -> Store {
     let store = use_reducer(|| View::from_fragment(&dom::fragment()));
     use_effect_with(store.dispatcher(), |view| {
-        dom::take_over();
+        dom::remove_static_summary();
         let view = view.clone();
         // Fired by links inside the page as well as by Back.
         let arrivals =
@@ -83,7 +83,7 @@ pub fn use_view() -> Store {
         if view.cause == Cause::Browser {
             dom::reveal(&view.anchor)
         } else {
-            dom::record(&view.fragment(), is_new_step)
+            dom::set_fragment(&view.fragment(), is_new_step)
         }
     });
     store
@@ -122,13 +122,20 @@ impl View {
     }
 
     pub fn fragment(&self) -> String {
-        let settings = (Some(("q", self.query.as_str())).filter(|(_, query)| !query.is_empty()).into_iter())
-            .chain(self.toggled.iter().map(|id| ("fold", id.as_str())))
-            .chain(self.picked.iter().map(|unit| ("as", unit.as_str())))
-            .chain(self.hides_comparison.then_some(("view", "report")))
-            .chain(self.swapped.then_some(("swap", "1")));
+        let mut settings = Vec::new();
+        if !self.query.is_empty() {
+            settings.push(("q", self.query.as_str()));
+        }
+        settings.extend(self.toggled.iter().map(|id| ("fold", id.as_str())));
+        settings.extend(self.picked.iter().map(|unit| ("as", unit.as_str())));
+        if self.hides_comparison {
+            settings.push(("view", "report"));
+        }
+        if self.swapped {
+            settings.push(("swap", "1"));
+        }
         let mut fragment = format!("#{}", encoded(&self.anchor));
-        for (position, (name, value)) in settings.enumerate() {
+        for (position, (name, value)) in settings.into_iter().enumerate() {
             fragment.extend([if position == 0 { "?" } else { "&" }, name, "=", &encoded(value)]);
         }
         fragment
@@ -139,7 +146,7 @@ impl View {
     }
 
     fn searching(&self, query: String, cause: Cause) -> Self {
-        // The keys of one search are one step.
+        // All the keystrokes of one search make one history entry.
         let goes_on = cause == Cause::Typing && self.cause == Cause::Typing;
         Self {
             query,

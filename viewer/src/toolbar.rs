@@ -19,8 +19,10 @@ pub fn Toolbar(ToolbarProps { on_file, comparing, search_example }: &ToolbarProp
     let on_file = on_file.clone();
     let onchange = move |event: Event| {
         let input: HtmlInputElement = event.target_unchecked_into();
-        input.files().and_then(|files| files.item(0)).into_iter().for_each(|file| on_file.emit(file));
-        // So that choosing the same file again, once it is mended, is a change too.
+        if let Some(file) = input.files().and_then(|files| files.item(0)) {
+            on_file.emit(file);
+        }
+        // Otherwise choosing the same file again, after fixing it, would fire no `change` event.
         input.set_value("");
     };
     let view = store.dispatcher();

@@ -1,4 +1,4 @@
-// Checks for callers that no compiler guards. A mistyped `digestKey` must not pass in silence.
+// Checks arguments at run time, for callers in plain JavaScript. A misspelt `digestKey` must be an error, not ignored.
 import { TerragucciError } from "./error.js";
 import type { BuildOptions, Content, ReportSource } from "./types.js";
 

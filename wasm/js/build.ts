@@ -33,7 +33,8 @@ const FACTS = [
 
 /** The inputs without their contents, which the engine asks for by number. */
 function describe(inputs: Iterable<Input>): { described: object[]; sources: Source[]; paths: string[] } {
-  const [sources, paths]: [Source[], string[]] = [[], []];
+  const sources: Source[] = [];
+  const paths: string[] = [];
   const add = (content: Source, name: string | undefined): string => {
     if (typeof name !== "string")
       refuse("a file has no `path`", "give each one its path, or with `root` the name of its root");
@@ -45,7 +46,8 @@ function describe(inputs: Iterable<Input>): { described: object[]; sources: Sour
   };
   const described = list(inputs, "`inputs`").map((input) => {
     checkKeys(input, "an input", ["path", "root", "content", "files"]);
-    const [path, root] = [input.path, "root" in input ? input.root : undefined];
+    const { path } = input;
+    const root = "root" in input ? input.root : undefined;
     for (const name of [path, root]) checkType(name, "string", "the `path` or `root` of an input");
     if ("files" in input)
       return { path, root, files: list(input.files, "`files`").map((file) => add(file?.content, file?.path)) };
@@ -63,10 +65,8 @@ export function buildReport(inputs: Iterable<Input>, options: BuildOptions = {})
   checkKeys(options, "`options`", OPTIONS);
   const { run = {} } = options;
   checkKeys(run, "`run`", FACTS);
-  const [onFile, onProgress] = [
-    checkType(options.onFile, "function", "`onFile`"),
-    checkType(options.onProgress, "function", "`onProgress`"),
-  ];
+  const onFile = checkType(options.onFile, "function", "`onFile`");
+  const onProgress = checkType(options.onProgress, "function", "`onProgress`");
   const { described, sources, paths } = describe(inputs);
   const finished = run.finished === undefined ? undefined : time(run.finished, "`run.finished`");
   for (const name of FACTS.filter((fact) => fact !== "started" && fact !== "finished")) {

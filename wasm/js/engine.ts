@@ -2,7 +2,8 @@
 import { TerragucciError, type ErrorCode } from "./error.js";
 import { instantiate, moduleBase64, type Engine } from "./generated/bindings.js";
 
-type Crossing = { failed: { code: ErrorCode; message: string; hint?: string } } | { thrown: unknown };
+/** What the module throws on purpose; see `src/failure.rs`. Anything else is a crash. */
+type EngineFailure = { failed: { code: ErrorCode; message: string; hint?: string } } | { thrown: unknown };
 
 let compiled: WebAssembly.Module | undefined;
 let idle: Engine | undefined;
@@ -18,7 +19,7 @@ function compile(): WebAssembly.Module {
   return new WebAssembly.Module(bytes);
 }
 
-function isCrossing(thrown: unknown): thrown is Crossing {
+function isEngineFailure(thrown: unknown): thrown is EngineFailure {
   return typeof thrown === "object" && thrown !== null && ("failed" in thrown || "thrown" in thrown);
 }
 
@@ -31,7 +32,7 @@ export function withEngine<T>(work: (engine: Engine) => T): T {
     idle = engine;
     return result;
   } catch (thrown) {
-    if (!isCrossing(thrown)) {
+    if (!isEngineFailure(thrown)) {
       // A trap leaves the instance's memory in an unknown state, so it is not kept.
       const hint = "WebAssembly has 4 GiB of memory at most; for larger inputs use the terragucci command";
       throw Object.assign(new TerragucciError("crash", `the engine stopped (${String(thrown)})`, hint), {

@@ -1,4 +1,4 @@
-/** A stable word to branch on. */
+/** The kind of an error. Branch on this, since messages may be reworded. */
 export type ErrorCode =
   | "argument"
   | "config"
@@ -12,7 +12,7 @@ export type ErrorCode =
   | "query"
   | "unsupported-version";
 
-/** What every function here throws. It never quotes a value of a plan, and the module works on after it. */
+/** What every function here throws. It never quotes a value of a plan, and the package stays usable after it. */
 export class TerragucciError extends Error {
   override readonly name = "TerragucciError";
   readonly code: ErrorCode;

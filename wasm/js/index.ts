@@ -25,7 +25,8 @@ export function readReport(source: ReportSource): Report {
 
 /** Checks a report against the schema, and recomputes its set digests, named destroys and totals from its roots. */
 export function verifyReport(source: ReportSource, options: KeyOptions = {}): Verification {
-  const [report, key] = [reportBytes(source), keyIn(options)];
+  const report = reportBytes(source);
+  const key = keyIn(options);
   return withEngine((engine) => engine.verify(report, key) as Verification);
 }
 
@@ -37,7 +38,8 @@ export function queryReport(source: ReportSource, query: string): Match[] {
 }
 
 function compared(older: ReportSource, newer: ReportSource, format: string, forge: Forge = "github"): string {
-  const [before, after] = [reportBytes(older, "the old report"), reportBytes(newer, "the new report")];
+  const before = reportBytes(older, "the old report");
+  const after = reportBytes(newer, "the new report");
   return withEngine((engine) => engine.comparison(before, after, String(format), String(forge)));
 }
 
@@ -48,7 +50,8 @@ export function compareReports(older: ReportSource, newer: ReportSource): Compar
 
 /** The `plan_digest` of the output of `show -json`. */
 export function planDigest(plan: Content, options: KeyOptions = {}): string {
-  const [content, key] = [bytes(plan, "the plan"), keyIn(options)];
+  const content = bytes(plan, "the plan");
+  const key = keyIn(options);
   return withEngine((engine) => engine.plan_digest(content, key));
 }
 
@@ -57,7 +60,8 @@ export function setDigest(
   roots: Iterable<{ path: string; plan_digest: string | null }>,
   options: KeyOptions = {},
 ): string {
-  const [members, key] = [list(roots, "`roots`").map((root) => [root?.path, root?.plan_digest]), keyIn(options)];
+  const members = list(roots, "`roots`").map((root) => [root?.path, root?.plan_digest]);
+  const key = keyIn(options);
   if (members.some(([, digest]) => digest === undefined))
     refuse("a root has no `plan_digest`", "give null for a failed one");
   return withEngine((engine) => engine.set_digest(members, key));
@@ -76,7 +80,8 @@ export function renderSummary(
   options: { query?: string | undefined; color?: boolean | undefined } = {},
 ): string {
   checkKeys(options, "`options`", ["query", "color"]);
-  const [report, query] = [reportBytes(source), checkType(options.query, "string", "`query`") ?? ""];
+  const report = reportBytes(source);
+  const query = checkType(options.query, "string", "`query`") ?? "";
   return withEngine((engine) => engine.summary(report, query, Boolean(options.color)));
 }
 

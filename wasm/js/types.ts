@@ -20,7 +20,7 @@ export interface RootInput {
   path?: string | undefined;
 }
 
-/** A folder's files, by their paths in it. Those that plainly are no plans are passed over. */
+/** A folder's files, by their paths in it. Files that are clearly not plans are skipped. */
 export interface FolderInput {
   files: Iterable<PathInput>;
   /** Names the folder in messages. */
@@ -74,7 +74,7 @@ export interface BuildOptions extends KeyOptions {
   expected?: readonly string[] | undefined;
   /** Take in all of each host's Puppet runs from this time on. */
   since?: Date | string | undefined;
-  /** With `false`, the redacted plans are no part of the files, and the report does not link to them. */
+  /** With `false`, the redacted plans are not written, and the report does not link to them. */
   storePlans?: boolean | undefined;
   /** Gets each file that the command line would write, by a relative path; `report.json` comes last. It is not awaited. */
   onFile?: ((path: string, text: string) => void) | undefined;
@@ -95,7 +95,7 @@ export type ReportSource = Report | Content;
 
 export interface Built {
   report: Report;
-  /** For the person who ran it. They are not in the report. */
+  /** Messages to show to whoever ran the build. They are not in the report. */
   warnings: string[];
 }
 

@@ -19,7 +19,7 @@ use crate::{digests, forge_named, from_js, memory};
 extern "C" {
     pub type Caller;
 
-    /// Throws a text that says why the content cannot be had.
+    /// Throws a string that says why the content could not be read.
     #[wasm_bindgen(method, catch)]
     fn read(this: &Caller, content: usize) -> std::result::Result<Uint8Array, JsValue>;
     #[wasm_bindgen(method, catch)]
@@ -67,28 +67,33 @@ impl Facts {
             }
             url => Ok(url),
         };
-        let mut run = Run::default();
-        run.stage = self.stage.as_deref().map(Stage::from).unwrap_or_default();
-        if !matches!(run.stage, Stage::Plan | Stage::Drift) {
+        let stage = self.stage.as_deref().map(Stage::from).unwrap_or_default();
+        if !matches!(stage, Stage::Plan | Stage::Drift) {
             return Err(Failure::argument("`run.stage` is not tf-plan or tf-drift"));
         }
-        [run.project, run.commit] = [self.project, self.commit].map(|fact| fact.unwrap_or_else(|| "unknown".into()));
-        (run.base, run.started, run.pull_request) = (self.base, self.started, self.pull_request);
-        run.job_url = link("job_url", self.job_url)?;
-        run.commit_url = link("commit_url", self.commit_url)?;
-        run.pull_request_url = link("pull_request_url", self.pull_request_url)?;
-        run.report_url = link("report_url", self.report_url)?;
-        Ok(run)
+        Ok(Run {
+            stage,
+            project: self.project.unwrap_or_else(|| "unknown".into()),
+            commit: self.commit.unwrap_or_else(|| "unknown".into()),
+            base: self.base,
+            started: self.started,
+            pull_request: self.pull_request,
+            job_url: link("job_url", self.job_url)?,
+            commit_url: link("commit_url", self.commit_url)?,
+            pull_request_url: link("pull_request_url", self.pull_request_url)?,
+            report_url: link("report_url", self.report_url)?,
+            ..Run::default()
+        })
     }
 }
 
-struct Script<'a> {
+struct JsHost<'a> {
     caller: &'a Caller,
     /// The number of each input's content.
     contents: Vec<usize>,
     stores_plans: bool,
     progress: Mutex<(Phase, usize)>,
-    /// Holds each file in turn, because growing a new one for each is slow.
+    /// Reused for every output file, because growing a new string for each is slow.
     buffer: Mutex<String>,
     /// The first thing that a callback threw. From then on nothing is read, which ends the build soon.
     thrown: OnceLock<JsValue>,
@@ -99,19 +104,27 @@ fn read(caller: &Caller, content: usize) -> std::result::Result<Vec<u8>, Error> 
     if u64::from(bytes.length()) > MAX_INPUT_BYTES { Err(too_large_error()) } else { Ok(bytes.to_vec()) }
 }
 
-impl Script<'_> {
+impl JsHost<'_> {
+    /// Fails once any callback has thrown.
+    fn check(&self) -> std::result::Result<(), Error> {
+        if self.thrown.get().is_some() { Err(Error::io("a callback threw")) } else { Ok(()) }
+    }
+
+    /// Runs one of the caller's callbacks, unless an earlier one threw, and remembers what it throws.
     fn call(&self, callback: impl FnOnce() -> std::result::Result<(), JsValue>) -> std::result::Result<(), Error> {
-        if self.thrown.get().is_none() {
-            callback().unwrap_or_else(|thrown| _ = self.thrown.set(thrown));
+        self.check()?;
+        if let Err(thrown) = callback() {
+            _ = self.thrown.set(thrown);
         }
-        self.thrown.get().map_or(Ok(()), |_| Err(Error::io("a callback threw")))
+        self.check()
     }
 }
 
-impl Host for Script<'_> {
+impl Host for JsHost<'_> {
     fn read(&self, input: usize) -> std::result::Result<Vec<u8>, Error> {
         memory::keep_room();
-        self.call(|| Ok(())).and_then(|()| read(self.caller, self.contents[input]))
+        self.check()?;
+        read(self.caller, self.contents[input])
     }
 
     fn store_in_parts(&self, path: &str, write: &mut WriteParts<'_>) -> std::result::Result<(), Error> {
@@ -138,25 +151,26 @@ impl Host for Script<'_> {
 #[wasm_bindgen]
 pub fn build(settings: JsValue, config: Option<Vec<u8>>, caller: &Caller) -> Result<Vec<String>> {
     let settings: Settings = from_js(settings, "an input or an option")?;
-    let mut options = Options::default();
-    options.config = config.map(Config::parse).transpose().map_err(|error| error.about("config"))?.unwrap_or_default();
-    let forge: ForgeKind =
-        settings.forge.as_deref().map(forge_named).transpose()?.or(options.config.forge).unwrap_or_default();
-    let (from_env, mut warnings) = options.config.redact.secrets_among(&settings.env);
-    warnings.extend(options.config.unused_keys_warning().map(|warning| format!("config: {warning}")));
-    options.secrets = [settings.secrets, from_env].concat();
-    warnings.extend(
-        (settings.digest_key.as_deref() == Some(""))
-            .then(|| "the digest key is empty, so the digests are not keyed".into()),
-    );
-    options.digests = digests(settings.digest_key);
-    (options.expected, options.since) = (settings.expected, settings.since);
-    options.commit.clone_from(&settings.run.commit);
-    options.run = settings.run.into_run()?;
+    let config = config.map(Config::parse).transpose().map_err(|error| error.about("config"))?.unwrap_or_default();
+    let forge: ForgeKind = settings.forge.as_deref().map(forge_named).transpose()?.or(config.forge).unwrap_or_default();
+    let (from_env, mut warnings) = config.redact.secrets_among(&settings.env);
+    warnings.extend(config.unused_keys_warning().map(|warning| format!("config: {warning}")));
+    if settings.digest_key.as_deref() == Some("") {
+        warnings.push("the digest key is empty, so the digests are not keyed".into());
+    }
+    let options = Options {
+        config,
+        secrets: [settings.secrets, from_env].concat(),
+        digests: digests(settings.digest_key),
+        expected: settings.expected,
+        since: settings.since,
+        commit: settings.run.commit.clone(),
+        run: settings.run.into_run()?,
+    };
 
     let (inputs, contents) = inputs(&settings.inputs, |content| read(caller, content));
     let stores_plans = settings.store_plans && settings.wants_files;
-    let host = Script {
+    let host = JsHost {
         caller,
         contents,
         stores_plans,
@@ -166,17 +180,20 @@ pub fn build(settings: JsValue, config: Option<Vec<u8>>, caller: &Caller) -> Res
     };
     let built = terragucci_core::build(&inputs, options, &host);
     let failure = |error: Error| host.thrown.get().cloned().map_or(error.into(), Failure::Thrown);
-    let mut built = host.call(|| Ok(())).and(built).map_err(failure)?;
+    let mut built = host.check().and(built).map_err(failure)?;
     let report = &mut built.report;
     if report.format().has_plans() {
         report.run.finished = caller.finished();
     }
     if !settings.store_plans {
-        report.roots.iter_mut().for_each(|root| root.plan = Default::default());
+        for root in &mut report.roots {
+            root.plan = Default::default();
+        }
     }
-    match settings.wants_files {
-        true => render::store_run_files(report, forge, &VIEWER, &host).map_err(failure)?,
-        false => caller.store("report.json", &report.to_json()).map_err(Failure::Thrown)?,
+    if settings.wants_files {
+        render::store_run_files(report, forge, &VIEWER, &host).map_err(failure)?;
+    } else {
+        caller.store("report.json", &report.to_json()).map_err(Failure::Thrown)?;
     }
     warnings.append(&mut built.warnings);
     Ok(warnings)

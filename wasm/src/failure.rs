@@ -8,9 +8,9 @@ pub type Result<T> = std::result::Result<T, Failure>;
 
 pub enum Failure {
     Engine(Error),
-    /// The caller's mistake, in words.
+    /// A message about an invalid argument.
     Argument(String),
-    /// What one of the caller's own functions threw. It gets it back as it was.
+    /// What one of the caller's callbacks threw. It is rethrown unchanged.
     Thrown(JsValue),
 }
 
@@ -39,27 +39,27 @@ struct Described<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Crossing<'a> {
+enum JsFailure<'a> {
     Failed(Described<'a>),
     Thrown(#[serde(with = "serde_wasm_bindgen::preserve")] JsValue),
 }
 
 impl From<Failure> for JsValue {
     fn from(failure: Failure) -> Self {
-        let crossing = match &failure {
+        let converted = match &failure {
             Failure::Engine(error) => {
-                // The engine's own cure names the command line's arguments.
+                // The engine's hint for this error names command-line arguments, which do not exist here.
                 let renaming =
                     (error.kind() == ErrorKind::DuplicateRoot).then_some("leave one out, or give each a `root`");
-                Crossing::Failed(Described {
+                JsFailure::Failed(Described {
                     code: error.kind().code(),
                     message: error.message(),
                     hint: renaming.or(error.hint()),
                 })
             }
-            Failure::Argument(message) => Crossing::Failed(Described { code: "argument", message, hint: None }),
-            Failure::Thrown(thrown) => Crossing::Thrown(thrown.clone()),
+            Failure::Argument(message) => JsFailure::Failed(Described { code: "argument", message, hint: None }),
+            Failure::Thrown(thrown) => JsFailure::Thrown(thrown.clone()),
         };
-        serde_wasm_bindgen::to_value(&crossing).unwrap_or_else(Into::into)
+        serde_wasm_bindgen::to_value(&converted).unwrap_or_else(Into::into)
     }
 }

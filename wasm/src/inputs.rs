@@ -13,9 +13,11 @@ pub struct Given {
     files: Option<Vec<String>>,
 }
 
-/// Each input, and the number of its content.
+/// The engine's inputs, and for each the number by which JavaScript knows its content.
 pub fn inputs(given: &[Given], read: impl Fn(usize) -> Result<Vec<u8>, Error>) -> (Vec<Input>, Vec<usize>) {
-    let (mut inputs, mut first) = (Vec::new(), 0);
+    let mut inputs = Vec::new();
+    // The number of the current item's first content.
+    let mut first = 0;
     for Given { path, root, files } in given {
         let label = path.as_deref().or(root.as_deref()).unwrap_or_default();
         let Some(files) = files else {
@@ -24,7 +26,7 @@ pub fn inputs(given: &[Given], read: impl Fn(usize) -> Result<Vec<u8>, Error>) -
             continue;
         };
         let files: Vec<_> = files.iter().map(|file| file.replace('\\', "/")).collect();
-        let earlier = of_earlier_reports(&files, |at| read(first + at));
+        let earlier = outputs_of_earlier_reports(&files, |at| read(first + at));
         let folder = Folder { name: root.as_deref(), among_others: path.as_deref().filter(|_| given.len() > 1) };
         for (at, file) in files.iter().enumerate().filter(|(_, file)| is_wanted(file) && !earlier.contains(*file)) {
             let label = if label.is_empty() { file.clone() } else { format!("{}/{file}", label.trim_end_matches('/')) };
@@ -40,8 +42,9 @@ fn is_wanted(file: &str) -> bool {
     segments.next().is_some_and(Input::is_candidate) && !segments.any(Folder::is_passed_over)
 }
 
-/// The files that earlier reports in the folder wrote. Their plans are redacted, and would pass for roots.
-fn of_earlier_reports(files: &[String], read: impl Fn(usize) -> Result<Vec<u8>, Error>) -> HashSet<String> {
+/// The files that earlier reports in the folder wrote. They include redacted copies of plans, which would otherwise be
+/// read as more roots.
+fn outputs_of_earlier_reports(files: &[String], read: impl Fn(usize) -> Result<Vec<u8>, Error>) -> HashSet<String> {
     let mut written = HashSet::new();
     for (at, file) in files.iter().enumerate() {
         let Some(folder) = file.strip_suffix("report.json").filter(|rest| rest.is_empty() || rest.ends_with('/'))

@@ -1,7 +1,7 @@
-// From a drop or a file dialog to a list of files.
+// Turns a drop, or the choice in a file dialog, into a list of files.
 import type { Dropped, Listed } from "./messages.js";
 
-/** The engine passes over these anyway, and listing them can take minutes. */
+/** The engine skips these anyway, and listing them can take minutes. */
 const HUGE_FOLDERS = [".git", ".terraform", ".terragrunt-cache", "node_modules"];
 
 export function chosen(files: File[]): Dropped[] {
@@ -13,8 +13,9 @@ export function chosen(files: File[]): Dropped[] {
 }
 
 async function entriesOf(folder: FileSystemDirectoryEntry): Promise<FileSystemEntry[]> {
-  const [reader, entries] = [folder.createReader(), [] as FileSystemEntry[]];
-  // Each call gives a hundred at most.
+  const reader = folder.createReader();
+  const entries: FileSystemEntry[] = [];
+  // Chromium returns at most 100 entries from each call.
   for (;;) {
     const more = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
     if (more.length === 0) return entries;
@@ -24,7 +25,7 @@ async function entriesOf(folder: FileSystemDirectoryEntry): Promise<FileSystemEn
 
 async function walk(folder: FileSystemDirectoryEntry, prefix: string, found: (file: Listed) => void): Promise<void> {
   const entries = await entriesOf(folder).catch(() => undefined);
-  // What cannot be listed may hold a plan.
+  // A folder that cannot be listed may hold a plan, so it becomes a failed root instead of vanishing.
   if (entries === undefined)
     return found({ path: `${prefix}plan.json`, file: "the browser could not list its folder" });
   const visit = async (entry: FileSystemEntry): Promise<void> => {
@@ -41,7 +42,8 @@ async function walk(folder: FileSystemDirectoryEntry, prefix: string, found: (fi
 export function dropped(transfer: DataTransfer, onListed: () => void): Promise<Dropped[]> {
   const items = [...transfer.items].filter((item) => item.kind === "file");
   const list = async (item: DataTransferItem): Promise<Dropped> => {
-    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+    const entry = item.webkitGetAsEntry();
+    const file = item.getAsFile();
     if (!entry?.isDirectory)
       return { path: file?.name ?? entry?.name ?? "a file", file: file ?? "the browser could not open it" };
     const files: Listed[] = [];

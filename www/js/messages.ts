@@ -1,6 +1,6 @@
 // What the page and its worker say to each other.
 
-/** A file, or why it cannot be had. */
+/** A file. Where the browser could not open it, `file` is the reason. */
 export interface Listed {
   path: string;
   file: Blob | string;
@@ -14,7 +14,7 @@ export interface Named {
   json: string;
 }
 
-/** With `old`, a comparison. */
+/** What is on the screen: a report or, with `old`, the comparison of two. */
 export interface Shown {
   report: Named;
   old?: Named | undefined;

@@ -1,4 +1,4 @@
-// What a drop means: one or two reports to show, or plans to report on.
+// Decides what to do with dropped files: show one report, compare two, or build a report from plans.
 import {
   buildReport,
   readReport,
@@ -23,7 +23,7 @@ function read({ file }: Listed): ArrayBuffer {
   return new FileReaderSync().readAsArrayBuffer(file);
 }
 
-/** A file itself; or the `report.json` of a folder that holds a report and nothing else of weight. */
+/** The file that may be a report: the dropped file itself, or the `report.json` of a report's output folder. */
 function reportFile(dropped: Dropped): Listed | undefined {
   if (!("files" in dropped)) return dropped;
   const isRunDirectory = dropped.files.every(({ path }) => !path.includes("/") || path.startsWith("roots/"));
@@ -47,7 +47,7 @@ function asReport(dropped: Dropped): Named | undefined {
   }
 }
 
-/** The one that finished first is the old one; at the same time, the first. */
+/** The report that finished earlier is the old side. On a tie, `first` is. */
 function compared(first: Named, second: Named, warnings: string[] = []): Shown {
   const finished = ({ json }: Named): number => Date.parse(readReport(json).data.run.finished);
   const [old, report] = finished(first) > finished(second) ? [second, first] : [first, second];
@@ -97,7 +97,7 @@ export function built(dropped: Dropped[], onProgress: OnProgress): Shown {
   return { report: { name: config ? `${name}, with ${config.path}` : name, json: report.json }, warnings };
 }
 
-/** What "select all" takes along: the system's own files, and those that were written beside a `report.json`. */
+/** Leaves out what "select all" picks up by accident: system files, and the other outputs beside a `report.json`. */
 function withoutLeftovers(dropped: Dropped[]): Dropped[] {
   const isRunDirectory = ["report.json", "note.md"].every((name) => dropped.some(({ path }) => path === name));
   const kept = dropped.filter(

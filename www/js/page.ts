@@ -1,4 +1,4 @@
-// Joins the screens, which are Yew, to the files and the worker.
+// The page's main script. It connects the Yew screens to dropped files, the browser's history and the engine's worker.
 import start, { Screens } from "./terragucci-www.js";
 import { chosen, dropped } from "./files.js";
 import type { Answer, Dropped, Request, Shown } from "./messages.js";
@@ -6,8 +6,8 @@ import type { Answer, Dropped, Request, Shown } from "./messages.js";
 const LANDING = "landing";
 const mount = document.getElementById("app") ?? document.body;
 let shown: Shown | undefined;
-/** The report that Forward brings back. */
-let left: Shown | undefined;
+/** The last report that was on the screen, as text, so that the browser's Forward button can bring it back. */
+let previous: Shown | undefined;
 /** Whether the comparison on the screen has its sides swapped; `undefined` when a report is on the screen. */
 let swapped: boolean | undefined;
 let worker = startWorker();
@@ -17,7 +17,7 @@ let job = 0;
 
 await start({ module_or_path: new URL("terragucci-www_bg.wasm", import.meta.url) });
 mount.replaceChildren();
-// A reload loses the report, so its search and folds go too.
+// A reload loses the report, so the URL's fragment, which holds that report's search and folds, is dropped too.
 history.replaceState(LANDING, "", location.pathname + location.search);
 const screens = new Screens(mount, {
   example: (isComparison: boolean) => ask("Loading the example", { kind: "example", isComparison }),
@@ -38,26 +38,27 @@ function onScreen({ report, old, warnings }: Shown): Shown {
 
 function cancel(): void {
   abandon();
-  screens.rest();
+  screens.idle();
 }
 
 function startWorker(): Worker {
   const started = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
-  started.addEventListener("message", (event: MessageEvent<Answer>) => started === worker && hear(event.data));
+  started.addEventListener("message", (event: MessageEvent<Answer>) => started === worker && onAnswer(event.data));
   started.addEventListener("error", () => {
-    // A worker that did not load answers nothing, so the next job gets a new one.
+    // A worker that failed to load never answers. Marking it busy makes the next job replace it.
     if (isBusy) screens.fail("the engine did not start", "check the connection to this site, and try again");
     isBusy = true;
   });
   return started;
 }
 
-/** The engine cannot be interrupted, so its worker is replaced. */
+/** Gives up the current job. The engine cannot be interrupted, so a busy worker is replaced. */
 function abandon(): void {
   job += 1;
   if (!isBusy) return;
   worker.terminate();
-  [worker, isBusy] = [startWorker(), false];
+  worker = startWorker();
+  isBusy = false;
 }
 
 function ask(step: string, request: Request): void {
@@ -68,8 +69,9 @@ function ask(step: string, request: Request): void {
 }
 
 function show(next: Shown | undefined): void {
-  [left, shown] = [shown ?? left, next];
-  // The button that had the keyboard is about to go.
+  previous = shown ?? previous;
+  shown = next;
+  // The button that has the keyboard focus is about to be removed.
   mount.focus();
   scrollTo(0, 0);
   if (next === undefined) return screens.clear();
@@ -80,12 +82,12 @@ function show(next: Shown | undefined): void {
   }
 }
 
-function hear(answer: Answer): void {
+function onAnswer(answer: Answer): void {
   if (answer.kind === "progress") return screens.work(answer.step, answer.done, answer.total);
   isBusy = false;
   if (answer.kind === "failed") return screens.fail(answer.cause, answer.hint);
   if (answer.kind === "file") return download(answer.name, answer.content);
-  // Without the fragment, which holds the search and the folds of the report before.
+  // Drops the URL's fragment, which holds the previous report's search and folds.
   history[shown ? "replaceState" : "pushState"](null, "", location.pathname + location.search);
   show(answer.shown);
 }
@@ -94,11 +96,11 @@ function download(name: string, content: Blob): void {
   const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(content) });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  screens.rest();
+  screens.idle();
 }
 
 function open(files: Dropped[]): void {
-  if (files.length === 0) return screens.rest();
+  if (files.length === 0) return screens.idle();
   scrollTo(0, 0);
   ask("Reading files", { kind: "open", dropped: files, shown });
 }
@@ -120,7 +122,7 @@ function markDrag(isDragging: boolean): void {
 
 addEventListener("popstate", (event) => {
   if (event.state === LANDING) show(undefined);
-  else if (shown === undefined) show(left);
+  else if (shown === undefined) show(previous);
 });
 addEventListener("keydown", (event) => event.key === "Escape" && document.querySelector(".work") && cancel());
 addEventListener("dragover", (event) => {
@@ -128,7 +130,8 @@ addEventListener("dragover", (event) => {
   markDrag(Boolean(event.dataTransfer?.types.includes("Files")));
 });
 addEventListener("dragleave", (event) => markDrag(event.relatedTarget !== null));
-// These two are caught before the viewer sees them, so that what is saved is what is shown.
+// Drops and chosen files are captured before the viewer sees them. Otherwise the viewer would compare them by itself,
+// and the Save buttons would not write what is on the screen.
 addEventListener(
   "drop",
   (event) => {

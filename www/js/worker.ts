@@ -1,4 +1,4 @@
-// Runs the engine, so that the page stays alive however long that takes.
+// Runs the engine off the main thread, so that the page stays responsive during a long build.
 import { renderComparison, renderNote, renderPage, TerragucciError, type Progress } from "@intentius/terragucci";
 import type { Answer, Request, Shown } from "./messages.js";
 import { built, open } from "./open.js";

@@ -10,12 +10,12 @@ use yew::AppHandle;
 
 use screen::{Message, Screen, ScreenProps, Shown, Work};
 
-// The script starts the page, since it has to hand over its actions.
+// `js/page.ts` starts the app through `Screens::new`, because it must pass in the buttons' callbacks.
 fn main() {}
 
 #[wasm_bindgen]
 extern "C" {
-    /// What the buttons do.
+    /// The callbacks of the buttons, which `js/page.ts` implements.
     #[derive(Clone, PartialEq)]
     pub type Actions;
 
@@ -31,6 +31,7 @@ extern "C" {
     fn reset(this: &Actions);
 }
 
+/// The handle through which `js/page.ts` changes what is on the screen.
 #[wasm_bindgen]
 pub struct Screens(AppHandle<Screen>);
 
@@ -41,12 +42,13 @@ impl Screens {
         Self(yew::Renderer::with_root_and_props(mount, ScreenProps { actions }).render())
     }
 
-    /// A `total` of zero means that it is not known.
+    /// Shows progress. A `total` of zero means that the total is not known.
     pub fn work(&self, step: String, done: u32, total: u32) {
         self.0.send_message(Message::Work(Some(Work { step, done, total })));
     }
 
-    pub fn rest(&self) {
+    /// Hides the progress bar.
+    pub fn idle(&self) {
         self.0.send_message(Message::Work(None));
     }
 
@@ -54,11 +56,12 @@ impl Screens {
         self.0.send_message(Message::Problem(Some((cause, hint))));
     }
 
+    /// Goes back to the landing screen, which frees the report.
     pub fn clear(&self) {
         self.0.send_message(Message::Show(None));
     }
 
-    /// With an `old` report, it opens on their comparison.
+    /// Shows a report or, given an `old` one too, the comparison of the two.
     pub fn show(
         &self,
         name: String,

@@ -1,4 +1,4 @@
-//! What is on the page: the landing or a report, and above it the work in progress or the last problem.
+//! The whole page: the landing screen or a report, with a status line for work in progress or the last error.
 
 use terragucci_model::text::{grouped_digits, visible};
 use terragucci_viewer::{App, Model, Other};
@@ -23,7 +23,7 @@ pub struct Shown {
 
 pub enum Message {
     Work(Option<Work>),
-    /// The cause and the cure.
+    /// An error's message, and a hint on what to do about it.
     Problem(Option<(String, Option<String>)>),
     Show(Option<Shown>),
 }
@@ -38,7 +38,7 @@ pub struct Screen {
     work: Option<Work>,
     problem: Option<(String, Option<String>)>,
     shown: Option<Shown>,
-    /// Gives each report a viewer of its own, without the folds and search of the one before.
+    /// The viewer's key. A new key makes Yew start a fresh viewer, without the last report's folds and search.
     reports_seen: usize,
     on_comparing: Callback<Option<bool>>,
 }
@@ -53,11 +53,15 @@ impl Component for Screen {
     }
 
     fn update(&mut self, _: &Context<Self>, message: Message) -> bool {
-        (self.work, self.problem) = (None, None);
+        self.work = None;
+        self.problem = None;
         match message {
             Message::Work(work) => self.work = work,
             Message::Problem(problem) => self.problem = problem,
-            Message::Show(shown) => (self.shown, self.reports_seen) = (shown, self.reports_seen + 1),
+            Message::Show(shown) => {
+                self.shown = shown;
+                self.reports_seen += 1;
+            }
         }
         true
     }
@@ -81,7 +85,7 @@ impl Component for Screen {
         html! {
             <div key={self.reports_seen}>
                 <section class="save-bar" aria-label="Save">{save_bar(shown, actions)}{status}</section>
-                <App model={shown.model} baseline={shown.baseline.clone()} name={shown.name.clone()} on_comparing={&self.on_comparing} />
+                <App model={shown.model.clone()} baseline={shown.baseline.clone()} name={shown.name.clone()} on_comparing={&self.on_comparing} />
             </div>
         }
     }

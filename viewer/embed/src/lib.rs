@@ -1,4 +1,4 @@
-//! The viewers as the build script left them.
+//! The viewers that the build script compiled, as constants for the programs that write pages.
 
 use terragucci_core::render::Viewer;
 

@@ -18,7 +18,7 @@ pub struct DashboardAppProps {
     pub dashboard: Shared<Dashboard>,
 }
 
-/// A row must hold every word, and none of those that start with `-`.
+/// Whether a row's text holds every word of the query. A word that starts with `-` must be absent instead.
 fn matches(text: &str, query: &str) -> bool {
     query.split_whitespace().all(|word| match word.strip_prefix('-').filter(|rest| !rest.is_empty()) {
         Some(unwanted) => !text.contains(unwanted),
@@ -50,7 +50,7 @@ pub fn DashboardApp(DashboardAppProps { dashboard }: &DashboardAppProps) -> Html
                 {search_box(&store, "Search every table: prod waiting -staging")}
                 {theme_button()}
             </header>
-            <main class="board">
+            <main class="dashboard">
                 <div class="title">
                     <h1>{visible(&dashboard.title).into_owned()}</h1>
                     <div class="run">{for dashboard.facts.iter().map(|fact| cell(None, fact))}</div>

@@ -2,10 +2,11 @@
 
 use terragucci_model::schema::{Entry, Leaf, Remark};
 use terragucci_model::text::{counted, listed};
-use terragucci_view::{Context, Line, remark_words, sign, split_computed, verb};
+use terragucci_view::{Context, Line, contexts, remark_words, sign, split_computed, verb};
 use yew::prelude::*;
 
 use super::leaf::{leaf_row, with_placeholders};
+use crate::model::Model;
 use crate::widgets::{Shared, badge, span, use_pager};
 
 #[derive(Default)]
@@ -14,11 +15,25 @@ pub(super) struct Head {
     pub sign: &'static str,
     pub names: Vec<String>,
     pub remarks: Vec<Remark>,
-    /// How it stands to the other side of a difference.
+    /// In a difference between two sides, how this resource differs from the other side's, such as "was: destroy".
     pub relation: Option<String>,
     pub is_dropped: bool,
     pub is_shared: bool,
-    pub contexts: Vec<Context<'static>>,
+    pub context: Option<ContextSource>,
+}
+
+/// Where "Show context" finds the whole values, unchanged lines included, around an entry's changes.
+pub(super) struct ContextSource {
+    pub model: Model,
+    /// The root or instance whose values are shown.
+    pub unit: String,
+    pub entry: Entry,
+}
+
+impl ContextSource {
+    fn contexts(&self) -> Vec<Context<'_>> {
+        self.model.with_index(|index| contexts(index, &self.unit, &self.entry))
+    }
 }
 
 impl Head {
@@ -49,8 +64,11 @@ pub(super) struct BlockProps {
 #[component]
 pub(super) fn BlockView(BlockProps { contents }: &BlockProps) -> Html {
     let (head, rows) = &**contents;
-    let (pager, names_pager) = (use_pager(20), use_pager(6));
-    let (shows_context, shows_computed) = (use_state(|| false), use_state(|| false));
+    let contexts = head.context.as_ref().map(ContextSource::contexts).unwrap_or_default();
+    let pager = use_pager(20);
+    let names_pager = use_pager(6);
+    let shows_context = use_state(|| false);
+    let shows_computed = use_state(|| false);
     let toggle = |state: &UseStateHandle<bool>| {
         let state = state.clone();
         move |_| state.set(!*state)
@@ -59,7 +77,7 @@ pub(super) fn BlockView(BlockProps { contents }: &BlockProps) -> Html {
     let plain: Vec<_> =
         rows.iter().filter(|row| row.rival.is_none() && row.relation.is_none()).map(|row| &row.leaf).collect();
     let computed = if *shows_computed { Vec::new() } else { split_computed(&plain).1 };
-    // Both are in the order of `rows`.
+    // `computed` is in the order of `rows`, so one pass over both leaves out the computed rows.
     let mut hidden = computed.iter().peekable();
     let mut shown: Vec<_> =
         rows.iter().filter(|row| hidden.next_if(|leaf| std::ptr::eq(**leaf, &row.leaf)).is_none()).collect();
@@ -78,8 +96,8 @@ pub(super) fn BlockView(BlockProps { contents }: &BlockProps) -> Html {
                 {for head.names.iter().take(names_pager.shown).map(name)}
                 {names_pager.more(head.names.len())}
                 {head.relation.as_ref().map(|relation| badge("relation", relation))}
-                {for head.remarks.iter().map(|it| remark(&remark_words(it)))}
-                if !head.contexts.is_empty() {
+                {for head.remarks.iter().map(remark_badge)}
+                if !contexts.is_empty() {
                     <button class="quiet" aria-expanded={shows_context.to_string()} onclick={toggle(&shows_context)}>
                         {if *shows_context { "Hide context" } else { "Show context" }}
                     </button>
@@ -93,24 +111,25 @@ pub(super) fn BlockView(BlockProps { contents }: &BlockProps) -> Html {
                 </button>
             }
             if *shows_context {
-                {for head.contexts.iter().map(|context| html! { <Lines name={context.name} lines={Shared::new(context.lines())} /> })}
+                {for contexts.iter().map(|context| html! { <Lines name={context.name.to_owned()} lines={Shared::new(context.lines())} /> })}
             }
         </div>
     }
 }
 
-fn remark(text: &str) -> Html {
-    match text {
-        "failed" => badge("failed", text),
-        "applied" => badge("create", text),
-        "not started" | "interrupted" | "pending" | "corrective" => badge("near", text),
-        _ => span("muted", text),
+fn remark_badge(remark: &Remark) -> Html {
+    let words = remark_words(remark);
+    match remark {
+        Remark::Failed => badge("failed", &words),
+        Remark::Applied => badge("create", &words),
+        Remark::NotStarted | Remark::Interrupted | Remark::Pending | Remark::Corrective => badge("near", &words),
+        _ => span("muted", &words),
     }
 }
 
 #[derive(Properties, PartialEq)]
 struct LinesProps {
-    name: &'static str,
+    name: String,
     lines: Shared<Vec<Line>>,
 }
 

@@ -10,12 +10,12 @@ use yew::prelude::*;
 use super::block::Row;
 use crate::widgets::badge;
 
-/// More of a value than this is left to "Show context".
+/// A longer value is clipped. "Show context" shows it whole.
 const VALUE_LENGTH: usize = 1_500;
 /// A value longer than this gets lines of its own.
 const INLINE_LENGTH: usize = 60;
 
-/// Text in which `‹name›` stands out as what it is: a different word in each unit.
+/// Highlights each `‹name›` placeholder, which stands for a word that differs from unit to unit.
 pub(super) fn with_placeholders(text: &str) -> Html {
     let text = visible_lines(text);
     let mut parts = text.split('‹');
@@ -27,7 +27,7 @@ pub(super) fn with_placeholders(text: &str) -> Html {
     std::iter::once(first).chain(parts.map(part)).collect()
 }
 
-/// A side of a leaf as text, in its structure when it is long. `None` where a badge stands for it.
+/// A leaf's old or new value as text, indented over several lines if it is long.
 fn side_text(value: Option<&Json>) -> Option<String> {
     let value = value?;
     let structure =
@@ -36,20 +36,27 @@ fn side_text(value: Option<&Json>) -> Option<String> {
 }
 
 fn marked(class: &'static str, parts: &[(bool, String)]) -> Html {
-    // Where all of a value differs, its colour says so already.
+    // When the whole value differs, its colour shows that already, so no word is marked.
     let has_common = parts.iter().any(|(differs, text)| !differs && text.contains(char::is_alphanumeric));
-    let part = |(differs, text): &(bool, String)| match *differs && has_common {
-        true => html! { <mark>{with_placeholders(text)}</mark> },
-        false => with_placeholders(text),
+    let part = |(differs, text): &(bool, String)| {
+        if *differs && has_common {
+            html! { <mark>{with_placeholders(text)}</mark> }
+        } else {
+            with_placeholders(text)
+        }
     };
     html! { <code {class}>{for parts.iter().map(part)}</code> }
 }
 
 fn values(leaf: &Leaf) -> Html {
-    let stand_in = |words: Option<std::borrow::Cow<'_, str>>| {
-        words.map(|words| {
-            if words.contains("apply") { badge("unknown", "known after apply") } else { badge("hidden", "hidden") }
-        })
+    // A badge stands in for a value that the report does not hold.
+    let hidden_old = || old_value(leaf).map(|_| badge("hidden", "hidden"));
+    let missing_new = || {
+        if leaf.unknown {
+            Some(badge("unknown", "known after apply"))
+        } else {
+            new_value(leaf).map(|_| badge("hidden", "hidden"))
+        }
     };
     let whole = |class, text: String| marked(class, &[(false, clipped(&text, VALUE_LENGTH).into_owned())]);
     let (old, new) = match (side_text(leaf.before.as_ref()), side_text(leaf.after.as_ref())) {
@@ -59,17 +66,17 @@ fn values(leaf: &Leaf) -> Html {
             let [old, new] = marked_words(&old, &new);
             (Some(marked("old", &old)), Some(marked("new", &new)))
         }
-        // What is about to be computed anew must not drown the changes around it.
+        // The old value of a computed attribute is clipped short, so that it does not bury the real changes.
         (Some(_), None) if leaf.unknown => {
             let old = old_value(leaf).map(|old| whole("old", clipped(&old, 2 * INLINE_LENGTH).into_owned()));
-            (old, stand_in(new_value(leaf)))
+            (old, missing_new())
         }
         (None, None) if old_value(leaf) == new_value(leaf) => {
-            (None, stand_in(new_value(leaf)).or_else(|| Some(badge("relation", "varies: see the table"))))
+            (None, missing_new().or_else(|| Some(badge("relation", "varies: see the table"))))
         }
         (old, new) => (
-            old.map(|old| whole("old", old)).or_else(|| stand_in(old_value(leaf))),
-            new.map(|new| whole("new", new)).or_else(|| stand_in(new_value(leaf))),
+            old.map(|old| whole("old", old)).or_else(hidden_old),
+            new.map(|new| whole("new", new)).or_else(missing_new),
         ),
     };
     let arrow = (old.is_some() && new.is_some()).then(|| html! { <span class="arrow">{"→"}</span> });
@@ -85,12 +92,14 @@ pub(super) fn leaf_row(Row { leaf, relation, is_dropped, rival }: &Row) -> Html 
     };
     let holds_object = |text: &str| text.starts_with("\"{\\") || text.starts_with("\"{ ");
     let is_json = leaf.in_json || leaf.before.iter().chain(&leaf.after).any(|side| holds_object(side.as_json()));
-    let remark = |remark: &'static str| badge(if remark.starts_with("forces") { "forces" } else { "note" }, remark);
+    // "Forces replacement" is the first remark of a leaf that has it.
+    let remark = |(at, words)| badge(if at == 0 && leaf.forces_replacement { "forces" } else { "note" }, words);
     let rival = rival.as_ref().map(|(word, rival)| {
         let same_start = rival.before == leaf.before && rival.op == leaf.op && rival.after.is_some();
         let mut shown = rival.clone();
         if same_start {
-            (shown.before, shown.op) = (None, Op::Add);
+            shown.before = None;
+            shown.op = Op::Add;
         }
         html! { <span class="rival">{badge("relation", word)}{values(&shown)}</span> }
     });
@@ -101,7 +110,7 @@ pub(super) fn leaf_row(Row { leaf, relation, is_dropped, rival }: &Row) -> Html 
             <span class="values">
                 {values(leaf)}
                 {is_json.then(|| badge("note", "JSON"))}
-                {for leaf_remarks(leaf).into_iter().map(remark)}
+                {for leaf_remarks(leaf).into_iter().enumerate().map(remark)}
                 {relation.map(|relation| badge("relation", relation))}
                 {rival}
             </span>

@@ -4,12 +4,12 @@ mod block;
 mod leaf;
 
 use terragucci_model::schema::{Difference, Entry};
-use terragucci_view::{LeafDifference, Sides, contexts, fold, leaf_differences, verb};
+use terragucci_view::{LeafDifference, Sides, fold, leaf_differences, verb};
 use yew::prelude::*;
 
 use crate::model::Model;
 use crate::widgets::{Shared, use_pager};
-use block::{BlockView, Head, Row};
+use block::{BlockView, ContextSource, Head, Row};
 
 const BLOCKS_AT_FIRST: usize = 25;
 
@@ -30,7 +30,7 @@ pub fn Diff(DiffProps { model, entries, unit }: &DiffProps) -> Html {
         let unit = unit.as_ref().filter(|_| !block.is_shared);
         let head = Head {
             is_shared: block.is_shared,
-            contexts: unit.map(|unit| contexts(&model.index, unit, first)).unwrap_or_default(),
+            context: unit.map(|unit| ContextSource { model: model.clone(), unit: unit.clone(), entry: first.clone() }),
             ..Head::new(&block.entries, block.remarks())
         };
         let rows = block.leaves.iter().map(|leaf| Row { leaf: (*leaf).clone(), ..Row::default() }).collect();

@@ -1,4 +1,4 @@
-//! The changes, each once.
+//! The "Changes" section: one card for each group of roots that change alike.
 
 use terragucci_model::reasons::{OpenReason, group_reasons};
 use terragucci_model::schema::{Family, Fold as Folding, Group};
@@ -12,7 +12,7 @@ use crate::model::Model;
 use crate::state::Action;
 use crate::widgets::{Cell, Fold, Shared, UnitList, badge, rich, span, table, use_pager, use_store};
 
-/// So many cards start open whatever they hold, and up to twice as many that have a reason to.
+/// The first this many cards start open. So do cards up to twice as far down that the report marks as open.
 const OPEN_AT_FIRST: usize = 7;
 const MEMBERS_OFFERED: usize = 50;
 
@@ -23,14 +23,14 @@ pub struct CardsProps {
 }
 
 #[component]
-pub fn Cards(&CardsProps { model, ref anchor }: &CardsProps) -> Html {
+pub fn Cards(CardsProps { model, anchor }: &CardsProps) -> Html {
     let pager = use_pager(25);
-    let linked = anchor.strip_prefix("group-").and_then(|id| model.index.group_position(id));
+    let linked = anchor.strip_prefix("group-").and_then(|id| model.with_index(|index| index.group_position(id)));
     let holds_linked = |card: &Card| matches!(card, Card::Group(at) if Some(*at) == linked);
     // A linked group that has no card of its own among those shown gets one at the top.
     let pinned = linked.filter(|_| !model.cards.iter().take(pager.shown).any(holds_linked)).map(Card::Group);
     let cards = pinned.iter().chain(model.cards.iter().take(pager.shown)).enumerate().map(|(position, card)| {
-        let groups = card.groups(&model.index);
+        let groups = model.groups_of(card);
         let (id, group) = match card {
             Card::Group(_) => (format!("group-{}", groups[0].id), groups.first()),
             Card::Family(at) => (format!("family-{at}"), None),
@@ -39,8 +39,10 @@ pub fn Cards(&CardsProps { model, ref anchor }: &CardsProps) -> Html {
         let has_reason = groups.iter().any(|group| group.fold == Folding::Open);
         let is_early = position < OPEN_AT_FIRST * if has_reason { 2 } else { 1 };
         let starts_open = group.is_none_or(|group| !group.no_changes) && (is_early || matches!(card, Card::Rest(_)));
-        let head = html! { <>{span("name", &card.title(&model.index))}{groups.last().filter(|_| !matches!(card, Card::Rest(_))).map(|last| summary(model, last, group.is_some()))}</> };
-        html! { <Fold key={id.clone()} id={id.clone()} {starts_open} {head}><CardBody {model} card={card.clone()} /></Fold> }
+        let title = model.with_index(|index| card.title(index));
+        let last = groups.last().filter(|_| !matches!(card, Card::Rest(_)));
+        let head = html! { <>{span("name", &title)}{last.map(|last| summary(model, last, group.is_some()))}</> };
+        html! { <Fold key={id.clone()} id={id.clone()} {starts_open} {head}><CardBody model={model.clone()} card={card.clone()} /></Fold> }
     });
     html! {
         if !model.cards.is_empty() {
@@ -49,31 +51,34 @@ pub fn Cards(&CardsProps { model, ref anchor }: &CardsProps) -> Html {
     }
 }
 
-fn summary(model: Model, group: &Group, is_alone: bool) -> Html {
-    let name = if let [only] = &group.units[..] { Some(only) } else { group.resource.as_ref() };
-    let reasons = group_reasons(&model.index, group).into_iter().filter(|reason| *reason != OpenReason::OutlierGroup);
-    let reasons = reasons.take(3).map(|reason| reason_badge(model, &reason));
-    name.map(|name| span("unit", name))
-        .into_iter()
-        .chain(near_badge(group))
-        .filter(|_| is_alone)
-        .chain(reasons)
-        .collect()
+/// What follows a card's title. `is_alone` says that the card shows this group only, and not a family of groups.
+fn summary(model: &Model, group: &Group, is_alone: bool) -> Html {
+    let mut parts = Vec::new();
+    if is_alone {
+        let name = if let [only] = &group.units[..] { Some(only) } else { group.resource.as_ref() };
+        parts.extend(name.map(|name| span("unit", name)));
+        parts.extend(near_badge(group));
+    }
+    let reasons = model.with_index(|index| group_reasons(index, group));
+    let reasons = reasons.iter().filter(|reason| **reason != OpenReason::OutlierGroup);
+    parts.extend(reasons.take(3).map(|reason| reason_badge(model, reason)));
+    parts.into_iter().collect()
 }
 
 pub(super) fn near_badge(group: &Group) -> Option<Html> {
     (group.near.is_some() || group.extends.is_some()).then(|| badge("near", "near miss"))
 }
 
-/// How a group differs, for wherever one of its units is shown in full.
-pub(super) fn near_miss(model: Model, group: Option<&Group>) -> Html {
-    let sentence = group.and_then(|group| near_miss_sentence(&model.index, group));
+/// The sentence that says how a near miss differs from the larger group that it resembles.
+pub(super) fn near_miss(model: &Model, group: Option<&Group>) -> Html {
+    let sentence = group.and_then(|group| model.with_index(|index| near_miss_sentence(index, group)));
     sentence.map(|sentence| html! { <p class="near-miss">{badge("near", "near miss")}{" "}{rich(Some(model), &sentence)}</p> }).unwrap_or_default()
 }
 
-/// Why something is open, by the first words of the reason.
-pub(super) fn reason_badge(model: Model, reason: &OpenReason<'_>) -> Html {
-    let words = reason_words(reason, &model.report.run);
+/// A badge that says why a root or a group starts open. It holds the reason's first clause, and is red for a destroy
+/// or a failure.
+pub(super) fn reason_badge(model: &Model, reason: &OpenReason<'_>) -> Html {
+    let words = reason_words(reason, &model.report().run);
     badge(if reason.is_grave() { "destroy" } else { "note" }, words.split([':', ',']).next().unwrap_or(&words))
 }
 
@@ -84,16 +89,17 @@ struct CardProps {
 }
 
 #[component]
-fn CardBody(&CardProps { model, ref card }: &CardProps) -> Html {
+fn CardBody(CardProps { model, card }: &CardProps) -> Html {
     let store = use_store();
     let units = use_memo(card.clone(), |card| {
-        let groups = card.groups(&model.index).into_iter().filter(|_| !matches!(card, Card::Rest(_)));
+        let groups = model.groups_of(card).into_iter().filter(|_| !matches!(card, Card::Rest(_)));
         groups.flat_map(|group| group.units.iter().cloned()).collect::<Vec<_>>()
     });
     let picked = store.picked.iter().find(|unit| units.len() > 1 && units.contains(unit)).cloned();
-    // A large group's members are put into the page only when its list is about to open.
+    // A group can have thousands of members, so the menu gets all of them only when it is about to open.
     let is_in_use = use_state(|| false);
-    let (on_focus, on_press) = (is_in_use.setter(), is_in_use.setter());
+    let on_focus = is_in_use.setter();
+    let on_hover = is_in_use.setter();
     let offered = units.iter().take(if *is_in_use { usize::MAX } else { MEMBERS_OFFERED });
     let offered = offered.clone().chain(picked.iter().filter(|unit| !offered.clone().any(|known| known == *unit)));
     let option = |unit: &String| {
@@ -101,25 +107,27 @@ fn CardBody(&CardProps { model, ref card }: &CardProps) -> Html {
             <option value={unit.clone()} selected={Some(unit) == picked.as_ref()}>{visible(unit).into_owned()}</option>
         }
     };
-    let (view, previous) = (store.dispatcher(), picked.clone());
+    let view = store.dispatcher();
+    let previous = picked.clone();
     let onchange = move |event: Event| {
         let unit = event.target_unchecked_into::<HtmlSelectElement>().value();
         view.dispatch(Action::Pick(previous.clone(), Some(unit).filter(|unit| !unit.is_empty())));
     };
-    let has_changes = card.groups(&model.index).first().is_some_and(|group| !group.no_changes);
+    let noun = model.with_index(unit_noun);
+    let has_changes = model.groups_of(card).first().is_some_and(|group| !group.no_changes);
     html! {
         <>
-            if !units.is_empty() { <UnitList {model} units={Shared(units.clone())} /> }
+            if !units.is_empty() { <UnitList model={model.clone()} units={Shared(units.clone())} /> }
             if units.len() > 1 && has_changes {
                 <label class="pick">
                     {"Show the names of "}
-                    <select {onchange} onfocus={move |_| on_focus.set(true)} onpointerenter={move |_| on_press.set(true)}>
-                        <option value="" selected={picked.is_none()}>{format!("any {}", unit_noun(&model.index))}</option>
+                    <select {onchange} onfocus={move |_| on_focus.set(true)} onpointerenter={move |_| on_hover.set(true)}>
+                        <option value="" selected={picked.is_none()}>{format!("any {noun}")}</option>
                         {for offered.map(option)}
                     </select>
                 </label>
             }
-            <CardDiff {model} card={card.clone()} picked={picked.clone()} />
+            <CardDiff model={model.clone()} card={card.clone()} picked={picked.clone()} />
         </>
     }
 }
@@ -132,37 +140,40 @@ struct CardDiffProps {
 }
 
 #[component]
-fn CardDiff(&CardDiffProps { model, ref card, ref picked }: &CardDiffProps) -> Html {
+fn CardDiff(CardDiffProps { model, card, picked }: &CardDiffProps) -> Html {
     let shows_whole = use_state(|| false);
-    let index = &model.index;
-    let groups = card.groups(index);
+    let groups = model.groups_of(card);
     let group = groups.first().filter(|_| matches!(card, Card::Group(_)));
     let first_unit = groups.first().filter(|_| !matches!(card, Card::Rest(_))).and_then(|group| group.units.first());
-    let unit = picked.as_ref().or(first_unit).or(model.report.roots.first().map(|root| &root.path)).cloned();
+    let unit = picked.as_ref().or(first_unit).or(model.report().roots.first().map(|root| &root.path)).cloned();
     let near = group.and_then(|group| group.near.as_ref()).filter(|_| picked.is_none());
-    let sentence = group.and_then(|group| near_miss_sentence(index, group));
+    let sentence = group.and_then(|group| model.with_index(|index| near_miss_sentence(index, group)));
     let diff = match near.filter(|near| !*shows_whole && near.unlisted == 0) {
         Some(near) => {
             html! { <Differences differences={Shared::new(near.differences.clone())} sides={Sides::NEAR_MISS} /> }
         }
         None => {
-            let entries =
-                picked.as_ref().map_or_else(|| card.entries(index).into_owned(), |unit| index.unit_entries(unit));
-            html! { <Diff {model} entries={Shared::new(entries)} {unit} /> }
+            let entries = model.with_index(|index| match picked {
+                Some(unit) => index.unit_entries(unit),
+                None => card.entries(index).into_owned(),
+            });
+            html! { <Diff model={model.clone()} entries={Shared::new(entries)} {unit} /> }
         }
     };
     let is_template = picked.is_none() && groups.iter().any(|group| !group.diff.is_empty() || group.family.is_some());
     let varies = groups.iter().any(|group| !group.varies.is_empty());
-    let notes = [
-        (varies && is_template).then(|| placeholder_legend(index).to_owned()),
-        first_unit
-            .filter(|_| varies && !is_template && picked.is_none())
-            .map(|unit| format!("Some values differ between these; those of {unit} are shown.")),
-        groups
-            .iter()
-            .any(|group| group.uncompared)
-            .then(|| "Values that the report does not hold were not compared.".into()),
-    ];
+    let mut notes = Vec::new();
+    if varies && is_template {
+        notes.push(model.with_index(placeholder_legend).to_owned());
+    } else if varies
+        && picked.is_none()
+        && let Some(unit) = first_unit
+    {
+        notes.push(format!("Some values differ between these; those of {unit} are shown."));
+    }
+    if groups.iter().any(|group| group.uncompared) {
+        notes.push("Values that the report does not hold were not compared.".into());
+    }
     let whole = shows_whole.clone();
     html! {
         <>
@@ -177,21 +188,25 @@ fn CardDiff(&CardDiffProps { model, ref card, ref picked }: &CardDiffProps) -> H
                 </p>
             }
             {diff}
-            {card.family(index).map(|family| family_table(model, family))}
-            {for notes.iter().flatten().map(|note| span("footnote", note))}
+            {model.with_index(|index| card.family(index)).map(|family| family_table(model, family))}
+            {for notes.iter().map(|note| span("footnote", note))}
         </>
     }
 }
 
-fn family_table(model: Model, family: &Family) -> Html {
+fn family_table(model: &Model, family: &Family) -> Html {
     let head = |column: &terragucci_model::schema::Column| format!("{} {}", column.address, column.path);
     let heads: Vec<_> =
-        std::iter::once(unit_noun(&model.index).to_owned()).chain(family.columns.iter().map(head)).collect();
+        std::iter::once(model.with_index(unit_noun).to_owned()).chain(family.columns.iter().map(head)).collect();
     let row = |row: &terragucci_model::schema::FamilyRow| {
-        let units = Cell::Units(model.index.group(&row.group).map(|group| group.units.clone()).unwrap_or_default());
-        let value = |(column, value): (usize, &String)| match row.rare.contains(&(column as u64)) {
-            true => Cell::Several(vec![Cell::Code(value.clone()), Cell::Badge("near", "rare".into())]),
-            false => Cell::Code(value.clone()),
+        let units = Cell::Units(model.group(&row.group).map(|group| group.units.clone()).unwrap_or_default());
+        let value = |(column, value): (usize, &String)| {
+            let code = Cell::Code(value.clone());
+            if row.rare.contains(&(column as u64)) {
+                Cell::Several(vec![code, Cell::Badge("near", "rare".into())])
+            } else {
+                code
+            }
         };
         std::iter::once(units).chain(row.values.iter().enumerate().map(value)).collect()
     };

@@ -22,21 +22,21 @@ pub struct ReportProps {
 }
 
 #[component]
-pub fn ReportPage(&ReportProps { model, ref query, ref anchor }: &ReportProps) -> Html {
+pub fn ReportPage(ReportProps { model, query, anchor }: &ReportProps) -> Html {
     let query = query.parse::<Query>();
     let is_searching = !query.as_ref().is_ok_and(Query::is_empty);
     html! {
         <>
-            <overview::Verdict {model} />
-            if !is_searching { <overview::Attention {model} /> }
-            <overview::Totals {model} />
+            <overview::Verdict model={model.clone()} />
+            if !is_searching { <overview::Attention model={model.clone()} /> }
+            <overview::Totals model={model.clone()} />
             if is_searching {
-                <results::Results {model} {query} anchor={anchor.clone()} />
+                <results::Results model={model.clone()} {query} anchor={anchor.clone()} />
             } else {
-                <map::Map {model} />
-                <cards::Cards {model} anchor={anchor.clone()} />
-                <roots::Roots {model} anchor={anchor.clone()} selection={None} />
-                <Sections {model} />
+                <map::Map model={model.clone()} />
+                <cards::Cards model={model.clone()} anchor={anchor.clone()} />
+                <roots::Roots model={model.clone()} anchor={anchor.clone()} selection={None} />
+                <Sections model={model.clone()} />
             }
         </>
     }

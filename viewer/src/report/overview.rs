@@ -1,4 +1,4 @@
-//! The first screen: is this safe?
+//! The top of a report: its verdict, what needs attention, and the totals.
 
 use terragucci_model::schema::{NoValues, Stage};
 use terragucci_model::text::{grouped_digits, visible};
@@ -10,15 +10,16 @@ use crate::state::Action;
 use crate::widgets::{Shared, code, link, message, rich, span, time, use_pager, use_store};
 
 #[component]
-pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
-    let (run, verdict) = (&model.report.run, verdict(&model.index));
+pub fn Verdict(ModelProps { model }: &ModelProps) -> Html {
+    let run = &model.report().run;
+    let verdict = model.with_index(verdict);
     let stage = match (&model.words.run_names, &run.stage) {
         (Some(names), _) => names.in_viewer,
         (_, Stage::Apply) => "Apply",
         (_, Stage::Drift) => "Drift check",
         _ => "Plan",
     };
-    let wave = run.wave.filter(|_| model.report.waves.iter().any(|wave| wave.number > 1 || wave.gate.is_some()));
+    let wave = run.wave.filter(|_| model.report().waves.iter().any(|wave| wave.number > 1 || wave.gate.is_some()));
     let commit: String = run.commit.chars().take(12).collect();
     let facts = [
         run.commit_url
@@ -34,7 +35,7 @@ pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
         Some(time(&run.finished)),
         run.job_url.as_ref().map(|url| link("job", url)),
     ];
-    let has_streams = model.report.roots.iter().any(|root| root.no_values == Some(NoValues::Stream));
+    let has_streams = model.report().roots.iter().any(|root| root.no_values == Some(NoValues::Stream));
     html! {
         <>
             <div class="title">
@@ -43,7 +44,7 @@ pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
             </div>
             <div class={classes!("verdict", verdict.tone.class())}>
                 <p><strong>{verdict.headline}</strong>{" "}{span("scope", &verdict.scope)}</p>
-                {(model.words.lead)(model.report).map(|text| message(&text))}
+                {(model.words.lead)(model.report()).map(|text| message(&text))}
                 if has_streams { <p>{"A root that was read from a UI stream alone has no values, and no digest that an approval could bind."}</p> }
             </div>
         </>
@@ -51,28 +52,29 @@ pub fn Verdict(&ModelProps { model }: &ModelProps) -> Html {
 }
 
 #[component]
-pub fn Attention(&ModelProps { model }: &ModelProps) -> Html {
-    attention(&model.index)
+pub fn Attention(ModelProps { model }: &ModelProps) -> Html {
+    model
+        .with_index(attention)
         .into_iter()
-        .map(|section| html! { <Findings model={Some(model)} section={Shared::new(section)} /> })
+        .map(|section| html! { <Findings model={model.clone()} section={Shared::new(section)} /> })
         .collect()
 }
 
 #[derive(Properties, PartialEq)]
 pub struct FindingsProps {
-    /// The report that names link to, if it is the one that they are about.
+    /// The report that roots' names link into. `None` when the section is about another report.
     pub model: Option<Model>,
     pub section: Shared<Section>,
 }
 
 #[component]
-pub fn Findings(&FindingsProps { model, ref section }: &FindingsProps) -> Html {
+pub fn Findings(FindingsProps { model, section }: &FindingsProps) -> Html {
     let pager = use_pager(if section.is_vital { 40 } else { 8 });
     let item = |paragraph: &Paragraph| {
-        // A failed root's changes are shown with the root; here stands only the rest of its message.
+        // Only the rest of a failed root's error message is shown here. Its changes are shown with the root.
         let lines = paragraph.detail.iter().take_while(|line| line.sign == " ").take(8);
         let detail = lines.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
-        html! { <li>{rich(model, &paragraph.text)}{(!detail.is_empty()).then(|| message(&detail))}</li> }
+        html! { <li>{rich(model.as_ref(), &paragraph.text)}{(!detail.is_empty()).then(|| message(&detail))}</li> }
     };
     html! {
         <section class={classes!("findings", section.tone.class())}>
@@ -84,11 +86,11 @@ pub fn Findings(&FindingsProps { model, ref section }: &FindingsProps) -> Html {
 }
 
 #[component]
-pub fn Totals(&ModelProps { model }: &ModelProps) -> Html {
+pub fn Totals(ModelProps { model }: &ModelProps) -> Html {
     let store = use_store();
-    let tallies = use_memo(model, |model| tallies(&model.index));
+    let tallies = use_memo(model.clone(), |model| model.with_index(tallies));
     let buttons = tallies.iter().map(|tally| {
-        let (view, term) = (store.dispatcher(), tally.term);
+        let view = store.dispatcher(); let term = tally.term;
         let is_active = store.query.split_whitespace().any(|word| word == term);
         html! {
             <button class={term.rsplit(':').next()} aria-pressed={is_active.to_string()} title={format!("Search for {term}")}
@@ -97,5 +99,6 @@ pub fn Totals(&ModelProps { model }: &ModelProps) -> Html {
             </button>
         }
     });
-    html! { <div class="totals" role="group" aria-label="Totals">{for buttons}{totals_omit_changes(&model.index).then(|| span("footnote", "not counting failed roots"))}</div> }
+    let footnote = model.with_index(totals_omit_changes).then(|| span("footnote", "not counting failed roots"));
+    html! { <div class="totals" role="group" aria-label="Totals">{for buttons}{footnote}</div> }
 }

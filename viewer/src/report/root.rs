@@ -16,21 +16,22 @@ pub struct RootProps {
 }
 
 #[component]
-pub fn RootDetail(&RootProps { model, at }: &RootProps) -> Html {
-    let root = &model.report.roots[at];
-    // The only root's changes are the groups above.
-    let is_shown_above = !model.index.has_roots_as_units() && !root.is_failed();
-    let entries = if is_shown_above { Vec::new() } else { model.index.entries(root) };
+pub fn RootDetail(&RootProps { ref model, at }: &RootProps) -> Html {
+    let root = &model.report().roots[at];
+    // In a report of one root, the "Changes" section above already shows all of its changes.
+    let is_shown_above = !model.with_index(|index| index.has_roots_as_units()) && !root.is_failed();
+    let entries =
+        if is_shown_above { Vec::new() } else { model.with_index(|index| index.entries(&index.report.roots[at])) };
     let drift: Vec<_> = root.drift.iter().map(|change| Item::Change(change).entry()).collect();
     let parts = [
-        facts(model, story(root)),
-        super::cards::near_miss(model, root.group.as_ref().and_then(|id| model.index.group(id))),
-        html! { <Diff {model} entries={Shared::new(entries)} unit={Some(root.path.clone())} /> },
+        facts(model, status(root)),
+        super::cards::near_miss(model, root.group.as_ref().and_then(|id| model.group(id))),
+        html! { <Diff model={model.clone()} entries={Shared::new(entries)} unit={Some(root.path.clone())} /> },
         html! {
             if !drift.is_empty() {
                 <details>
-                    <summary>{terragucci_view::drift_title(model.report)}{" "}{span("count", &drift.len().to_string())}</summary>
-                    <Diff {model} entries={Shared::new(drift)} unit={None} />
+                    <summary>{terragucci_view::drift_title(model.report())}{" "}{span("count", &drift.len().to_string())}</summary>
+                    <Diff model={model.clone()} entries={Shared::new(drift)} unit={None} />
                 </details>
             }
         },
@@ -47,7 +48,7 @@ pub fn RootDetail(&RootProps { model, at }: &RootProps) -> Html {
     parts.into_iter().collect()
 }
 
-fn story(root: &Root) -> Facts {
+fn status(root: &Root) -> Facts {
     vec![
         ("Error", Cell::text(root.error.as_ref())),
         ("Why it is open", Cell::Text(root.why.join(" · "))),
@@ -63,7 +64,7 @@ fn story(root: &Root) -> Facts {
     ]
 }
 
-fn provenance(model: Model, root: &Root) -> Facts {
+fn provenance(model: &Model, root: &Root) -> Facts {
     let versioned = |name: &str, version: Option<&String>, pin: Option<&String>| {
         let pin = pin.map(|pin| format!(", pinned by {pin}")).unwrap_or_default();
         format!("{name} {}{pin}", version.map_or("", String::as_str))
@@ -71,7 +72,7 @@ fn provenance(model: Model, root: &Root) -> Facts {
     let (binary, unit) = (root.binary.as_ref(), root.terragrunt.as_ref());
     let terragrunt = binary.and_then(|binary| binary.terragrunt.as_ref());
     let group = |id: &String| {
-        Cell::Link(format!("group {}", model.index.label(id)), format!("#group-{id}?as={}", file_url(&root.path)))
+        Cell::Link(format!("group {}", model.group_label(id)), format!("#group-{id}?as={}", file_url(&root.path)))
     };
     let links = vec![
         root.group.as_ref().map(group).unwrap_or_default(),
@@ -100,7 +101,7 @@ fn provenance(model: Model, root: &Root) -> Facts {
     ]
 }
 
-fn messages(model: Model, root: &Root) -> Html {
+fn messages(model: &Model, root: &Root) -> Html {
     let checks = root.checks.iter().map(|check| {
         vec![
             Cell::Badge("destroy", format!("check: {}", check.status)),
@@ -120,7 +121,7 @@ fn messages(model: Model, root: &Root) -> Html {
     table(model, "Checks and diagnostics", &["Kind", "Where", "Message"], checks.chain(diagnostics).collect())
 }
 
-fn reads(model: Model, root: &Root) -> Html {
+fn reads(model: &Model, root: &Root) -> Html {
     let known = root.reads.iter().map(|read| {
         let outputs = Cell::Badge("note", read.outputs.to_string());
         vec![
@@ -148,17 +149,20 @@ fn reads(model: Model, root: &Root) -> Html {
     )
 }
 
-fn applied(model: Model, root: &Root) -> Html {
+fn applied(model: &Model, root: &Root) -> Html {
     let change = |change: &AppliedChange| {
         let actions = change.actions.iter().map(|action| Cell::Badge("note", action.to_string())).collect();
         let records = change.record_versions.as_ref().map(|record| {
-            let versions = record.versions.iter().flatten().map(|version| {
-                let flags = [(version.current, ", current"), (version.deleted, ", deleted")]
-                    .map(|(set, word)| if set { word } else { "" });
-                format!("{} ({}{})", version.version_id, version.last_modified, flags.concat())
-            });
-            let kept = (record.kept == Some(false)).then(|| "no versions are kept".to_owned());
-            record.store.iter().chain(&record.error).cloned().chain(kept).chain(versions).collect::<Vec<_>>().join("\n")
+            let mut lines: Vec<_> = record.store.iter().chain(&record.error).cloned().collect();
+            if record.kept == Some(false) {
+                lines.push("no versions are kept".to_owned());
+            }
+            for version in record.versions.iter().flatten() {
+                let current = if version.current { ", current" } else { "" };
+                let deleted = if version.deleted { ", deleted" } else { "" };
+                lines.push(format!("{} ({}{current}{deleted})", version.version_id, version.last_modified));
+            }
+            lines.join("\n")
         });
         let from = Cell::code(change.previous_address.as_ref());
         vec![

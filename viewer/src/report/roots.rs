@@ -11,7 +11,7 @@ use super::root::RootDetail;
 use crate::model::Model;
 use crate::widgets::{Fold, Shared, badge, span, use_pager};
 
-/// Of the roots that have a reason to be open, so many start so. Their changes have been shown above already.
+/// At most this many roots start open, since the "Changes" section above already shows their changes.
 const OPEN_AT_FIRST: usize = 5;
 
 #[derive(Properties, PartialEq)]
@@ -22,24 +22,25 @@ pub struct RootsProps {
 }
 
 #[component]
-pub fn Roots(&RootsProps { model, ref anchor, ref selection }: &RootsProps) -> Html {
+pub fn Roots(RootsProps { model, anchor, selection }: &RootsProps) -> Html {
     let pager = use_pager(25);
-    let roots = &model.report.roots;
+    let roots = &model.report().roots;
     let mut order: Vec<_> = match selection {
         Some(selection) => selection.roots.iter().map(|found| found.root).collect(),
         None => (0..roots.len()).collect(),
     };
     order.sort_by_key(|&at| urgency(model, &roots[at]));
-    let linked = anchor.strip_prefix("root-").and_then(|path| model.index.root_position(path));
+    let linked = anchor.strip_prefix("root-").and_then(|path| model.with_index(|index| index.root_position(path)));
     let shown = &order[..order.len().min(pager.shown)];
     let pinned = linked.filter(|at| !shown.contains(at));
     let rows = pinned.iter().chain(shown).enumerate().map(|(position, &at)| {
         let root = &roots[at];
-        let is_urgent = root.fold == Folding::Open && position < OPEN_AT_FIRST && urgency(model, root) < 4;
+        let is_urgent =
+            root.fold == Folding::Open && position < OPEN_AT_FIRST && urgency(model, root) < Urgency::LikeItsGroup;
         let starts_open = selection.is_none() && (is_urgent || roots.len() == 1);
         html! {
             <Fold key={at} id={format!("root-{}", root.path)} {starts_open} head={head(model, root)}>
-                <RootDetail {model} {at} />
+                <RootDetail model={model.clone()} {at} />
             </Fold>
         }
     });
@@ -52,20 +53,38 @@ pub fn Roots(&RootsProps { model, ref anchor, ref selection }: &RootsProps) -> H
     }
 }
 
-/// Lowest first. A reason that a root shares with its whole group has been read there.
-fn urgency(model: Model, root: &Root) -> u8 {
-    let group = root.group.as_ref().and_then(|id| model.index.group(id));
-    match () {
-        () if root.is_failed() => 0,
-        () if root.fold != Folding::Open => 5 + u8::from(!root.is_changed()),
-        () if !root.checks.is_empty() || root.policy.is_some() || !model.index.partial(root).is_empty() => 1,
-        () if root.highlights.iter().any(|highlight| highlight.action.destroys()) => 2,
-        () if group.is_none_or(|group| group.outlier) => 3,
-        () => 4,
+/// The order of the list, most urgent first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    Failed,
+    /// It has a failed check or a policy verdict, or its plan is partial.
+    Doubtful,
+    Destroys,
+    Outlier,
+    /// It is marked open for a reason that its whole group shares, which the group's card has shown.
+    LikeItsGroup,
+    Changed,
+    Unchanged,
+}
+
+fn urgency(model: &Model, root: &Root) -> Urgency {
+    let is_partial = || model.with_index(|index| !index.partial(root).is_empty());
+    if root.is_failed() {
+        Urgency::Failed
+    } else if root.fold != Folding::Open {
+        if root.is_changed() { Urgency::Changed } else { Urgency::Unchanged }
+    } else if !root.checks.is_empty() || root.policy.is_some() || is_partial() {
+        Urgency::Doubtful
+    } else if root.highlights.iter().any(|highlight| highlight.action.destroys()) {
+        Urgency::Destroys
+    } else if root.group.as_ref().and_then(|id| model.group(id)).is_none_or(|group| group.outlier) {
+        Urgency::Outlier
+    } else {
+        Urgency::LikeItsGroup
     }
 }
 
-fn head(model: Model, root: &Root) -> Html {
+fn head(model: &Model, root: &Root) -> Html {
     let actions = [
         ("create", "+", "create"),
         ("update", "~", "update"),
@@ -75,14 +94,14 @@ fn head(model: Model, root: &Root) -> Html {
     ];
     let counts = actions.into_iter().filter_map(|(action, sign, verb)| {
         let count = root.counts.get(action).filter(|count| **count > 0)?;
-        // A failed root has not done, or will not do, all that it counts.
+        // A failed root's counts are grey, because not all of those changes were or will be made.
         Some(badge(
             if root.is_failed() { "note" } else { verb },
             format!("{sign} {} {verb}", grouped_digits(*count)).trim_start(),
         ))
     });
     let outputs = (!root.outputs.is_empty()).then(|| badge("note", &counted(root.outputs.len(), "output")));
-    // The counts already name these.
+    // These reasons get no badge, because the counts beside them say the same.
     let is_counted = |why: &HighlightReason| {
         matches!(
             why,
@@ -94,17 +113,24 @@ fn head(model: Model, root: &Root) -> Html {
                 | HighlightReason::Removes
         )
     };
-    let near = root.group.as_ref().and_then(|id| near_badge(model.index.group(id)?));
+    let near = root.group.as_ref().and_then(|id| near_badge(model.group(id)?));
     let is_new = |reason: &OpenReason<'_>| match reason {
         OpenReason::Highlight(why) => !is_counted(why),
         OpenReason::OutlierRoot => near.is_none(),
         _ => true,
     };
-    let reasons = root_reasons(&model.index, root).into_iter().filter(is_new).take(3);
+    let reasons = model.with_index(|index| root_reasons(index, root)).into_iter().filter(is_new).take(3);
     let reasons = reasons.map(|reason| reason_badge(model, &reason));
     let reasons = near.clone().into_iter().chain(reasons);
-    let is_idle = !root.is_changed() && !root.is_failed() && model.index.holes(root).is_empty();
-    let group = root.group.as_ref().map(|id| span("muted end", &format!("group {}", model.index.label(id))));
-    let parts = counts.chain(outputs).chain(is_idle.then(|| span("muted", "no changes"))).chain(reasons).chain(group);
-    std::iter::once(span("name unit", &root.path)).chain(parts).collect()
+    let is_idle = !root.is_changed() && !root.is_failed() && model.with_index(|index| index.holes(root).is_empty());
+    let group = root.group.as_ref().map(|id| span("muted end", &format!("group {}", model.group_label(id))));
+    let mut parts = vec![span("name unit", &root.path)];
+    parts.extend(counts);
+    parts.extend(outputs);
+    if is_idle {
+        parts.push(span("muted", "no changes"));
+    }
+    parts.extend(reasons);
+    parts.extend(group);
+    parts.into_iter().collect()
 }

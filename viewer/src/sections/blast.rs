@@ -8,7 +8,7 @@ use yew::prelude::*;
 use crate::model::Model;
 use crate::widgets::{Cell, drawing, span, table};
 
-/// The table below the graph lists every root.
+/// The most roots in one column of the graph. The table below it lists them all.
 const MAX_ROWS: usize = 16;
 
 pub fn summary(report: &Report) -> Option<String> {
@@ -18,8 +18,8 @@ pub fn summary(report: &Report) -> Option<String> {
         .map(|blast| format!("{}, {} downstream", counted(blast.roots.len(), "changed root"), blast.downstream.len()))
 }
 
-pub fn view(model: Model) -> Html {
-    let Some(blast) = &model.report.blast else { return Html::default() };
+pub fn view(model: &Model) -> Html {
+    let Some(blast) = &model.report().blast else { return Html::default() };
     let downstream = blast.downstream.iter().map(|root| {
         let planned = if root.planned { Cell::Text("yes".into()) } else { Cell::Badge("near", "no".into()) };
         vec![
@@ -46,7 +46,7 @@ pub fn view(model: Model) -> Html {
         })
     });
     let parts = [
-        graph(model.report, blast),
+        graph(model.report(), blast),
         table(model, "Downstream roots", &["Root", "Follows", "Depth", "Wave", "Planned"], downstream.collect()),
         table(model, "What each change reaches", &["Changed", "Action", "Reaches", "Through"], reached.collect()),
     ];

@@ -8,10 +8,14 @@ use crate::widgets::{Cell, facts, file_url, table};
 pub fn money(amount: Option<f64>, currency: &str, is_change: bool) -> String {
     let Some(amount) = amount else { return "not estimated".into() };
     let cents = (amount.abs() * 100.0).round() as u64;
-    let sign = match () {
-        () if amount < 0.0 && cents > 0 => "−",
-        () if is_change && cents > 0 => "+",
-        () => "",
+    let sign = if cents == 0 {
+        ""
+    } else if amount < 0.0 {
+        "−"
+    } else if is_change {
+        "+"
+    } else {
+        ""
     };
     format!("{sign}{}.{:02} {currency}", grouped_digits(cents / 100), cents % 100)
 }
@@ -20,8 +24,8 @@ pub fn summary(report: &Report) -> Option<String> {
     report.cost.as_ref().map(|cost| format!("{} a month", money(cost.monthly_delta, &cost.currency, true)))
 }
 
-pub fn view(model: Model) -> Html {
-    let Some(cost) = &model.report.cost else { return Html::default() };
+pub fn view(model: &Model) -> Html {
+    let Some(cost) = &model.report().cost else { return Html::default() };
     let amount = |amount| money(amount, &cost.currency, false);
     let size = |delta: Option<f64>| delta.map_or(0.0, f64::abs);
     let mut roots: Vec<_> = cost.roots.iter().collect();

@@ -19,9 +19,10 @@ struct Part {
     title: &'static str,
     /// A few words for its heading; `None` when the report does not have it.
     summary: fn(&Report) -> Option<String>,
-    view: fn(Model) -> Html,
+    view: fn(&Model) -> Html,
 }
 
+/// "3 tips", or `None` for a count of zero.
 fn some(count: usize, noun: &str) -> Option<String> {
     (count > 0).then(|| counted(count, noun))
 }
@@ -66,13 +67,13 @@ const PARTS: [Part; 15] = [
         id: "steps",
         title: "Steps",
         summary: |report| some(report.roots.iter().map(|root| root.steps.len()).sum(), "step"),
-        view: |model| steps(model, &model.report.roots),
+        view: |model| steps(model, &model.report().roots),
     },
     Part {
         id: "states",
         title: "State versions",
         summary: |report| some(report.roots.iter().filter(|root| root.state.is_some()).count(), "state"),
-        view: |model| state(model, &model.report.roots),
+        view: |model| state(model, &model.report().roots),
     },
     Part { id: "timings", title: "Timings", summary: timings::summary, view: timings::view },
     Part { id: "tips", title: "Tips", summary: |report| some(report.tips.as_ref()?.len(), "tip"), view: tips },
@@ -85,11 +86,11 @@ const PARTS: [Part; 15] = [
 ];
 
 #[component]
-pub fn Sections(&ModelProps { model }: &ModelProps) -> Html {
+pub fn Sections(ModelProps { model }: &ModelProps) -> Html {
     let folds = PARTS.iter().enumerate().filter_map(|(at, part)| {
-        let head = html! { <>{span("name", part.title)}{span("muted", &(part.summary)(model.report)?)}</> };
-        let is_routine = part.id == "run" || (part.id == "waves" && waves::is_routine(model.report));
-        Some(html! { <Fold id={part.id} starts_open={!is_routine} {head}><PartView {model} {at} /></Fold> })
+        let head = html! { <>{span("name", part.title)}{span("muted", &(part.summary)(model.report())?)}</> };
+        let is_routine = part.id == "run" || (part.id == "waves" && waves::is_routine(model.report()));
+        Some(html! { <Fold id={part.id} starts_open={!is_routine} {head}><PartView model={model.clone()} {at} /></Fold> })
     });
     html! { <section id="details"><h2>{"Details"}</h2>{for folds}</section> }
 }
@@ -101,19 +102,19 @@ struct PartProps {
 }
 
 #[component]
-fn PartView(&PartProps { model, at }: &PartProps) -> Html {
+fn PartView(&PartProps { ref model, at }: &PartProps) -> Html {
     (PARTS[at].view)(model)
 }
 
-fn holes(model: Model) -> Html {
-    let rows = model.report.holes.iter().map(|hole| {
+fn holes(model: &Model) -> Html {
+    let rows = model.report().holes.iter().map(|hole| {
         vec![Cell::Unit(hole.root.clone()), Cell::Code(hole.address.clone()), Cell::Text(hole.reason.clone())]
     });
     table(model, "Holes", &[model.words.root_title, "Address", "Why"], rows.collect())
 }
 
-fn intent(model: Model) -> Html {
-    let Some(intent) = &model.report.intent else { return Html::default() };
+fn intent(model: &Model) -> Html {
+    let Some(intent) = &model.report().intent else { return Html::default() };
     let percent = |share: Option<f64>| Cell::text(share.map(|share| format!("{}%", (share * 100.0).round() as i64)));
     let flag = if intent.flagged {
         Cell::Badge("destroy", "flagged".into())
@@ -131,17 +132,18 @@ fn intent(model: Model) -> Html {
     facts(model, rows)
 }
 
-fn deferred(model: Model) -> Html {
-    let rows = model.report.deferred.iter().map(|unit| {
+fn deferred(model: &Model) -> Html {
+    let rows = model.report().deferred.iter().map(|unit| {
         let previewed = Cell::Text(if unit.previewed { "yes" } else { "no" }.into());
         vec![Cell::Unit(unit.unit.clone()), Cell::Units(unit.after.clone()), Cell::Text(unit.why.clone()), previewed]
     });
     table(model, "Planned once others have applied", &["Unit", "Waits for", "Why", "Previewed"], rows.collect())
 }
 
-fn mock_reads(model: Model) -> Html {
-    let rows = model.report.mock_reads.iter().map(|read| {
-        let (block, reason) = (Cell::Code(read.dependency.clone()), Cell::Badge("near", read.reason.to_string()));
+fn mock_reads(model: &Model) -> Html {
+    let rows = model.report().mock_reads.iter().map(|read| {
+        let block = Cell::Code(read.dependency.clone());
+        let reason = Cell::Badge("near", read.reason.to_string());
         vec![
             Cell::Unit(read.unit.clone()),
             block,
@@ -158,12 +160,12 @@ fn mock_reads(model: Model) -> Html {
     )
 }
 
-/// The root's own name is left out of a table about one root.
+/// The cell for a table's "Root" column. It is empty in a table about one root, which drops the column.
 fn root_cell(root: &Root, roots: &[Root]) -> Cell {
     if roots.len() > 1 { Cell::Unit(root.path.clone()) } else { Cell::Empty }
 }
 
-pub fn steps(model: Model, roots: &[Root]) -> Html {
+pub fn steps(model: &Model, roots: &[Root]) -> Html {
     let mut all: Vec<_> = roots.iter().flat_map(|root| root.steps.iter().map(move |step| (root, step))).collect();
     all.sort_by_key(|(_, step)| roots.len() > 1 && step.status == StepStatus::Passed);
     let rows = all.into_iter().map(|(root, step)| {
@@ -172,7 +174,8 @@ pub fn steps(model: Model, roots: &[Root]) -> Html {
             StepStatus::Approval => Cell::Badge("near", "asks for an approval".into()),
             _ => Cell::Badge("destroy", step.status.to_string()),
         };
-        let (name, when) = (Cell::Code(step.name.clone()), Cell::Text(step.when.to_string()));
+        let name = Cell::Code(step.name.clone());
+        let when = Cell::Text(step.when.to_string());
         vec![
             root_cell(root, roots),
             name,
@@ -185,14 +188,15 @@ pub fn steps(model: Model, roots: &[Root]) -> Html {
     table(model, "Steps", &["Root", "Step", "When", "Result", "Exit", "Time"], rows.collect())
 }
 
-pub fn state(model: Model, roots: &[Root]) -> Html {
+pub fn state(model: &Model, roots: &[Root]) -> Html {
     let rows = roots.iter().filter_map(|root| {
         let state = root.state.as_ref()?;
         let versioning = Cell::Badge(
             if state.versioning == Versioning::On { "create" } else { "near" },
             state.versioning.to_string(),
         );
-        let (backend, location) = (Cell::Text(state.backend.clone()), Cell::code(state.location.as_ref()));
+        let backend = Cell::Text(state.backend.clone());
+        let location = Cell::code(state.location.as_ref());
         Some(vec![
             root_cell(root, roots),
             backend,
@@ -210,8 +214,8 @@ pub fn state(model: Model, roots: &[Root]) -> Html {
     )
 }
 
-fn tips(model: Model) -> Html {
-    let rows = model.report.tips.iter().flatten().map(|tip| {
+fn tips(model: &Model) -> Html {
+    let rows = model.report().tips.iter().flatten().map(|tip| {
         vec![
             Cell::Link(tip.rule.clone(), tip.url.clone()),
             tip.root.clone().map(Cell::Unit).unwrap_or_default(),
@@ -221,8 +225,9 @@ fn tips(model: Model) -> Html {
     table(model, "Advice", &["Rule", "Root", "Tip"], rows.collect())
 }
 
-fn run(model: Model) -> Html {
-    let (report, run) = (model.report, &model.report.run);
+fn run(model: &Model) -> Html {
+    let report = model.report();
+    let run = &report.run;
     let links = [
         ("commit", &run.commit_url),
         ("pull request", &run.pull_request_url),

@@ -1,4 +1,4 @@
-//! What only a report on hosts has.
+//! The sections of a report on OpenVox or Puppet runs.
 
 use terragucci_model::schema::{HostRun, Outcome, Root};
 use terragucci_model::text::grouped_digits;
@@ -18,13 +18,11 @@ fn outcome(outcome: &Outcome) -> Cell {
     Cell::Badge(kind, outcome.to_string())
 }
 
-pub fn events(model: Model) -> Html {
-    let all = model.report.roots.len().max(1) as f64;
-    let rows = model.report.openvox.iter().flat_map(|fleet| &fleet.events).map(|events| {
-        let (hosts, place) = (
-            Cell::Bar(events.hosts as f64 / all, grouped_digits(events.hosts)),
-            Cell::code(declared_at(events).as_ref()),
-        );
+pub fn events(model: &Model) -> Html {
+    let all = model.report().roots.len().max(1) as f64;
+    let rows = model.report().openvox.iter().flat_map(|fleet| &fleet.events).map(|events| {
+        let hosts = Cell::Bar(events.hosts as f64 / all, grouped_digits(events.hosts));
+        let place = Cell::code(declared_at(events).as_ref());
         vec![
             Cell::code(events.class.as_ref()),
             Cell::Code(events.address.clone()),
@@ -36,10 +34,10 @@ pub fn events(model: Model) -> Html {
     table(model, "Resources with events", &["Class", "Resource", "Outcome", "Hosts", "Declared at"], rows.collect())
 }
 
-pub fn times(model: Model) -> Html {
-    let spent = model.report.openvox.iter().flat_map(|fleet| &fleet.times);
+pub fn times(model: &Model) -> Html {
+    let spent = model.report().openvox.iter().flat_map(|fleet| &fleet.times);
     let spent = spent.map(|time| (vec![Cell::Code(time.name.clone())], time.seconds * 1000.0)).collect();
-    let hosts = model.report.roots.iter().filter_map(|root| Some((root, root.openvox.as_ref()?.seconds? * 1000.0)));
+    let hosts = model.report().roots.iter().filter_map(|root| Some((root, root.openvox.as_ref()?.seconds? * 1000.0)));
     let mut hosts: Vec<_> = hosts.collect();
     hosts.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     let hosts = hosts.into_iter().take(10).map(|(root, ms)| (vec![Cell::Unit(root.path.clone())], ms)).collect();
@@ -50,7 +48,7 @@ pub fn times(model: Model) -> Html {
     tables.into_iter().collect()
 }
 
-pub fn of_host(model: Model, root: &Root, run: &HostRun) -> Html {
+pub fn of_host(model: &Model, root: &Root, run: &HostRun) -> Html {
     let places = root.changes.iter().filter_map(|change| {
         let declared = change.openvox.as_ref()?;
         Some(format!("{}: {}:{}", change.address, declared.file.as_ref()?, declared.line.unwrap_or(0)))

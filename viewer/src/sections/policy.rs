@@ -11,8 +11,8 @@ pub fn summary(report: &Report) -> Option<String> {
     Some(format!("{} denied, {}", counted(policy.denied.len(), "root"), counted(policy.warnings as usize, "warning")))
 }
 
-pub fn view(model: Model) -> Html {
-    let Some(policy) = &model.report.policy else { return Html::default() };
+pub fn view(model: &Model) -> Html {
+    let Some(policy) = &model.report().policy else { return Html::default() };
     let rows = vec![
         (
             "Engine",
@@ -26,11 +26,11 @@ pub fn view(model: Model) -> Html {
         ("Overridden", Cell::Units(policy.overridden.clone().unwrap_or_default())),
         ("May override", Cell::text(policy.overriders.as_ref().map(|names| names.join(", ")))),
     ];
-    [facts(model, rows), verdicts(model, &model.report.roots)].into_iter().collect()
+    [facts(model, rows), verdicts(model, &model.report().roots)].into_iter().collect()
 }
 
-/// Among several roots, those that passed without a word are left out.
-pub fn verdicts(model: Model, roots: &[Root]) -> Html {
+/// The policy's verdict on each root. With several roots, those that passed without a warning are left out.
+pub fn verdicts(model: &Model, roots: &[Root]) -> Html {
     let rows = roots.iter().filter_map(|root| {
         let policy = root.policy.as_ref()?;
         let passed = policy.result == PolicyResult::Passed;

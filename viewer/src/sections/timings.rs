@@ -18,7 +18,7 @@ pub fn duration(ms: f64) -> String {
 }
 
 /// A table whose last column is each row's time as a bar.
-pub(super) fn bars(model: Model, title: &'static str, heads: &[&str], rows: Vec<(Vec<Cell>, f64)>) -> Html {
+pub(super) fn bars(model: &Model, title: &'static str, heads: &[&str], rows: Vec<(Vec<Cell>, f64)>) -> Html {
     let longest = rows.iter().map(|(_, ms)| *ms).fold(0.001, f64::max);
     let rows = rows.into_iter().map(|(cells, ms)| [cells, vec![Cell::Bar(ms / longest, duration(ms))]].concat());
     table(model, title, &[heads, &["Time"]].concat(), rows.collect())
@@ -33,8 +33,8 @@ pub fn summary(report: &Report) -> Option<String> {
     Some(slowest.map(|root| format!("the slowest took {}", duration(root.seconds * 1000.0))).unwrap_or_default())
 }
 
-pub fn view(model: Model) -> Html {
-    let Some(timings) = &model.report.timings else { return Html::default() };
+pub fn view(model: &Model) -> Html {
+    let Some(timings) = &model.report().timings else { return Html::default() };
     let roots = timings.roots.iter().map(|root| {
         (
             vec![Cell::Unit(root.root.clone()), seconds(root.plan_seconds), seconds(root.apply_seconds)],
@@ -53,7 +53,7 @@ pub fn view(model: Model) -> Html {
     parts.into_iter().collect()
 }
 
-pub fn of_root(model: Model, timings: &RootTimings) -> Html {
+pub fn of_root(model: &Model, timings: &RootTimings) -> Html {
     let row = |kind: &str, name: &str, more: Vec<Option<String>>, ms: f64| {
         let more = more.into_iter().flatten().collect::<Vec<_>>().join(", ");
         (

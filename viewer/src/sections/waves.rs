@@ -5,21 +5,21 @@ use super::cost::money;
 use crate::model::Model;
 use crate::widgets::{Cell, facts, table};
 
-/// One wave that only carries digests.
+/// Whether there is a single wave with no gate, cost or approval to show. Its section then starts closed.
 pub fn is_routine(report: &Report) -> bool {
     matches!(&report.waves[..], [only] if only.gate.is_none() && only.cost.is_none() && only.approval != Approval::Waiting)
 }
 
-pub fn view(model: Model) -> Html {
+pub fn view(model: &Model) -> Html {
     model
-        .report
+        .report()
         .waves
         .iter()
         .map(|wave| html! { <><h4>{format!("Wave {}", wave.number)}</h4>{details(model, wave)}</> })
         .collect()
 }
 
-fn details(model: Model, wave: &Wave) -> Html {
+fn details(model: &Model, wave: &Wave) -> Html {
     let state = wave.state.as_ref().map(|state| match state {
         WaveState::Applied => Cell::Badge("create", state.to_string()),
         WaveState::Failed | WaveState::Refused => Cell::Badge("destroy", state.to_string()),
@@ -30,7 +30,8 @@ fn details(model: Model, wave: &Wave) -> Html {
         .map(|waits| if waits { "it will wait for an approval" } else { "it will apply without an approval" });
     let numbers =
         |waves: &[u32]| Cell::Text(waves.iter().map(|number| format!("wave {number}")).collect::<Vec<_>>().join(", "));
-    let (refused, cost) = (wave.refused.as_ref(), wave.cost.as_ref());
+    let refused = wave.refused.as_ref();
+    let cost = wave.cost.as_ref();
     let limit = |cost: &terragucci_model::schema::WaveCost| {
         let verdict = if cost.over == Some(true) { "over it" } else { "within it" };
         Some(format!("{}; this wave is {verdict}", money(Some(cost.approve_above?), &cost.currency, false)))

@@ -1,7 +1,7 @@
 use terragucci_view::{BOX_HEIGHT, BOX_WIDTH, Drawing};
 use yew::prelude::*;
 
-/// `label` is for those who cannot see it.
+/// A graph of boxes and arrows, as SVG. `label` describes it to screen readers.
 pub fn drawing(drawing: &Drawing, label: &'static str) -> Html {
     let boxes = drawing.boxes.iter().map(|(name, class, x, y)| {
         html! {

@@ -17,7 +17,8 @@ pub struct FoldProps {
 pub fn Fold(FoldProps { id, starts_open, head, children }: &FoldProps) -> Html {
     let store = use_store();
     let is_open = store.is_open(id, *starts_open);
-    let (view, toggled) = (store.dispatcher(), id.clone());
+    let view = store.dispatcher();
+    let toggled = id.clone();
     html! {
         <article id={id.clone()} class={classes!("fold", (store.anchor == *id).then_some("linked"))}>
             <h3>

@@ -21,7 +21,7 @@ use yew::prelude::*;
 
 use crate::state::{Store, View};
 
-/// A property that is too large to compare by content.
+/// A property that Yew compares by identity, because it is too large to compare by content on every render.
 pub struct Shared<T>(pub Rc<T>);
 
 impl<T> Shared<T> {

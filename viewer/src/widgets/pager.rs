@@ -17,7 +17,8 @@ impl Pager {
     /// The button for the next part, if there is one. Each part is larger than the last.
     pub fn more(&self, total: usize) -> Html {
         let Some(rest @ 1..) = total.checked_sub(self.shown) else { return Html::default() };
-        let (setter, step) = (self.setter.clone(), (self.shown * 2).clamp(50, 400));
+        let setter = self.setter.clone();
+        let step = (self.shown * 2).clamp(50, 400);
         let next = self.shown + step;
         let rest_text = grouped_digits(rest as u64);
         let words = if rest <= step {

@@ -8,8 +8,8 @@ use super::{Shared, UnitList, badge, code, link, message, span, unit_link, use_p
 use crate::dom;
 use crate::model::Model;
 
-/// Without a report, no unit is a link.
-pub fn cell(model: Option<Model>, it: &Cell) -> Html {
+/// Renders one cell. The names of roots and instances link into `model`, if there is one.
+pub fn cell(model: Option<&Model>, it: &Cell) -> Html {
     match it {
         Cell::Empty => Html::default(),
         Cell::Text(text) => message(text),
@@ -17,7 +17,7 @@ pub fn cell(model: Option<Model>, it: &Cell) -> Html {
         Cell::Number(text) => span("number", text),
         Cell::Badge(kind, text) => badge(kind, text),
         Cell::Unit(unit) => unit_link(model, unit),
-        Cell::Units(units) => html! { <UnitList {model} units={Shared::new(units.clone())} /> },
+        Cell::Units(units) => html! { <UnitList model={model.cloned()} units={Shared::new(units.clone())} /> },
         Cell::Link(words, url) => link(words, url),
         Cell::Digest(digest) => html! { <Digest digest={digest.clone()} /> },
         Cell::Bar(share, label) => {
@@ -32,26 +32,32 @@ pub fn cell(model: Option<Model>, it: &Cell) -> Html {
 
 pub type Facts = Vec<(&'static str, Cell)>;
 
-/// The facts that have a value.
-pub fn facts(model: Model, facts: Facts) -> Html {
+/// A list of names and values, without the facts whose value is empty.
+pub fn facts(model: &Model, facts: Facts) -> Html {
     let rows = facts.iter().filter(|(_, cell)| !cell.is_empty());
     html! { <dl class="facts">{for rows.map(|(name, it)| html! { <><dt>{*name}</dt><dd>{cell(Some(model), it)}</dd></> })}</dl> }
 }
 
-/// A table without its empty columns; or nothing, without rows.
-pub fn table(model: Model, title: &'static str, heads: &[&str], rows: Vec<Vec<Cell>>) -> Html {
+/// A table without its empty columns. With no rows, nothing is rendered.
+pub fn table(model: &Model, title: &'static str, heads: &[&str], rows: Vec<Vec<Cell>>) -> Html {
     table_of(Some(model), title, heads, rows, 12)
 }
 
-/// It starts with the `first` rows.
-pub fn table_of(model: Option<Model>, title: &'static str, heads: &[&str], rows: Vec<Vec<Cell>>, first: usize) -> Html {
+/// Like [`table`], for pages without a report too. It shows `first` rows until the reader asks for more.
+pub fn table_of(
+    model: Option<&Model>,
+    title: &'static str,
+    heads: &[&str],
+    rows: Vec<Vec<Cell>>,
+    first: usize,
+) -> Html {
     let is_used =
         |column: &(usize, &&str)| rows.iter().any(|row| row.get(column.0).is_some_and(|cell| !cell.is_empty()));
     let columns = heads.iter().enumerate().filter(is_used).map(|(at, head)| (at, visible(head).into_owned())).collect();
     if rows.is_empty() {
         Html::default()
     } else {
-        html! { <Table {model} {title} {first} contents={Shared::new((columns, rows))} /> }
+        html! { <Table model={model.cloned()} {title} {first} contents={Shared::new((columns, rows))} /> }
     }
 }
 
@@ -67,12 +73,12 @@ struct TableProps {
 }
 
 #[component]
-fn Table(&TableProps { model, title, first, ref contents }: &TableProps) -> Html {
+fn Table(&TableProps { ref model, title, first, ref contents }: &TableProps) -> Html {
     let (columns, rows) = &**contents;
     let pager = use_pager(first);
     let row = |row: &Vec<Cell>| {
         html! {
-            <tr>{for columns.iter().map(|(at, _)| html! { <td>{row.get(*at).map(|it| cell(model, it))}</td> })}</tr>
+            <tr>{for columns.iter().map(|(at, _)| html! { <td>{row.get(*at).map(|it| cell(model.as_ref(), it))}</td> })}</tr>
         }
     };
     html! {
@@ -95,9 +101,11 @@ struct DigestProps {
 #[component]
 fn Digest(DigestProps { digest }: &DigestProps) -> Html {
     let words = use_state(|| "Copy");
-    let (setter, text) = (words.setter(), digest.clone());
+    let setter = words.setter();
+    let text = digest.clone();
     let onclick = move |_| {
-        let (setter, text) = (setter.clone(), text.clone());
+        let setter = setter.clone();
+        let text = text.clone();
         wasm_bindgen_futures::spawn_local(async move {
             setter.set(if dom::copy(&text).await { "Copied" } else { "Select it to copy" })
         });

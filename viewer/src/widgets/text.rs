@@ -1,4 +1,4 @@
-//! Text from a report. It reaches the page only through these, which show control characters as escapes.
+//! Renders text from a report. All such text goes through these functions, which show control characters as escapes.
 
 use terragucci_model::text::{grouped_digits, safe_url, visible, visible_lines};
 use terragucci_view::{Rich, Span};
@@ -30,7 +30,7 @@ pub fn message(text: &str) -> Html {
     html! { <p class="message">{visible_lines(text)}</p> }
 }
 
-/// A link only if `url` is http(s) or relative; else the words, and the address as text.
+/// A link if `url` is http(s) or relative. Any other address, such as `javascript:`, is shown as text.
 pub fn link(words: &str, url: &str) -> Html {
     match safe_url(url) {
         Some(url) => html! { <a href={url.to_owned()} rel="noreferrer">{visible(words).into_owned()}</a> },
@@ -44,33 +44,39 @@ pub fn file_url(path: &str) -> String {
 }
 
 /// Where a root or an instance is shown, if this report has it.
-pub fn unit_url(model: Model, unit: &str) -> Option<String> {
-    if model.index.root_position(unit).is_some() {
+pub fn unit_url(model: &Model, unit: &str) -> Option<String> {
+    if model.with_index(|index| index.root_position(unit)).is_some() {
         return Some(format!("#root-{}", encoded(unit)));
     }
-    let group = &model.report.groups[model.index.group_of(unit)?];
+    let group = &model.report().groups[model.with_index(|index| index.group_of(unit))?];
     Some(format!("#group-{}?as={}", encoded(&group.id), encoded(unit)))
 }
 
-pub fn unit_link(model: Option<Model>, unit: &str) -> Html {
+pub fn unit_link(model: Option<&Model>, unit: &str) -> Html {
     match model.and_then(|model| unit_url(model, unit)) {
         Some(href) => html! { <a class="unit" {href}>{visible(unit).into_owned()}</a> },
         None => span("unit", unit),
     }
 }
 
-pub fn rich(model: Option<Model>, text: &Rich) -> Html {
+pub fn rich(model: Option<&Model>, text: &Rich) -> Html {
     let part = |part: &Span| match part {
         Span::Words(words) | Span::Quote(words) => visible(words).into_owned().into(),
         Span::Strong(words) => html! { <strong>{words}</strong> },
         Span::Code(text) => code(text),
         Span::Group { id, label } => link(&format!("group {label}"), &format!("#group-{}", encoded(id))),
         Span::Units(units) => {
-            let names = units.iter().take(NAMES_SHOWN).enumerate();
-            let names =
-                names.flat_map(|(at, unit)| (at > 0).then(|| ", ".into()).into_iter().chain([unit_link(model, unit)]));
-            let more = units.len().checked_sub(NAMES_SHOWN).filter(|more| *more > 0);
-            names.chain(more.map(|more| format!(" and {} more", grouped_digits(more as u64)).into())).collect()
+            let mut parts = Vec::<Html>::new();
+            for unit in units.iter().take(NAMES_SHOWN) {
+                if !parts.is_empty() {
+                    parts.push(", ".into());
+                }
+                parts.push(unit_link(model, unit));
+            }
+            if units.len() > NAMES_SHOWN {
+                parts.push(format!(" and {} more", grouped_digits((units.len() - NAMES_SHOWN) as u64)).into());
+            }
+            parts.into_iter().collect()
         }
     };
     text.0.iter().map(part).collect()

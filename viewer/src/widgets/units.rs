@@ -12,6 +12,6 @@ pub struct UnitListProps {
 #[component]
 pub fn UnitList(UnitListProps { model, units }: &UnitListProps) -> Html {
     let pager = use_pager(12);
-    let links = units.iter().take(pager.shown).map(|unit| unit_link(*model, unit));
+    let links = units.iter().take(pager.shown).map(|unit| unit_link(model.as_ref(), unit));
     html! { <div class="units">{for links}{pager.more(units.len())}</div> }
 }
