@@ -1,5 +1,6 @@
 //! `terragucci.yml`.
 
+use terragucci_model::glob::Glob;
 use terragucci_model::json::{Index, Kind, Node};
 use terragucci_model::text::clipped;
 use terragucci_model::{Error, ErrorKind, Result};
@@ -61,10 +62,9 @@ impl RedactConfig {
     pub fn secrets_among(&self, variables: &[(String, String)]) -> (Vec<String>, Vec<String>) {
         let (mut secrets, mut warnings) = (Vec::new(), Vec::new());
         for pattern in &self.env {
-            let matches =
-                |name: &str| pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start));
+            let glob = Glob::new(pattern);
             let count = secrets.len();
-            let named = variables.iter().filter(|(name, value)| matches(name) && !value.is_empty());
+            let named = variables.iter().filter(|(name, value)| glob.matches(name) && !value.is_empty());
             secrets.extend(named.map(|(_, value)| value.clone()));
             if secrets.len() == count {
                 warnings.push(format!(

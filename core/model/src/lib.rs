@@ -6,6 +6,7 @@ pub mod buckets;
 pub mod compare;
 pub mod document;
 mod error;
+pub mod glob;
 pub mod index;
 pub mod json;
 pub mod names;

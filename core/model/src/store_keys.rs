@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::schema::Stage;
 use crate::schema::store::{BriefRun, Row, RunIndex};
 
-/// One part of a key, with `~XX` for what would leave its folder or cannot be stored.
+/// One segment of a key. A character that would leave the folder, or that a bucket refuses, is written as `~XX`.
 fn segment(text: &str) -> String {
     let is_unsafe = |c: char| c.is_ascii_control() || matches!(c, '/' | '\\') || matches!(text, "." | "..");
     text.chars().map(|c| if is_unsafe(c) { format!("~{:02X}", u32::from(c)) } else { c.into() }).collect()
@@ -28,7 +28,7 @@ pub fn encoded(key: &str) -> String {
     utf8_percent_encode(key, RESERVED).to_string()
 }
 
-/// The folder of the run that an attempt's folder is in, or that folder itself.
+/// A run's folder, from its own path or from that of one of its attempts.
 pub fn run_of(path: &str) -> &str {
     let split = path.rsplit_once("/attempts/").filter(|(_, id)| !id.contains('/'));
     split.map_or(path, |(run, _)| run)
@@ -41,17 +41,21 @@ pub fn stamp(time: &str) -> String {
 
 /// Each run and the one before it: of the same stage, wave and share, and for a plan of the same pull request.
 pub fn comparisons(index: &RunIndex) -> Vec<(&Row, &Row)> {
+    // Among older rows some were cut, so the next row may not be the run before.
     let is_whole = |row: &&Row| index.left_out.as_ref().is_none_or(|left_out| row.finished > left_out.newest);
-    let (mut later, mut pairs) = (BTreeMap::new(), Vec::new());
+    let mut later = BTreeMap::new();
+    let mut pairs = Vec::new();
     for row in index.reports.iter().filter(is_whole) {
         let request = row.pull_request.as_ref().filter(|_| row.stage == Stage::Plan);
         let newer = later.insert((&row.project, &row.stage, row.wave, row.share, &row.source, request), row);
-        pairs.extend(newer.map(|newer| (newer, row)));
+        if let Some(newer) = newer {
+            pairs.push((newer, row));
+        }
     }
     pairs
 }
 
-/// It is named for both runs, so that no rerun and no late upload can make it wrong.
+/// The page that compares two runs. Its name holds both times, so a rerun or a late upload gets a new page.
 pub fn comparison_key(run: &Row, before: &Row) -> String {
     format!("{}/compare-{}-{}.html", run_of(&run.path), stamp(&before.finished), stamp(&run.finished))
 }
@@ -86,7 +90,7 @@ impl Row {
         }
     }
 
-    /// What stands before the run's own part of the path, which in a project's index is nothing.
+    /// The project's folder, with a final slash. It is empty in a project's own index, whose paths start there.
     pub fn project_folder(&self) -> &str {
         let run = run_of(&self.path);
         run.rmatch_indices('/').nth(3).map_or("", |(at, _)| &run[..=at])

@@ -1,6 +1,7 @@
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use terragucci_model::text::clipped;
-use terragucci_model::{Error, ErrorKind, Result};
+//! The lists of globs that select roots.
+
+use terragucci_model::Result;
+use terragucci_model::glob::PathGlob;
 
 use super::paths::resolved;
 
@@ -8,7 +9,7 @@ use super::paths::resolved;
 #[derive(Debug, Clone, Default)]
 pub struct Globs {
     written: Vec<String>,
-    set: GlobSet,
+    globs: Vec<PathGlob>,
 }
 
 impl Globs {
@@ -18,25 +19,11 @@ impl Globs {
             .filter(|pattern| !pattern.as_ref().trim().is_empty())
             .map(|pattern| resolved(".", pattern.as_ref().trim()))
             .collect();
-        let unusable = |error: globset::Error| {
-            let pattern = clipped(error.glob().unwrap_or_default(), 80);
-            Error::new(ErrorKind::Config, format!("the glob `{pattern}` cannot be used: {}", error.kind()))
-                .with_hint("use `*` within a folder's name, `**` across folders and `?` for one character")
-        };
-        let mut set = GlobSetBuilder::new();
-        for pattern in &written {
-            // Brackets and braces are part of a folder's name.
-            let plain = pattern.chars().fold(String::new(), |mut plain, c| {
-                plain.extend("[]{}".contains(c).then_some('\\').into_iter().chain([c]));
-                plain
-            });
-            set.add(GlobBuilder::new(&plain).literal_separator(true).backslash_escape(true).build().map_err(unusable)?);
-        }
-        Ok(Self { set: set.build().map_err(unusable)?, written })
+        Ok(Self { globs: written.iter().map(|pattern| PathGlob::new(pattern)).collect(), written })
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        self.set.is_match(path)
+        self.globs.iter().any(|glob| glob.matches(path))
     }
 
     pub fn is_empty(&self) -> bool {

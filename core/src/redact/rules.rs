@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use regex::Regex;
+use terragucci_model::glob::Glob;
 use terragucci_model::json::{Index, Kind};
 use terragucci_model::{Error, ErrorKind, Result};
-use wildmatch::WildMatch;
 
 use super::credentials;
 use super::cursor::Cursor;
@@ -33,13 +33,13 @@ impl From<Range<usize>> for Found {
 /// The rules that recognize an unmarked secret: the built-in ones, and those of the `redact` config.
 pub struct Rules {
     patterns: Vec<Regex>,
-    names: Vec<WildMatch>,
-    allowed: Vec<WildMatch>,
+    names: Vec<Glob>,
+    allowed: Vec<Glob>,
 }
 
 impl Rules {
     pub fn new(config: &RedactConfig) -> Result<Self> {
-        let globs = |names: &[String]| names.iter().map(|name| WildMatch::new(&name.to_ascii_lowercase())).collect();
+        let globs = |names: &[String]| names.iter().map(|name| Glob::new(&name.to_ascii_lowercase())).collect();
         let pattern = |(position, pattern): (usize, &String)| {
             Regex::new(pattern).map_err(|error| {
                 // The library's message repeats the pattern, which may be the secret itself.
@@ -65,7 +65,7 @@ impl Rules {
 
     #[inline]
     pub(super) fn says(&self, name: &str) -> Says {
-        let among = |globs: &[WildMatch]| globs.iter().any(|glob| glob.matches(&name.to_ascii_lowercase()));
+        let among = |globs: &[Glob]| globs.iter().any(|glob| glob.matches(&name.to_ascii_lowercase()));
         if among(&self.allowed) {
             Says::Reference
         } else if among(&self.names) {

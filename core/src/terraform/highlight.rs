@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use terragucci_model::glob::Glob;
 use terragucci_model::schema::{Action, Change, ChangeKind, Fold, HighlightReason, Remark};
-use wildmatch::WildMatch;
 
 /// Why a resource type is highlighted. A `*` stands for any text.
 const TYPES: &[(HighlightReason, &[&str])] = &[
@@ -71,8 +71,8 @@ pub(super) fn classify(change: &mut Change) {
 }
 
 fn reason_of_type(r#type: &str) -> Option<HighlightReason> {
-    static GLOBS: LazyLock<Vec<(WildMatch, &HighlightReason)>> = LazyLock::new(|| {
-        TYPES.iter().flat_map(|(why, globs)| globs.iter().map(move |glob| (WildMatch::new(glob), why))).collect()
+    static GLOBS: LazyLock<Vec<(Glob, &HighlightReason)>> = LazyLock::new(|| {
+        TYPES.iter().flat_map(|(why, globs)| globs.iter().map(move |glob| (Glob::new(glob), why))).collect()
     });
     GLOBS.iter().find(|(glob, _)| glob.matches(r#type)).map(|(_, why)| (*why).clone())
 }

@@ -1,16 +1,17 @@
 //! Whether one root, change or leaf satisfies a query.
 
-use wildmatch::WildMatch;
-
 use super::{Field, Query, Term};
+use crate::glob::{Glob, PathGlob};
 use crate::index::{Item, ReportIndex};
 use crate::schema::{Action, Fold, Leaf, Root, Stage};
 
 /// A term, ready to be tried on many things.
 struct Test<'q> {
     term: &'q Term,
-    /// For each value, a pattern for each segment of a root's path, or one for the whole of anything else.
-    patterns: Vec<Vec<Option<WildMatch>>>,
+    /// The values of a `root:` term.
+    paths: Vec<PathGlob>,
+    /// The values of any other term that have a wildcard.
+    globs: Vec<Glob>,
 }
 
 pub(super) struct Matcher<'q, 'a> {
@@ -18,69 +19,47 @@ pub(super) struct Matcher<'q, 'a> {
     tests: Vec<Test<'q>>,
 }
 
-fn contains(text: &str, small: &str) -> bool {
-    let (text, Some(&first)) = (text.as_bytes(), small.as_bytes().first()) else { return true };
+/// Ignores ASCII case. `needle` must be in lower case.
+fn contains(text: &str, needle: &str) -> bool {
+    let Some(&first) = needle.as_bytes().first() else { return true };
+    let text = text.as_bytes();
     let mut starts = memchr::memchr2_iter(first, first.to_ascii_uppercase(), text);
-    starts.any(|at| text.get(at..at + small.len()).is_some_and(|part| part.eq_ignore_ascii_case(small.as_bytes())))
+    starts.any(|at| text.get(at..at + needle.len()).is_some_and(|part| part.eq_ignore_ascii_case(needle.as_bytes())))
 }
 
-/// `None` is `**`. A pattern that matches a folder matches all under it.
-fn matches_path(pattern: &[Option<WildMatch>], path: &str) -> bool {
-    let segments: Vec<_> = path.split('/').collect();
-    // How many segments the pattern so far can have consumed.
-    let mut reached = vec![0];
-    for part in pattern {
-        reached = match (part, reached.first()) {
-            (_, None) => return false,
-            (None, Some(&least)) => (least..=segments.len()).collect(),
-            (Some(part), _) => reached
-                .iter()
-                .filter(|&&at| segments.get(at).is_some_and(|s| part.matches(s)))
-                .map(|at| at + 1)
-                .collect(),
-        };
-    }
-    !reached.is_empty()
+fn root_glob(value: &str) -> PathGlob {
+    // A bare name is found at any depth, as in a .gitignore.
+    let mut segments = if value.contains('/') { Vec::new() } else { vec!["**"] };
+    segments.extend(value.trim_start_matches("./").split('/').filter(|segment| !segment.is_empty()));
+    // `./` and `/` name the top, which holds every root.
+    PathGlob::with_contents(&if segments.is_empty() { "**".into() } else { segments.join("/") })
 }
 
 impl<'q> Test<'q> {
     fn new(term: &'q Term) -> Self {
-        let pattern = |text: &str| Some(WildMatch::new(text));
-        let patterns = term.values.iter().map(|value| match term.field {
-            Field::Root => {
-                let segments = value.trim_start_matches("./").split('/').filter(|segment| !segment.is_empty());
-                // A bare name is found at any depth, as in a .gitignore.
-                let anywhere = (!value.contains('/')).then_some(None);
-                anywhere
-                    .into_iter()
-                    .chain(segments.map(|segment| pattern(segment).filter(|_| segment != "**")))
-                    .collect()
-            }
-            _ => vec![pattern(value)],
-        });
-        Self { term, patterns: patterns.collect() }
+        if term.field == Field::Root {
+            return Self { term, paths: term.values.iter().map(|value| root_glob(value)).collect(), globs: Vec::new() };
+        }
+        let globs = term.values.iter().filter(|value| value.contains(['*', '?'])).map(|value| Glob::new(value));
+        Self { term, paths: Vec::new(), globs: globs.collect() }
     }
 
     fn any(&self, test: impl Fn(&str) -> bool) -> bool {
         self.term.values.iter().any(|value| test(value))
     }
 
-    /// Whether a pattern matches the text, or the text up to a `.` or `[`.
+    /// Whether a value matches the whole text, or the text up to a `.` or `[`.
     fn matches_start(&self, text: &str) -> bool {
         let starts = |value: &str| {
             let is_start = text.get(..value.len()).is_some_and(|start| start.eq_ignore_ascii_case(value));
             is_start && matches!(text.as_bytes().get(value.len()), None | Some(b'.' | b'['))
         };
-        self.term.values.iter().zip(&self.patterns).any(|(value, pattern)| match &pattern[..] {
-            [Some(pattern)] if value.contains(['*', '?']) => {
-                let text = text.to_ascii_lowercase();
-                text.match_indices(['.', '['])
-                    .map(|(at, _)| at)
-                    .chain([text.len()])
-                    .any(|end| pattern.matches(&text[..end]))
-            }
-            _ => starts(value),
-        })
+        let glob_starts = |glob: &Glob| {
+            let text = text.to_ascii_lowercase();
+            let mut ends = text.match_indices(['.', '[']).map(|(at, _)| at).chain([text.len()]);
+            ends.any(|end| glob.matches(&text[..end]))
+        };
+        self.any(starts) || self.globs.iter().any(glob_starts)
     }
 
     fn matches_leaf(&self, leaf: &Leaf) -> bool {
@@ -109,7 +88,7 @@ impl<'q, 'a> Matcher<'q, 'a> {
         tests.all(|test| self.holds(test, root, None) != test.term.negated)
     }
 
-    /// Whether a root belongs in the result although none of its changes does.
+    /// Whether a root is selected although none of its changes is, as when the text is in its error.
     pub fn admits_bare_root(&self, root: &Root) -> bool {
         self.tests.iter().filter(|test| !test.is_about_root(self.index)).all(|test| match test.term.field {
             Field::Text => self.holds(test, root, None) != test.term.negated,
@@ -127,7 +106,7 @@ impl<'q, 'a> Matcher<'q, 'a> {
         if on_leaves.peek().is_none() || item.leaves().any(|leaf| self.admits_leaf(&leaf)) {
             return true;
         }
-        // Leaving an attribute out never hides anything but a plain update of it.
+        // `-attr:x` hides a change only if it updates `x` and does nothing else: a destroy must stay in sight.
         let is_plain_update = match item {
             Item::Change(change) => {
                 change.action == Action::Update && change.previous_address.is_none() && change.importing.is_none()
@@ -150,7 +129,7 @@ impl<'q, 'a> Matcher<'q, 'a> {
             None => index.group(root.group.as_ref()?),
         };
         match test.term.field {
-            Field::Root => test.patterns.iter().any(|pattern| matches_path(pattern, &root.path.to_ascii_lowercase())),
+            Field::Root => test.paths.iter().any(|glob| glob.matches(&root.path.to_ascii_lowercase())),
             Field::Group => group().is_some_and(|group| {
                 test.any(|value| {
                     index.label(&group.id).eq_ignore_ascii_case(value)

@@ -9,11 +9,28 @@ use crate::{Error, ErrorKind};
 
 pub use selection::{Hit, RootMatch, Selection};
 
-const FIELDS: &str = "action type root address attr group outcome";
-const ACTIONS: &str = "create update replace delete remove destroy forget read import move output invoke no-op";
-const STATES: &str = "failed partial changed unchanged open near drifted hidden \
-    missing compile-failed cached-catalog corrective pending skipped";
-const OUTCOMES: &str = "applied failed interrupted not-started pending audited";
+const FIELDS: &[&str] = &["action", "type", "root", "address", "attr", "group", "outcome"];
+const ACTIONS: &[&str] = &[
+    "create", "update", "replace", "delete", "remove", "destroy", "forget", "read", "import", "move", "output",
+    "invoke", "no-op",
+];
+const STATES: &[&str] = &[
+    "failed",
+    "partial",
+    "changed",
+    "unchanged",
+    "open",
+    "near",
+    "drifted",
+    "hidden",
+    "missing",
+    "compile-failed",
+    "cached-catalog",
+    "corrective",
+    "pending",
+    "skipped",
+];
+const OUTCOMES: &[&str] = &["applied", "failed", "interrupted", "not-started", "pending", "audited"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Field {
@@ -32,11 +49,11 @@ enum Field {
 struct Term {
     field: Field,
     negated: bool,
-    /// Any of them satisfies the term. All are in small letters.
+    /// Any of them satisfies the term. All are in lower case.
     values: Vec<String>,
 }
 
-/// A parsed query. All its terms must hold; of several with the same field, any one.
+/// A parsed query. Every term must hold, except that terms with the same field are alternatives.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Query {
     terms: Vec<Term>,
@@ -49,7 +66,7 @@ impl Query {
     }
 }
 
-/// The words of a query as they are written. A word that starts with a quote, or has one after its field, runs to the next.
+/// Splits a query at white space. A quote at the start of a word, or after its field, holds spaces until it is closed.
 fn words(text: &str) -> Vec<&str> {
     let (mut words, mut rest) = (Vec::new(), text.trim_start());
     while !rest.is_empty() {
@@ -84,7 +101,8 @@ impl FromStr for Query {
             match terms.iter_mut().find(joins).filter(|_| !matches!(term.field, Field::Text | Field::Is)) {
                 Some(known) => known.values.extend(term.values),
                 // A field with nothing after it is still being typed.
-                None => terms.extend((!term.values.is_empty()).then_some(term)),
+                None if term.values.is_empty() => {}
+                None => terms.push(term),
             }
         }
         Ok(Self { terms })
@@ -104,8 +122,8 @@ fn term(word: &str) -> Result<Term, Error> {
         "address" => (Field::Address, None),
         "attr" => (Field::Attribute, None),
         "group" => (Field::Group, None),
-        // A slip in a field's name must not read as "nothing matches".
-        other => match FIELDS.split(' ').find(|field| other.len() >= 4 && strsim::osa_distance(field, other) == 1) {
+        // A misspelt field would otherwise be searched for as text, and quietly match nothing.
+        other => match FIELDS.iter().find(|field| other.len() >= 4 && strsim::osa_distance(field, other) == 1) {
             Some(field) => {
                 return Err(Error::new(ErrorKind::Query, format!("`{name}:` is not a field"))
                     .with_hint(format!("did you mean `{field}:`? To search for the text, put it in quotes")));
@@ -120,10 +138,10 @@ fn term(word: &str) -> Result<Term, Error> {
         None => value.split(',').collect(),
     };
     let values: Vec<_> = values.into_iter().filter(|value| !value.is_empty()).map(String::from).collect();
-    let is_known = |value: &&String| choices.is_none_or(|choices| choices.split(' ').any(|choice| choice == *value));
+    let is_known = |value: &&String| choices.is_none_or(|choices| choices.contains(&value.as_str()));
     match values.iter().find(|value| !is_known(value)) {
         Some(unknown) => Err(Error::new(ErrorKind::Query, format!("`{name}:{unknown}` is not a term"))
-            .with_hint(format!("after `{name}:` comes one of {}", choices.unwrap_or_default().replace(' ', ", ")))),
+            .with_hint(format!("after `{name}:` comes one of {}", choices.unwrap_or_default().join(", ")))),
         None => Ok(Term { field, negated, values }),
     }
 }

@@ -1,3 +1,5 @@
+//! Running a query on a report.
+
 use super::Query;
 use super::matching::Matcher;
 use crate::buckets::bucketed;
@@ -34,7 +36,10 @@ pub struct Selection {
 impl Selection {
     pub fn new(query: Query, index: &ReportIndex<'_>) -> Self {
         let matcher = Matcher::new(&query, index);
-        let (mut roots, mut keyed) = (Vec::new(), Vec::new());
+        let mut roots = Vec::new();
+        // Units with the same key become one hit. The key is the group, a number that keeps roots without a group
+        // apart, and the selected items.
+        let mut keyed = Vec::new();
         for (at, root) in index.report.roots.iter().enumerate().filter(|(_, root)| matcher.admits_root(root)) {
             let found: Vec<_> =
                 index.items(root).enumerate().filter(|(_, item)| matcher.admits_item(root, *item)).collect();
@@ -81,14 +86,17 @@ impl Selection {
         self.entries_of(index, hit.root, &hit.items)
     }
 
+    /// `positions` are among the root's items, in ascending order.
     pub fn entries_of(&self, index: &ReportIndex<'_>, root: usize, positions: &[usize]) -> Vec<Entry> {
         let matcher = Matcher::new(&self.query, index);
-        let (mut items, mut next) = (index.items(&index.report.roots[root]), 0);
-        let entry = |&position: &usize| {
-            let mut entry = items.nth(position.checked_sub(std::mem::replace(&mut next, position + 1))?)?.entry();
+        let mut items = index.items(&index.report.roots[root]).enumerate();
+        let mut entries = Vec::new();
+        for position in positions {
+            let Some((_, item)) = items.find(|(at, _)| at == position) else { break };
+            let mut entry = item.entry();
             entry.leaves.retain(|leaf| matcher.admits_leaf(leaf));
-            Some(entry)
-        };
-        positions.iter().filter_map(entry).collect()
+            entries.push(entry);
+        }
+        entries
     }
 }

@@ -124,7 +124,7 @@ fn admits_us(options: &str) -> bool {
     split_outside_quotes(options, |c| c == ',').iter().all(|option| {
         let option = option.to_lowercase();
         let Some(patterns) = option.strip_prefix("namespaces=") else { return false };
-        let matches = |pattern: &str| wildmatch::WildMatch::new(pattern).matches(SEAL_NAMESPACE);
+        let matches = |pattern: &str| terragucci_model::glob::Glob::new(pattern).matches(SEAL_NAMESPACE);
         let mut patterns = patterns.trim_matches('"').split(',');
         patterns.clone().any(matches) && !patterns.any(|pattern| pattern.strip_prefix('!').is_some_and(matches))
     })
