@@ -1,6 +1,5 @@
 //! The lists of globs that select roots.
 
-use terragucci_model::Result;
 use terragucci_model::glob::PathGlob;
 
 use super::paths::resolved;
@@ -13,13 +12,13 @@ pub struct Globs {
 }
 
 impl Globs {
-    pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+    pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let written: Vec<_> = patterns
             .into_iter()
             .filter(|pattern| !pattern.as_ref().trim().is_empty())
             .map(|pattern| resolved(".", pattern.as_ref().trim()))
             .collect();
-        Ok(Self { globs: written.iter().map(|pattern| PathGlob::new(pattern)).collect(), written })
+        Self { globs: written.iter().map(|pattern| PathGlob::new(pattern)).collect(), written }
     }
 
     pub fn matches(&self, path: &str) -> bool {
@@ -49,7 +48,7 @@ mod tests {
 
     #[test]
     fn globs_are_anchored_and_keep_to_segments() {
-        let matches = |glob: &str, path| Globs::new([glob]).unwrap().matches(path);
+        let matches = |glob: &str, path| Globs::new([glob]).matches(path);
         assert!(matches("./envs/*/", "envs/dev") && matches("**/db", "db") && matches("a/**", "a/b/c"));
         assert!(matches("a[1]{x}", "a[1]{x}") && matches(".", ".") && matches("d?v", "dev"));
         assert!(!matches("envs/*", "envs/dev/db") && !matches("dev", "envs/dev") && !matches("a[1]", "a1"));

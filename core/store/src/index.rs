@@ -161,7 +161,7 @@ impl DriftCheck for Row {
             let names_all = self.failed_roots.len() == failed
                 && (failed == 0 && !is_narrowed || (1..MAX_NAMES).contains(&open.roots.len()));
             let is_blind = !names_all || self.roots == 0;
-            let covered = Globs::new(&self.only_roots).unwrap_or_default();
+            let covered = Globs::new(&self.only_roots);
             let is_missed = |root: &String| self.failed_roots.contains(root) || is_narrowed && !covered.matches(root);
             let is_unchecked = |root: &&String| !self.drifted_roots.contains(root) && (is_blind || is_missed(root));
             let roots: Vec<_> = open.roots.iter().filter(is_unchecked).cloned().collect();

@@ -86,7 +86,7 @@ impl RunContext {
 
         settings.check_redaction()?;
         if !args.canary.is_empty() {
-            settings.canary = Globs::new(&args.canary)?;
+            settings.canary = Globs::new(&args.canary);
         }
         let forge = CiEnvironment::get().forge(args.forge.or(settings.config.forge));
         let mut run = facts::run(forge, Some(&project), None);
@@ -116,7 +116,7 @@ impl RunContext {
         if repository.graph.roots.is_empty() && selection.removed.is_empty() {
             return Err(no_roots(&repository, checkout));
         }
-        narrow(&mut selection, &repository, &Globs::new(&args.root)?)?;
+        narrow(&mut selection, &repository, &Globs::new(&args.root))?;
         if repository.mode.checks_drift()
             && (selection.roots.len() < repository.graph.roots.len() || !repository.has_every_root)
         {

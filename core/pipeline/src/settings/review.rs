@@ -1,12 +1,18 @@
-//! The keys for what a pull request gets beside its plan: a check of its text, and a copy of some roots.
+//! The keys for pull requests: the check of a description, and ephemeral environments.
 
-use terragucci_core::config::{section, unknown_key, wrong_value};
-use terragucci_model::json::Node;
-use terragucci_model::{Error, ErrorKind, Result};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use terragucci_core::config::{choice, parsed};
+use terragucci_model::{Error, Result};
 
-use super::{count, globs, text, word};
+use super::values::{Count, Either, Text, Word};
 use crate::Globs;
-use crate::time::{DAY, HOUR, SECOND};
+
+const DEFAULT_BACKEND: &str = "laya";
+const DEFAULT_THRESHOLD: f64 = 0.8;
+const MINUTE: i64 = 60_000;
+const HOUR: i64 = 60 * MINUTE;
+const DAY: i64 = 24 * HOUR;
 
 /// The service that judges a description.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,69 +25,93 @@ pub struct Decide {
 }
 
 impl Decide {
-    pub(super) fn of(node: Node<'_>) -> Result<Self> {
-        let mut decide = Self { backend: "laya", url: String::new(), model: None, token_env: None, threshold: 0.8 };
-        for (key, value) in section(node, "`decide`")? {
-            let name = format!("decide.{key}");
-            match key.as_str() {
-                "backend" => decide.backend = word(&name, value, &["laya", "von", "decider", "jev"])?,
-                "url" => decide.url = text(&name, value)?,
-                "model" => decide.model = Some(text(&name, value)?),
-                "token_env" => decide.token_env = Some(text(&name, value)?),
-                "thresholds" => {
-                    let given = value
-                        .get("noul")
-                        .map_or(Some(decide.threshold), Node::as_f64)
-                        .filter(|it| (0.0..=1.0).contains(it));
-                    decide.threshold =
-                        given.ok_or_else(|| wrong_value("decide.thresholds.noul", "a number from 0 to 1"))?;
-                }
-                _ => return Err(unknown_key("decide.", &key, "backend url model token_env thresholds")),
-            }
-        }
-        Ok(decide)
-    }
-
-    /// Only the command that asks the service needs these, so a config that lacks them still plans.
+    /// Only the command that asks the service needs these keys, so a config that lacks them still plans.
     pub fn check(&self) -> Result<()> {
-        let missing = [(self.url.is_empty(), "url"), (self.model.is_none() && self.backend != "laya", "model")];
-        missing.into_iter().find(|(is_missing, _)| *is_missing).map_or(Ok(()), |(_, key)| {
-            Err(Error::new(ErrorKind::Config, format!("`decide` has no `{key}`"))
-                .with_hint("add it, or remove `decide` to match names instead"))
-        })
+        let missing = if self.url.is_empty() {
+            "url"
+        } else if self.model.is_none() && self.backend != DEFAULT_BACKEND {
+            "model"
+        } else {
+            return Ok(());
+        };
+        Err(Error::config(format!("`decide` has no `{missing}`"))
+            .with_hint("add it, or remove `decide` to match names instead"))
     }
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct DecideKeys {
+    #[serde(deserialize_with = "backend")]
+    backend: Option<Word>,
+    url: Option<Text>,
+    model: Option<Text>,
+    token_env: Option<Text>,
+    #[serde(rename = "thresholds", deserialize_with = "threshold")]
+    threshold: Option<f64>,
+}
+
+impl From<DecideKeys> for Decide {
+    fn from(keys: DecideKeys) -> Self {
+        Self {
+            backend: keys.backend.unwrap_or(DEFAULT_BACKEND),
+            url: keys.url.map(Text::into_string).unwrap_or_default(),
+            model: keys.model.map(Text::into_string),
+            token_env: keys.token_env.map(Text::into_string),
+            threshold: keys.threshold.unwrap_or(DEFAULT_THRESHOLD),
+        }
+    }
+}
+
+fn backend<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<Word>, D::Error> {
+    choice(deserializer, &["laya", "von", "decider", "jev"].map(|name| (name, name))).map(Some)
+}
+
+/// Upstream has a threshold for each kind of question. Only `noul`, for a yes or a no, is used here.
+fn threshold<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<f64>, D::Error> {
+    let thresholds = serde_json::Value::deserialize(deserializer)?;
+    match thresholds.get("noul").map(serde_json::Value::as_f64) {
+        None => Ok(None),
+        Some(Some(threshold)) if (0.0..=1.0).contains(&threshold) => Ok(Some(threshold)),
+        Some(_) => Err(D::Error::custom("`noul` a number from 0 to 1")),
+    }
+}
+
+/// The roots of which each pull request gets an environment of its own.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ephemeral {
     pub roots: Globs,
-    /// In milliseconds.
+    /// How long an environment lives after its last apply, in milliseconds.
     pub ttl: i64,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct EphemeralKeys {
+    roots: Vec<String>,
+    #[serde(deserialize_with = "ttl")]
+    ttl: Option<i64>,
+    /// Checked but not used: the pipeline's own schedule says how often it sweeps.
+    #[serde(rename = "sweep")]
+    _sweep: Option<Count>,
+}
+
 impl Ephemeral {
-    pub(super) fn of(node: Node<'_>) -> Result<Self> {
-        let mut ephemeral = Self { roots: Globs::default(), ttl: DAY };
-        for (key, value) in section(node, "`ephemeral`")? {
-            let name = format!("ephemeral.{key}");
-            match key.as_str() {
-                "roots" => ephemeral.roots = globs(&name, value)?,
-                "ttl" => {
-                    let of_unit = |(unit, length): (char, i64)| {
-                        Some(i64::from(value.text().strip_suffix(unit)?.parse::<u16>().ok()?) * length)
-                    };
-                    let ttl = [('m', 60 * SECOND), ('h', HOUR), ('d', DAY)]
-                        .into_iter()
-                        .find_map(of_unit)
-                        .filter(|ttl| *ttl > 0);
-                    ephemeral.ttl =
-                        ttl.ok_or_else(|| wrong_value(&name, "minutes, hours or days, such as 90m, 24h or 7d"))?;
-                }
-                // How often a pipeline sweeps is its own matter.
-                "sweep" => _ = count(&name, value)?,
-                _ => return Err(unknown_key("ephemeral.", &key, "roots ttl sweep")),
-            }
+    pub(super) fn read<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<Self>, D::Error> {
+        match Either::<EphemeralKeys>::deserialize(deserializer)? {
+            Either::Bool(false) => Ok(None),
+            Either::Mapping(keys) => Ok(Some(Self { roots: Globs::new(keys.roots), ttl: keys.ttl.unwrap_or(DAY) })),
+            _ => Err(D::Error::custom("false, or lines of `key: value`")),
         }
-        Ok(ephemeral)
     }
+}
+
+fn ttl<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<i64>, D::Error> {
+    let parse = |text: &str| {
+        let units = [('m', MINUTE), ('h', HOUR), ('d', DAY)];
+        let (count, unit) = units.into_iter().find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)))?;
+        let count: u16 = count.parse().ok().filter(|count| *count > 0)?;
+        Some(unit * i64::from(count))
+    };
+    parsed(deserializer, "minutes, hours or days, such as 90m, 24h or 7d", parse).map(Some)
 }

@@ -1,11 +1,13 @@
 //! Where reports are kept, for one project or for all that a config lists.
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use terragucci_core::ForgeKind;
-use terragucci_core::config::{Config, ConfigText, section, unknown_key};
+use terragucci_core::config::{Config, ConfigText, read, section};
 use terragucci_model::Result;
 use terragucci_model::json::Node;
 
-use super::text;
+use super::values::text_or_empty;
 
 /// The key `reports`.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -17,35 +19,49 @@ pub struct Reports {
     pub url: Option<String>,
 }
 
-impl Reports {
-    pub(super) fn of(node: Node<'_>, unused_keys: &mut Vec<String>) -> Result<Self> {
-        let mut reports = Self::default();
-        for (key, value) in section(node, "`reports`")? {
-            let name = format!("reports.{key}");
-            let given = || (!value.is_text("")).then(|| text(&name, value)).transpose();
-            match key.as_str() {
-                "bucket" => reports.bucket = given()?,
-                "endpoint" => reports.endpoint = given()?,
-                "prefix" => reports.prefix = given()?,
-                "url" => reports.url = given()?,
-                "role" => unused_keys.push(name),
-                _ => return Err(unknown_key("reports.", &key, "bucket endpoint prefix url role")),
-            }
-        }
-        Ok(reports)
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ReportsKeys {
+    #[serde(deserialize_with = "text_or_empty")]
+    bucket: Option<String>,
+    #[serde(deserialize_with = "text_or_empty")]
+    endpoint: Option<String>,
+    #[serde(deserialize_with = "text_or_empty")]
+    prefix: Option<String>,
+    #[serde(deserialize_with = "text_or_empty")]
+    url: Option<String>,
+    pub role: Option<IgnoredAny>,
+}
+
+impl From<ReportsKeys> for Reports {
+    fn from(keys: ReportsKeys) -> Self {
+        Self { bucket: keys.bucket, endpoint: keys.endpoint, prefix: keys.prefix, url: keys.url }
     }
+}
+
+/// Reads only `reports`, so that a mistake in one project's other keys does not keep the estate from being built.
+fn reports_in(mapping: Node<'_>) -> Result<Option<Reports>> {
+    #[derive(Deserialize)]
+    struct Keys {
+        reports: ReportsKeys,
+    }
+
+    let Some(reports) = mapping.get("reports") else { return Ok(None) };
+    let keys: Keys = read(&[("reports".into(), reports)])?;
+    Ok(Some(keys.reports.into()))
 }
 
 /// An entry of `projects`.
 #[derive(Debug, Clone, Default)]
 pub struct Listed {
     pub name: String,
-    /// Only if it has a key of its own.
+    /// `None` if it uses the shared store.
     pub reports: Option<Reports>,
     /// Its git remote.
     pub url: Option<String>,
 }
 
+/// What the commands that work on a store read of a config.
 #[derive(Default)]
 pub struct StoreSettings {
     pub shared: Reports,
@@ -56,13 +72,17 @@ pub struct StoreSettings {
 impl StoreSettings {
     pub fn parse(bytes: Vec<u8>) -> Result<Self> {
         let text = ConfigText::new(bytes)?;
-        let reports = |part: Node<'_>| part.get("reports").map(|node| Reports::of(node, &mut Vec::new())).transpose();
+
         let [defaults, projects] = text.root().pick(["defaults", "projects"]);
         let entries = projects.into_iter().flat_map(Node::members).map(|(name, own)| {
             let url = own.str_of("url").map_or_else(|| format!("https://{}.git", name.text()), String::from);
-            Ok(Listed { name: name.text().into(), reports: reports(own)?, url: Some(url) })
+            Ok(Listed { name: name.text().into(), reports: reports_in(own)?, url: Some(url) })
         });
-        let shared = defaults.map(reports).transpose()?.flatten().or(reports(text.root())?).unwrap_or_default();
-        Ok(Self { shared, projects: entries.collect::<Result<_>>()?, forge: Config::of(text.root())?.forge })
+        let shared = defaults.map(reports_in).transpose()?.flatten().or(reports_in(text.root())?).unwrap_or_default();
+        Ok(Self {
+            shared,
+            projects: entries.collect::<Result<_>>()?,
+            forge: Config::of(&section(text.root(), "the config")?)?.forge,
+        })
     }
 }
