@@ -21,12 +21,6 @@ pub fn now() -> Result<String> {
     Ok(format!("{:.3}", document_time()?))
 }
 
-/// The real time in milliseconds since 1970. It ignores `SOURCE_DATE_EPOCH`, because the ledger is ordered by it.
-#[cfg(unix)]
-pub fn millis() -> i64 {
-    Timestamp::now().as_millisecond()
-}
-
 /// The time that `--since` means: one with an offset, a date in UTC, or a duration before `now`.
 pub fn since(when: &str, now: &str) -> Result<String> {
     let date = || when.parse::<DateTime>().ok()?.to_zoned_datetime(TimeZone::UTC).ok();

@@ -15,7 +15,7 @@ use super::{Condition, Object, Objects, Result, Version};
 pub struct Cloud(Arc<dyn Remote>);
 
 fn wait<T>(work: impl Future<Output = object_store::Result<T>>) -> object_store::Result<T> {
-    // It only keeps time: each request runs on the thread that waits for it.
+    // The runtime only drives the timers of retries: each request runs on the thread that waits for it.
     static RUNTIME: LazyLock<std::io::Result<Runtime>> =
         LazyLock::new(|| Builder::new_current_thread().enable_time().build());
     let runtime =
@@ -24,15 +24,16 @@ fn wait<T>(work: impl Future<Output = object_store::Result<T>>) -> object_store:
 }
 
 /// The service's own words, without the request, whose address may hold a token.
-fn cause(error: Error) -> String {
+fn cause(error: Error) -> terragucci_model::Error {
     let text = error.to_string();
     let tag = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split(['<', '\n']).next()?.to_owned());
     let plain = || text.split(' ').map(|word| word.split('?').next().unwrap_or(word)).collect::<Vec<_>>().join(" ");
-    tag("Code").map_or_else(plain, |code| format!("{code}: {}", tag("Message").unwrap_or_default()))
+    let message = tag("Code").map_or_else(plain, |code| format!("{code}: {}", tag("Message").unwrap_or_default()));
+    terragucci_model::Error::io(message)
 }
 
 fn path(key: &str) -> Result<Path> {
-    Path::parse(key).map_err(|error| error.to_string())
+    Path::parse(key).map_err(|error| terragucci_model::Error::io(error.to_string()))
 }
 
 fn content_type(key: &str) -> &'static str {

@@ -8,10 +8,11 @@ use object_store::azure::{AzureConfigKey, MicrosoftAzureBuilder};
 use object_store::gcp::GoogleCloudStorageBuilder;
 use object_store::signer::Signer;
 use object_store::{ObjectStore, RetryConfig};
+use terragucci_model::Error;
 
 use super::transport::Connector;
-use crate::child;
 use crate::settings::variable;
+use crate::{Result, child};
 
 pub trait Remote: ObjectStore + Signer {}
 
@@ -21,7 +22,7 @@ impl<T: ObjectStore + Signer> Remote for T {}
 pub type Setting<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// `address` is `s3://bucket`, `gs://bucket` or `az://account/container`.
-pub fn connect(address: &str, setting: Setting<'_>) -> Result<Arc<dyn Remote>, String> {
+pub fn connect(address: &str, setting: Setting<'_>) -> Result<Arc<dyn Remote>> {
     let retry = RetryConfig { max_retries: 4, retry_timeout: Duration::from_secs(60), ..RetryConfig::default() };
     let remote: object_store::Result<Arc<dyn Remote>> = match address.split_once("://").unwrap_or_default() {
         ("s3", name) => {
@@ -34,16 +35,16 @@ pub fn connect(address: &str, setting: Setting<'_>) -> Result<Arc<dyn Remote>, S
             azure(name, setting).with_retry(retry).with_http_connector(Connector).build().map(|it| Arc::new(it) as _)
         }
     };
-    remote.map_err(|error| error.to_string())
+    remote.map_err(|error| Error::usage(error.to_string()))
 }
 
-fn s3(bucket: &str, setting: Setting<'_>) -> Result<AmazonS3Builder, String> {
+fn s3(bucket: &str, setting: Setting<'_>) -> Result<AmazonS3Builder> {
     let mut builder = AmazonS3Builder::new().with_bucket_name(bucket).with_allow_http(true);
     let has_own_keys = setting("access_key").is_some();
     for (name, value) in crate::settings::variables().into_iter().filter(|(_, value)| !value.is_empty()) {
         let key =
             name.to_lowercase().parse().ok().filter(|_| name.starts_with("AWS_") && !name.contains("ENDPOINT_URL_S3"));
-        // A token belongs to its keys.
+        // A session token from the environment would not fit the keys that a backend brings.
         let is_overruled = |key: &AmazonS3ConfigKey| match key {
             AmazonS3ConfigKey::Token => has_own_keys,
             key => *key == AmazonS3ConfigKey::Bucket,
@@ -64,13 +65,12 @@ fn s3(bucket: &str, setting: Setting<'_>) -> Result<AmazonS3Builder, String> {
         .iter()
         .any(|name| variable(&format!("AWS_{name}")).is_some());
     let name = profile.as_deref().unwrap_or("default");
-    let keys = match has_source {
-        true => ["access_key", "secret_key", "token"].map(setting),
-        false => profile_keys(name),
-    };
+    let keys = if has_source { ["access_key", "secret_key", "token"].map(setting) } else { profile_keys(name) };
     let is_metadata_off = variable("AWS_EC2_METADATA_DISABLED").is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
     if !has_source && keys[0].is_none() && (is_metadata_off || profile.is_some()) {
-        return Err(format!("there are no AWS credentials in AWS_ACCESS_KEY_ID or in the profile {name}"));
+        return Err(Error::usage(format!(
+            "there are no AWS credentials in AWS_ACCESS_KEY_ID or in the profile {name}"
+        )));
     }
     let region = setting("region").or(variable("AWS_REGION")).or(variable("AWS_DEFAULT_REGION"));
     let region = region.or_else(|| profile_value(name, "region"));

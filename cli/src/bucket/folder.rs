@@ -16,10 +16,6 @@ const PARTIAL: &str = ".terragucci-partial-";
 /// An absolute path.
 pub struct Folder(pub PathBuf);
 
-fn cause(error: io::Error) -> String {
-    io_cause(&error).message().into()
-}
-
 fn read(path: &Path) -> io::Result<Option<Object>> {
     let object = |bytes: Vec<u8>| {
         let tag = format!("{:x?}", &Sha256::digest(&bytes)[..]);
@@ -30,7 +26,7 @@ fn read(path: &Path) -> io::Result<Option<Object>> {
 
 impl Objects for Folder {
     fn get(&self, key: &str) -> Result<Option<Object>> {
-        read(&self.0.join(key)).map_err(cause)
+        read(&self.0.join(key)).map_err(|error| io_cause(&error))
     }
 
     fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Result<bool> {
@@ -56,7 +52,7 @@ impl Objects for Folder {
             }
             Ok(holds)
         };
-        put().map_err(cause)
+        put().map_err(|error| io_cause(&error))
     }
 
     fn list(&self, folder: &str) -> Result<Vec<String>> {
@@ -64,7 +60,7 @@ impl Objects for Folder {
         for entry in walkdir::WalkDir::new(self.0.join(folder)) {
             match entry.map_err(io::Error::from) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
-                Err(error) => return Err(cause(error)),
+                Err(error) => return Err(io_cause(&error)),
                 Ok(entry) if entry.file_type().is_dir() || entry.file_name().to_string_lossy().starts_with(PARTIAL) => {
                 }
                 Ok(entry) => {

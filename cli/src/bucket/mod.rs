@@ -8,8 +8,7 @@ mod transport;
 pub use cloud::Cloud;
 pub use folder::Folder;
 
-/// The error is the cause alone.
-type Result<T> = std::result::Result<T, String>;
+use crate::Result;
 
 pub struct Object {
     pub bytes: Vec<u8>,
@@ -30,10 +29,11 @@ pub enum Condition<'a> {
     Still(&'a Version),
 }
 
+/// An error gives only the cause, and the caller names the object. Its kind is always `Io`.
 pub trait Objects: Sync {
     fn get(&self, key: &str) -> Result<Option<Object>>;
 
-    /// Whether the condition held. An object appears whole or not at all.
+    /// Returns whether the condition held, and so the object was written. An object appears whole or not at all.
     fn put(&self, key: &str, bytes: &[u8], condition: Condition<'_>) -> Result<bool>;
 
     /// Every key under a folder, in any order.

@@ -6,7 +6,6 @@ use terragucci_core::{ForgeKind, render};
 use terragucci_model::text::{counted, visible};
 use terragucci_model::{Error, Report};
 use terragucci_pipeline::settings::{Listed, StoreSettings};
-use terragucci_pipeline::time::instant;
 use terragucci_store::keys::run_path;
 use terragucci_view::dashboard::StorePage;
 
@@ -45,7 +44,7 @@ fn open(args: &StoreArgs, project: Option<&str>) -> Result<Opened> {
     Ok(Opened { store, listed: projects, top, forge: CiEnvironment::get().forge(forge) })
 }
 
-/// A store's fault is no fault of usage.
+/// Prints what went wrong in the store. That exits with 1, where a returned error would exit with 2.
 fn end_with(faults: &[Error]) -> Exit {
     faults.iter().for_each(console::error);
     if faults.is_empty() { Exit::Done } else { Exit::Failed }
@@ -81,7 +80,7 @@ pub fn publish(store: &Store, folder: &Path, report: &Report, forge: ForgeKind) 
         ));
         Ok::<_, Error>(store.name(&page))
     })?;
-    // Only here, and not in the store: whoever has a signed link can read the page.
+    // Only the local note gets the link, and not the stored one, because whoever has a signed link can read the page.
     if link.starts_with("http") && report.run.report_url.is_none() && folder.join("note.md").exists() {
         run_directory::replace_file(
             &folder.join("note.md"),
@@ -105,7 +104,8 @@ fn projects_of(opened: &mut Opened) -> Result<Vec<Place>> {
 }
 
 pub fn estate(args: &EstateArgs) -> Result<Exit> {
-    let (mut opened, now) = (open(&args.store, None)?, instant(&clock::now()?));
+    let mut opened = open(&args.store, None)?;
+    let now = clock::document_time()?;
     let overview = match projects_of(&mut opened).and_then(|projects| opened.store.overview(&projects, now)) {
         Ok(overview) => overview,
         Err(error) => return Ok(end_with(&[error])),
@@ -122,14 +122,17 @@ pub fn estate(args: &EstateArgs) -> Result<Exit> {
         .map_err(|error| faults.push(error))
         .map(|link| format!("Stored: {}\n", visible(&link)))
         .unwrap_or_default();
-    let (summary, page) = (terragucci_store::store_summary(&dashboard), args.out.join("estate.html"));
+    let summary = terragucci_store::store_summary(&dashboard);
+    let page = args.out.join("estate.html");
     console::print(&format!("{summary}\nEstate: {}\n{link}", visible(&page.to_string_lossy())))?;
     Ok(end_with(&faults))
 }
 
 pub fn audit(args: &AuditArgs) -> Result<Exit> {
-    let (mut opened, now) = (open(&args.store, None)?, instant(&clock::now()?));
-    let (here, checkout) = (facts::project(args.project.as_deref()), Branch::of_checkout(&opened.top));
+    let mut opened = open(&args.store, None)?;
+    let now = clock::document_time()?;
+    let here = facts::project(args.project.as_deref());
+    let checkout = Branch::of_checkout(&opened.top);
     let ledger_of = |place: &Place| {
         let name = &place.listed.name;
         let given = args.ledger.iter().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
@@ -149,20 +152,19 @@ pub fn audit(args: &AuditArgs) -> Result<Exit> {
         let edits = edits.map(|edit| Error::input(edit).about(opened.store.name("audit.jsonl")).with_hint(hint));
         let mut faults: Vec<_> = unread.map(Error::input).chain(edits).collect();
         if args.check {
-            faults.extend(
-                projects
-                    .is_empty()
-                    .then(|| Error::usage("there is nothing to check").with_hint("check --bucket and --bucket-prefix")),
-            );
-            let missing = format!("the audit trail lacks {}", counted(audit.missing.len(), "event"));
-            faults
-                .extend((!audit.missing.is_empty()).then(|| Error::input(missing).with_hint("run `terragucci audit`")));
+            if projects.is_empty() {
+                faults.push(Error::usage("there is nothing to check").with_hint("check --bucket and --bucket-prefix"));
+            }
+            if !audit.missing.is_empty() {
+                let missing = format!("the audit trail lacks {}", counted(audit.missing.len(), "event"));
+                faults.push(Error::input(missing).with_hint("run `terragucci audit`"));
+            }
             return Ok((if faults.is_empty() { "The audit trail is whole.\n".into() } else { String::new() }, faults));
         }
         let (files, added) = opened.store.record(audit, args.accept_edits, now)?;
         write_all(&args.out, &files)?;
-        let (page, link) = (args.out.join("audit.html"), opened.store.link("audit.html", args.link_hours)?);
-        let (page, link) = (visible(&page.to_string_lossy()).into_owned(), visible(&link).into_owned());
+        let page = visible(&args.out.join("audit.html").to_string_lossy()).into_owned();
+        let link = visible(&opened.store.link("audit.html", args.link_hours)?).into_owned();
         Ok((format!("Added {}.\nAudit trail: {page}\nStored: {link}\n", counted(added, "event")), faults))
     };
     let (summary, faults) = record().unwrap_or_else(|error: Error| (String::new(), vec![error]));
@@ -171,7 +173,8 @@ pub fn audit(args: &AuditArgs) -> Result<Exit> {
 }
 
 pub fn reindex(args: &StoreArgs) -> Result<Exit> {
-    let (mut opened, now) = (open(args, None)?, instant(&clock::now()?));
+    let mut opened = open(args, None)?;
+    let now = clock::document_time()?;
     let done = opened.store.reindex().and_then(|done| {
         if opened.store.has_estate()? {
             let projects = projects_of(&mut opened)?;

@@ -10,7 +10,7 @@ use terragucci_core::{decode_text, render, stored_files};
 use terragucci_embed::VIEWER;
 use terragucci_model::Report;
 use terragucci_store::keys::{attempt_id, run_of, stamp};
-use terragucci_store::{Document, RunFacts, RunView};
+use terragucci_store::{Document, RunFacts, RunView, time};
 
 use super::{Store, each};
 use crate::bucket::Condition;
@@ -53,7 +53,7 @@ impl Store {
     }
 
     pub(super) fn place(&self, run: &str, local: &Local<'_>) -> Result<()> {
-        // A rival that began a second attempt meanwhile may not have seen ours.
+        // The attempts are listed again after the write: an upload that began a second one meanwhile may have missed ours.
         if self.attempts(run)?.is_empty() && self.put_whole(run, local)? && self.attempts(run)?.is_empty() {
             return Ok(());
         }
@@ -61,9 +61,10 @@ impl Store {
         self.keep_first(run)
     }
 
-    /// Whether the folder now holds this attempt. Nothing of another is overwritten.
+    /// Writes an attempt's files, and overwrites no file of another attempt. Returns whether the folder now holds ours.
     fn put_whole(&self, folder: &str, local: &Local<'_>) -> Result<bool> {
-        let (mut names, own) = (files_of(local.folder), local.read(REPORT)?);
+        let own = local.read(REPORT)?;
+        let mut names = files_of(local.folder);
         names.retain(|name| name != REPORT && name != PAGE);
         names.push(PAGE.into());
         let stored = self.get(&format!("{folder}/{REPORT}"))?;
@@ -72,6 +73,7 @@ impl Store {
         if stored.as_ref().is_some_and(|bytes| !is_same(bytes)) {
             return Ok(false);
         }
+        // `respond description` adds its result to a report that is already stored.
         let is_amended = local.report.intent.is_some() && stored.as_ref().is_some_and(|bytes| *bytes != own);
         let is_ours = stored.is_some() || run_of(folder) != folder;
         let put = |name: &String| {
@@ -84,7 +86,7 @@ impl Store {
         Ok(each(&names, put)?.into_iter().all(|is_put| is_put) && put(&REPORT.into())?)
     }
 
-    /// Gives the attempt in the run's folder one of its own, before a later one takes its place.
+    /// Copies the attempt in the run's folder to `attempts/`, before a later attempt replaces it.
     pub(super) fn keep_first(&self, run: &str) -> Result<()> {
         let key = format!("{run}/{REPORT}");
         let Some(bytes) = self.get(&key)? else { return Ok(()) };
@@ -99,7 +101,7 @@ impl Store {
     }
 
     /// Makes the run's folder a copy of this attempt's.
-    pub(super) fn show(&self, run: &str, id: &str) -> Result<()> {
+    pub(super) fn copy_to_run_folder(&self, run: &str, id: &str) -> Result<()> {
         let from = format!("{run}/attempts/{id}");
         let report = self.get(&format!("{from}/{REPORT}"))?;
         report.map_or(Ok(()), |report| self.copy(&from, run, &report, |key, bytes| self.put(key, bytes)))
@@ -122,9 +124,8 @@ impl Store {
 
     /// The report that ended at this time, and its folder, also if a rerun has moved it from `folder`.
     pub(super) fn find_report(&self, folder: &str, finished: &str) -> Result<Option<(Report, String)>> {
-        let instant = terragucci_pipeline::time::instant;
         if let Some(report) =
-            self.report_in(folder)?.filter(|report| instant(&report.run.finished) == instant(finished))
+            self.report_in(folder)?.filter(|report| time::parse(&report.run.finished) == time::parse(finished))
         {
             return Ok(Some((report, folder.into())));
         }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use jiff::Timestamp;
 use terragucci_embed::STORE_VIEWER;
+use terragucci_model::Error;
 use terragucci_model::schema::Stage;
-use terragucci_pipeline::time::instant;
 use terragucci_store::keys::{encoded, project_key};
 use terragucci_store::{store_page, *};
 use terragucci_view::dashboard::StorePage;
@@ -13,6 +14,7 @@ use super::estate::{Files, Place};
 use super::{Store, each};
 use crate::Result;
 
+/// The most entries on the audit trail's page.
 const ON_PAGE: usize = 1000;
 
 /// What the ledgers and the reports hold that the record lacks.
@@ -31,21 +33,25 @@ impl Store {
     pub fn audit(&self, projects: &[Place], ledger_of: &dyn Fn(&Place) -> Result<Option<String>>) -> Result<Audit> {
         let record = Record::parse(&String::from_utf8_lossy(&self.get(AuditEntry::FILE)?.unwrap_or_default()));
         let known: HashSet<_> = record.entries.iter().map(|entry| &entry.id).collect();
-        // It alone vouches for the last line, so one that is damaged is not passed over.
+        // Only the summary proves that the trail's last line is still there, so a damaged summary is an error.
         let earlier = self
             .read(AuditSummary::FILE)
             .map_err(|error| error.with_hint("put back an earlier version of it, or delete it"))?;
         let edits = record.edits(earlier.as_ref());
         let mut audit = Audit { missing: Vec::new(), projects: Vec::new(), edits, earlier, links: BTreeMap::new() };
         for place in projects {
-            let (mut project, name) = (AuditedProject::default(), &place.listed.name);
-            project.project.clone_from(name);
-            let log = ledger_of(place).inspect_err(|_| project.ledger = LedgerStatus::Error);
-            let of_ledger = log.iter().flatten().flat_map(|log| {
-                project.ledger = LedgerStatus::Read;
-                ledger_entries(name, &LedgerCommit::all_in(log))
-            });
-            let of_ledger: Vec<_> = of_ledger.collect();
+            let name = &place.listed.name;
+            let mut project = AuditedProject { project: name.clone(), ..AuditedProject::default() };
+            let log = ledger_of(place);
+            let mut of_ledger = Vec::new();
+            match &log {
+                Ok(Some(log)) => {
+                    project.ledger = LedgerStatus::Read;
+                    of_ledger = ledger_entries(name, &LedgerCommit::all_in(log));
+                }
+                Ok(None) => {}
+                Err(_) => project.ledger = LedgerStatus::Error,
+            }
             let approvals = of_ledger
                 .iter()
                 .chain(&record.entries)
@@ -55,7 +61,9 @@ impl Store {
             let read = place
                 .store(self)
                 .and_then(|store| store.audit_reports(name, &known, std::ptr::eq(store, self), &mut audit));
-            audit.missing[first..].iter_mut().for_each(|entry| entry.add_approval(&approvals));
+            for entry in &mut audit.missing[first..] {
+                link_approval(entry, &approvals);
+            }
             project.reports = (audit.missing.len() - first) as u64;
             project.error = log.err().or(read.err()).map(|error| error.message().into());
             audit.missing.extend(of_ledger.iter().filter(|entry| !known.contains(&entry.id)).cloned());
@@ -73,14 +81,15 @@ impl Store {
         index.reports.retain(|row| row.stage == Stage::Apply && row.source.is_none() && row.project == project);
         for row in &index.reports {
             let page = format!("{folder}/{}/report.html", row.path);
-            audit.links.extend(
-                if is_shared { Some(encoded(&page)) } else { self.served_url(&page) }.map(|link| (id(row), link)),
-            );
+            let link = if is_shared { Some(encoded(&page)) } else { self.served_url(&page) };
+            if let Some(link) = link {
+                audit.links.insert(id(row), link);
+            }
         }
         index.reports.retain(|row| !known.contains(&id(row)));
         let entry = |row: &Row| {
             let run = format!("{folder}/{}", row.path);
-            let gone = || self.failure(&run)("the index lists this run, and its report is gone".into());
+            let gone = || self.failure(&run)(Error::input("the index lists this run, and its report is gone"));
             let found = self.find_report(&run, &row.finished).and_then(|found| found.ok_or_else(gone));
             Ok(found.map(|(report, run)| {
                 report_entry(&report, row, &self.address, &format!("{}{run}/report.json", self.prefix))
@@ -91,22 +100,26 @@ impl Store {
         entries.into_iter().try_for_each(|entry| entry.map(drop))
     }
 
-    /// Appends what is missing, and gives the record, the summary and the page, and how many entries it added.
-    pub fn record(&self, audit: Audit, accepts_edits: bool, now: i64) -> Result<(Files, usize)> {
+    /// Appends the missing entries. Returns the files that it wrote, and the number of entries that it added.
+    pub fn record(&self, audit: Audit, accepts_edits: bool, now: Timestamp) -> Result<(Files, usize)> {
         let (record, added) = self.replace(AuditEntry::FILE, |stored| {
             let text = String::from_utf8(stored.unwrap_or_default().into());
-            let mut record = Record::parse(
-                &text.map_err(|_| self.failure(AuditEntry::FILE)("it is not UTF-8, and was left as it is".into()))?,
-            );
+            let mut record =
+                Record::parse(&text.map_err(|_| {
+                    self.failure(AuditEntry::FILE)(Error::input("it is not UTF-8, and was left as it is"))
+                })?);
             let added = record.append(audit.missing.clone());
             Ok((stored.filter(|_| added == 0).map_or_else(|| record.text().into(), Vec::from), (record, added)))
         })?;
         let mut summary = record.summary(audit.earlier.as_ref(), accepts_edits, now);
-        (summary.added, summary.projects) = (added as u64, audit.projects);
+        summary.added = added as u64;
+        summary.projects = audit.projects;
         let mut newest: Vec<_> = record.entries.iter().rev().collect();
-        newest.sort_by_cached_key(|entry| std::cmp::Reverse(instant(&entry.at)));
+        newest.sort_by_cached_key(|entry| std::cmp::Reverse(time::parse(&entry.at)));
         let mut newest: Vec<_> = newest.into_iter().take(ON_PAGE).cloned().collect();
-        newest.iter_mut().for_each(|entry| entry.evidence.url = audit.links.get(&entry.id).cloned());
+        for entry in &mut newest {
+            entry.evidence.url = audit.links.get(&entry.id).cloned();
+        }
         let mut files = vec![
             (AuditSummary::FILE, summary.to_json()),
             ("audit.html", store_page(&StorePage::Audit(summary, newest), &STORE_VIEWER)),

@@ -12,12 +12,13 @@ use super::{Store, each};
 use crate::Result;
 use crate::bucket::Condition;
 
-/// Some runs of one project. In a rebuild they are all, and the documents forget every other.
+/// Runs of one project that are to be merged into its documents.
 pub(super) struct Merge<'a> {
     pub store: &'a Store,
     /// The project's folder.
     pub folder: &'a str,
     pub runs: Vec<&'a RunFacts>,
+    /// Set for a rebuild, in which `runs` are all that the project has, and the documents forget any other.
     pub rebuild: Option<IsStored<'a>>,
 }
 
@@ -26,9 +27,10 @@ impl Merge<'_> {
         format!("{}/{name}", self.folder)
     }
 
-    /// One document's fault keeps no other from its update. The index is given if it could be written.
+    /// Updates every document, also after one has failed. Returns the index if it was written, and the first error.
     pub fn all(&self) -> (Option<RunIndex>, Result<()>) {
-        let (index, views) = (self.index(), self.views());
+        let index = self.index();
+        let views = self.views();
         let others = [
             self.document::<Inventory>(),
             self.document::<Changes>(),
@@ -41,14 +43,18 @@ impl Merge<'_> {
     fn index(&self) -> Result<RunIndex> {
         let key = self.key(RunIndex::FILE);
         let index = self.store.update(&key, |index: &mut RunIndex| {
-            self.rebuild.into_iter().for_each(|is_stored| index.keep_only(is_stored));
-            for (day, rows) in index.add_runs(self.runs.iter().map(|run| run.row.clone())) {
-                let archive = self.store.update(&self.key(&archive_key(&day)), |archive: &mut RunIndex| {
-                    self.rebuild.into_iter().for_each(|is_stored| archive.keep_only(is_stored));
-                    archive.add_rows(rows.clone());
+            if let Some(is_stored) = self.rebuild {
+                index::keep_only(index, is_stored);
+            }
+            for (day, rows) in index::add_runs(index, self.runs.iter().map(|run| run.row.clone())) {
+                let archive = self.store.update(&self.key(&index::archive_key(&day)), |archive: &mut RunIndex| {
+                    if let Some(is_stored) = self.rebuild {
+                        index::keep_only(archive, is_stored);
+                    }
+                    index::add_rows(archive, rows.clone());
                     Ok(())
                 })?;
-                index.count_archived(&day, archive.reports.len());
+                index::count_archived(index, &day, archive.reports.len());
             }
             Ok(())
         })?;
@@ -63,7 +69,9 @@ impl Merge<'_> {
             return Ok(());
         }
         let update = |document: &mut D| {
-            self.rebuild.into_iter().for_each(|is_stored| document.keep_only(is_stored));
+            if let Some(is_stored) = self.rebuild {
+                document.keep_only(is_stored);
+            }
             document.add(&self.runs);
             Ok(())
         };
@@ -72,14 +80,13 @@ impl Merge<'_> {
 
     fn views(&self) -> Result<()> {
         let mut by_commit = BTreeMap::<_, Vec<_>>::new();
-        self.runs
-            .iter()
-            .flat_map(|run| &run.view)
-            .for_each(|view| by_commit.entry(&view.commit).or_default().push(view));
+        for view in self.runs.iter().flat_map(|run| &run.view) {
+            by_commit.entry(&view.commit).or_default().push(view);
+        }
         each(&Vec::from_iter(by_commit.into_values()), |views| self.store.add_views(views)).map(drop)
     }
 
-    /// The pages that compare a run with the one before it, for the pairs that are `wanted` by their key.
+    /// Writes the pages that compare a run with the one before it. `wanted` gets a page's key and its two rows.
     pub fn comparisons(&self, index: &RunIndex, wanted: impl Fn(&str, [&Row; 2]) -> bool) -> Result<()> {
         let mut pairs = comparisons(index);
         pairs.retain(|(run, before)| wanted(&self.key(&comparison_key(run, before)), [run, before]));
@@ -101,7 +108,9 @@ impl Store {
         let Some(first) = views.first() else { return Ok(()) };
         let key = format!("{}/{}/{}", project_key(&first.project), view_folder(&first.commit), RunView::FILE);
         let view = self.update(&key, |stored: &mut RunView| {
-            views.iter().for_each(|view| stored.add(view));
+            for view in views {
+                merge_view(stored, view);
+            }
             Ok(())
         })?;
         self.write_page(&key, view, StorePage::Run)
@@ -109,12 +118,12 @@ impl Store {
 
     pub fn list_copies(&self, project: &str, list: impl FnMut(&mut Environments) -> Result<()>) -> Result<()> {
         self.update(&format!("{}/{}", project_key(project), Environments::FILE), list)?;
-        self.name_project_with_copies(project)
+        self.name_project_with_environments(project)
     }
 
-    pub(super) fn name_project_with_copies(&self, project: &str) -> Result<()> {
+    pub(super) fn name_project_with_environments(&self, project: &str) -> Result<()> {
         let top = self.update(RunIndex::FILE, |top: &mut RunIndex| {
-            top.add_project_with_copies(project);
+            index::add_project_with_environments(top, project);
             Ok(())
         })?;
         self.write_page(RunIndex::FILE, top, StorePage::Index)
@@ -124,10 +133,12 @@ impl Store {
     pub(super) fn update_top(&self, folders: &[&str], rebuild: Option<IsStored<'_>>) -> Result<()> {
         let mut has_lost_rows = false;
         let top = self.update(RunIndex::FILE, |top: &mut RunIndex| {
-            rebuild.into_iter().for_each(|is_stored| top.keep_only(is_stored));
+            if let Some(is_stored) = rebuild {
+                index::keep_only(top, is_stored);
+            }
             let indexes = each(folders, |folder| self.read::<RunIndex>(&format!("{folder}/{}", RunIndex::FILE)))?;
-            has_lost_rows = indexes.iter().flatten().any(|index| top.has_more_than(index));
-            top.add_projects(indexes.iter().flatten());
+            has_lost_rows = indexes.iter().flatten().any(|index| index::has_lost_rows(index, top));
+            index::add_projects(top, indexes.iter().flatten());
             Ok(())
         })?;
         if has_lost_rows {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use jiff::Timestamp;
 use terragucci_embed::STORE_VIEWER;
 use terragucci_pipeline::settings::Listed;
 use terragucci_store::keys::{encoded, project_key, view_folder};
@@ -23,14 +24,14 @@ impl Place {
     }
 }
 
-/// A file at the top of the store: its name and its text.
+/// Files at the top of the store, by name and text.
 pub type Files = Vec<(&'static str, String)>;
 
 impl Store {
     /// The projects that a config lists, else those of the top index.
     pub fn projects(&self, mut listed: Vec<Listed>, top: &Path) -> Result<Vec<Place>> {
         if listed.is_empty() {
-            let names = self.read::<RunIndex>(RunIndex::FILE)?.unwrap_or_default().projects();
+            let names = index::projects(self.read(RunIndex::FILE)?.unwrap_or_default());
             listed.extend(names.into_iter().map(|name| Listed { name, ..Listed::default() }));
         }
         let own = |listed: &Listed| {
@@ -40,17 +41,17 @@ impl Store {
         Ok(listed.into_iter().map(|listed| Place { own: own(&listed), listed }).collect())
     }
 
-    /// The index with these days of its archive.
+    /// Adds the archived rows of these days to a project's index.
     pub(super) fn add_archive(&self, folder: &str, index: &mut RunIndex, days: &[String]) -> Result<()> {
-        let archives = each(days, |day| self.read::<RunIndex>(&format!("{folder}/{}", archive_key(day))))?;
+        let archives = each(days, |day| self.read::<RunIndex>(&format!("{folder}/{}", index::archive_key(day))))?;
         if !archives.is_empty() {
             let newest = std::mem::take(&mut index.reports);
-            index.add_rows(archives.into_iter().flatten().flat_map(|archive| archive.reports).chain(newest));
+            index::add_rows(index, archives.into_iter().flatten().flat_map(|archive| archive.reports).chain(newest));
         }
         Ok(())
     }
 
-    fn read_project(&self, documents: &mut ProjectDocuments, now: i64) -> Result<()> {
+    fn read_project(&self, documents: &mut ProjectDocuments, now: Timestamp) -> Result<()> {
         let folder = project_key(&documents.project);
         let mut faults = Vec::new();
         fn read<D: Document>(store: &Store, folder: &str, faults: &mut Vec<terragucci_model::Error>) -> Option<D> {
@@ -64,12 +65,14 @@ impl Store {
         documents.edges = read(self, &folder, &mut faults).unwrap_or_default();
         let view = documents.applied_commit().map(|commit| format!("{folder}/{}", view_folder(commit)));
         documents.view = view.and_then(|folder| read(self, &folder, &mut faults));
-        let days = documents.archived_days(now);
-        documents.index.as_mut().map_or(Ok(()), |index| self.add_archive(&folder, index, &days))?;
+        let days = archived_days(documents, now);
+        if let Some(index) = &mut documents.index {
+            self.add_archive(&folder, index, &days)?;
+        }
         faults.into_iter().next().map_or(Ok(()), Err)
     }
 
-    pub fn overview(&self, projects: &[Place], now: i64) -> Result<Overview> {
+    pub fn overview(&self, projects: &[Place], now: Timestamp) -> Result<Overview> {
         let read = |place: &Place| {
             let mut documents = ProjectDocuments { project: place.listed.name.clone(), ..ProjectDocuments::default() };
             let folder = project_key(&documents.project) + "/";
@@ -94,7 +97,7 @@ impl Store {
     }
 }
 
-/// The estate's own come last, so that what it links to is there.
+/// In the order in which to write them: the estate comes last, so that its links work as soon as it is there.
 pub fn files_of(Overview { estate, history, dora }: Overview) -> Files {
     let page = |subject| store_page(&subject, &STORE_VIEWER);
     let history = history.map(|it| [(History::FILE, it.to_json()), ("history.html", page(StorePage::History(it)))]);

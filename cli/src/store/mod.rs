@@ -19,7 +19,7 @@ use terragucci_view::dashboard::StorePage;
 use crate::bucket::{Cloud, Condition, Folder, Objects};
 use crate::{Result, http};
 
-/// Of rivals, one wins each round.
+/// How often to try a conditional write. In each round one of the competing writers succeeds.
 const MAX_TRIES: u32 = 80;
 /// How many objects are read or written at once.
 const AT_ONCE: usize = 8;
@@ -32,8 +32,8 @@ pub struct Store {
     /// Empty, or with a final slash.
     prefix: String,
     pub settings: Reports,
-    /// A damaged document is set aside and begun anew. Otherwise it is an error.
-    mends: bool,
+    /// Whether a damaged document is set aside and begun anew, as `reindex` does. Otherwise it is an error.
+    replaces_damaged: bool,
 }
 
 impl Store {
@@ -59,7 +59,7 @@ impl Store {
                 let address = format!("{scheme}://{}", parts.drain(..length).collect::<Vec<_>>().join("/"));
                 let cloud = Cloud::new(&address, &|name| settings.endpoint.clone().filter(|_| name == "endpoint"));
                 let hint = "set the cloud's credentials; for a local folder, start its name with ./ or file://";
-                (Box::new(cloud.map_err(|cause| unusable(&cause, hint))?), address)
+                (Box::new(cloud.map_err(|cause| unusable(cause.message(), hint))?), address)
             }
             _ => return Err(unusable("it is no address of a bucket", forms)),
         };
@@ -78,7 +78,7 @@ impl Store {
             return Err(unusable("its URL is not a link", "give an http or https address without spaces"));
         }
         let prefix = parts.iter().flat_map(|part| [part, "/"]).collect();
-        Ok(Self { objects, address, prefix, settings: settings.clone(), mends: false })
+        Ok(Self { objects, address, prefix, settings: settings.clone(), replaces_damaged: false })
     }
 
     /// For a command that stores only where a bucket is set.
@@ -99,9 +99,9 @@ impl Store {
         format!("{}/{}{key}", self.address, self.prefix)
     }
 
-    fn failure(&self, key: &str) -> impl Fn(String) -> Error {
+    fn failure(&self, key: &str) -> impl Fn(Error) -> Error {
         let name = self.name(key);
-        move |cause| Error::io(cause).about(&name).with_hint("check the bucket and its permissions, and run this again")
+        move |cause| cause.about(&name).with_hint("check the bucket and its permissions, and run this again")
     }
 
     /// Where a server has an object, if `reports.url` says so.
@@ -113,7 +113,7 @@ impl Store {
         ))
     }
 
-    /// That, else a signed URL or a path.
+    /// A link for a person: under `reports.url` if that is set, else a URL signed for `hours`, or a local path.
     pub fn link(&self, key: &str, hours: u64) -> Result<String> {
         self.served_url(key)
             .map_or_else(|| self.objects.link(&(self.prefix.clone() + key), hours).map_err(self.failure(key)), Ok)
@@ -175,13 +175,13 @@ impl Store {
             }
             http::back_off(tries);
         }
-        Err(self.failure(key)(format!("others wrote it first {MAX_TRIES} times")))
+        Err(self.failure(key)(Error::io(format!("others wrote it first {MAX_TRIES} times"))))
     }
 
     pub fn update<D: Document>(&self, key: &str, mut change: impl FnMut(&mut D) -> Result<()>) -> Result<D> {
         self.replace(key, |stored| {
             let mut document = match stored.map(|bytes| (bytes, self.parse(key, bytes.into()))) {
-                Some((bytes, Err(_))) if self.mends => self.set_aside(key, bytes).map(|()| D::empty())?,
+                Some((bytes, Err(_))) if self.replaces_damaged => self.set_aside(key, bytes).map(|()| D::empty())?,
                 Some((_, parsed)) => parsed?,
                 None => D::empty(),
             };
@@ -190,7 +190,8 @@ impl Store {
         })
     }
 
-    /// Writes the page beside a document, and again if the document has moved on: our page may have landed last.
+    /// Writes the page beside a document. It repeats that until the document stands still, because our page may have
+    /// overwritten that of a newer version.
     fn write_page<D: Document + Clone>(&self, key: &str, mut document: D, subject: fn(D) -> StorePage) -> Result<()> {
         let page = format!("{}.html", key.trim_end_matches(".json"));
         loop {
@@ -203,7 +204,7 @@ impl Store {
     }
 }
 
-/// Works on several at once, and gives the first error.
+/// Works on several items at once. Returns all results in order, or the first error.
 fn each<I: Sync, T: Send + Sync>(items: &[I], work: impl Fn(&I) -> Result<T> + Sync) -> Result<Vec<T>> {
     crate::stage::schedule::each(items, AT_ONCE, |_, item| work(item)).into_iter().collect()
 }

@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use terragucci_core::render;
 use terragucci_embed::VIEWER;
 use terragucci_model::{Error, ErrorKind};
-use terragucci_pipeline::time::instant;
 use terragucci_store::keys::{listed_attempts, project_key, run_of, run_path, trace_page};
-use terragucci_store::{Document, Environments, RunFacts, RunIndex};
+use terragucci_store::{Document, Environments, RunFacts, RunIndex, time};
 
 use super::derive::Merge;
 use super::{AT_ONCE, Store};
@@ -23,7 +22,7 @@ pub struct Reindexed {
     pub faults: Vec<Error>,
 }
 
-/// The folders that hold a report. A root may be called anything, so those under `roots/` are none.
+/// The folders of runs and attempts. A folder under `roots/` can hold a `report.json` too, so the name is checked.
 fn run_folders(keys: &[String]) -> BTreeSet<&str> {
     let folders =
         keys.iter().filter_map(|key| key.strip_suffix("/report.json")).filter(|folder| !folder.starts_with("views/"));
@@ -32,11 +31,11 @@ fn run_folders(keys: &[String]) -> BTreeSet<&str> {
 
 impl Store {
     pub fn reindex(&mut self) -> Result<Reindexed> {
-        self.mends = true;
+        self.replaces_damaged = true;
         let mut keys = self.list("")?;
         loop {
             let done = self.rebuild(&keys)?;
-            // A run that was uploaded meanwhile may have lost its rows to us.
+            // The rebuild may have dropped the rows of a run that was uploaded meanwhile.
             let earlier = std::mem::replace(&mut keys, self.list("")?);
             if run_folders(&earlier) == run_folders(&keys) {
                 return Ok(done);
@@ -47,7 +46,8 @@ impl Store {
     fn rebuild(&self, keys: &[String]) -> Result<Reindexed> {
         let folders = run_folders(keys);
         let runs = Vec::from_iter(folders.iter().map(|folder| run_of(folder)).collect::<BTreeSet<_>>());
-        let (mut projects, mut done) = (BTreeMap::<_, Vec<_>>::new(), Reindexed::default());
+        let mut projects = BTreeMap::<_, Vec<_>>::new();
+        let mut done = Reindexed::default();
         for found in schedule::each(&runs, AT_ONCE, |_, run| self.read_run(run, keys)) {
             for facts in found? {
                 match facts {
@@ -56,37 +56,42 @@ impl Store {
                 }
             }
         }
-        (done.runs, done.projects) = (projects.values().map(Vec::len).sum(), projects.len());
+        done.runs = projects.values().map(Vec::len).sum();
+        done.projects = projects.len();
         if runs.is_empty() {
             return Ok(done);
         }
         // A project whose reports are all gone still has documents to empty.
         let listed = self.read::<RunIndex>(RunIndex::FILE).ok().flatten().unwrap_or_default();
-        listed.reports.iter().for_each(|row| _ = projects.entry(project_key(&row.project)).or_default());
+        for row in &listed.reports {
+            projects.entry(project_key(&row.project)).or_default();
+        }
         let mut everywhere = BTreeSet::new();
         for (folder, runs) in &projects {
-            let stored =
-                runs.iter().flat_map(|run| [run_of(&run.row.path), ""].map(|path| (path, instant(&run.row.finished))));
+            let stored = runs
+                .iter()
+                .flat_map(|run| [run_of(&run.row.path), ""].map(|path| (path, time::parse(&run.row.finished))));
             let stored: BTreeSet<_> = stored.collect();
             everywhere.extend(stored.iter().map(|(path, at)| (format!("{folder}/{path}"), *at)));
-            let is_stored = |path: &str, finished: &str| stored.contains(&(run_of(path), instant(finished)));
+            let is_stored = |path: &str, finished: &str| stored.contains(&(run_of(path), time::parse(finished)));
             let merge = Merge { store: self, folder, runs: runs.iter().collect(), rebuild: Some(&is_stored) };
             let (index, merged) = merge.all();
             merged?;
-            index.map_or(Ok(()), |index| {
-                merge.comparisons(&index, |key, _| keys.binary_search_by(|it| it.as_str().cmp(key)).is_err())
-            })?;
+            if let Some(index) = index {
+                merge.comparisons(&index, |key, _| keys.binary_search_by(|it| it.as_str().cmp(key)).is_err())?;
+            }
         }
-        let is_stored = |path: &str, finished: &str| everywhere.contains(&(run_of(path).into(), instant(finished)));
+        let is_stored = |path: &str, finished: &str| everywhere.contains(&(run_of(path).into(), time::parse(finished)));
         self.update_top(&Vec::from_iter(projects.keys().map(String::as_str)), Some(&is_stored))?;
         let lists = keys.iter().filter(|key| key.rsplit('/').next() == Some(Environments::FILE));
         for list in lists.filter_map(|key| self.read::<Environments>(key).ok().flatten()) {
-            self.name_project_with_copies(&list.project)?;
+            self.name_project_with_environments(&list.project)?;
         }
         Ok(done)
     }
 
-    /// Each attempt at a run, or what is wrong with it. It also ends what an upload of it left undone.
+    /// The facts of each attempt at a run, or what is wrong with it. Also writes the files that an interrupted upload
+    /// left out.
     fn read_run(&self, run: &str, keys: &[String]) -> Result<Vec<Result<RunFacts>>> {
         let has = |key: String| keys.binary_search(&key).is_ok();
         let attempts = format!("{run}/attempts/");
@@ -96,7 +101,8 @@ impl Store {
             ids = self.attempts(run)?;
         }
         let listed = listed_attempts(&ids);
-        let folders = listed.iter().map(|id| format!("{attempts}{id}")).chain(ids.is_empty().then(|| run.into()));
+        let folders =
+            if ids.is_empty() { vec![run.into()] } else { listed.iter().map(|id| format!("{attempts}{id}")).collect() };
         let mut found = Vec::new();
         for folder in folders {
             let report = match self.report_in(&folder) {
@@ -119,12 +125,16 @@ impl Store {
                 let page = render::report_page(&report, &VIEWER);
                 self.put_if(&format!("{folder}/report.html"), page.as_bytes(), Condition::Absent)?;
             }
-            trace_page(&report.run, &path).map_or(Ok(()), |(key, page)| self.put(&key, page.as_bytes()))?;
+            if let Some((key, page)) = trace_page(&report.run, &path) {
+                self.put(&key, page.as_bytes())?;
+            }
             let is_newest = listed.last().is_none_or(|id| folder.ends_with(id));
             let path = if is_newest { path } else { format!("{path}{}", &folder[run.len()..]) };
             found.push(Ok(self.facts_of(&report, &folder, &path)?));
         }
-        ids.last().map_or(Ok(()), |newest| self.show(run, newest))?;
+        if let Some(newest) = ids.last() {
+            self.copy_to_run_folder(run, newest)?;
+        }
         Ok(found)
     }
 }

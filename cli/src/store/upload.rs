@@ -18,17 +18,23 @@ const PROBE: &str = ".terragucci-store";
 impl Store {
     /// `report` is the one in `folder`. Gives the key of the folder that has it now.
     pub fn upload(&self, folder: &Path, report: &Report) -> Result<String> {
-        let (project, path) = (project_key(&report.run.project), run_path(&report.run)?);
-        let (run, local) = (format!("{project}/{path}"), Local { folder, report, id: attempt_id(report) });
+        let project = project_key(&report.run.project);
+        let path = run_path(&report.run)?;
+        let run = format!("{project}/{path}");
+        let local = Local { folder, report, id: attempt_id(report) };
         self.warn_if_unconditional()?;
         self.place(&run, &local)?;
-        trace_page(&report.run, &path).map_or(Ok(()), |(key, page)| self.put(&key, page.as_bytes()))?;
+        if let Some((key, page)) = trace_page(&report.run, &path) {
+            self.put(&key, page.as_bytes())?;
+        }
         let mut ids = self.attempts(&run)?;
         loop {
-            ids.last().map_or(Ok(()), |newest| self.show(&run, newest))?;
-            let runs = match ids.is_empty() {
-                true => vec![self.facts_of(report, &run, &path)?],
-                false => self.facts_around(&local.id, &ids, &run, &path)?,
+            let runs = match ids.last() {
+                None => vec![self.facts_of(report, &run, &path)?],
+                Some(newest) => {
+                    self.copy_to_run_folder(&run, newest)?;
+                    self.facts_around(&local.id, &ids, &run, &path)?
+                }
             };
             self.merge(&project, &runs)?;
             // If another attempt came meanwhile, what we wrote of ours is out of date.
@@ -39,7 +45,7 @@ impl Store {
         }
     }
 
-    /// Those of our attempt, and of the one before, which may have had the run's folder until now.
+    /// The facts of our attempt and of the one before it, whose rows must follow its move from the run's folder.
     fn facts_around(&self, own: &str, ids: &[String], run: &str, path: &str) -> Result<Vec<RunFacts>> {
         let listed = listed_attempts(ids);
         let at = listed.partition_point(|id| *id < own);
@@ -63,8 +69,8 @@ impl Store {
     }
 
     fn warn_if_unconditional(&self) -> Result<()> {
-        let (stale, text) =
-            (Version { tag: Some("\"0\"".into()), id: Some("1".into()) }, b"A terragucci report store.\n");
+        let stale = Version { tag: Some("\"0\"".into()), id: Some("1".into()) };
+        let text = b"A terragucci report store.\n";
         let tries = || {
             self.put_if(PROBE, text, Condition::Absent)?;
             Ok(self.put_if(PROBE, text, Condition::Absent)? || self.put_if(PROBE, text, Condition::Still(&stale))?)

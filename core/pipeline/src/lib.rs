@@ -24,7 +24,6 @@ pub mod settings;
 mod state_place;
 pub mod telemetry;
 pub mod terragrunt;
-pub mod time;
 
 pub use globs::Globs;
 pub use output::last_lines;

@@ -3,17 +3,22 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
+use terragucci_model::schema::store::{
+    AppliedCommit, BriefRun, Document, Estate, EstateTotals, GraphEdge, GraphNode, ListedResource, ListedRoot,
+    ListedVersion, Project, ProjectInventory, ProjectState, ProjectStatus, RootGraph, RootInventory, RootName,
+    RootStates, Row, RowApproval, RunViewLink, StateVersion, TypeCount, ViewRoot, WaitingWave,
+};
 use terragucci_model::schema::{Resource, Stage};
-use terragucci_pipeline::time::{instant, seconds_between, time_text};
 
-use super::history::resource_id;
-use super::*;
-use crate::edges::EdgeStatuses;
-use crate::index::DriftCheck;
+use crate::edge_status::edge_statuses;
+use crate::history::resource_id;
+use crate::project::ProjectDocuments;
+use crate::{keys, time};
 
 const RECENT: usize = 20;
 
-pub(super) fn estate(all: &[ProjectDocuments], now: i64) -> Estate {
+pub(super) fn estate(all: &[ProjectDocuments], now: Timestamp) -> Estate {
     let projects: Vec<_> = all.iter().map(|documents| project(documents, now)).collect();
     let sum = |count: fn(&Project) -> u64| projects.iter().map(count).fold(0, u64::saturating_add);
     let totals = EstateTotals {
@@ -32,37 +37,23 @@ pub(super) fn estate(all: &[ProjectDocuments], now: i64) -> Estate {
         ..EstateTotals::default()
     };
     let mut recent: Vec<_> = all.iter().flat_map(|own| own.rows().take(RECENT).map(move |row| (row, own))).collect();
-    recent.sort_by_cached_key(|(row, _)| (Reverse(instant(&row.finished)), &row.path));
+    recent.sort_by_cached_key(|(row, _)| (Reverse(time::parse(&row.finished)), &row.path));
     let recent = recent.into_iter().take(RECENT).map(|(row, own)| brief(row, own)).collect();
-    Estate { generated: time_text(now), totals, projects, recent, graph: graph(all), ..Estate::empty() }
+    Estate { generated: time::text(now), totals, projects, recent, graph: graph(all), ..Estate::empty() }
 }
 
 fn brief(row: &Row, own: &ProjectDocuments) -> BriefRun {
     row.brief(own.report(&row.path))
 }
 
-fn project(own: &ProjectDocuments, now: i64) -> Project {
+fn project(own: &ProjectDocuments, now: Timestamp) -> Project {
     let newest = |stage| own.rows_of(stage).next();
-    let [plan, drift, fleet] = [newest(Stage::Plan), newest(Stage::Drift), own.rows().find(|row| row.source.is_some())];
-    let apply = own.applied_commit().map(|commit| {
-        let (mut waves, mut decided) = (BTreeMap::new(), BTreeMap::new());
-        for row in own.rows_of(Stage::Apply).filter(|row| row.commit == commit) {
-            // A wave is applied whole or in shares, and its newest run says which.
-            if *decided.entry(row.wave).or_insert(row.share.is_some()) == row.share.is_some() {
-                waves.entry((row.wave, row.share)).or_insert_with(|| brief(row, own));
-            }
-        }
-        AppliedCommit { commit: commit.into(), waves: waves.into_values().collect(), ..AppliedCommit::default() }
-    });
-    let (mut newest_runs, mut commits) = (BTreeSet::new(), BTreeMap::new());
-    let latest = own.rows_of(Stage::Apply).filter(|row| {
-        *commits.entry(row.wave).or_insert((&row.commit, row.share.is_some())) == (&row.commit, row.share.is_some())
-            && newest_runs.insert((row.wave, row.share))
-    });
-    let is_left = |row: &&Row| {
-        row.failed > Some(0) && own.applied_commit() != Some(&row.commit) && own.has_wave(row.wave.unwrap_or(1))
-    };
-    let still_failed: Vec<_> = latest.filter(is_left).map(|row| brief(row, own)).collect();
+    let plan = newest(Stage::Plan);
+    let drift = newest(Stage::Drift);
+    let fleet = own.rows().find(|row| row.source.is_some());
+
+    let apply = applied_commit(own);
+    let still_failed = still_failed(own);
     let waves = || apply.iter().flat_map(|apply| &apply.waves);
     let failed = [plan, drift, fleet]
         .into_iter()
@@ -87,14 +78,14 @@ fn project(own: &ProjectDocuments, now: i64) -> Project {
         waiting,
         superseded,
         drifted: drift.and_then(|row| row.changed).unwrap_or(0).saturating_add(unchecked),
-        drift_open: drift.and_then(Row::open_drift),
+        drift_open: drift.and_then(crate::drift::open_after),
         failed: failed.flatten().fold(0, u64::saturating_add),
         overridden: waves().map(|run| run.overridden).fold(0, u64::saturating_add),
         apply,
         still_failed,
         inventory: inventory(own),
         states: own.states.roots.iter().map(|state| project_state(state, own)).collect(),
-        edges: own.edges.statuses(&|path| own.report(path)),
+        edges: edge_statuses(&own.edges, &|path| own.report(path)),
         run_view: own.view.as_ref().map(|view| RunViewLink {
             commit: view.commit.clone(),
             updated: view.updated.clone(),
@@ -107,19 +98,60 @@ fn project(own: &ProjectDocuments, now: i64) -> Project {
     }
 }
 
-/// A wave waits until it runs again, whatever other waves of later commits do. Those that a later commit ran are
-/// listed apart: their changes are in its plans.
-fn waiting(own: &ProjectDocuments, now: i64) -> (Vec<WaitingWave>, Vec<WaitingWave>) {
-    let (mut waiting, mut superseded, mut runs, mut waves) = (Vec::new(), Vec::new(), BTreeSet::new(), BTreeSet::new());
+/// The newest run of each wave of the commit that was applied last.
+fn applied_commit(own: &ProjectDocuments) -> Option<AppliedCommit> {
+    let commit = own.applied_commit()?;
+    let mut waves = BTreeMap::new();
+    // A wave is applied whole or in shares, and its newest run says which.
+    let mut is_split = BTreeMap::new();
+    for row in own.rows_of(Stage::Apply).filter(|row| row.commit == commit) {
+        if *is_split.entry(row.wave).or_insert(row.share.is_some()) == row.share.is_some() {
+            waves.entry((row.wave, row.share)).or_insert_with(|| brief(row, own));
+        }
+    }
+    Some(AppliedCommit { commit: commit.into(), waves: waves.into_values().collect(), ..AppliedCommit::default() })
+}
+
+/// The waves that failed for an earlier commit, and have not run since.
+fn still_failed(own: &ProjectDocuments) -> Vec<BriefRun> {
+    // For each wave: the commit of its newest run, and whether that ran in shares.
+    let mut newest = BTreeMap::new();
+    let mut seen = BTreeSet::new();
+    let mut failed = Vec::new();
+    for row in own.rows_of(Stage::Apply) {
+        let attempt = (&row.commit, row.share.is_some());
+        let is_newest = *newest.entry(row.wave).or_insert(attempt) == attempt && seen.insert((row.wave, row.share));
+        let is_of_earlier_commit = own.applied_commit() != Some(&row.commit);
+        if is_newest && row.failed > Some(0) && is_of_earlier_commit && own.has_wave(row.wave.unwrap_or(1)) {
+            failed.push(brief(row, own));
+        }
+    }
+    failed
+}
+
+/// The waves that wait, and those that waited until a later commit ran the same wave. The later commit's plans hold
+/// their changes, so they need no approval any more.
+fn waiting(own: &ProjectDocuments, now: Timestamp) -> (Vec<WaitingWave>, Vec<WaitingWave>) {
+    let mut waiting = Vec::new();
+    let mut superseded = Vec::new();
+    let mut runs = BTreeSet::new();
+    let mut waves = BTreeSet::new();
     for row in own.rows_of(Stage::Apply).filter(|row| runs.insert((row.wave, &row.commit))) {
         let wave = row.wave.unwrap_or(1);
         let is_current = waves.insert(wave) && own.has_wave(wave);
         if row.approval == Some(RowApproval::Waiting) {
             let since = row.waiting_since.clone().unwrap_or(row.finished.clone());
-            let (project, commit, report) = (own.project.clone(), row.commit.clone(), own.report(&row.path));
-            let age_seconds = seconds_between(instant(&since), now);
+            let age_seconds = time::parse(&since).map_or(0, |since| time::seconds_between(since, now));
             let list = if is_current { &mut waiting } else { &mut superseded };
-            list.push(WaitingWave { project, wave, commit, since, age_seconds, report, ..WaitingWave::default() });
+            list.push(WaitingWave {
+                project: own.project.clone(),
+                wave,
+                commit: row.commit.clone(),
+                since,
+                age_seconds,
+                report: own.report(&row.path),
+                ..WaitingWave::default()
+            });
         }
     }
     waiting.sort_by_key(|wave| wave.wave);
@@ -130,11 +162,9 @@ fn waiting(own: &ProjectDocuments, now: i64) -> (Vec<WaitingWave>, Vec<WaitingWa
 fn inventory(own: &ProjectDocuments) -> Option<ProjectInventory> {
     let changed: foldhash::HashSet<_> = own.changes.changes.iter().map(|row| (&row.root, &row.address)).collect();
     let mut types = BTreeMap::<_, u64>::new();
-    own.inventory
-        .roots
-        .iter()
-        .flat_map(|root| &root.resources)
-        .for_each(|it| *types.entry(&it.r#type).or_default() += 1);
+    for resource in own.inventory.roots.iter().flat_map(|root| &root.resources) {
+        *types.entry(&resource.r#type).or_default() += 1;
+    }
     let mut types: Vec<_> = types
         .into_iter()
         .map(|(name, count)| TypeCount { r#type: name.clone(), count, ..TypeCount::default() })
@@ -160,8 +190,8 @@ fn inventory(own: &ProjectDocuments) -> Option<ProjectInventory> {
             ..ListedRoot::default()
         }
     };
-    let (resources, roots) =
-        (types.iter().map(|entry| entry.count).sum(), Vec::from_iter(own.inventory.roots.iter().map(root)));
+    let resources = types.iter().map(|entry| entry.count).sum();
+    let roots: Vec<_> = own.inventory.roots.iter().map(root).collect();
     (!roots.is_empty()).then(|| ProjectInventory { resources, types, roots, ..ProjectInventory::default() })
 }
 
@@ -175,7 +205,7 @@ fn project_state(state: &RootStates, own: &ProjectDocuments) -> ProjectState {
         ..ListedVersion::default()
     };
     let RootStates { root, backend, location, versioning, note, checked, versions, left_out, .. } = state.clone();
-    let (versions, versions_left_out) = (versions.into_iter().map(version).collect(), left_out.is_some());
+
     ProjectState {
         root,
         backend,
@@ -183,12 +213,13 @@ fn project_state(state: &RootStates, own: &ProjectDocuments) -> ProjectState {
         versioning,
         note,
         checked,
-        versions,
-        versions_left_out,
+        versions: versions.into_iter().map(version).collect(),
+        versions_left_out: left_out.is_some(),
         ..ProjectState::default()
     }
 }
 
+/// Which root reads which, also from one project to another, where a read is matched by the key of the state.
 fn graph(all: &[ProjectDocuments]) -> Option<RootGraph> {
     let roots =
         || all.iter().flat_map(|own| own.view.iter().flat_map(|view| &view.roots).map(|root| (&own.project, root)));
@@ -199,9 +230,9 @@ fn graph(all: &[ProjectDocuments]) -> Option<RootGraph> {
             .state
             .as_ref()
             .filter(|state| state.key.strip_prefix("local:").is_none_or(|path| path.starts_with('/')));
-        state
-            .into_iter()
-            .for_each(|state| writers.entry(&state.key).or_default().push((project, &root.root, &state.bucket)));
+        if let Some(state) = state {
+            writers.entry(&state.key).or_default().push((project, &root.root, &state.bucket));
+        }
     }
     let mut pairs: Vec<_> = roots()
         .flat_map(|(project, root)| root.reads.iter().map(move |read| [(project, read), (project, &root.root)]))

@@ -2,23 +2,26 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use terragucci_core::digest::lines_hash;
-use terragucci_pipeline::time::{instant, time_text};
+use terragucci_model::schema::store::{Document, History, PastApply, ResourceHistory};
 
-use super::*;
+use crate::audit::{Record, detail_text, report_entry_id};
+use crate::project::ProjectDocuments;
+use crate::time;
 
 pub(super) fn resource_id(project: &str, root: &str, address: &str) -> String {
     format!("h-{}", &lines_hash([project, root, address])[..16])
 }
 
 /// `None` while no apply has changed anything.
-pub(super) fn history(projects: &[ProjectDocuments], record: Option<&Record>, now: i64) -> Option<History> {
+pub(super) fn history(projects: &[ProjectDocuments], record: Option<&Record>, now: Timestamp) -> Option<History> {
     let entries: foldhash::HashMap<_, _> =
         record.iter().flat_map(|it| &it.entries).map(|entry| (&entry.id, entry)).collect();
     let mut resources = BTreeMap::<_, ResourceHistory>::new();
     for own in projects {
         let mut rows: Vec<_> = own.changes.changes.iter().collect();
-        rows.sort_by_cached_key(|row| instant(&row.finished));
+        rows.sort_by_cached_key(|row| time::parse(&row.finished));
         for row in rows {
             let resource =
                 resources.entry((&own.project, &row.root, &row.address)).or_insert_with(|| ResourceHistory {
@@ -30,7 +33,7 @@ pub(super) fn history(projects: &[ProjectDocuments], record: Option<&Record>, no
                 });
             resource.r#type.clone_from(&row.r#type);
             resource.record_versions = row.record_versions.clone().or(resource.record_versions.take());
-            // By its id, and not by its folder, which a rerun shares.
+            // The id holds the run's time. Its folder alone would not do, because a rerun has the same one.
             let entry = entries.get(&report_entry_id(&own.project, &row.path, &row.finished));
             resource.applies.push(PastApply {
                 actions: row.actions.clone(),
@@ -44,7 +47,7 @@ pub(super) fn history(projects: &[ProjectDocuments], record: Option<&Record>, no
                 pull_request: row.pull_request.clone(),
                 report: own.report(&row.path),
                 approver: entry.map(|entry| entry.who.clone()),
-                approval: entry.and_then(|entry| Some(entry.text("approval")?.into())),
+                approval: entry.and_then(|entry| Some(detail_text(entry, "approval")?.into())),
                 ..PastApply::default()
             });
         }
@@ -52,7 +55,7 @@ pub(super) fn history(projects: &[ProjectDocuments], record: Option<&Record>, no
     let left_out =
         projects.iter().filter_map(|own| Some((own.project.clone(), own.changes.left_out.as_ref()?.newest.clone())));
     (!resources.is_empty()).then(|| History {
-        generated: time_text(now),
+        generated: time::text(now),
         audit: record.is_some(),
         resources: resources.into_values().collect(),
         left_out: left_out.collect(),

@@ -1,174 +1,109 @@
-//! The indexes of runs.
+//! The indexes of runs: one for each project, an archive for each day that its cap cut, and one at the top of the store.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_model::schema::Stage;
-use terragucci_pipeline::Globs;
-use terragucci_pipeline::time::{instant, time_text};
+use jiff::Timestamp;
+use terragucci_model::schema::store::{Row, RunIndex};
+use terragucci_model::store_keys::project_key;
 
-use super::facts::MAX_NAMES;
-use super::keys::project_key;
-use super::merge::{IsStored, leave_out, merge_by, run_id};
-use super::{EarlierDrift, Row, RunIndex};
+use crate::merge::{IsStored, leave_out, merge_by, run_id};
+use crate::{drift, time};
 
-const MAX_ROWS: usize = 500;
+pub(crate) const MAX_ROWS: usize = 500;
 
-/// The rows that the cap took out of a project's index, by day. They go into its archive before the index is written.
-pub type Spill = BTreeMap<String, Vec<Row>>;
-
-/// From the project's folder.
+/// The key of a day's archive, within the project's folder.
 pub fn archive_key(day: &str) -> String {
     format!("archive/{}.json", day.replace(|c: char| !c.is_ascii_digit(), "-"))
 }
 
-/// Merging runs into an index.
-pub trait IndexMerge {
-    /// Without a cap, as an archive has none.
-    fn add_rows(&mut self, rows: impl IntoIterator<Item = Row>);
-
-    /// For a project's own index.
-    fn add_runs(&mut self, rows: impl IntoIterator<Item = Row>) -> Spill;
-
-    /// For the top index, which has the newest rows of the projects' own.
-    fn add_projects<'a>(&mut self, indexes: impl IntoIterator<Item = &'a RunIndex>);
-
-    fn add_project_with_copies(&mut self, project: &str);
-
-    /// Those that the top index knows of.
-    fn projects(self) -> BTreeSet<String>;
-
-    /// Whether the top index lists runs that a project's own has lost.
-    fn has_more_than(&self, own: &Self) -> bool;
-
-    fn keep_only(&mut self, is_stored: IsStored<'_>);
-
-    fn count_archived(&mut self, day: &str, rows: usize);
-
-    /// Past the cap, only the newest row of each kind of run stays.
-    fn cap(&mut self) -> Vec<Row>;
-
-    /// Works out, from the oldest check on, when each one's drift began.
-    fn carry_drift(&mut self);
+/// Adds rows, newest first, without a cap. That is all that an archive needs.
+pub fn add_rows(index: &mut RunIndex, rows: impl IntoIterator<Item = Row>) {
+    merge_by(&mut index.reports, rows, |row| run_id(&row.path, &row.finished), |_, new| new);
+    index.reports.sort_by_cached_key(|row| (Reverse(time::parse(&row.finished)), row.path.clone()));
 }
 
-impl IndexMerge for RunIndex {
-    fn add_rows(&mut self, rows: impl IntoIterator<Item = Row>) {
-        merge_by(&mut self.reports, rows, |row| run_id(&row.path, &row.finished), |_, new| new);
-        self.reports.sort_by_cached_key(|row| (Reverse(instant(&row.finished)), row.path.clone()));
-    }
-
-    fn add_runs(&mut self, rows: impl IntoIterator<Item = Row>) -> Spill {
-        let carried: BTreeMap<_, _> =
-            self.reports.iter().map(|row| (run_id(&row.path, &row.finished), row.clone())).collect();
-        // Where the cap has cut the checks before it, a row is all that is known of them.
-        self.add_rows(rows.into_iter().map(|row| match carried.get(&run_id(&row.path, &row.finished)).cloned() {
-            Some(Row { drift_since, drift_cleared, drift_unchecked, .. }) => {
-                Row { drift_since, drift_cleared, drift_unchecked, ..row }
-            }
-            None => row,
-        }));
-        self.carry_drift();
-        let mut spill = Spill::new();
-        self.cap()
-            .into_iter()
-            .for_each(|row| spill.entry(time_text(instant(&row.finished))[..10].into()).or_default().push(row));
-        spill
-    }
-
-    fn add_projects<'a>(&mut self, indexes: impl IntoIterator<Item = &'a Self>) {
-        for index in indexes {
-            let placed = |row: &Row| Row { path: format!("{}/{}", project_key(&row.project), row.path), ..row.clone() };
-            self.add_rows(index.reports.iter().map(placed));
-            index.left_out.iter().for_each(|own| _ = leave_out(&mut self.left_out, &own.newest));
-            self.cap();
+/// Adds rows to a project's index. Returns those that the cap cut, by day, which the caller must archive before it
+/// writes the index.
+pub fn add_runs(index: &mut RunIndex, rows: impl IntoIterator<Item = Row>) -> BTreeMap<String, Vec<Row>> {
+    let stored: BTreeMap<_, _> = index.reports.iter().map(|row| (run_id(&row.path, &row.finished), row)).collect();
+    let mut rows: Vec<_> = rows.into_iter().collect();
+    for row in &mut rows {
+        // Once the cap has cut the earlier drift checks, these fields cannot be computed again.
+        if let Some(stored) = stored.get(&run_id(&row.path, &row.finished)) {
+            row.drift_since.clone_from(&stored.drift_since);
+            row.drift_cleared.clone_from(&stored.drift_cleared);
+            row.drift_unchecked.clone_from(&stored.drift_unchecked);
         }
     }
+    add_rows(index, rows);
+    drift::carry_forward(index);
+    let mut by_day = BTreeMap::<_, Vec<_>>::new();
+    for row in cap(index) {
+        // A row without a valid time must not be lost, so it goes into the first archive that there can be.
+        let finished = time::parse(&row.finished).unwrap_or(Timestamp::UNIX_EPOCH);
+        by_day.entry(time::day(finished)).or_default().push(row);
+    }
+    by_day
+}
 
-    fn add_project_with_copies(&mut self, project: &str) {
-        if let Err(at) = self.projects_with_copies.binary_search_by(|listed| listed.as_str().cmp(project)) {
-            self.projects_with_copies.insert(at, project.into());
+/// Adds the newest rows of the projects' indexes to the top index.
+pub fn add_projects<'a>(top: &mut RunIndex, indexes: impl IntoIterator<Item = &'a RunIndex>) {
+    let from_top = |row: &Row| Row { path: format!("{}/{}", project_key(&row.project), row.path), ..row.clone() };
+    for index in indexes {
+        add_rows(top, index.reports.iter().map(from_top));
+        if let Some(left_out) = &index.left_out {
+            leave_out(&mut top.left_out, &left_out.newest);
         }
-    }
-
-    fn projects(self) -> BTreeSet<String> {
-        self.reports.into_iter().map(|row| row.project).chain(self.projects_with_copies).collect()
-    }
-
-    fn has_more_than(&self, own: &Self) -> bool {
-        let is_of_it = |row: &&Row| own.reports.first().is_some_and(|first| first.project == row.project);
-        own.left_out.is_none() && self.reports.iter().filter(is_of_it).count() > own.reports.len()
-    }
-
-    fn keep_only(&mut self, is_stored: IsStored<'_>) {
-        self.reports.retain(|row| is_stored(&row.path, &row.finished));
-        self.left_out = None;
-    }
-
-    fn count_archived(&mut self, day: &str, rows: usize) {
-        self.left_out.get_or_insert_default().days.insert(day.into(), rows as u64);
-    }
-
-    fn cap(&mut self) -> Vec<Row> {
-        let (mut kinds, mut positions) = (BTreeSet::new(), 0..);
-        let is_cut = |row: &mut Row| {
-            let is_newest =
-                kinds.insert((row.project.clone(), row.stage.clone(), row.wave, row.share, row.source.clone()));
-            positions.next() >= Some(MAX_ROWS) && !is_newest
-        };
-        let cut: Vec<_> = self.reports.extract_if(.., is_cut).collect();
-        cut.first().into_iter().for_each(|row| _ = leave_out(&mut self.left_out, &row.finished));
-        cut
-    }
-
-    fn carry_drift(&mut self) {
-        let whole_after = self.left_out.as_ref().map(|left_out| instant(&left_out.newest));
-        let (mut open, mut is_known) = (None::<EarlierDrift>, whole_after.is_none());
-        for row in self.reports.iter_mut().rev().filter(|row| row.stage == Stage::Drift && row.source.is_none()) {
-            let has_carried = row.drift_since.is_some() || row.drift_cleared.is_some() || row.drift_unchecked.is_some();
-            if is_known || !has_carried {
-                row.follow(open.as_ref());
-            }
-            is_known |= Some(instant(&row.finished)) > whole_after;
-            open = row.open_drift();
-        }
+        cap(top);
     }
 }
 
-/// The row of a check for drift.
-pub(crate) trait DriftCheck {
-    /// The drift that is open after this check.
-    fn open_drift(&self) -> Option<EarlierDrift>;
-
-    /// A check says nothing of a root that it failed for, or left out.
-    fn follow(&mut self, open: Option<&EarlierDrift>);
+/// A project may have ephemeral environments and no run, so the top index names such projects apart from its rows.
+pub fn add_project_with_environments(top: &mut RunIndex, project: &str) {
+    if let Err(at) = top.projects_with_copies.binary_search_by(|listed| listed.as_str().cmp(project)) {
+        top.projects_with_copies.insert(at, project.into());
+    }
 }
 
-impl DriftCheck for Row {
-    fn open_drift(&self) -> Option<EarlierDrift> {
-        let found = (self.changed > Some(0)).then(|| {
-            let unchecked = self.drift_unchecked.iter().flat_map(|drift| &drift.roots);
-            let roots: BTreeSet<_> = self.drifted_roots.iter().chain(unchecked).cloned().collect();
-            let since = self.drift_since.clone().unwrap_or(self.finished.clone());
-            EarlierDrift { since, roots: roots.into_iter().take(MAX_NAMES).collect(), ..EarlierDrift::default() }
-        });
-        found.or(self.drift_unchecked.clone())
-    }
+/// The names of all projects that the top index knows of.
+pub fn projects(top: RunIndex) -> BTreeSet<String> {
+    top.reports.into_iter().map(|row| row.project).chain(top.projects_with_copies).collect()
+}
 
-    fn follow(&mut self, open: Option<&EarlierDrift>) {
-        let (failed, is_narrowed) = (self.failed.unwrap_or(0) as usize, !self.only_roots.is_empty());
-        self.drift_unchecked = open.and_then(|open| {
-            let names_all = self.failed_roots.len() == failed
-                && (failed == 0 && !is_narrowed || (1..MAX_NAMES).contains(&open.roots.len()));
-            let is_blind = !names_all || self.roots == 0;
-            let covered = Globs::new(&self.only_roots);
-            let is_missed = |root: &String| self.failed_roots.contains(root) || is_narrowed && !covered.matches(root);
-            let is_unchecked = |root: &&String| !self.drifted_roots.contains(root) && (is_blind || is_missed(root));
-            let roots: Vec<_> = open.roots.iter().filter(is_unchecked).cloned().collect();
-            (!roots.is_empty() || (is_blind && open.roots.is_empty())).then(|| EarlierDrift { roots, ..open.clone() })
-        });
-        let has_drift = self.changed > Some(0);
-        self.drift_since = has_drift.then(|| open.map_or(self.finished.clone(), |open| open.since.clone()));
-        self.drift_cleared = open.filter(|_| !has_drift && self.drift_unchecked.is_none()).cloned();
+/// Whether a project's index lacks runs that the top index lists.
+pub fn has_lost_rows(index: &RunIndex, top: &RunIndex) -> bool {
+    let Some(first) = index.reports.first() else { return false };
+    let in_top = top.reports.iter().filter(|row| row.project == first.project).count();
+    index.left_out.is_none() && in_top > index.reports.len()
+}
+
+/// Prepares a rebuild: forgets the runs that are gone, and what the cap cut.
+pub fn keep_only(index: &mut RunIndex, is_stored: IsStored<'_>) {
+    index.reports.retain(|row| is_stored(&row.path, &row.finished));
+    index.left_out = None;
+}
+
+/// Records how many rows a day's archive holds.
+pub fn count_archived(index: &mut RunIndex, day: &str, rows: usize) {
+    index.left_out.get_or_insert_default().days.insert(day.into(), rows as u64);
+}
+
+/// Cuts the rows past [`MAX_ROWS`], and returns them. The newest row of each kind of run stays, because the estate
+/// shows it however old it is.
+fn cap(index: &mut RunIndex) -> Vec<Row> {
+    let mut kinds = BTreeSet::new();
+    let mut cut = Vec::new();
+    for (position, row) in std::mem::take(&mut index.reports).into_iter().enumerate() {
+        let is_newest = kinds.insert((row.project.clone(), row.stage.clone(), row.wave, row.share, row.source.clone()));
+        if position < MAX_ROWS || is_newest {
+            index.reports.push(row);
+        } else {
+            cut.push(row);
+        }
     }
+    if let Some(newest) = cut.first() {
+        leave_out(&mut index.left_out, &newest.finished);
+    }
+    cut
 }

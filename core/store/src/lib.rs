@@ -1,27 +1,34 @@
-//! The report store, as pure functions. The stored reports are the truth, and every other document is a merge of
-//! their [`RunFacts`]. A merge gives the same document in any order, and however often a run is merged.
+//! The report store, as pure functions. The stored reports are the source of truth, and every other document is a merge
+//! of their [`RunFacts`]. A merge gives the same document in any order, and however often a run is merged.
 
 mod audit;
+mod derived;
 mod dora;
-mod edges;
+mod drift;
+mod edge_status;
+mod environments;
 mod estate;
 mod facts;
 mod history;
-mod index;
+pub mod index;
 pub mod keys;
 mod merge;
+mod outcome;
 mod overview;
 mod page;
-mod roots;
+mod project;
+
 mod run_view;
+pub mod time;
 
-pub use audit::{AuditDetail, LedgerCommit, Record, ledger_entries, report_entry, report_entry_id};
+pub use audit::{LedgerCommit, Record, ledger_entries, link_approval, report_entry, report_entry_id};
+pub use derived::Derived;
+pub use dora::archived_days;
+pub use environments::set_environments;
 pub use facts::RunFacts;
-pub use index::{IndexMerge, Spill, archive_key};
-pub use merge::{Derived, IsStored};
-pub use overview::{Overview, ProjectDocuments, overview};
+pub use merge::IsStored;
+pub use overview::{Overview, overview};
 pub use page::{store_page, store_summary};
-pub use roots::EnvironmentsMerge;
-pub use run_view::{JobTimes, RunViewMerge, job_view};
-
+pub use project::ProjectDocuments;
+pub use run_view::{JobTimes, job_view, merge_view};
 pub use terragucci_model::schema::store::*;

@@ -2,32 +2,25 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use terragucci_model::schema::Record;
-use terragucci_pipeline::time::instant;
+use terragucci_model::schema::store::LeftOut;
+use terragucci_model::store_keys::run_of;
 
-use super::keys::run_of;
-use super::{Document, LeftOut, RunFacts};
+use crate::time;
 
-/// Says whether the store has the run with this path and time; with an empty path, any run of this time.
+/// Whether the store has the run with this path and time. With an empty path: whether it has any run of this time.
 pub type IsStored<'a> = &'a (dyn Fn(&str, &str) -> bool + Sync);
 
-/// A document of a project that its runs are merged into.
-pub trait Derived: Document {
-    fn is_changed_by(run: &RunFacts) -> bool;
-
-    fn add(&mut self, runs: &[&RunFacts]);
-
-    /// Before a rebuild: forgets the runs that are gone, and all that a merge works out. Unknown fields stay.
-    fn keep_only(&mut self, is_stored: IsStored<'_>);
+/// Identifies the run that an entry comes from, and sorts by time. It stays the same when a rerun moves the run's
+/// files under `attempts/`.
+pub fn run_id(path: &str, finished: &str) -> (Option<Timestamp>, String) {
+    (time::parse(finished), run_of(path).into())
 }
 
-/// Which run an entry is of, in the order of time. A rerun moves an attempt's folder, and this stays the same.
-pub(super) fn run_id(path: &str, finished: &str) -> (i64, String) {
-    (instant(finished), run_of(path).into())
-}
-
-/// Puts each new entry in the list, by its key. `join` makes one of a stored entry and a new one.
-pub(super) fn merge_by<T: Record, K: Ord>(
+/// Adds entries to a list, which ends up sorted by `key`. Where a key is taken, `join` gets the stored entry and the
+/// new one, and its result keeps the stored entry's unknown fields.
+pub fn merge_by<T: Record, K: Ord>(
     list: &mut Vec<T>,
     new: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
@@ -46,16 +39,15 @@ pub(super) fn merge_by<T: Record, K: Ord>(
     list.extend(all.into_values());
 }
 
-/// Of two, the later; the new one when they are of one run.
-pub(super) fn later<T, K: Ord>(stored: T, new: T, time: impl Fn(&T) -> K) -> T {
+/// The one with the greater `time`, and the new one on a tie.
+pub fn later<T, K: Ord>(stored: T, new: T, time: impl Fn(&T) -> K) -> T {
     if time(&stored) > time(&new) { stored } else { new }
 }
 
-/// Notes that an entry of this time was left out.
-pub(super) fn leave_out<'a>(left_out: &'a mut Option<LeftOut>, time: &str) -> &'a mut LeftOut {
+/// Records that a cap cut an entry of this time from a list.
+pub fn leave_out(left_out: &mut Option<LeftOut>, finished: &str) {
     let left_out = left_out.get_or_insert_default();
-    if instant(time) > instant(&left_out.newest) {
-        left_out.newest = time.into();
+    if time::parse(finished) > time::parse(&left_out.newest) {
+        left_out.newest = finished.into();
     }
-    left_out
 }

@@ -6,12 +6,13 @@ use terragucci_model::text::{grouped_digits, listed, safe_url};
 use terragucci_view::dashboard::{Dashboard, Panel, StorePage};
 use terragucci_view::{Cell, Outline, Paragraph, Rich, Section, Style, Tone, terminal};
 
-/// Of a panel that asks for no one's attention.
+/// The most rows of a panel in the static HTML. A panel that needs attention has all of its rows.
 const STATIC_ROWS: usize = 50;
 
 pub fn store_page(subject: &StorePage, viewer: &Viewer<'_>) -> String {
     let Dashboard { title, facts, tone, headline, scope, caveats, panels } = subject.dashboard();
-    let (title, facts) = (escaped(&title), facts.iter().map(cell).collect::<Vec<_>>().join(" · "));
+    let title = escaped(&title);
+    let facts = facts.iter().map(cell).collect::<Vec<_>>().join(" · ");
     let caveats: String = caveats.iter().map(|caveat| format!("<p>{}</p>", escaped(caveat))).collect();
     let mut body = format!(
         "<h1>{title}</h1>\n<p>{facts}</p>\n<div class=\"verdict {}\"><p><strong>{}</strong> {}</p>{caveats}</div>\n",

@@ -3,15 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_core::config::GateRule;
-use terragucci_model::schema::{Report, Run, Wave};
+use terragucci_model::schema::store::{
+    Document, Phase, PhaseSpan, Progress, Row, RunView, ViewRoot, ViewWave, WaveJob,
+};
+use terragucci_model::schema::{Approval, Report, Root, Run, Wave};
 use terragucci_pipeline::Repository;
-use terragucci_pipeline::time::instant;
 
-use super::facts::applied_wave;
-use super::merge::{later, merge_by};
-use super::{Document, Phase, PhaseSpan, Progress, Row, RunView, ViewRoot, ViewWave, WaveJob};
+use crate::merge::{later, merge_by};
+use crate::outcome::applied_wave;
+use crate::time;
 
-const MAX_SPANS: usize = 24;
+pub const MAX_SPANS: usize = 24;
 
 /// When a job's phases began and ended.
 #[derive(Clone, Default)]
@@ -43,15 +45,19 @@ pub fn job_view(repository: &Repository, run: &Run, wave: &Wave, shares: Option<
     for own in view.waves.iter_mut().filter(|own| own.number == wave.number) {
         let job = WaveJob { shares, ..job(run, wave) };
         let has_ended = job.state != Progress::Applying;
-        // A job that only decides stores no report, so it leaves nothing that a rebuild would lack.
-        own.spans.extend(
-            (has_ended || times.applying.is_some()).then(|| span(Phase::Plan, &run.started, Some(&times.planned))),
-        );
-        own.spans.extend(wave.waiting_since.iter().map(|since| span(Phase::Gate, since, None)));
-        own.spans
-            .extend(times.applying.iter().map(|start| span(Phase::Apply, start, has_ended.then_some(&run.finished))));
-        (own.jobs, own.policy) = (vec![job], policy.map(|(name, _)| (*name).into()));
-        own.settle();
+        // A job that only decides for its shares stores no report, so a rebuild could not bring its span back.
+        if has_ended || times.applying.is_some() {
+            own.spans.push(span(Phase::Plan, &run.started, Some(&times.planned)));
+        }
+        if let Some(since) = &wave.waiting_since {
+            own.spans.push(span(Phase::Gate, since, None));
+        }
+        if let Some(start) = &times.applying {
+            own.spans.push(span(Phase::Apply, start, has_ended.then_some(&run.finished)));
+        }
+        own.jobs = vec![job];
+        own.policy = policy.map(|(name, _)| (*name).into());
+        summarize_jobs(own);
     }
     view
 }
@@ -67,27 +73,41 @@ fn job(run: &Run, wave: &Wave) -> WaveJob {
     }
 }
 
+/// A view of these roots in which no wave has started.
 fn outline(run: &Run, mut roots: Vec<ViewRoot>) -> RunView {
     roots.sort_by(|a, b| (a.wave, &a.root).cmp(&(b.wave, &b.root)));
     let numbers: BTreeMap<_, _> = roots.iter().map(|root| (&root.root, root.wave)).collect();
     let wave = |roots: &[ViewRoot]| {
-        let (number, reads) = (roots[0].wave, roots.iter().flat_map(|root| &root.reads));
+        let number = roots[0].wave;
+        let reads = roots.iter().flat_map(|root| &root.reads);
         let reads: BTreeSet<_> =
             reads.filter_map(|root| numbers.get(root).copied()).filter(|it| *it != number).collect();
-        let (roots, gate) = (roots.iter().map(|root| root.root.clone()).collect(), format!("wave-{number}"));
-        ViewWave { number, roots, reads: reads.into_iter().collect(), gate, ..ViewWave::default() }
+        ViewWave {
+            number,
+            roots: roots.iter().map(|root| root.root.clone()).collect(),
+            reads: reads.into_iter().collect(),
+            gate: format!("wave-{number}"),
+            ..ViewWave::default()
+        }
     };
     let waves = roots.chunk_by(|a, b| a.wave == b.wave).map(wave).collect();
-    let (project, commit, updated) = (run.project.clone(), run.commit.clone(), run.finished.clone());
-    RunView { project, commit, updated, roots, waves, ..RunView::empty() }
+    RunView {
+        project: run.project.clone(),
+        commit: run.commit.clone(),
+        updated: run.finished.clone(),
+        roots,
+        waves,
+        ..RunView::empty()
+    }
 }
 
 /// The job's own view, if the run has one, else as much as the report tells.
 pub(super) fn of_report(report: &Report, row: &Row, own: Option<RunView>) -> RunView {
-    let (run, wave) = (&report.run, applied_wave(report).cloned().unwrap_or_default());
+    let run = &report.run;
+    let wave = applied_wave(report).cloned().unwrap_or_default();
     let own = own.filter(|view| (&view.commit, &view.updated) == (&run.commit, &run.finished));
     let mut view = own.unwrap_or_else(|| {
-        let root = |root: &terragucci_model::schema::Root| {
+        let root = |root: &Root| {
             let reads: BTreeSet<_> =
                 root.reads.iter().map(|read| &read.upstream).chain(&root.dependencies).cloned().collect();
             ViewRoot {
@@ -98,12 +118,17 @@ pub(super) fn of_report(report: &Report, row: &Row, own: Option<RunView>) -> Run
             }
         };
         let mut view = outline(run, report.roots.iter().map(root).collect());
-        view.waves.iter_mut().for_each(|own| (own.jobs, own.reads) = (vec![job(run, &wave)], wave.reads.clone()));
+        for own in &mut view.waves {
+            own.jobs = vec![job(run, &wave)];
+            own.reads.clone_from(&wave.reads);
+        }
         view
     });
     for own in view.waves.iter_mut().filter(|own| own.number == wave.number) {
         own.changed = report.roots.iter().filter(|root| root.would_act()).map(|root| root.path.clone()).collect();
-        own.jobs.iter_mut().for_each(|job| job.report = Some(row.path.clone()));
+        for job in &mut own.jobs {
+            job.report = Some(row.path.clone());
+        }
     }
     view
 }
@@ -112,82 +137,74 @@ fn union<T: Ord>(a: Vec<T>, b: Vec<T>) -> Vec<T> {
     a.into_iter().chain(b).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-/// Merging the jobs of one commit's apply.
-pub trait RunViewMerge {
-    fn add(&mut self, new: &Self);
-}
-
-impl RunViewMerge for RunView {
-    fn add(&mut self, new: &Self) {
-        (self.project, self.commit) = (new.project.clone(), new.commit.clone());
-        self.updated = later(self.updated.clone(), new.updated.clone(), |time| instant(time));
-        self.is_whole |= new.is_whole;
-        merge_by(
-            &mut self.roots,
-            new.roots.clone(),
-            |it| (it.wave, it.root.clone()),
-            |stored, new| later(stored, new, |it| it.state.is_some()),
-        );
-        merge_by(&mut self.waves, new.waves.clone(), |wave| wave.number, ViewWave::joined);
-        self.waves.iter_mut().for_each(ViewWave::settle);
+/// Merges one job's view into the view of its commit.
+pub fn merge_view(view: &mut RunView, new: &RunView) {
+    view.project.clone_from(&new.project);
+    view.commit.clone_from(&new.commit);
+    view.updated = later(&view.updated, &new.updated, |updated| time::parse(updated)).clone();
+    view.is_whole |= new.is_whole;
+    // A view that was made from a report does not know where a root's state is.
+    let better_known = |stored, new| later(stored, new, |root: &ViewRoot| root.state.is_some());
+    merge_by(&mut view.roots, new.roots.clone(), |root| (root.wave, root.root.clone()), better_known);
+    merge_by(&mut view.waves, new.waves.clone(), |wave| wave.number, join_waves);
+    for wave in &mut view.waves {
+        summarize_jobs(wave);
     }
 }
 
-/// Merging the jobs of one wave.
-trait WaveMerge {
-    fn joined(self, new: Self) -> Self;
-
-    /// Works out the wave's fields from its jobs.
-    fn settle(&mut self);
+fn join_waves(mut stored: ViewWave, new: ViewWave) -> ViewWave {
+    stored.roots = union(stored.roots, new.roots);
+    stored.reads = union(stored.reads, new.reads);
+    if new.jobs.is_empty() {
+        return stored;
+    }
+    stored.changed = union(stored.changed, new.changed);
+    if (&new.updated, &new.policy) > (&stored.updated, &stored.policy) {
+        stored.policy = new.policy;
+    }
+    let newer_job = |stored, new| later(stored, new, |job: &WaveJob| time::parse(&job.updated));
+    merge_by(&mut stored.jobs, new.jobs, |job| job.share, newer_job);
+    let ended_span = |stored, new| later(stored, new, |span: &PhaseSpan| span.end.is_some());
+    merge_by(&mut stored.spans, new.spans, |span| (span.start.clone(), span.phase.clone(), span.share), ended_span);
+    stored
 }
 
-impl WaveMerge for ViewWave {
-    fn joined(mut self, new: Self) -> Self {
-        if new.jobs.is_empty() {
-            return Self { roots: union(self.roots, new.roots), reads: union(self.reads, new.reads), ..self };
-        }
-        merge_by(
-            &mut self.jobs,
-            new.jobs,
-            |job| job.share,
-            |stored, new| later(stored, new, |job| instant(&job.updated)),
-        );
-        let key = |span: &PhaseSpan| (span.start.clone(), span.phase.clone(), span.share);
-        merge_by(&mut self.spans, new.spans, key, |stored, new| later(stored, new, |span| span.end.is_some()));
-        Self {
-            roots: union(self.roots, new.roots),
-            reads: union(self.reads, new.reads),
-            changed: union(self.changed, new.changed),
-            policy: later((self.updated, self.policy), (new.updated, new.policy), Clone::clone).1,
-            updated: None,
-            ..self
-        }
+/// Computes a wave's own fields from its jobs.
+fn summarize_jobs(wave: &mut ViewWave) {
+    let Some(newest) = wave.jobs.iter().max_by_key(|job| time::parse(&job.updated)).cloned() else { return };
+    if newest.share.is_some() {
+        wave.jobs.retain(|job| job.share.is_some());
     }
+    let shares = || wave.jobs.iter().filter(|job| job.share.is_some() && job.digest == newest.digest);
+    wave.shares_applied = shares().filter(|job| job.state == Progress::Applied).filter_map(|job| job.share).collect();
+    let stopped = shares().find(|job| matches!(job.state, Progress::Failed | Progress::Refused));
+    let has_shares_left = newest.shares.is_some_and(|count| wave.shares_applied.len() < count as usize);
+    wave.state = match (newest.share, stopped) {
+        (Some(_), Some(stopped)) => stopped.state.clone(),
+        (Some(_), None) if has_shares_left => Progress::Applying,
+        _ => newest.state,
+    };
+    let awaited = newest.digest.as_ref().filter(|_| newest.approval == Some(Approval::Waiting));
+    wave.command = awaited.map(|digest| format!("terragucci approve {} --plan {digest}", wave.gate));
+    wave.approval = newest.approval;
+    wave.digest = newest.digest;
+    wave.report = newest.report;
+    wave.shares = newest.shares;
+    wave.updated = Some(newest.updated);
+    end_waits(&mut wave.spans);
+    if wave.spans.len() > MAX_SPANS {
+        wave.spans.drain(..wave.spans.len() - MAX_SPANS);
+        wave.spans_left_out = true;
+    }
+}
 
-    fn settle(&mut self) {
-        let Some(newest) = self.jobs.iter().max_by_key(|job| instant(&job.updated)).cloned() else { return };
-        self.jobs.retain(|job| job.share.is_some() || newest.share.is_none());
-        let shares = || self.jobs.iter().filter(|job| job.share.is_some() && job.digest == newest.digest);
-        self.shares_applied =
-            shares().filter(|job| job.state == Progress::Applied).filter_map(|job| job.share).collect();
-        let stopped = shares().find(|job| matches!(job.state, Progress::Failed | Progress::Refused));
-        self.state = match (newest.share, stopped) {
-            (None, _) => newest.state,
-            (_, Some(job)) => job.state.clone(),
-            _ if newest.shares.is_some_and(|count| self.shares_applied.len() < count as usize) => Progress::Applying,
-            _ => newest.state,
-        };
-        let waits = newest.approval == Some(terragucci_model::schema::Approval::Waiting);
-        let command = |digest: &String| format!("terragucci approve {} --plan {digest}", self.gate);
-        self.command = newest.digest.as_ref().filter(|_| waits).map(command);
-        (self.approval, self.digest, self.report) = (newest.approval, newest.digest, newest.report);
-        (self.shares, self.updated) = (newest.shares, Some(newest.updated));
-        // A wait lasts until the wave applies, or asks again.
-        let mut next = None;
-        for span in self.spans.iter_mut().rev().filter(|span| span.phase != Phase::Plan) {
-            let later = next.replace(span.start.clone());
-            span.end = if span.phase == Phase::Gate { later.or(span.end.take()) } else { span.end.take() };
+/// A wait at the gate lasts until the wave applies, or asks again.
+fn end_waits(spans: &mut [PhaseSpan]) {
+    let mut next_start = None;
+    for span in spans.iter_mut().rev().filter(|span| span.phase != Phase::Plan) {
+        if span.phase == Phase::Gate && next_start.is_some() {
+            span.end = next_start;
         }
-        self.spans_left_out |= self.spans.drain(..self.spans.len().saturating_sub(MAX_SPANS)).count() > 0;
+        next_start = Some(span.start.clone());
     }
 }

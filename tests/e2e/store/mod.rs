@@ -34,7 +34,8 @@ impl DerefMut for Bucket {
 
 /// So many hours into October 2026.
 pub fn hour(hours: i64) -> String {
-    terragucci_pipeline::time::time_text(terragucci_pipeline::time::instant("2026-10-01T00:00:00Z") + hours * 3_600_000)
+    let start: jiff::Timestamp = "2026-10-01T00:00:00Z".parse().unwrap();
+    terragucci_store::time::text(start + jiff::SignedDuration::from_hours(hours))
 }
 
 /// A report in which each root has one update, unless it is `root:idle` or `root:failed`.

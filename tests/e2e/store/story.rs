@@ -169,7 +169,7 @@ fn a_store_of_the_first_release_opens_whole() {
     let bucket = Bucket::new();
     bucket.shell(&format!("cp -R {:?} store", repository("tests/fixtures/stores/0.1"))).exits(0);
     let (stored, before) = (bucket.contents(), bucket.document("estate.json"));
-    let now = terragucci_pipeline::time::instant(before["generated"].as_str().unwrap()) / 1000 + 1;
+    let now = terragucci_store::time::parse(before["generated"].as_str().unwrap()).unwrap().as_second() + 1;
     bucket
         .shell(&format!(
             "export SOURCE_DATE_EPOCH={now}; terragucci audit --check && terragucci estate && terragucci reindex"

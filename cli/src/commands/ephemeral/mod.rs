@@ -11,7 +11,7 @@ use terragucci_model::{Error, Query};
 use terragucci_pipeline::ephemeral::{EphemeralEnv, Live, live_environments};
 use terragucci_pipeline::ledger::{EphemeralEvent, EventResult, EventRoot, GateName, LedgerEntry};
 use terragucci_pipeline::settings::Settings;
-use terragucci_store::{Environments, EnvironmentsMerge};
+use terragucci_store::{Environments, set_environments};
 
 use crate::args::{EphemeralArgs, EphemeralCommand};
 use crate::forge::CiEnvironment;
@@ -147,7 +147,7 @@ impl<'a> EphemeralContext<'a> {
                 facts::set_pull_request(&mut run, self.forge, environment.pull_request);
                 environment.pull_request_url = run.pull_request_url;
             }
-            list.replace(&self.run.project, environments, clock::millis());
+            set_environments(list, &self.run.project, environments, jiff::Timestamp::now());
             Ok(())
         };
         store.list_copies(&self.run.project, list)

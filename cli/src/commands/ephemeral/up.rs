@@ -1,6 +1,6 @@
 //! Creating an ephemeral environment, or bringing it up to date.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use terragucci_model::Error;
 use terragucci_model::schema::{Root, Wave};
 use terragucci_model::text::visible;
@@ -40,9 +40,7 @@ impl EphemeralContext<'_> {
         let commit = context.run.commit.clone();
         let mut expires = if live.has_expired(Timestamp::now()) { None } else { live.expires };
         for roots in &batches {
-            let renewed = EntryTime::from(
-                Timestamp::now().checked_add(SignedDuration::from_millis(ttl)).unwrap_or(Timestamp::MAX),
-            );
+            let renewed = EntryTime::from(Timestamp::now().checked_add(ttl).unwrap_or(Timestamp::MAX));
             let start = |plans: &Plans<'_>, _: &Wave, _: &JobTimes| {
                 let root = |root: &String| EventRoot {
                     root: root.clone(),

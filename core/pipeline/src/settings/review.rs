@@ -1,5 +1,6 @@
 //! The keys for pull requests: the check of a description, and ephemeral environments.
 
+use jiff::SignedDuration;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use terragucci_core::config::{choice, parsed};
@@ -10,9 +11,9 @@ use crate::Globs;
 
 const DEFAULT_BACKEND: &str = "laya";
 const DEFAULT_THRESHOLD: f64 = 0.8;
-const MINUTE: i64 = 60_000;
-const HOUR: i64 = 60 * MINUTE;
-const DAY: i64 = 24 * HOUR;
+const MINUTE: SignedDuration = SignedDuration::from_mins(1);
+const HOUR: SignedDuration = SignedDuration::from_hours(1);
+const DAY: SignedDuration = SignedDuration::from_hours(24);
 
 /// The service that judges a description.
 #[derive(Debug, Clone, PartialEq)]
@@ -81,8 +82,8 @@ fn threshold<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ephemeral {
     pub roots: Globs,
-    /// How long an environment lives after its last apply, in milliseconds.
-    pub ttl: i64,
+    /// How long an environment lives after its last apply.
+    pub ttl: SignedDuration,
 }
 
 #[derive(Default, Deserialize)]
@@ -90,7 +91,7 @@ pub struct Ephemeral {
 struct EphemeralKeys {
     roots: Vec<String>,
     #[serde(deserialize_with = "ttl")]
-    ttl: Option<i64>,
+    ttl: Option<SignedDuration>,
     /// Checked but not used: the pipeline's own schedule says how often it sweeps.
     #[serde(rename = "sweep")]
     _sweep: Option<Count>,
@@ -106,12 +107,12 @@ impl Ephemeral {
     }
 }
 
-fn ttl<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<i64>, D::Error> {
+fn ttl<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<SignedDuration>, D::Error> {
     let parse = |text: &str| {
         let units = [('m', MINUTE), ('h', HOUR), ('d', DAY)];
         let (count, unit) = units.into_iter().find_map(|(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)))?;
         let count: u16 = count.parse().ok().filter(|count| *count > 0)?;
-        Some(unit * i64::from(count))
+        Some(unit * i32::from(count))
     };
     parsed(deserializer, "minutes, hours or days, such as 90m, 24h or 7d", parse).map(Some)
 }

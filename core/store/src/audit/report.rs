@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::json;
-use terragucci_model::schema::{Approval, PolicyResult, RefusalReason, Report, Root, WaveState};
+use serde_json::{Value, json};
+use terragucci_model::schema::store::{AuditEntry, AuditKind, Document, Evidence, EvidenceSource, Row};
+use terragucci_model::schema::{Approval, PolicyResult, RefusalReason, Report, Wave, WaveState};
 
 use super::{detail, hash};
-use crate::facts::{applied_wave, failed_roots, totals};
 use crate::keys::run_of;
-use crate::{AuditEntry, AuditKind, Document, Evidence, EvidenceSource, Row};
+use crate::outcome::{applied_wave, failed_roots, totals};
 
 pub fn report_entry_id(project: &str, path: &str, finished: &str) -> String {
     hash(["report", project, run_of(path), finished])
@@ -17,54 +17,11 @@ pub fn report_entry_id(project: &str, path: &str, finished: &str) -> String {
 /// `key` is that of the report in `bucket`. A job that only decided for its shares has no entry.
 pub fn report_entry(report: &Report, row: &Row, bucket: &str, key: &str) -> Option<AuditEntry> {
     let wave = applied_wave(report).filter(|wave| wave.state != Some(WaveState::Applying))?;
-    let verdicts = || report.roots.iter().filter_map(|root| Some((root, root.policy.as_ref()?)));
-    let denied = verdicts()
-        .filter(|(root, it)| root.is_failed() && it.result != PolicyResult::Passed && it.r#override.is_none());
-    let denied: BTreeMap<_, _> = denied.map(|(root, it)| (&root.path, it.rules.clone().unwrap_or_default())).collect();
-    let overrides = || verdicts().filter_map(|(root, it)| Some((root, it.r#override.as_ref()?)));
-    let mut members =
-        json!({ "wave": wave.number, "commit": row.commit, "roots": wave.roots, "pull_request": row.pull_request });
-    let (kind, who, result);
-    match wave.refused.as_ref().map(|it| &it.reason).or((!denied.is_empty()).then_some(&RefusalReason::Policy)) {
-        Some(reason) => {
-            (kind, who) = (AuditKind::Refused, wave.refused.as_ref().and_then(|it| it.by.clone()));
-            members["approved"] = json!(wave.refused.as_ref().and_then(|it| it.approved.as_ref()));
-            if *reason == RefusalReason::Policy {
-                (members["denied"], members["rules"]) = (json!(Vec::from_iter(denied.keys())), json!(denied));
-                result = "denied-by-policy".into();
-            } else {
-                members["moved"] = json!(wave.refused.as_ref().map(|it| &it.roots));
-                result = format!("changed-after-{reason}");
-            }
-        }
-        None => {
-            let (failed, waits) = (failed_roots(report), wave.approval == Approval::Waiting);
-            let overriders =
-                Vec::from_iter(overrides().map(|(_, it)| it.by.as_str()).collect::<BTreeSet<_>>()).join(", ");
-            let approver = wave.gate.as_ref().and_then(|gate| gate.approved_by.clone());
-            (kind, who) = (AuditKind::Apply, approver.or(Some(overriders).filter(|names| !names.is_empty())));
-            result = if !failed.is_empty() {
-                "failed"
-            } else if waits {
-                "waiting"
-            } else {
-                "applied"
-            }
-            .into();
-            let state = |root: &Root| {
-                let it = root.state.as_ref()?;
-                Some(detail(
-                    json!({ "root": root.path, "location": it.location, "version_id": it.version_id, "versioning": it.versioning }),
-                ))
-            };
-            let granted = overrides().map(|(root, it)| json!({ "root": root.path, "by": it.by, "rules": it.rules, "reason": it.reason, "digest": it.digest }));
-            (members["gate"], members["changes"], members["failed"]) =
-                (json!(wave.approval), json!(totals(report)), json!(failed));
-            members["overrides"] = granted.collect();
-            members["state_versions"] = json!(Vec::from_iter(report.roots.iter().filter_map(state)));
-        }
-    }
-    let (bucket, key, job_url) = (Some(bucket.into()), Some(key.into()), row.job_url.clone());
+    let Outcome { kind, who, result, mut members } = refusal(report, wave).unwrap_or_else(|| apply(report, wave));
+    members["wave"] = json!(wave.number);
+    members["commit"] = json!(row.commit);
+    members["roots"] = json!(wave.roots);
+    members["pull_request"] = json!(row.pull_request);
     Some(AuditEntry {
         id: report_entry_id(&row.project, &row.path, &row.finished),
         kind,
@@ -74,8 +31,88 @@ pub fn report_entry(report: &Report, row: &Row, bucket: &str, key: &str) -> Opti
         what: format!("wave-{}", wave.number),
         digest: wave.set_digest.clone(),
         result,
-        evidence: Evidence { source: EvidenceSource::Report, bucket, key, job_url, ..Evidence::default() },
+        evidence: Evidence {
+            source: EvidenceSource::Report,
+            bucket: Some(bucket.into()),
+            key: Some(key.into()),
+            job_url: row.job_url.clone(),
+            ..Evidence::default()
+        },
         detail: detail(members),
         ..AuditEntry::empty()
     })
+}
+
+/// The parts of an entry that depend on how the wave ended.
+struct Outcome {
+    kind: AuditKind,
+    who: Option<String>,
+    result: String,
+    members: Value,
+}
+
+/// `None` unless the policy denied a root, or the plans changed after their approval.
+fn refusal(report: &Report, wave: &Wave) -> Option<Outcome> {
+    let mut denied = BTreeMap::new();
+    for root in report.roots.iter().filter(|root| root.is_failed()) {
+        if let Some(policy) = &root.policy
+            && policy.result != PolicyResult::Passed
+            && policy.r#override.is_none()
+        {
+            denied.insert(&root.path, policy.rules.clone().unwrap_or_default());
+        }
+    }
+    let refused = wave.refused.as_ref();
+    let approved = refused.and_then(|refused| refused.approved.as_ref());
+    let (result, members) = match refused {
+        None if denied.is_empty() => return None,
+        Some(refused) if refused.reason != RefusalReason::Policy => {
+            (format!("changed-after-{}", refused.reason), json!({ "approved": approved, "moved": refused.roots }))
+        }
+        _ => {
+            let roots = Vec::from_iter(denied.keys());
+            ("denied-by-policy".into(), json!({ "approved": approved, "denied": roots, "rules": denied }))
+        }
+    };
+    Some(Outcome { kind: AuditKind::Refused, who: refused.and_then(|refused| refused.by.clone()), result, members })
+}
+
+fn apply(report: &Report, wave: &Wave) -> Outcome {
+    let failed = failed_roots(report);
+    let result = if !failed.is_empty() {
+        "failed"
+    } else if wave.approval == Approval::Waiting {
+        "waiting"
+    } else {
+        "applied"
+    };
+    let mut overriders = BTreeSet::new();
+    let mut overrides = Vec::new();
+    let mut state_versions = Vec::new();
+    for root in &report.roots {
+        if let Some(it) = root.policy.as_ref().and_then(|policy| policy.r#override.as_ref()) {
+            overriders.insert(it.by.as_str());
+            overrides.push(
+                json!({ "root": root.path, "by": it.by, "rules": it.rules, "reason": it.reason, "digest": it.digest }),
+            );
+        }
+        if let Some(state) = &root.state {
+            state_versions.push(detail(json!({
+                "root": root.path,
+                "location": state.location,
+                "version_id": state.version_id,
+                "versioning": state.versioning,
+            })));
+        }
+    }
+    let approver = wave.gate.as_ref().and_then(|gate| gate.approved_by.clone());
+    let overriders = Some(Vec::from_iter(overriders).join(", ")).filter(|names| !names.is_empty());
+    let members = json!({
+        "gate": wave.approval,
+        "changes": totals(report),
+        "failed": failed,
+        "overrides": overrides,
+        "state_versions": state_versions,
+    });
+    Outcome { kind: AuditKind::Apply, who: approver.or(overriders), result: result.into(), members }
 }

@@ -1,153 +1,193 @@
-//! The applies and incidents of one project, over its whole record.
+//! The applies and incidents of one project, over its whole audit trail.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use jiff::Timestamp;
 use terragucci_model::compare::bare_digest;
 use terragucci_model::schema::Stage;
-use terragucci_pipeline::time::{instant, seconds_between};
+use terragucci_model::schema::store::{AuditEntry, AuditKind, Row};
 
 use super::DRIFT_WINDOW;
-use crate::audit::AuditDetail;
-use crate::{AuditEntry, AuditKind, ProjectDocuments, Row};
+use crate::audit::{ApprovalKey, detail_text, detail_texts};
+use crate::project::ProjectDocuments;
+use crate::time::{self, seconds_between};
+
+/// An entry with its time. One without a valid time counts in no metric.
+type Dated<'a, T> = (Timestamp, &'a T);
 
 pub(super) struct Apply {
-    pub at: i64,
+    pub at: Timestamp,
     pub has_failed: bool,
     pub has_drifted: bool,
-    /// In seconds: the whole, before the gate, at it and after it.
-    pub lead_time: Option<[u64; 4]>,
+    pub lead_time: Option<Lead>,
 }
 
+/// The seconds from a change's first plan to its apply.
+#[derive(Clone, Copy)]
+pub(super) struct Lead {
+    pub total: u64,
+    pub before_gate: u64,
+    pub at_gate: u64,
+    pub after_gate: u64,
+}
+
+/// A failed apply or a drift, until it was put right.
 pub(super) struct Incident {
-    pub start: i64,
-    pub end: Option<i64>,
+    pub start: Timestamp,
+    pub end: Option<Timestamp>,
     pub is_drift: bool,
 }
 
-#[derive(Default)]
 pub(super) struct Events {
     pub applies: Vec<Apply>,
     pub incidents: Vec<Incident>,
 }
 
-/// By its start: its roots, and its end.
-type Drift<'a> = BTreeMap<i64, (BTreeSet<&'a str>, Option<i64>)>;
+#[derive(Default)]
+struct Drift<'a> {
+    /// Empty if the checks did not name them.
+    roots: BTreeSet<&'a str>,
+    end: Option<Timestamp>,
+}
 
-/// `entries` are the project's, each once and in the order of time.
-pub(super) fn events(own: &ProjectDocuments, entries: &[&AuditEntry]) -> Events {
+/// `entries` are the project's, each once and oldest first.
+pub(super) fn events(own: &ProjectDocuments, entries: &[Dated<'_, AuditEntry>]) -> Events {
     let is_apply =
-        |entry: &&&AuditEntry| entry.kind == AuditKind::Apply && matches!(entry.result.as_str(), "applied" | "failed");
-    let applies: Vec<_> = entries.iter().filter(is_apply).copied().collect();
-    let (drift, leads) = (drift_incidents(own), Leads::new(own, entries));
+        |entry: &AuditEntry| entry.kind == AuditKind::Apply && matches!(entry.result.as_str(), "applied" | "failed");
+    let applies: Vec<_> = entries.iter().copied().filter(|(_, entry)| is_apply(entry)).collect();
+    let drifts = drifts_by_start(own);
+    let leads = Leads::new(own, entries);
     let mut applied_at = HashMap::<_, Vec<_>>::default();
-    for entry in applies.iter().filter(|entry| entry.result == "applied") {
-        entry.texts("roots").into_iter().for_each(|root| applied_at.entry(root).or_default().push(instant(&entry.at)));
+    for (at, entry) in applies.iter().filter(|(_, entry)| entry.result == "applied") {
+        for root in detail_texts(entry, "roots") {
+            applied_at.entry(root).or_default().push(*at);
+        }
     }
-    let apply = |entry: &&AuditEntry| {
-        let (at, has_failed) = (instant(&entry.at), entry.result == "failed");
-        let is_its_own = |root: &str, start: i64| {
+    let apply = |&(at, entry): &Dated<'_, AuditEntry>| {
+        if entry.result == "failed" {
+            return Apply { at, has_failed: true, has_drifted: false, lead_time: None };
+        }
+        // A drift is held against only the last apply of a root before it.
+        let is_last_before = |root: &str, start: Timestamp| {
             let times = applied_at.get(root).map_or(&[][..], Vec::as_slice);
             times.get(times.partition_point(|time| *time <= at)).is_none_or(|next| *next > start)
         };
-        let has_drifted = drift.range(at..=at + DRIFT_WINDOW).any(|(start, (roots, _))| {
-            entry
-                .texts("roots")
-                .into_iter()
-                .any(|root| (roots.is_empty() || roots.contains(root)) && is_its_own(root, *start))
+        let roots = detail_texts(entry, "roots");
+        let has_drifted = drifts.range(at..=time::plus(at, DRIFT_WINDOW)).any(|(start, drift)| {
+            roots
+                .iter()
+                .any(|root| (drift.roots.is_empty() || drift.roots.contains(root)) && is_last_before(root, *start))
         });
-        Apply {
-            at,
-            has_failed,
-            has_drifted: has_drifted && !has_failed,
-            lead_time: leads.of(entry).filter(|_| !has_failed),
-        }
+        Apply { at, has_failed: false, has_drifted, lead_time: leads.of(at, entry) }
     };
     let mut incidents = failure_incidents(&applies);
-    incidents.extend(drift.iter().map(|(start, (_, end))| Incident { start: *start, end: *end, is_drift: true }));
+    incidents.extend(drifts.iter().map(|(start, drift)| Incident { start: *start, end: drift.end, is_drift: true }));
     Events { applies: applies.iter().map(apply).collect(), incidents }
 }
 
-fn drift_incidents(own: &ProjectDocuments) -> Drift<'_> {
-    let (mut all, mut open) = (Drift::new(), None);
-    for row in own.rows_of(Stage::Drift).rev() {
-        let at = instant(&row.finished);
-        if row.changed > Some(0) {
-            let start = *open.insert(row.drift_since.as_deref().map(instant).or(open).unwrap_or(at));
-            all.entry(start).or_default().0.extend(row.drifted_roots.iter().map(String::as_str));
-        } else if row.drift_unchecked.is_none()
-            && let Some(start) = row.drift_cleared.as_ref().map(|drift| instant(&drift.since)).or(open)
+/// Newest first.
+fn dated_rows(own: &ProjectDocuments, stage: Stage) -> impl DoubleEndedIterator<Item = Dated<'_, Row>> {
+    own.rows_of(stage).filter_map(|row| Some((time::parse(&row.finished)?, row)))
+}
+
+fn drifts_by_start(own: &ProjectDocuments) -> BTreeMap<Timestamp, Drift<'_>> {
+    let mut drifts = BTreeMap::<_, Drift<'_>>::new();
+    let mut open_since = None;
+    for (at, check) in dated_rows(own, Stage::Drift).rev() {
+        if check.changed > Some(0) {
+            let start = check.drift_since.as_deref().and_then(time::parse).or(open_since).unwrap_or(at);
+            drifts.entry(start).or_default().roots.extend(check.drifted_roots.iter().map(String::as_str));
+            open_since = Some(start);
+        } else if check.drift_unchecked.is_none()
+            && let Some(start) = check.drift_cleared.as_ref().and_then(|drift| time::parse(&drift.since)).or(open_since)
         {
-            let (roots, end) = all.entry(start).or_default();
-            roots.extend(row.drift_cleared.iter().flat_map(|drift| &drift.roots).map(String::as_str));
-            (*end, open) = (end.or(Some(at)), None);
+            let drift = drifts.entry(start).or_default();
+            drift.roots.extend(check.drift_cleared.iter().flat_map(|cleared| &cleared.roots).map(String::as_str));
+            drift.end.get_or_insert(at);
+            open_since = None;
         }
     }
-    all
+    drifts
 }
 
 /// A failure lasts until the last of its roots has applied.
-fn failure_incidents(applies: &[&AuditEntry]) -> Vec<Incident> {
-    let (mut incidents, mut broken) = (Vec::<(Incident, usize)>::new(), HashMap::default());
-    for entry in applies {
-        let at = instant(&entry.at);
+fn failure_incidents(applies: &[Dated<'_, AuditEntry>]) -> Vec<Incident> {
+    // Each with the number of its roots that are still broken.
+    let mut incidents = Vec::<(Incident, usize)>::new();
+    // For each broken root, the position of its incident.
+    let mut broken = HashMap::default();
+    for &(at, entry) in applies {
         if entry.result == "failed" {
-            let roots =
-                Some(entry.texts("failed")).filter(|roots| !roots.is_empty()).unwrap_or_else(|| entry.texts("roots"));
+            let mut roots = detail_texts(entry, "failed");
+            if roots.is_empty() {
+                roots = detail_texts(entry, "roots");
+            }
             let roots: BTreeSet<_> = roots.into_iter().filter(|root| !broken.contains_key(root)).collect();
-            broken.extend(roots.iter().map(|root| (*root, incidents.len())));
-            incidents.extend(
-                (!roots.is_empty()).then_some((Incident { start: at, end: None, is_drift: false }, roots.len())),
-            );
+            if !roots.is_empty() {
+                broken.extend(roots.iter().map(|root| (*root, incidents.len())));
+                incidents.push((Incident { start: at, end: None, is_drift: false }, roots.len()));
+            }
             continue;
         }
-        for position in entry.texts("roots").into_iter().filter_map(|root| broken.remove(root)) {
+        for position in detail_texts(entry, "roots").into_iter().filter_map(|root| broken.remove(root)) {
             let (incident, left) = &mut incidents[position];
             *left -= 1;
-            incident.end = (*left == 0).then_some(at);
+            if *left == 0 {
+                incident.end = Some(at);
+            }
         }
     }
     incidents.into_iter().map(|(incident, _)| incident).collect()
 }
 
-/// What a lead time is looked up in.
+/// The tables in which a lead time is looked up.
+#[derive(Default)]
 struct Leads<'a> {
     /// By commit and by digest, newest first.
-    plans: HashMap<&'a str, Vec<&'a Row>>,
+    plans: HashMap<&'a str, Vec<Dated<'a, Row>>>,
     /// By pull request.
-    first_plans: HashMap<&'a String, i64>,
-    requests: HashMap<(&'a str, &'a str, Option<&'a str>), Vec<i64>>,
-    times: HashMap<&'a str, i64>,
+    first_plans: HashMap<&'a String, Timestamp>,
+    first_requests: HashMap<ApprovalKey<'a>, Timestamp>,
+    /// By the id of an entry.
+    times: HashMap<&'a str, Timestamp>,
 }
 
 impl<'a> Leads<'a> {
-    fn new(own: &'a ProjectDocuments, entries: &[&'a AuditEntry]) -> Self {
-        let times = entries.iter().map(|entry| (entry.id.as_str(), instant(&entry.at))).collect();
-        let mut leads =
-            Self { plans: HashMap::default(), first_plans: HashMap::default(), requests: HashMap::default(), times };
-        for row in own.rows_of(Stage::Plan) {
-            let names = row.wave_digests.iter().map(|digest| bare_digest(digest)).chain([row.commit.as_str()]);
-            names.for_each(|name| leads.plans.entry(name).or_default().push(row));
-            leads.first_plans.extend(row.pull_request.as_ref().map(|number| (number, instant(&row.finished))));
+    fn new(own: &'a ProjectDocuments, entries: &[Dated<'a, AuditEntry>]) -> Self {
+        let mut leads = Self::default();
+        for (at, row) in dated_rows(own, Stage::Plan) {
+            for name in row.wave_digests.iter().map(|digest| bare_digest(digest)).chain([row.commit.as_str()]) {
+                leads.plans.entry(name).or_default().push((at, row));
+            }
+            if let Some(number) = &row.pull_request {
+                leads.first_plans.insert(number, at);
+            }
         }
-        for entry in entries.iter().filter(|entry| entry.kind == AuditKind::ApprovalRequested) {
-            leads.requests.entry(entry.subject()).or_default().push(instant(&entry.at));
+        for &(at, entry) in entries {
+            leads.times.insert(&entry.id, at);
+            if entry.kind == AuditKind::ApprovalRequested {
+                leads.first_requests.entry(ApprovalKey::of(entry)).or_insert(at);
+            }
         }
         leads
     }
 
-    fn of(&self, entry: &AuditEntry) -> Option<[u64; 4]> {
-        let end = instant(&entry.at);
-        let names = entry.text("commit").into_iter().chain(entry.subject().2);
-        let plans = names.filter_map(|name| self.plans.get(name)?.iter().find(|row| instant(&row.finished) <= end));
-        let plan = plans.max_by_key(|row| instant(&row.finished))?;
-        let start = plan.pull_request.as_ref().and_then(|number| self.first_plans.get(number).copied());
-        let start = start.unwrap_or(instant(&plan.finished));
-        let total = seconds_between(start, end);
-        let asked = self.requests.get(&entry.subject()).and_then(|times| times.first()).filter(|asked| **asked <= end);
-        let Some(&asked) = asked else { return Some([total, total, 0, 0]) };
-        let approved =
-            entry.text("approval").and_then(|id| self.times.get(id)).map_or(asked, |at| (*at).clamp(asked, end));
-        Some([total, seconds_between(start, asked), seconds_between(asked, approved), seconds_between(approved, end)])
+    /// `None` if the store has no plan of what the apply applied.
+    fn of(&self, end: Timestamp, apply: &'a AuditEntry) -> Option<Lead> {
+        let key = ApprovalKey::of(apply);
+        let names = detail_text(apply, "commit").into_iter().chain(key.digest);
+        let plans = names.filter_map(|name| self.plans.get(name)?.iter().find(|(at, _)| *at <= end));
+        let (planned, plan) = plans.max_by_key(|(at, _)| *at)?;
+        let start = *plan.pull_request.as_ref().and_then(|number| self.first_plans.get(number)).unwrap_or(planned);
+        let asked = self.first_requests.get(&key).copied().filter(|asked| *asked <= end).unwrap_or(end);
+        let approval = detail_text(apply, "approval").and_then(|id| self.times.get(id));
+        let approved = approval.map_or(asked, |at| (*at).clamp(asked, end));
+        Some(Lead {
+            total: seconds_between(start, end),
+            before_gate: seconds_between(start, asked),
+            at_gate: seconds_between(asked, approved),
+            after_gate: seconds_between(approved, end),
+        })
     }
 }
