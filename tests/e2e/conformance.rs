@@ -115,3 +115,39 @@ fn the_published_command_reads_the_report_out_of_the_page() {
         assert_eq!(sandbox.read("out/report.html").matches("id=\"terragucci-report\"").count(), 1);
     }
 }
+
+/// The path of every property that our schema describes as an extension, and that is inside no other.
+fn extensions(schema: &Value, top: &Value, path: &[String], all: &mut Vec<Vec<String>>) {
+    if let Some(reference) = schema["$ref"].as_str() {
+        extensions(top.pointer(&reference[1..]).unwrap(), top, path, all);
+    }
+    if schema["items"].is_object() {
+        extensions(&schema["items"], top, &[path, &["0".into()]].concat(), all);
+    }
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let path = [path, std::slice::from_ref(name)].concat();
+        if property["description"].as_str().is_some_and(|text| text.starts_with("Extension")) {
+            all.push(path);
+        } else {
+            extensions(property, top, &path, all);
+        }
+    }
+}
+
+#[test]
+fn no_extension_is_interpreted_in_another_writers_report() {
+    let (schema, mut paths) = (read_json(repository("schemas/report.schema.json")), Vec::new());
+    extensions(&schema, &schema, &[], &mut paths);
+    assert!(paths.contains(&vec!["run".into(), "only_roots".into()]));
+    let mut theirs = Run::of([("a", plan([delete("x.b"), create("x.a", json!({"n": 1}))]))]).json;
+    theirs.as_object_mut().unwrap().remove("extensions");
+    theirs["waves"][0]["gate"] = json!({"branch": "b", "path": "p"});
+    for path in paths {
+        let (name, holder) = path.split_last().unwrap();
+        let pointer: String = holder.iter().map(|step| format!("/{step}")).collect();
+        // No field of ours has this type.
+        theirs.pointer_mut(&pointer).unwrap()[name] = json!([[[-1.5]]]);
+    }
+    let report = Report::parse(&theirs.to_string()).unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&report.to_json()).unwrap(), theirs);
+}

@@ -78,7 +78,12 @@ fn other_projects_plans_give_their_expected_answers() {
         };
         assert_eq!(column(&root["outputs"], "name"), outputs, "{path}");
         assert_eq!(run.report.holes.len(), if path.contains("comprehensive-demo") { 20 } else { 0 }, "{path}");
-        assert_has(&run.everything(), "terragucci");
+        let (note, summary) = (run.note(), run.show(""));
+        for address in texts(&expected["destroyed"]).iter().chain(&texts(&expected["replaced"])) {
+            assert_has(&note, address);
+            assert_has(&summary, address);
+        }
+        assert_has(&run.everything(), "<main id=\"static\">");
     }
 }
 
@@ -167,4 +172,32 @@ fn a_drift_report_takes_the_drift_as_its_changes() {
     assert_eq!(report["waves"], json!([]));
     assert!(sandbox.read("out/issue.md").starts_with("<!-- terragucci:drift -->\n"));
     assert_has(&sandbox.read("out/note.md"), "Deleted outside Terraform");
+}
+
+#[test]
+fn a_plan_with_an_unreadable_change_says_that_its_wave_will_wait() {
+    let run = Run::of([("a", plan([change("x.odd", &["upgrade"], json!({}), json!({}))]))]);
+    assert_eq!(run.json["waves"][0]["waits"], true);
+    assert_has(&run.note(), r#""waits":true"#);
+    assert_eq!(Run::of([("a", plan([create("x.fine", json!({}))]))]).json["waves"][0]["waits"], false);
+}
+
+#[test]
+fn null_against_empty_is_no_drift_in_a_report_made_from_files() {
+    let sandbox = Sandbox::new();
+    for (tags, exit) in [(json!({}), 0), (json!({"a": "b"}), 3)] {
+        let mut drifted = plan([]);
+        drifted["resource_drift"] = json!([update("x.a", json!({"tags": null}), json!({"tags": tags}))]);
+        sandbox.write("plan.json", drifted.to_string());
+        sandbox.shell("terragucci report plan.json --stage tf-drift --fail-on change --out out").exits(exit);
+        assert_eq!(sandbox.json()["totals"]["update"], i32::from(exit == 3));
+    }
+}
+
+#[test]
+fn a_highlight_reaches_the_note_and_the_terminal() {
+    let role = |name: &str| update(&format!("aws_iam_role.{name}"), json!({"path": "/"}), json!({"path": "/x/"}));
+    let run = Run::of([("a", plan([role("task")])), ("b", plan([]))]);
+    assert_has(&run.note(), "IAM: changes who may do what: `aws_iam_role.task` in `a`");
+    assert_has(&run.show(""), "IAM: changes who may do what: aws_iam_role.task in a");
 }

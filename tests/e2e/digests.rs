@@ -33,6 +33,23 @@ fn the_plan_digest_is_the_documented_text_hashed() {
     assert_eq!(Digests::default().plan(plan).unwrap(), format!("jcs1-sha256:{}", &sum[..64]));
 }
 
+#[test]
+fn the_set_and_cost_digests_are_the_documented_texts_hashed() {
+    let hashed = |text: &str| {
+        let sum = Sandbox::new().shell(&format!("printf %s '{text}' | (sha256sum || shasum -a 256)")).stdout;
+        format!("jcs1-sha256:{}", &sum[..64])
+    };
+    let set = r#"{"kind":"change-set","subject":[{"member":"B","planDigest":null},{"member":"a","planDigest":"d"}]}"#;
+    assert_eq!(Digests::default().set([("a", Some("d")), ("B", None)]), hashed(set));
+
+    let cost = json!({"currency": "USD", "monthly_delta": 1.5, "monthly_total": 9, "past_monthly_total": 7.5, "unestimated": ["b", "a"], "approve_above": 1.0});
+    let subject = r#"{"approve_above":1,"currency":"USD","monthly_delta":1.5,"unestimated":["a","b"]}"#;
+    assert_eq!(
+        Digests::default().cost(&serde_json::from_str(&cost.to_string()).unwrap()),
+        Some(hashed(&format!(r#"{{"kind":"terragucci-wave-cost","subject":{subject}}}"#)))
+    );
+}
+
 /// Whether the plan digest, and the exact digest, tell two plans apart.
 fn tell_apart(a: Value, b: Value) -> (bool, bool) {
     let run = Run::of([("a", a), ("b", b)]);

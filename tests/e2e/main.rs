@@ -3,6 +3,7 @@
 
 #[cfg(unix)]
 mod apply;
+mod architecture;
 mod command_line;
 mod comparison;
 mod conformance;
@@ -23,6 +24,7 @@ mod schema_check;
 mod schemas;
 #[cfg(unix)]
 mod servers;
+mod snapshots;
 #[cfg(unix)]
 mod stage;
 #[cfg(unix)]

@@ -30,17 +30,19 @@ pub fn expected(part: &str) -> serde_json::Map<String, Value> {
     read_json(fixture("expected.json"))[part].as_object().unwrap().clone()
 }
 
-/// Written past the test harness, which would swallow it.
-fn say_skipped(what: &str) {
+/// Says that the running test lacks something. Under CI, which must skip nothing, that fails the test.
+fn skip(why: &str) {
+    assert!(std::env::var_os("CI").is_none(), "{why}, and CI skips nothing");
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    std::io::stderr().write_all(format!("SKIPPED {test}: {what}\n").as_bytes()).unwrap();
+    // Not with `eprintln!`, whose output the test harness hides when a test passes.
+    std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
 }
 
 /// Other projects' data, which lies beside the checkout or nowhere.
 pub fn shared(path: &str) -> Option<PathBuf> {
     let found = Some(repository("../shared").join(path)).filter(|path| path.exists());
     if found.is_none() {
-        say_skipped(&format!("../shared/{path} is not there"));
+        skip(&format!("../shared/{path} is not there"));
     }
     found
 }
@@ -48,8 +50,7 @@ pub fn shared(path: &str) -> Option<PathBuf> {
 pub fn has_tool(name: &str) -> bool {
     let found = std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|folder| folder.join(name).is_file());
     if !found {
-        assert!(std::env::var_os("CI").is_none(), "{name} is not on PATH, and CI skips nothing");
-        say_skipped(&format!("{name} is not on PATH"));
+        skip(&format!("{name} is not on PATH"));
     }
     found
 }
@@ -58,8 +59,7 @@ pub fn has_tool(name: &str) -> bool {
 pub fn providers() -> Option<PathBuf> {
     let found = Some(repository(".tools/plugins")).filter(|path| path.exists());
     if found.is_none() {
-        assert!(std::env::var_os("CI").is_none(), "the local provider is not installed, and CI skips nothing");
-        say_skipped("the local provider is not in .tools/plugins");
+        skip("the local provider is not in .tools/plugins");
     }
     found
 }

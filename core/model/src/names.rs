@@ -16,7 +16,8 @@ use crate::text::{ends_word, starts_word};
 
 const OPEN: char = '‹';
 const CLOSE: char = '›';
-/// The most readings of one text that are weighed, and how many bytes they may have together.
+/// A reading is one way to put placeholders into a text. The most readings of one text that are weighed,
+/// and how many bytes they may have together.
 const MAX_READINGS: usize = 64;
 const MAX_READINGS_BYTES: usize = 16 << 20;
 /// The spellings of a name besides its own: the suffix of the placeholder, and which character stands for which.
@@ -71,7 +72,9 @@ impl Names {
     /// The names that all of `units` share.
     pub fn common<'a>(mut units: impl Iterator<Item = &'a Self>) -> Self {
         let mut common = units.next().cloned().unwrap_or_default();
-        units.for_each(|unit| common.0.retain(|name| unit.0.contains(name)));
+        for unit in units {
+            common.0.retain(|name| unit.0.contains(name));
+        }
         common
     }
 
@@ -134,7 +137,8 @@ enum Part {
     Rest,
 }
 
-/// Shows `visit` each text of an entry, with a hash of its place and whether it is JSON, and takes its replacement.
+/// Calls `visit` with each text of an entry, a hash of where it stands and whether it is JSON. If `visit` returns a
+/// text, that replaces it.
 fn each_text(entry: &mut Entry, part: Part, visit: &mut dyn FnMut(u64, &str, bool) -> Option<String>) {
     let hash = foldhash::quality::FixedState::default();
     let mut plain = |place, text: &mut String| {
@@ -153,11 +157,13 @@ fn each_text(entry: &mut Entry, part: Part, visit: &mut dyn FnMut(u64, &str, boo
         let leaf_place = hash.hash_one((place, &leaf.path));
         for (side, value) in [&mut leaf.before, &mut leaf.after].into_iter().enumerate() {
             let Some(json) = value.as_mut().filter(|json| json.as_json().ends_with(['"', ']', '}'])) else { continue };
-            visit(leaf_place ^ side as u64, json.as_json(), true)
-                .into_iter()
-                .for_each(|new| *json = Json::from_compact(new));
+            if let Some(new) = visit(leaf_place ^ side as u64, json.as_json(), true) {
+                *json = Json::from_compact(new);
+            }
         }
-        visit(place, &leaf.path, false).into_iter().for_each(|new| leaf.path = new);
+        if let Some(new) = visit(place, &leaf.path, false) {
+            leaf.path = new;
+        }
     }
 }
 
@@ -176,17 +182,23 @@ pub fn take_names_out(units: &mut [NamedChange]) {
                 let readings = readings(text, is_json, words);
                 *has_choice |= !readings.is_empty();
                 let texts = readings.iter().map(String::as_str).chain(readings.is_empty().then_some(text));
-                texts.for_each(|text| *support.entry(hash.hash_one((place, text))).or_default() += 1);
+                for text in texts {
+                    *support.entry(hash.hash_one((place, text))).or_default() += 1;
+                }
                 None
             };
-            unit.entries.iter_mut().for_each(|entry| each_text(entry, part, &mut count));
+            for entry in unit.entries.iter_mut() {
+                each_text(entry, part, &mut count);
+            }
         }
         for ((unit, words), _) in units.iter_mut().zip(&words).zip(has_choice).filter(|(_, has_choice)| *has_choice) {
             let mut choose = |place: u64, text: &str, is_json| {
                 let support = |reading: &String| support.get(&hash.hash_one((place, reading.as_str()))).copied();
                 readings(text, is_json, words).into_iter().min_by_key(|reading| std::cmp::Reverse(support(reading)))
             };
-            unit.entries.iter_mut().for_each(|entry| each_text(entry, part, &mut choose));
+            for entry in unit.entries.iter_mut() {
+                each_text(entry, part, &mut choose);
+            }
         }
     }
 }
@@ -227,7 +239,9 @@ fn readings(text: &str, is_json: bool, words: &[(String, String)]) -> Vec<String
         let all = std::mem::take(&mut choices);
         for (choice, labels) in choice_of.iter_mut().zip(all) {
             *choice = choices.iter().position(|known| *known == labels).unwrap_or(choices.len());
-            choices.extend((*choice == choices.len()).then_some(labels));
+            if *choice == choices.len() {
+                choices.push(labels);
+            }
         }
     }
     let reading = |mut number: usize| {

@@ -35,7 +35,9 @@ pub(super) fn tabulate(peers: &mut [Cluster], members: &[usize]) -> (Family, usi
     let mut places = varying_places(&clusters);
     let mut diff = clusters[0].entries.clone();
     let shared_names = Names::common(clusters.iter().map(|cluster| &cluster.names));
-    diff.iter_mut().for_each(|entry| shared_names.fill_entry(entry));
+    for entry in diff.iter_mut() {
+        shared_names.fill_entry(entry);
+    }
     for place in &places {
         match place.leaf {
             Some(leaf) => blank(&mut diff[place.entry].leaves[leaf]),
@@ -61,7 +63,9 @@ pub(super) fn tabulate(peers: &mut [Cluster], members: &[usize]) -> (Family, usi
     let mut rows: Vec<_> = clusters.iter().map(row).collect();
     for (position, place) in places.iter().enumerate() {
         let mut counts = HashMap::<Cell<'_>, usize>::default();
-        clusters.iter().for_each(|cluster| *counts.entry(place.cell(cluster)).or_default() += cluster.size());
+        for cluster in clusters.iter() {
+            *counts.entry(place.cell(cluster)).or_default() += cluster.size();
+        }
         let has_majority = counts.values().any(|count| count * 2 > units);
 
         for (cluster, (rarity, row)) in clusters.iter().zip(&mut rows) {
@@ -86,7 +90,9 @@ pub(super) fn tabulate(peers: &mut [Cluster], members: &[usize]) -> (Family, usi
     let near: Vec<_> = (0..rows.len()).map(near).collect();
     let mut order: Vec<_> = rows.into_iter().zip(clusters.iter().map(|cluster| cluster.size())).collect();
     order.sort_by_key(|((rarity, _), size)| (*rarity, *size));
-    members.iter().zip(near).for_each(|(&at, near)| peers[at].group.near = near);
+    for (&at, near) in members.iter().zip(near) {
+        peers[at].group.near = near;
+    }
     (
         Family { diff, columns, rows: order.into_iter().map(|((_, row), _)| row).collect(), ..Family::default() },
         members[typical],

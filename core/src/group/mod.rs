@@ -44,7 +44,9 @@ impl Cluster {
 pub(crate) fn group(report: &mut Report, workers: Workers<'_>) -> Vec<NamedChange> {
     let (members, mut changes) = members(report, workers);
     take_names_out(&mut changes);
-    changes.iter_mut().for_each(NamedChange::sort);
+    for change in &mut changes {
+        change.sort();
+    }
     let mut clusters = clusters(&members, changes, workers);
     report.families = near::relate(&mut clusters);
     report.units = if report.unit == Unit::Member { report.roots.len() } else { members.len() } as u64;

@@ -34,7 +34,9 @@ fn lines(entries: &[Entry]) -> HashSet<u64> {
     let mut lines = HashSet::default();
     for entry in entries {
         let head = fingerprint((&entry.address, &entry.deposed, &entry.action));
-        lines.extend(entry.leaves.is_empty().then_some(head));
+        if entry.leaves.is_empty() {
+            lines.insert(head);
+        }
         lines.extend(entry.leaves.iter().map(|leaf| fingerprint((head, leaf))));
     }
     lines
@@ -50,9 +52,13 @@ pub(super) fn relate(clusters: &mut [Cluster]) -> Vec<Family> {
             let units: usize = members.iter().map(|&at| peers[at].size()).sum();
             let mut head = members[0];
             if peers[head].size() * 2 > units && members.len() <= MAX_NEAR_MISSES + 1 {
-                members[1..].iter().for_each(|&at| set_near(peers, at, head));
+                for &at in &members[1..] {
+                    set_near(peers, at, head);
+                }
             } else {
-                members.iter().for_each(|&at| peers[at].group.family = Some(families.len() as u64));
+                for &at in members.iter() {
+                    peers[at].group.family = Some(families.len() as u64);
+                }
                 let family;
                 (family, head) = family::tabulate(peers, &members);
                 families.push(family);
@@ -115,6 +121,8 @@ pub(super) fn near_miss(
     let unlisted = (unlisted + differences.len().saturating_sub(MAX_LISTED)) as u64;
     differences.truncate(MAX_LISTED);
     let sides = differences.iter_mut().flat_map(|difference| difference.old.iter_mut().chain(&mut difference.new));
-    sides.for_each(|entry| cluster.names.fill_entry(entry));
+    for entry in sides {
+        cluster.names.fill_entry(entry);
+    }
     NearMiss { group: base.group.id.clone(), differences, unlisted, ..NearMiss::default() }
 }

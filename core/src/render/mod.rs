@@ -51,7 +51,9 @@ fn each_run_file<R: Send>(
             keep("gitlab-terraform.json", &mut |out| out(&gitlab_counts(report))),
         ];
         let issue = || note::fit(&outline, "<!-- terragucci:drift -->\n", report_url(report), forge.note_limit());
-        files.extend((report.run.stage == Stage::Drift).then(|| keep("issue.md", &mut |out| out(&issue()))));
+        if report.run.stage == Stage::Drift {
+            files.push(keep("issue.md", &mut |out| out(&issue())));
+        }
         files
     };
     let (mut files, indented) = workers.both(views, || keep("report.json", &mut |out| write_pretty(&data, out)));

@@ -39,13 +39,16 @@ pub fn escaped(text: &str) -> String {
 
 /// The JSON on a line of its own between its tags, so that `sed` can cut it out. It holds no `<` to end the script with.
 fn write_island(out: &mut dyn FnMut(&str), opening: &str, json: &str) {
-    [opening, "\n"].into_iter().for_each(&mut *out);
+    out(opening);
+    out("\n");
     let mut copied = 0;
     for at in memchr::memchr_iter(b'<', json.as_bytes()) {
-        [&json[copied..at], "\\u003c"].into_iter().for_each(&mut *out);
+        out(&json[copied..at]);
+        out("\\u003c");
         copied = at + 1;
     }
-    [&json[copied..], "\n</script>\n"].into_iter().for_each(out);
+    out(&json[copied..]);
+    out("\n</script>\n");
 }
 
 pub(super) fn write_page(outline: &Outline, data: Data<'_>, viewer: &Viewer<'_>, out: &mut dyn FnMut(&str)) {
@@ -65,7 +68,9 @@ pub(super) fn write_page(outline: &Outline, data: Data<'_>, viewer: &Viewer<'_>,
     let lead: String = outline.lead.iter().map(|lead| format!("<p>{}</p>", inline(lead))).collect();
     let (heading, tone) = (inline(&outline.title), outline.tone.class());
     let mut body = format!("<h1>{heading}</h1>\n<div class=\"verdict {tone}\">{lead}</div>\n");
-    outline.sections.iter().for_each(|section| push_section(&mut body, section));
+    for section in &outline.sections {
+        push_section(&mut body, section);
+    }
     Frame { title: &title, body: &body, islands: &islands }.write(viewer, out);
 }
 
@@ -101,9 +106,13 @@ impl Frame<'_> {
             "<noscript><p class=\"muted\">Scripts are blocked here. Download this file and open it to search and compare.</p></noscript>\n",
         );
         out("</main>\n<div id=\"app\"></div>\n");
-        self.islands.iter().for_each(|(id, json)| write_island(out, &island_opening(id), json));
+        for (id, json) in self.islands {
+            write_island(out, &island_opening(id), json);
+        }
         let opening = "<script type=\"application/octet-stream\" id=\"terragucci-viewer\">";
-        [opening, wasm, "</script>\n<script>", script, "</script>\n</body>\n</html>\n"].into_iter().for_each(out);
+        for part in [opening, wasm, "</script>\n<script>", script, "</script>\n</body>\n</html>\n"] {
+            out(part);
+        }
     }
 }
 
@@ -126,7 +135,9 @@ fn push_section(page: &mut String, section: &Section) {
         escaped(&section.title)
     ));
     let shown = if section.is_vital { usize::MAX } else { STATIC_PARAGRAPHS };
-    section.paragraphs.iter().take(shown).for_each(|paragraph| push_paragraph(page, paragraph));
+    for paragraph in section.paragraphs.iter().take(shown) {
+        push_paragraph(page, paragraph);
+    }
     if let Some(more @ 1..) = section.paragraphs.len().checked_sub(shown) {
         page.push_str(&format!("<li class=\"muted\">and {more} more, which need scripts or summary.txt</li>"));
     }

@@ -26,7 +26,10 @@ pub fn cards(index: &ReportIndex<'_>) -> Vec<Card> {
     for (at, group) in report.groups.iter().enumerate() {
         match group.family.map(|family| family as usize).filter(|family| *family < shown.len()) {
             Some(family) => {
-                cards.extend((!std::mem::replace(&mut shown[family], true)).then_some(Card::Family(family)))
+                if !shown[family] {
+                    shown[family] = true;
+                    cards.push(Card::Family(family));
+                }
             }
             None if !index.has_roots_as_units() && group.units.len() == 1 && group.near.is_none() => rest.push(at),
             None => cards.push(Card::Group(at)),

@@ -86,7 +86,9 @@ fn card_paragraph(index: &ReportIndex<'_>, card: &Card) -> Paragraph {
     }
     paragraph.detail.extend(card.family(index).map(|family| table(index, family)).unwrap_or_default());
     let has_placeholders = paragraph.detail.iter().any(|line| terragucci_model::names::has_placeholder(&line.text));
-    paragraph.detail.extend(has_placeholders.then(|| Line { sign: "#", text: placeholder_legend(index).into() }));
+    if has_placeholders {
+        paragraph.detail.push(Line { sign: "#", text: placeholder_legend(index).into() });
+    }
     if groups.iter().any(|group| group.uncompared) {
         paragraph
             .detail

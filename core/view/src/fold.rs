@@ -79,7 +79,9 @@ fn take_shared<'a>(blocks: &mut Vec<Block<'a>>) -> Vec<Block<'a>> {
         // Hidden values and a family's blanks look alike without being so.
         let is_comparable =
             |leaf: &&&Leaf| !leaf.sensitive && (leaf.unknown || leaf.before.is_some() || leaf.after.is_some());
-        block.leaves.iter().filter(is_comparable).for_each(|leaf| holders.entry(leaf).or_default().push(at));
+        for leaf in block.leaves.iter().filter(is_comparable) {
+            holders.entry(leaf).or_default().push(at);
+        }
     }
     holders.retain(|_, at| at.len() >= MIN_REPEATS);
 
@@ -127,7 +129,9 @@ pub fn leaf_differences(difference: &Difference) -> Vec<LeafDifference<'_>> {
         [&difference.old, &difference.new].map(|side| side.as_ref().map(distinct_leaves).unwrap_or_default());
     let mut waiting = HashMap::<_, VecDeque<usize>>::default();
     let place = |leaf: &Leaf| (leaf.path.clone(), leaf.line);
-    old.iter().enumerate().for_each(|(at, leaf)| waiting.entry(place(leaf)).or_default().push_back(at));
+    for (at, leaf) in old.iter().enumerate() {
+        waiting.entry(place(leaf)).or_default().push_back(at);
+    }
     let mut old: Vec<_> = old.into_iter().map(Some).collect();
     let pair = |new| match waiting.get_mut(&place(new)).and_then(VecDeque::pop_front).and_then(|at| old[at].take()) {
         Some(old) => LeafDifference::Altered { old, new },

@@ -55,7 +55,9 @@ pub(crate) fn diff_lines(entries: &[Entry]) -> Vec<Line> {
 
 fn push_leaves(lines: &mut Vec<Line>, leaves: &[&Leaf]) {
     let (shown, computed) = split_computed(leaves);
-    shown.iter().for_each(|leaf| push_leaf(lines, leaf, None));
+    for leaf in shown.iter() {
+        push_leaf(lines, leaf, None);
+    }
     if !computed.is_empty() {
         lines.push(indented(" ", format!("known after apply: {}", listed(computed.iter().map(|leaf| &leaf.path), 30))));
     }
@@ -103,7 +105,9 @@ fn push_leaf(lines: &mut Vec<Line>, leaf: &Leaf, side: Option<&'static str>) {
             let line = |line| indented(sign, format!("    {}", clipped(line, 2 * VALUE_WIDTH)));
             lines.extend(text.lines().take(TEXT_LINES).map(line));
             let more = text.lines().count().saturating_sub(TEXT_LINES);
-            lines.extend((more > 0).then(|| indented(" ", format!("    … {}", counted(more, "more line")))));
+            if more > 0 {
+                lines.push(indented(" ", format!("    … {}", counted(more, "more line"))));
+            }
         }
         None if matches!(leaf.note, Some(LeafNote::LineEnds | LeafNote::Formatting)) && values(leaf).len() > 80 => {
             lines.push(indented(sign, remarked(label, &remarks)));

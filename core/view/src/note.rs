@@ -34,7 +34,9 @@ struct Shown<'a> {
 /// `limit` is the most characters that the forge takes.
 pub fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, limit: usize) -> String {
     let mut note = format!("{marker}## {}\n", inline(&outline.title, None));
-    outline.lead.iter().for_each(|lead| note.push_str(&format!("\n{}\n", inline(lead, report_url))));
+    for lead in &outline.lead {
+        note.push_str(&format!("\n{}\n", inline(lead, report_url)));
+    }
     note.extend(report_url.map(|url| format!("\n{}\n", link(OPEN, url))));
 
     let titles: usize = outline.sections.iter().map(|section| size(&title(section))).sum();
@@ -47,7 +49,9 @@ pub fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, limit: usi
             room -= shown.add_names(room / share, report_url);
         }
     }
-    all.iter_mut().for_each(|shown| room -= shown.add_details(room));
+    for shown in all.iter_mut() {
+        room -= shown.add_details(room);
+    }
     for shown in &mut all {
         let count = shown.paragraphs.len();
         room -= shown.add_names(room, report_url);
@@ -57,7 +61,9 @@ pub fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, limit: usi
 
     for shown in all.iter().filter(|shown| shown.section.is_vital || !shown.paragraphs.is_empty()) {
         note.push_str(&title(shown.section));
-        shown.paragraphs.iter().for_each(|(text, detail)| note.extend([text.as_str(), detail]));
+        for (text, detail) in &shown.paragraphs {
+            note.extend([text.as_str(), detail]);
+        }
     }
     note + &closing(&all)
 }
@@ -114,7 +120,9 @@ impl Shown<'_> {
 fn detail(paragraph: &Paragraph, count: usize) -> String {
     let mut lines = paragraph.detail[..count].to_vec();
     let more = paragraph.detail.len() - count;
-    lines.extend((more > 0).then(|| Line { sign: "#", text: format!("… {}", counted(more, "more line")) }));
+    if more > 0 {
+        lines.push(Line { sign: "#", text: format!("… {}", counted(more, "more line")) });
+    }
     if paragraph.heading.is_some() { format!("\n{}", fenced(&lines, "")) } else { fenced(&lines, "  ") }
 }
 
@@ -127,12 +135,14 @@ fn closing(all: &[Shown<'_>]) -> String {
     };
     let mut cuts: Vec<_> = all.iter().filter_map(left_out).collect();
     let shortened: usize = all.iter().map(|shown| shown.shortened).sum();
-    cuts.extend((shortened > 0).then(|| format!("some or all lines of {}", counted(shortened, "diff"))));
-    match cuts.is_empty() {
-        true => String::new(),
-        false => format!(
-            "\n**Cut:** this note leaves out {}. The counts are complete, and the full report has everything.\n",
-            cuts.join("; ")
-        ),
+    if shortened > 0 {
+        cuts.push(format!("some or all lines of {}", counted(shortened, "diff")));
     }
+    if cuts.is_empty() {
+        return String::new();
+    }
+    format!(
+        "\n**Cut:** this note leaves out {}. The counts are complete, and the full report has everything.\n",
+        cuts.join("; ")
+    )
 }

@@ -70,7 +70,9 @@ pub fn text(outline: &Outline, style: Style) -> String {
         let guard = if text.trim_start().starts_with("::") { "\\" } else { "" };
         out.extend([if text.is_empty() { "" } else { margin }, guard, &text.replace("##[", "##\\["), "\n"]);
     };
-    outline.lead.iter().for_each(|lead| push("", &style.inline(lead, outline.tone)));
+    for lead in &outline.lead {
+        push("", &style.inline(lead, outline.tone));
+    }
     for section in &outline.sections {
         if section.paragraphs.first().is_some_and(|paragraph| paragraph.heading.is_none()) {
             push("", "");
@@ -85,7 +87,9 @@ pub fn text(outline: &Outline, style: Style) -> String {
             if !paragraph.text.0.is_empty() {
                 push("  ", &style.inline(&paragraph.text, section.tone));
             }
-            paragraph.detail.iter().take(style.lines).for_each(|line| push("    ", &style.line(line)));
+            for line in paragraph.detail.iter().take(style.lines) {
+                push("    ", &style.line(line));
+            }
             if let Some(more @ 1..) = paragraph.detail.len().checked_sub(style.lines) {
                 push("    ", &format!("… and {} more lines", grouped_digits(more as u64)));
             }

@@ -28,7 +28,9 @@ pub(super) fn alike(roots: &[ComparedRoot], format: InputFormat) -> Vec<AlikeRoo
     let group = |((status, notes, mut differences), members): (Shape<'_>, Vec<(&String, _)>)| {
         let common = Names::common(members.iter().map(|(_, names)| names));
         let sides = differences.iter_mut().flat_map(|difference| difference.old.iter_mut().chain(&mut difference.new));
-        sides.for_each(|entry| common.fill_entry(entry));
+        for entry in sides {
+            common.fill_entry(entry);
+        }
         let roots = members.into_iter().map(|(path, _)| path.clone()).collect();
         AlikeRoots { status: status.clone(), roots, notes: notes.clone(), differences }
     };

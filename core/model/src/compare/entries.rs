@@ -8,7 +8,9 @@ use crate::schema::{Difference, Entry};
 /// The items that are left when each one of `others` has cancelled one that equals it.
 fn without<'a, T: Hash + Eq>(items: &'a [T], others: &[T]) -> Vec<&'a T> {
     let mut counts = HashMap::<&T, usize>::default();
-    others.iter().for_each(|other| *counts.entry(other).or_default() += 1);
+    for other in others.iter() {
+        *counts.entry(other).or_default() += 1;
+    }
     items
         .iter()
         .filter(|item| counts.get_mut(item).filter(|left| **left > 0).map(|left| *left -= 1).is_none())
@@ -22,7 +24,9 @@ pub fn differences(old: &[Entry], new: &[Entry]) -> Vec<Difference> {
     }
     let mut dropped: Vec<_> = without(old, new).into_iter().map(Some).collect();
     let mut waiting = HashMap::<_, VecDeque<usize>>::default();
-    dropped.iter().flatten().enumerate().for_each(|(at, entry)| waiting.entry(place(entry)).or_default().push_back(at));
+    for (at, entry) in dropped.iter().flatten().enumerate() {
+        waiting.entry(place(entry)).or_default().push_back(at);
+    }
     let mut all = Vec::new();
     for entry in without(new, old) {
         let before = waiting.get_mut(&place(entry)).and_then(VecDeque::pop_front).and_then(|at| dropped[at].take());

@@ -54,7 +54,9 @@ fn destroys_only_in(report: &Report, other: &Report, is_moved: &dyn Fn(&str) -> 
         !is_moved(&named.root) || !named.address.as_ref().is_some_and(|address| address.contains(MARKER))
     };
     let mut known = HashMap::<_, usize>::default();
-    other.named.iter().filter(is_comparable).for_each(|named| *known.entry(key(named)).or_default() += 1);
+    for named in other.named.iter().filter(is_comparable) {
+        *known.entry(key(named)).or_default() += 1;
+    }
     let destroys =
         report.named.iter().filter(|named| !matches!(named.action, NamedAction::Refused | NamedAction::Import));
     destroys

@@ -29,7 +29,9 @@ pub struct ReportIndex<'a> {
 impl<'a> ReportIndex<'a> {
     pub fn new(report: &'a Report) -> Self {
         let mut holes = HashMap::<_, Vec<_>>::default();
-        report.holes.iter().for_each(|hole| holes.entry(hole.root.as_str()).or_default().push(hole));
+        for hole in &report.holes {
+            holes.entry(hole.root.as_str()).or_default().push(hole);
+        }
         Self {
             report,
             roots: report.roots.iter().enumerate().map(|(at, root)| (root.path.as_str(), at)).collect(),

@@ -36,7 +36,9 @@ pub(super) fn generate<T: JsonSchema>(title: &str) -> String {
     let settings = SchemaSettings::draft2020_12().for_serialize().with_transform(RecursiveTransform(tighten));
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     schema.insert("title".into(), title.into());
-    schema.pointer_mut("/properties/schema").into_iter().for_each(|name| name["const"] = title.into());
+    if let Some(name) = schema.pointer_mut("/properties/schema") {
+        name["const"] = title.into();
+    }
     serde_json::to_string_pretty(&schema).unwrap_or_default() + "\n"
 }
 

@@ -71,7 +71,7 @@ impl<'de, T: Record> Visitor<'de> for RecordVisitor<T> {
     }
 }
 
-/// The part of reading that is the same for every record, and so is compiled once.
+/// Which members have been read. It is not generic over the record, so that its code is compiled once.
 struct Progress {
     members: &'static [Member],
     seen: u64,

@@ -236,7 +236,7 @@ impl Named {
         matches!(self.action, NamedAction::Delete | NamedAction::Replace)
     }
 
-    /// As an index row and the check of a description list it.
+    /// `root: address`, as an index row and the check of a pull request's description list it.
     pub fn with_root(&self) -> String {
         format!("{}: {}", self.root, self.address.as_deref().unwrap_or_default())
     }

@@ -41,11 +41,15 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
     ]
     .map(|(count, noun)| (count > 0).then(|| counted(count, noun)));
     let findings = joined(findings.into_iter().flatten().collect());
-    let headline = match () {
-        () if comparison.same && comparison.uncertain => "Nothing that the reports show moved.".into(),
-        () if comparison.same => "Nothing moved.".into(),
-        () if findings.is_empty() => format!("{}; no {destroy}s.", joined(moved.collect())),
-        () => format!("{findings}; {}.", joined(moved.collect())),
+    let moved = joined(moved.collect());
+    let headline = if comparison.same && comparison.uncertain {
+        "Nothing that the reports show moved.".into()
+    } else if comparison.same {
+        "Nothing moved.".into()
+    } else if findings.is_empty() {
+        format!("{moved}; no {destroy}s.")
+    } else {
+        format!("{findings}; {moved}.")
     };
     let failing = comparison
         .now_failing
@@ -89,10 +93,12 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
             .code(run(&comparison.old))
             .words(" with ")
             .code(run(&comparison.new)),
-        tone: match () {
-            () if destroys > 0 || !comparison.now_failing.is_empty() => Tone::Danger,
-            () if comparison.same && !comparison.uncertain => Tone::Good,
-            () => Tone::Caution,
+        tone: if destroys > 0 || !comparison.now_failing.is_empty() {
+            Tone::Danger
+        } else if comparison.same && !comparison.uncertain {
+            Tone::Good
+        } else {
+            Tone::Caution
         },
         lead,
         sections,
