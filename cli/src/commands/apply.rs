@@ -128,18 +128,16 @@ fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wav
     // The shares store their reports, and the job that decided for them does not.
     let has_decided = report.waves.iter().any(|wave| wave.state == Some(WaveState::Applying));
     let is_stored = upload(store.as_ref().filter(|_| !has_decided), report, context, &args.output.out, false)?;
-    ended.error.clone().map_or(Ok(()), Err)?;
+    if let Some(error) = &ended.error {
+        return Err(error.clone());
+    }
     print_what_moved(&ended)?;
     let Some(wave) = report.waves.first() else { return Ok(Exit::Failed) };
     if has_decided {
         show(&report.run, wave, &ended.times);
-        let json =
-            Decided::new(wave, &report.roots, ended.approval_context.clone(), shares, &report.run.commit).to_json();
-        let written = file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&file, json));
-        written.map_err(|error| console::io_error(file.display(), &error))?;
-        if args.decided.is_none() {
-            _ = std::fs::write(file.with_file_name(".gitignore"), "*\n");
-        }
+        let decided = Decided::new(wave, &report.roots, ended.approval_context.clone(), shares, &report.run.commit);
+        write_decision(&decided, &file, args.decided.is_none())?;
+
         console::print(&format!("Decided for {}: {}\n", counted(shares as usize, "share"), file.display()))?;
     }
     let exit = exit(report, wave, &format!("wave-{}", wave.number), matches!(task.part, Part::Share(..)));
@@ -147,6 +145,18 @@ fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wav
     Ok(stage::interruption("the report says how far the apply got").unwrap_or(exit))
 }
 
+/// Writes the file for the jobs that apply the shares. Its default folder is ours, and is hidden from git.
+fn write_decision(decided: &Decided, file: &Path, is_default: bool) -> Result<()> {
+    let written =
+        file.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(file, decided.to_json()));
+    written.map_err(|error| console::io_error(file.display(), &error))?;
+    if is_default {
+        _ = std::fs::write(file.with_file_name(".gitignore"), "*\n");
+    }
+    Ok(())
+}
+
+/// After a refusal, prints how the plans differ from those that were approved.
 pub fn print_what_moved(ended: &Ended) -> Result<()> {
     let Some(approved) = &ended.approved_report else { return Ok(()) };
     let moved = render::comparison_text(&compare(approved, &ended.built.report), console::style().brief());
@@ -174,16 +184,16 @@ pub fn exit(report: &Report, wave: &Wave, gate: &str, is_share: bool) -> Exit {
     let roots = listed(refusal.roots.iter(), 10);
     let by = refusal.by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default();
     let may_override = report.policy.as_ref().is_some_and(|policy| policy.overriders.is_some());
-    let denied =
+    let mut denied =
         refusal.roots.iter().filter_map(|root| Some((root, report.root(root)?.policy.as_ref()?.rules.as_ref()?)));
-    let overriding = denied.take(1).filter(|_| may_override).map(|(root, rules)| {
-        format!(
-            ", or `terragucci override {} --rule {} --reason …`",
+    let mend = match denied.next() {
+        Some((root, rules)) if may_override => format!(
+            "mend the code, or `terragucci override {} --rule {} --reason …`",
             console::shell_word(root),
             console::shell_word(&rules.join(","))
-        )
-    });
-    let mend = format!("mend the code{}", String::from_iter(overriding));
+        ),
+        _ => "mend the code".into(),
+    };
     let (cause, hint, exit) = match refusal.reason {
         RefusalReason::Policy => (format!("policy refused {roots}"), mend, Exit::Failed),
         RefusalReason::Override => {

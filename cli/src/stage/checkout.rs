@@ -117,7 +117,8 @@ impl Checkout {
 
     /// Replaces the scratch folder between two waves, so that the later one sees no file of the earlier.
     pub fn renew_scratch(&mut self) -> Result<()> {
-        scratch().map(|scratch| self.scratch = scratch)
+        self.scratch = scratch()?;
+        Ok(())
     }
 
     /// Keeps a second stage out of the checkout, where it would remove what this one's `init` made.

@@ -45,17 +45,19 @@ impl Steps<'_> {
             }
             self.checkout.set_variables(&mut command, self.root);
             let ran = run(&mut command);
-            let mut record = StepRun::default();
-            record.name = step.name.clone();
-            record.when = step.when.clone();
-            record.exit = ran.code.map(i64::from);
-            record.seconds = (ran.seconds * 10.0).round() / 10.0;
-            record.status = match (ran.is_ok(), step.holds) {
+            let status = match (ran.is_ok(), step.holds) {
                 (true, _) => StepStatus::Passed,
                 (false, true) => StepStatus::Approval,
                 (false, false) => StepStatus::Failed,
             };
-            records.push(record);
+            records.push(StepRun {
+                name: step.name.clone(),
+                when: step.when.clone(),
+                exit: ran.code.map(i64::from),
+                seconds: (ran.seconds * 10.0).round() / 10.0,
+                status,
+                ..StepRun::default()
+            });
             if !ran.is_ok() && !step.holds {
                 let code = ran.code.map_or("was killed".into(), |code| format!("failed with exit code {code}"));
                 let output = last_lines(&(ran.text() + &ran.stderr), 20);

@@ -1,4 +1,4 @@
-//! Planning and applying a whole repository: every decision in it, as pure functions. The command line runs the programs.
+//! Every decision in planning and applying a whole repository, as pure functions. The command line runs the programs.
 //!
 //! ```text
 //! code → graph → selection → (the binary plans each root, linked to its upstreams) → checks → gate → report

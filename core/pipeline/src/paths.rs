@@ -7,7 +7,9 @@ pub fn resolved(folder: &str, relative: &str) -> String {
     for segment in start.split('/').chain(relative.split(['/', '\\'])) {
         match segment {
             "" | "." => {}
-            ".." if segments.last().is_some_and(|last| *last != "..") => _ = segments.pop(),
+            ".." if segments.last().is_some_and(|last| *last != "..") => {
+                segments.pop();
+            }
             _ => segments.push(segment),
         }
     }

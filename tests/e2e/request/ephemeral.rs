@@ -69,7 +69,7 @@ fn an_environment_comes_up_behind_its_gate_and_goes_without_touching_the_origina
     assert_eq!((&estate["totals"]["ephemeral"], &estate["projects"][0]["ephemeral"]), (&json!(1), &listed()));
     assert_has(&repo.read("a/audit.jsonl"), "\"kind\":\"ephemeral-apply\"");
 
-    // The request drops a root, which its copy still has. Its destroy fails once.
+    // The request drops a root, which its environment still has. Its destroy fails once.
     repo.run("git rm -qr extra/main.tf").exits(0);
     repo.change("app", &format!("{reads}{FAILS_TO_GO}"));
     ephemeral(&repo, up, 3);

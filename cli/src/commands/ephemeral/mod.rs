@@ -124,7 +124,7 @@ impl<'a> EphemeralContext<'a> {
     ) -> Result<Ended> {
         context.select_together(roots);
         checkout.renew_scratch()?;
-        // The title goes into the ledger's request, whose stored form does not change.
+        // The title is stored in the ledger as the request's description, so its wording is part of that format.
         let title = format!("the copy of pull request {number}");
         let last = context.ephemeral_layers().last();
         let shares_gate = last.is_some_and(|last| !last.is_subset(roots));
@@ -133,7 +133,10 @@ impl<'a> EphemeralContext<'a> {
         let ended = apply_wave(context, checkout, &RunDirectory::open(&checkout.folder("report"))?, &task)?;
         console::print(&render::summary(&ended.built.report, &Query::default(), console::style().brief()))?;
         super::apply::print_what_moved(&ended)?;
-        ended.error.clone().map_or(Ok(ended), Err)
+        match ended.error {
+            Some(error) => Err(error),
+            None => Ok(ended),
+        }
     }
 
     /// Writes the live environments to the store. The ledger is read after the store's document, so that no job puts an

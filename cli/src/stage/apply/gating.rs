@@ -15,12 +15,14 @@ use crate::ledger::{Addition, Snapshot};
 use crate::stage::rules::Authority;
 use crate::{Result, clock, console};
 
+/// Puts one wave to the gate, and keeps what let it through until the apply has finished.
 pub struct Gatekeeper<'a> {
     authority: &'a Authority,
     name: &'a GateName,
     title: &'a str,
     shares_gate: bool,
     digests: Digests,
+    /// `None` if the forge was not asked.
     merged: Option<&'a Result<MergedRequest>>,
     pub overrides: Overrides,
     /// The approval that let the wave through.
@@ -36,17 +38,14 @@ impl<'a> Gatekeeper<'a> {
         digests: Digests,
         merged: Option<&'a Result<MergedRequest>>,
     ) -> Self {
-        let name = &task.name;
-        let title = &task.title;
-        let overrides = Overrides::default();
         Self {
             authority,
-            name,
-            title,
+            name: &task.name,
+            title: &task.title,
             shares_gate: task.shares_gate,
             digests,
             merged,
-            overrides,
+            overrides: Overrides::default(),
             approval: None,
             approved_report: None,
         }
@@ -61,7 +60,7 @@ impl<'a> Gatekeeper<'a> {
         reviewed.unwrap_or_else(|error| Reviewed::Not { why: error.to_string(), wanted: None })
     }
 
-    /// The report as the ledger keeps it for whoever answers.
+    /// The report that is stored beside a request, for `approve` and `override` to show.
     fn stored(report: &Report, wave: &Wave) -> Result<String> {
         let mut report = report.clone();
         report.waves = vec![wave.clone()];
@@ -115,6 +114,7 @@ impl<'a> Gatekeeper<'a> {
         Ok(true)
     }
 
+    /// Decides on the newest ledger and appends the decision's entries. If another job writes first, it decides again.
     fn consult(&mut self, wave: &mut Wave, report: &Report, target: &ApprovalTarget) -> Result<bool> {
         let Authority { branch, rules, .. } = self.authority;
         let number = wave.number;
@@ -188,12 +188,13 @@ impl<'a> Gatekeeper<'a> {
         if moved.is_empty() {
             return Ok(true);
         }
-        let mut refusal = Refusal::default();
-        refusal.reason = RefusalReason::Approval;
-        refusal.approved = Some(decided.digest.clone());
-        refusal.roots = moved;
-        refusal.by = self.approval.take().map(|approval| approval.by);
-        wave.refused = Some(refusal);
+        wave.refused = Some(Refusal {
+            reason: RefusalReason::Approval,
+            approved: Some(decided.digest.clone()),
+            by: self.approval.take().map(|approval| approval.by),
+            roots: moved,
+            ..Refusal::default()
+        });
         wave.state = Some(WaveState::Refused);
         wave.approval = Approval::NotRequested;
         wave.gate = None;

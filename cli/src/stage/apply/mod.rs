@@ -23,15 +23,18 @@ use crate::{Result, clock, console};
 
 /// What this job does with the wave.
 pub enum Part {
+    /// It decides, and applies every root.
     Whole,
     /// It decides for other jobs, and applies nothing.
     Decide,
+    /// It applies the share with this number, as another job decided.
     Share(u32, Box<Decided>),
 }
 
 /// Called just before a wave applies. An error stops the apply.
 pub type Announce<'a> = &'a dyn Fn(&Plans<'_>, &Wave, &JobTimes) -> Result<()>;
 
+/// The wave that a job is asked to apply, and how.
 pub struct Task<'a> {
     pub name: GateName,
     /// Such as "wave 2 of 3".
@@ -44,6 +47,7 @@ pub struct Task<'a> {
     pub shares_gate: bool,
 }
 
+/// What became of a wave.
 pub struct Ended {
     pub built: Built,
     pub times: JobTimes,
@@ -140,10 +144,12 @@ impl WaveApply<'_> {
         let acting = acting.map(|root| root.path.clone()).collect::<BTreeSet<_>>();
         let holds = self.plans.approval_context().holds;
         self.plans.run_steps_before_apply(&acting);
+        // A step that has just failed may hold the wave, which must then pass the gate again.
         if self.plans.approval_context().holds == holds || self.admit()? {
             self.apply(&acting)?;
         }
-        self.plans.report_again(out).map(|built| self.built = built)
+        self.built = self.plans.report_again(out)?;
+        Ok(())
     }
 
     fn apply(&mut self, roots: &BTreeSet<String>) -> Result<()> {

@@ -8,6 +8,7 @@ use terragucci_pipeline::gate::{Comment, NoteFacts, PullRequest, Reviewed, revie
 use crate::Result;
 use crate::forge::{self, Forge};
 
+/// The pull request that was merged as the commit to apply.
 pub struct MergedRequest {
     forge: ForgeKind,
     client: Box<dyn Forge>,
@@ -33,6 +34,7 @@ impl MergedRequest {
         Ok(reviewed(wave, &self.request, self.note.as_ref(), &self.client.reviews(&self.request)?))
     }
 
+    /// Names the pull request in the report, and says how the plans differ from those that its note previewed.
     pub fn describe(&self, report: &mut Report) {
         crate::facts::set_pull_request(&mut report.run, self.forge, self.request.number);
         let facts = self.note.as_ref().map(|note| NoteFacts::of(&note.body));

@@ -7,7 +7,7 @@ mod root_run;
 mod saved;
 mod unit;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, OnceLock};
 
 use terragucci_model::schema::{Deferred, MockRead};
@@ -161,9 +161,6 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
 }
 
 fn deferred(root: &str, after: impl IntoIterator<Item = impl Into<String>>, why: String) -> Deferred {
-    let mut deferred = Deferred::default();
-    deferred.after = Vec::from_iter(after.into_iter().map(Into::into).collect::<std::collections::BTreeSet<_>>());
-    deferred.unit = root.into();
-    deferred.why = why;
-    deferred
+    let after: BTreeSet<String> = after.into_iter().map(Into::into).collect();
+    Deferred { unit: root.into(), after: after.into_iter().collect(), why, ..Deferred::default() }
 }

@@ -37,9 +37,8 @@ impl<'a> Binary<'a> {
         let module = repository.and_then(|repository| repository.modules.get(repository.code_folder(root)));
         let pin = pin(root, &binaries.name, &settings.versions, file.as_deref(), module);
         let program = binaries.find(&binaries.name, pin.as_ref())?;
-        let mut facts = schema::Binary::default();
-        facts.name.clone_from(&binaries.name);
-        (facts.version, facts.pin) = pin.map(|pin| (pin.version, pin.source)).unzip();
+        let (version, pin) = pin.map(|pin| (pin.version, pin.source)).unzip();
+        let facts = schema::Binary { name: binaries.name.clone(), version, pin, ..schema::Binary::default() };
         Ok(Self { program, facts, checkout })
     }
 

@@ -60,10 +60,11 @@ impl<'a> Terragrunt<'a> {
         let program = binaries.find("terragrunt", pin.as_ref())?;
         let Binary { program: binary, mut facts, .. } =
             Binary::of(&unit.path, checkout, binaries, settings, repository)?;
-        let mut own = TerragruntBinary::default();
-        own.version = binaries.version("terragrunt", &program).unwrap_or_else(|| "unknown".into());
-        own.pin = pin.map(|pin| pin.source);
-        facts.terragrunt = Some(own);
+        facts.terragrunt = Some(TerragruntBinary {
+            version: binaries.version("terragrunt", &program).unwrap_or_else(|| "unknown".into()),
+            pin: pin.map(|pin| pin.source),
+            ..TerragruntBinary::default()
+        });
         Ok((Self { program, binary, checkout, is_original: false }, facts))
     }
 

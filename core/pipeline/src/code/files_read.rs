@@ -29,13 +29,14 @@ impl Reader<'_> {
             Some((start, _)) => start.rsplit_once('/').map_or("", |(folder, _)| folder),
             None => path,
         };
-        match known.split_once('/').unwrap_or((known, "")) {
-            ("path.module", rest) => _ = self.paths.insert(resolved(self.folder, rest)),
-            ("path.cwd", rest) if !rest.is_empty() => _ = self.paths.insert(resolved(".", rest)),
-            ("path.root", rest) => _ = self.paths.insert(format!("@{rest}")),
-            ("" | "path.cwd", _) => {}
-            _ => _ = self.paths.insert(format!("@{known}")),
-        }
+        let path = match known.split_once('/').unwrap_or((known, "")) {
+            ("path.module", rest) => resolved(self.folder, rest),
+            ("path.cwd", rest) if !rest.is_empty() => resolved(".", rest),
+            ("path.root", rest) => format!("@{rest}"),
+            ("" | "path.cwd", _) => return,
+            _ => format!("@{known}"),
+        };
+        self.paths.insert(path);
     }
 }
 

@@ -12,7 +12,7 @@ pub enum Outcome {
     Waiting {
         since: EntryTime,
         /// Set if other plans were approved. This run is refused, and the next one waits.
-        refusal: Option<Refusal>,
+        refusal: Option<Box<Refusal>>,
         /// The pull request on which a review would approve the wave.
         review: Option<Review>,
     },
@@ -85,8 +85,8 @@ fn approved(approval: &ApprovalEntry, mut entries: Vec<LedgerEntry>, history: &H
     Decision { outcome: Outcome::Approved(Box::new(approval.clone())), entries, remarks: Vec::new() }
 }
 
-fn refused(reason: RefusalReason, approved: Option<String>, by: &str, roots: Vec<String>) -> Refusal {
-    Refusal { reason, approved, by: Some(by.into()), roots, ..Refusal::default() }
+fn refused(reason: RefusalReason, approved: Option<String>, by: &str, roots: Vec<String>) -> Box<Refusal> {
+    Box::new(Refusal { reason, approved, by: Some(by.into()), roots, ..Refusal::default() })
 }
 
 /// A remark on each current approval that the rules reject, or that is used up.
@@ -137,7 +137,7 @@ impl Outcome {
                 wave.approval = Approval::Waiting;
                 wave.waiting_since = Some(since.as_str().into());
                 wave.state = Some(if refusal.is_some() { WaveState::Refused } else { WaveState::Waiting });
-                wave.refused = refusal.clone();
+                wave.refused = refusal.as_deref().cloned();
                 wave.review = review.clone();
             }
         }

@@ -40,8 +40,7 @@ impl Ledger {
 
     /// The events of all ephemeral environments, oldest first.
     ///
-    /// An event with an unreadable time comes before all others. An apply then still leaves an environment to destroy,
-    /// and a destroy ends none.
+    /// An event with an unreadable time is kept, and comes before all others. Such a destroy then ends no environment.
     pub(crate) fn ephemeral_events(&self) -> Vec<EphemeralEvent> {
         let files = [event::STARTED_FILE, event::DONE_FILE].into_iter().filter_map(|path| self.0.get(path));
         let mut events = Vec::new();

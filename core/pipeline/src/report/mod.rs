@@ -4,7 +4,6 @@
 
 mod attempt;
 mod blast;
-
 mod context;
 mod reach;
 mod tips;
@@ -22,6 +21,7 @@ use terragucci_model::text::{clipped, counted};
 
 use super::checks::cost::{Estimate, run_cost};
 use crate::Repository;
+use crate::settings::PolicySettings;
 
 pub use attempt::{Apply, Attempt, UiStream};
 pub use context::approval_context;
@@ -70,10 +70,11 @@ impl<'a> Drafts<'a> {
 
     /// The roots whose plans could apply, which are those that cost and policy judge.
     pub fn to_check(&self) -> Vec<&Root> {
+        if self.repository.mode.checks_drift() {
+            return Vec::new();
+        }
         let roots = self.drafts.iter().map(|draft| &draft.root);
-        roots
-            .filter(|root| !root.is_failed() && !root.is_provisional() && !self.repository.mode.checks_drift())
-            .collect()
+        roots.filter(|root| !root.is_failed() && !root.is_provisional()).collect()
     }
 
     /// The paths of the roots in each wave.
@@ -90,11 +91,13 @@ impl<'a> Drafts<'a> {
         self.scrubber.scrub(text).into_owned()
     }
 
-    /// Scrubbed before it is cut, so that no cut leaves a part of a secret.
+    /// Makes a text fit for the report. It is redacted before it is cut, since the part of a secret that a cut leaves
+    /// would not be recognized.
     fn shown(&self, text: &mut String) {
         *text = clipped(&self.scrub(text), 4000).into_owned();
     }
 
+    /// Assembles the report, with every text in `results` redacted.
     pub fn finish(&mut self, mut results: RunResults, host: &dyn Host) -> Result<Built> {
         let repository = self.repository;
         let mut drafts = std::mem::take(&mut self.drafts);
@@ -127,23 +130,8 @@ impl<'a> Drafts<'a> {
             if let Some(cost) = &mut report.cost {
                 self.shown(&mut cost.estimator);
             }
-            let verdicts = || report.roots.iter().filter_map(|root| Some((&root.path, root.policy.as_ref()?)));
-            report.policy = settings.policy.as_ref().map(|policy| Policy {
-                engine: policy.engine.clone(),
-                input: policy.input.clone(),
-                namespace: policy.namespace.clone(),
-                from: results.policy_from.clone(),
-                denied: verdicts()
-                    .filter(|(_, own)| own.result != PolicyResult::Passed)
-                    .map(|(path, _)| path.clone())
-                    .collect(),
-                warnings: verdicts().map(|(_, own)| own.warnings.len() as u64).sum(),
-                overriders: Some(policy.overriders.clone()).filter(|names| !names.is_empty()),
-                overridden: (!policy.overriders.is_empty()).then(|| {
-                    verdicts().filter(|(_, own)| own.r#override.is_some()).map(|(path, _)| path.clone()).collect()
-                }),
-                ..Policy::default()
-            });
+            report.policy =
+                settings.policy.as_ref().map(|policy| policy_summary(policy, &report.roots, &results.policy_from));
         }
         report.tips = (!settings.no_tips && !repository.mode.applies())
             .then(|| tips::tips(repository, self.attempts, &report.roots));
@@ -164,13 +152,8 @@ impl<'a> Drafts<'a> {
     }
 
     fn add_verdict(&self, draft: &mut Draft, mut verdict: RootPolicy) {
-        for text in verdict
-            .denials
-            .iter_mut()
-            .chain(&mut verdict.warnings)
-            .chain(&mut verdict.error)
-            .chain(verdict.r#override.as_mut().map(|granted| &mut granted.reason))
-        {
+        let reason = verdict.r#override.as_mut().map(|granted| &mut granted.reason);
+        for text in verdict.denials.iter_mut().chain(&mut verdict.warnings).chain(&mut verdict.error).chain(reason) {
             self.shown(text);
         }
         match (&verdict.error, &verdict.denials[..]) {
@@ -185,5 +168,24 @@ impl<'a> Drafts<'a> {
             )),
         }
         draft.root.policy = Some(verdict);
+    }
+}
+
+/// The report's `policy` section, from the verdicts on its roots.
+fn policy_summary(settings: &PolicySettings, roots: &[Root], from: &PolicySource) -> Policy {
+    let verdicts = || roots.iter().filter_map(|root| Some((&root.path, root.policy.as_ref()?)));
+    let roots_where =
+        |test: fn(&RootPolicy) -> bool| verdicts().filter(|(_, own)| test(own)).map(|(path, _)| path.clone()).collect();
+    let allows_overrides = !settings.overriders.is_empty();
+    Policy {
+        engine: settings.engine.clone(),
+        input: settings.input.clone(),
+        namespace: settings.namespace.clone(),
+        from: from.clone(),
+        denied: roots_where(|verdict| verdict.result != PolicyResult::Passed),
+        warnings: verdicts().map(|(_, own)| own.warnings.len() as u64).sum(),
+        overriders: allows_overrides.then(|| settings.overriders.clone()),
+        overridden: allows_overrides.then(|| roots_where(|verdict| verdict.r#override.is_some())),
+        ..Policy::default()
     }
 }

@@ -50,10 +50,11 @@ impl Dependents {
                 let is_opaque = code.is_none() && used.starts_with("local.");
                 add(format!("{prefix}{}", if is_opaque { "(variables)" } else { &used }), &user);
             }
-            if from.starts_with("module.") && code.is_some() {
-                if let Some((call, _)) = user.split_once(".var.") {
-                    add(user.clone(), &format!("{call}.(variables)"));
-                }
+            if from.starts_with("module.")
+                && code.is_some()
+                && let Some((call, _)) = user.split_once(".var.")
+            {
+                add(user.clone(), &format!("{call}.(variables)"));
             }
             let is_resource = !["module.", "local.", "output.", "data.", "ephemeral.", "provider."]
                 .iter()
@@ -75,8 +76,8 @@ impl Dependents {
     }
 
     pub fn reached(&self, starts: Vec<String>) -> Reached {
-        let (mut seen, mut pending): (HashSet<&str>, Vec<&str>) =
-            (HashSet::default(), starts.iter().map(String::as_str).collect());
+        let mut seen = HashSet::<&str>::default();
+        let mut pending: Vec<_> = starts.iter().map(String::as_str).collect();
         while let Some(name) = pending.pop() {
             pending.extend(
                 self.users.get(name).into_iter().flatten().map(String::as_str).filter(|user| seen.insert(user)),

@@ -133,7 +133,9 @@ pub fn unit_graph(units: &[Unit], templates: &[Template], modules: &Modules, ord
         for Template { stack_file, source, .. } in templates.iter().filter(|template| is_within(&template.place)) {
             node.sources.insert(stack_file.clone(), "its stack");
             match source {
-                Some(source) => _ = node.sources.entry(source.clone()).or_insert("its stack template"),
+                Some(source) => {
+                    node.sources.entry(source.clone()).or_insert("its stack template");
+                }
                 None => node.fault = Some("its stack template is not a literal path".into()),
             }
         }
