@@ -18,6 +18,8 @@ mod overview;
 mod page;
 mod project;
 
+#[cfg(test)]
+mod properties;
 mod run_view;
 pub mod time;
 
