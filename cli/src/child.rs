@@ -1,4 +1,4 @@
-//! What no program that we start may inherit.
+//! Starting other programs without handing them our secrets.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use crate::forge;
 use crate::settings::DIGEST_KEY;
 
-/// These are withheld under any other name too.
+/// Our own secrets. Any other variable that has the same value is withheld too.
 const OURS: [&str; 3] = [DIGEST_KEY, "TG_TOKEN", "TG_MERGE_TOKEN"];
 
 /// The names and values of the variables that children do not get.
@@ -21,10 +21,12 @@ pub static WITHHELD: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| {
     variables.iter().filter(|(name, value)| is_withheld(name) || is_copy(name, value)).cloned().collect()
 });
 
-/// A command that gets no token of ours and asks no question.
+/// A command without the [`WITHHELD`] variables, and set up never to prompt.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
-    WITHHELD.iter().for_each(|(name, _)| _ = command.env_remove(name));
+    for (name, _) in WITHHELD.iter() {
+        command.env_remove(name);
+    }
     command.envs([
         ("CHECKPOINT_DISABLE", "1"),
         ("TF_IN_AUTOMATION", "1"),

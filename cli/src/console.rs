@@ -30,7 +30,9 @@ fn say(label: &str, colour: AnsiColor, message: &str) {
 
 pub fn error(error: &Error) {
     say("error", AnsiColor::Red, error.message());
-    error.hint().into_iter().for_each(|hint| say("hint", AnsiColor::Cyan, hint));
+    if let Some(hint) = error.hint() {
+        say("hint", AnsiColor::Cyan, hint);
+    }
 }
 
 pub fn warning(message: &str) {
@@ -49,13 +51,13 @@ pub fn confirm(question: &str) -> bool {
     std::io::stdin().read_line(&mut answer).is_ok() && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
 
-/// For a command that a person may paste.
+/// Quotes a word for a shell, if it needs that, for a command that a person may paste.
 pub fn shell_word(text: &str) -> String {
     let is_plain = text.chars().all(|c| c.is_alphanumeric() || "_-./,".contains(c));
     if is_plain && !text.is_empty() { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
-/// What the operating system said, without its number, and the usual cure.
+/// What the operating system said, without its number, with a hint that fits it.
 pub fn io_cause(error: &std::io::Error) -> Error {
     let wording = error.to_string();
     Error::io(wording.split(" (os error").next().unwrap_or_default().to_lowercase()).with_hint(match error.kind() {

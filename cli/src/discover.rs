@@ -122,7 +122,7 @@ impl Found {
         let may_be_stored = |entry: &DirEntry| {
             is_under_roots || entry.path_is_symlink() || entry.path().iter().any(|name| name == "roots")
         };
-        // A link is followed once, and not at all into what is walked anyway.
+        // A link to a folder is followed only if the walk does not reach that folder another way.
         let mut walked: HashSet<_> = folder.canonicalize().into_iter().collect();
         let is_wanted = |entry: &DirEntry| {
             if entry.depth() == 0 || !entry.file_type().is_dir() {
@@ -161,7 +161,8 @@ fn is_candidate(path: &Path) -> bool {
     Input::is_candidate(&text(name)) && !is_report_file
 }
 
-/// The file of the same name that ends in `.txt`; else `plan.txt`, if there is no other plan for it to belong to.
+/// Finds a plan's human-readable text: the file of the same name that ends in `.txt`, else `plan.txt` if no other plan
+/// in the folder could own it.
 fn text_beside(plan: &Path) -> Option<PathBuf> {
     let plain =
         if plan.extension().is_some_and(|extension| extension == "gz") { plan.with_extension("") } else { plan.into() };

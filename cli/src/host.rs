@@ -19,7 +19,7 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(300);
 
 pub enum Source {
     File(PathBuf),
-    /// What could be read only once, or not at all.
+    /// The bytes of what can be read only once, such as a pipe, or the error of what cannot be read.
     Read(Result<Vec<u8>>),
 }
 
@@ -80,7 +80,9 @@ impl Host for Files<'_> {
         let (current, done, bar) = &mut *progress;
         *done = if std::mem::replace(current, phase) == phase { *done + 1 } else { 1 };
         if *done == total as u64 {
-            bar.take().iter().for_each(ProgressBar::finish_and_clear);
+            if let Some(bar) = bar.take() {
+                bar.finish_and_clear();
+            }
         } else if self.started.elapsed() > PROGRESS_DELAY {
             bar.get_or_insert_with(|| new_bar(phase, total)).set_position(*done);
         }

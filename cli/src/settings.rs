@@ -14,7 +14,7 @@ use crate::{Result, console, host};
 pub const CONFIG_NAMES: [&str; 3] = ["terragucci.yml", "terragucci.yaml", "terragucci.json"];
 pub const DIGEST_KEY: &str = "TERRAGUCCI_DIGEST_KEY";
 
-/// A variable that is set to something.
+/// The value of an environment variable. An empty one counts as not set, as CI systems pass missing secrets so.
 pub fn variable(name: &str) -> Option<String> {
     env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
 }
@@ -44,7 +44,7 @@ pub fn load_config(given: Option<&Path>) -> Result<Config> {
     read_config(&path, Config::parse, |config| config)
 }
 
-/// With the keys that only the stages read.
+/// Reads the whole config, with the keys that only the stages need.
 pub fn load_settings(path: Option<&Path>, project: &str) -> Result<Settings> {
     let read = |path| read_config(path, |bytes| Settings::parse(bytes, project), |settings| &settings.config);
     path.map_or_else(|| Ok(Settings::default()), read)
@@ -59,7 +59,7 @@ fn read_config<T>(path: &Path, parse: impl FnOnce(Vec<u8>) -> Result<T>, config:
     Ok(parsed)
 }
 
-/// In the current folder, else in the nearest one above it, up to the top of the repository.
+/// Looks for the config in the current folder, else in the nearest one above it, up to the top of the repository.
 pub fn find_config() -> Result<Option<PathBuf>> {
     let here = env::current_dir().unwrap_or_default();
     let top = here.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
@@ -81,6 +81,8 @@ pub fn find_config() -> Result<Option<PathBuf>> {
 /// The values of the variables that `redact.env` names.
 pub fn secrets(config: &Config) -> Vec<String> {
     let (secrets, warnings) = config.redact.secrets_among(&variables());
-    warnings.iter().for_each(|warning| console::warning(warning));
+    for warning in &warnings {
+        console::warning(warning);
+    }
     secrets
 }

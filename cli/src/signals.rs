@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag::register_conditional_default;
 
-/// Runs `work` with interrupts ignored. It is for the last step of a command, which then ends by itself.
+/// Runs `work` with interrupts ignored. One that arrives meanwhile is lost, so use this only for a command's last step.
 pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     let is_over = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {

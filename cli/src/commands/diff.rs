@@ -1,3 +1,5 @@
+//! `diff`: compares two reports.
+
 use terragucci_core::render;
 use terragucci_view::compare;
 

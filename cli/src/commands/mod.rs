@@ -1,3 +1,5 @@
+//! One module for each command, and what several of them share.
+
 #[cfg(unix)]
 pub mod answer;
 #[cfg(unix)]

@@ -25,7 +25,9 @@ pub fn run(args: &PlanNoteArgs) -> Result<Exit> {
     }
 
     let client = forge::connect(forge)?;
-    let (request, authors, comments) = (client.pull_request(number)?, client.note_authors()?, client.comments(number)?);
+    let request = client.pull_request(number)?;
+    let authors = client.note_authors()?;
+    let comments = client.comments(number)?;
     let earlier = comments.iter().rev().find(|comment| comment.is_note_by(&authors));
     if head != request.head {
         console::warning(&format!(

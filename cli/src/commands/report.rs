@@ -1,3 +1,5 @@
+//! `report`: one report from plans that already exist.
+
 use std::path::Path;
 
 use terragucci_core::{Options, build, expected_roots, render};
@@ -32,7 +34,9 @@ pub fn run(args: &ReportArgs) -> Result<Exit> {
     written?;
     out.commit(previous)?;
 
-    built.warnings.iter().for_each(|warning| console::warning(warning));
+    for warning in &built.warnings {
+        console::warning(warning);
+    }
     let page = args.out.join("report.html");
     console::print(&format!("{summary}\nReport: {}\n", visible(&page.to_string_lossy())))?;
     if args.open {

@@ -44,7 +44,9 @@ pub fn description(args: &DescriptionArgs) -> Result<Exit> {
         return console::print("Nothing was checked: there is no title and no description.\n").map(|()| Exit::Done);
     };
     let question = Question::new(&report, &text.title, &text.description);
-    judging.decide.iter().try_for_each(Decide::check)?;
+    if let Some(decide) = &judging.decide {
+        decide.check()?;
+    }
     let intent = judging
         .decide
         .as_ref()

@@ -1,3 +1,5 @@
+//! `show`: prints what a query selects of a report.
+
 use terragucci_core::render;
 use terragucci_model::{Error, Query};
 

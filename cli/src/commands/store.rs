@@ -46,7 +46,9 @@ fn open(args: &StoreArgs, project: Option<&str>) -> Result<Opened> {
 
 /// Prints what went wrong in the store. That exits with 1, where a returned error would exit with 2.
 fn end_with(faults: &[Error]) -> Exit {
-    faults.iter().for_each(console::error);
+    for fault in faults {
+        console::error(fault);
+    }
     if faults.is_empty() { Exit::Done } else { Exit::Failed }
 }
 
@@ -110,7 +112,9 @@ pub fn estate(args: &EstateArgs) -> Result<Exit> {
         Ok(overview) => overview,
         Err(error) => return Ok(end_with(&[error])),
     };
-    overview.estate.caveats.iter().for_each(|caveat| console::warning(caveat));
+    for caveat in &overview.estate.caveats {
+        console::warning(caveat);
+    }
     let dashboard = StorePage::Estate(overview.estate.clone()).dashboard();
     let unread = overview.estate.projects.iter().filter_map(|project| project.error.clone());
     let mut faults: Vec<_> =

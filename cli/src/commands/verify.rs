@@ -1,3 +1,5 @@
+//! `verify`: checks a report against its schema and its digests.
+
 use terragucci_core::{Verdict, verify_report};
 use terragucci_model::text::{counted, visible};
 

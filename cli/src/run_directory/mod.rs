@@ -47,7 +47,7 @@ pub fn stored_in(folder: &Path) -> Option<HashSet<PathBuf>> {
 /// The names of the files of the report in a folder. `report.json` is the last.
 pub fn files_of(folder: &Path) -> Vec<String> {
     let stored = stored_in(folder).unwrap_or_default();
-    // The report names them, and it may be anyone's.
+    // The names come from the report, which may be hostile, so none may lead out of the folder.
     let is_inside = |file: &&PathBuf| {
         file.canonicalize().ok().zip(folder.canonicalize().ok()).is_some_and(|(file, top)| file.starts_with(top))
     };
@@ -71,7 +71,7 @@ pub fn replace_file(path: &Path, text: &str) -> Result<()> {
 
 pub struct RunDirectory {
     path: PathBuf,
-    /// The folders that were made for it, innermost first. They go again if no report comes.
+    /// The folders that were made for it, innermost first. They are removed if no report is written.
     made: Vec<PathBuf>,
     was_empty: bool,
     /// Keeps a second run out until this one has ended.
@@ -79,7 +79,7 @@ pub struct RunDirectory {
 }
 
 impl RunDirectory {
-    /// Finishes the swap of a run that was killed in it, so that its stored plans are known for what they are.
+    /// Finishes the swap of a run that was killed during it. Otherwise its stored plans would be taken for input.
     pub fn recover(path: &Path) -> Result<()> {
         if swap::is_unfinished(&path.join(STAGING)) { Self::open(path).map(drop) } else { Ok(()) }
     }
@@ -134,7 +134,8 @@ impl RunDirectory {
         let path = self.staged(relative);
         let mut write = || {
             path.parent().filter(|folder| !folder.exists()).map_or(Ok(()), fs::create_dir_all)?;
-            let (mut file, mut written) = (BufWriter::with_capacity(1 << 17, File::create_new(&path)?), Ok(()));
+            let mut file = BufWriter::with_capacity(1 << 17, File::create_new(&path)?);
+            let mut written = Ok(());
             parts(&mut |part| {
                 if written.is_ok() {
                     written = file.write_all(part.as_bytes());
@@ -172,7 +173,8 @@ impl RunDirectory {
 
     /// Puts the new report in the place of the previous one. Files that no report wrote stay.
     pub fn commit(mut self, previous: Previous) -> Result<()> {
-        let (staging, roots) = (self.staging(), self.path.join("roots"));
+        let staging = self.staging();
+        let roots = self.path.join("roots");
         let old_roots = staging.join(swap::REPLACED).join("roots");
         let failed = |error| io_error(self.path.display(), &error);
         let foreign: Vec<_> =
@@ -190,7 +192,7 @@ impl RunDirectory {
         }
         uninterrupted(|| swap::finish(&staging, &self.path)).map_err(failed)?;
         self.made.clear();
-        // Only to be quicker than `drop`, which removes the rest.
+        // `drop` would remove these too, but one at a time.
         let old = |file: &PathBuf| file.strip_prefix(&roots).map(|relative| old_roots.join(relative)).ok();
         previous.ours.par_iter().filter_map(old).for_each(|file| _ = fs::remove_file(file));
         Ok(())
@@ -206,7 +208,7 @@ fn is_our_page(page: &Path) -> bool {
     fs::read_to_string(page).is_ok_and(|page| page.contains("id=\"terragucci-report\""))
 }
 
-/// Only some reports have these files, so one in another report's folder may be someone else's.
+/// Whether a file has the name of one of a report's optional files, but was written by something else.
 fn is_foreign(file: &Path) -> bool {
     let signs =
         [("issue.md", "<!-- terragucci:"), ("wave.json", "\"terragucci.run/"), ("intent.json", "\"terragucci.intent/")];
@@ -224,6 +226,8 @@ impl Drop for RunDirectory {
         if !swap::is_unfinished(&self.staging()) {
             _ = fs::remove_dir_all(self.staging());
         }
-        self.made.iter().for_each(|folder| _ = fs::remove_dir(folder));
+        for folder in &self.made {
+            _ = fs::remove_dir(folder);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Putting a staged report in the place of the previous one, by renames that a later run can finish.
 //!
-//! `report.json` is the first file to leave and the last to come, so wherever it is, all else is of its run.
+//! `report.json` is the first file to leave and the last to come, so the files beside it are always of the same run.
 
 use std::fs;
 use std::io::{ErrorKind, Result};
@@ -28,7 +28,8 @@ pub fn finish(staging: &Path, out: &Path) -> Result<()> {
     let mut taken = Vec::new();
     for step in steps(staging, out) {
         match take(&step) {
-            Ok(has_moved) => taken.extend(has_moved.then_some(step)),
+            Ok(true) => taken.push(step),
+            Ok(false) => {}
             Err(error) => {
                 _ = taken.iter().rev().try_for_each(take_back);
                 return Err(error);
@@ -99,7 +100,9 @@ mod tests {
         for taken in 0..=steps("a".as_ref(), "b".as_ref()).len() {
             let folder = tempfile::tempdir().unwrap();
             let (out, staging) = (folder.path(), staged(folder.path()));
-            steps(&staging, out)[..taken].iter().for_each(|step| _ = take(step).unwrap());
+            for step in &steps(&staging, out)[..taken] {
+                take(step).unwrap();
+            }
             assert!(!out.join("report.json").exists() || holds_only(out, "old", &OLD) || holds_only(out, "new", &NEW));
 
             drop(RunDirectory::open(out).unwrap());

@@ -116,7 +116,7 @@ impl Store {
         self.write_page(&key, view, StorePage::Run)
     }
 
-    pub fn list_copies(&self, project: &str, list: impl FnMut(&mut Environments) -> Result<()>) -> Result<()> {
+    pub fn update_environments(&self, project: &str, list: impl FnMut(&mut Environments) -> Result<()>) -> Result<()> {
         self.update(&format!("{}/{}", project_key(project), Environments::FILE), list)?;
         self.name_project_with_environments(project)
     }

@@ -153,7 +153,7 @@ impl<'a> EphemeralContext<'a> {
             set_environments(list, &self.run.project, environments, jiff::Timestamp::now());
             Ok(())
         };
-        store.list_copies(&self.run.project, list)
+        store.update_environments(&self.run.project, list)
     }
 }
 

@@ -1,3 +1,5 @@
+//! The page of the audit trail.
+
 use serde_json::Value;
 use terragucci_model::schema::store::{AuditEntry, AuditSummary};
 
@@ -41,6 +43,13 @@ pub(crate) fn dashboard(summary: &AuditSummary, entries: &[AuditEntry]) -> Dashb
         .then(|| format!("These are the newest {}. {} has all.", entries.len(), summary.record));
     let accepted = summary.accepted_edits.iter().map(|edit| format!("An edit that was accepted: {edit}."));
     let edits = summary.edits.iter().map(|edit| format!("An edit: {edit}.")).chain(accepted);
+    let trouble = if !summary.edits.is_empty() {
+        ", and the trail was edited"
+    } else if has_faults {
+        ", and not all could be read"
+    } else {
+        ""
+    };
     let heads = &["When", "Project", "Event", "Of", "Result", "Who", "About", "Digest", "Evidence"];
     Dashboard {
         title: "Audit trail".into(),
@@ -50,12 +59,7 @@ pub(crate) fn dashboard(summary: &AuditSummary, entries: &[AuditEntry]) -> Dashb
             linked(&summary.record, Some(&summary.record)),
         ],
         tone: if has_faults || !summary.edits.is_empty() { Tone::Danger } else { Tone::Plain },
-        headline: count(summary.entries, "event")
-            + match () {
-                () if !summary.edits.is_empty() => ", and the trail was edited",
-                () if has_faults => ", and not all could be read",
-                () => "",
-            },
+        headline: count(summary.entries, "event") + trouble,
         scope: String::new(),
         caveats: edits.chain(left_out).collect(),
         panels: vec![

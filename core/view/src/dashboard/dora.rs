@@ -1,3 +1,5 @@
+//! The page of the delivery metrics.
+
 use terragucci_model::schema::store::{Dora, Metrics, Week};
 
 use super::words::*;
@@ -77,17 +79,18 @@ pub(crate) fn dashboard(dora: &Dora) -> Dashboard {
         "Time to restore",
         "Open incidents",
     ];
+    let mut caveats = Vec::new();
+    if !dora.audit {
+        caveats.push(
+            "Applies are counted from the audit trail: run “terragucci audit” before “terragucci estate”.".into(),
+        );
+    }
     Dashboard {
         title: "Delivery metrics".into(),
         facts: vec![as_of(&dora.generated), Cell::Link("estate".into(), "estate.html".into())],
         headline: count(all.deployments, "deployment"),
         scope: format!("in {}, {} open", count(dora.weeks.into(), "week"), count(all.restore.open, "incident")),
-        caveats: (!dora.audit)
-            .then(|| {
-                "Applies are counted from the audit trail: run “terragucci audit” before “terragucci estate”.".into()
-            })
-            .into_iter()
-            .collect(),
+        caveats,
         panels: vec![
             Panel {
                 charts,

@@ -1,3 +1,5 @@
+//! The page of the estate: what needs attention in all projects, and what they hold.
+
 use std::collections::BTreeMap;
 
 use terragucci_model::schema::store::*;
@@ -17,7 +19,8 @@ pub(crate) fn dashboard(estate: &Estate) -> Dashboard {
     let hosts =
         estate.projects.iter().filter_map(|project| project.fleet.as_ref()?.failed).fold(0, u64::saturating_add);
     let undestroyed = estate.projects.iter().flat_map(|project| &project.ephemeral);
-    let undestroyed = undestroyed.filter(|copy| copy.status == EnvironmentStatus::DestroyFailed).count() as u64;
+    let undestroyed =
+        undestroyed.filter(|environment| environment.status == EnvironmentStatus::DestroyFailed).count() as u64;
     let findings = [
         (Tone::Danger, unreadable, "unreadable project"),
         (Tone::Danger, totals.failed_roots.saturating_sub(hosts), "failed root"),
@@ -49,8 +52,11 @@ pub(crate) fn dashboard(estate: &Estate) -> Dashboard {
     let mut panels = attention(estate);
     let note = "What these roots read has changed since they last applied, or planned with nothing to do.";
     panels.push(Panel::new("stale", "Stale reads", edge_heads, stale().map(edge)).open(Tone::Caution).noting(note));
-    panels
-        .extend([projects(estate), copies(estate)].into_iter().chain(estate.graph.iter().map(|it| graph(it, estate))));
+    panels.push(projects(estate));
+    panels.push(environments_panel(estate));
+    if let Some(roots) = &estate.graph {
+        panels.push(graph(roots, estate));
+    }
     panels.extend(holdings(estate));
     panels.push(Panel::new("reads", "Reads of state", edge_heads, edges().map(edge)));
     panels.push(Panel::new("recent", "Recent runs", RUN_HEADS, estate.recent.iter().map(run)));
@@ -109,6 +115,7 @@ fn waits<'a>(waves: impl Iterator<Item = &'a WaitingWave>) -> Vec<Vec<Cell>> {
     waves.into_iter().map(row).collect()
 }
 
+/// The panels of what failed, waits or has drifted.
 fn attention(estate: &Estate) -> Vec<Panel> {
     let all = || estate.projects.iter();
     let unreadable = all().filter_map(|project| Some(vec![name(project), text(project.error.as_ref()?)]));
@@ -174,7 +181,7 @@ fn projects(estate: &Estate) -> Panel {
     Panel::new("projects", "Projects", heads, estate.projects.iter().map(row)).open(Tone::Plain)
 }
 
-fn copies(estate: &Estate) -> Panel {
+fn environments_panel(estate: &Estate) -> Panel {
     let row = |project, it: &Environment| {
         let request = linked(&format!("#{}", it.pull_request), it.pull_request_url.as_ref());
         let roots = Cell::Units(it.roots.iter().map(|root| root.root.clone()).collect());
@@ -198,10 +205,13 @@ fn copies(estate: &Estate) -> Panel {
     .open(Tone::Plain)
 }
 
+/// The panels of resources and state versions.
 fn holdings(estate: &Estate) -> [Panel; 3] {
     let inventories = || estate.projects.iter().filter_map(|project| Some((project, project.inventory.as_ref()?)));
     let mut types = BTreeMap::<_, u64>::new();
-    inventories().flat_map(|(_, it)| &it.types).for_each(|it| *types.entry(&it.r#type).or_default() += it.count);
+    for entry in inventories().flat_map(|(_, inventory)| &inventory.types) {
+        *types.entry(&entry.r#type).or_default() += entry.count;
+    }
     let mut types: Vec<_> = types.into_iter().collect();
     types.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     let most = types.first().map_or(1, |(_, count)| *count) as f64;
@@ -257,7 +267,8 @@ fn graph(graph: &RootGraph, estate: &Estate) -> Panel {
         nodes.entry(from).or_default();
         nodes.entry(to).or_default().1.push(from);
     }
-    // Projects can read each other in a circle, so the rounds are counted.
+    // Each round moves readers one column to the right. Projects can read each other in a cycle, so the number of
+    // rounds is fixed.
     for (from, to) in (0..MAX_COLUMNS).flat_map(|_| &pairs) {
         let column = nodes[from].0 + 1;
         nodes.entry(to).and_modify(|node| node.0 = node.0.max(column.min(MAX_COLUMNS - 1)));

@@ -1,3 +1,5 @@
+//! The page that lists each applied change to each resource.
+
 use terragucci_model::schema::store::{History, PastApply, ResourceHistory};
 
 use super::words::*;

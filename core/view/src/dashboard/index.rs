@@ -1,3 +1,5 @@
+//! The page that lists the runs of one project, or of all.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_model::schema::Stage;
@@ -12,9 +14,11 @@ use crate::outline::Tone;
 pub(crate) fn dashboard(index: &RunIndex) -> Dashboard {
     let before: BTreeMap<_, _> = comparisons(index).into_iter().map(|(row, before)| (&row.path, before)).collect();
     let projects: BTreeSet<_> = index.reports.iter().map(|row| (&row.project, row.project_folder())).collect();
+    // The project whose own index this is. `None` for the top index.
     let own = projects.first().filter(|(_, folder)| folder.is_empty()).map(|(project, _)| project);
     let row = |row: &Row| {
-        let (run, folder) = (row.brief(None), row.project_folder());
+        let run = row.brief(None);
+        let folder = row.project_folder();
         let link = |words: &str, key: String| Cell::Link(words.into(), encoded(&key));
         let is_earlier = run_of(&row.path) != row.path;
         let has_view = row.stage == Stage::Apply && row.wave.is_some();

@@ -5,7 +5,6 @@ mod dora;
 mod estate;
 mod history;
 mod index;
-
 mod run_view;
 mod words;
 
@@ -40,7 +39,7 @@ pub struct Panel {
     pub drawing: Option<Drawing>,
     pub heads: &'static [&'static str],
     pub rows: Vec<Vec<Cell>>,
-    /// For each row, if a link can point at some.
+    /// The fragment id of each row. Empty if nothing links to the rows.
     pub anchors: Vec<String>,
 }
 
@@ -83,7 +82,7 @@ pub enum StorePage {
 }
 
 impl StorePage {
-    /// The id and the JSON of each script element that holds it in its page.
+    /// The documents to embed in the page for the viewer: the id and the JSON of each script element.
     pub fn islands(&self) -> Vec<(&'static str, String)> {
         use terragucci_model::json::compact;
         match self {
@@ -128,7 +127,7 @@ impl StorePage {
 }
 
 impl Cell {
-    /// What it reads as, without its links.
+    /// The cell as plain text.
     pub fn words(&self) -> String {
         match self {
             Self::Empty => String::new(),

@@ -1,3 +1,5 @@
+//! The page of one commit's apply, wave by wave.
+
 use terragucci_model::schema::store::{PhaseSpan, Progress, RunView, ViewRoot, ViewWave};
 use terragucci_model::store_keys::encoded;
 

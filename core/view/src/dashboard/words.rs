@@ -79,7 +79,9 @@ pub fn run_name(run: &BriefRun) -> String {
 
 /// How a run ended, in badges.
 pub fn result(run: &BriefRun) -> Cell {
-    let (failed, changed, is_drift) = (run.failed.unwrap_or(0), run.changed.unwrap_or(0), run.stage == Stage::Drift);
+    let failed = run.failed.unwrap_or(0);
+    let changed = run.changed.unwrap_or(0);
+    let is_drift = run.stage == Stage::Drift;
     let is_apply = run.stage == Stage::Apply && run.source.is_none();
     let waits = run.approval == Some(RowApproval::Waiting);
     let badges = [
