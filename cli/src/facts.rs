@@ -19,19 +19,21 @@ pub fn run(forge: ForgeKind, project: Option<&str>, commit: Option<&str>) -> Run
         .or_else(|| variable("TG_SHA"))
         .or_else(|| repository?.commit.clone())
         .or_else(|| git(&["rev-parse", "--verify", "--quiet", "HEAD"]));
-    let mut run = Run::default();
-    run.project = self::project(project);
-    run.pull_request = variable("TG_PR")
+    let pull_request = variable("TG_PR")
         .or_else(|| repository?.pull_request.clone())
         .filter(|number| number.bytes().all(|byte| byte.is_ascii_digit()));
-    if let Some(repository) = repository {
-        run.base.clone_from(&repository.target_branch);
-        run.job_url.clone_from(&repository.job_url);
-        run.commit_url = commit.as_deref().map(|commit| repository.commit_url(commit));
-        run.pull_request_url = run.pull_request.as_deref().map(|number| repository.pull_request_url(number));
+    Run {
+        project: self::project(project),
+        base: repository.and_then(|repository| repository.target_branch.clone()),
+        job_url: repository.and_then(|repository| repository.job_url.clone()),
+        commit_url: repository.zip(commit.as_deref()).map(|(repository, commit)| repository.commit_url(commit)),
+        pull_request_url: repository
+            .zip(pull_request.as_deref())
+            .map(|(repository, number)| repository.pull_request_url(number)),
+        commit: commit.unwrap_or_else(|| "unknown".into()),
+        pull_request,
+        ..Run::default()
     }
-    run.commit = commit.unwrap_or_else(|| "unknown".into());
-    run
 }
 
 /// Names the pull request of a run whose job does not name it, such as an apply after the merge.
