@@ -1,4 +1,4 @@
-// Writes wasm/js/generated: wasm-pack's output as one module, and the documents' types from their schemas.
+// Writes wasm/js/generated: the engine's module and its bindings as one script, and the documents' types from their schemas.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { compile } from "json-schema-to-typescript";
 import { inRepository, inTarget } from "./paths.mjs";
@@ -9,21 +9,21 @@ const MAX_MODULE_BYTES = 8 << 20;
 /** @param {string} name @param {string} text */
 const write = (name, text) => writeFileSync(inRepository(`wasm/js/generated/${name}`), text);
 /** @param {string} name */
-const packed = (name) => readFileSync(inTarget(`wasm-pack/${name}`));
+const bound = (name) => readFileSync(inTarget(`bindings/${name}`));
 
 mkdirSync(inRepository("wasm/js/generated"), { recursive: true });
 
-const module = packed("engine_bg.wasm");
+const module = bound("engine_bg.wasm");
 if (module.length > MAX_MODULE_BYTES)
   throw new Error(`the module has ${module.length} bytes, and would not start in Chromium`);
-// wasm-bindgen's script holds one instance. Inside a function, it gives a new one at each call. Its search for its own
-// URL is of no use here, and would touch `document`.
+// wasm-bindgen's script holds a single instance. Wrapped in a function, it gives a new instance on each call.
+// `document` is shadowed because the script would use it to find its own URL, which is not needed here.
 write(
   "bindings.js",
   `export const moduleBase64 = "${module.toString("base64")}";
 export function instantiate(module) {
 const document = undefined;
-${packed("engine.js")}
+${bound("engine.js")}
 wasm_bindgen.initSync({ module });
 return wasm_bindgen;
 }
@@ -31,7 +31,7 @@ return wasm_bindgen;
 );
 write(
   "bindings.d.ts",
-  `${packed("engine.d.ts")}
+  `${bound("engine.d.ts")}
 export type Engine = typeof wasm_bindgen;
 export const moduleBase64: string;
 export function instantiate(module: WebAssembly.Module): Engine;

@@ -6,7 +6,9 @@ import { build } from "esbuild";
 import { inRepository, inTarget } from "./paths.mjs";
 
 const NAME = "@intentius/terragucci";
-const [dist, staging, binary] = [inTarget("dist"), inTarget("packing"), inTarget("release/terragucci")];
+const dist = inTarget("dist");
+const staging = inTarget("packing");
+const binary = inTarget("release/terragucci");
 const platform = `${process.platform}-${process.arch}`;
 
 /** @param {string} program @param {string[]} args @param {string} cwd */

@@ -20,15 +20,17 @@ install_from_conda_forge() {
   done
 }
 
-# Apart from conda's folder, which has to be new when it is created.
+# Programs from cargo and npm go here and not into .tools, because conda refuses to create a folder that exists.
 CARGO_TOOLS="${CARGO_TARGET_DIR:-$PWD/target}/tools"
 export PATH="$CARGO_TOOLS/bin:$PATH"
 
-# These run for seconds, so they are built without optimization, in a fraction of the time.
+# Builds without optimization, which is several times quicker and costs little for a tool that runs for seconds.
 install_from_cargo() {
   cargo install --debug --config profile.dev.debug=false --root "$CARGO_TOOLS" "$@"
 }
 
+has_node_packages() { [ node_modules/.package-lock.json -nt package-lock.json ]; }
+
 install_node_packages() {
-  [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund --silent
+  has_node_packages || npm ci --no-audit --no-fund --silent
 }

@@ -1,11 +1,14 @@
-// Trunk's last step: the standalone page's scripts, style sheet and example, into its staging folder.
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+// Writes the standalone page to target/dist/www: its HTML, module, scripts, style sheet and example.
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
-import { inRepository } from "./paths.mjs";
+import { inRepository, inTarget } from "./paths.mjs";
 
-const out = process.env.TRUNK_STAGING_DIR;
-if (!out) throw new Error("this is a step of trunk; run scripts/dist");
+const out = inTarget("dist/www");
+mkdirSync(out, { recursive: true });
+cpSync(inRepository("www/index.html"), join(out, "index.html"));
+for (const name of ["terragucci-www.js", "terragucci-www_bg.wasm"])
+  cpSync(inTarget(`bindings/${name}`), join(out, name));
 
 await build({
   entryPoints: ["page", "worker"].map((name) => inRepository(`www/js/${name}.ts`)),
@@ -29,8 +32,5 @@ function plans(side) {
 }
 writeFileSync(join(out, "example.json"), JSON.stringify({ before: plans("before"), after: plans("after") }));
 
-// The bindings' types are for the type checker, and no part of the site.
-mkdirSync(inRepository("www/js/generated"), { recursive: true });
-const types = join(out, "terragucci-www.d.ts");
-writeFileSync(inRepository("www/js/generated/terragucci-www.d.ts"), readFileSync(types));
-rmSync(types);
+// Only the type checker reads the bindings' types.
+cpSync(inTarget("bindings/terragucci-www.d.ts"), inRepository("www/js/generated/terragucci-www.d.ts"));
