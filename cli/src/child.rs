@@ -5,8 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
+use crate::environment::DIGEST_KEY;
 use crate::forge;
-use crate::settings::DIGEST_KEY;
 
 /// Our own secrets. Any other variable that has the same value is withheld too.
 const OURS: [&str; 3] = [DIGEST_KEY, "TG_TOKEN", "TG_MERGE_TOKEN"];

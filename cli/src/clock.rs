@@ -6,7 +6,7 @@ use jiff::{Span, Timestamp};
 use terragucci_model::Error;
 
 use crate::Result;
-use crate::settings::variable;
+use crate::environment::variable;
 
 /// The time to write into a document: now, or `SOURCE_DATE_EPOCH` for output that repeats byte for byte.
 pub fn document_time() -> Result<Timestamp> {

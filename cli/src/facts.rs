@@ -3,8 +3,8 @@
 use terragucci_core::ForgeKind;
 use terragucci_model::schema::Run;
 
+use crate::environment::variable;
 use crate::forge::CiEnvironment;
-use crate::settings::variable;
 
 /// The repository as `host/path`. `given` is the flag, which wins.
 pub fn project(given: Option<&str>) -> String {

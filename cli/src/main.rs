@@ -8,6 +8,7 @@ mod clock;
 mod commands;
 mod console;
 mod discover;
+mod environment;
 mod facts;
 #[cfg_attr(not(unix), allow(dead_code, unused_imports, reason = "there, only the CI's variables are read"))]
 mod forge;

@@ -1,7 +1,6 @@
 //! The config file, and what the environment adds to it.
 
 use std::env;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use terragucci_core::Config;
@@ -9,15 +8,10 @@ use terragucci_core::digest::Digests;
 use terragucci_model::Error;
 use terragucci_pipeline::settings::Settings;
 
+use crate::environment::{DIGEST_KEY, variables};
 use crate::{Result, console, host};
 
 pub const CONFIG_NAMES: [&str; 3] = ["terragucci.yml", "terragucci.yaml", "terragucci.json"];
-pub const DIGEST_KEY: &str = "TERRAGUCCI_DIGEST_KEY";
-
-/// The value of an environment variable. An empty one counts as not set, as CI systems pass missing secrets so.
-pub fn variable(name: &str) -> Option<String> {
-    env::var_os(name).map(|value| value.to_string_lossy().into_owned()).filter(|value| !value.is_empty())
-}
 
 pub fn digests() -> Digests {
     let key = env::var_os(DIGEST_KEY).filter(|key| !key.is_empty());
@@ -30,11 +24,6 @@ pub fn digests_or_warn() -> Digests {
         console::warning(&format!("{DIGEST_KEY} is empty, so the digests are not keyed"));
     }
     digests()
-}
-
-pub fn variables() -> Vec<(String, String)> {
-    let text = |text: OsString| text.to_string_lossy().into_owned();
-    env::vars_os().map(|(name, value)| (text(name), text(value))).collect()
 }
 
 pub fn load_config(given: Option<&Path>) -> Result<Config> {

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use terragucci_model::Error;
 use terragucci_pipeline::gate::{self, SEAL_NAMESPACE};
 
-use crate::settings::variable;
+use crate::environment::variable;
 use crate::{Result, child, console, facts};
 
 pub struct Key {

@@ -16,8 +16,10 @@ use crate::redact::Scrubber;
 pub(crate) struct RecordFormat {
     /// The JSON of a file that is written in another syntax.
     pub to_json: fn(&str) -> Option<Result<String>>,
-    pub read: fn(Node<'_>) -> Option<Result<Box<dyn Records>>>,
+    pub read: fn(Node<'_>) -> Option<ReadRecords>,
 }
+
+pub(crate) type ReadRecords = Result<Box<dyn Records>>;
 
 /// The records of one file at first, and then of all files. The methods are called in the order in which they stand.
 pub(crate) trait Records: Any + Send + Sync {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint, value_parser};
 use terragucci_pipeline::settings::Reports;
 
-use crate::settings::variable;
+use crate::environment::variable;
 
 pub const STORE_EXAMPLES: &str = "\
 Examples:

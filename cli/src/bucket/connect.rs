@@ -11,7 +11,7 @@ use object_store::{ObjectStore, RetryConfig};
 use terragucci_model::Error;
 
 use super::transport::Connector;
-use crate::settings::variable;
+use crate::environment::variable;
 use crate::{Result, child};
 
 pub trait Remote: ObjectStore + Signer {}
@@ -41,7 +41,7 @@ pub fn connect(address: &str, setting: Setting<'_>) -> Result<Arc<dyn Remote>> {
 fn s3(bucket: &str, setting: Setting<'_>) -> Result<AmazonS3Builder> {
     let mut builder = AmazonS3Builder::new().with_bucket_name(bucket).with_allow_http(true);
     let has_own_keys = setting("access_key").is_some();
-    for (name, value) in crate::settings::variables().into_iter().filter(|(_, value)| !value.is_empty()) {
+    for (name, value) in crate::environment::variables().into_iter().filter(|(_, value)| !value.is_empty()) {
         let key =
             name.to_lowercase().parse().ok().filter(|_| name.starts_with("AWS_") && !name.contains("ENDPOINT_URL_S3"));
         // A session token from the environment would not fit the keys that a backend brings.

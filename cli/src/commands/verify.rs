@@ -4,7 +4,7 @@ use terragucci_core::{Verdict, verify_report};
 use terragucci_model::text::{counted, visible};
 
 use crate::args::VerifyArgs;
-use crate::{Exit, Result, console, settings};
+use crate::{Exit, Result, console, environment, settings};
 
 const PROBLEMS_SHOWN: usize = 20;
 
@@ -21,7 +21,7 @@ pub fn run(args: &VerifyArgs) -> Result<Exit> {
         Verdict::Matches => format!("ok         {}", check.field),
         Verdict::Unchecked(why) => format!("unchecked  {}: {why}", check.field),
         Verdict::NeedsKey => {
-            format!("FAILED     {}: set {} to the key that wrote the report", check.field, settings::DIGEST_KEY)
+            format!("FAILED     {}: set {} to the key that wrote the report", check.field, environment::DIGEST_KEY)
         }
         _ => format!("FAILED     {}: it does not follow from the roots{other_key}", check.field),
     }));

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use terragucci_core::ForgeKind;
 
 use super::{DETECTION_ORDER, provider};
-use crate::settings::variable;
+use crate::environment::variable;
 
 /// What one forge's CI variables say. Outside that CI, every field is `None`.
 pub(super) struct Job {

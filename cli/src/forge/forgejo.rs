@@ -8,7 +8,7 @@ use super::api::encoded;
 use super::github::{self, GitHub, PullResponse, User, login};
 use super::{Forge, Provider, required_variable};
 use crate::Result;
-use crate::settings::variable;
+use crate::environment::variable;
 
 pub const PROVIDER: Provider = Provider {
     is_running: || ["FORGEJO_ACTIONS", "GITEA_ACTIONS"].iter().any(|name| variable(name).as_deref() == Some("true")),

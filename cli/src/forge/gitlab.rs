@@ -11,7 +11,7 @@ use super::api::{Api, encoded};
 use super::ci::{Job, PullRequestText, Repository};
 use super::{Forge, Provider, required_variable};
 use crate::Result;
-use crate::settings::variable;
+use crate::environment::variable;
 
 pub const PROVIDER: Provider = Provider {
     is_running: || variable("CI_PROJECT_PATH").is_some(),

@@ -12,9 +12,10 @@ use terragucci_core::ForgeKind;
 use terragucci_model::Error;
 use terragucci_pipeline::gate::{Comment, PullRequest, Review};
 
-pub use self::ci::{CiEnvironment, PullRequestText};
 use crate::Result;
-use crate::settings::variable;
+use crate::environment::variable;
+
+pub use self::ci::{CiEnvironment, PullRequestText};
 
 /// The pull requests of one repository.
 pub trait Forge: Send + Sync {

@@ -15,7 +15,7 @@ use super::leftovers::Leftovers;
 use super::{Base, process};
 use crate::args::RepositoryArgs;
 use crate::console::{self, io_error};
-use crate::{Result, settings};
+use crate::{Result, environment, settings};
 
 /// The code that a stage runs on, and a scratch folder. Dropping it puts the code back as it was, and removes every
 /// plan.
@@ -139,7 +139,7 @@ impl Checkout {
 
     /// An absolute `TF_DATA_DIR` would give all roots one backend, so each gets a folder of its own instead.
     pub fn data_folder(&self, root: &str) -> PathBuf {
-        match settings::variable("TF_DATA_DIR") {
+        match environment::variable("TF_DATA_DIR") {
             Some(data) if data.starts_with('/') => {
                 self.folder(Path::new("data").join(root.replace("..", "up")).join(".terraform"))
             }
@@ -150,7 +150,7 @@ impl Checkout {
     /// Sets the variables that a step or the binary needs for `root`.
     pub fn set_variables(&self, command: &mut Command, root: &str) {
         command.envs(self.ephemeral_suffix.iter().flat_map(|suffix| SUFFIX_VARIABLES.map(|name| (name, suffix))));
-        if settings::variable("TF_DATA_DIR").is_some_and(|data| data.starts_with('/')) {
+        if environment::variable("TF_DATA_DIR").is_some_and(|data| data.starts_with('/')) {
             command.env("TF_DATA_DIR", self.data_folder(root));
         }
     }
@@ -163,8 +163,8 @@ impl Checkout {
 
 /// A folder that is kept between runs: for providers, pinned binaries, or the code of ephemeral environments.
 pub fn cache_folder(name: &str) -> Option<PathBuf> {
-    let home = || Some(PathBuf::from(settings::variable("HOME")?).join(".cache"));
-    let cache = settings::variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(home)?.join("terragucci").join(name);
+    let home = || Some(PathBuf::from(environment::variable("HOME")?).join(".cache"));
+    let cache = environment::variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(home)?.join("terragucci").join(name);
     fs::create_dir_all(&cache).and_then(|()| cache.canonicalize()).ok()
 }
 

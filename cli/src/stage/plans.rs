@@ -12,7 +12,7 @@ use super::telemetry::Tracer;
 use super::{Checkout, RunContext, checks, process};
 use crate::host::{Files, Source};
 use crate::run_directory::RunDirectory;
-use crate::{Result, child, settings};
+use crate::{Result, child, environment, settings};
 
 pub struct Plans<'a> {
     pub context: &'a RunContext,
@@ -110,7 +110,7 @@ impl<'a> Plans<'a> {
 /// Returns the values that are secret only if their name says so.
 fn add_secrets(context: &RunContext, secrets: &mut Vec<String>) -> Vec<(String, String)> {
     let repository = &context.repository;
-    let mut named = settings::variables();
+    let mut named = environment::variables();
     for (name, _) in named.iter_mut() {
         *name = name.trim_start_matches("TF_VAR_").into();
     }
@@ -130,6 +130,6 @@ fn add_secrets(context: &RunContext, secrets: &mut Vec<String>) -> Vec<(String, 
     // Their names look like those of passwords, but these are the shell's working folders.
     named.retain(|(name, _)| name != "PWD" && name != "OLDPWD");
     secrets.extend(child::WITHHELD.iter().map(|(_, value)| value.to_string_lossy().into_owned()));
-    secrets.extend(repository.settings.cost.iter().filter_map(|cost| settings::variable(cost.key_secret.as_ref()?)));
+    secrets.extend(repository.settings.cost.iter().filter_map(|cost| environment::variable(cost.key_secret.as_ref()?)));
     named
 }

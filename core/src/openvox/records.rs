@@ -14,7 +14,7 @@ use super::host::{HostRuns, hosts, read_host};
 use super::read::{PuppetRun, runs_in};
 use crate::draft::{Context, Draft};
 use crate::input::Input;
-use crate::records::{RecordFormat, RecordSelection, Records, Unreadable};
+use crate::records::{ReadRecords, RecordFormat, RecordSelection, Records, Unreadable};
 use crate::redact::Scrubber;
 
 pub(crate) const FORMAT: RecordFormat = RecordFormat { to_json, read };
@@ -48,7 +48,7 @@ fn yaml_run(text: &str) -> Result<String> {
     }
 }
 
-fn read(document: Node<'_>) -> Option<Result<Box<dyn Records>>> {
+fn read(document: Node<'_>) -> Option<ReadRecords> {
     Some(runs_in(document)?.map(|runs| Box::new(PuppetRuns { runs, ..PuppetRuns::default() }) as _))
 }
 

@@ -14,10 +14,10 @@ use terragucci_pipeline::settings::Settings;
 use terragucci_store::{Environments, set_environments};
 
 use crate::args::{EphemeralArgs, EphemeralCommand};
+use crate::environment::variable;
 use crate::forge::CiEnvironment;
 use crate::ledger::{Addition, Branch};
 use crate::run_directory::RunDirectory;
-use crate::settings::variable;
 use crate::stage::apply::{Ended, Part, Task, apply_wave};
 use crate::stage::{self, Base, Checkout, RunContext, settings_at};
 use crate::store::Store;

@@ -17,8 +17,8 @@ use self::gating::Gatekeeper;
 use self::reviews::MergedRequest;
 use super::rules::Authority;
 use super::{Checkout, Plans, RunContext, process};
+use crate::environment::variable;
 use crate::run_directory::RunDirectory;
-use crate::settings::variable;
 use crate::{Result, clock, console};
 
 /// What this job does with the wave.

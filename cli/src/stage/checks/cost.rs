@@ -9,8 +9,8 @@ use terragucci_pipeline::settings::CostSettings;
 
 use crate::child;
 use crate::console::io_error;
+use crate::environment::variable;
 use crate::run_directory::RunDirectory;
-use crate::settings::variable;
 use crate::stage::process::run_within;
 use crate::stage::progress::Progress;
 use crate::stage::{Checkout, RunContext, schedule};

@@ -16,7 +16,7 @@ use terragucci_pipeline::{RunMode, StateFacts};
 
 use super::saved::backend_in;
 use super::{Done, Earlier, Planner, RootRun, deferred, mirror};
-use crate::settings::variable;
+use crate::environment::variable;
 use crate::stage::checkout::write;
 use crate::stage::failure::{RootFailure, without_hint};
 use crate::stage::process::{locked, run};

@@ -8,7 +8,7 @@ use terragucci_model::Error;
 use terragucci_pipeline::Backend;
 
 use crate::Result;
-use crate::settings::variable;
+use crate::environment::variable;
 use crate::stage::Checkout;
 use crate::stage::tools::copy_hashed;
 use crate::stage::tools::wrapper::Orders;

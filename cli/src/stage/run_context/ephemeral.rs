@@ -29,7 +29,7 @@ impl RunContext {
         mut environment: EphemeralEnv,
         wanted: &dyn Fn(&str) -> bool,
     ) -> Result<Self> {
-        let mut variables = crate::settings::variables().into_iter();
+        let mut variables = crate::environment::variables().into_iter();
         if let Some((name, _)) = variables.find(|(name, flags)| name.starts_with("TF_CLI_ARGS") && names_a_state(flags))
         {
             return Err(Error::usage(format!("{name} names a state, which an ephemeral environment would then share"))

@@ -19,8 +19,9 @@ use super::Checkout;
 use super::git::Base;
 use super::tools::Binaries;
 use crate::args::RepositoryArgs;
+use crate::environment::variable;
 use crate::forge::CiEnvironment;
-use crate::settings::{CONFIG_NAMES, variable};
+use crate::settings::CONFIG_NAMES;
 use crate::{Result, console, facts};
 
 pub use self::config::{PolicyPlace, settings_at};

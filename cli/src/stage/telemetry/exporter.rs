@@ -5,7 +5,7 @@ use std::time::Duration;
 use terragucci_pipeline::settings::Settings;
 use terragucci_pipeline::telemetry::{Span, listed_pairs, trace_document};
 
-use crate::settings::variable;
+use crate::environment::variable;
 use crate::{console, http};
 
 pub struct Exporter {

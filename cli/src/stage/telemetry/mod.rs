@@ -15,7 +15,7 @@ use terragucci_pipeline::telemetry::Span;
 use self::exporter::Exporter;
 use self::receiver::Receiver;
 use super::process::locked;
-use crate::settings::variable;
+use crate::environment::variable;
 
 pub struct Tracer {
     trace_id: String,

@@ -8,7 +8,7 @@ use terragucci_model::Error;
 use terragucci_pipeline::pins::{Pin, release};
 
 use super::download;
-use crate::settings::variable;
+use crate::environment::variable;
 use crate::stage::checkout::{Checkout, cache_folder};
 use crate::stage::process::{locked, run};
 use crate::{Result, child};

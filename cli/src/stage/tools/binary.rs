@@ -11,7 +11,7 @@ use terragucci_pipeline::pins::{pin, version_file};
 use terragucci_pipeline::settings::Settings;
 
 use super::{Binaries, plugin_cache};
-use crate::settings::variable;
+use crate::environment::variable;
 use crate::stage::process::run;
 use crate::stage::{Checkout, telemetry};
 use crate::{Result, child, host};

@@ -11,7 +11,7 @@ use terragucci_pipeline::pins::listed_checksum;
 
 use super::checksum::copy_hashed;
 use crate::console::io_cause;
-use crate::settings::variable;
+use crate::environment::variable;
 use crate::stage::process;
 use crate::{Result, http};
 

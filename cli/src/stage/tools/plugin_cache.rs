@@ -18,7 +18,7 @@ use terragucci_pipeline::code::{LOCK_FILE, locked_providers};
 
 use super::checksum::copy_hashed;
 use super::download::platform;
-use crate::settings::variable;
+use crate::environment::variable;
 use crate::stage::checkout::cache_folder;
 use crate::stage::process::locked;
 
