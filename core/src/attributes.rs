@@ -124,7 +124,7 @@ fn attribute(name: &str, before: Side<'_>, after: Side<'_>, mask: Option<&Mask>,
     Attribute {
         before: old.as_ref().filter(|_| !sensitive).map(Value::to_json),
         after: new.as_ref().filter(|_| !sensitive && !unknown).map(Value::to_json),
-        leaves: diff::leaves(&path, old.as_ref(), new.as_ref()),
+        leaves: diff::leaves(&path, old.as_ref(), new.as_ref(), &mut redactor),
         path,
         unknown,
         sensitive,

@@ -21,6 +21,16 @@ struct Open {
 
 /// The JSON of the one document in `text`; `null` when there is none.
 pub(crate) fn to_json(text: &str) -> Result<String> {
+    convert(text, false)
+}
+
+/// The same for YAML inside a value, in which no difference may be lost: it is an error if the text has a tag or a
+/// Ruby symbol, since JSON has no room for those.
+pub(crate) fn to_json_losslessly(text: &str) -> Result<String> {
+    convert(text, true)
+}
+
+fn convert(text: &str, is_lossless: bool) -> Result<String> {
     let mut out = String::with_capacity(text.len());
     let (mut open, mut anchors) = (Vec::<Open>::new(), HashMap::default());
     for event in Parser::new_from_str(text) {
@@ -32,6 +42,9 @@ pub(crate) fn to_json(text: &str) -> Result<String> {
             cause => at_line(error.marker().line(), cause),
         })?;
         let line = span.start.line();
+        if is_lossless && is_lossy(&event) {
+            return Err(at_line(line, "it has a tag or a symbol"));
+        }
         let is_node =
             matches!(event, Event::Scalar(..) | Event::Alias(_) | Event::SequenceStart(..) | Event::MappingStart(..));
         let is_key = is_node && separate(&mut out, open.last_mut());
@@ -85,6 +98,14 @@ pub(crate) fn to_json(text: &str) -> Result<String> {
         }
     }
     Ok(if out.is_empty() { "null".into() } else { out })
+}
+
+fn is_lossy(event: &Event<'_>) -> bool {
+    match event {
+        Event::Scalar(text, style, _, tag) => tag.is_some() || (*style == ScalarStyle::Plain && text.starts_with(':')),
+        Event::SequenceStart(_, tag) | Event::MappingStart(_, tag) => tag.is_some(),
+        _ => false,
+    }
 }
 
 fn too_deep() -> Error {

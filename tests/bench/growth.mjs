@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { binary } from "../browser/support.mjs";
 import { hosts } from "./inputs.mjs";
 import { inTurns, peak, ratio, seconds } from "./measure.mjs";
+import { mixed } from "./mixed.mjs";
 import { SHAPES } from "./shapes.mjs";
 
 const RUNS = 3;
@@ -19,9 +20,11 @@ function row([small, large]) {
 
 export function growth(work, only = "") {
   const [reporting, comparing, folder] = [{}, {}, join(work, "growth")];
-  for (const [name, [largest, write]] of Object.entries({ ...SHAPES, "Puppet hosts": [5000, hosts] }).filter(([name]) =>
-    name.includes(only),
-  )) {
+  for (const [name, [largest, write]] of Object.entries({
+    "mixed roots": [10_000, mixed],
+    ...SHAPES,
+    "Puppet hosts": [5000, hosts],
+  }).filter(([name]) => name.includes(only))) {
     const [sizes, label] = [[largest / 10, largest], `${largest.toLocaleString("en")} ${name}`];
     const path = (kind, size, amended) => join(folder, `${kind}-${size}-${amended}`);
     const reports = (amended, runs) => {

@@ -36,5 +36,5 @@ export function peers(folder, out) {
     "peak MB": peak(runs),
   });
   const rows = Object.fromEntries(Object.keys(contenders).map((name, at) => [name, row(measured[at])]));
-  return { rows, groups: JSON.parse(readFileSync(join(out, "report.json"), "utf8")).groups.length };
+  return { rows, edits: JSON.parse(readFileSync(join(out, "report.json"), "utf8")).edits.length };
 }

@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { chromiumPath, onPath, scratch, terragucci } from "../browser/support.mjs";
 import { growth } from "./growth.mjs";
 import { estate, instances } from "./inputs.mjs";
+import { mixed } from "./mixed.mjs";
 import { peers } from "./peers.mjs";
 import { stage } from "./stage.mjs";
 import { store } from "./store.mjs";
@@ -21,9 +22,11 @@ const out = join(work, "out");
 function generated() {
   estate(join(work, "estate"), 1361);
   instances(join(work, "instances"), 15_000);
+  mixed(join(work, "mixed"), 2000);
   return [
     ["1,361 roots", join(work, "estate")],
     ["15,000 instances", join(work, "instances")],
+    ["2,000 mixed roots", join(work, "mixed")],
   ];
 }
 
@@ -35,8 +38,8 @@ function print(title, rows) {
 console.log(`${cpus().length} × ${cpus()[0].model}`);
 const inputs = positionals.length > 0 ? positionals.map((path) => [path, resolve(path)]) : generated();
 for (const [name, folder] of wants("peers") ? inputs : []) {
-  const { rows, groups } = peers(folder, out);
-  print(`${name}: ${groups} groups`, rows);
+  const { rows, edits } = peers(folder, out);
+  print(`${name}: ${edits} edits`, rows);
 }
 if (wants("viewer") && !chromiumPath) console.log("SKIPPED the viewer: no Chromium on PATH or in $CHROMIUM");
 if (wants("viewer") && chromiumPath) {

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { mixed } from "../bench/mixed.mjs";
 import { assertAccessible, open, sees } from "./page.mjs";
 import { fixture, repository, scratch, terragucci } from "./support.mjs";
 
@@ -33,13 +34,18 @@ const fleet = report("before", fixture("terraform/fleet/before"));
 const amended = report("after", fixture("terraform/fleet/after"));
 const everySection = pageOf("every.html", fixture("reports/every-section.json"));
 
+mixed(join(folder, "plans/mixed"), 60);
+const estate = report("mixed", join(folder, "plans/mixed"));
+const { edits } = JSON.parse(readFileSync(join(folder, "mixed/report.json"), "utf8"));
+const retention = edits.findLast((edit) => edit.path === "message_retention_seconds");
+
 const byId = (page, id) => page.locator(`[id="${id}"]`);
 
 test("the first screen names what needs a person, in order", async (t) => {
   const page = await open(t, fleet, "", { viewport: { width: 1280, height: 720 } });
   const tops = [];
   for (const text of [
-    "1 destroy and 1 replacement",
+    "1 destroy, 1 replacement and 2 outliers",
     "aws_s3_bucket.legacy_index",
     "hash_key",
     "604800",
@@ -53,20 +59,42 @@ test("the first screen names what needs a person, in order", async (t) => {
   );
   assert.ok(tops.at(-1) < 700);
   assert.equal(await page.locator(".cells a").count(), 12);
-  await page.locator(".cells .near").click();
-  await sees(page.locator('.linked[id="root-envs/prod/payments"] .near-miss'), "1209600");
+  await page.locator(".cells .near").first().click();
+  await sees(page.locator('.linked[id="root-envs/prod/payments"]'), "604800");
 });
 
-test("a group shows its diff once, any member's names, and context on request", async (t) => {
-  const page = await open(t, fleet);
-  const group = page.locator("#changes .fold").first();
-  assert.deepEqual(await group.locator("mark").allTextContents(), ["4", "5"]);
-  await group.locator("select").selectOption("envs/staging/search");
-  await sees(group, '"staging"');
-  assert.equal(await group.locator("var").count(), 0);
-  await group.getByRole("button", { name: "Show context" }).first().click();
-  await sees(group.locator(".context"), "acme-staging-search-jobs");
-  assert.match(await group.locator(".line.add").innerText(), /sqs:ChangeMessageVisibility/);
+test("an edit is shown once, and opens to its places, a place to its root, and a root to its context", async (t) => {
+  const page = await open(t, estate);
+  await sees(
+    page.locator(".findings", { hasText: "Outliers" }),
+    `129600 here, 1209600 in ${retention.places.length} others`,
+  );
+  const block = page.locator("#changes .block", { hasText: "1209600" });
+  assert.equal(await block.count(), 1);
+  await block.getByRole("button", { name: `Show ${retention.places.length} places` }).click();
+  const [{ root, address }] = retention.places;
+  await block.locator("tr", { hasText: address }).getByRole("link", { name: root, exact: true }).click();
+  const policy = byId(page, `root-${root}`).locator(".block", { hasText: "aws_iam_role_policy" }).first();
+  await policy.getByRole("button", { name: "Show context" }).click();
+  assert.match(await policy.locator(".line.add").innerText(), /sqs:ChangeMessageVisibility/);
+});
+
+test("the map shows where the chosen edit lands, also after a reload", async (t) => {
+  const page = await open(t, estate);
+  await page
+    .locator("#changes .block", { hasText: "1209600" })
+    .getByRole("button", { name: "Show on the map" })
+    .click();
+  const roots = [...new Set(retention.places.map((place) => place.root))].sort();
+  await page.waitForFunction(() => location.hash.includes("edit="));
+  await page.reload();
+  await sees(page.locator(".map"), `lands in ${roots.length} of 60 roots`);
+  const lit = await page
+    .locator(".cells a:not(.faded)")
+    .evaluateAll((cells) => cells.map((cell) => cell.title.split(":")[0]));
+  assert.deepEqual(lit.sort(), roots);
+  await page.getByRole("button", { name: "Show all" }).click();
+  await page.locator(".faded").first().waitFor({ state: "detached" });
 });
 
 test("a search lives in the URL, agrees with the command line, and Back undoes it", async (t) => {
@@ -102,8 +130,12 @@ test("deep links open and scroll to their target, and its files are there", asyn
     `../x=${fixture("terraform/cases/moved/plan.json")}`,
   );
   const page = await open(t, odd);
+  await page
+    .getByRole("button", { name: /^Show \d+ places/ })
+    .first()
+    .click();
   for (const name of ["a b#c%20?", "../x"]) {
-    await page.locator(".units").getByRole("link", { name }).first().click();
+    await page.locator(".places").first().getByRole("link", { name }).first().click();
     const url = await page
       .locator(".linked")
       .filter({ hasText: name })
@@ -117,11 +149,11 @@ test("the keyboard searches, walks, folds and helps", async (t) => {
   const page = await open(t, fleet);
   const focused = () => page.evaluate(() => document.activeElement.id || document.activeElement.textContent);
   for (const key of ["j", "j", "j", "k"]) await page.keyboard.press(key);
-  assert.match(await focused(), /^Group B/);
+  assert.match(await focused(), /^envs\/prod\/platform/);
   await page.keyboard.press("Enter");
   await page.waitForFunction(() => location.hash.length > 1);
   await page.reload();
-  await page.getByRole("button", { name: /^Group B/, expanded: false }).waitFor();
+  await page.getByRole("button", { name: /^envs\/prod\/platform/, expanded: false }).waitFor();
   await page.keyboard.press("?");
   await sees(page.locator("dialog[open]"), "action:delete,replace");
   await page.keyboard.press("Escape");
@@ -134,18 +166,15 @@ test("a chosen report is compared, and the sides swap", async (t) => {
   const page = await open(t, amended);
   await page.locator("input[type=file]").setInputFiles(fleet);
   await sees(page, "1 new forget; 3 roots changed.");
-  const moved = await page.locator(".fold").allInnerTexts();
-  const reasons = [
-    /envs\/dev\/payments.*db_password.*hidden/s,
-    /envs\/prod\/payments.*864000.*was.*604800/s,
-    /envs\/prod\/search.*forget.*was: destroy/s,
-  ];
+  const moved = await page.locator(".findings", { hasText: "New or altered edits" }).locator("li").allInnerTexts();
+  const reasons = [/envs\/dev\/payments.*db_password.*hidden/s, /envs\/prod\/payments.*864000.*was.*604800/s];
   assert.equal(moved.length, reasons.length);
   reasons.forEach((reason, at) => assert.match(moved[at], reason));
+  await sees(page.locator(".findings", { hasText: "No longer planned" }), "destroy aws_s3_bucket.legacy_index");
   await page.getByRole("button", { name: "Swap sides" }).click();
   await sees(page, "1 new destroy; 3 roots changed.");
   await page.getByRole("button", { name: "Show report" }).click();
-  await sees(page, "12 roots in 8 groups");
+  await sees(page, "12 roots, 15 edits");
 });
 
 test("a wrong or corrupt file gets a message, and the page lives on", async (t) => {
@@ -199,20 +228,18 @@ test("an update under prevent_destroy has a plain badge, and a destroy under it 
   writeFileSync(join(folder, "protected.json"), JSON.stringify(json));
 
   const page = await open(t, pageOf("protected.html", join(folder, "protected.json")), "#?view=report");
-  for (const id of ["root-kept", `group-${kept.group}`]) {
-    const heading = byId(page, id).locator("h3");
-    assert.equal(await heading.locator(".badge.note", { hasText: "under prevent_destroy" }).count(), 1, id);
-    assert.equal(await heading.locator(".badge.destroy").count(), 0, id);
-  }
-  for (const id of ["root-lost", `group-${lost.group}`]) {
-    assert.equal(await byId(page, id).locator("h3 .badge.destroy").count(), 1, id);
-  }
+  const heading = byId(page, "root-kept").locator("h3");
+  assert.equal(await heading.locator(".badge.note", { hasText: "under prevent_destroy" }).count(), 1);
+  assert.equal(await heading.locator(".badge.destroy").count(), 0);
+  assert.equal(await byId(page, "root-lost").locator("h3 .badge.destroy").count(), 1);
 });
 
-test("a family is a table with the rare value first", async (t) => {
+test("a value that is each place's own is a column that opens", async (t) => {
   const root = (n) => [`team${n}`, [create("x.a", { account: `${1e11 + n}`, days: n === 17 ? 7 : 30 })]];
   const page = await open(t, plans("family", Object.fromEntries(Array.from({ length: 40 }, (_, n) => root(n)))));
-  assert.match(await page.locator("#changes tbody tr").first().innerText(), /team17.*100000000017.*7.*rare/s);
+  await sees(page.locator("#creates"), "one of 40 values");
+  await page.getByRole("button", { name: "Show 40 places" }).click();
+  assert.match(await page.locator("#creates tr", { hasText: "team17" }).innerText(), /100000000017.*days: 7/s);
 });
 
 test("a fleet of hosts is shown as hosts and runs", async (t) => {
@@ -254,6 +281,7 @@ test("every section has a view, and only web links are links", async (t) => {
 
 test("upstream's own reports open", async (t) => {
   const reports = join(repository, "../shared/conformance/upstream-reports");
+  assert.ok(existsSync(reports) || !process.env.CI, "../shared is not there, and CI skips nothing");
   if (!existsSync(reports)) return t.skip("../shared is not there");
   const plan = await open(t, pageOf("plan.html", join(reports, "plan-four-roots.json")), "#?view=report");
   for (const text of ["1 failed root and 1 destroy", "No valid credential sources", "s3:*"]) await sees(plan, text);
@@ -263,7 +291,7 @@ test("upstream's own reports open", async (t) => {
 
 test("without scripts the verdict and the named changes are still there", async (t) => {
   const page = await open(t, fleet, "", { javaScriptEnabled: false });
-  for (const text of ["1 destroy and 1 replacement", "aws_s3_bucket.legacy_index", "hash_key", "604800"])
+  for (const text of ["1 destroy, 1 replacement and 2 outliers", "aws_s3_bucket.legacy_index", "hash_key", "604800"])
     await sees(page, text);
 });
 
@@ -274,6 +302,7 @@ for (const colorScheme of ["light", "dark"]) {
     const pages = [
       [fleet],
       [fleet, "#?q=action:destroy"],
+      [estate, `#?edit=${retention.id}&fold=places-${retention.id}`],
       [everySection, "#?view=report"],
       [comparison],
       [report("cases", fixture("terraform/cases"))],

@@ -52,14 +52,14 @@ async function save(page, name) {
   return readFileSync(join(folder, name), "utf8");
 }
 
-test("a dropped fleet shows its 7 groups, and saves a page that works offline", async (t) => {
+test("a dropped fleet shows its 14 edits, and saves a page that works offline", async (t) => {
   const page = await open(t);
   await drop(page, fleet);
-  await sees(page, /7 groups/);
-  for (const group of native.groups) await page.locator(`[id="group-${group.id}"]`).waitFor();
+  await sees(page, /14 edits/);
+  await page.locator(`[id="edits-${native.edits[0].id}"]`).waitFor();
   const saved = JSON.parse(await save(page, "report.json"));
   assert.equal(saved.groups.length, 7);
-  assert.deepEqual([saved.groups, saved.change_set], [native.groups, native.change_set]);
+  assert.deepEqual([saved.edits, saved.groups, saved.change_set], [native.edits, native.groups, native.change_set]);
   assert.match(await save(page, "note.md"), /envs\/prod/);
   assert.doesNotMatch(await save(page, "report.html"), /CANARY/);
   terragucci("verify", join(folder, "report.html"));
@@ -67,7 +67,7 @@ test("a dropped fleet shows its 7 groups, and saves a page that works offline", 
   const offline = await browser.newPage({ offline: true });
   await offline.goto(pathToFileURL(join(folder, "report.html")).href);
   await offline.waitForSelector('html[data-viewer="ready"]');
-  await sees(offline, /7 groups/);
+  await sees(offline, /14 edits/);
 });
 
 test("two reports are compared, the older one first, in whichever order they come", async (t) => {
@@ -88,11 +88,11 @@ test("two reports are compared, the older one first, in whichever order they com
 test("Back leaves a report for the first screen, and Forward brings it back", async (t) => {
   const page = await open(t);
   await drop(page, ...readdirSync(join(folder, "first")).map((name) => join(folder, "first", name)));
-  await sees(page, /7 groups/);
+  await sees(page, /14 edits/);
   await page.goBack();
   await sees(page, "Drop plans");
   await page.goForward();
-  await sees(page, /7 groups/);
+  await sees(page, /14 edits/);
 });
 
 test("folders that hold roots of the same names are told apart", async (t) => {
@@ -111,7 +111,7 @@ test("the viewer's own Compare button changes what is saved", async (t) => {
   assert.match(await save(page, "report.html"), /id="terragucci-baseline"/);
   await press(page, "Start over");
   await drop(page, join(folder, "first"));
-  await sees(page, /7 groups/);
+  await sees(page, /14 edits/);
 });
 
 test("the examples open, and both screens pass axe", async (t) => {
@@ -122,7 +122,7 @@ test("the examples open, and both screens pass axe", async (t) => {
   };
   assert.deepEqual(await violations(), []);
   await press(page, "Try an example");
-  await sees(page, /7 groups/);
+  await sees(page, /14 edits/);
   assert.deepEqual(await violations(), []);
   await press(page, "Start over");
   await press(page, "Try a comparison");
@@ -159,7 +159,7 @@ test("a wrong drop says why, as text, and the next one works", async (t) => {
   await drop(page, ...["first.json", "second.json", "first/report.html"].map((file) => join(folder, file)));
   await sees(page, "these are 3 reports");
   await drop(page, fleet);
-  await sees(page, /7 groups/);
+  await sees(page, /14 edits/);
   assert.equal(await page.getByRole("alert").count(), 0);
 });
 

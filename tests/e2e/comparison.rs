@@ -36,7 +36,8 @@ fn the_amended_fleet_moved_in_exactly_three_roots() {
         let reasons = [
             "value: (sensitive)",
             "345600 → 864000  # was 604800",
-            "forget aws_s3_bucket.legacy_index  # was: destroy",
+            "acme-prod-search-legacy-index",
+            "No longer planned",
         ];
         reasons.iter().for_each(|reason| assert_has(&printed, reason));
         assert_has(&printed, "an approval would no longer hold");
@@ -61,7 +62,7 @@ fn new_destroys_lead_and_alike_differences_are_said_once() {
     );
     let text = text(&Run::of(old), &Run::of(new));
     assert!(text.starts_with("1 new destroy; 3 roots changed, 1 root added and 1 root removed."), "{text}");
-    assert_has(&text, "3 roots changed alike");
+    assert_has(&text, "In one, three, two:");
     assert_eq!(text.matches(r#"name: "‹name›-2"  # was "‹name›-1""#).count(), 1, "{text}");
 }
 

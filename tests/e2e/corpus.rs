@@ -116,20 +116,16 @@ fn the_fleets_note_leads_with_what_needs_a_person_and_keeps_values_readable() {
     sandbox.report(fixture("fleet/before")).exits(0);
     let note = sandbox.read("out/note.md");
     let in_order = [
-        "**1 destroy and 1 replacement.** 12 roots in 7 groups",
+        "**1 destroy, 1 replacement and 2 outliers.** 12 roots, 14 edits",
         "**destroy** `aws_s3_bucket.legacy_index` in `envs/prod/search`",
-        "**replace** `aws_dynamodb_table.orders` in `envs/staging/orders`, forced by `hash_key`",
-        "`envs/prod/payments`: as group A, but in `module.service.aws_sqs_queue.jobs`, `message_retention_seconds` → `604800`, not `1209600`",
-        "+     policy.Statement[0].Action[0]: \"sqs:ChangeMessageVisibility\"",
+        "**replace** `aws_dynamodb_table.orders` in `envs/staging/orders` (`acme-staging-orders`), forced by `hash_key`",
+        "`envs/prod/payments`: `message_retention_seconds` is `604800` here, `1209600` in 8 others, at `module.service.aws_sqs_queue.jobs`",
         "~ output.oncall_channel: \"#ops-staging\" → \"#platform-staging\"",
+        "+     policy.Statement[Queue].Action[]: \"sqs:ChangeMessageVisibility\"",
     ];
     in_order.iter().for_each(|part| assert_has(&note, part));
     assert!(in_order.map(|part| note.find(part)).is_sorted());
-    assert_eq!(
-        note.matches("\"1.4.0\" → \"1.5.0\"").count(),
-        1,
-        "a change that 9 roots make to 4 resources is said once"
-    );
+    assert_eq!(note.matches("→ \"1.5.0\"").count(), 1, "a change that 9 roots make to 4 resources is said once");
     assert_eq!(sandbox.read("out/gitlab-terraform.json"), "{\"create\":1,\"update\":55,\"delete\":2}\n");
     assert_has(&sandbox.read("out/roots/envs/dev/orders/plan.json"), "acme-dev-orders-jobs");
     assert_eq!(
@@ -198,6 +194,6 @@ fn null_against_empty_is_no_drift_in_a_report_made_from_files() {
 fn a_highlight_reaches_the_note_and_the_terminal() {
     let role = |name: &str| update(&format!("aws_iam_role.{name}"), json!({"path": "/"}), json!({"path": "/x/"}));
     let run = Run::of([("a", plan([role("task")])), ("b", plan([]))]);
-    assert_has(&run.note(), "IAM: changes who may do what: `aws_iam_role.task` in `a`");
-    assert_has(&run.show(""), "IAM: changes who may do what: aws_iam_role.task in a");
+    assert_has(&run.note(), "~ aws_iam_role.task  # IAM: changes who may do what");
+    assert_has(&run.show(""), "~ aws_iam_role.task  # IAM: changes who may do what");
 }

@@ -15,10 +15,10 @@ fn lines(before: Value, after: Value) -> Vec<String> {
 
 #[test]
 fn one_insertion_is_one_line_in_a_list_of_any_length() {
-    assert_eq!(lines(json!(["a", "c"]), json!(["a", "b", "c"])), [r#"+ v[1]: "b""#]);
+    assert_eq!(lines(json!(["a", "c"]), json!(["a", "b", "c"])), [r#"+ v[]: "b""#]);
     let long: Vec<_> = (0..20_000).collect();
     let edited = [&[-1], &long[..19_000], &long[19_001..]].concat();
-    assert_eq!(lines(json!(long), json!(edited)), ["+ v[0]: -1", "- v[19000]: 19000"]);
+    assert_eq!(lines(json!(long), json!(edited)), ["+ v[]: -1", "- v[]: 19000"]);
 }
 
 #[test]
@@ -26,13 +26,16 @@ fn one_field_of_one_rule_is_one_line_even_when_the_set_sorts_it_elsewhere() {
     let rule = |port: u16, cidr: &str| json!({"port": port, "protocol": "tcp", "cidr": cidr});
     let before = json!([rule(22, "10.0.0.0/8"), rule(80, "10.1.0.0/16"), rule(443, "10.2.0.0/16")]);
     let after = json!([rule(443, "0.0.0.0/0"), rule(22, "10.0.0.0/8"), rule(80, "10.1.0.0/16")]);
-    assert_eq!(lines(before, after), [r#"~ v[0].cidr: "10.2.0.0/16" → "0.0.0.0/0""#]);
+    assert_eq!(lines(before, after), [r#"~ v[tcp 443].cidr: "10.2.0.0/16" → "0.0.0.0/0""#]);
 }
 
 #[test]
 fn strings_are_diffed_as_json_or_by_line() {
-    assert_eq!(lines(json!(r#"{"a":1,"b.c":[2]}"#), json!(r#"{"b.c":[2,3],"a":1}"#)), [r#"+ v["b.c"][1]: 3"#]);
-    assert_eq!(lines(json!("a\nb\nc\n"), json!("a\nB\nc\nd\n")), [r#"~ v line 2: "b" → "B""#, r#"+ v line 4: "d""#]);
+    assert_eq!(lines(json!(r#"{"a":1,"b.c":[2]}"#), json!(r#"{"b.c":[2,3],"a":1}"#)), [r#"+ v["b.c"][]: 3"#]);
+    assert_eq!(
+        lines(json!("a\nb\nc\n"), json!("a\nB\nc\nd\n")),
+        [r#"~ v line 2: "b" → "B" # differs only in case; after a"#, r#"+ v line 4: "d" # after c"#]
+    );
 }
 
 #[test]
@@ -46,7 +49,7 @@ fn a_change_of_order_space_or_line_ends_alone_says_so_and_removes_nothing() {
     ];
     for (before, after, remark) in cases {
         let lines = lines(before, after);
-        assert_has(&lines[0], remark);
+        assert_has(&lines.join("\n"), remark);
         assert!(!lines.iter().any(|line| line.starts_with('-')), "{lines:?}");
     }
 }

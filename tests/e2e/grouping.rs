@@ -21,10 +21,13 @@ fn roots_group_whatever_ordinary_words_their_names_happen_to_be() {
 }
 
 #[test]
-fn a_root_with_another_roots_name_in_it_is_a_near_miss() {
+fn a_root_with_another_roots_name_in_it_is_an_outlier() {
     let mut roots = ["dev/a1", "dev/a2", "prod/a1", "prod/a2"].map(named_bucket).to_vec();
     roots.push(("dev/a3", named_bucket("prod/a3").1));
-    assert_has(&Run::of(roots).note(), r#"`bucket` → `"acme-prod-a3"`, not `"acme-dev-a3"`"#);
+    assert_has(
+        &Run::of(roots).note(),
+        r#"`dev/a3`: `bucket` is `"acme-prod-a3"` here, `"acme-‹parent›-‹name›"` in 4 others"#,
+    );
 }
 
 #[test]
@@ -64,7 +67,7 @@ fn a_family_is_one_diff_and_a_table_with_the_rare_value_first() {
     );
     assert_eq!(run.report.groups.iter().filter(|group| group.outlier).count(), 1);
     let note = run.note();
-    assert_has(&note, "`team137`: as most of its family, but in `x.a`, `days` → `7`, not `30`");
+    assert_has(&note, "`team137`: `days` is `7` here, `30` in 199 others");
     assert_eq!(note.matches("gold").count(), 1);
 }
 
@@ -82,7 +85,7 @@ fn extends_is_claimed_only_when_it_is_true() {
         (&groups[0]["id"], vec!["~ q.q: delay".into()])
     );
     assert!(groups[2]["extends"].is_null());
-    assert_has(&run.note(), "does not destroy `x.w[1]`");
+    assert_has(&run.note(), "**destroy** `x.w[1]` in `a`, `b`, `c`\n");
 }
 
 #[test]
@@ -91,7 +94,7 @@ fn one_root_groups_its_instances() {
     let run = Run::of([("net", plan((0..4).map(subnet)))]);
     assert_eq!((&run.json["unit"], &run.json["units"]), (&json!("instance"), &json!(4)));
     assert_eq!(run.groups(), [vec!["aws_subnet.s[0]", "aws_subnet.s[1]", "aws_subnet.s[3]"], vec!["aws_subnet.s[2]"]]);
-    assert_has(&run.note(), "`aws_subnet.s[2]`: as group A, but `public` → `true`, not `false`");
+    assert_has(&run.note(), "`public` is `true` here, `false` in 3 others, at `aws_subnet.s[2]`");
 }
 
 #[test]

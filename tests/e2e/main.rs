@@ -10,12 +10,14 @@ mod conformance;
 mod corpus;
 mod diffs;
 mod digests;
+mod edits;
 mod grouping;
 mod inputs;
 mod note;
 mod openvox;
 mod properties;
 mod query;
+mod readable_diffs;
 mod real_binaries;
 mod redaction;
 #[cfg(unix)]

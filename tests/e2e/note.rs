@@ -75,7 +75,7 @@ fn the_count_of_destroys_stays_true_when_even_their_names_are_cut() {
         Run::of_files(failed.chain([("a/plan.json".into(), destroys.into())]), Options::default()).unwrap().note();
     assert!(note.chars().count() <= 65_536);
     assert_has(&note, "**3,000 failed roots and 10,000 destroys.**");
-    let named = note.matches("**destroy**").count();
+    let named = note.matches("- a  x.gone[").count();
     assert!(named > 100);
     assert_has(
         &note,

@@ -92,12 +92,12 @@ fn the_fleet_gives_its_seven_groups_as_yaml_and_as_json() {
 
     let note = yaml.read("out/note.md");
     let parts = [
-        "14 hosts in 7 groups: 2 failed, 1 corrected drift, 9 changed, 1 with changes pending (noop), 1 unchanged.",
-        "**2 hosts** (`web09.example.com`, `web10.example.com`): `Exec[migrate-app]: '/srv/app/bin/migrate 2' returned 3 instead of one of [0]`",
+        "14 hosts, 12 edits: 2 failed, 1 corrected drift, 9 changed, 1 with changes pending (noop), 1 unchanged.",
+        "`web09.example.com`, `web10.example.com`: `Exec[migrate-app]: '/srv/app/bin/migrate 2' returned 3 instead of one of [0]`",
         "**remove** `File[/srv/app/legacy.conf]` on `web12.example.com`",
-        "`web08.example.com`: as group A, but in `File[/srv/app/app.conf]`, `mode` → `\"0666\"`, not `\"0640\"`",
+        "`web08.example.com`: `mode` is `\"0666\"` here, `\"0640\"` in 9 others, at `File[/srv/app/app.conf]`",
         "File[/srv/app/sites/‹host›.conf]: applied on 11 hosts  # ",
-        "as group A, but with 4 changes only pending (noop); does not update `Exec[reload-app]`",
+        "pending on `web11.example.com`: `Exec[migrate-app]`, `File[/srv/app/app.conf]`",
         "{sha256}16f3865a",
     ];
     parts.iter().for_each(|part| assert_has(&note, part));
@@ -122,8 +122,7 @@ fn each_outcome_is_told_apart_and_a_silent_host_is_missed() {
         run_report("d", 0, json!({})),
         run_report("e", 0, json!({"status": "failed", "logs": output})),
     ];
-    let mut options = Options::default();
-    options.expected = vec!["silent".into()];
+    let options = Options { expected: vec!["silent".into()], ..Options::default() };
     let run = Run::of_files(files, options).unwrap();
     assert_eq!(
         column(&run.json["openvox"]["hosts"], "outcome"),
@@ -152,7 +151,7 @@ fn since_keeps_a_rollout_in_view_after_the_hosts_converge() {
         sandbox.shell(&format!("SOURCE_DATE_EPOCH=1772445600 terragucci report runs --out out {flags}")).exits(code)
     };
     assert_has(&report("", 0).stdout, "2 unchanged");
-    assert_has(&report("--since 1h", 0).stdout, "2 hosts in 1 group: 2 changed");
+    assert_has(&report("--since 1h", 0).stdout, "2 hosts, 1 edit: 2 changed");
     assert_has(&report("--since 2026-03-02T09:15Z", 0).stdout, "1 changed, 1 unchanged");
     assert_has(&report("--since 15m", 0).stderr, "no run in the window of --since: a");
     assert_has(&sandbox.read("out/note.md"), "since 2026-03-02T09:45:00Z are taken in. That leaves out 1 host");
@@ -221,8 +220,7 @@ fn a_recovered_or_unfinished_run_is_named_and_output_stays_out_of_an_error() {
         run_report("c", 10, json!({"transaction_completed": false})),
         run_report("d", 10, json!({"cached_catalog_status": "on_failure"})),
     ];
-    let mut options = Options::default();
-    options.since = Some("2026-03-02T09:00:00Z".into());
+    let options = Options { since: Some("2026-03-02T09:00:00Z".into()), ..Options::default() };
     let run = Run::of_files(files, options).unwrap();
     let all = run.everything();
     assert_has(&all, "Failed in an earlier run of the window (1)");

@@ -5,6 +5,9 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use terragucci_model::Report;
+use terragucci_model::edits::{leaves_at, remarks_at};
+use terragucci_model::index::ReportIndex;
+use terragucci_model::schema::Action;
 use terragucci_view::compare;
 
 use crate::support::*;
@@ -88,6 +91,8 @@ fn comparable(
     (fill(&format!("{address} {action}")), sorted(leaves.into_iter().map(leaf)))
 }
 
+type Facts = std::collections::BTreeMap<(String, String), Vec<String>>;
+
 proptest! {
     #![proptest_config(config())]
 
@@ -107,6 +112,36 @@ proptest! {
                 prop_assert_eq!(sorted(shown), sorted(own));
             }
         }
+    }
+
+    #[test]
+    fn every_change_belongs_to_an_edit_and_is_rebuilt_exactly_from_it(roots in roots()) {
+        let report = Report::parse(&Run::of(roots).report.to_json()).unwrap();
+        let index = ReportIndex::new(&report);
+        // By root and address: the actions on the whole object, its remarks, and its leaves.
+        let (mut own, mut rebuilt) = (Facts::new(), Facts::new());
+        for root in &report.roots {
+            for entry in index.entries(root) {
+                let facts = own.entry((root.path.clone(), entry.address.clone())).or_default();
+                if entry.action != Action::Update || entry.leaves.is_empty() {
+                    facts.push(format!("{} {:?}", entry.action, entry.remarks));
+                }
+                facts.extend(entry.leaves.iter().map(|leaf| format!("{leaf:?}")));
+            }
+        }
+        for edit in report.edits.iter().flatten() {
+            for place in &edit.places {
+                let facts = rebuilt.entry((place.root.clone(), place.address.clone())).or_default();
+                if edit.address.is_some() {
+                    facts.push(format!("{} {:?}", edit.action, remarks_at(edit, place, report.format())));
+                }
+                facts.extend(leaves_at(edit, place, report.format()).iter().map(|leaf| format!("{leaf:?}")));
+            }
+        }
+        own.values_mut().chain(rebuilt.values_mut()).for_each(|facts| facts.sort());
+        prop_assert_eq!(own, rebuilt);
+        let ids: std::collections::BTreeSet<_> = report.edits.iter().flatten().map(|edit| &edit.id).collect();
+        prop_assert_eq!(ids.len(), report.edits.iter().flatten().count());
     }
 
     #[test]

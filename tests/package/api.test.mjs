@@ -39,6 +39,14 @@ test("verify passes a report, and names what was edited", () => {
   );
 });
 
+test("edits and outliers are in a report, a query and a comparison", () => {
+  const { edit, leaf, usual, peers } = before.data.outliers.find(({ kind }) => kind === "value");
+  assert.deepEqual([leaf.after, usual.after, peers], [604800, 1209600, 8]);
+  const roots = api.queryReport(before, `edit:${edit}`).map(({ root }) => root);
+  assert.deepEqual(roots, ["envs/prod/payments"]);
+  assert.ok(api.compareReports(before, after).data.gone_edits.some(({ id }) => id === edit));
+});
+
 test("a query finds the destroy", () => {
   const found = api
     .queryReport(before, "action:delete")

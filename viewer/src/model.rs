@@ -1,22 +1,30 @@
 //! The report that a page shows, with what the components look up in it.
 
+use std::collections::HashSet;
 use std::ops::Deref;
 use std::rc::Rc;
 
 use self_cell::self_cell;
 use terragucci_model::Report;
+use terragucci_model::edits::Folded;
 use terragucci_model::index::ReportIndex;
 use terragucci_model::schema::Group;
-use terragucci_view::{Card, Vocabulary, cards, vocabulary};
+use terragucci_view::edits::outlier_roots;
+use terragucci_view::{Vocabulary, vocabulary};
 
 self_cell!(
     /// A report together with the index that borrows from it.
     struct IndexedReport {
         owner: Report,
-        #[not_covariant]
-        dependent: ReportIndex,
+        #[covariant]
+        dependent: Lookups,
     }
 );
+
+struct Lookups<'a> {
+    index: ReportIndex<'a>,
+    folded: Folded<'a>,
+}
 
 /// A shared handle to a report, which is freed with its last handle. Handles compare by identity, because Yew
 /// compares properties on every render and a report can hold megabytes.
@@ -25,38 +33,41 @@ pub struct Model(Rc<Loaded>);
 
 pub struct Loaded {
     indexed: IndexedReport,
-    pub cards: Vec<Card>,
+    /// The roots that have an outlier.
+    pub outliers: HashSet<String>,
     pub words: &'static Vocabulary,
 }
 
 impl Model {
     pub fn new(report: Report) -> Self {
         let words = vocabulary(&report.run);
-        let indexed = IndexedReport::new(report, |report| ReportIndex::new(report));
-        let cards = indexed.with_dependent(|_, index| cards(index));
-        Self(Rc::new(Loaded { indexed, cards, words }))
+        let indexed = IndexedReport::new(report, |report| {
+            let index = ReportIndex::new(report);
+            Lookups { folded: Folded::of(&index), index }
+        });
+        let outliers = outlier_roots(&indexed.borrow_dependent().folded).into_iter().map(String::from).collect();
+        Self(Rc::new(Loaded { indexed, outliers, words }))
     }
 
     pub fn report(&self) -> &Report {
         self.indexed.borrow_owner()
     }
 
-    /// Lends the index to `read`. It cannot be returned, because it caches borrowed keys and so is not covariant.
-    pub fn with_index<'a, T>(&'a self, read: impl for<'r> FnOnce(&'a ReportIndex<'r>) -> T) -> T {
-        self.indexed.with_dependent(|_, index| read(index))
+    pub fn index(&self) -> &ReportIndex<'_> {
+        &self.indexed.borrow_dependent().index
+    }
+
+    pub fn folded(&self) -> &Folded<'_> {
+        &self.indexed.borrow_dependent().folded
     }
 
     pub fn group(&self, id: &str) -> Option<&Group> {
-        self.with_index(|index| index.group(id))
+        self.index().group(id)
     }
 
     /// The letters by which the page names a group, such as `B`.
     pub fn group_label(&self, id: &str) -> String {
-        self.with_index(|index| index.label(id))
-    }
-
-    pub fn groups_of(&self, card: &Card) -> Vec<&Group> {
-        self.with_index(|index| card.groups(index))
+        self.index().label(id)
     }
 }
 

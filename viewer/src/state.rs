@@ -49,8 +49,8 @@ pub struct View {
     pub query: String,
     /// The ids of the folds that the reader has toggled away from their initial state.
     pub toggled: Vec<String>,
-    /// The units that the reader picked. A picked unit's group shows that unit's names in place of placeholders.
-    pub picked: Vec<String>,
+    /// The id of the edit whose places the map shows.
+    pub chosen_edit: Option<String>,
     /// The report is shown although there is a comparison.
     pub hides_comparison: bool,
     pub swapped: bool,
@@ -94,8 +94,7 @@ pub enum Action {
     Type(String),
     ToggleTerm(String),
     Toggle(String),
-    /// The unit to stop showing, and the one to show.
-    Pick(Option<String>, Option<String>),
+    ChooseEdit(Option<String>),
     ShowComparison(bool),
     Swap,
 }
@@ -112,7 +111,7 @@ impl View {
                 "q" => view.query = value,
                 "root" => view.anchor = format!("root-{value}"),
                 "fold" => view.toggled.push(value),
-                "as" => view.picked.push(value),
+                "edit" => view.chosen_edit = Some(value),
                 "view" => view.hides_comparison = value == "report",
                 "swap" => view.swapped = true,
                 _ => {}
@@ -127,7 +126,7 @@ impl View {
             settings.push(("q", self.query.as_str()));
         }
         settings.extend(self.toggled.iter().map(|id| ("fold", id.as_str())));
-        settings.extend(self.picked.iter().map(|unit| ("as", unit.as_str())));
+        settings.extend(self.chosen_edit.iter().map(|id| ("edit", id.as_str())));
         if self.hides_comparison {
             settings.push(("view", "report"));
         }
@@ -175,10 +174,7 @@ impl Reducible for View {
                 Some(at) => _ = view.toggled.remove(at),
                 None => view.toggled.push(id),
             },
-            Action::Pick(old, new) => {
-                view.picked.retain(|unit| Some(unit) != old.as_ref());
-                view.picked.extend(new);
-            }
+            Action::ChooseEdit(id) => view.chosen_edit = id,
             Action::ShowComparison(shown) => {
                 view = Self { hides_comparison: !shown, ..self.searching(String::new(), Cause::Click) };
             }
@@ -200,7 +196,7 @@ mod tests {
             anchor: awkward.into(),
             query: awkward.into(),
             toggled: texts(),
-            picked: texts(),
+            chosen_edit: Some(awkward.into()),
             swapped: true,
             ..View::default()
         };

@@ -18,10 +18,7 @@ pub fn query(report: Vec<u8>, query: &str) -> Result<String> {
     let report = crate::parsed(report)?;
     let index = ReportIndex::new(&report);
     let selection = Selection::new(query, &index);
-    let matches = selection.roots.iter().map(|found| Match {
-        root: &report.roots[found.root].path,
-        changes: selection.entries_of(&index, found.root, &found.items),
-    });
+    let matches = selection.entries(&index).into_iter().map(|(root, changes)| Match { root, changes });
     // These types have only string keys, so they always serialize.
     Ok(serde_json::to_string(&matches.collect::<Vec<_>>()).unwrap_or_default())
 }

@@ -84,6 +84,20 @@ pub fn entry_block(entry: &Entry) -> Cow<'_, str> {
     }
 }
 
+/// An address as its module's part, with the final dot, and the rest.
+pub fn split_module(address: &str) -> (&str, &str) {
+    let module = if address.starts_with("module.") { parts(address).module } else { None };
+    address.split_at(module.map_or(0, |module| module.len() + 1))
+}
+
+/// The address that an entry has within its module, without instance keys.
+pub fn local_address(entry: &Entry) -> Cow<'_, str> {
+    match entry.subject {
+        Subject::Event | Subject::Skip | Subject::Run => entry.address.as_str().into(),
+        _ => without_keys(split_module(&entry.address).1),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

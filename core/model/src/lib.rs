@@ -5,6 +5,7 @@ pub mod address;
 pub mod buckets;
 pub mod compare;
 pub mod document;
+pub mod edits;
 mod error;
 pub mod glob;
 pub mod index;

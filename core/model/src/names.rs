@@ -11,7 +11,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use crate::address;
-use crate::schema::{Entry, InputFormat, Json, Remark, Step};
+use crate::schema::{Entry, InputFormat, Json, Leaf, Remark, Step};
 use crate::text::{ends_word, starts_word};
 
 const OPEN: char = '‹';
@@ -58,6 +58,46 @@ impl Names {
         }))
     }
 
+    /// The names of a root, and those in an address: `module` is the innermost call, `module2` the one around it,
+    /// `resource` the resource's name, and then the instance keys.
+    pub fn of_place(root: &str, address: &str, format: InputFormat) -> Self {
+        let mut names = Self::of(root, format);
+        if !format.has_plans() {
+            return names;
+        }
+        let bare = address::without_keys(address);
+        let (modules, local) = address::split_module(&bare);
+        let calls = modules.rsplit('.').skip(1).step_by(2).enumerate().map(|(depth, call)| match depth {
+            0 => ("module".into(), call.into()),
+            _ => (format!("module{}", depth + 1), call.into()),
+        });
+        let resource = local.rsplit_once('.').map(|(_, name)| ("resource".into(), name.into()));
+        names.0.extend(Self::new(calls.chain(resource)).0);
+        names.0.extend(Self::of_instance(address).0);
+        names
+    }
+
+    /// The text with a placeholder wherever one of these names stands.
+    pub fn taken_out_of(&self, text: &str) -> String {
+        readings(text, false, &self.0).into_iter().next().unwrap_or_else(|| text.to_owned())
+    }
+
+    pub fn filled_leaf(&self, leaf: &Leaf) -> Leaf {
+        map_leaf(leaf, |text| self.fill(text))
+    }
+
+    pub fn restored_leaf(&self, leaf: &Leaf) -> Leaf {
+        map_leaf(leaf, |text| self.restore(text))
+    }
+
+    pub fn filled_remark(&self, remark: &Remark) -> Remark {
+        map_remark(remark, |text| self.fill(text))
+    }
+
+    pub fn restored_remark(&self, remark: &Remark) -> Remark {
+        map_remark(remark, |text| self.restore(text))
+    }
+
     fn new(names: impl Iterator<Item = (String, String)>) -> Self {
         // A word that JSON would escape is not looked for; nor is an account id or a network address.
         let is_usable = |word: &str| {
@@ -80,13 +120,23 @@ impl Names {
 
     /// The text with these names put back. Other placeholders stay.
     pub fn fill<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        self.filled(text, "‹‹")
+    }
+
+    /// The original text, when these are all the names that were taken out of it.
+    pub fn restore<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        self.filled(text, "‹")
+    }
+
+    /// `escaped` is what a `‹‹` becomes.
+    fn filled<'t>(&self, text: &'t str, escaped: &str) -> Cow<'t, str> {
         let mut parts = text.split(OPEN);
         let mut out = Cow::Borrowed(parts.next().unwrap_or_default());
         while let Some(part) = parts.next() {
             let out = out.to_mut();
             match part.split_once(CLOSE).and_then(|(label, rest)| Some((self.word(label)?, rest))) {
                 Some((word, rest)) => out.extend([&word, rest]),
-                None if part.is_empty() => out.extend(["‹‹", parts.next().unwrap_or_default()]),
+                None if part.is_empty() => out.extend([escaped, parts.next().unwrap_or_default()]),
                 None => out.extend(["‹", part]),
             }
         }
@@ -118,7 +168,21 @@ impl Names {
 
 /// The text with a placeholder wherever a host's name stands.
 pub fn with_host_placeholder(text: &str, host: &str) -> String {
-    readings(text, false, &Names::of_host(host).0).into_iter().next().unwrap_or_else(|| text.to_owned())
+    Names::of_host(host).taken_out_of(text)
+}
+
+fn map_leaf(leaf: &Leaf, map: impl Fn(&str) -> Cow<'_, str>) -> Leaf {
+    let mut leaf = leaf.clone();
+    each_leaf_text(&mut leaf, 0, &mut |_, text, _| text.contains(OPEN).then(|| map(text).into_owned()));
+    leaf
+}
+
+fn map_remark(remark: &Remark, map: impl Fn(&str) -> Cow<'_, str>) -> Remark {
+    let mut remark = remark.clone();
+    if let Some(text) = remark.text_mut() {
+        *text = map(text).into_owned();
+    }
+    remark
 }
 
 pub fn has_placeholder(text: &str) -> bool {
@@ -154,15 +218,21 @@ fn each_text(entry: &mut Entry, part: Part, visit: &mut dyn FnMut(u64, &str, boo
         plain(place, text);
     }
     for leaf in &mut entry.leaves {
-        let leaf_place = hash.hash_one((place, &leaf.path));
-        for (side, value) in [&mut leaf.before, &mut leaf.after].into_iter().enumerate() {
-            let Some(json) = value.as_mut().filter(|json| json.as_json().ends_with(['"', ']', '}'])) else { continue };
-            if let Some(new) = visit(leaf_place ^ side as u64, json.as_json(), true) {
-                *json = Json::from_compact(new);
-            }
+        each_leaf_text(leaf, place, visit);
+    }
+}
+
+fn each_leaf_text(leaf: &mut Leaf, place: u64, visit: &mut dyn FnMut(u64, &str, bool) -> Option<String>) {
+    let value_place = foldhash::quality::FixedState::default().hash_one((place, leaf.name()));
+    for (side, value) in [&mut leaf.before, &mut leaf.after].into_iter().enumerate() {
+        let Some(json) = value.as_mut().filter(|json| json.as_json().ends_with(['"', ']', '}'])) else { continue };
+        if let Some(new) = visit(value_place ^ side as u64, json.as_json(), true) {
+            *json = Json::from_compact(new);
         }
-        if let Some(new) = visit(place, &leaf.path, false) {
-            leaf.path = new;
+    }
+    for text in [Some(&mut leaf.path), leaf.label.as_mut(), leaf.context.as_mut()].into_iter().flatten() {
+        if let Some(new) = visit(place, text, false) {
+            *text = new;
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The parts of a report that depend on all its roots.
 
+use terragucci_model::edits::Folded;
+use terragucci_model::index::ReportIndex;
 use terragucci_model::schema::{
     Action, Change, Counts, Highlight, MARKER, Named, NamedAction, NamedOutcome, Outcome, REPORT_SCHEMA, Redaction,
     Report, Root, SlowResource, TimedRoot, Timings, Unit,
@@ -52,9 +54,14 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
     }
 }
 
-/// The last step: groups the roots, and then fills in the fields of the report that hold prose.
+/// The last step: folds the changes into edits and the roots into groups, and then
+/// fills in the fields of the report that hold prose.
 pub fn finish(report: &mut Report, workers: Workers<'_>) {
-    let changes = group::group(report, workers);
+    let index = ReportIndex::new(report);
+    let (folded, grouping) = workers.both(|| Folded::of(&index), || group::Grouping::of(&index, workers));
+    let (edits, outliers) = (folded.edits.into_owned(), folded.outliers.into_owned());
+    (report.edits, report.outliers) = (Some(edits), outliers);
+    let changes = grouping.write_into(report);
     render::fill_in_words(report, &changes, workers);
 }
 
@@ -113,6 +120,7 @@ pub(crate) fn named(roots: &[Root]) -> Vec<Named> {
                 r#type: Some(change.r#type.clone()),
                 action,
                 deposed: change.deposed.clone(),
+                object_name: change.object_name.clone(),
                 replace_paths: change.replace_paths.clone(),
                 reason: change.reason.as_ref().map(ToString::to_string),
                 openvox: change

@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
+use terragucci_model::buckets::bucketed;
 
+use super::identity;
 use crate::redact::Value;
 
 /// The most elements, on both sides together, that the quadratic alignment takes.
@@ -14,12 +16,12 @@ const MAX_SCORED: usize = 10_000;
 
 /// A removal, an addition, or with both positions a changed or moved element.
 #[derive(Debug, PartialEq)]
-pub(super) struct Edit {
+pub(super) struct Pairing {
     pub old: Option<usize>,
     pub new: Option<usize>,
 }
 
-impl Edit {
+impl Pairing {
     pub fn position(&self) -> usize {
         self.new.or(self.old).unwrap_or(0)
     }
@@ -27,7 +29,7 @@ impl Edit {
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Alignment {
-    Edits(Vec<Edit>),
+    Pairings(Vec<Pairing>),
     /// The same elements in another order.
     Reordered,
     TooLarge,
@@ -53,12 +55,13 @@ pub(super) fn align(old: &[Value], new: &[Value]) -> Alignment {
     let Some(gaps) = gaps(&old_ids, &new_ids) else { return Alignment::TooLarge };
     let mut pairs = Pairs::default();
     pairs.add_moved(&gaps, &old_ids, &new_ids);
+    pairs.add_named(&gaps, old, new);
     pairs.add_alike(&gaps, old, new);
     // Two objects with nothing in common are shown as a removal and an addition. The exception is a list of one, which
     // is how Terraform writes a single nested block.
     let is_block = old.len() == 1 && new.len() == 1;
     pairs.add_in_place(&gaps, |a, b| is_block || !matches!((&old[a], &new[b]), (Value::Object(_), Value::Object(_))));
-    Alignment::Edits(pairs.edits(&gaps))
+    Alignment::Pairings(pairs.pairings(&gaps))
 }
 
 pub(super) fn align_lines(old: &[Value], new: &[Value]) -> Alignment {
@@ -67,7 +70,7 @@ pub(super) fn align_lines(old: &[Value], new: &[Value]) -> Alignment {
     let mut pairs = Pairs::default();
     pairs.add_moved(&gaps, &old_ids, &new_ids);
     pairs.add_in_place(&gaps, |_, _| true);
-    Alignment::Edits(pairs.edits(&gaps))
+    Alignment::Pairings(pairs.pairings(&gaps))
 }
 
 /// Gives equal elements the same number, so that the alignment compares integers and not values.
@@ -179,6 +182,20 @@ impl Pairs {
         }
     }
 
+    /// Pairs the elements that have the same name, where no other on either side has it.
+    fn add_named(&mut self, gaps: &[Gap], old: &[Value], new: &[Value]) {
+        let all = self.unpaired(gaps);
+        let named = |positions: Vec<usize>, side: &[Value]| {
+            bucketed(positions.into_iter().filter_map(|at| Some((identity::name(&side[at], false)?, at))))
+        };
+        let old_named: HashMap<_, _> = named(all.old, old).into_iter().collect();
+        for (name, new_positions) in named(all.new, new) {
+            if let (Some(&[old]), &[new]) = (old_named.get(&name).map(Vec::as_slice), &new_positions[..]) {
+                self.add(old, new);
+            }
+        }
+    }
+
     /// Pairs similar objects, best match first. It looks across gaps, because a changed element of a set may sort to
     /// another position.
     fn add_alike(&mut self, gaps: &[Gap], old: &[Value], new: &[Value]) {
@@ -210,14 +227,14 @@ impl Pairs {
         }
     }
 
-    fn edits(&self, gaps: &[Gap]) -> Vec<Edit> {
-        let mut edits = Vec::new();
+    fn pairings(&self, gaps: &[Gap]) -> Vec<Pairing> {
+        let mut pairings = Vec::new();
         for gap in gaps {
             let removed = gap.old.iter().filter(|at| !self.paired_old.contains(at));
-            edits.extend(removed.map(|&at| Edit { old: Some(at), new: None }));
-            edits.extend(gap.new.iter().map(|&at| Edit { old: self.old_of.get(&at).copied(), new: Some(at) }));
+            pairings.extend(removed.map(|&at| Pairing { old: Some(at), new: None }));
+            pairings.extend(gap.new.iter().map(|&at| Pairing { old: self.old_of.get(&at).copied(), new: Some(at) }));
         }
-        edits
+        pairings
     }
 }
 

@@ -1,23 +1,33 @@
 //! Diffing two redacted values into leaves: the smallest parts that differ, each with its path.
 
 mod align;
+mod context;
+mod identity;
+mod text;
 
 use std::fmt::Write;
 
 use terragucci_model::json;
-use terragucci_model::schema::{Leaf, LeafNote, Op, Step};
+use terragucci_model::schema::{Encoding, Leaf, LeafNote, MARKER, Op, Step};
 
-use crate::redact::{Text, Value};
-use align::{Alignment, Edit};
+use crate::redact::{Redactor, Text, Value};
+use align::{Alignment, Pairing};
 
 /// A value under a longer path is shown whole. Every leaf repeats its path, so without a limit a deeply nested value
 /// could make the report too large for memory.
 const MAX_PATH: usize = 1000;
 
 /// The leaves in which two sides of the attribute `name` differ.
-pub(crate) fn leaves(name: &str, before: Option<&Value>, after: Option<&Value>) -> Vec<Leaf> {
-    let mut walk = Walk::default();
-    push_key(&mut walk.path, name);
+pub(crate) fn leaves(
+    name: &str,
+    before: Option<&Value>,
+    after: Option<&Value>,
+    redactor: &mut Redactor<'_>,
+) -> Vec<Leaf> {
+    let mut path = String::new();
+    push_key(&mut path, name);
+    let mut walk =
+        Walk { label: path.clone(), path, in_json: false, decoded: None, openings: 0, redactor, leaves: Vec::new() };
     match (before, after) {
         (None, Some(after)) => walk.added(after, true),
         _ => walk.pair(before, after),
@@ -50,26 +60,39 @@ fn push_key(path: &mut String, key: &str) {
     }
 }
 
-#[derive(Default)]
-struct Walk {
+struct Walk<'w, 'r> {
     path: String,
+    /// The path with list elements by their names.
+    label: String,
     in_json: bool,
+    decoded: Option<Encoding>,
+    /// How many encoded strings the path runs through.
+    openings: usize,
+    /// Whatever is decoded passes through it first.
+    redactor: &'w mut Redactor<'r>,
     leaves: Vec<Leaf>,
 }
 
-impl Walk {
+impl Walk<'_, '_> {
     fn at_key(&mut self, key: &Text, inside: impl FnOnce(&mut Self)) {
-        let length = self.path.len();
+        let lengths = (self.path.len(), self.label.len());
         push_key(&mut self.path, key.as_str());
+        push_key(&mut self.label, key.as_str());
         inside(self);
-        self.path.truncate(length);
+        self.path.truncate(lengths.0);
+        self.label.truncate(lengths.1);
     }
 
-    fn at_item(&mut self, position: usize, inside: impl FnOnce(&mut Self)) {
-        let length = self.path.len();
+    fn at_item(&mut self, position: usize, name: Option<&str>, inside: impl FnOnce(&mut Self)) {
+        let lengths = (self.path.len(), self.label.len());
         _ = write!(self.path, "[{position}]");
+        match name {
+            Some(name) => self.label.extend(["[", name, "]"]),
+            None => self.label.push_str(&self.path[lengths.0..]),
+        }
         inside(self);
-        self.path.truncate(length);
+        self.path.truncate(lengths.0);
+        self.label.truncate(lengths.1);
     }
 
     fn in_document(&mut self, inside: impl FnOnce(&mut Self)) {
@@ -85,6 +108,8 @@ impl Walk {
         let at = self.leaves.len();
         self.leaves.push(Leaf {
             path: self.path.clone(),
+            label: (self.label != self.path).then(|| self.label.clone()),
+            decoded: self.decoded.clone(),
             in_json: self.in_json,
             op: match (before, after) {
                 (None, _) => Op::Add,
@@ -98,7 +123,11 @@ impl Walk {
             note,
             ..Leaf::default()
         });
-        &mut self.leaves[at]
+        let leaf = &mut self.leaves[at];
+        // Text that was parsed after its secrets were taken out has only their markers.
+        leaf.sensitive |=
+            leaf.decoded.is_some() && leaf.before.iter().chain(&leaf.after).any(|side| side.as_json().contains(MARKER));
+        leaf
     }
 
     fn pair(&mut self, before: Option<&Value>, after: Option<&Value>) {
@@ -124,11 +153,13 @@ impl Walk {
                 }
             }
             Value::List(items) if (spread && items.iter().any(is_nested)) || value.has_unknown() => {
+                let names = identity::labels(items, items.len());
                 for (position, item) in items.iter().enumerate() {
-                    self.at_item(position, |walk| walk.added(item, spread));
+                    self.at_item(position, names[position].as_deref(), |walk| walk.added(item, spread));
                 }
             }
             Value::Document(_, document) if spread => self.in_document(|walk| walk.added(document, spread)),
+            Value::Text(text) => self.added_text(text, spread),
             _ => {}
         }
         if self.leaves.len() == count {
@@ -142,19 +173,15 @@ impl Walk {
             _ if self.path.len() > MAX_PATH => whole(self, Some(LeafNote::TooLarge)),
             (Value::Object(old), Value::Object(new)) => self.members(old, new),
             (Value::List(old), Value::List(new)) => match align::align(old, new) {
-                Alignment::Edits(edits) => self.items(old, new, &edits),
+                Alignment::Pairings(pairings) => self.items(old, new, &pairings),
                 Alignment::Reordered => whole(self, Some(LeafNote::Order)),
                 Alignment::TooLarge => whole(self, Some(LeafNote::TooLarge)),
             },
             (Value::Document(_, old), Value::Document(_, new)) if old == new => whole(self, Some(LeafNote::Formatting)),
             (Value::Document(_, old), Value::Document(_, new)) => self.in_document(|walk| walk.changed(old, new)),
             (Value::Text(old) | Value::Document(old, _), Value::Text(new) | Value::Document(new, _)) => {
-                match invisible_difference(old, new) {
-                    note @ Some(LeafNote::LineEnds) => whole(self, note),
-                    _ if old.as_str().contains('\n') || new.as_str().contains('\n') => {
-                        self.lines(old, new).unwrap_or_else(|note| whole(self, Some(note)));
-                    }
-                    note => whole(self, note),
+                if let Err(note) = self.changed_text(old, new) {
+                    whole(self, note);
                 }
             }
             (_, Value::Object(_) | Value::List(_)) if after.has_unknown() => {
@@ -168,22 +195,38 @@ impl Walk {
     }
 
     fn members(&mut self, old: &[(Text, Value)], new: &[(Text, Value)]) {
+        let new_members = new;
         let (mut old, mut new) = (old.iter().peekable(), new.iter().peekable());
         loop {
             let first =
                 [old.peek(), new.peek()].into_iter().flatten().map(|member| &member.0).min_by(|a, b| a.order(b));
             let Some(key) = first else { return };
             let [before, after] = [&mut old, &mut new].map(|side| side.next_if(|m| m.0 == *key).map(|m| &m.1));
-            if before != after {
+            if before == after {
+                continue;
+            }
+            if before.is_some() && after == Some(&Value::Unknown) && identity::is_looked_up(key.as_str(), new_members) {
+                self.at_key(key, |walk| _ = walk.leaf(before, after, Some(LeafNote::Derived)));
+            } else {
                 self.at_key(key, |walk| walk.pair(before, after));
             }
         }
     }
 
-    fn items(&mut self, old: &[Value], new: &[Value], edits: &[Edit]) {
-        for edit in edits {
-            let (before, after) = (edit.old.map(|at| &old[at]), edit.new.map(|at| &new[at]));
-            self.at_item(edit.position(), |walk| {
+    fn items(&mut self, old: &[Value], new: &[Value], pairings: &[Pairing]) {
+        let [old_names, new_names] = [old, new].map(|side| identity::labels(side, old.len().max(new.len())));
+        for pairing in pairings {
+            let (before, after) = (pairing.old.map(|at| &old[at]), pairing.new.map(|at| &new[at]));
+            let is_plain = |value: &Value| !matches!(value, Value::Object(_) | Value::List(_) | Value::Unknown);
+            let name = match before.xor(after) {
+                // Such a value is its own name.
+                Some(only) if is_plain(only) => Some(""),
+                _ => pairing
+                    .old
+                    .and_then(|at| old_names[at].as_deref())
+                    .or(pairing.new.and_then(|at| new_names[at].as_deref())),
+            };
+            self.at_item(pairing.position(), name, |walk| {
                 if before == after {
                     walk.leaf(before, after, Some(LeafNote::Order));
                 } else {
@@ -192,37 +235,4 @@ impl Walk {
             });
         }
     }
-
-    /// Adds a leaf for each changed line. Returns the reason as an error when the two texts should be shown whole
-    /// instead.
-    fn lines(&mut self, old: &Text, new: &Text) -> Result<(), LeafNote> {
-        let [old, new] = [old, new].map(|text| text.lines().into_iter().map(Value::Text).collect::<Vec<_>>());
-        let edits = match align::align_lines(&old, &new) {
-            Alignment::Edits(edits) => edits,
-            Alignment::Reordered => return Err(LeafNote::Order),
-            Alignment::TooLarge => return Err(LeafNote::TooLarge),
-        };
-        for edit in edits {
-            let (before, after) = (edit.old.map(|at| &old[at]), edit.new.map(|at| &new[at]));
-            let note = match (before, after) {
-                _ if before == after => Some(LeafNote::Order),
-                (Some(Value::Text(old)), Some(Value::Text(new))) => invisible_difference(old, new),
-                _ => None,
-            };
-            self.leaf(before, after, note).line = Some(edit.position() as u64 + 1);
-        }
-        Ok(())
-    }
-}
-
-/// What differs between two unequal texts, when it is only their line ends or white space.
-fn invisible_difference(old: &Text, new: &Text) -> Option<LeafNote> {
-    fn letters(text: &str) -> impl Iterator<Item = char> {
-        text.chars().filter(|c| !c.is_whitespace())
-    }
-    let (same_secrets, old, new) = (old.has_secrets_of(new), old.as_str(), new.as_str());
-    if !same_secrets || !letters(old).eq(letters(new)) {
-        return None;
-    }
-    Some(if old.lines().eq(new.lines()) { LeafNote::LineEnds } else { LeafNote::Whitespace })
 }

@@ -11,7 +11,7 @@ use terragucci_model::address::without_keys;
 use terragucci_model::index::{Item, ReportIndex, instance_name};
 use terragucci_model::json::code_unit_order;
 use terragucci_model::names::{NamedChange, Names, take_names_out};
-use terragucci_model::schema::{Entry, Group, Report, Unit};
+use terragucci_model::schema::{Entry, Family, Group, Report, Unit};
 
 use crate::host::Workers;
 
@@ -38,40 +38,54 @@ impl Cluster {
     }
 }
 
-/// Sets the report's `units`, `groups` and `families`, and each root's `group`. The fields that hold words stay empty.
-///
-/// Returns each group's change with every placeholder in it, and with the names that all its units share.
-pub(crate) fn group(report: &mut Report, workers: Workers<'_>) -> Vec<NamedChange> {
-    let (members, mut changes) = members(report, workers);
-    take_names_out(&mut changes);
-    for change in &mut changes {
-        change.sort();
-    }
-    let mut clusters = clusters(&members, changes, workers);
-    report.families = near::relate(&mut clusters);
-    report.units = if report.unit == Unit::Member { report.roots.len() } else { members.len() } as u64;
-
-    let mut groups_of = HashMap::<Option<String>, usize>::default();
-    for cluster in &clusters {
-        *groups_of.entry(cluster.group.resource.clone()).or_default() += 1;
-    }
-    let mut changes = Vec::new();
-    for mut cluster in clusters {
-        let has_peers = groups_of[&cluster.group.resource] > 1;
-        judge(&mut cluster, has_peers, report);
-        if report.unit == Unit::Member {
-            for &root in &cluster.roots {
-                report.roots[root].group = Some(cluster.group.id.clone());
-            }
-        }
-        report.groups.push(cluster.group);
-        changes.push(NamedChange { names: cluster.names, entries: cluster.entries });
-    }
-    changes
+/// A report's groups and families, before they are put into it.
+pub(crate) struct Grouping {
+    clusters: Vec<Cluster>,
+    families: Vec<Family>,
+    members: usize,
 }
 
-fn members(report: &Report, workers: Workers<'_>) -> (Vec<Member>, Vec<NamedChange>) {
-    let index = ReportIndex::new(report);
+impl Grouping {
+    pub fn of(index: &ReportIndex<'_>, workers: Workers<'_>) -> Self {
+        let (members, mut changes) = members(index, workers);
+        take_names_out(&mut changes);
+        for change in &mut changes {
+            change.sort();
+        }
+        let mut clusters = clusters(&members, changes, workers);
+        Self { families: near::relate(&mut clusters), clusters, members: members.len() }
+    }
+
+    /// Sets the report's `units`, `groups` and `families`, and each root's `group`. The fields that hold words stay empty.
+    ///
+    /// Returns each group's change with every placeholder in it, and with the names that all its units share.
+    pub fn write_into(self, report: &mut Report) -> Vec<NamedChange> {
+        let clusters = self.clusters;
+        report.families = self.families;
+        report.units = if report.unit == Unit::Member { report.roots.len() } else { self.members } as u64;
+
+        let mut groups_of = HashMap::<Option<String>, usize>::default();
+        for cluster in &clusters {
+            *groups_of.entry(cluster.group.resource.clone()).or_default() += 1;
+        }
+        let mut changes = Vec::new();
+        for mut cluster in clusters {
+            let has_peers = groups_of[&cluster.group.resource] > 1;
+            judge(&mut cluster, has_peers, report);
+            if report.unit == Unit::Member {
+                for &root in &cluster.roots {
+                    report.roots[root].group = Some(cluster.group.id.clone());
+                }
+            }
+            report.groups.push(cluster.group);
+            changes.push(NamedChange { names: cluster.names, entries: cluster.entries });
+        }
+        changes
+    }
+}
+
+fn members(index: &ReportIndex<'_>, workers: Workers<'_>) -> (Vec<Member>, Vec<NamedChange>) {
+    let report = index.report;
     let roots = report.roots.iter().enumerate().filter(|(_, root)| !root.is_cut_short());
     if report.unit == Unit::Member {
         let members = workers.map(roots, |(at, root)| {

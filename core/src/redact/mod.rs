@@ -8,6 +8,7 @@
 mod collect;
 mod credentials;
 mod cursor;
+mod decoded;
 mod marks;
 mod mask;
 mod names;

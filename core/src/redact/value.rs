@@ -50,6 +50,30 @@ impl Text {
         };
         self.shown.split('\n').map(line).collect()
     }
+
+    /// XML that is written on one line, with each element on an indented line of its own.
+    pub fn xml_lines(&self) -> Option<Vec<Self>> {
+        const MAX_INDENT: usize = 32;
+        let xml = self.shown.trim_end();
+        if !xml.starts_with('<') || !xml.ends_with('>') || !xml.contains("><") || xml.lines().count() > 2 {
+            return None;
+        }
+        let ends = self.shown.match_indices("><").map(|(at, _)| at + 1).chain([self.shown.len()]);
+        let (mut lines, mut start, mut depth, mut secrets) = (Vec::new(), 0, 0usize, self.secrets.iter().peekable());
+        for end in ends {
+            let piece = &self.shown[start..end];
+            depth = depth.saturating_sub(usize::from(piece.starts_with("</")));
+            let indent = 2 * depth.min(MAX_INDENT);
+            let inside = std::iter::from_fn(|| secrets.next_if(|(at, _)| *at < end));
+            let secrets = inside.map(|(at, id)| (at - start + indent, *id)).collect();
+            lines.push(Self { shown: " ".repeat(indent) + piece, secrets });
+            depth += usize::from(
+                !piece.contains("</") && !piece.ends_with("/>") && !piece.starts_with("<?") && !piece.starts_with("<!"),
+            );
+            start = end;
+        }
+        Some(lines)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -183,7 +207,7 @@ impl<'a> Redactor<'a> {
         }
     }
 
-    fn value(&mut self, cursor: Cursor<'_>, unknown: Option<&Mask>, embedding: usize) -> Value {
+    pub(super) fn value(&mut self, cursor: Cursor<'_>, unknown: Option<&Mask>, embedding: usize) -> Value {
         let node = cursor.node;
         if cursor.hidden().is_some() || (node.kind() == Kind::Number && self.scrubber.is_secret_number(node.raw())) {
             return Value::Hidden { id: self.id(node.exact()), unknown: unknown.is_some() };
@@ -228,7 +252,7 @@ impl<'a> Redactor<'a> {
         self.text(name, &self.scrubber.find_in_name(name))
     }
 
-    fn string(&mut self, real: &str, embedding: usize) -> Value {
+    pub(super) fn string(&mut self, real: &str, embedding: usize) -> Value {
         let found = self.scrubber.find(real);
         if matches!(&found[..], [only] if only.span.len() == real.len()) {
             return Value::Hidden { id: self.id(json::quoted(real)), unknown: false };

@@ -123,20 +123,19 @@ fn inline(rich: &Rich) -> String {
         Span::Strong(words) => format!("<strong>{}</strong>", escaped(words)),
         Span::Code(text) => code(text),
         Span::Units(units) => listed(units.iter().map(code), 20),
-        Span::Group { id, label } => format!("<a href=\"#group-{}\">group {label}</a>", escaped(id)),
     };
     rich.0.iter().map(span).collect()
 }
 
 fn push_section(page: &mut String, section: &Section) {
-    let (class, count) = (section.tone.class(), grouped_digits(section.count() as u64));
+    let (class, count) = (section.tone.class(), grouped_digits(section.shown_count.unwrap_or(section.count()) as u64));
     page.push_str(&format!(
         "<section class=\"findings {class}\"><h2>{} <span class=\"count\">{count}</span></h2><ul>\n",
         escaped(&section.title)
     ));
     let shown = if section.is_vital { usize::MAX } else { STATIC_PARAGRAPHS };
     for paragraph in section.paragraphs.iter().take(shown) {
-        push_paragraph(page, paragraph);
+        push_paragraph(page, paragraph, section.is_vital);
     }
     if let Some(more @ 1..) = section.paragraphs.len().checked_sub(shown) {
         page.push_str(&format!("<li class=\"muted\">and {more} more, which need scripts or summary.txt</li>"));
@@ -144,23 +143,23 @@ fn push_section(page: &mut String, section: &Section) {
     page.push_str("</ul></section>\n");
 }
 
-fn push_paragraph(page: &mut String, paragraph: &Paragraph) {
-    let anchor = paragraph.anchor.as_ref().map(|anchor| format!(" id=\"{}\"", escaped(anchor))).unwrap_or_default();
-    let heading = paragraph.heading.as_ref().map(|heading| format!("<h3>{}</h3>", inline(heading))).unwrap_or_default();
-    page.push_str(&format!("<li{anchor}>{heading}{}", inline(&paragraph.text)));
-    if !paragraph.detail.is_empty() {
-        let line = |line: &Line| escaped(&format!("{} {}", line.sign, line.text)) + "\n";
-        page.push_str("<pre>");
-        page.extend(paragraph.detail.iter().take(STATIC_LINES).map(line));
-        page.extend(
-            paragraph
-                .detail
-                .len()
-                .checked_sub(STATIC_LINES)
-                .filter(|more| *more > 0)
-                .map(|more| format!("… {}", counted(more, "more line"))),
-        );
-        page.push_str("</pre>");
+fn push_paragraph(page: &mut String, paragraph: &Paragraph, is_vital: bool) {
+    page.push_str(&format!("<li>{}{}", inline(&paragraph.text), preformatted(&paragraph.lines, STATIC_LINES)));
+    if let Some(details) = &paragraph.details {
+        let lines = preformatted(&details.lines, if is_vital { usize::MAX } else { STATIC_LINES });
+        page.push_str(&format!("<details><summary>{}</summary>{lines}</details>", escaped(&details.summary)));
     }
     page.push_str("</li>\n");
+}
+
+fn preformatted(lines: &[Line], most: usize) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let mut text: String =
+        lines.iter().take(most).map(|line| escaped(&format!("{} {}", line.sign, line.text)) + "\n").collect();
+    if let Some(more @ 1..) = lines.len().checked_sub(most) {
+        text.push_str(&format!("… {}", counted(more, "more line")));
+    }
+    format!("<pre>{text}</pre>")
 }

@@ -6,6 +6,7 @@ use terragucci_model::json::{Kind, Node};
 use terragucci_model::schema::{Action, Attribute, Change, Invocation, Output, Step};
 
 use super::highlight;
+use super::object_name::object_name;
 use crate::attributes::{Seen, Sides, changed_attributes, changed_value, marking_leaf, remarked_attributes};
 use crate::diff;
 use crate::plan::{ResourceChange, Verb};
@@ -73,6 +74,14 @@ impl Reader<'_> {
             action,
             ..Change::default()
         };
+        if change.action == Action::Read {
+            change.arguments = std::mem::take(&mut change.attributes);
+        }
+        if change.action.destroys() || change.action == Action::Forget || change.forgets {
+            let object = entry.change.and_then(|change| change.get("before"));
+            change.object_name =
+                object.and_then(|object| object_name(object, &change.r#type, self.mask_or_all(mask), self.scrubber));
+        }
         mark_forcing(&mut change.attributes, &change.replace_paths);
         let names = change.attributes.iter().map(|attribute| &attribute.path);
         change.write_only = names.filter(|name| name.ends_with("_wo_version")).cloned().collect();
@@ -81,11 +90,11 @@ impl Reader<'_> {
     }
 
     fn attributes<'p>(self, change: Node<'p>, verb: Verb, mask: Option<&Mask>, seen: &mut Seen<'p>) -> Vec<Attribute> {
-        if !matches!(verb.action(), Action::Create | Action::Update | Action::Replace) {
+        if !matches!(verb.action(), Action::Create | Action::Read | Action::Update | Action::Replace) {
             return Vec::new();
         }
         let [before, after, unknown] = change.pick(["before", "after", "after_unknown"]);
-        let before = before.filter(|_| verb.action() != Action::Create);
+        let before = before.filter(|_| !matches!(verb.action(), Action::Create | Action::Read));
         let unknown = Mask::of(unknown);
         let sides = Sides { before, after, unknown: unknown.as_ref(), sensitive: self.mask_or_all(mask) };
         match changed_attributes(sides, self.scrubber, seen) {

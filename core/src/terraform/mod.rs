@@ -4,6 +4,7 @@ mod change;
 mod drift;
 mod highlight;
 mod noise;
+mod object_name;
 mod root;
 pub mod stream;
 pub mod terragrunt;

@@ -1,23 +1,25 @@
 //! What needs a person, in the order in which it does.
 
-use terragucci_model::address::without_keys;
 use terragucci_model::buckets::bucketed;
+use terragucci_model::edits::Folded;
 use terragucci_model::index::{Item, ReportIndex};
-use terragucci_model::schema::{HighlightReason, Named, NamedAction, Outcome, Root, Stage};
+use terragucci_model::schema::{NamedAction, Outcome, Root, Stage};
 use terragucci_model::text::{clipped, counted};
 
-use crate::formats::{Vocabulary, vocabulary};
-use crate::outline::{NAMES_PER_PARAGRAPH, Paragraph, Rich, Section, Tone};
-use crate::phrases::near_miss_sentence;
+use crate::destroys::named_paragraphs;
+use crate::edits::outlier_paragraphs;
+use crate::formats::vocabulary;
+use crate::outline::{Details, Line, Paragraph, Rich, Section, Tone};
+use crate::places::{distinct, roots_named};
 use crate::reasons::partial_words;
-use crate::words::remarks_words;
+use crate::words::{remark_words, remarks_words};
 use crate::{gates, pipeline};
 
 /// The sections that have something in them.
-pub fn attention(index: &ReportIndex<'_>) -> Vec<Section> {
+pub fn attention(index: &ReportIndex<'_>, folded: &Folded<'_>) -> Vec<Section> {
     let (report, words) = (index.report, vocabulary(&index.report.run));
     let named = |actions: &[NamedAction]| {
-        named_paragraphs(report.named.iter().filter(|named| actions.contains(&named.action)), words, Some(index))
+        named_paragraphs(report.named.iter().filter(|named| actions.contains(&named.action)), &report.run, Some(index))
     };
     let destroys = if report.run.stage == Stage::Drift { "Deleted outside Terraform" } else { words.destroys_title };
     let mut sections = (words.failures)(index);
@@ -29,116 +31,65 @@ pub fn attention(index: &ReportIndex<'_>) -> Vec<Section> {
         Section::vital(destroys, Tone::Danger, named(&[NamedAction::Delete, NamedAction::Replace])),
         Section::vital("Forgotten, and left running", Tone::Caution, named(&[NamedAction::Forget])),
     ]);
+    sections.push(Section::vital("Outliers", Tone::Caution, outlier_paragraphs(index, folded)));
     sections.extend((words.cautions)(index));
+    sections.push(Section::vital("Not applied", Tone::Caution, not_applied(index)));
     sections.extend([
         Section::vital("Failed checks", Tone::Caution, by_root(index, checks)),
         Section::vital("Triggered actions", Tone::Caution, by_root(index, invocations)),
-        Section::optional("Near misses", Tone::Caution, near_misses(index)),
-        Section::optional("Worth a second look", Tone::Caution, highlights(index)),
         Section::optional("Imports", Tone::Plain, named(&[NamedAction::Import])),
     ]);
     sections.retain(|section| !section.paragraphs.is_empty());
     sections
 }
 
-/// The highlights that no other section names, with one paragraph for each reason.
-fn highlights(index: &ReportIndex<'_>) -> Vec<Paragraph> {
-    let is_named_elsewhere =
-        |why: &HighlightReason| why.is_grave() || matches!(why, HighlightReason::Forgets | HighlightReason::Corrective);
-    let all = index.report.roots.iter().flat_map(|root| root.highlights.iter().map(move |highlight| (highlight, root)));
-    let unnamed = all.filter(|(highlight, _)| !highlight.action.destroys() && !is_named_elsewhere(&highlight.why));
-    let mut paragraphs = Vec::new();
-    for (why, places) in bucketed(unnamed.map(|(highlight, root)| (&highlight.why, (highlight, root)))) {
-        let resources = bucketed(places.iter().map(|(highlight, _)| (without_keys(&highlight.address), ())));
-        let mut roots: Vec<_> = places.iter().map(|(_, root)| &root.path).collect();
-        roots.dedup();
-        let text =
-            Rich::default().quote(why.to_string()).words(": ").units(resources.into_iter().map(|(name, _)| name));
-        let text = match roots[..] {
-            _ if !index.has_roots_as_units() => text,
-            [only] => text.words(" in ").units([only]),
-            _ => text.words(format!(", among {}: ", counted(roots.len(), "root"))).units(roots),
-        };
-        paragraphs.push(Paragraph::item(text, places.len()));
-    }
-    paragraphs
-}
-
 fn partial(index: &ReportIndex<'_>) -> Vec<Paragraph> {
-    let reasons = index.report.roots.iter().map(|root| (index.partial(root), root));
-    let mut paragraphs = Vec::new();
-    for (reasons, roots) in bucketed(reasons.filter(|(reasons, _)| !reasons.is_empty())) {
-        paragraphs.extend(roots.chunks(NAMES_PER_PARAGRAPH).map(|roots| {
-            let names = Rich::default().units(roots.iter().map(|root| &root.path));
-            Paragraph::item(
-                names.words(": ").words(reasons.iter().map(partial_words).collect::<Vec<_>>().join("; ")),
-                roots.len(),
-            )
-        }));
-    }
-    paragraphs
+    let reasons = index.report.roots.iter().map(|root| (index.partial(root), root.path.as_str()));
+    let paragraph = |(reasons, roots): (Vec<_>, Vec<_>)| {
+        let (names, details) = roots_named(&roots, vocabulary(&index.report.run).root);
+        let reasons: Vec<_> = reasons.iter().map(partial_words).collect();
+        Paragraph { details, ..Paragraph::item(names.words(": ").words(reasons.join("; ")), roots.len()) }
+    };
+    bucketed(reasons.filter(|(reasons, _)| !reasons.is_empty())).into_iter().map(paragraph).collect()
 }
 
-/// One paragraph for each address, however many roots it is in.
-pub(crate) fn named_paragraphs<'n>(
-    named: impl Iterator<Item = &'n Named>,
-    words: &Vocabulary,
-    index: Option<&ReportIndex<'_>>,
-) -> Vec<Paragraph> {
-    let is_drift = index.is_some_and(|index| index.report.run.stage == Stage::Drift);
-    let outcome = |named: &Named| {
-        if let Some(run) = &named.openvox {
-            return (run.outcome != Outcome::Applied).then(|| run.outcome.to_string());
-        }
-        let change = index?.change(index?.root(&named.root)?, named.address.as_ref()?, named.deposed.as_deref())?;
-        change.outcome.as_ref().map(|outcome| outcome.as_str().replace('-', " "))
-    };
-    let key = |named: &'n Named| {
-        (&named.action, &named.address, &named.deposed, &named.replace_paths, &named.reason, outcome(named))
-    };
-    let mut paragraphs = Vec::new();
-    for ((action, address, deposed, paths, reason, outcome), roots) in
-        bucketed(named.map(|named| (key(named), &named.root)))
-    {
-        let verb = match action {
-            NamedAction::Delete if is_drift => "deleted",
-            NamedAction::Delete => words.destroy_verb,
-            NamedAction::Replace => "replace",
-            NamedAction::Forget => "forget",
-            _ => "import",
-        };
-        let mut start = Rich::default().strong(verb).words(" ").code(address.clone().unwrap_or_default());
-        start = deposed.iter().fold(start, |start, key| start.words(" (deposed object ").code(key).words(")"));
-        let mut end = Rich::default();
-        for (position, path) in paths.iter().take(5).enumerate() {
-            let path = path.iter().map(ToString::to_string).collect::<Vec<_>>().join(".");
-            end = end.words(if position == 0 { ", forced by " } else { ", " }).code(path);
-        }
-        end = end.words(if paths.len() > 5 { format!(" and {} more", paths.len() - 5) } else { String::new() });
-        end = reason.iter().chain(&outcome).fold(end, |end, remark| end.words(" (").quote(remark).words(")"));
-        for chunk in roots.chunks(NAMES_PER_PARAGRAPH) {
-            let (place, noun) = (words.in_root, words.root);
-            let among = if roots.len() > 3 {
-                format!(" {place} {}: ", counted(chunk.len(), noun))
-            } else {
-                format!(" {place} ")
-            };
-            let text = start.clone().words(among).units(chunk.iter().copied()).then(end.clone());
-            paragraphs.push(Paragraph::item(text, chunk.len()));
-        }
+/// In a run that applied some of its changes, those that it did not, by how far they got.
+fn not_applied(index: &ReportIndex<'_>) -> Vec<Paragraph> {
+    let all = || index.report.roots.iter().flat_map(|root| root.changes.iter().map(move |change| (root, change)));
+    if !all().any(|(_, change)| change.result() == Some(&Outcome::Applied)) {
+        return Vec::new();
     }
-    paragraphs
+    let undone = all().filter_map(|(root, change)| {
+        let outcome = change.result().filter(|outcome| !matches!(outcome, Outcome::Applied | Outcome::Audited))?;
+        Some((outcome, (root.path.as_str(), change.address.as_str())))
+    });
+    let words = vocabulary(&index.report.run);
+    let paragraph = |(outcome, places): (&Outcome, Vec<(&str, &str)>)| {
+        let (roots, _) = roots_named(&distinct(places.iter().map(|place| place.0)), words.root);
+        let addresses: Vec<_> =
+            bucketed(places.iter().map(|place| (place.1, ()))).into_iter().map(|(address, _)| address).collect();
+        let start = Rich::default().quote(remark_words(&outcome.into())).words(format!(" {} ", words.in_root));
+        let mut text = start.then(roots).words(": ").units(addresses.iter().copied().take(4));
+        if let Some(more @ 1..) = addresses.len().checked_sub(4) {
+            text = text.words(format!(" and {more} more"));
+        }
+        let lines = places.iter().map(|(root, address)| Line::new(" ", format!("{root}  {address}"))).collect();
+        let details =
+            (places.len() > 4).then(|| Details { summary: format!("All {}", counted(places.len(), "change")), lines });
+        Paragraph { details, ..Paragraph::item(text, places.len()) }
+    };
+    bucketed(undone).into_iter().map(paragraph).collect()
 }
 
 /// `list` gives a name and a remark for each thing in a root. Roots that have the same one share a paragraph.
 fn by_root(index: &ReportIndex<'_>, list: fn(&Root) -> Vec<(&str, String)>) -> Vec<Paragraph> {
-    let all = index.report.roots.iter().flat_map(|root| list(root).into_iter().map(|thing| (thing, &root.path)));
-    let paragraph = |((name, remark), roots): ((&str, String), Vec<&String>)| {
-        let text = Rich::default().code(name).words(" in ").units(roots.iter().copied());
-        Paragraph::item(
-            if remark.is_empty() { text } else { text.words(": ").quote(clipped(&remark, 400)) },
-            roots.len(),
-        )
+    let all =
+        index.report.roots.iter().flat_map(|root| list(root).into_iter().map(|thing| (thing, root.path.as_str())));
+    let paragraph = |((name, remark), roots): ((&str, String), Vec<&str>)| {
+        let (names, details) = roots_named(&roots, vocabulary(&index.report.run).root);
+        let text = Rich::default().code(name).words(" in ").then(names);
+        let text = if remark.is_empty() { text } else { text.words(": ").quote(clipped(&remark, 400)) };
+        Paragraph { details, ..Paragraph::item(text, roots.len()) }
     };
     bucketed(all).into_iter().map(paragraph).collect()
 }
@@ -150,15 +101,4 @@ fn checks(root: &Root) -> Vec<(&str, String)> {
 fn invocations(root: &Root) -> Vec<(&str, String)> {
     let remarks = |invocation| remarks_words(&Item::Invocation(invocation).entry().remarks);
     root.invocations.iter().map(|invocation| (invocation.address.as_str(), remarks(invocation))).collect()
-}
-
-/// The smallest groups first, and of those the ones with another value, which nothing above has named.
-fn near_misses(index: &ReportIndex<'_>) -> Vec<Paragraph> {
-    let mut groups: Vec<_> = index.report.groups.iter().collect();
-    groups.sort_by_key(|group| (group.units.len(), group.extends.is_some()));
-    let paragraph = |group: &terragucci_model::schema::Group| {
-        let sentence = near_miss_sentence(index, group)?;
-        Some(Paragraph::item(Rich::default().units(&group.units).words(": ").then(sentence), 1))
-    };
-    groups.into_iter().filter_map(paragraph).collect()
 }

@@ -85,11 +85,8 @@ impl Context<'_> {
         let mut lines = Vec::new();
         for (is_common, left, right) in stretches(&old, &new) {
             let sides = if is_common { vec![(" ", right)] } else { vec![("-", left), ("+", right)] };
-            lines.extend(
-                sides
-                    .into_iter()
-                    .flat_map(|(sign, side)| side.iter().map(move |text| Line { sign, text: (*text).into() })),
-            );
+            lines
+                .extend(sides.into_iter().flat_map(|(sign, side)| side.iter().map(move |text| Line::new(sign, *text))));
         }
         lines
     }

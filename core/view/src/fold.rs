@@ -1,15 +1,12 @@
-//! Saying each thing in a diff once.
-
-use std::collections::VecDeque;
+//! One root's diff, as the viewer shows it: each thing once.
 
 use foldhash::{HashMap, HashSet};
 use terragucci_model::address::entry_block;
-use terragucci_model::schema::{Action, Difference, Entry, Leaf, Remark, Subject};
+use terragucci_model::schema::{Action, Entry, Leaf, Remark, Subject};
 use terragucci_model::tags::TagRepeats;
 
 /// A leaf that this many resources share is stated once for all of them.
 const MIN_REPEATS: usize = 3;
-const MIN_COMPUTED: usize = 4;
 
 fn distinct_leaves(entry: &Entry) -> Vec<&Leaf> {
     let repeats = TagRepeats::among(&entry.leaves);
@@ -36,13 +33,6 @@ impl Block<'_> {
         entry.subject == Subject::Output
             && matches!(self.leaves[..], [only] if entry.address.strip_prefix("output.") == Some(&only.path))
     }
-}
-
-/// Sets apart the attributes that are merely computed anew, when there are enough of them to drown the rest.
-pub fn split_computed<'a>(leaves: &[&'a Leaf]) -> (Vec<&'a Leaf>, Vec<&'a Leaf>) {
-    let is_computed = |leaf: &&Leaf| leaf.unknown && !leaf.forces_replacement && leaf.attribute() == leaf.path;
-    let is_many = leaves.iter().filter(|leaf| is_computed(leaf)).count() >= MIN_COMPUTED;
-    leaves.iter().copied().partition(|leaf| !(is_many && is_computed(leaf)))
 }
 
 /// Instances that change alike become one block, and so does a leaf that many resources share. The worst come first.
@@ -76,7 +66,7 @@ fn take_shared<'a>(blocks: &mut Vec<Block<'a>>) -> Vec<Block<'a>> {
         |block: &Block<'_>| block.entries[0].subject == Subject::Resource && block.entries[0].action == Action::Update;
     let mut holders = HashMap::<&Leaf, Vec<usize>>::default();
     for (at, block) in blocks.iter().enumerate().filter(|(_, block)| is_update(block)) {
-        // Hidden values and a family's blanks look alike without being so.
+        // Hidden values look alike without being so.
         let is_comparable =
             |leaf: &&&Leaf| !leaf.sensitive && (leaf.unknown || leaf.before.is_some() || leaf.after.is_some());
         for leaf in block.leaves.iter().filter(is_comparable) {
@@ -105,39 +95,4 @@ fn take_shared<'a>(blocks: &mut Vec<Block<'a>>) -> Vec<Block<'a>> {
         !had_leaves || !block.leaves.is_empty() || !block.entries[0].remarks.is_empty()
     });
     shared
-}
-
-/// How one leaf differs between two sides.
-#[derive(Clone, Copy)]
-pub enum LeafDifference<'a> {
-    Added(&'a Leaf),
-    Dropped(&'a Leaf),
-    Altered { old: &'a Leaf, new: &'a Leaf },
-}
-
-impl<'a> LeafDifference<'a> {
-    /// The new side, where there is one.
-    pub fn leaf(self) -> &'a Leaf {
-        let (Self::Added(leaf) | Self::Dropped(leaf) | Self::Altered { new: leaf, .. }) = self;
-        leaf
-    }
-}
-
-/// The leaves of a difference, those of one place side by side.
-pub fn leaf_differences(difference: &Difference) -> Vec<LeafDifference<'_>> {
-    let [old, new] =
-        [&difference.old, &difference.new].map(|side| side.as_ref().map(distinct_leaves).unwrap_or_default());
-    let mut waiting = HashMap::<_, VecDeque<usize>>::default();
-    let place = |leaf: &Leaf| (leaf.path.clone(), leaf.line);
-    for (at, leaf) in old.iter().enumerate() {
-        waiting.entry(place(leaf)).or_default().push_back(at);
-    }
-    let mut old: Vec<_> = old.into_iter().map(Some).collect();
-    let pair = |new| match waiting.get_mut(&place(new)).and_then(VecDeque::pop_front).and_then(|at| old[at].take()) {
-        Some(old) => LeafDifference::Altered { old, new },
-        None => LeafDifference::Added(new),
-    };
-    let mut all: Vec<_> = new.into_iter().map(pair).collect();
-    all.extend(old.into_iter().flatten().map(LeafDifference::Dropped));
-    all
 }

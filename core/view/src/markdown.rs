@@ -45,27 +45,22 @@ pub(crate) fn link(text: &str, url: &str) -> String {
     format!("[{text}]({})", percent_encoding::utf8_percent_encode(url, UNSAFE))
 }
 
-pub(crate) fn inline(rich: &Rich, report_url: Option<&str>) -> String {
+pub(crate) fn inline(rich: &Rich) -> String {
     let span = |span: &Span| match span {
         Span::Words(words) => words.clone(),
         Span::Strong(words) => format!("**{words}**"),
         Span::Code(text) => code(text),
         Span::Quote(text) => quote(text),
         Span::Units(units) => listed(units.iter().map(|unit| code(unit)), NAMES_SHOWN),
-        Span::Group { id, label } => {
-            let words = format!("group {label}");
-            report_url.map_or(words.clone(), |url| link(&words, &format!("{url}#group-{id}")))
-        }
     };
     rich.0.iter().map(span).collect()
 }
 
-/// Lines in a fence that none of them can close, each behind `margin`.
-pub(crate) fn fenced(lines: &[Line], margin: &str) -> String {
-    let line = |line: &Line| {
-        format!("{margin}{} {}", line.sign, inert(&clipped(&line.text, 1000))).trim_end().to_owned() + "\n"
-    };
-    let body: String = lines.iter().map(line).collect();
-    let fence = backticks(&body, 3);
-    format!("{margin}{fence}diff\n{body}{margin}{fence}\n")
+pub(crate) fn fenced_line(line: &Line) -> String {
+    format!("{} {}", line.sign, inert(&clipped(&line.text, 1000))).trim_end().to_owned() + "\n"
+}
+
+/// A fence that none of these lines can close.
+pub(crate) fn fence(lines: &[String]) -> String {
+    lines.iter().map(|line| backticks(line, 3)).max().unwrap_or_default()
 }

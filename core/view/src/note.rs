@@ -2,14 +2,16 @@
 
 use terragucci_model::text::{counted, grouped_digits};
 
-use crate::markdown::{fenced, inline, link};
+use crate::markdown::{fence, fenced_line, inline, link};
 use crate::outline::{Line, Outline, Paragraph, Section};
 
 const OPEN: &str = "Open the full report";
 /// Room for the last line, which says what was cut.
-const CLOSING: usize = 1_200;
-/// No one reads more lines of one diff in a comment.
-const DETAIL_LINES: usize = 400;
+const CLOSING: usize = 1_000;
+/// Room for the line that ends a fence which was cut.
+const MORE_LINES: usize = 30;
+/// Each paragraph gets this many of its lines before any gets more.
+const FAIR_LINES: usize = 40;
 
 /// In UTF-16 units, which are never fewer than the characters that a forge counts.
 fn size(text: &str) -> usize {
@@ -21,122 +23,196 @@ pub fn link_in_note(note: &str) -> Option<&str> {
     Some(note.split_once(&format!("\n[{OPEN}]("))?.1.split_once(')')?.0)
 }
 
-/// What the note shows of one section.
-struct Shown<'a> {
-    section: &'a Section,
-    /// The text and the detail of its first paragraphs.
-    paragraphs: Vec<(String, String)>,
-    /// How many of those lost lines of their detail.
-    shortened: usize,
-}
-
-/// Names go in first, then details, so that a cut takes details before names. `marker` is the first line, and
-/// `limit` is the most characters that the forge takes.
+/// When not all fits, this cuts by importance. `marker` is the first line, and `limit` is the most characters that
+/// the forge takes.
 pub fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, limit: usize) -> String {
-    let mut note = format!("{marker}## {}\n", inline(&outline.title, None));
+    let mut note = format!("{marker}## {}\n", inline(&outline.title));
     for lead in &outline.lead {
-        note.push_str(&format!("\n{}\n", inline(lead, report_url)));
+        note.push_str(&format!("\n{}\n", inline(lead)));
     }
     note.extend(report_url.map(|url| format!("\n{}\n", link(OPEN, url))));
 
-    let titles: usize = outline.sections.iter().map(|section| size(&title(section))).sum();
-    let mut room = limit.saturating_sub(size(&note) + titles + CLOSING);
+    let frames: usize = outline.sections.iter().flat_map(frame).map(|text| size(&text)).sum();
+    let mut room = limit.saturating_sub(size(&note) + frames + CLOSING);
     let mut all: Vec<_> =
-        outline.sections.iter().map(|section| Shown { section, paragraphs: Vec::new(), shortened: 0 }).collect();
-    // Each kind of name gets a share before any gets the rest, so that a flood of failures cannot push out the destroys.
-    for (vital, share) in [(true, 3), (true, 1), (false, 3)] {
-        for shown in all.iter_mut().filter(|shown| shown.section.is_vital == vital) {
-            room -= shown.add_names(room / share, report_url);
+        outline.sections.iter().map(|section| ShownSection { section, paragraphs: Vec::new() }).collect();
+    let vital: fn(&Section) -> bool = |section| section.is_vital;
+    let open: fn(&Section) -> bool = |section| !section.is_vital && !section.is_folded;
+    let rounds = [
+        // Each vital section gets a share before any gets the rest, so that a flood of one kind cannot push out another.
+        (vital, Depth::FirstLines, 3),
+        (vital, Depth::FirstLines, 1),
+        (vital, Depth::Everything, 2),
+        (open, Depth::FirstLines, 2),
+        (vital, Depth::Everything, 1),
+        (open, Depth::OpenLines, 1),
+        (open, Depth::Everything, 1),
+        (|_| true, Depth::Everything, 1),
+    ];
+    for (takes_part, depth, share) in rounds {
+        for shown in all.iter_mut().filter(|shown| takes_part(shown.section)) {
+            room -= shown.grow(depth, room / share);
         }
-    }
-    for shown in all.iter_mut() {
-        room -= shown.add_details(room);
-    }
-    for shown in &mut all {
-        let count = shown.paragraphs.len();
-        room -= shown.add_names(room, report_url);
-        shown.shortened +=
-            shown.section.paragraphs[count..shown.paragraphs.len()].iter().filter(|p| !p.detail.is_empty()).count();
     }
 
     for shown in all.iter().filter(|shown| shown.section.is_vital || !shown.paragraphs.is_empty()) {
-        note.push_str(&title(shown.section));
-        for (text, detail) in &shown.paragraphs {
-            note.extend([text.as_str(), detail]);
+        let [start, end] = frame(shown.section);
+        note.push_str(&start);
+        for paragraph in &shown.paragraphs {
+            paragraph.write(&mut note);
         }
+        note.push_str(&end);
     }
     note + &closing(&all)
 }
 
-fn title(section: &Section) -> String {
-    let is_list = section.paragraphs.first().is_some_and(|paragraph| paragraph.heading.is_none());
-    if is_list {
-        format!("\n### {} ({})\n\n", section.title, grouped_digits(section.count() as u64))
+/// What stands before and after a section's paragraphs.
+fn frame(section: &Section) -> [String; 2] {
+    let gap = if section.paragraphs.first().is_some_and(|paragraph| paragraph.is_block) { "" } else { "\n" };
+    if section.is_folded {
+        [format!("\n<details><summary>{}</summary>\n{gap}", section.heading()), "\n</details>\n".into()]
     } else {
-        format!("\n### {}\n", section.title)
+        [format!("\n### {}\n{gap}", section.heading()), String::new()]
     }
 }
 
-impl Shown<'_> {
+/// How much of each paragraph a round lets in.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    FirstLines,
+    OpenLines,
+    Everything,
+}
+
+struct ShownSection<'a> {
+    section: &'a Section,
+    /// Its first paragraphs.
+    paragraphs: Vec<ShownParagraph<'a>>,
+}
+
+impl ShownSection<'_> {
     /// Returns the room that it used.
-    fn add_names(&mut self, room: usize, report_url: Option<&str>) -> usize {
+    fn grow(&mut self, depth: Depth, room: usize) -> usize {
         let mut used = 0;
-        for paragraph in &self.section.paragraphs[self.paragraphs.len()..] {
-            let text = inline(&paragraph.text, report_url);
-            let text = match &paragraph.heading {
-                Some(heading) if text.is_empty() => format!("\n#### {}\n", inline(heading, None)),
-                Some(heading) => format!("\n#### {}\n\n{text}\n", inline(heading, None)),
-                None => format!("- {text}\n"),
+        for (position, paragraph) in self.section.paragraphs.iter().enumerate() {
+            if position == self.paragraphs.len() {
+                let new = ShownParagraph::new(paragraph);
+                if used + size(&new.text) > room {
+                    break;
+                }
+                used += size(&new.text);
+                self.paragraphs.push(new);
+            }
+            let shown = &mut self.paragraphs[position];
+            used += shown.lines.grow(if depth == Depth::FirstLines { FAIR_LINES } else { usize::MAX }, room - used);
+            if depth == Depth::Everything {
+                used += shown.details.grow(usize::MAX, room - used);
+            }
+        }
+        used
+    }
+
+    /// How many of the section's things the note does not show.
+    fn left_out(&self) -> usize {
+        let whole: usize =
+            self.section.paragraphs[self.paragraphs.len()..].iter().map(|paragraph| paragraph.count).sum();
+        whole + self.paragraphs.iter().flat_map(ShownParagraph::cut_lines).map(|line| line.count).sum::<usize>()
+    }
+}
+
+struct ShownParagraph<'a> {
+    text: String,
+    lines: Fence<'a>,
+    details: Fence<'a>,
+}
+
+impl<'a> ShownParagraph<'a> {
+    fn new(paragraph: &'a Paragraph) -> Self {
+        let text = match inline(&paragraph.text) {
+            text if text.is_empty() => text,
+            text if paragraph.is_block => format!("\n{text}\n"),
+            text => format!("- {text}\n"),
+        };
+        let details = match &paragraph.details {
+            Some(details) => Fence::new(
+                &details.lines,
+                format!("\n<details><summary>{}</summary>\n", details.summary),
+                "\n</details>\n\n",
+            ),
+            None => Fence::new(&[], String::new(), ""),
+        };
+        Self { text, lines: Fence::new(&paragraph.lines, String::new(), ""), details }
+    }
+
+    fn cut_lines(&self) -> impl Iterator<Item = &Line> {
+        [&self.lines, &self.details].into_iter().flat_map(|fence| &fence.all[fence.shown.len()..])
+    }
+
+    fn write(&self, note: &mut String) {
+        note.push_str(&self.text);
+        self.lines.write(note);
+        self.details.write(note);
+    }
+}
+
+/// The first of some lines, in a code block.
+struct Fence<'a> {
+    all: &'a [Line],
+    shown: Vec<String>,
+    before: String,
+    after: &'static str,
+}
+
+impl<'a> Fence<'a> {
+    fn new(all: &'a [Line], before: String, after: &'static str) -> Self {
+        Self { all, shown: Vec::new(), before, after }
+    }
+
+    /// Shows up to `most` lines, and returns the room that this used.
+    fn grow(&mut self, most: usize, room: usize) -> usize {
+        let mut used = 0;
+        for line in self.all.iter().take(most).skip(self.shown.len()) {
+            let text = fenced_line(line);
+            let frame = if self.shown.is_empty() {
+                size(&self.before) + self.after.len() + "\n```diff\n```\n".len() + MORE_LINES
+            } else {
+                0
             };
-            if used + size(&text) > room {
+            // Backticks can make both ends of the fence longer.
+            let cost = size(&text) + frame + 2 * text.matches('`').count();
+            if used + cost > room {
                 break;
             }
-            used += size(&text);
-            self.paragraphs.push((text, String::new()));
+            used += cost;
+            self.shown.push(text);
         }
         used
     }
 
-    fn add_details(&mut self, room: usize) -> usize {
-        let mut used = 0;
-        let with_detail =
-            self.section.paragraphs.iter().zip(&mut self.paragraphs).filter(|(source, _)| !source.detail.is_empty());
-        for (source, (_, shown)) in with_detail {
-            // Halving finds a length that fits, and leaves room for the diffs that follow.
-            let lengths = std::iter::successors(Some(DETAIL_LINES.min(source.detail.len())), |lines| {
-                (*lines > 4).then_some(lines / 2)
-            });
-            let mut fitting =
-                lengths.map(|lines| (lines, detail(source, lines))).filter(|(_, text)| size(text) <= (room - used) / 2);
-            let (lines, text) = fitting.next().unwrap_or_default();
-            self.shortened += usize::from(lines < source.detail.len());
-            used += size(&text);
-            *shown = text;
+    fn write(&self, note: &mut String) {
+        if self.shown.is_empty() {
+            return;
         }
-        used
+        let fence = fence(&self.shown);
+        note.extend([&self.before, "\n", &fence, "diff\n"]);
+        note.extend(self.shown.iter().map(String::as_str));
+        if let more @ 1.. = self.all.len() - self.shown.len() {
+            note.push_str(&format!("# … {}\n", counted(more, "more line")));
+        }
+        note.extend([&fence, "\n", self.after]);
     }
 }
 
-fn detail(paragraph: &Paragraph, count: usize) -> String {
-    let mut lines = paragraph.detail[..count].to_vec();
-    let more = paragraph.detail.len() - count;
-    if more > 0 {
-        lines.push(Line { sign: "#", text: format!("… {}", counted(more, "more line")) });
+fn closing(all: &[ShownSection<'_>]) -> String {
+    let mut cuts = Vec::new();
+    for shown in all.iter().filter(|shown| shown.left_out() > 0) {
+        let (count, title) = (grouped_digits(shown.left_out() as u64), &shown.section.title);
+        let noun = if shown.section.shown_count.is_some() { " changes" } else { "" };
+        cuts.push(format!("{count} of the {}{noun} under “{title}”", grouped_digits(shown.section.count() as u64)));
     }
-    if paragraph.heading.is_some() { format!("\n{}", fenced(&lines, "")) } else { fenced(&lines, "  ") }
-}
-
-fn closing(all: &[Shown<'_>]) -> String {
-    let left_out = |shown: &Shown<'_>| {
-        let count: usize =
-            shown.section.paragraphs[shown.paragraphs.len()..].iter().map(|paragraph| paragraph.count).sum();
-        let total = grouped_digits(shown.section.count() as u64);
-        (count > 0).then(|| format!("{} of the {total} under “{}”", grouped_digits(count as u64), shown.section.title))
-    };
-    let mut cuts: Vec<_> = all.iter().filter_map(left_out).collect();
-    let shortened: usize = all.iter().map(|shown| shown.shortened).sum();
-    if shortened > 0 {
-        cuts.push(format!("some or all lines of {}", counted(shortened, "diff")));
+    let paragraphs = all.iter().flat_map(|shown| &shown.paragraphs);
+    if let lines @ 1.. = paragraphs.flat_map(ShownParagraph::cut_lines).filter(|line| line.count == 0).count() {
+        cuts.push(format!("{} of detail", counted(lines, "line")));
     }
     if cuts.is_empty() {
         return String::new();

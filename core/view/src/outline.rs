@@ -1,6 +1,8 @@
 //! A document before it is Markdown, plain text or HTML. It keeps our words apart from users' text, so that each
 //! format escapes the latter in one place.
 
+use terragucci_model::text::grouped_digits;
+
 /// How much attention something needs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tone {
@@ -34,10 +36,6 @@ pub enum Span {
     Quote(String),
     /// Root paths or instance addresses, of which a format may show only the first.
     Units(Vec<String>),
-    Group {
-        id: String,
-        label: String,
-    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -69,6 +67,15 @@ impl Rich {
         self.with(Span::Units(units.into_iter().map(Into::into).collect()))
     }
 
+    /// Its text without any markup. It holds users' text, and is to be escaped as that.
+    pub fn plain(&self) -> String {
+        let span = |span: &Span| match span {
+            Span::Words(text) | Span::Strong(text) | Span::Code(text) | Span::Quote(text) => text.clone(),
+            Span::Units(units) => units.join(", "),
+        };
+        self.0.iter().map(span).collect()
+    }
+
     pub fn then(mut self, rest: Self) -> Self {
         self.0.extend(rest.0);
         self
@@ -80,22 +87,44 @@ impl Rich {
 pub struct Line {
     pub sign: &'static str,
     pub text: String,
+    /// How many of its section's things a reader misses if the line is cut.
+    pub count: usize,
+}
+
+impl Line {
+    pub fn new(sign: &'static str, text: impl Into<String>) -> Self {
+        Self { sign, text: text.into(), count: 0 }
+    }
+}
+
+/// Lines that a reader sees only on request.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Details {
+    /// Our own words, and nothing that came from an input.
+    pub summary: String,
+    pub lines: Vec<Line>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Paragraph {
-    /// Without a heading, the paragraph is an item of a list.
-    pub heading: Option<Rich>,
-    pub anchor: Option<String>,
     pub text: Rich,
-    pub detail: Vec<Line>,
-    /// How many of the section's things it names.
+    /// It stands by itself, and not as an item of a list.
+    pub is_block: bool,
+    pub lines: Vec<Line>,
+    pub details: Option<Details>,
+    /// How many of the section's things it stands for.
     pub count: usize,
 }
 
 impl Paragraph {
     pub fn item(text: Rich, count: usize) -> Self {
         Self { text, count, ..Self::default() }
+    }
+
+    /// A block that stands for what its lines do.
+    pub fn block(text: Rich, lines: Vec<Line>, details: Option<Details>) -> Self {
+        let count = lines.iter().chain(details.iter().flat_map(|details| &details.lines)).map(|line| line.count).sum();
+        Self { text, is_block: true, lines, details, count }
     }
 }
 
@@ -105,17 +134,30 @@ pub struct Section {
     pub tone: Tone,
     /// Its names are the last thing that a format with a size limit may cut.
     pub is_vital: bool,
+    /// The whole section is seen only on request.
+    pub is_folded: bool,
+    /// What its title counts, if that is not the sum of its paragraphs' counts.
+    pub shown_count: Option<usize>,
     pub paragraphs: Vec<Paragraph>,
 }
 
 impl Section {
     /// A section whose names a note cuts last.
     pub fn vital(title: &str, tone: Tone, paragraphs: Vec<Paragraph>) -> Self {
-        Self { title: title.into(), tone, is_vital: true, paragraphs }
+        Self { title: title.into(), tone, is_vital: true, paragraphs, ..Self::default() }
     }
 
     pub fn optional(title: &str, tone: Tone, paragraphs: Vec<Paragraph>) -> Self {
-        Self { title: title.into(), tone, is_vital: false, paragraphs }
+        Self { title: title.into(), tone, paragraphs, ..Self::default() }
+    }
+
+    pub fn folded(title: &str, paragraphs: Vec<Paragraph>) -> Self {
+        Self { title: title.into(), is_folded: true, paragraphs, ..Self::default() }
+    }
+
+    /// The title with its count.
+    pub fn heading(&self) -> String {
+        format!("{} ({})", self.title, grouped_digits(self.shown_count.unwrap_or(self.count()) as u64))
     }
 
     pub fn count(&self) -> usize {

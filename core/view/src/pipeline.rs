@@ -50,10 +50,7 @@ pub(crate) fn after_changes(report: &Report) -> Vec<Section> {
     let tips = by_remark(tips, usize::MAX, |(rule, message)| {
         Rich::default().code(rule).words(" ").quote(clipped(message, 400))
     });
-    vec![
-        Section::optional("Reads of state that could not be traced", Tone::Plain, unknown),
-        Section::optional("Tips", Tone::Plain, tips),
-    ]
+    vec![Section::folded("Reads of state that could not be traced", unknown), Section::folded("Tips", tips)]
 }
 
 /// Sentences for the head of a note.

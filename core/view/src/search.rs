@@ -1,27 +1,28 @@
 //! What a query selects, in words.
 
 use terragucci_model::index::ReportIndex;
-use terragucci_model::query::{Hit, Selection};
+use terragucci_model::query::Selection;
 use terragucci_model::text::{counted, grouped_digits};
 
-use crate::cards::group_title;
 use crate::changes::title;
-use crate::formats::{unit_noun, vocabulary};
-use crate::lines::{diff_lines, message_lines};
-use crate::outline::{Outline, Paragraph, Rich, Section};
+use crate::edits::{arrange, bundle_paragraphs};
+use crate::failures::by_error;
+use crate::formats::vocabulary;
+use crate::outline::{Outline, Paragraph, Rich, Section, Tone};
 
 /// An example of each kind of term, and what it selects.
-pub const QUERY_HELP: [(&str, &str); 11] = [
+pub const QUERY_HELP: [(&str, &str); 12] = [
     ("action:delete,replace", "by action: create, update, replace, delete, forget, read, import, move, output, invoke"),
     ("type:aws_iam_*", "by resource type; * and ? are wildcards"),
     ("root:envs/prod/**", "by root path; * stays within a segment, ** spans any number"),
     ("address:module.db.*", "by address"),
     ("attr:policy", "only the changes to this attribute, or inside it"),
     ("-attr:tags", "a leading - leaves out what a term selects; here, the changes to tags and tags_all"),
+    ("edit:3fa9", "by the start of an edit's id"),
     ("group:A", "by a group's letter or id"),
     (
         "is:failed",
-        "roots that are failed, partial, changed, unchanged, open, near or drifted; or changes that are hidden",
+        "roots that are failed, partial, changed, unchanged, open, near or drifted; or changes that are hidden or an outlier",
     ),
     (
         "host:web* is:corrective",
@@ -30,18 +31,6 @@ pub const QUERY_HELP: [(&str, &str); 11] = [
     ("outcome:failed", "after an apply: applied, failed, interrupted or not-started"),
     ("\"0.0.0.0/0\"", "any other text, in a path, an address or a value"),
 ];
-
-pub fn hit_title(index: &ReportIndex<'_>, hit: &Hit) -> String {
-    match hit.group.map(|at| &index.report.groups[at]) {
-        Some(group) if hit.units.len() == group.units.len() => group_title(index, group),
-        Some(group) => {
-            let (found, all) = (grouped_digits(hit.units.len() as u64), counted(group.units.len(), unit_noun(index)));
-            format!("Group {}: {found} of {all}", index.label(&group.id))
-        }
-        None if index.report.roots[hit.root].is_failed() => format!("A failed {}", vocabulary(&index.report.run).root),
-        None => "Other changes".into(),
-    }
-}
 
 pub fn selection_sentence(index: &ReportIndex<'_>, selection: &Selection) -> String {
     let changes = counted(selection.roots.iter().map(|found| found.items.len()).sum(), "change");
@@ -53,29 +42,23 @@ pub fn selection_sentence(index: &ReportIndex<'_>, selection: &Selection) -> Str
 }
 
 pub fn selection_outline(index: &ReportIndex<'_>, selection: &Selection) -> Outline {
-    let paragraph = |hit: &Hit| {
-        let root = &index.report.roots[hit.root];
-        let mut detail = root.error.as_deref().map(message_lines).unwrap_or_default();
-        detail.extend(diff_lines(&selection.entries(index, hit)));
-        let text = Rich::default().units(&hit.units);
-        Paragraph {
-            heading: Some(Rich::default().words(hit_title(index, hit))),
-            text: if hit.units.len() > 1 && !detail.is_empty() {
-                text.words(" (the names below are the first's)")
-            } else {
-                text
-            },
-            detail,
-            count: hit.units.len(),
-            anchor: None,
-        }
-    };
-    let paragraphs = selection.hits.iter().map(paragraph).collect();
-    let section = Section { title: "Matches".into(), paragraphs, ..Section::default() };
-    Outline {
-        title: title(index.report),
-        lead: vec![Rich::default().strong(selection_sentence(index, selection))],
-        sections: Some(section).filter(|section| !section.paragraphs.is_empty()).into_iter().collect(),
-        ..Outline::default()
-    }
+    let (run, edits) = (&index.report.run, selection.edits(index));
+    let roots = || selection.roots.iter().map(|found| &index.report.roots[found.root]);
+    let noun = vocabulary(run).root;
+    let errors = by_error(index, noun, roots().filter_map(|root| Some((root, root.error.as_deref()?))));
+    let bare =
+        selection.roots.iter().filter(|found| found.items.is_empty()).map(|found| &index.report.roots[found.root]);
+    let bare: Vec<_> = bare.filter(|root| root.error.is_none()).map(|root| &root.path).collect();
+    let bare = (!bare.is_empty()).then(|| Paragraph::item(Rich::default().units(bare.iter().copied()), bare.len()));
+    // Never "in all roots": the reader asked which.
+    let all_roots = if let [only] = &index.report.roots[..] { vec![only.path.as_str()] } else { Vec::new() };
+    let matches = bundle_paragraphs(&arrange(edits.iter(), &[]), &[], &all_roots, run, Some(index));
+    let mut sections = vec![
+        Section::optional("Errors", Tone::Danger, errors),
+        Section { shown_count: Some(edits.len()), ..Section::optional("Edits", Tone::Plain, matches) },
+        Section::optional("With no matching change", Tone::Plain, bare.into_iter().collect()),
+    ];
+    sections.retain(|section| !section.paragraphs.is_empty());
+    let lead = vec![Rich::default().strong(selection_sentence(index, selection))];
+    Outline { title: title(index.report), lead, sections, ..Outline::default() }
 }

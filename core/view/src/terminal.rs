@@ -12,18 +12,20 @@ pub struct Style {
     names: usize,
     /// The most lines of one diff.
     lines: usize,
+    /// The most lines of what a note folds.
+    details: usize,
 }
 
 impl Style {
     /// Everything, without colour.
-    pub const FILE: Self = Self { colour: false, names: usize::MAX, lines: usize::MAX };
+    pub const FILE: Self = Self { colour: false, names: usize::MAX, lines: usize::MAX, details: usize::MAX };
     /// Everything, with ANSI colours.
     pub const COLOUR: Self = Self { colour: true, ..Self::FILE };
 
     /// Long lists of names and long diffs are shortened. Destroys and failures are still named, every one.
     #[must_use]
     pub const fn brief(self) -> Self {
-        Self { names: 20, lines: 200, ..self }
+        Self { names: 20, lines: 200, details: 0, ..self }
     }
 
     fn paint(self, code: &str, text: &str) -> String {
@@ -37,9 +39,16 @@ impl Style {
             Span::Code(text) => self.paint("36", &visible(text)),
             Span::Quote(text) => visible(text).into_owned(),
             Span::Units(units) => listed(units.iter().map(|unit| visible(unit)), self.names),
-            Span::Group { label, .. } => format!("group {label}"),
         };
         rich.0.iter().map(span).collect()
+    }
+
+    fn first_lines(self, lines: &[Line], most: usize) -> Vec<String> {
+        let mut shown: Vec<_> = lines.iter().take(most).map(|line| self.line(line)).collect();
+        if let Some(more @ 1..) = lines.len().checked_sub(most).filter(|_| most > 0) {
+            shown.push(format!("… and {} more lines", grouped_digits(more as u64)));
+        }
+        shown
     }
 
     fn line(self, line: &Line) -> String {
@@ -74,24 +83,25 @@ pub fn text(outline: &Outline, style: Style) -> String {
         push("", &style.inline(lead, outline.tone));
     }
     for section in &outline.sections {
-        if section.paragraphs.first().is_some_and(|paragraph| paragraph.heading.is_none()) {
-            push("", "");
-            let title = format!("{} ({})", section.title, grouped_digits(section.count() as u64));
-            push("", &style.paint(emphasis(section.tone), &title));
-        }
-        for paragraph in &section.paragraphs {
-            if let Some(heading) = &paragraph.heading {
+        push("", "");
+        push("", &style.paint(emphasis(section.tone), &section.heading()));
+        for (position, paragraph) in section.paragraphs.iter().enumerate() {
+            if paragraph.is_block && position > 0 {
                 push("", "");
-                push("", &style.paint("1", &style.inline(heading, Tone::Plain)));
             }
             if !paragraph.text.0.is_empty() {
                 push("  ", &style.inline(&paragraph.text, section.tone));
             }
-            for line in paragraph.detail.iter().take(style.lines) {
-                push("    ", &style.line(line));
+            for line in style.first_lines(&paragraph.lines, style.lines) {
+                push("    ", &line);
             }
-            if let Some(more @ 1..) = paragraph.detail.len().checked_sub(style.lines) {
-                push("    ", &format!("… and {} more lines", grouped_digits(more as u64)));
+            if let Some(details) = &paragraph.details {
+                // Every destroy and failure is named, however brief the style.
+                let most = if section.is_vital { usize::MAX } else { style.details };
+                push("    ", &style.paint("2", &details.summary));
+                for line in style.first_lines(&details.lines, most) {
+                    push("      ", &line);
+                }
             }
         }
     }

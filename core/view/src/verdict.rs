@@ -1,9 +1,11 @@
 //! The answer to "is this safe?", and the totals.
 
+use terragucci_model::edits::Folded;
 use terragucci_model::index::ReportIndex;
 use terragucci_model::schema::{Action, NamedAction, Outcome, Root, Stage, WaveState};
 use terragucci_model::text::{counted, grouped_digits};
 
+use crate::edits::outlier_count;
 use crate::formats::vocabulary;
 use crate::outline::{Tally, Tone};
 
@@ -11,7 +13,7 @@ pub struct Verdict {
     pub tone: Tone,
     /// "1 root failed, 2 destroys and 1 replacement".
     pub headline: String,
-    /// "12 roots in 7 groups".
+    /// "12 roots, 9 edits".
     pub scope: String,
 }
 
@@ -20,7 +22,7 @@ pub(crate) fn joined(mut parts: Vec<String>) -> String {
     if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) }
 }
 
-pub fn verdict(index: &ReportIndex<'_>) -> Verdict {
+pub fn verdict(index: &ReportIndex<'_>, folded: &Folded<'_>) -> Verdict {
     let (report, words) = (index.report, vocabulary(&index.report.run));
     let noun = words.root;
     let roots = |test: &dyn Fn(&Root) -> bool| report.roots.iter().filter(|root| test(root)).count();
@@ -44,6 +46,7 @@ pub fn verdict(index: &ReportIndex<'_>) -> Verdict {
         (Tone::Danger, named(NamedAction::Delete), if is_drift { "deleted object" } else { words.destroy_noun }.into()),
         (Tone::Danger, named(NamedAction::Replace), "replacement".into()),
     ];
+    findings.push((Tone::Caution, outlier_count(folded), "outlier".into()));
     let own_counts = (words.headline_counts)(report).into_iter();
     findings.extend(own_counts.map(|(count, noun)| (Tone::Caution, count, noun.into())));
     findings.extend([
@@ -66,13 +69,9 @@ pub fn verdict(index: &ReportIndex<'_>) -> Verdict {
     } else if destroys == 0 && !is_drift && report.format().has_plans() {
         headline.push_str("; no destroys seen");
     }
-    let groups = Some(report.groups.len())
-        .filter(|groups| *groups > 0)
-        .map(|groups| format!(" in {}", counted(groups, "group")));
-    let scope = match (index.has_roots_as_units(), groups) {
-        (true, groups) => counted(report.roots.len(), noun) + &groups.unwrap_or_default(),
-        (false, Some(groups)) => format!("1 {noun}, {}{groups}", counted(report.units as usize, "instance")),
-        (false, None) => format!("1 {noun}"),
+    let scope = match folded.edits.iter().filter(|edit| edit.quiet.is_none()).count() {
+        0 => counted(report.roots.len(), noun),
+        edits => format!("{}, {}", counted(report.roots.len(), noun), counted(edits, "edit")),
     };
     let tone =
         findings.iter().map(|(tone, ..)| *tone).max().unwrap_or(if is_changed { Tone::Plain } else { Tone::Good });

@@ -2,39 +2,12 @@
 
 use std::borrow::Cow;
 
-use terragucci_model::schema::{Action, Entry, Json, Leaf, LeafNote, MARKER, Op, Remark, Subject};
-use terragucci_model::text::clipped;
+use terragucci_model::schema::{
+    Action, Encoding, Entry, Json, Leaf, LeafNote, MARKER, Op, QuietReason, Remark, Subject,
+};
+use terragucci_model::text::{clipped, grouped_digits};
 
 const HIDDEN: &str = "(sensitive)";
-
-/// What the two sides of a difference are called.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Sides {
-    /// Said of what only the new side does.
-    pub added: &'static str,
-    pub dropped: &'static str,
-    /// Goes before the old side's value.
-    pub instead: &'static str,
-    /// Goes after a remark that the old side lacks.
-    unlike: &'static str,
-}
-
-impl Sides {
-    pub const NEAR_MISS: Self =
-        Self { added: "only here", dropped: "not here", instead: "not", unlike: "unlike its peers" };
-    pub const COMPARISON: Self = Self { added: "new", dropped: "dropped", instead: "was", unlike: "unlike before" };
-
-    /// How the entry `new` as a whole stands to its counterpart.
-    pub fn relation(self, old: Option<&Entry>, new: &Entry) -> Option<String> {
-        match old {
-            None => Some(self.added.to_owned()),
-            Some(old) if verb(old) != verb(new) => Some(format!("{}: {}", self.instead, verb(old))),
-            Some(old) if old.remarks == new.remarks => None,
-            Some(old) if old.remarks.is_empty() => Some(self.unlike.to_owned()),
-            Some(old) => Some(format!("{}: {}", self.instead, remarks_words(&old.remarks))),
-        }
-    }
-}
 
 /// What starts an entry's line. Only a removal starts with `-`.
 pub fn sign(entry: &Entry) -> &'static str {
@@ -81,6 +54,18 @@ pub(crate) fn remarks_words(remarks: &[Remark]) -> String {
     remarks.iter().map(remark_words).collect::<Vec<_>>().join("; ")
 }
 
+/// "3 in another order".
+pub fn quiet_words(reason: &QuietReason, count: usize) -> String {
+    let what = match reason {
+        QuietReason::Empty => "null against empty or zero",
+        QuietReason::Computed => "computed, and known after apply",
+        QuietReason::Order => "in another order",
+        QuietReason::Formatting => "the same JSON, written differently",
+        QuietReason::Other(_) => "of another kind",
+    };
+    format!("{} {what}", grouped_digits(count as u64))
+}
+
 pub fn leaf_sign(leaf: &Leaf) -> &'static str {
     match leaf.op {
         Op::Add => "+",
@@ -90,7 +75,7 @@ pub fn leaf_sign(leaf: &Leaf) -> &'static str {
 }
 
 pub fn leaf_label(leaf: &Leaf) -> String {
-    leaf.line.map_or_else(|| leaf.path.clone(), |line| format!("{} line {line}", leaf.path))
+    leaf.line.map_or_else(|| leaf.name().to_owned(), |line| format!("{} line {line}", leaf.name()))
 }
 
 fn shown(value: &Json) -> Cow<'_, str> {
@@ -113,7 +98,7 @@ pub fn new_value(leaf: &Leaf) -> Option<Cow<'_, str>> {
     }
 }
 
-pub fn leaf_remarks(leaf: &Leaf) -> Vec<&'static str> {
+pub fn leaf_remarks(leaf: &Leaf) -> Vec<String> {
     let note = leaf.note.as_ref().map(|note| match note {
         LeafNote::Order if leaf.before == leaf.after => "moved",
         LeafNote::Order => "order only",
@@ -122,11 +107,19 @@ pub fn leaf_remarks(leaf: &Leaf) -> Vec<&'static str> {
         LeafNote::Formatting => "the same JSON, written differently",
         LeafNote::Marking => "only its sensitive mark changes",
         LeafNote::TooLarge => "too large to align, so shown whole",
+        LeafNote::Case => "differs only in case",
+        LeafNote::Derived => "looked up by its name",
         LeafNote::Other(_) => "see the report's JSON",
     });
     let hides_change = leaf.sensitive && leaf.op == Op::Change && !leaf.unknown && leaf.before == leaf.after;
     let note = note.or(hides_change.then_some("a hidden value changes"));
-    leaf.forces_replacement.then_some("forces replacement").into_iter().chain(note).collect()
+    let decoded = match leaf.decoded {
+        Some(Encoding::Base64) => Some("decoded from base64"),
+        Some(Encoding::Gzip) => Some("decoded from gzip"),
+        _ => None,
+    };
+    let fixed = leaf.forces_replacement.then_some("forces replacement").into_iter().chain(note).chain(decoded);
+    fixed.map(String::from).chain(leaf.context.as_ref().map(|context| format!("after {context}"))).collect()
 }
 
 /// Two texts cut to about `limit` characters each, around the first place where they differ.

@@ -71,9 +71,7 @@ fn values(leaf: &Leaf) -> Html {
             let old = old_value(leaf).map(|old| whole("old", clipped(&old, 2 * INLINE_LENGTH).into_owned()));
             (old, missing_new())
         }
-        (None, None) if old_value(leaf) == new_value(leaf) => {
-            (None, missing_new().or_else(|| Some(badge("relation", "varies: see the table"))))
-        }
+        (None, None) if old_value(leaf) == new_value(leaf) => (None, missing_new()),
         (old, new) => (
             old.map(|old| whole("old", old)).or_else(hidden_old),
             new.map(|new| whole("new", new)).or_else(missing_new),
@@ -83,9 +81,8 @@ fn values(leaf: &Leaf) -> Html {
     [old, arrow, new].into_iter().flatten().collect()
 }
 
-pub(super) fn leaf_row(Row { leaf, relation, is_dropped, rival }: &Row) -> Html {
+pub(super) fn leaf_row(Row { leaf, share, .. }: &Row) -> Html {
     let class = match leaf.op {
-        _ if *is_dropped => "dropped",
         Op::Add => "add",
         Op::Remove => "remove",
         _ => "change",
@@ -93,26 +90,19 @@ pub(super) fn leaf_row(Row { leaf, relation, is_dropped, rival }: &Row) -> Html 
     let holds_object = |text: &str| text.starts_with("\"{\\") || text.starts_with("\"{ ");
     let is_json = leaf.in_json || leaf.before.iter().chain(&leaf.after).any(|side| holds_object(side.as_json()));
     // "Forces replacement" is the first remark of a leaf that has it.
-    let remark = |(at, words)| badge(if at == 0 && leaf.forces_replacement { "forces" } else { "note" }, words);
-    let rival = rival.as_ref().map(|(word, rival)| {
-        let same_start = rival.before == leaf.before && rival.op == leaf.op && rival.after.is_some();
-        let mut shown = rival.clone();
-        if same_start {
-            shown.before = None;
-            shown.op = Op::Add;
-        }
-        html! { <span class="rival">{badge("relation", word)}{values(&shown)}</span> }
-    });
+    let remark = |(at, words): (usize, String)| {
+        badge(if at == 0 && leaf.forces_replacement { "forces" } else { "note" }, &words)
+    };
+
     html! {
         <div class={classes!("leaf", class)}>
-            <span class="sign">{if *is_dropped { "" } else { leaf_sign(leaf) }}</span>
+            <span class="sign">{leaf_sign(leaf)}</span>
             <code class="path">{with_placeholders(&leaf_label(leaf))}</code>
             <span class="values">
                 {values(leaf)}
                 {is_json.then(|| badge("note", "JSON"))}
                 {for leaf_remarks(leaf).into_iter().enumerate().map(remark)}
-                {relation.map(|relation| badge("relation", relation))}
-                {rival}
+                {share.as_ref().map(|share| badge("relation", share))}
             </span>
         </div>
     }

@@ -1,125 +1,168 @@
-//! The "at a glance" grid: one coloured cell for each root, instance or host, the unusual ones first.
+//! The "at a glance" grid: one coloured cell for each root, the unusual ones first. In a report on one root, each
+//! change has a cell. Once an edit is chosen, the cells that it does not land in fade.
 
-use terragucci_model::index::ReportIndex;
-use terragucci_model::schema::{Action, Group};
+use std::collections::HashSet;
+
+use terragucci_model::schema::{Action as ChangeAction, Change, Edit, OutlierKind, Root};
 use terragucci_model::text::{counted, grouped_digits, visible};
-use terragucci_view::unit_noun;
 use yew::prelude::*;
 
 use crate::model::{Model, ModelProps};
-use crate::state::encoded;
-use crate::widgets::{span, unit_url};
+use crate::state::{Action, encoded};
+use crate::widgets::{code, span, unit_url, use_store};
 
 /// With more units than this, one cell stands for several units of a common kind.
 const MAX_CELLS: usize = 1_500;
-const GROUP_COLOURS: [&str; 4] = ["g0", "g1", "g2", "g3"];
 
-/// Units whose cells have the same colour, and share a line of the legend.
-struct Kind<'a> {
+/// What decides a cell's colour, in the order of the cells.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Failed,
+    Destroys,
+    Outlier,
+    Doubtful,
+    Changed,
+    Unchanged,
+}
+
+/// How a kind is drawn and explained.
+struct Look {
     class: &'static str,
     /// Shown in the legend, for readers who cannot tell the colours apart.
     glyph: &'static str,
     words: String,
     /// The search that lists them.
-    query: Option<String>,
-    units: Vec<&'a str>,
+    query: Option<&'static str>,
 }
 
-fn kinds<'a>(model: &'a Model, index: &ReportIndex<'_>) -> Vec<Kind<'a>> {
-    let kind = |class, glyph, words: &str, query: Option<&str>| Kind {
-        class,
-        glyph,
-        words: words.into(),
-        query: query.map(String::from),
-        units: Vec::new(),
-    };
-    let mut failed = kind("failed", "✕", "failed", Some("is:failed"));
-    let mut destroys =
-        kind("destroy", "−", &format!("{} or replacing", model.words.destroying), Some("action:destroy"));
-    let mut doubtful = kind("doubtful", "!", "partial, forgetting or failing a check", None);
-    let mut near = kind("near", "≈", &format!("near miss with no {}", model.words.destroy_noun), Some("is:near"));
-    let mut other = kind("other", "•", "with other changes", None);
-    let mut unchanged = kind("none", "", "with no changes", Some("is:unchanged"));
-    let mut large = Vec::<Kind<'_>>::new();
-    failed.units.extend(model.report().roots.iter().filter(|root| root.is_failed()).map(|root| root.path.as_str()));
-    for card in &model.cards {
-        let groups = model.groups_of(card);
-        let is_plain = |group: &&&Group| {
-            !group.no_changes && group.destroys == 0 && group.near.is_none() && group.extends.is_none()
-        };
-        let alike: usize = groups.iter().filter(is_plain).map(|group| group.units.len()).sum();
-        let is_rest = matches!(card, terragucci_view::Card::Rest(_));
-        let colour = GROUP_COLOURS.get(large.len()).filter(|_| alike > 1 && !is_rest);
-        if let Some(colour) = colour {
-            let label = index.label(&groups[0].id);
-            let is_one = groups.len() == 1;
-            let words = if is_one { format!("alike, in group {label}") } else { "alike but for their values".into() };
-            large.push(kind(colour, "", &words, is_one.then_some(&format!("group:{label}"))));
-        }
-        for group in groups {
-            let forgets = group.changes.iter().any(|change| change.action == Action::Forget);
-            let is_doubtful = |unit: &&str| {
-                forgets
-                    || index.root(unit).is_some_and(|root| !root.checks.is_empty() || !index.partial(root).is_empty())
-            };
-            let kind = match large.last_mut().filter(|_| colour.is_some()) {
-                _ if group.destroys > 0 => &mut destroys,
-                _ if group.no_changes => &mut unchanged,
-                _ if group.near.is_some() || group.extends.is_some() => &mut near,
-                Some(kind) => kind,
-                _ => &mut other,
-            };
-            // A failed host is also a member of a group, and already has its cell among the failed.
-            let has_failed = |unit: &&str| index.root(unit).is_some_and(|root| root.is_failed());
-            for unit in group.units.iter().map(String::as_str).filter(|unit| !has_failed(unit)) {
-                if group.destroys == 0 && is_doubtful(&unit) {
-                    doubtful.units.push(unit)
-                } else {
-                    kind.units.push(unit)
-                }
+impl Kind {
+    fn look(self, model: &Model) -> Look {
+        let (class, glyph, words, query) = match self {
+            Self::Failed => ("failed", "✕", "failed".into(), Some("is:failed")),
+            Self::Destroys => {
+                ("destroy", "−", format!("{} or replacing", model.words.destroying), Some("action:destroy"))
             }
+            Self::Outlier => {
+                ("near", "≈", format!("with an outlier and no {}", model.words.destroy_noun), Some("is:outlier"))
+            }
+            Self::Doubtful => ("doubtful", "!", "partial, forgetting or failing a check".into(), None),
+            Self::Changed => ("changed", "", "with other changes".into(), None),
+            Self::Unchanged => ("none", "", "with no changes".into(), Some("is:unchanged")),
+        };
+        Look { class, glyph, words, query }
+    }
+
+    fn of_change(change: &Change) -> Self {
+        if change.action.destroys() {
+            Self::Destroys
+        } else if change.action == ChangeAction::Forget || change.forgets {
+            Self::Doubtful
+        } else {
+            Self::Changed
         }
     }
-    [failed, destroys, doubtful, near, other]
-        .into_iter()
-        .chain(large)
-        .chain([unchanged])
-        .filter(|kind| !kind.units.is_empty())
-        .collect()
+
+    fn of_root(root: &Root, model: &Model) -> Self {
+        let is_partial = !model.index().partial(root).is_empty();
+        let own = [
+            (root.is_failed(), Self::Failed),
+            (model.outliers.contains(&root.path), Self::Outlier),
+            (is_partial || !root.checks.is_empty(), Self::Doubtful),
+            (root.is_changed(), Self::Changed),
+        ];
+        let own = own.into_iter().filter(|(holds, _)| *holds).map(|(_, kind)| kind);
+        own.chain(root.changes.iter().map(Self::of_change)).min().unwrap_or(Self::Unchanged)
+    }
+}
+
+/// Each cell's kind and its name: a root's path, or in a report on one root an address.
+fn units(model: &Model) -> Vec<(Kind, &str)> {
+    let mut units: Vec<_> = match &model.report().roots[..] {
+        [only] => {
+            let outliers = model.folded().outliers.iter().filter(|outlier| outlier.kind != OutlierKind::Missing);
+            let odd: HashSet<_> = outliers.flat_map(|outlier| &outlier.places).map(|place| &place.address).collect();
+            let kind = |change: &Change| {
+                Kind::of_change(change).min(if odd.contains(&change.address) { Kind::Outlier } else { Kind::Unchanged })
+            };
+            only.changes.iter().map(|change| (kind(change), change.address.as_str())).collect()
+        }
+        roots => roots.iter().map(|root| (Kind::of_root(root, model), root.path.as_str())).collect(),
+    };
+    units.sort_by_key(|(kind, _)| *kind);
+    units
+}
+
+pub fn is_drawn(model: &Model) -> bool {
+    match &model.report().roots[..] {
+        [only] => only.changes.len() > 1,
+        roots => !roots.is_empty(),
+    }
+}
+
+fn landings<'a>(edit: &'a Edit, model: &Model) -> HashSet<&'a str> {
+    let is_one_root = model.report().roots.len() == 1;
+    edit.places.iter().map(|place| if is_one_root { place.address.as_str() } else { place.root.as_str() }).collect()
 }
 
 #[component]
 pub fn Map(ModelProps { model }: &ModelProps) -> Html {
-    let kinds = model.with_index(|index| kinds(model, index));
-    let total: usize = kinds.iter().map(|kind| kind.units.len()).sum();
-    if total < 2 {
-        return Html::default();
-    }
-    let noun = model.with_index(unit_noun);
-    let scale = total.div_ceil(MAX_CELLS);
-    let per_cell = |kind: &Kind<'_>| if kind.units.len() > 100 { scale } else { 1 };
-    let cells = kinds.iter().flat_map(|kind| {
-        kind.units.chunks(per_cell(kind)).map(move |units| {
-            let more = if units.len() > 1 { format!(" and {} more", units.len() - 1) } else { String::new() };
-            let title = format!("{}{more}: {}", visible(units[0]), kind.words);
+    let store = use_store();
+    let chosen = store.chosen_edit.clone();
+    html! { if is_drawn(model) { <Grid model={model.clone()} {chosen} view={store.dispatcher()} /> } }
+}
+
+/// Apart from [`Map`], so that it is not drawn again when something else in the view changes.
+#[derive(Properties, PartialEq)]
+struct GridProps {
+    model: Model,
+    chosen: Option<String>,
+    view: UseReducerDispatcher<crate::state::View>,
+}
+
+#[component]
+fn Grid(GridProps { model, chosen, view }: &GridProps) -> Html {
+    let units = units(model);
+    let chosen = model.folded().edits.iter().find(|edit| Some(&edit.id) == chosen.as_ref());
+    let reached = chosen.map(|edit| landings(edit, model));
+    let noun = if model.report().roots.len() == 1 { "change" } else { model.words.root };
+    let scale = units.len().div_ceil(MAX_CELLS);
+    let (mut cells, mut legend) = (Vec::new(), Vec::new());
+    for alike in units.chunk_by(|a, b| a.0 == b.0) {
+        let (look, per_cell) = (alike[0].0.look(model), if alike.len() > 100 { scale } else { 1 });
+        let is_reached = |name: &str| reached.as_ref().is_none_or(|reached| reached.contains(name));
+        let mut names: Vec<_> = alike.iter().map(|(_, name)| *name).collect();
+        // One cell must not stand both for units that the edit reaches and for others.
+        if per_cell > 1 {
+            names.sort_by_key(|name| !is_reached(name));
+        }
+        for names in names.chunk_by(|a, b| is_reached(a) == is_reached(b)).flat_map(|run| run.chunks(per_cell)) {
+            let more = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
+            let title = format!("{}{more}: {}", visible(names[0]), look.words);
+            let class = classes!(look.class, (!is_reached(names[0])).then_some("faded"));
             // The Tab key skips the cells: there can be hundreds, and the lists below hold the same links.
-            html! { <a class={kind.class} href={unit_url(model, units[0])} {title} tabindex="-1"></a> }
-        })
-    });
-    let legend = kinds.iter().map(|kind| {
-        let each = if per_cell(kind) > 1 { format!(" ({scale} to a cell)") } else { String::new() };
-        let words = format!("{} {}{each}", grouped_digits(kind.units.len() as u64), kind.words);
-        let href = kind.query.as_ref().map(|query| format!("#?q={}", encoded(query)));
-        html! { <li><i class={kind.class} aria-hidden="true">{kind.glyph}</i><a {href}>{words}</a></li> }
-    });
-    let size = match total {
+            cells.push(html! { <a {class} href={unit_url(model, names[0])} {title} tabindex="-1"></a> });
+        }
+        let each = if per_cell > 1 { format!(" ({scale} to a cell)") } else { String::new() };
+        let words = format!("{} {}{each}", grouped_digits(alike.len() as u64), look.words);
+        let href = look.query.map(|query| format!("#?q={}", encoded(query)));
+        legend.push(html! { <li><i class={look.class} aria-hidden="true">{look.glyph}</i><a {href}>{words}</a></li> });
+    }
+    let size = match units.len() {
         ..=120 => "large",
         121..=500 => "medium",
         _ => "small",
     };
+    let view = view.clone();
     html! {
-        <section class="map">
-            <h2>{format!("The {} at a glance ", model.words.whole)}{span("count", &counted(total, noun))}</h2>
+        <section class={classes!("map", chosen.map(|_| "pinned"))}>
+            <h2>{format!("The {} at a glance ", model.words.whole)}{span("count", &counted(units.len(), noun))}</h2>
+            if let Some((edit, reached)) = chosen.zip(reached.as_ref()) {
+                <p role="status">
+                    {code(edit.path.as_deref().or(edit.address.as_deref()).unwrap_or_default())}
+                    {format!(" lands in {} of {}. ", grouped_digits(reached.len() as u64), counted(units.len(), noun))}
+                    <button class="quiet" onclick={move |_| view.dispatch(Action::ChooseEdit(None))}>{"Show all"}</button>
+                </p>
+            }
             <div class={classes!("cells", size)}>{for cells}</div>
             <ul class="legend">{for legend}</ul>
         </section>

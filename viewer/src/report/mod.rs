@@ -1,6 +1,7 @@
 //! The page of one report.
 
-mod cards;
+mod edits;
+mod group;
 mod map;
 mod overview;
 mod results;
@@ -33,8 +34,11 @@ pub fn ReportPage(ReportProps { model, query, anchor }: &ReportProps) -> Html {
             if is_searching {
                 <results::Results model={model.clone()} {query} anchor={anchor.clone()} />
             } else {
-                <map::Map model={model.clone()} />
-                <cards::Cards model={model.clone()} anchor={anchor.clone()} />
+                <div class="edits">
+                    <map::Map model={model.clone()} />
+                    {group::linked_group(model, anchor)}
+                    <edits::Edits model={model.clone()} />
+                </div>
                 <roots::Roots model={model.clone()} anchor={anchor.clone()} selection={None} />
                 <Sections model={model.clone()} />
             }

@@ -2,17 +2,17 @@
 
 use terragucci_model::schema::{NoValues, Stage};
 use terragucci_model::text::{grouped_digits, visible};
-use terragucci_view::{Paragraph, Section, attention, tallies, totals_omit_changes, verdict};
+use terragucci_view::{Line, Paragraph, Section, attention, tallies, totals_omit_changes, verdict};
 use yew::prelude::*;
 
 use crate::model::{Model, ModelProps};
 use crate::state::Action;
-use crate::widgets::{Shared, code, link, message, rich, span, time, use_pager, use_store};
+use crate::widgets::{Lines, Shared, code, link, message, rich, span, time, use_pager, use_store};
 
 #[component]
 pub fn Verdict(ModelProps { model }: &ModelProps) -> Html {
     let run = &model.report().run;
-    let verdict = model.with_index(verdict);
+    let verdict = verdict(model.index(), model.folded());
     let stage = match (&model.words.run_names, &run.stage) {
         (Some(names), _) => names.in_viewer,
         (_, Stage::Apply) => "Apply",
@@ -53,8 +53,7 @@ pub fn Verdict(ModelProps { model }: &ModelProps) -> Html {
 
 #[component]
 pub fn Attention(ModelProps { model }: &ModelProps) -> Html {
-    model
-        .with_index(attention)
+    attention(model.index(), model.folded())
         .into_iter()
         .map(|section| html! { <Findings model={model.clone()} section={Shared::new(section)} /> })
         .collect()
@@ -71,14 +70,20 @@ pub struct FindingsProps {
 pub fn Findings(FindingsProps { model, section }: &FindingsProps) -> Html {
     let pager = use_pager(if section.is_vital { 40 } else { 8 });
     let item = |paragraph: &Paragraph| {
-        // Only the rest of a failed root's error message is shown here. Its changes are shown with the root.
-        let lines = paragraph.detail.iter().take_while(|line| line.sign == " ").take(8);
-        let detail = lines.map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
-        html! { <li>{rich(model.as_ref(), &paragraph.text)}{(!detail.is_empty()).then(|| message(&detail))}</li> }
+        let lines = |lines: &[Line]| html! { if !lines.is_empty() { <Lines lines={Shared::new(lines.to_vec())} /> } };
+        html! {
+            <li>
+                {rich(model.as_ref(), &paragraph.text)}
+                {lines(&paragraph.lines)}
+                if let Some(details) = &paragraph.details {
+                    <details><summary>{&details.summary}</summary>{lines(&details.lines)}</details>
+                }
+            </li>
+        }
     };
     html! {
         <section class={classes!("findings", section.tone.class())}>
-            <h2>{&section.title}{" "}{span("count", &grouped_digits(section.count() as u64))}</h2>
+            <h2>{&section.title}{" "}{span("count", &grouped_digits(section.shown_count.unwrap_or(section.count()) as u64))}</h2>
             <ul>{for section.paragraphs.iter().take(pager.shown).map(item)}</ul>
             {pager.more(section.paragraphs.len())}
         </section>
@@ -88,7 +93,7 @@ pub fn Findings(FindingsProps { model, section }: &FindingsProps) -> Html {
 #[component]
 pub fn Totals(ModelProps { model }: &ModelProps) -> Html {
     let store = use_store();
-    let tallies = use_memo(model.clone(), |model| model.with_index(tallies));
+    let tallies = use_memo(model.clone(), |model| tallies(model.index()));
     let buttons = tallies.iter().map(|tally| {
         let view = store.dispatcher(); let term = tally.term;
         let is_active = store.query.split_whitespace().any(|word| word == term);
@@ -99,6 +104,6 @@ pub fn Totals(ModelProps { model }: &ModelProps) -> Html {
             </button>
         }
     });
-    let footnote = model.with_index(totals_omit_changes).then(|| span("footnote", "not counting failed roots"));
+    let footnote = totals_omit_changes(model.index()).then(|| span("footnote", "not counting failed roots"));
     html! { <div class="totals" role="group" aria-label="Totals">{for buttons}{footnote}</div> }
 }

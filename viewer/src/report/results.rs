@@ -2,16 +2,14 @@
 
 use terragucci_model::query::Selection;
 use terragucci_model::{Error, Query};
-use terragucci_view::{hit_title, selection_sentence};
+use terragucci_view::{Section, Tone, by_error, selection_sentence};
 use yew::prelude::*;
 
-use super::cards::near_miss;
+use super::Findings;
+use super::edits::{Cards, Kind, Source};
 use super::roots::Roots;
-use crate::diff::Diff;
 use crate::model::Model;
-use crate::widgets::{Fold, Shared, UnitList, message, span, use_pager};
-
-const OPEN_AT_FIRST: usize = 6;
+use crate::widgets::{Shared, message};
 
 #[derive(Properties, PartialEq)]
 pub struct ResultsProps {
@@ -22,35 +20,24 @@ pub struct ResultsProps {
 
 #[component]
 pub fn Results(ResultsProps { model, query, anchor }: &ResultsProps) -> Html {
-    let pager = use_pager(20);
-    let selection = use_memo(query.clone(), |query| {
-        model.with_index(|index| Selection::new(query.clone().unwrap_or_default(), index))
-    });
+    let selection = use_memo(query.clone(), |query| Selection::new(query.clone().unwrap_or_default(), model.index()));
+    let found = use_memo(query.clone(), |_| selection.edits(model.index()));
     if let Err(error) = query {
         return html! { <div class="found" role="status">{message(&format!("{}: {}.", error.message(), error.hint().unwrap_or_default()))}</div> };
     }
-    let hits = selection.hits.iter().take(pager.shown).enumerate().map(|(position, hit)| {
-        let name = if let [only] = &hit.units[..] { Some(span("unit", only)) } else { None };
-        let head = html! { <>{span("name", &model.with_index(|index| hit_title(index, hit)))}{name}</> };
-        let entries = model.with_index(|index| selection.entries(index, hit));
-        let is_sample = hit.units.len() > 1 && !entries.is_empty();
-        html! {
-            <Fold key={format!("{position} {}", hit.units[0])} id={format!("match-{position}")} starts_open={position < OPEN_AT_FIRST} {head}>
-                <UnitList model={model.clone()} units={Shared::new(hit.units.clone())} />
-                {model.report().roots[hit.root].error.as_deref().map(message)}
-                {near_miss(model, hit.group.map(|at| &model.report().groups[at]))}
-                <Diff model={model.clone()} entries={Shared::new(entries)} unit={Some(hit.units[0].clone())} />
-                {is_sample.then(|| span("footnote", &format!("The names are those of {}.", hit.units[0])))}
-            </Fold>
-        }
-    });
-    let sentence = model.with_index(|index| selection_sentence(index, &selection));
+    let failed = selection
+        .roots
+        .iter()
+        .map(|found| &model.report().roots[found.root])
+        .filter_map(|root| Some((root, root.error.as_deref()?)));
+    let errors = Section::optional("Errors", Tone::Danger, by_error(model.index(), model.words.root, failed));
+    let sentence = selection_sentence(model.index(), &selection);
     html! {
         <>
             <section id="changes">
                 <h2 class="found"><span role="status">{sentence}</span>{" "}<a href="#?view=report">{"Clear the search"}</a></h2>
-                {hits.collect::<Html>()}
-                {pager.more(selection.hits.len())}
+                if !errors.paragraphs.is_empty() { <Findings model={model.clone()} section={Shared::new(errors)} /> }
+                <Cards source={Source { model: model.clone(), found: Some(Shared(found)) }} kind={Kind::All} />
             </section>
             if !selection.roots.is_empty() { <Roots model={model.clone()} anchor={anchor.clone()} selection={Some(Shared(selection.clone()))} /> }
         </>

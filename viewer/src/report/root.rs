@@ -1,7 +1,9 @@
 //! All that a report holds about one root.
 
 use terragucci_model::index::Item;
+use terragucci_model::reasons::{OpenReason, root_reasons};
 use terragucci_model::schema::{AppliedChange, NoValues, Root};
+use terragucci_view::reason_words;
 use yew::prelude::*;
 
 use crate::diff::Diff;
@@ -18,14 +20,10 @@ pub struct RootProps {
 #[component]
 pub fn RootDetail(&RootProps { ref model, at }: &RootProps) -> Html {
     let root = &model.report().roots[at];
-    // In a report of one root, the "Changes" section above already shows all of its changes.
-    let is_shown_above = !model.with_index(|index| index.has_roots_as_units()) && !root.is_failed();
-    let entries =
-        if is_shown_above { Vec::new() } else { model.with_index(|index| index.entries(&index.report.roots[at])) };
+    let entries = model.index().entries(&model.index().report.roots[at]);
     let drift: Vec<_> = root.drift.iter().map(|change| Item::Change(change).entry()).collect();
     let parts = [
-        facts(model, status(root)),
-        super::cards::near_miss(model, root.group.as_ref().and_then(|id| model.group(id))),
+        facts(model, status(model, root)),
         html! { <Diff model={model.clone()} entries={Shared::new(entries)} unit={Some(root.path.clone())} /> },
         html! {
             if !drift.is_empty() {
@@ -48,10 +46,12 @@ pub fn RootDetail(&RootProps { ref model, at }: &RootProps) -> Html {
     parts.into_iter().collect()
 }
 
-fn status(root: &Root) -> Facts {
+fn status(model: &Model, root: &Root) -> Facts {
+    let reasons = root_reasons(model.index(), root).into_iter().filter(|reason| *reason != OpenReason::OutlierRoot);
+    let reasons: Vec<_> = reasons.map(|reason| reason_words(&reason, &model.report().run)).collect();
     vec![
         ("Error", Cell::text(root.error.as_ref())),
-        ("Why it is open", Cell::Text(root.why.join(" · "))),
+        ("Remarks", Cell::Text(reasons.join(" · "))),
         (
             "Values",
             Cell::text(
@@ -71,9 +71,8 @@ fn provenance(model: &Model, root: &Root) -> Facts {
     };
     let (binary, unit) = (root.binary.as_ref(), root.terragrunt.as_ref());
     let terragrunt = binary.and_then(|binary| binary.terragrunt.as_ref());
-    let group = |id: &String| {
-        Cell::Link(format!("group {}", model.group_label(id)), format!("#group-{id}?as={}", file_url(&root.path)))
-    };
+    let group =
+        |id: &String| Cell::Link(format!("group {}", model.group_label(id)), format!("#group-{}", file_url(id)));
     let links = vec![
         root.group.as_ref().map(group).unwrap_or_default(),
         Cell::link("plan text", root.plan.text.as_deref().map(file_url).as_ref()),

@@ -2,16 +2,16 @@
 
 use terragucci_model::query::Selection;
 use terragucci_model::reasons::{OpenReason, root_reasons};
-use terragucci_model::schema::{Fold as Folding, HighlightReason, Root};
+use terragucci_model::schema::{HighlightReason, Root};
 use terragucci_model::text::{counted, grouped_digits};
+use terragucci_view::reason_words;
 use yew::prelude::*;
 
-use super::cards::{near_badge, reason_badge};
 use super::root::RootDetail;
 use crate::model::Model;
 use crate::widgets::{Fold, Shared, badge, span, use_pager};
 
-/// At most this many roots start open, since the "Changes" section above already shows their changes.
+/// At most this many roots start open, since the edits above already show their changes.
 const OPEN_AT_FIRST: usize = 5;
 
 #[derive(Properties, PartialEq)]
@@ -29,15 +29,13 @@ pub fn Roots(RootsProps { model, anchor, selection }: &RootsProps) -> Html {
         Some(selection) => selection.roots.iter().map(|found| found.root).collect(),
         None => (0..roots.len()).collect(),
     };
-    order.sort_by_key(|&at| urgency(model, &roots[at]));
-    let linked = anchor.strip_prefix("root-").and_then(|path| model.with_index(|index| index.root_position(path)));
+    order.sort_by_cached_key(|&at| urgency(model, &roots[at]));
+    let linked = anchor.strip_prefix("root-").and_then(|path| model.index().root_position(path));
     let shown = &order[..order.len().min(pager.shown)];
     let pinned = linked.filter(|at| !shown.contains(at));
     let rows = pinned.iter().chain(shown).enumerate().map(|(position, &at)| {
         let root = &roots[at];
-        let is_urgent =
-            root.fold == Folding::Open && position < OPEN_AT_FIRST && urgency(model, root) < Urgency::LikeItsGroup;
-        let starts_open = selection.is_none() && (is_urgent || roots.len() == 1);
+        let starts_open = selection.is_none() && position < OPEN_AT_FIRST && urgency(model, root) <= Urgency::Doubtful;
         html! {
             <Fold key={at} id={format!("root-{}", root.path)} {starts_open} head={head(model, root)}>
                 <RootDetail model={model.clone()} {at} />
@@ -61,26 +59,27 @@ enum Urgency {
     Doubtful,
     Destroys,
     Outlier,
-    /// It is marked open for a reason that its whole group shares, which the group's card has shown.
-    LikeItsGroup,
+
     Changed,
     Unchanged,
 }
 
 fn urgency(model: &Model, root: &Root) -> Urgency {
-    let is_partial = || model.with_index(|index| !index.partial(root).is_empty());
+    let is_partial = || !model.index().partial(root).is_empty();
+    let has_verdict =
+        root.policy.as_ref().is_some_and(|policy| !policy.warnings.is_empty() || !policy.denials.is_empty());
     if root.is_failed() {
         Urgency::Failed
-    } else if root.fold != Folding::Open {
-        if root.is_changed() { Urgency::Changed } else { Urgency::Unchanged }
-    } else if !root.checks.is_empty() || root.policy.is_some() || is_partial() {
+    } else if !root.checks.is_empty() || has_verdict || is_partial() {
         Urgency::Doubtful
     } else if root.highlights.iter().any(|highlight| highlight.action.destroys()) {
         Urgency::Destroys
-    } else if root.group.as_ref().and_then(|id| model.group(id)).is_none_or(|group| group.outlier) {
+    } else if model.outliers.contains(&root.path) {
         Urgency::Outlier
+    } else if root.is_changed() {
+        Urgency::Changed
     } else {
-        Urgency::LikeItsGroup
+        Urgency::Unchanged
     }
 }
 
@@ -113,17 +112,18 @@ fn head(model: &Model, root: &Root) -> Html {
                 | HighlightReason::Removes
         )
     };
-    let near = root.group.as_ref().and_then(|id| near_badge(model.group(id)?));
+    let outlier = model.outliers.contains(&root.path).then(|| badge("near", "outlier"));
     let is_new = |reason: &OpenReason<'_>| match reason {
         OpenReason::Highlight(why) => !is_counted(why),
-        OpenReason::OutlierRoot => near.is_none(),
+        // That no other root is alike as a whole is true of most.
+        OpenReason::OutlierRoot => false,
         _ => true,
     };
-    let reasons = model.with_index(|index| root_reasons(index, root)).into_iter().filter(is_new).take(3);
+    let reasons = root_reasons(model.index(), root).into_iter().filter(is_new).take(3);
     let reasons = reasons.map(|reason| reason_badge(model, &reason));
-    let reasons = near.clone().into_iter().chain(reasons);
-    let is_idle = !root.is_changed() && !root.is_failed() && model.with_index(|index| index.holes(root).is_empty());
-    let group = root.group.as_ref().map(|id| span("muted end", &format!("group {}", model.group_label(id))));
+    let reasons = outlier.into_iter().chain(reasons);
+    let is_idle = !root.is_changed() && !root.is_failed() && model.index().holes(root).is_empty();
+
     let mut parts = vec![span("name unit", &root.path)];
     parts.extend(counts);
     parts.extend(outputs);
@@ -131,6 +131,13 @@ fn head(model: &Model, root: &Root) -> Html {
         parts.push(span("muted", "no changes"));
     }
     parts.extend(reasons);
-    parts.extend(group);
+
     parts.into_iter().collect()
+}
+
+/// A badge that says why a root or a group starts open. It holds the reason's first clause, and is red for a destroy
+/// or a failure.
+fn reason_badge(model: &Model, reason: &OpenReason<'_>) -> Html {
+    let words = reason_words(reason, &model.report().run);
+    badge(if reason.is_grave() { "destroy" } else { "note" }, words.split([':', ',']).next().unwrap_or(&words))
 }

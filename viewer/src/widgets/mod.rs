@@ -2,6 +2,7 @@
 
 mod drawing;
 mod fold;
+mod lines;
 mod pager;
 mod table;
 mod text;
@@ -12,6 +13,7 @@ use std::rc::Rc;
 
 pub use drawing::drawing;
 pub use fold::Fold;
+pub use lines::Lines;
 pub use pager::use_pager;
 pub use table::{Facts, cell, facts, table, table_of};
 pub use terragucci_view::Cell;

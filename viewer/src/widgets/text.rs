@@ -43,13 +43,10 @@ pub fn file_url(path: &str) -> String {
     if path.contains("://") { path.to_owned() } else { encoded(path) }
 }
 
-/// Where a root or an instance is shown, if this report has it.
+/// Where a root is shown, if this report has it. An instance is shown in the report's only root.
 pub fn unit_url(model: &Model, unit: &str) -> Option<String> {
-    if model.with_index(|index| index.root_position(unit)).is_some() {
-        return Some(format!("#root-{}", encoded(unit)));
-    }
-    let group = &model.report().groups[model.with_index(|index| index.group_of(unit))?];
-    Some(format!("#group-{}?as={}", encoded(&group.id), encoded(unit)))
+    let root = model.index().root_of(unit).map(|root| root.path.clone())?;
+    Some(format!("#root-{}", encoded(&root)))
 }
 
 pub fn unit_link(model: Option<&Model>, unit: &str) -> Html {
@@ -64,7 +61,7 @@ pub fn rich(model: Option<&Model>, text: &Rich) -> Html {
         Span::Words(words) | Span::Quote(words) => visible(words).into_owned().into(),
         Span::Strong(words) => html! { <strong>{words}</strong> },
         Span::Code(text) => code(text),
-        Span::Group { id, label } => link(&format!("group {label}"), &format!("#group-{}", encoded(id))),
+
         Span::Units(units) => {
             let mut parts = Vec::<Html>::new();
             for unit in units.iter().take(NAMES_SHOWN) {

@@ -7,9 +7,10 @@ mod waves;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::edits::edits_of;
 use crate::index::{Item, ReportIndex};
 use crate::json::code_unit_order;
-use crate::schema::{Entry, MARKER, Named, NamedAction, Report, Root, RootStatus};
+use crate::schema::{Difference, Entry, MARKER, Named, NamedAction, Report, Root, RootStatus};
 use crate::text::clipped;
 
 pub use entries::differences;
@@ -28,7 +29,17 @@ pub fn compare(old: &Report, new: &Report) -> ReportDiff {
     let is_moved = &|path: &str| moved.contains(path);
     let mut gone_destroys = destroys_only_in(old, new, is_moved);
     gone_destroys.retain(|named| !pair.new.root(&named.root).is_some_and(Root::is_cut_short));
+    let edits = |run, side: fn(&Difference) -> &Option<Entry>| {
+        let entries = roots.iter().flat_map(|root| {
+            root.differences
+                .iter()
+                .filter_map(move |difference| Some((root.path.as_str(), only_in_side(difference, side)?)))
+        });
+        edits_of(entries, run)
+    };
     ReportDiff {
+        new_edits: edits(&new.run, |difference| &difference.new),
+        gone_edits: edits(&old.run, |difference| &difference.old),
         uncertain: !pair.digests_compare,
         now_failing: new
             .roots
@@ -43,6 +54,14 @@ pub fn compare(old: &Report, new: &Report) -> ReportDiff {
         caveats: pair.caveats(&roots),
         roots,
     }
+}
+
+/// One side of a difference, unless all that differs is that the other side has more leaves.
+fn only_in_side(difference: &Difference, side: fn(&Difference) -> &Option<Entry>) -> Option<Entry> {
+    let entry = side(difference).as_ref()?;
+    let both = difference.old.as_ref().zip(difference.new.as_ref());
+    let only_leaves_differ = both.is_some_and(|(old, new)| old.action == new.action && old.remarks == new.remarks);
+    (!only_leaves_differ || !entry.leaves.is_empty()).then(|| entry.clone())
 }
 
 fn destroys_only_in(report: &Report, other: &Report, is_moved: &dyn Fn(&str) -> bool) -> Vec<Named> {
@@ -70,6 +89,8 @@ struct Pair<'a> {
     new: ReportIndex<'a>,
     /// One of them is upstream's, so only what both record can be compared.
     is_coarse: bool,
+    /// Both found their leaves by the same rules, which changed when reports gained `edits`.
+    leaves_compare: bool,
     /// Both are keyed, or neither is.
     digests_compare: bool,
 }
@@ -81,6 +102,7 @@ impl<'a> Pair<'a> {
             old: ReportIndex::new(old),
             new: ReportIndex::new(new),
             is_coarse: old.extensions.is_none() || new.extensions.is_none(),
+            leaves_compare: old.edits.is_some() == new.edits.is_some(),
             digests_compare: is_keyed(old) == is_keyed(new),
         }
     }
@@ -104,7 +126,13 @@ impl<'a> Pair<'a> {
 
     fn entries(&self, index: &ReportIndex<'a>, root: Option<&'a Root>) -> Vec<Entry> {
         let items = root.into_iter().flat_map(|root| index.items(root));
-        if self.is_coarse { items.filter_map(Item::coarse_entry).collect() } else { items.map(Item::entry).collect() }
+        if self.is_coarse {
+            items.filter_map(Item::coarse_entry).collect()
+        } else if self.leaves_compare {
+            items.map(Item::entry).collect()
+        } else {
+            items.map(Item::entry_by_attribute).collect()
+        }
     }
 
     /// Whether the digests say that two plans do the same. `None` when they cannot say.

@@ -1,5 +1,5 @@
 use crate::index::PartialReason;
-use crate::schema::{ApprovalVerdict, Difference, Named, RootStatus};
+use crate::schema::{ApprovalVerdict, Difference, Edit, Named, RootStatus};
 
 /// The fields mean what those of [`crate::Comparison`] do.
 pub struct ReportDiff {
@@ -7,6 +7,8 @@ pub struct ReportDiff {
     pub now_failing: Vec<String>,
     pub new_destroys: Vec<Named>,
     pub gone_destroys: Vec<Named>,
+    pub new_edits: Vec<Edit>,
+    pub gone_edits: Vec<Edit>,
     pub roots: Vec<ComparedRoot>,
     pub groups: Vec<AlikeRoots>,
     /// By the wave's number.

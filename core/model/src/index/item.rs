@@ -22,6 +22,7 @@ pub enum Item<'a> {
 impl<'a> Item<'a> {
     pub fn attributes(self) -> &'a [Attribute] {
         match self {
+            Self::Change(change) | Self::Deferred(change) if !change.arguments.is_empty() => &change.arguments,
             Self::Change(change) | Self::Deferred(change) => &change.attributes,
             Self::Invocation(invocation) => &invocation.attributes,
             Self::Output(_) | Self::Hole(_) | Self::Skip(_) | Self::Run(_) => &[],
@@ -68,6 +69,19 @@ impl<'a> Item<'a> {
         let Self::Change(change) = self else { return None };
         let entry = self.entry_with(change.attributes.iter().map(whole_leaf).collect());
         (change.action != Action::NoOp || change.importing.is_some()).then_some(Entry { remarks: Vec::new(), ..entry })
+    }
+
+    /// The entry with each attribute as one leaf, to set beside one whose leaves were found by other rules.
+    pub fn entry_by_attribute(self) -> Entry {
+        let leaves = match self {
+            Self::Change(change) | Self::Deferred(change) => change.attributes.iter().map(whole_leaf).collect(),
+            Self::Output(output) => {
+                let Output { name, before, after, unknown, sensitive, .. } = output.clone();
+                vec![whole_leaf(&Attribute { path: name, before, after, unknown, sensitive, ..Attribute::default() })]
+            }
+            _ => self.attributes().iter().map(whole_leaf).collect(),
+        };
+        self.entry_with(leaves)
     }
 
     fn entry_with(self, leaves: Vec<Leaf>) -> Entry {

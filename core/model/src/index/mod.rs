@@ -23,7 +23,7 @@ pub struct ReportIndex<'a> {
     mocked: HashSet<&'a str>,
     /// The positions of the groups without changes.
     unchanged: Vec<usize>,
-    groups_of_units: OnceLock<HashMap<&'a str, usize>>,
+    groups_of_units: OnceLock<HashMap<String, usize>>,
 }
 
 impl<'a> ReportIndex<'a> {
@@ -62,7 +62,7 @@ impl<'a> ReportIndex<'a> {
     /// The position of the group that holds a root or an instance.
     pub fn group_of(&self, unit: &str) -> Option<usize> {
         let groups = self.report.groups.iter().enumerate();
-        let all = || groups.flat_map(|(at, group)| group.units.iter().map(move |unit| (unit.as_str(), at))).collect();
+        let all = || groups.flat_map(|(at, group)| group.units.iter().map(move |unit| (unit.clone(), at))).collect();
         self.groups_of_units.get_or_init(all).get(unit).copied()
     }
 

@@ -1,5 +1,6 @@
 //! Whether one root, change or leaf satisfies a query.
 
+use super::places::Places;
 use super::{Field, Query, Term};
 use crate::glob::{Glob, PathGlob};
 use crate::index::{Item, ReportIndex};
@@ -12,6 +13,8 @@ struct Test<'q> {
     paths: Vec<PathGlob>,
     /// The values of any other term that have a wildcard.
     globs: Vec<Glob>,
+    /// Where the edits of an `edit:` term land, or the outliers of `is:outlier`.
+    places: Places,
 }
 
 pub(super) struct Matcher<'q, 'a> {
@@ -36,12 +39,22 @@ fn root_glob(value: &str) -> PathGlob {
 }
 
 impl<'q> Test<'q> {
-    fn new(term: &'q Term) -> Self {
-        if term.field == Field::Root {
-            return Self { term, paths: term.values.iter().map(|value| root_glob(value)).collect(), globs: Vec::new() };
+    fn new(term: &'q Term, index: &ReportIndex<'_>) -> Self {
+        let mut test = Self { term, paths: Vec::new(), globs: Vec::new(), places: Places::default() };
+        match term.field {
+            Field::Root => test.paths = term.values.iter().map(|value| root_glob(value)).collect(),
+            Field::Edit => test.places = Places::of_edits(&term.values, index),
+            Field::Is if test.any(|state| state == "outlier") => test.places = Places::of_outliers(index),
+            _ => {
+                test.globs = term
+                    .values
+                    .iter()
+                    .filter(|value| value.contains(['*', '?']))
+                    .map(|value| Glob::new(value))
+                    .collect()
+            }
         }
-        let globs = term.values.iter().filter(|value| value.contains(['*', '?'])).map(|value| Glob::new(value));
-        Self { term, paths: Vec::new(), globs: globs.collect() }
+        test
     }
 
     fn any(&self, test: impl Fn(&str) -> bool) -> bool {
@@ -64,7 +77,9 @@ impl<'q> Test<'q> {
 
     fn matches_leaf(&self, leaf: &Leaf) -> bool {
         let copied_tags = leaf.path.strip_prefix("tags_all").map(|rest| format!("tags{rest}"));
-        self.matches_start(&leaf.path) || copied_tags.is_some_and(|path| self.matches_start(&path))
+        self.matches_start(&leaf.path)
+            || self.matches_start(leaf.name())
+            || copied_tags.is_some_and(|path| self.matches_start(&path))
     }
 
     /// Whether the term is about a root as a whole.
@@ -72,7 +87,8 @@ impl<'q> Test<'q> {
         match self.term.field {
             Field::Root => true,
             Field::Group => index.has_roots_as_units(),
-            Field::Is => !self.any(|state| state == "hidden" || (state == "near" && !index.has_roots_as_units())),
+            Field::Is => !self
+                .any(|state| matches!(state, "hidden" | "outlier") || (state == "near" && !index.has_roots_as_units())),
             _ => false,
         }
     }
@@ -80,7 +96,7 @@ impl<'q> Test<'q> {
 
 impl<'q, 'a> Matcher<'q, 'a> {
     pub fn new(query: &'q Query, index: &'q ReportIndex<'a>) -> Self {
-        Self { index, tests: query.terms.iter().map(Test::new).collect() }
+        Self { index, tests: query.terms.iter().map(|term| Test::new(term, index)).collect() }
     }
 
     pub fn admits_root(&self, root: &Root) -> bool {
@@ -92,6 +108,8 @@ impl<'q, 'a> Matcher<'q, 'a> {
     pub fn admits_bare_root(&self, root: &Root) -> bool {
         self.tests.iter().filter(|test| !test.is_about_root(self.index)).all(|test| match test.term.field {
             Field::Text => self.holds(test, root, None) != test.term.negated,
+            // A root that lacks an edit has no change to show for it.
+            Field::Is if test.places.has_root(root) => !test.term.negated,
             _ => test.term.negated && root.is_failed(),
         })
     }
@@ -103,7 +121,7 @@ impl<'q, 'a> Matcher<'q, 'a> {
             return false;
         }
         let mut on_leaves = self.tests.iter().filter(|test| test.term.field == Field::Attribute).peekable();
-        if on_leaves.peek().is_none() || item.leaves().any(|leaf| self.admits_leaf(&leaf)) {
+        if on_leaves.peek().is_none() || item.leaves().any(|leaf| self.admits_leaf(root, item, &leaf)) {
             return true;
         }
         // `-attr:x` hides a change only if it updates `x` and does nothing else: a destroy must stay in sight.
@@ -116,9 +134,12 @@ impl<'q, 'a> Matcher<'q, 'a> {
         on_leaves.all(|test| test.term.negated) && (!is_plain_update || item.leaves().next().is_none())
     }
 
-    pub fn admits_leaf(&self, leaf: &Leaf) -> bool {
-        let mut tests = self.tests.iter().filter(|test| test.term.field == Field::Attribute);
-        tests.all(|test| test.matches_leaf(leaf) != test.term.negated)
+    pub fn admits_leaf(&self, root: &Root, item: Item<'_>, leaf: &Leaf) -> bool {
+        self.tests.iter().all(|test| match test.term.field {
+            Field::Attribute => test.matches_leaf(leaf) != test.term.negated,
+            Field::Edit => test.places.has_leaf(root, item, leaf) != test.term.negated,
+            _ => true,
+        })
     }
 
     fn holds(&self, test: &Test<'_>, root: &Root, item: Option<Item<'_>>) -> bool {
@@ -149,6 +170,7 @@ impl<'q, 'a> Matcher<'q, 'a> {
                         || (index.report.run.stage == Stage::Drift && !root.changes.is_empty())
                         || root.openvox.as_ref().is_some_and(|run| run.corrective)
                 }
+                "outlier" => item.is_some_and(|item| test.places.has_item(root, item)),
                 "hidden" => item.is_some_and(|item| item.leaves().any(|leaf| leaf.sensitive)),
                 outcome => !index.report.format().has_plans() && root.host_outcome().as_str() == outcome,
             }),
@@ -162,14 +184,19 @@ impl<'q, 'a> Matcher<'q, 'a> {
                 test.matches_start(&address)
                     || address.match_indices('.').any(|(at, _)| test.matches_start(&address[at + 1..]))
             }),
+            // Leaving an edit out hides only the changes that do nothing else.
+            Field::Edit if test.term.negated => item.is_some_and(|item| test.places.covers_item(root, item)),
+            Field::Edit => item.is_some_and(|item| test.places.has_item(root, item)),
             Field::Attribute => false,
             Field::Text => test.any(|text| {
                 let in_leaf = |leaf: &Leaf| {
                     contains(&leaf.path, text)
+                        || contains(leaf.name(), text)
                         || leaf.before.iter().chain(&leaf.after).any(|side| contains(side.as_json(), text))
                 };
-                let remarks =
-                    change.into_iter().flat_map(|change| change.previous_address.iter().chain(&change.importing));
+                let remarks = change.into_iter().flat_map(|change| {
+                    change.previous_address.iter().chain(&change.importing).chain(&change.object_name)
+                });
                 std::iter::once(&root.path).chain(&root.error).chain(remarks).any(|part| contains(part, text))
                     || item
                         .is_some_and(|item| contains(&item.address(), text) || item.leaves().any(|leaf| in_leaf(&leaf)))

@@ -1,15 +1,16 @@
 //! The search language of the viewer and of `terragucci show`.
 
 mod matching;
+mod places;
 mod selection;
 
 use std::str::FromStr;
 
 use crate::{Error, ErrorKind};
 
-pub use selection::{Hit, RootMatch, Selection};
+pub use selection::{RootMatch, Selection};
 
-const FIELDS: &[&str] = &["action", "type", "root", "address", "attr", "group", "outcome"];
+const FIELDS: &[&str] = &["action", "type", "root", "address", "attr", "edit", "group", "outcome"];
 const ACTIONS: &[&str] = &[
     "create", "update", "replace", "delete", "remove", "destroy", "forget", "read", "import", "move", "output",
     "invoke", "no-op",
@@ -23,6 +24,7 @@ const STATES: &[&str] = &[
     "near",
     "drifted",
     "hidden",
+    "outlier",
     "missing",
     "compile-failed",
     "cached-catalog",
@@ -39,6 +41,7 @@ enum Field {
     Root,
     Address,
     Attribute,
+    Edit,
     Group,
     Is,
     Outcome,
@@ -121,6 +124,7 @@ fn term(word: &str) -> Result<Term, Error> {
         "root" | "host" => (Field::Root, None),
         "address" => (Field::Address, None),
         "attr" => (Field::Attribute, None),
+        "edit" => (Field::Edit, None),
         "group" => (Field::Group, None),
         // A misspelt field would otherwise be searched for as text, and quietly match nothing.
         other => match FIELDS.iter().find(|field| other.len() >= 4 && strsim::osa_distance(field, other) == 1) {

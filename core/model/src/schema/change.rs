@@ -41,6 +41,8 @@ record! {
         pub deposed: Option<String> = default,
         pub module: Option<String> = default,
         pub index: Option<Step> = default,
+        /// Extension: the real name or id of an object that is destroyed, replaced or forgotten.
+        pub object_name: Option<String> = default in extensions,
         /// Extension: where the instance moves from.
         pub previous_address: Option<String> = default in extensions,
         /// Extension: a create that forgets the object it succeeds.
@@ -51,6 +53,8 @@ record! {
         pub outcome: Option<Outcome> = default in extensions,
         /// The top-level attributes that change, by name. Only a create, update or replace has any.
         pub attributes: Vec<Attribute>,
+        /// Extension: the known arguments of a data source that is read at apply.
+        pub arguments: Vec<Attribute> = default in extensions,
         pub replace_paths: Vec<Vec<Step>> = default,
         /// The id that is imported; empty when there is none to show.
         pub importing: Option<String> = default,
@@ -99,10 +103,23 @@ open_enum! {
 }
 
 open_enum! {
-    /// What alone changed in a leaf; or `too-large`: the value was not aligned, and is shown whole.
+    /// What alone changed in a leaf; `too-large`: the value was not aligned, and is shown whole; or `derived`: an id
+    /// that the provider looks up from a name beside it.
     pub enum LeafNote {
         Order = "order", Whitespace = "whitespace", LineEnds = "line-ends", Formatting = "formatting",
         Marking = "marking", TooLarge = "too-large",
+        Case = "case",
+        Derived = "derived",
+    }
+}
+
+open_enum! {
+    /// How a string was opened to find the leaves in it.
+    pub enum Encoding {
+        Yaml = "yaml",
+        Xml = "xml",
+        Base64 = "base64",
+        Gzip = "gzip",
     }
 }
 
@@ -113,6 +130,12 @@ record! {
         /// From the attribute down, as in `ingress[0].cidr_blocks` or `tags["a.b"]`. A position is the new one,
         /// or for a removal the old one.
         pub path: String,
+        /// The path with list elements by their names, as in `ingress[tcp 5432].cidr_blocks[]`. `[]` is a plain value
+        /// that is added or removed. Absent when it would equal `path`.
+        pub label: Option<String> = default,
+        pub decoded: Option<Encoding> = default,
+        /// For a line: the lines that enclose it, or else the one before it.
+        pub context: Option<String> = default,
         /// The path runs through a string that holds JSON.
         pub in_json: bool = default,
         /// The leaf is this line, from 1, of a string.
@@ -161,6 +184,11 @@ record! {
 }
 
 impl Leaf {
+    /// Its path as people read it.
+    pub fn name(&self) -> &str {
+        self.label.as_deref().unwrap_or(&self.path)
+    }
+
     /// The top-level attribute that it belongs to.
     pub fn attribute(&self) -> &str {
         match self.path.strip_prefix("[\"") {

@@ -1,4 +1,4 @@
-use super::{Difference, Named, Run};
+use super::{Difference, Edit, Named, Run};
 
 /// The value of a comparison's `schema`.
 pub const DIFF_SCHEMA: &str = "terragucci.diff/v1";
@@ -20,6 +20,10 @@ record! {
         pub new_destroys: Vec<Named>,
         /// Those that only the old report has.
         pub gone_destroys: Vec<Named>,
+        /// What only the new report does, each edit once. An altered value is in both lists.
+        pub new_edits: Vec<Edit> = default,
+        /// What only the old report does.
+        pub gone_edits: Vec<Edit> = default,
         /// Every root of either report, sorted by path.
         pub roots: Vec<ComparedRoot>,
         /// The changed roots, those that differ alike together.

@@ -100,6 +100,15 @@ macro_rules! open_enum {
         }
 
         impl $name {
+            /// The word, unless it is one that this version does not know.
+            pub fn known_word(&self) -> Option<&'static str> {
+                match self {
+                    Self::$first => Some($first_text),
+                    $(Self::$variant => Some($text),)*
+                    Self::Other(_) => None,
+                }
+            }
+
             /// The word as documents spell it.
             pub fn as_str(&self) -> &str {
                 match self {

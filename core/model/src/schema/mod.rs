@@ -10,6 +10,7 @@ mod blast;
 mod change;
 mod comparison;
 mod cost;
+mod edit;
 mod extensions;
 mod format;
 #[cfg(feature = "json-schema")]
@@ -32,6 +33,7 @@ pub use blast::*;
 pub use change::*;
 pub use comparison::*;
 pub use cost::*;
+pub use edit::*;
 pub use extensions::HasExtensions;
 pub use format::InputFormat;
 #[cfg(feature = "json-schema")]

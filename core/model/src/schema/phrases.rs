@@ -46,6 +46,13 @@ stored_phrases! {
     }
 }
 
+impl Remark {
+    /// Whether it says how far a change got, and not what the change is.
+    pub fn is_outcome(&self) -> bool {
+        matches!(self, Self::Applied | Self::Failed | Self::Interrupted | Self::NotStarted | Self::Pending)
+    }
+}
+
 impl From<&Outcome> for Remark {
     fn from(outcome: &Outcome) -> Self {
         match outcome {

@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
 
-use super::{Action, Blast, Cost, Family, Fleet, Group, NamedOutcome, Policy, Root, Step, Timings, Wave};
+use super::{
+    Action, Blast, Cost, Edit, Family, Fleet, Group, NamedOutcome, Outlier, Policy, Root, Step, Timings, Wave,
+};
 
 /// The value of a report's `schema`.
 pub const REPORT_SCHEMA: &str = "terragucci.report/v1";
@@ -28,6 +30,10 @@ record! {
         pub units: u64,
         /// Entries by action, over the roots whose plan can apply.
         pub totals: Counts,
+        /// Extension: each edit once, the rare before the common, and the quiet ones last.
+        pub edits: Option<Vec<Edit>> = default in extensions,
+        /// Extension: the places that depart from their peers.
+        pub outliers: Vec<Outlier> = default in extensions,
         pub groups: Vec<Group>,
         /// Extension: groups of one shape with different values.
         pub families: Vec<Family> = default in extensions,
@@ -125,6 +131,8 @@ record! {
         pub r#type as "type": Option<String> = default,
         pub action: NamedAction,
         pub deposed: Option<String> = default,
+        /// Extension: the object's real name or id.
+        pub object_name: Option<String> = default in extensions,
         /// The attributes that force a replacement.
         pub replace_paths: Vec<Vec<Step>> = default,
         /// A failed root's error, or why the binary chose the action.

@@ -40,6 +40,8 @@ pub fn compare(old: &Report, new: &Report) -> Comparison {
         now_failing: diff.now_failing,
         new_destroys: diff.new_destroys,
         gone_destroys: diff.gone_destroys,
+        new_edits: diff.new_edits,
+        gone_edits: diff.gone_edits,
         roots: roots.collect(),
         groups: groups.collect(),
         waves: waves.collect(),

@@ -4,15 +4,18 @@ mod document;
 
 pub use document::compare;
 
-use terragucci_model::schema::{AlikeRoots, ApprovalVerdict, ComparedWave, Comparison, NamedAction, RootStatus, Run};
+use terragucci_model::schema::{
+    Action, AlikeRoots, ApprovalVerdict, ComparedWave, Comparison, Edit, NamedAction, RootStatus, Run, Subject,
+};
 use terragucci_model::text::{clipped, counted, grouped_digits};
 
-use crate::attention::named_paragraphs;
+use crate::destroys::named_paragraphs;
+use crate::edits::{arrange, bundle_paragraphs, without_altered};
 use crate::formats::vocabulary;
-use crate::lines::{difference_lines, message_lines};
+use crate::lines::message_lines;
 use crate::outline::{NAMES_PER_PARAGRAPH, Outline, Paragraph, Rich, Section, Tone};
+use crate::places::roots_named;
 use crate::verdict::joined;
-use crate::words::Sides;
 
 fn run(run: &Run) -> String {
     let finished = clipped(&run.finished, 40);
@@ -22,9 +25,8 @@ fn run(run: &Run) -> String {
     }
 }
 
-/// The last section, "What differs", holds one paragraph for each of the comparison's groups.
 pub fn comparison_outline(comparison: &Comparison) -> Outline {
-    let (words, old_words) = (vocabulary(&comparison.new), vocabulary(&comparison.old));
+    let words = vocabulary(&comparison.new);
     let (noun, destroy) = (words.root, &*format!("new {}", words.destroy_noun));
     let count = |status| comparison.roots.iter().filter(|root| root.status == status).count();
     let statuses =
@@ -68,12 +70,12 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
         Section::vital(
             words.new_destroys_title,
             Tone::Danger,
-            named_paragraphs(comparison.new_destroys.iter(), words, None),
+            named_paragraphs(comparison.new_destroys.iter(), &comparison.new, None),
         ),
         Section::vital(
             words.gone_destroys_title,
             Tone::Good,
-            named_paragraphs(comparison.gone_destroys.iter(), old_words, None),
+            named_paragraphs(comparison.gone_destroys.iter(), &comparison.old, None),
         ),
         Section::vital(
             "Approvals",
@@ -81,11 +83,12 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
             comparison.waves.iter().map(wave).collect(),
         ),
         Section::optional(
-            "What differs",
+            "Other differences",
             Tone::Plain,
-            comparison.groups.iter().map(|group| alike(group, noun)).collect(),
+            comparison.groups.iter().filter_map(|group| other_difference(group, noun)).collect(),
         ),
     ];
+    sections.extend(edit_sections(comparison));
     sections.retain(|section| !section.paragraphs.is_empty());
     Outline {
         title: Rich::default()
@@ -116,24 +119,33 @@ fn wave(wave: &ComparedWave) -> Paragraph {
     Paragraph::item(text.words(", because ").quote(&wave.why), 1)
 }
 
-fn alike(group: &AlikeRoots, noun: &str) -> Paragraph {
-    let mut detail: Vec<_> = group.notes.iter().flat_map(|note| message_lines(note)).collect();
-    detail.extend(difference_lines(&group.differences, Sides::COMPARISON));
+/// What only the new report does, and what only the old one did. Destroys have sections of their own.
+fn edit_sections(comparison: &Comparison) -> [Section; 2] {
+    let is_shown =
+        |edit: &&Edit| !(edit.subject == Subject::Resource && matches!(edit.action, Action::Delete | Action::Forget));
+    let [new, mut gone] =
+        [&comparison.new_edits, &comparison.gone_edits].map(|edits| arrange(edits.iter().filter(is_shown), &[]));
+    let all_roots: Vec<_> = comparison.roots.iter().map(|root| root.path.as_str()).collect();
+    let new_paragraphs = bundle_paragraphs(&new, &gone, &all_roots, &comparison.new, None);
+    without_altered(&mut gone, &new);
+    let gone_paragraphs = bundle_paragraphs(&gone, &[], &all_roots, &comparison.old, None);
+    [("New or altered edits", new, new_paragraphs), ("Edits that are gone", gone, gone_paragraphs)].map(
+        |(title, bundles, paragraphs)| {
+            let edits = bundles.iter().flat_map(|bundle| &bundle.blocks).map(|block| block.edits.len()).sum();
+            Section { shown_count: Some(edits), ..Section::optional(title, Tone::Plain, paragraphs) }
+        },
+    )
+}
+
+/// Roots that came or went, or that differ in something besides their changes.
+fn other_difference(group: &AlikeRoots, noun: &str) -> Option<Paragraph> {
     let status = match group.status {
-        RootStatus::Added => "added",
-        RootStatus::Removed => "removed",
-        _ if group.roots.len() > 1 => "changed alike",
-        _ => "changed",
+        RootStatus::Added => ": added",
+        RootStatus::Removed => ": removed",
+        _ if group.notes.is_empty() => return None,
+        _ => ":",
     };
-    let (heading, text) = match &group.roots[..] {
-        [only] => (Rich::default().code(only), Rich::default()),
-        all => (Rich::default().words(counted(all.len(), noun)), Rich::default().units(all)),
-    };
-    Paragraph {
-        heading: Some(heading.words(format!(" {status}"))),
-        anchor: None,
-        text,
-        detail,
-        count: group.roots.len(),
-    }
+    let (names, details) = roots_named(&Vec::from_iter(group.roots.iter().map(String::as_str)), noun);
+    let lines = group.notes.iter().flat_map(|note| message_lines(note)).collect();
+    Some(Paragraph { lines, details, ..Paragraph::item(names.words(status), group.roots.len()) })
 }

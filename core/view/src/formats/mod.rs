@@ -29,8 +29,8 @@ pub struct Vocabulary {
     /// In a comparison.
     pub new_destroys_title: &'static str,
     pub gone_destroys_title: &'static str,
-    /// What the placeholders for a root's names stand for.
-    pub legend: &'static str,
+    /// The start of each placeholder for a root's names, and what it stands for.
+    pub placeholders: &'static [(&'static str, &'static str)],
     /// What an empty search box shows.
     pub search_example: &'static str,
     /// What the note and the viewer call a run, where its stage does not say it.
@@ -60,9 +60,4 @@ pub fn vocabulary(run: &Run) -> &'static Vocabulary {
         InputFormat::Terraform => &terraform::VOCABULARY,
         InputFormat::Puppet => &openvox::VOCABULARY,
     }
-}
-
-/// What the groups of a report count.
-pub fn unit_noun(index: &ReportIndex<'_>) -> &'static str {
-    if index.has_roots_as_units() { vocabulary(&index.report.run).root } else { "instance" }
 }

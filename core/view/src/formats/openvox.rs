@@ -2,11 +2,11 @@
 
 use terragucci_model::buckets::bucketed;
 use terragucci_model::index::ReportIndex;
-use terragucci_model::names::with_host_placeholder;
 use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, HostRun, Report, Root};
-use terragucci_model::text::{clipped, counted, grouped_digits};
+use terragucci_model::text::{counted, grouped_digits};
 
 use super::{RunNames, Vocabulary};
+use crate::failures::by_error;
 use crate::outline::{Line, Paragraph, Rich, Section, Tally, Tone};
 
 pub(super) const VOCABULARY: Vocabulary = Vocabulary {
@@ -22,7 +22,10 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary {
     destroys_title: "Removed and replaced resources",
     new_destroys_title: "New removals",
     gone_destroys_title: "Only in the old report",
-    legend: "‹host› is each host's own name, and ‹name› its first label.",
+    placeholders: &[
+        ("‹host", "‹host› is each host's own name"),
+        ("‹name", "‹name› is the first label of each host's own name"),
+    ],
     search_example: "Search: is:failed type:File host:web* -attr:content",
     run_names: Some(RunNames { in_note: "report on the runs", in_viewer: "Puppet runs" }),
     failures,
@@ -82,20 +85,9 @@ fn cause(root: &Root) -> &str {
     })
 }
 
-/// The hosts that pass `test` by their error, the most common first.
+/// The hosts that pass `test`, by their error.
 fn errors(index: &ReportIndex<'_>, test: fn(&Root) -> bool) -> Vec<Paragraph> {
-    let hosts = index.report.roots.iter().filter(|root| test(root));
-    let mut errors = bucketed(hosts.map(|root| (with_host_placeholder(cause(root), &root.path), root)));
-    errors.sort_by_key(|(_, hosts)| std::cmp::Reverse(hosts.len()));
-    let paragraph = |(error, hosts): (String, Vec<&Root>)| {
-        let error = if let [only] = hosts[..] { cause(only) } else { &error };
-        let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
-        let text =
-            Rich::default().strong(counted(hosts.len(), "host")).words(" (").units(hosts.iter().map(|root| &root.path));
-        let detail = crate::lines::message_lines(rest);
-        Paragraph { detail, ..Paragraph::item(text.words("): ").quote(clipped(first, 400)), hosts.len()) }
-    };
-    errors.into_iter().map(paragraph).collect()
+    by_error(index, "host", index.report.roots.iter().filter(|root| test(root)).map(|root| (root, cause(root))))
 }
 
 /// The hosts whose run passes `test`.
@@ -139,27 +131,19 @@ fn overview(fleet: &Fleet) -> [Section; 2] {
     let class = |(class, events): (&Option<String>, Vec<&DeclaredEvents>)| {
         let line = |events: &&DeclaredEvents| {
             let place = declared_at(events).map(|place| format!("  # {place}")).unwrap_or_default();
-            Line {
-                sign: " ",
-                text: format!(
-                    "{}: {} on {}{place}",
-                    events.address,
-                    events.outcome,
-                    counted(events.hosts as usize, "host")
-                ),
-            }
+            Line::new(
+                " ",
+                format!("{}: {} on {}{place}", events.address, events.outcome, counted(events.hosts as usize, "host")),
+            )
         };
         let name = class.as_ref().map_or(Rich::default().words("in no class"), |class| Rich::default().code(class));
-        Paragraph { detail: events.iter().map(line).collect(), ..Paragraph::item(name, events.len()) }
+        Paragraph { lines: events.iter().map(line).collect(), ..Paragraph::item(name, events.len()) }
     };
     let classes = bucketed(fleet.events.iter().map(|events| (&events.class, events))).into_iter().map(class).collect();
     let time = |time: &terragucci_model::schema::TimeSpent| {
         Paragraph::item(Rich::default().code(&time.name).words(format!(": {:.2} s", time.seconds)), 1)
     };
     let times = fleet.times.iter().take(5).map(time).collect();
-    [("Events by class", classes), ("Where the time went, over all hosts", times)].map(|(title, paragraphs)| Section {
-        title: title.into(),
-        paragraphs,
-        ..Section::default()
-    })
+    [("Events by class", classes), ("Where the time went, over all hosts", times)]
+        .map(|(title, paragraphs)| Section::folded(title, paragraphs))
 }

@@ -1,0 +1,212 @@
+//! Places whose value departs from that of a clear majority of their peers.
+//!
+//! Peers change the same path of the same resource type. Where something about the places explains their values,
+//! such as `prod` in a root's path, only places that agree in it are peers.
+
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashSet};
+
+use super::cluster::{Key, Slot, Value};
+use super::outliers::{Run, is_clear_minority};
+use super::quiet::is_blank;
+use super::stored::place_of;
+use crate::address::without_keys;
+use crate::buckets::bucketed;
+use crate::names::Names;
+use crate::schema::{Action, Json, Leaf, Outlier, OutlierKind};
+
+/// How many segments of a root's path, from either end, are tried as an explanation.
+const SEGMENTS: usize = 4;
+/// A new object with more odd values than this is another kind of thing, and no mistake.
+const MAX_ODD_VALUES: usize = 2;
+const MAX_USUAL: usize = 16;
+
+/// One place's value in one slot.
+#[derive(Clone, Copy)]
+struct Sample<'a> {
+    change: usize,
+    cluster: usize,
+    /// `None` where a new object leaves the value unset.
+    leaf: Option<&'a Leaf>,
+}
+
+impl<'a> Sample<'a> {
+    fn value(&self) -> Option<Value<'a>> {
+        self.leaf.map(Value::of)
+    }
+}
+
+struct Departure<'a> {
+    odd: Vec<Sample<'a>>,
+    usual: Vec<Sample<'a>>,
+}
+
+pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
+    let mut departures = of_updates(run);
+    for (position, cluster) in run.clusters.iter().enumerate() {
+        if matches!(cluster.key, Key::Object { action: Action::Create, .. }) && cluster.parts.len() > 3 {
+            departures.extend(of_creates(run, position));
+        }
+    }
+    departures.sort_by_key(|departure| departure.odd[0].change);
+    departures.iter().map(|departure| outlier(departure, run)).collect()
+}
+
+fn of_updates<'a>(run: &Run<'a>) -> Vec<Departure<'a>> {
+    let mut samples = Vec::new();
+    for (position, cluster) in run.clusters.iter().enumerate() {
+        let (Key::Value { slot, .. } | Key::OwnValues { slot, .. }) = &cluster.key else { continue };
+        for part in cluster.parts.iter().filter(|part| run.counts(part.change) && !slot.is_corrective) {
+            let change = &run.changes[part.change];
+            let sample =
+                Sample { change: part.change, cluster: position, leaf: Some(&change.entry.leaves[part.leaves[0]]) };
+            samples.push(((*slot, slot.scope(change)), sample));
+        }
+    }
+    let mut all: Vec<_> = bucketed(samples).into_iter().flat_map(|(_, samples)| departures(samples, run)).collect();
+    all.retain(|departure| !run.edits[departure.odd[0].cluster].varies);
+    all
+}
+
+fn of_creates<'a>(run: &Run<'a>, cluster: usize) -> Vec<Departure<'a>> {
+    let members: Vec<_> = run.members(&run.clusters[cluster]).collect();
+    let mut samples = Vec::new();
+    for &change in &members {
+        let entry = &run.changes[change].entry;
+        let repeats = crate::tags::TagRepeats::among(&entry.leaves);
+        for leaf in
+            entry.leaves.iter().filter(|leaf| !repeats.holds(leaf) && !leaf.after.as_ref().is_some_and(is_blank))
+        {
+            samples.push((Slot::of(leaf, &run.changes[change]), Sample { change, cluster, leaf: Some(leaf) }));
+        }
+    }
+    let mut all = Vec::new();
+    for (_, mut samples) in bucketed(samples).into_iter().filter(|(_, samples)| samples.len() * 2 > members.len()) {
+        let holders: HashSet<_> = samples.iter().map(|sample| sample.change).collect();
+        let unset = members.iter().filter(|change| !holders.contains(change));
+        samples.extend(unset.map(|&change| Sample { change, cluster, leaf: None }));
+        all.extend(departures(samples, run));
+    }
+    // Whether a value is known yet is no difference in the code.
+    all.retain(|departure| {
+        [&departure.odd, &departure.usual].iter().all(|side| side[0].leaf.is_none_or(|leaf| !leaf.unknown))
+    });
+    let mut odd_values = HashMap::<usize, usize>::default();
+    for sample in all.iter().flat_map(|departure| &departure.odd) {
+        *odd_values.entry(sample.change).or_default() += 1;
+    }
+    all.retain(|departure| departure.odd.iter().all(|sample| odd_values[&sample.change] <= MAX_ODD_VALUES));
+    all
+}
+
+/// The departures among the samples of one slot.
+fn departures<'a>(samples: Vec<Sample<'a>>, run: &Run<'a>) -> Vec<Departure<'a>> {
+    if samples.iter().all(|sample| sample.value() == samples[0].value()) {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for peers in peer_groups(samples, run) {
+        let places = peers.iter().map(|sample| sample.change).collect::<HashSet<_>>().len();
+        let by_value =
+            bucketed(peers.into_iter().map(|sample| (sample.value(), sample))).into_iter().map(|(_, samples)| samples);
+        // A list can gain several usual elements at once.
+        let (usual, others): (Vec<_>, Vec<_>) = by_value.partition(|samples| samples.len() * 3 >= places * 2);
+        let usual: Vec<_> = usual
+            .iter()
+            .filter(|usual| usual[0].leaf.is_some())
+            .take(MAX_USUAL)
+            .map(|usual| {
+                let holders: HashSet<_> = usual.iter().map(|sample| sample.change).collect();
+                (usual, run.owners(holders.iter().copied()), holders)
+            })
+            .collect();
+        for odd in others {
+            let odd_owners = run.owners(odd.iter().map(|sample| sample.change));
+            let replaced = usual.iter().find(|(usual, owners, holders)| {
+                let is_clear = is_clear_minority(odd_owners, *owners) || is_clear_minority(odd.len() * 2, usual.len());
+                is_clear && odd.iter().all(|sample| !holders.contains(&sample.change))
+            });
+            if let Some((usual, ..)) = replaced {
+                found.push(Departure { odd, usual: (*usual).clone() });
+            }
+        }
+    }
+    found
+}
+
+/// Something about a place that may explain its value.
+#[derive(Clone, Copy)]
+enum Trait {
+    SegmentFromStart(usize),
+    SegmentFromEnd(usize),
+    LocalAddress,
+    Address,
+    OldValue,
+}
+
+impl Trait {
+    fn all() -> impl Iterator<Item = Self> {
+        let segments = (0..SEGMENTS).flat_map(|depth| [Self::SegmentFromStart(depth), Self::SegmentFromEnd(depth)]);
+        segments.chain([Self::LocalAddress, Self::Address, Self::OldValue])
+    }
+
+    fn of<'a>(self, sample: &Sample<'a>, run: &Run<'a>) -> Cow<'a, str> {
+        let change = &run.changes[sample.change];
+        match self {
+            Self::SegmentFromStart(depth) => change.root.split('/').nth(depth).unwrap_or_default().into(),
+            Self::SegmentFromEnd(depth) => change.root.rsplit('/').nth(depth).unwrap_or_default().into(),
+            Self::LocalAddress => change.local_address.as_str().into(),
+            Self::Address => without_keys(&change.address),
+            Self::OldValue => sample.leaf.and_then(|leaf| leaf.before.as_ref()).map_or("", Json::as_json).into(),
+        }
+    }
+}
+
+/// The samples split by the trait that best explains their values, or all together if none does.
+fn peer_groups<'a>(samples: Vec<Sample<'a>>, run: &Run<'a>) -> Vec<Vec<Sample<'a>>> {
+    let (usual, holders) = most_common(&samples);
+    let misfits = samples.len() - holders;
+    // One owner alone can be explained by anything.
+    if run.owners(samples.iter().filter(|sample| sample.value() != usual).map(|sample| sample.change)) < 2 {
+        return vec![samples];
+    }
+    let split = |by: Trait| {
+        // The first group is of all whose value is mostly the usual one.
+        let mut groups = vec![Vec::new()];
+        for (_, alike) in bucketed(samples.iter().map(|sample| (by.of(sample, run), *sample))) {
+            let (own, _) = most_common(&alike);
+            let agreeing = alike.iter().filter(|sample| sample.value() == own).map(|sample| sample.change);
+            if own != usual && run.owners(agreeing) > 1 { groups.push(alike) } else { groups[0].extend(alike) }
+        }
+        let left: usize = groups.iter().map(|group| group.len() - most_common(group).1).sum();
+        (left * 2 <= misfits && left * 6 <= samples.len()).then(|| (left + groups.len(), groups))
+    };
+    let best = Trait::all().filter_map(split).min_by_key(|(cost, _)| *cost);
+    best.map_or_else(|| vec![samples], |(_, groups)| groups)
+}
+
+/// The value that most samples have, the first of several, and how many have it.
+fn most_common<'a>(samples: &[Sample<'a>]) -> (Option<Value<'a>>, usize) {
+    let counts = bucketed(samples.iter().map(|sample| (sample.value(), ())))
+        .into_iter()
+        .map(|(value, holders)| (value, holders.len()));
+    counts.rev().max_by_key(|(_, count)| *count).unwrap_or_default()
+}
+
+fn outlier(departure: &Departure<'_>, run: &Run<'_>) -> Outlier {
+    let (odd, usual) = (&departure.odd, &departure.usual);
+
+    let [names, usual_names] =
+        [odd, usual].map(|side| Names::common(side.iter().map(|sample| &run.changes[sample.change].names)));
+    Outlier {
+        kind: OutlierKind::Value,
+        edit: run.edits[odd[0].cluster].id.clone(),
+        places: odd.iter().map(|sample| place_of(&run.changes[sample.change])).collect(),
+        leaf: odd[0].leaf.map(|leaf| names.filled_leaf(leaf)),
+        usual: usual[0].leaf.map(|leaf| usual_names.filled_leaf(leaf)),
+        usual_edit: Some(run.edits[usual[0].cluster].id.clone()),
+        peers: usual.len() as u64,
+        ..Outlier::default()
+    }
+}

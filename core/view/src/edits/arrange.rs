@@ -1,0 +1,83 @@
+//! Putting edits that land in the same places side by side.
+
+use foldhash::HashMap;
+use terragucci_model::buckets::bucketed;
+use terragucci_model::schema::{Action, Edit, Outlier, OutlierKind, Place, Subject};
+
+/// The edits that land in the same roots, such as those of one module's new version.
+pub struct Bundle<'a> {
+    /// Sorted. An outlier's root is among them if it would be, had it followed its peers.
+    pub roots: Vec<&'a str>,
+    pub blocks: Vec<Block<'a>>,
+}
+
+/// The edits that land in the same resources. An edit of the whole object comes first.
+pub struct Block<'a> {
+    pub edits: Vec<&'a Edit>,
+}
+
+impl<'a> Block<'a> {
+    /// The edit that says most about where the block lands.
+    pub fn widest(&self) -> &'a Edit {
+        self.edits.iter().copied().rev().max_by_key(|edit| edit.places.len()).unwrap_or(self.edits[0])
+    }
+
+    pub fn object(&self) -> Option<&'a Edit> {
+        self.edits.first().copied().filter(|edit| edit.address.is_some())
+    }
+}
+
+/// The rare before the common. `outliers` keep one odd place from tearing a bundle apart.
+pub fn arrange<'a>(edits: impl Iterator<Item = &'a Edit>, outliers: &'a [Outlier]) -> Vec<Bundle<'a>> {
+    let mut absent = HashMap::<&str, Vec<&Place>>::default();
+    for outlier in outliers {
+        let usual =
+            if outlier.kind == OutlierKind::Missing { Some(&outlier.edit) } else { outlier.usual_edit.as_ref() };
+        if let Some(usual) = usual {
+            absent.entry(usual).or_default().extend(outlier.places.iter().filter(|place| !place.address.is_empty()));
+        }
+    }
+    let by_places = bucketed(edits.map(|edit| {
+        let all = edit.places.iter().chain(absent.get(edit.id.as_str()).into_iter().flatten().copied());
+        let mut places: Vec<_> =
+            all.map(|place| (place.root.as_str(), place.address.as_str(), place.deposed.as_deref())).collect();
+        places.sort_unstable();
+        places.dedup();
+        (places, edit)
+    }));
+    let blocks = by_places.into_iter().map(|(places, mut edits)| {
+        let mut roots: Vec<_> = places.iter().map(|place| place.0).collect();
+        roots.dedup();
+        edits.sort_by_key(|edit| edit.address.is_none());
+        // Only a host can do two things to one resource, in two runs.
+        let objects = edits.iter().filter(|edit| edit.address.is_some()).count();
+        let mut blocks: Vec<_> =
+            edits.drain(..objects.saturating_sub(1)).map(|edit| Block { edits: vec![edit] }).collect();
+        blocks.push(Block { edits });
+        (roots, blocks)
+    });
+    let bundle = |(roots, blocks): (Vec<&'a str>, Vec<Vec<Block<'a>>>)| {
+        let mut blocks: Vec<_> = blocks.into_iter().flatten().collect();
+        blocks.sort_by_cached_key(|block| {
+            let places = &block.widest().places;
+            (rank(block), places.len(), places.first().map(|place| place.address.as_str()))
+        });
+        Bundle { roots, blocks }
+    };
+    let mut bundles: Vec<_> = bucketed(blocks).into_iter().map(bundle).collect();
+    bundles.sort_by(|a, b| (a.roots.len(), &a.roots).cmp(&(b.roots.len(), &b.roots)));
+    bundles
+}
+
+/// Lowest first: what could not be read, what goes away, what changes, what is new, and the rest.
+fn rank(block: &Block<'_>) -> u8 {
+    let edit = block.edits[0];
+    match (&edit.subject, &edit.action) {
+        (Subject::Hole | Subject::Run, _) => 0,
+        (Subject::Resource | Subject::Event, Action::Delete | Action::Replace | Action::Forget) => 1,
+        (Subject::Resource | Subject::Event, Action::Update) => 2,
+        (Subject::Resource | Subject::Event, Action::Create) => 3,
+        (Subject::Resource | Subject::Event, _) => 4,
+        _ => 5,
+    }
+}

@@ -1,0 +1,309 @@
+//! A block of edits as the lines of a diff.
+
+use foldhash::HashSet;
+use terragucci_model::address::{split_module, without_keys};
+use terragucci_model::buckets::bucketed;
+use terragucci_model::edits::{is_unset, remarks_at};
+use terragucci_model::index::ReportIndex;
+use terragucci_model::names::{Names, has_placeholder};
+use terragucci_model::schema::{Action, Edit, Entry, HighlightReason, Leaf, Op, Place, Remark, Run, Subject};
+use terragucci_model::tags::TagRepeats;
+use terragucci_model::text::{clipped, counted, grouped_digits, listed};
+
+use super::arrange::Block;
+use super::columns::{Column, columns};
+use crate::formats::vocabulary;
+use crate::lines::{VALUE_WIDTH, indented, leaf_lines, long_value, remarked, values};
+use crate::outline::Line;
+use crate::words::{leaf_label, leaf_remarks, leaf_sign, new_value, remark_words, sign, verb};
+
+/// The values of a new object are packed into lines of about this many characters.
+const PACKED_WIDTH: usize = 130;
+const UNCOMPARED: &str = "hidden values were not compared";
+
+/// What writing a diff needs to know. A comparison has no index.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub run: &'a Run,
+    pub index: Option<&'a ReportIndex<'a>>,
+}
+
+/// The first line of a block.
+pub struct Head {
+    pub sign: &'static str,
+    pub verb: &'static str,
+    /// Which resources it is about.
+    pub name: String,
+    pub remarks: Vec<Remark>,
+}
+
+pub fn head(block: &Block<'_>, run: &Run, index: Option<&ReportIndex<'_>>) -> Head {
+    let (first, widest) = (block.edits[0], block.widest());
+    let entry = Entry {
+        subject: first.subject.clone(),
+        action: first.action.clone(),
+        remarks: first.remarks.clone(),
+        ..Entry::default()
+    };
+    // What only some places have is said with those places.
+    let is_uniform = first.places.iter().all(|place| place.remarks.is_none());
+    let is_said = |remark: &&Remark| {
+        **remark != Remark::Applied && (is_uniform || (!remark.is_outcome() && remark.parts().1.is_empty()))
+    };
+    let mut remarks: Vec<_> = first.remarks.iter().filter(is_said).cloned().collect();
+    remarks.extend(index.and_then(|index| highlight(block, index)).map(|why| Remark::Other(why.to_string())));
+    Head { sign: sign(&entry), verb: verb(&entry), name: name(widest, run), remarks }
+}
+
+/// Why all of a block's resources deserve a second look, unless another section names them.
+pub(super) fn highlight<'a>(block: &Block<'_>, index: &ReportIndex<'a>) -> Option<&'a HighlightReason> {
+    let edit = block.widest();
+    let place = edit.places.first().filter(|_| edit.r#type.is_some())?;
+    let is_about_tags = block.edits.iter().all(|edit| edit.path.as_deref().is_some_and(terragucci_model::tags::is_tag));
+    let why = index.change(index.root(&place.root)?, &place.address, place.deposed.as_deref())?.why.as_ref()?;
+    (!is_about_tags && !why.is_grave() && !matches!(why, HighlightReason::Forgets | HighlightReason::Corrective))
+        .then_some(why)
+}
+
+fn place_name(place: &Place) -> String {
+    place.deposed.as_ref().map_or_else(|| place.address.clone(), |key| format!("{} (deposed {key})", place.address))
+}
+
+/// The address, if an edit's places have one in common; otherwise how many they are, and what they have in common.
+fn name(edit: &Edit, run: &Run) -> String {
+    let kinds = |kind: &dyn Fn(&Place) -> String| -> Vec<_> {
+        bucketed(edit.places.iter().map(|place| (kind(place), ()))).into_iter().map(|(kind, _)| kind).collect()
+    };
+    let addresses = kinds(&place_name);
+    if let [only] = &addresses[..] {
+        return only.clone();
+    }
+    let count = |noun| counted(edit.places.len(), noun);
+    if !run.format().has_plans() {
+        let addresses = kinds(&|place| Names::of(&place.root, run.format()).taken_out_of(&place.address));
+        return if let [only] = &addresses[..] {
+            only.clone()
+        } else {
+            format!("{}: {}", count("resource"), listed(addresses.iter(), 3))
+        };
+    }
+    let blocks = kinds(&|place| without_keys(&place.address).into());
+    if let [only] = &blocks[..] {
+        let keys = addresses
+            .iter()
+            .map(|address| address.rsplit_once('[').map_or(address.clone(), |(_, key)| format!("[{key}")));
+        let differs_in_own_key =
+            addresses.iter().all(|address| split_module(address).0 == split_module(&addresses[0]).0);
+        let keys = if differs_in_own_key { format!(": {}", listed(keys, 4)) } else { String::new() };
+        return format!("{only} ({}{keys})", count("instance"));
+    }
+    let locals = kinds(&|place| without_keys(split_module(&place.address).1).into());
+    match (&locals[..], &edit.r#type) {
+        ([only], _) => format!("{only} in {}", count("place")),
+        _ if locals.len() <= 4 && locals.iter().map(String::len).sum::<usize>() < PACKED_WIDTH => {
+            format!("{}: {}", count("resource"), locals.join(", "))
+        }
+        (_, Some(r#type)) => format!("{} of type {type}", count("resource")),
+        (_, None) => {
+            let types = kinds(&|place| terragucci_model::address::parts(&place.address).r#type.into());
+            format!("{}: {}", count("resource"), listed(types.iter(), 3).replace(" more", " more types"))
+        }
+    }
+}
+
+/// `was` is the block that an older report had in the same places.
+pub(super) fn block_lines(block: &Block<'_>, was: Option<&Block<'_>>, setting: Setting<'_>) -> Vec<Line> {
+    let head = head(block, setting.run, setting.index);
+    let older: Vec<_> = was.iter().flat_map(|was| &was.edits).flat_map(|edit| columns(edit)).collect();
+    let mut lines =
+        vec![Line::new(head.sign, remarked(head.name.clone(), &Vec::from_iter(head.remarks.iter().map(remark_words))))];
+    for edit in &block.edits {
+        let (start, all) = (lines.len(), columns(edit));
+        if edit.address.is_some() {
+            lines[0].count = edit.places.len();
+            lines.extend(differing_remarks(edit, setting.run));
+            if was.is_none() {
+                lines.extend(object_lines(edit, &all));
+                continue;
+            }
+        }
+        for column in &all {
+            lines.extend(column_lines(column, edit, &older));
+        }
+        if let Some(first) = lines.get_mut(start).filter(|_| edit.address.is_none()) {
+            first.count = edit.places.len();
+        }
+    }
+    // An output's one value is the output itself, so its name need not be said twice.
+    if let ([_, value], Some(name)) =
+        (&lines[..], head.name.strip_prefix("output.").filter(|_| block.edits[0].subject == Subject::Output))
+        && let Some(values) = value.text.trim_start().strip_prefix(name).and_then(|rest| rest.strip_prefix(": "))
+    {
+        // Alone on a line that starts with `~`, one side would read as the new value.
+        let values = match (head.sign, value.sign) {
+            ("~", "+") => format!("null → {values}"),
+            ("~", "-") => format!("{values} → null"),
+            _ => values.into(),
+        };
+        return vec![Line {
+            count: block.widest().places.len(),
+            ..Line::new(head.sign, format!("{}: {values}", head.name))
+        }];
+    }
+    lines
+}
+
+/// Where the places of an edit say different things, such as where each moves from, a line for each.
+fn differing_remarks(edit: &Edit, run: &Run) -> Vec<Line> {
+    const SHOWN: usize = 5;
+    let said = |place: &Place| {
+        let remarks = remarks_at(edit, place, run.format());
+        remarks.iter().filter(|remark| !remark.parts().1.is_empty()).map(remark_words).collect::<Vec<_>>()
+    };
+    if edit.places.iter().all(|place| place.remarks.is_none()) {
+        return Vec::new();
+    }
+    let all = edit.places.iter().map(|place| ((place_name(place), said(place)), ()));
+    let all = bucketed(all.filter(|((_, remarks), _)| !remarks.is_empty()));
+    let mut lines: Vec<_> =
+        all.iter().take(SHOWN).map(|((name, remarks), _)| indented(" ", remarked(name.clone(), remarks))).collect();
+    if let Some(more @ 1..) = all.len().checked_sub(SHOWN) {
+        lines.push(indented(" ", format!("… and {} more", grouped_digits(more as u64))));
+    }
+    lines
+}
+
+fn column_lines(column: &Column<'_>, edit: &Edit, older: &[Column<'_>]) -> Vec<Line> {
+    let usual = column.usual();
+    let mut remarks = Vec::new();
+    if is_uncompared(column) {
+        remarks.push(UNCOMPARED.to_owned());
+    }
+    if let Some(older) = older.iter().find(|older| is_same_path(older, column)) {
+        let only_new = match older.variants[..] {
+            [(only, _)] if only.before == usual.before => {
+                new_value(only).map(|value| clipped(&value, VALUE_WIDTH).into_owned())
+            }
+            _ => None,
+        };
+        remarks.push(format!("was {}", only_new.unwrap_or_else(|| older.words())));
+    }
+    // A place that spells the path with its own names has a leaf of its own.
+    let named =
+        Leaf { label: edit.path.clone().filter(|_| edit.quiet.is_none()).or(usual.label.clone()), ..usual.clone() };
+    if column.variants.len() == 1 {
+        return leaf_lines(&named, &remarks);
+    }
+    let is_one_op = column.variants.iter().all(|(leaf, _)| leaf.op == usual.op);
+    let text = format!("{}: {}", clipped(&leaf_label(&named), 300), column.words());
+    vec![indented(
+        if is_one_op { leaf_sign(usual) } else { "~" },
+        remarked(text, &[leaf_remarks(usual), remarks].concat()),
+    )]
+}
+
+fn is_uncompared(column: &Column<'_>) -> bool {
+    column.usual().sensitive && !column.usual().unknown && column.places() > 1
+}
+
+pub(super) fn is_same_path(a: &Column<'_>, b: &Column<'_>) -> bool {
+    let (a, b) = (a.usual(), b.usual());
+    (a.name(), a.line, a.op == Op::Remove) == (b.name(), b.line, b.op == Op::Remove)
+}
+
+/// What a new object is given, without what is empty or left to the provider. Short values share lines.
+fn object_lines(edit: &Edit, all: &[Column<'_>]) -> Vec<Line> {
+    let is_new = matches!(edit.action, Action::Create | Action::Read) && edit.subject == Subject::Resource;
+    if !is_new && edit.subject != Subject::Invocation {
+        return all.iter().flat_map(|column| column_lines(column, edit, &[])).collect();
+    }
+
+    let shown = all.iter().filter(|column| column.variants.iter().any(|(leaf, _)| !is_unset(leaf)));
+    let (mut lines, mut open) = (Vec::<Line>::new(), None);
+    for (holder, members) in bucketed(shown.map(|column| (split_last_key(column.usual().name()).0, column))) {
+        for column in members {
+            let leaf = column.usual();
+            if column.variants.len() == 1
+                && (long_value(leaf).is_some() || !leaf_remarks(leaf).is_empty() || is_uncompared(column))
+            {
+                lines.extend(column_lines(column, edit, &[]));
+                open = None;
+                continue;
+            }
+            let share = if column.places() < edit.places.len() {
+                format!(" (in {} of {})", column.places(), edit.places.len())
+            } else {
+                String::new()
+            };
+            let text = format!("{}: {}{share}", split_last_key(leaf.name()).1, column.words());
+            match lines.last_mut().filter(|last| open == Some(holder) && last.text.len() + text.len() <= PACKED_WIDTH) {
+                Some(last) => last.text.extend([", ", &text]),
+                None => lines.push(indented("+", if holder.is_empty() { text } else { format!("{holder} › {text}") })),
+            }
+            open = Some(holder);
+        }
+    }
+    lines
+}
+
+/// `statement[a.b].actions[0]` as `statement[a.b]` and `actions[0]`.
+fn split_last_key(path: &str) -> (&str, &str) {
+    let (mut depth, mut last_dot) = (0, None);
+    for (at, byte) in path.bytes().enumerate() {
+        match byte {
+            b'[' => depth += 1,
+            b']' => depth -= 1,
+            b'.' if depth == 0 => last_dot = Some(at),
+            _ => {}
+        }
+    }
+    last_dot.map_or(("", path), |at| (&path[..at], &path[at + 1..]))
+}
+
+/// What each place has, for an edit whose diff does not say whose each value is.
+pub(super) fn own_value_lines(edit: &Edit, run: &Run) -> Vec<Line> {
+    let line = |(place, own): (&Place, Vec<String>)| {
+        let text = format!("{}  {}  {}", place.root, place_name(place), own.join(", "));
+        Line::new(" ", text.trim_end())
+    };
+    edit.places.iter().zip(own_words(edit, run)).map(line).collect()
+}
+
+/// For each place of an edit, the values and remarks that not all the places have.
+pub fn own_words(edit: &Edit, run: &Run) -> Vec<Vec<String>> {
+    let all = columns(edit);
+    let is_shared = |column: &&Column<'_>| column.variants.len() == 1 && column.places() >= edit.places.len();
+    let shared: HashSet<_> = all.iter().filter(is_shared).map(|column| column.usual().name()).collect();
+    let has_own_remarks = edit.places.iter().any(|place| place.remarks.is_some());
+    let of_place = |place: &Place| {
+        let names = Names::of_place(&place.root, &place.address, run.format());
+        let leaves: Vec<_> = place.shared_leaves(edit).chain(&place.leaves).collect();
+        let repeats = TagRepeats::among(leaves.iter().copied());
+        let is_own = |leaf: &&&Leaf| {
+            !shared.contains(leaf.name()) && !repeats.holds(leaf) && (edit.path.is_some() || !is_unset(leaf))
+        };
+        let mut words: Vec<_> = leaves
+            .iter()
+            .filter(is_own)
+            .map(|leaf| names.fill(&format!("{}: {}", leaf_label(leaf), values(leaf))).into_owned())
+            .collect();
+        if has_own_remarks {
+            words.extend(remarks_at(edit, place, run.format()).iter().map(remark_words));
+        }
+        words
+    };
+    edit.places.iter().map(of_place).collect()
+}
+
+/// What the placeholders in some texts stand for, if they have any.
+pub fn legend<'a>(texts: impl Iterator<Item = &'a str>, run: &Run) -> Option<String> {
+    const OF_ADDRESS: [(&str, &str); 3] = [
+        ("‹module", "‹module› is each place's own module call"),
+        ("‹resource", "‹resource› is each resource's own name"),
+        ("‹key", "‹key› is each instance's own key"),
+    ];
+    let texts: String = texts.filter(|text| has_placeholder(text)).collect();
+    let all = vocabulary(run).placeholders.iter().chain(&OF_ADDRESS);
+    let used: Vec<_> = all.filter(|(start, _)| texts.contains(start)).map(|(_, meaning)| *meaning).collect();
+    (!used.is_empty()).then(|| used.join("; ") + ".")
+}

@@ -1,0 +1,36 @@
+//! Errors, each said once however many roots have it.
+
+use terragucci_model::buckets::bucketed;
+use terragucci_model::index::ReportIndex;
+use terragucci_model::names::Names;
+use terragucci_model::schema::Root;
+use terragucci_model::text::clipped;
+
+use crate::lines::message_lines;
+use crate::outline::Paragraph;
+use crate::places::roots_named;
+
+/// The roots by their error, the most common first. Errors that differ only in their roots' names are one.
+pub fn by_error<'a>(
+    index: &ReportIndex<'_>,
+    noun: &str,
+    errors: impl Iterator<Item = (&'a Root, &'a str)>,
+) -> Vec<Paragraph> {
+    // Errors that are the same to the letter meet first, so that a root named after a word in one does not split them.
+    let same = bucketed(errors.map(|(root, error)| (error, root.path.as_str())));
+    let alike = same.into_iter().map(|(error, roots)| match roots[..] {
+        [only] => (Names::of(only, index.report.format()).taken_out_of(error), (error, roots)),
+        _ => (error.to_owned(), (error, roots)),
+    });
+    let mut paragraphs = Vec::new();
+    for (template, same) in bucketed(alike) {
+        let error = if let [(only, _)] = &same[..] { only } else { template.as_str() };
+        let roots: Vec<_> = same.iter().flat_map(|(_, roots)| roots).copied().collect();
+        let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
+        let (names, details) = roots_named(&roots, noun);
+        let text = names.words(": ").quote(clipped(first, 400));
+        paragraphs.push(Paragraph { lines: message_lines(rest), details, ..Paragraph::item(text, roots.len()) });
+    }
+    paragraphs.sort_by_key(|paragraph| std::cmp::Reverse(paragraph.count));
+    paragraphs
+}

@@ -1,0 +1,33 @@
+use terragucci_view::Line;
+use yew::prelude::*;
+
+use super::{Shared, span, use_pager};
+
+#[derive(Properties, PartialEq)]
+pub struct LinesProps {
+    #[prop_or_default]
+    pub name: Option<String>,
+    pub lines: Shared<Vec<Line>>,
+}
+
+/// The lines of a diff or a message, as a note has them.
+#[component]
+pub fn Lines(LinesProps { name, lines }: &LinesProps) -> Html {
+    let pager = use_pager(80);
+    let line = |line: &Line| {
+        let class = match line.sign {
+            "+" => "line add",
+            "-" => "line remove",
+            "#" => "line muted",
+            _ => "line",
+        };
+        span(class, &format!("{} {}", line.sign, line.text))
+    };
+    html! {
+        <div class="context">
+            {name.as_ref().map(|name| span("name", name))}
+            {for lines.iter().take(pager.shown).map(line)}
+            {pager.more(lines.len())}
+        </div>
+    }
+}
