@@ -89,7 +89,7 @@ fn each_kind_of_mistake_is_an_outlier_with_both_values_and_both_counts() {
     let run = Run::of(roots);
     let expected = [
         ("dev/team12", OutlierKind::Missing),
-        ("prod/team20", OutlierKind::Rare),
+        ("prod/team20", OutlierKind::Value),
         ("prod/team8", OutlierKind::Value),
         ("stage/team16", OutlierKind::Rare),
         ("stage/team4", OutlierKind::Value),

@@ -15,6 +15,7 @@ mod grouping;
 mod inputs;
 mod note;
 mod openvox;
+mod outliers;
 mod properties;
 mod query;
 mod readable_diffs;

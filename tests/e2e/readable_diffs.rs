@@ -100,8 +100,8 @@ fn a_read_at_apply_shows_its_known_arguments() {
 
 #[test]
 fn what_says_nothing_is_folded_and_what_may_matter_is_not() {
-    let before = json!({"a": "", "b": false, "c": [1, 2], "id": "i", "name": "n", "policy": "{}", "zero": null, "off": false, "tags": {}, "ref": "Ab"});
-    let after = json!({"a": null, "b": null, "c": [2, 1], "zero": 0, "off": null, "tags": {"flag": ""}, "ref": "aB"});
+    let before = json!({"a": "", "b": false, "rules": [1, 2], "zones": [1, 2], "id": "i", "name": "n", "policy": "{}", "zero": null, "off": false, "tags": {}, "ref": "Ab"});
+    let after = json!({"a": null, "b": null, "rules": [2, 1], "zones": [2, 1], "zero": 0, "off": null, "tags": {"flag": ""}, "ref": "aB"});
     let unknown = json!({"id": true, "name": true, "policy": true});
     let replaced = with(change("x.a", &["delete", "create"], before, after), "after_unknown", unknown);
     let run = Run::of([("a", plan([with(replaced, "replace_paths", json!([["off"]]))]))]);
@@ -109,7 +109,16 @@ fn what_says_nothing_is_folded_and_what_may_matter_is_not() {
         let edits = run.report.edits.iter().flatten().filter(|edit| edit.quiet.is_some() == is_quiet);
         sorted(edits.filter_map(|edit| edit.path.as_deref()))
     };
-    assert_eq!(paths(true), ["a", "b", "c", "id"]);
-    assert_eq!(paths(false), ["name", "off", "policy", "ref", "tags.flag", "zero"]);
+    assert_eq!(paths(true), ["a", "b", "id", "zones"]);
+    assert_eq!(paths(false), ["name", "off", "policy", "ref", "rules", "tags.flag", "zero"]);
     assert_has(&run.note(), r#"ref: "Ab" → "aB"  # differs only in case"#);
+}
+
+#[test]
+fn in_an_update_a_false_that_becomes_unset_and_an_empty_selector_are_not_quiet() {
+    let before = json!({"public": false, "rule": [{"selector": null, "note": ""}]});
+    let after = json!({"public": null, "rule": [{"selector": {}, "note": null}]});
+    let report = Run::of([("a", plan([update("x.a", before, after)]))]).report;
+    let loud = report.edits.iter().flatten().filter(|edit| edit.quiet.is_none());
+    assert_eq!(sorted(loud.filter_map(|edit| edit.path.as_deref())), ["public", "rule[0].selector"]);
 }

@@ -1,7 +1,9 @@
 //! Every destroy, replacement, forget and import by its name, with those of one kind together.
 
+use foldhash::HashMap;
 use terragucci_model::address::{split_module, without_keys};
 use terragucci_model::buckets::bucketed;
+use terragucci_model::edits::is_clear_minority;
 use terragucci_model::index::ReportIndex;
 use terragucci_model::names::Names;
 use terragucci_model::schema::{Named, NamedAction, Outcome, Remark, Run, Stage};
@@ -29,17 +31,18 @@ pub(crate) fn named_paragraphs<'n>(
         } else {
             Names::of(&named.root, run.format()).taken_out_of(address(named))
         };
-        (&named.action, local, named.deposed.is_some(), &named.replace_paths, &named.reason, outcome(named, index))
+        (&named.action, local, named.deposed.is_some(), &named.replace_paths, &named.reason, remarks(named, index))
     };
     let mut paragraphs = Vec::new();
-    for ((action, local, _, _, _, outcome), objects) in bucketed(named.map(|named| (kind(named), named))) {
+    for ((action, local, _, _, _, remarks), mut objects) in bucketed(named.map(|named| (kind(named), named))) {
         let verb = Rich::default().strong(verb(action, run)).words(" ");
-        let causes = causes(objects[0], outcome);
+        let causes = causes(objects[0], &remarks);
         if objects.len() > OPEN_OBJECTS {
-            let (text, details) = many(&objects, &local, run);
-            let text = verb.then(text).then(causes);
-            paragraphs.push(Paragraph { details: Some(details), ..Paragraph::item(text, objects.len()) });
-            continue;
+            let usual;
+            (objects, usual) = odd_and_usual(objects, run);
+            let (text, details) = many(&usual, &local, run);
+            let text = verb.clone().then(text).then(causes.clone());
+            paragraphs.push(Paragraph { details: Some(details), ..Paragraph::item(text, usual.len()) });
         }
         for (_, same) in bucketed(objects.into_iter().map(|named| ((&named.address, &named.deposed), named))) {
             paragraphs.push(Paragraph::item(verb.clone().then(few(&same, run)).then(causes.clone()), same.len()));
@@ -64,15 +67,49 @@ fn verb(action: &NamedAction, run: &Run) -> &'static str {
     }
 }
 
-fn outcome(named: &Named, index: Option<&ReportIndex<'_>>) -> Option<Remark> {
-    if let Some(run) = &named.openvox {
-        return (run.outcome != Outcome::Applied).then(|| Remark::from(&run.outcome));
+/// Sets apart the few objects whose address or name is unlike that of the rest, once their roots' names are taken out.
+fn odd_and_usual<'n>(objects: Vec<&'n Named>, run: &Run) -> (Vec<&'n Named>, Vec<&'n Named>) {
+    let mut is_odd = vec![false; objects.len()];
+    let of_address = |named: &'n Named| (address(named), Names::of(&named.root, run.format()));
+    let of_name = |named: &'n Named| {
+        (named.object_name.as_deref().unwrap_or_default(), Names::of_place(&named.root, address(named), run.format()))
+    };
+    for text_of in [&of_address as &dyn Fn(&'n Named) -> (&'n str, Names), &of_name] {
+        let spellings: Vec<_> = objects
+            .iter()
+            .map(|named| text_of(named))
+            .map(|(text, names)| [text.to_owned(), names.taken_out_of(text)])
+            .collect();
+        let mut counts = HashMap::<(usize, &str), usize>::default();
+        for spelling in spellings.iter().flat_map(|both| both.iter().map(String::as_str).enumerate()) {
+            *counts.entry(spelling).or_default() += 1;
+        }
+        let most = counts.values().copied().max().unwrap_or(0);
+        let alike = |both: &[String; 2]| counts[&(0, both[0].as_str())].max(counts[&(1, both[1].as_str())]);
+        let odd: Vec<_> = (0..objects.len()).filter(|&at| is_clear_minority(alike(&spellings[at]), most)).collect();
+        if odd.len() <= OPEN_OBJECTS && odd.len() * 4 <= objects.len() {
+            for at in odd {
+                is_odd[at] = true;
+            }
+        }
     }
-    let change = index?.change(index?.root(&named.root)?, address(named), named.deposed.as_deref())?;
-    change.outcome.as_ref().map(Remark::from)
+    let (odd, usual): (Vec<_>, Vec<_>) = objects.into_iter().zip(is_odd).partition(|(_, is_odd)| *is_odd);
+    let [odd, usual] = [odd, usual].map(|side| side.into_iter().map(|(named, _)| named).collect());
+    (odd, usual)
 }
 
-fn causes(named: &Named, outcome: Option<Remark>) -> Rich {
+/// The order of a replacement, and how far the change got.
+fn remarks(named: &Named, index: Option<&ReportIndex<'_>>) -> Vec<Remark> {
+    if let Some(run) = &named.openvox {
+        return (run.outcome != Outcome::Applied).then(|| Remark::from(&run.outcome)).into_iter().collect();
+    }
+    let change =
+        index.and_then(|index| index.change(index.root(&named.root)?, address(named), named.deposed.as_deref()));
+    let order = change.filter(|change| change.disruption.as_deref() == Some("replace")).map(|_| Remark::CreatedFirst);
+    order.into_iter().chain(change.and_then(|change| change.outcome.as_ref()).map(Remark::from)).collect()
+}
+
+fn causes(named: &Named, remarks: &[Remark]) -> Rich {
     let mut text = Rich::default();
     for (position, path) in named.replace_paths.iter().take(FORCING_PATHS).enumerate() {
         let path = path.iter().map(ToString::to_string).collect::<Vec<_>>().join(".");
@@ -84,8 +121,8 @@ fn causes(named: &Named, outcome: Option<Remark>) -> Rich {
     if let Some(reason) = &named.reason {
         text = text.words(": ").quote(reason);
     }
-    if let Some(outcome) = &outcome {
-        text = text.words(" (").quote(remark_words(outcome)).words(")");
+    for remark in remarks {
+        text = text.words(" (").quote(remark_words(remark)).words(")");
     }
     text
 }

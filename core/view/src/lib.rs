@@ -47,7 +47,7 @@ pub use groups::{describe_family, describe_group};
 pub use outline::{Details, Line, Outline, Paragraph, Rich, Section, Span, Tally, Tone};
 
 pub use reasons::{explain, reason_words};
-pub use search::{QUERY_HELP, selection_outline, selection_sentence};
+pub use search::{QUERY_HELP, selected_outliers, selection_outline, selection_sentence};
 pub use terminal::Style;
 pub use verdict::{Verdict, tallies, totals_omit_changes, verdict};
 pub use words::{

@@ -1,11 +1,13 @@
 //! What a query selects, in words.
 
+use foldhash::HashSet;
+use terragucci_model::edits::Folded;
 use terragucci_model::index::ReportIndex;
 use terragucci_model::query::Selection;
 use terragucci_model::text::{counted, grouped_digits};
 
 use crate::changes::title;
-use crate::edits::{arrange, bundle_paragraphs};
+use crate::edits::{arrange, bundle_paragraphs, outlier_paragraphs};
 use crate::failures::by_error;
 use crate::formats::vocabulary;
 use crate::outline::{Outline, Paragraph, Rich, Section, Tone};
@@ -55,10 +57,23 @@ pub fn selection_outline(index: &ReportIndex<'_>, selection: &Selection) -> Outl
     let matches = bundle_paragraphs(&arrange(edits.iter(), &[]), &[], &all_roots, run, Some(index));
     let mut sections = vec![
         Section::optional("Errors", Tone::Danger, errors),
+        selected_outliers(index, selection),
         Section { shown_count: Some(edits.len()), ..Section::optional("Edits", Tone::Plain, matches) },
         Section::optional("With no matching change", Tone::Plain, bare.into_iter().collect()),
     ];
     sections.retain(|section| !section.paragraphs.is_empty());
     let lead = vec![Rich::default().strong(selection_sentence(index, selection))];
     Outline { title: title(index.report), lead, sections, ..Outline::default() }
+}
+
+/// For `is:outlier`, what makes the selected roots outliers.
+pub fn selected_outliers(index: &ReportIndex<'_>, selection: &Selection) -> Section {
+    let mut paragraphs = Vec::new();
+    if selection.asks_for_outliers() {
+        let roots: HashSet<_> = selection.roots.iter().map(|found| &index.report.roots[found.root].path).collect();
+        let mut folded = Folded::of(index);
+        folded.outliers.to_mut().retain(|outlier| outlier.places.iter().any(|place| roots.contains(&place.root)));
+        paragraphs = outlier_paragraphs(index, &folded);
+    }
+    Section::optional("Outliers", Tone::Caution, paragraphs)
 }

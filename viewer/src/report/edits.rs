@@ -6,7 +6,7 @@ use std::rc::Rc;
 use terragucci_model::edits::is_unset;
 use terragucci_model::schema::{Action as ChangeAction, Edit, Entry, Place};
 use terragucci_model::text::{counted, grouped_digits, listed};
-use terragucci_view::edits::{Block, arrange, columns, head, legend, own_words};
+use terragucci_view::edits::{Block, arrange, change_at, columns, head, legend, own_words};
 use yew::prelude::*;
 
 use crate::diff::{BlockView, ContextSource, Head, Row};
@@ -249,11 +249,7 @@ fn place_table(model: &Model, block: &Block<'_>) -> Html {
         }
     }
     let row = |place: &Place| {
-        let name = model
-            .index()
-            .root(&place.root)
-            .and_then(|root| model.index().change(root, &place.address, place.deposed.as_deref()))
-            .and_then(|change| change.object_name.clone());
+        let name = change_at(place, model.index()).and_then(|change| change.object_name.clone());
         let values = own.get(&key(place)).map(|texts| Cell::lines(texts)).unwrap_or_default();
         vec![Cell::Unit(place.root.clone()), Cell::Code(place.address.clone()), Cell::code(name.as_ref()), values]
     };

@@ -2,7 +2,7 @@
 
 use terragucci_model::query::Selection;
 use terragucci_model::{Error, Query};
-use terragucci_view::{Section, Tone, by_error, selection_sentence};
+use terragucci_view::{Section, Tone, by_error, selected_outliers, selection_sentence};
 use yew::prelude::*;
 
 use super::Findings;
@@ -31,12 +31,15 @@ pub fn Results(ResultsProps { model, query, anchor }: &ResultsProps) -> Html {
         .map(|found| &model.report().roots[found.root])
         .filter_map(|root| Some((root, root.error.as_deref()?)));
     let errors = Section::optional("Errors", Tone::Danger, by_error(model.index(), model.words.root, failed));
+    let sections = [errors, selected_outliers(model.index(), &selection)]
+        .into_iter()
+        .filter(|section| !section.paragraphs.is_empty());
     let sentence = selection_sentence(model.index(), &selection);
     html! {
         <>
             <section id="changes">
                 <h2 class="found"><span role="status">{sentence}</span>{" "}<a href="#?view=report">{"Clear the search"}</a></h2>
-                if !errors.paragraphs.is_empty() { <Findings model={model.clone()} section={Shared::new(errors)} /> }
+                {for sections.map(|section| html! { <Findings model={model.clone()} section={Shared::new(section)} /> })}
                 <Cards source={Source { model: model.clone(), found: Some(Shared(found)) }} kind={Kind::All} />
             </section>
             if !selection.roots.is_empty() { <Roots model={model.clone()} anchor={anchor.clone()} selection={Some(Shared(selection.clone()))} /> }

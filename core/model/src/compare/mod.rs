@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use crate::edits::edits_of;
 use crate::index::{Item, ReportIndex};
 use crate::json::code_unit_order;
-use crate::schema::{Difference, Entry, MARKER, Named, NamedAction, Report, Root, RootStatus};
+use crate::schema::{Action, Difference, Entry, MARKER, Named, NamedAction, Remark, Report, Root, RootStatus};
 use crate::text::clipped;
 
 pub use entries::differences;
@@ -61,7 +61,18 @@ fn only_in_side(difference: &Difference, side: fn(&Difference) -> &Option<Entry>
     let entry = side(difference).as_ref()?;
     let both = difference.old.as_ref().zip(difference.new.as_ref());
     let only_leaves_differ = both.is_some_and(|(old, new)| old.action == new.action && old.remarks == new.remarks);
-    (!only_leaves_differ || !entry.leaves.is_empty()).then(|| entry.clone())
+    if !only_leaves_differ {
+        return Some(entry.clone());
+    }
+    if entry.leaves.is_empty() {
+        return None;
+    }
+    let mut entry = entry.clone();
+    // The object is in both reports, so each value that differs is an edit of its own.
+    if entry.action == Action::Create && entry.is_resource() {
+        (entry.action, entry.remarks) = (Action::Update, vec![Remark::NewObject]);
+    }
+    Some(entry)
 }
 
 fn destroys_only_in(report: &Report, other: &Report, is_moved: &dyn Fn(&str) -> bool) -> Vec<Named> {

@@ -1,18 +1,16 @@
 //! Cutting changes into their edits, so that equal edits meet.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::change::Change;
+use super::own_values::join_own_values;
 use super::quiet::quiet_reason;
 use crate::buckets::bucketed;
 use crate::schema::{
     Action, Encoding, HostOutcome, Json, Leaf, LeafNote, Op, QuietReason, Remark, Run, Stage, Subject,
 };
 use crate::tags::TagRepeats;
-
-/// From this many places with a value that no other has, the value is each place's own, whatever it looks like.
-const MIN_OWN_VALUES: usize = 8;
 
 /// What makes two parts of changes one edit. Its JSON is what the edit's id hashes.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
@@ -57,8 +55,8 @@ pub(super) struct Value<'a> {
     new: Option<&'a Json>,
     unknown: bool,
     sensitive: bool,
-    forces_replacement: bool,
-    note: Option<&'a LeafNote>,
+    pub forces_replacement: bool,
+    pub note: Option<&'a LeafNote>,
     decoded: Option<&'a Encoding>,
 }
 
@@ -94,7 +92,7 @@ fn cut<'a>(change: &'a Change<'_>, is_drift: bool, add: &mut dyn FnMut(Key<'a>, 
     if !has_values {
         return add(object_key(change), (0..entry.leaves.len()).collect());
     }
-    let is_plain = entry.remarks.iter().all(|remark| remark.is_outcome() || *remark == Remark::Corrective);
+    let is_plain = entry.remarks.iter().all(Remark::goes_with_values);
     if entry.action == Action::Replace || entry.leaves.is_empty() || !is_plain {
         add(object_key(change), Vec::new());
     }
@@ -185,61 +183,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    fn text(self) -> Option<&'a str> {
+    pub fn text(self) -> Option<&'a str> {
         self.new.or(self.old).map(Json::as_json)
     }
-}
-
-/// Where each place gets a value of its own, such as an id, those values become one edit.
-fn join_own_values<'a>(parts: &mut [(Key<'a>, Part)], changes: &'a [Change<'_>]) {
-    let values = parts.iter().enumerate().filter_map(|(position, (key, part))| match key {
-        Key::Value { slot, value } => {
-            Some(((*slot, slot.scope(&changes[part.change])), (position, *value, part.change)))
-        }
-        _ => None,
-    });
-    for ((slot, scope), members) in bucketed(values) {
-        let spans_roots = members.iter().any(|(_, _, change)| changes[*change].root != changes[members[0].2].root);
-        let owner = |change: usize| if spans_roots { changes[change].root_number } else { change };
-        // The one owner of each value, or `None` once a second has it.
-        let mut owner_of = HashMap::default();
-        for (_, value, change) in &members {
-            let only = owner_of.entry(*value).or_insert(Some(owner(*change)));
-            *only = only.filter(|first| *first == owner(*change));
-        }
-        let mut own: Vec<_> =
-            members.iter().filter(|(_, value, _)| owner_of[value].is_some() && may_be_own(*value)).collect();
-        // A wildcard or the whole address space is not just another value, unless most have one.
-        let wildcards = own.iter().filter(|(_, value, _)| has_wildcard(*value)).count();
-        if wildcards * 2 < own.len() {
-            own.retain(|(_, value, _)| !has_wildcard(*value));
-        }
-        let ids: Vec<_> = own.iter().copied().filter(|(_, value, _)| value.text().is_some_and(looks_like_id)).collect();
-        let owners = |members: &[&(usize, Value<'_>, usize)]| {
-            members.iter().map(|member| owner(member.2)).collect::<HashSet<_>>().len()
-        };
-        // Among ids, a value that is none stands out.
-        let (joined, enough) = if ids.len() * 5 >= own.len() * 4 { (ids, 2) } else { (own, MIN_OWN_VALUES) };
-        if owners(&joined) >= enough && owners(&joined) * 3 >= owners(&Vec::from_iter(&members)) {
-            for (position, value, _) in joined {
-                parts[*position].0 = Key::OwnValues { slot, scope, forces_replacement: value.forces_replacement };
-            }
-        }
-    }
-}
-
-fn may_be_own(value: Value<'_>) -> bool {
-    value.note.is_none() && value.text().is_some()
-}
-
-fn has_wildcard(value: Value<'_>) -> bool {
-    value.text().is_some_and(|text| ["\"*\"", ":*\"", "/0\""].iter().any(|wildcard| text.contains(wildcard)))
-}
-
-/// An id, an ARN, a hash, a network address or a time.
-fn looks_like_id(text: &str) -> bool {
-    let digits = |text: &str| text.bytes().filter(u8::is_ascii_digit).count();
-    let is_random = |word: &str| word.len() >= 8 && digits(word) >= 2;
-    text.ends_with(['"', '}', ']'])
-        && (digits(text) >= 6 || text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random))
 }

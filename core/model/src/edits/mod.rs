@@ -10,6 +10,7 @@ mod change;
 mod cluster;
 mod missing;
 mod outliers;
+mod own_values;
 mod quiet;
 mod stored;
 mod values;
@@ -19,6 +20,7 @@ use std::borrow::Cow;
 use crate::index::{Item, ReportIndex};
 use crate::schema::{Edit, Entry, Outlier, Run};
 
+pub use outliers::is_clear_minority;
 pub use quiet::{is_quiet, is_unset};
 pub use stored::{leaves_at, remarks_at};
 

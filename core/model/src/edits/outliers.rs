@@ -54,7 +54,7 @@ impl<'a> Run<'a> {
 }
 
 /// Whether `few` are a clear minority beside `many`: 1 beside 3, 2 beside 8, 10 beside 120.
-pub(super) fn is_clear_minority(few: usize, many: usize) -> bool {
+pub fn is_clear_minority(few: usize, many: usize) -> bool {
     few > 0 && many >= few * (few + 2)
 }
 

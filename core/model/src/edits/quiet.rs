@@ -20,6 +20,32 @@ const COMPUTED_KEYS: [&str; 14] = [
     "uid",
     "updated_at",
 ];
+/// Lists whose order means nothing, by their key or the end of it. In any other, order may be priority.
+const UNORDERED_KEYS: [&str; 17] = [
+    "Action",
+    "AWS",
+    "Resource",
+    "Service",
+    "Statement",
+    "_arns",
+    "_ids",
+    "bindings",
+    "cidr_blocks",
+    "env",
+    "environment",
+    "members",
+    "records",
+    "secrets",
+    "security_groups",
+    "tags",
+    "zones",
+];
+/// A person moves a few elements of a list. When more move, a provider has sorted it anew.
+const MAX_MOVED_BY_HAND: usize = 4;
+/// A provider respells an attribute's empty values when it rewrites it whole, which takes at least this many leaves.
+const MIN_REWRITTEN: usize = 3;
+/// Only so many of an entry's leaves are looked through for each one, which bounds the work.
+const MAX_NEIGHBOURS: usize = 1000;
 /// What other things refer to an object by.
 const NAME_KEYS: [&str; 4] = ["name", "bucket", "identifier", "function_name"];
 
@@ -41,26 +67,39 @@ pub(super) fn quiet_reason(leaf: &Leaf, entry: &Entry, is_drift: bool) -> Option
     if entry.subject != Subject::Resource || leaf.line.is_some() {
         return None;
     }
-    let reason = own_reason(leaf, &entry.action, is_drift)?;
+    let reason = own_reason(leaf, entry, is_drift)?;
     // Where a whole document forces a replacement, its noise folds as long as a real change in it carries the blame.
     let takes_blame = |other: &Leaf| {
         other.forces_replacement
             && other.attribute() == leaf.attribute()
-            && own_reason(other, &entry.action, is_drift).is_none()
+            && own_reason(other, entry, is_drift).is_none()
     };
     let is_inside = leaf.in_json || leaf.decoded.is_some();
-    (!leaf.forces_replacement || (is_inside && entry.leaves.iter().take(1000).any(takes_blame))).then_some(reason)
+    (!leaf.forces_replacement || (is_inside && entry.leaves.iter().take(MAX_NEIGHBOURS).any(takes_blame)))
+        .then_some(reason)
 }
 
-fn own_reason(leaf: &Leaf, action: &Action, is_drift: bool) -> Option<QuietReason> {
+fn own_reason(leaf: &Leaf, entry: &Entry, is_drift: bool) -> Option<QuietReason> {
     match leaf.note {
-        Some(LeafNote::Order) if leaf.line.is_none() => Some(QuietReason::Order),
+        Some(LeafNote::Order) => is_unordered(leaf, entry).then_some(QuietReason::Order),
         Some(LeafNote::Formatting) => Some(QuietReason::Formatting),
         Some(LeafNote::Derived) => Some(QuietReason::Computed),
         Some(_) => None,
-        None if leaf.unknown => is_computed(leaf, action).then_some(QuietReason::Computed),
-        None => is_respelled(leaf, is_drift).then_some(QuietReason::Empty),
+        None if leaf.unknown => is_computed(leaf, &entry.action).then_some(QuietReason::Computed),
+        None => is_respelled(leaf, entry, is_drift).then_some(QuietReason::Empty),
     }
+}
+
+/// Whether at least `count` of the leaves of a leaf's attribute pass `test`.
+fn has_neighbours(leaf: &Leaf, entry: &Entry, count: usize, test: impl Fn(&Leaf) -> bool) -> bool {
+    let mut alike = entry.leaves.iter().filter(|other| other.attribute() == leaf.attribute() && test(other));
+    entry.leaves.len() > MAX_NEIGHBOURS || alike.nth(count - 1).is_some()
+}
+
+fn is_unordered(leaf: &Leaf, entry: &Entry) -> bool {
+    let list = leaf.path.trim_end_matches(|c: char| c.is_ascii_digit() || "[]".contains(c));
+    UNORDERED_KEYS.iter().any(|key| list.ends_with(key))
+        || has_neighbours(leaf, entry, MAX_MOVED_BY_HAND + 1, |other| other.note == Some(LeafNote::Order))
 }
 
 fn is_computed(leaf: &Leaf, action: &Action) -> bool {
@@ -78,7 +117,7 @@ fn is_computed(leaf: &Leaf, action: &Action) -> bool {
     }
 }
 
-fn is_respelled(leaf: &Leaf, is_drift: bool) -> bool {
+fn is_respelled(leaf: &Leaf, entry: &Entry, is_drift: bool) -> bool {
     // An element of a list, or a tag, means something by being there.
     let is_member = leaf.path.ends_with(']')
         || (leaf.op != Op::Change && leaf.path != leaf.attribute() && !leaf.in_json && leaf.decoded.is_none());
@@ -90,10 +129,17 @@ fn is_respelled(leaf: &Leaf, is_drift: bool) -> bool {
         // In a document, `false`, `0` and `{}` often differ from the default.
         return [before, after].iter().all(|side| matches!(*side, "null" | "[]"));
     }
-    // A provider stores a zero for what is unset. A zero that the code sets for the first time is a change.
+    // An empty selector or rule can mean "everything".
+    if !is_drift && leaf.path != leaf.attribute() && [before, after].contains(&"{}") {
+        return false;
+    }
+    // A provider stores a zero for what is unset. But a zero that the code sets is a change, and so is one that it
+    // stops setting, since the default may be another.
     let is_zero = |side| matches!(side, "0" | "false");
     let is_empty = |side: &Option<Json>| side.as_ref().is_none_or(is_blank);
-    (is_empty(&leaf.before) || is_zero(before)) && (is_empty(&leaf.after) || (is_drift && is_zero(after)))
+    let was_stored_zero = is_zero(before)
+        && (is_drift || entry.action == Action::Replace || has_neighbours(leaf, entry, MIN_REWRITTEN, |_| true));
+    (is_empty(&leaf.before) || was_stored_zero) && (is_empty(&leaf.after) || (is_drift && is_zero(after)))
 }
 
 /// Null, empty, or an object of nothing but nulls.

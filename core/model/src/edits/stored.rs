@@ -35,7 +35,7 @@ pub(super) fn edit(cluster: &Cluster<'_>, changes: &[Change<'_>]) -> Edit {
     // A value carries only how far its change got. What else there is to say belongs to the edit of the object.
     let is_object = edit.address.is_some();
     let remarks = |change: &Change<'_>| -> Vec<Remark> {
-        let is_kept = |remark: &&Remark| is_object || remark.is_outcome() || **remark == Remark::Corrective;
+        let is_kept = |remark: &&Remark| is_object || remark.goes_with_values();
         change.entry.remarks.iter().filter(is_kept).cloned().collect()
     };
     let by_remarks = bucketed(members().map(|(_, change)| (remarks(change), ())));

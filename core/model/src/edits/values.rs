@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::cluster::{Key, Slot, Value};
 use super::outliers::{Run, is_clear_minority};
+use super::own_values::Aspect;
 use super::quiet::is_blank;
 use super::stored::place_of;
 use crate::address::without_keys;
@@ -21,6 +22,10 @@ const SEGMENTS: usize = 4;
 /// A new object with more odd values than this is another kind of thing, and no mistake.
 const MAX_ODD_VALUES: usize = 2;
 const MAX_USUAL: usize = 16;
+const MIN_OF_ONE_KIND: usize = 5;
+const MAX_SELDOM_SET: usize = 16;
+/// What roots in production are called.
+const PRODUCTION: [&str; 3] = ["prod", "production", "prd"];
 
 /// One place's value in one slot.
 #[derive(Clone, Copy)]
@@ -40,6 +45,8 @@ impl<'a> Sample<'a> {
 struct Departure<'a> {
     odd: Vec<Sample<'a>>,
     usual: Vec<Sample<'a>>,
+    /// The usual values all differ, and are only of one kind.
+    varies: bool,
 }
 
 pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
@@ -64,9 +71,7 @@ fn of_updates<'a>(run: &Run<'a>) -> Vec<Departure<'a>> {
             samples.push(((*slot, slot.scope(change)), sample));
         }
     }
-    let mut all: Vec<_> = bucketed(samples).into_iter().flat_map(|(_, samples)| departures(samples, run)).collect();
-    all.retain(|departure| !run.edits[departure.odd[0].cluster].varies);
-    all
+    bucketed(samples).into_iter().flat_map(|(_, samples)| departures(samples, run)).collect()
 }
 
 fn of_creates<'a>(run: &Run<'a>, cluster: usize) -> Vec<Departure<'a>> {
@@ -82,7 +87,13 @@ fn of_creates<'a>(run: &Run<'a>, cluster: usize) -> Vec<Departure<'a>> {
         }
     }
     let mut all = Vec::new();
-    for (_, mut samples) in bucketed(samples).into_iter().filter(|(_, samples)| samples.len() * 2 > members.len()) {
+    let (common, mut seldom): (Vec<_>, Vec<_>) =
+        bucketed(samples).into_iter().partition(|(_, samples)| samples.len() * 2 > members.len());
+    // Where many objects have values that the others lack, having one is not odd.
+    if seldom.len() > MAX_SELDOM_SET || seldom.len() * 4 > members.len() {
+        seldom.clear();
+    }
+    for (_, mut samples) in common.into_iter().chain(seldom) {
         let holders: HashSet<_> = samples.iter().map(|sample| sample.change).collect();
         let unset = members.iter().filter(|change| !holders.contains(change));
         samples.extend(unset.map(|&change| Sample { change, cluster, leaf: None }));
@@ -114,13 +125,15 @@ fn departures<'a>(samples: Vec<Sample<'a>>, run: &Run<'a>) -> Vec<Departure<'a>>
         let (usual, others): (Vec<_>, Vec<_>) = by_value.partition(|samples| samples.len() * 3 >= places * 2);
         let usual: Vec<_> = usual
             .iter()
-            .filter(|usual| usual[0].leaf.is_some())
             .take(MAX_USUAL)
             .map(|usual| {
                 let holders: HashSet<_> = usual.iter().map(|sample| sample.change).collect();
                 (usual, run.owners(holders.iter().copied()), holders)
             })
             .collect();
+        if usual.is_empty() {
+            found.extend(of_another_kind(&others.concat(), run));
+        }
         for odd in others {
             let odd_owners = run.owners(odd.iter().map(|sample| sample.change));
             let replaced = usual.iter().find(|(usual, owners, holders)| {
@@ -128,11 +141,38 @@ fn departures<'a>(samples: Vec<Sample<'a>>, run: &Run<'a>) -> Vec<Departure<'a>>
                 is_clear && odd.iter().all(|sample| !holders.contains(&sample.change))
             });
             if let Some((usual, ..)) = replaced {
-                found.push(Departure { odd, usual: (*usual).clone() });
+                found.push(Departure { odd, usual: (*usual).clone(), varies: false });
             }
         }
     }
+    // Production is expected to differ from every other environment.
+    let in_production =
+        |sample: &Sample<'_>| words(run.changes[sample.change].root).any(|word| PRODUCTION.contains(&word));
+    found.retain(|found| found.varies || !found.odd.iter().all(in_production) || found.usual.iter().any(in_production));
     found
+}
+
+/// Among values that mostly differ, the few that are not even of the same kind, such as a wildcard among ids.
+fn of_another_kind<'a>(samples: &[Sample<'a>], run: &Run<'a>) -> Vec<Departure<'a>> {
+    let with_aspects = samples.iter().filter_map(|sample| Some((Aspect::all_of(sample.value()?.text()?), *sample)));
+    let (mut rest, mut found): (Vec<_>, _) = (with_aspects.collect(), Vec::new());
+    for position in 0..rest.first().map_or(0, |(aspects, _)| aspects.len()) {
+        let mut kinds = bucketed(rest.iter().map(|(aspects, sample)| (aspects[position], *sample)));
+        kinds.sort_by_key(|(_, samples)| samples.len());
+        let Some((aspect, usual)) = kinds.pop() else { break };
+        let odd: Vec<_> = kinds.into_iter().flat_map(|(_, samples)| samples).collect();
+        let owners = |samples: &[Sample<'_>]| run.owners(samples.iter().map(|sample| sample.change));
+        if aspect.is_telling() && owners(&usual) >= MIN_OF_ONE_KIND && is_clear_minority(owners(&odd), owners(&usual)) {
+            rest.retain(|(aspects, _)| aspects[position] == aspect);
+            let by_value = bucketed(odd.into_iter().map(|sample| (sample.value(), sample)));
+            found.extend(by_value.into_iter().map(|(_, odd)| Departure { odd, usual: usual.clone(), varies: true }));
+        }
+    }
+    found
+}
+
+fn words(root: &str) -> impl DoubleEndedIterator<Item = &str> {
+    root.split(['/', '-', '_', '.'])
 }
 
 /// Something about a place that may explain its value.
@@ -140,6 +180,9 @@ fn departures<'a>(samples: Vec<Sample<'a>>, run: &Run<'a>) -> Vec<Departure<'a>>
 enum Trait {
     SegmentFromStart(usize),
     SegmentFromEnd(usize),
+    /// A word of a root's path, for names such as `payments-prod`.
+    WordFromStart(usize),
+    WordFromEnd(usize),
     LocalAddress,
     Address,
     OldValue,
@@ -147,7 +190,14 @@ enum Trait {
 
 impl Trait {
     fn all() -> impl Iterator<Item = Self> {
-        let segments = (0..SEGMENTS).flat_map(|depth| [Self::SegmentFromStart(depth), Self::SegmentFromEnd(depth)]);
+        let segments = (0..SEGMENTS).flat_map(|depth| {
+            [
+                Self::SegmentFromStart(depth),
+                Self::SegmentFromEnd(depth),
+                Self::WordFromStart(depth),
+                Self::WordFromEnd(depth),
+            ]
+        });
         segments.chain([Self::LocalAddress, Self::Address, Self::OldValue])
     }
 
@@ -156,6 +206,8 @@ impl Trait {
         match self {
             Self::SegmentFromStart(depth) => change.root.split('/').nth(depth).unwrap_or_default().into(),
             Self::SegmentFromEnd(depth) => change.root.rsplit('/').nth(depth).unwrap_or_default().into(),
+            Self::WordFromStart(depth) => words(change.root).nth(depth).unwrap_or_default().into(),
+            Self::WordFromEnd(depth) => words(change.root).nth_back(depth).unwrap_or_default().into(),
             Self::LocalAddress => change.local_address.as_str().into(),
             Self::Address => without_keys(&change.address),
             Self::OldValue => sample.leaf.and_then(|leaf| leaf.before.as_ref()).map_or("", Json::as_json).into(),
@@ -206,6 +258,7 @@ fn outlier(departure: &Departure<'_>, run: &Run<'_>) -> Outlier {
         leaf: odd[0].leaf.map(|leaf| names.filled_leaf(leaf)),
         usual: usual[0].leaf.map(|leaf| usual_names.filled_leaf(leaf)),
         usual_edit: Some(run.edits[usual[0].cluster].id.clone()),
+        varies: departure.varies,
         peers: usual.len() as u64,
         ..Outlier::default()
     }

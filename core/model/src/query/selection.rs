@@ -1,7 +1,7 @@
 //! Running a query on a report.
 
-use super::Query;
 use super::matching::Matcher;
+use super::{Field, Query};
 use crate::edits::edits_of;
 use crate::index::ReportIndex;
 use crate::schema::{Edit, Entry};
@@ -51,6 +51,14 @@ impl Selection {
             (root.path.as_str(), entries.collect())
         };
         self.roots.iter().map(of_root).collect()
+    }
+
+    /// Whether the query has `is:outlier`.
+    pub fn asks_for_outliers(&self) -> bool {
+        self.query
+            .terms
+            .iter()
+            .any(|term| term.field == Field::Is && !term.negated && term.values.iter().any(|value| value == "outlier"))
     }
 
     /// The selected changes, folded.

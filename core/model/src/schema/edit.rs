@@ -72,9 +72,11 @@ record! {
         pub places: Vec<Place>,
         /// For `value`: what these places have. It is absent when a new object leaves the value unset.
         pub leaf: Option<Leaf> = default,
-        /// For `value`: what the peers have, and the id of their edit.
+        /// For `value`: what the peers have, unless they leave it unset, and the id of their edit.
         pub usual: Option<Leaf> = default,
         pub usual_edit: Option<String> = default,
+        /// The peers have values that all differ, and `usual` is one of them.
+        pub varies: bool = default,
         /// How many places have the usual value, or have the edit. For `rare`, how many the widest edit has.
         pub peers: u64,
     }

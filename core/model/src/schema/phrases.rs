@@ -10,6 +10,7 @@ stored_phrases! {
         ForgetsOldObject = "the old object is forgotten, not destroyed",
         CreatedFirst = "the new one is created first",
         InvokedDirectly = "invoked directly",
+        NewObject = "a new object",
 
         // Why the binary chose the action.
         Tainted = "tainted",
@@ -50,6 +51,11 @@ impl Remark {
     /// Whether it says how far a change got, and not what the change is.
     pub fn is_outcome(&self) -> bool {
         matches!(self, Self::Applied | Self::Failed | Self::Interrupted | Self::NotStarted | Self::Pending)
+    }
+
+    /// Whether it is true of each changed value, and so needs no edit of the whole object.
+    pub fn goes_with_values(&self) -> bool {
+        self.is_outcome() || matches!(self, Self::Corrective | Self::NewObject)
     }
 }
 

@@ -95,6 +95,10 @@ fn side_words(side: &[(Option<String>, usize)], exception: Option<&str>) -> Stri
     let text = |value: &Option<String>, width| clipped(value.as_deref().unwrap_or("(unset)"), width).into_owned();
     match side {
         [(only, _)] => text(only, VALUE_WIDTH),
+        [(_, 2..), ..] if side.len() > SIDE_BY_SIDE => {
+            let most_common = side_words(&side[..SIDE_BY_SIDE - 1], None);
+            format!("{most_common} | {} more values", grouped_digits((side.len() - (SIDE_BY_SIDE - 1)) as u64))
+        }
         _ if side.len() > SIDE_BY_SIDE => {
             format!("({} values, such as {})", grouped_digits(side.len() as u64), text(&side[0].0, VALUE_WIDTH / 2))
         }

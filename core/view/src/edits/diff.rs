@@ -6,7 +6,7 @@ use terragucci_model::buckets::bucketed;
 use terragucci_model::edits::{is_unset, remarks_at};
 use terragucci_model::index::ReportIndex;
 use terragucci_model::names::{Names, has_placeholder};
-use terragucci_model::schema::{Action, Edit, Entry, HighlightReason, Leaf, Op, Place, Remark, Run, Subject};
+use terragucci_model::schema::{Action, Change, Edit, Entry, HighlightReason, Leaf, Op, Place, Remark, Run, Subject};
 use terragucci_model::tags::TagRepeats;
 use terragucci_model::text::{clipped, counted, grouped_digits, listed};
 
@@ -39,12 +39,19 @@ pub struct Head {
 
 pub fn head(block: &Block<'_>, run: &Run, index: Option<&ReportIndex<'_>>) -> Head {
     let (first, widest) = (block.edits[0], block.widest());
-    let entry = Entry {
+    let mut entry = Entry {
         subject: first.subject.clone(),
         action: first.action.clone(),
         remarks: first.remarks.clone(),
         ..Entry::default()
     };
+    // The values of a replaced object are edits of their own, and must not read as an update in place.
+    let is_replaced = |place: &Place| {
+        index.and_then(|index| change_at(place, index)).is_some_and(|change| change.action == Action::Replace)
+    };
+    if entry.action == Action::Update && entry.subject == Subject::Resource && widest.places.iter().all(is_replaced) {
+        entry.action = Action::Replace;
+    }
     // What only some places have is said with those places.
     let is_uniform = first.places.iter().all(|place| place.remarks.is_none());
     let is_said = |remark: &&Remark| {
@@ -60,9 +67,13 @@ pub(super) fn highlight<'a>(block: &Block<'_>, index: &ReportIndex<'a>) -> Optio
     let edit = block.widest();
     let place = edit.places.first().filter(|_| edit.r#type.is_some())?;
     let is_about_tags = block.edits.iter().all(|edit| edit.path.as_deref().is_some_and(terragucci_model::tags::is_tag));
-    let why = index.change(index.root(&place.root)?, &place.address, place.deposed.as_deref())?.why.as_ref()?;
+    let why = change_at(place, index)?.why.as_ref()?;
     (!is_about_tags && !why.is_grave() && !matches!(why, HighlightReason::Forgets | HighlightReason::Corrective))
         .then_some(why)
+}
+
+pub fn change_at<'a>(place: &Place, index: &ReportIndex<'a>) -> Option<&'a Change> {
+    index.change(index.root(&place.root)?, &place.address, place.deposed.as_deref())
 }
 
 fn place_name(place: &Place) -> String {
@@ -79,6 +90,9 @@ fn name(edit: &Edit, run: &Run) -> String {
         return only.clone();
     }
     let count = |noun| counted(edit.places.len(), noun);
+    if edit.subject == Subject::Output {
+        return listed(addresses.iter(), 4);
+    }
     if !run.format().has_plans() {
         let addresses = kinds(&|place| Names::of(&place.root, run.format()).taken_out_of(&place.address));
         return if let [only] = &addresses[..] {
@@ -163,10 +177,14 @@ fn differing_remarks(edit: &Edit, run: &Run) -> Vec<Line> {
     if edit.places.iter().all(|place| place.remarks.is_none()) {
         return Vec::new();
     }
-    let all = edit.places.iter().map(|place| ((place_name(place), said(place)), ()));
+    let all = edit.places.iter().map(|place| ((place_name(place), said(place)), place.root.as_str()));
     let all = bucketed(all.filter(|((_, remarks), _)| !remarks.is_empty()));
-    let mut lines: Vec<_> =
-        all.iter().take(SHOWN).map(|((name, remarks), _)| indented(" ", remarked(name.clone(), remarks))).collect();
+    let spans_roots = edit.places.iter().any(|place| place.root != edit.places[0].root);
+    let line = |((name, remarks), roots): &((String, Vec<String>), Vec<&str>)| match roots[..] {
+        [only] if spans_roots => indented(" ", remarked(format!("{only}  {name}"), remarks)),
+        _ => indented(" ", remarked(name.clone(), remarks)),
+    };
+    let mut lines: Vec<_> = all.iter().take(SHOWN).map(line).collect();
     if let Some(more @ 1..) = all.len().checked_sub(SHOWN) {
         lines.push(indented(" ", format!("… and {} more", grouped_digits(more as u64))));
     }

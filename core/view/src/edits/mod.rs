@@ -9,7 +9,7 @@ mod sections;
 
 pub use arrange::{Block, Bundle, arrange};
 pub use columns::{Column, columns};
-pub use diff::{Head, head, legend, own_words};
+pub use diff::{Head, change_at, head, legend, own_words};
 pub(crate) use outliers::outlier_paragraphs;
 pub use outliers::{outlier_count, outlier_roots};
 

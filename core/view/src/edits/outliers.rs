@@ -83,7 +83,7 @@ fn addresses(places: &[Place]) -> Rich {
 
 /// "`retention` is `120960` here, `1209600` in 355 others, in `aws_sqs_queue.jobs`".
 fn other_value(outlier: &Outlier) -> Option<Rich> {
-    let usual = outlier.usual.as_ref()?;
+    let usual = outlier.usual.as_ref().or(outlier.leaf.as_ref())?;
     let value = |leaf: &Leaf| new_value(leaf).or(old_value(leaf)).unwrap_or("null".into()).into_owned();
     let [ours, theirs] = contrast(&outlier.leaf.as_ref().map(value).unwrap_or_default(), &value(usual), VALUE_WIDTH);
     let verb = match usual.op {
@@ -95,7 +95,9 @@ fn other_value(outlier: &Outlier) -> Option<Rich> {
     let text = Rich::default().code(clipped(label.trim_end_matches("[]"), 200)).words(verb);
     let text = if outlier.leaf.is_some() { text.code(ours) } else { text.strong("unset") };
     let others = format!(" in {}, at ", counted(outlier.peers as usize, "other"));
-    Some(text.words(" here, ").code(theirs).words(others).then(addresses(&outlier.places)))
+    let text = text.words(if outlier.varies { " here, and like " } else { " here, " });
+    let text = if outlier.usual.is_some() { text.code(theirs) } else { text.strong("unset") };
+    Some(text.words(others).then(addresses(&outlier.places)))
 }
 
 /// "does not create `aws_db_instance.this`, as 2 peers do".

@@ -16,8 +16,10 @@ use crate::outline::{Details, Line, Paragraph, Rich, Section, Tone};
 use crate::places::roots_named;
 use crate::words::quiet_words;
 
-/// New objects stand among the other edits while their values take no more lines than this.
+/// New objects stand among the other edits while their values take no more lines than this, or twice as many
+/// if they are few.
 const OPEN_CREATE_LINES: usize = 24;
+const FEW_CREATES: usize = 5;
 /// Edits that land in all roots but this many are placed by naming those.
 const MAX_EXCEPTIONS: usize = 4;
 
@@ -72,9 +74,8 @@ fn is_named(edit: &Edit) -> bool {
 
 /// A replacement with no value to show, and no remark that the section on destroys lacks.
 fn is_bare_replacement(block: &Block<'_>) -> bool {
-    let adds_to_it = |remark: &Remark| {
-        matches!(remark, Remark::CreatedFirst | Remark::MovedFrom(_) | Remark::ImportedFrom(_) | Remark::Imported)
-    };
+    let adds_to_it =
+        |remark: &Remark| matches!(remark, Remark::MovedFrom(_) | Remark::ImportedFrom(_) | Remark::Imported);
     matches!(block.edits[..], [only] if only.subject == Subject::Resource && only.action == Action::Replace && !only.remarks.iter().any(adds_to_it))
 }
 
@@ -92,7 +93,8 @@ pub(crate) fn edit_sections(index: &ReportIndex<'_>, folded: &Folded<'_>) -> Vec
     };
 
     let new_objects = paragraphs(&creates);
-    if new_objects.iter().map(|paragraph| paragraph.lines.len()).sum::<usize>() <= OPEN_CREATE_LINES {
+    let most_lines = if creates.len() <= FEW_CREATES { 2 * OPEN_CREATE_LINES } else { OPEN_CREATE_LINES };
+    if new_objects.iter().map(|paragraph| paragraph.lines.len()).sum::<usize>() <= most_lines {
         main.append(&mut creates);
     }
     if main.is_empty() && creates.is_empty() {

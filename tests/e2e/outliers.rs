@@ -1,0 +1,105 @@
+//! Mistakes that hide among values which differ by right, and differences that are no mistakes.
+
+use serde_json::{Value, json};
+use terragucci_model::schema::OutlierKind;
+
+use crate::support::*;
+
+const TEAMS: [&str; 12] =
+    ["auth", "cart", "feed", "mail", "risk", "ship", "tax", "chat", "maps", "docs", "jobs", "news"];
+
+/// One root for each team, with one new object whose values come from the team's position.
+fn creating(values: impl Fn(usize) -> Value) -> Run {
+    Run::of(TEAMS.iter().enumerate().map(|(n, team)| (*team, plan([create("x_thing.this", values(n))]))))
+}
+
+/// Each team in each environment, named by `path`, and resized by `size`.
+fn resizing(environments: &[&str], path: fn(&str, &str) -> String, size: impl Fn(&str, &str) -> &'static str) -> Run {
+    let root = |(team, environment): (&str, &str)| {
+        let resized = update("x_plan.this", json!({"sku": "micro"}), json!({"sku": size(team, environment)}));
+        (path(team, environment), plan([resized]))
+    };
+    Run::of(TEAMS.iter().flat_map(|team| environments.iter().map(|environment| (*team, *environment))).map(root))
+}
+
+fn outlying_roots(run: &Run) -> Vec<&str> {
+    sorted(run.report.outliers.iter().flat_map(|outlier| &outlier.places).map(|place| place.root.as_str()))
+}
+
+#[test]
+fn a_value_of_another_kind_stands_out_among_values_that_are_each_roots_own() {
+    let kinds: [(fn(usize) -> String, &str); 3] = [
+        (|n| format!("10.{n}.128.0/20"), "0.0.0.0/0"),
+        (|n| format!("serviceAccount:{}@example.com", 7_000_003 * (n + 1)), "user:bob@example.com"),
+        (|n| format!("registry/api:{:07x}", 0x100_1003 * (n + 1)), "registry/api:latest"),
+    ];
+    for (usual, wrong) in kinds {
+        assert_eq!(outlying_roots(&creating(|n| json!({"value": usual(n)}))), [""; 0]);
+        let run = creating(|n| json!({"value": if n == 4 { wrong.to_owned() } else { usual(n) }}));
+        assert_eq!(outlying_roots(&run), ["risk"]);
+        assert_has(&run.note(), &format!("`risk`: `value` is `\"{wrong}\"` here, and like `"));
+    }
+}
+
+#[test]
+fn a_new_object_that_sets_what_its_peers_leave_unset_is_an_outlier() {
+    let run = creating(|n| json!({"size": 10, "acl": (n == 2).then_some("public-read")}));
+    assert_eq!(outlying_roots(&run), ["feed"]);
+    assert_eq!(run.report.outliers[0].kind, OutlierKind::Value);
+}
+
+#[test]
+fn a_word_in_a_flat_name_explains_a_value_as_a_folder_does() {
+    let flat = |team: &str, environment: &str| format!("{team}-{environment}");
+    let right = |_: &str, environment: &str| if environment == "live" { "large" } else { "small" };
+    assert_eq!(outlying_roots(&resizing(&["dev", "test", "live"], flat, right)), [""; 0]);
+    let wrong = |team: &str, environment: &str| if team == "tax" { "small" } else { right(team, environment) };
+    assert_eq!(outlying_roots(&resizing(&["dev", "test", "live"], flat, wrong)), ["tax-live"]);
+}
+
+#[test]
+fn a_lone_production_root_may_differ_and_another_may_not() {
+    let with_large = |large: &str| {
+        let root = |name: &'static str| {
+            let sku = if name == large { "large" } else { "small" };
+            (name, plan([update("x_plan.this", json!({"sku": "micro"}), json!({"sku": sku}))]))
+        };
+        Run::of(["dev", "qa", "staging", "prod"].map(root))
+    };
+    assert_eq!(outlying_roots(&with_large("prod")), [""; 0]);
+    assert_eq!(outlying_roots(&with_large("qa")), ["qa"]);
+}
+
+#[test]
+fn many_values_that_a_few_roots_share_are_one_edit() {
+    let sizes = ["xs", "sm", "md", "lg", "xl", "xxl"];
+    let size = |team: &str, _: &str| sizes[TEAMS.iter().position(|other| *other == team).unwrap() % sizes.len()];
+    let run = resizing(&["a", "b"], |team, environment| format!("{environment}/{team}"), size);
+    let edits = run.report.edits.as_deref().unwrap();
+    assert_eq!((edits.len(), edits[0].varies, edits[0].places.len()), (1, true, 24));
+    assert_eq!(outlying_roots(&run), [""; 0]);
+}
+
+#[test]
+fn a_destroy_or_replacement_that_is_unlike_the_rest_has_a_line_of_its_own() {
+    let root = |team: &'static str| {
+        let key = if team == "ship" { "customers" } else { "scratch" };
+        let order = if team == "mail" { ["delete", "create"] } else { ["create", "delete"] };
+        let changes = [
+            change(&format!("x_db.this[\"{key}\"]"), &["delete"], json!({"name": key}), Value::Null),
+            change("x_vm.this", &order, json!({"image": "a"}), json!({"image": "b"})),
+        ];
+        (team, plan(changes))
+    };
+    let note = Run::of(TEAMS.map(root)).note();
+    assert_has(&note, "- **destroy** `x_db.this[\"customers\"]` in `ship`");
+    assert_has(&note, "- **destroy** `x_db.this[\"scratch\"]` in 11 roots");
+    assert_has(&note, "- **replace** `x_vm.this` in `mail`\n");
+    assert_eq!(note.lines().filter(|line| line.ends_with("(the new one is created first)")).count(), 1);
+}
+
+#[test]
+fn a_search_for_outliers_says_why_each_is_one() {
+    let run = creating(|n| json!({"encrypted": n != 6}));
+    assert_has(&run.show("is:outlier"), "encrypted is false here, true in 11 others");
+}
