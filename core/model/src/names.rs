@@ -354,7 +354,7 @@ fn occurrences(text: &str, is_json: bool, words: &[(String, String)]) -> Vec<Ran
         }
     }
     if places.len() > 1 {
-        places.sort_by_key(|span| (span.start, std::cmp::Reverse(span.end)));
+        places.sort_by_cached_key(|span| (span.start, std::cmp::Reverse(span.end)));
     }
     let (mut at, mut in_string, mut taken) = (0, !is_json, 0);
     places.retain(|place| {

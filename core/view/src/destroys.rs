@@ -49,7 +49,7 @@ pub(crate) fn named_paragraphs<'n>(
         }
     }
     // One destroy must not be lost behind a thousand of another kind.
-    paragraphs.sort_by_key(|paragraph| paragraph.count);
+    paragraphs.sort_by_cached_key(|paragraph| paragraph.count);
     paragraphs
 }
 

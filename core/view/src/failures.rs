@@ -31,6 +31,6 @@ pub fn by_error<'a>(
         let text = names.words(": ").quote(clipped(first, 400));
         paragraphs.push(Paragraph { lines: message_lines(rest), details, ..Paragraph::item(text, roots.len()) });
     }
-    paragraphs.sort_by_key(|paragraph| std::cmp::Reverse(paragraph.count));
+    paragraphs.sort_by_cached_key(|paragraph| std::cmp::Reverse(paragraph.count));
     paragraphs
 }

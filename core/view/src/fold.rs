@@ -48,7 +48,7 @@ pub fn fold(entries: &[Entry]) -> Vec<Block<'_>> {
         }
     }
     let shared = take_shared(&mut blocks);
-    blocks.sort_by_key(|block| match (&block.entries[0].subject, &block.entries[0].action) {
+    blocks.sort_by_cached_key(|block| match (&block.entries[0].subject, &block.entries[0].action) {
         (Subject::Hole | Subject::Run, _) => 0,
         (Subject::Resource | Subject::Event, Action::Delete | Action::Replace | Action::Forget) => 1,
         (Subject::Resource | Subject::Event, _) => 2,

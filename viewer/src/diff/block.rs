@@ -64,7 +64,7 @@ pub fn BlockView(BlockProps { contents, children }: &BlockProps) -> Html {
     };
 
     let (mut shown, quiet): (Vec<_>, Vec<_>) = rows.iter().partition(|row| *shows_quiet || !row.is_quiet);
-    shown.sort_by_key(|row| (row.is_quiet, !row.leaf.forces_replacement));
+    shown.sort_by_cached_key(|row| (row.is_quiet, !row.leaf.forces_replacement));
     let quiet_paths = listed(quiet.iter().map(|row| row.leaf.name()), 6);
     let is_undone = head.remarks.iter().any(|remark| matches!(remark, Remark::Failed | Remark::NotStarted));
     let name = |name: &String| html! { <code class="address">{with_placeholders(name)}</code> };

@@ -88,7 +88,7 @@ fn units(model: &Model) -> Vec<(Kind, &str)> {
         }
         roots => roots.iter().map(|root| (Kind::of_root(root, model), root.path.as_str())).collect(),
     };
-    units.sort_by_key(|(kind, _)| *kind);
+    units.sort_by_cached_key(|(kind, _)| *kind);
     units
 }
 
@@ -133,7 +133,7 @@ fn Grid(GridProps { model, chosen, view }: &GridProps) -> Html {
         let mut names: Vec<_> = alike.iter().map(|(_, name)| *name).collect();
         // One cell must not stand both for units that the edit reaches and for others.
         if per_cell > 1 {
-            names.sort_by_key(|name| !is_reached(name));
+            names.sort_by_cached_key(|name| !is_reached(name));
         }
         for names in names.chunk_by(|a, b| is_reached(a) == is_reached(b)).flat_map(|run| run.chunks(per_cell)) {
             let more = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };

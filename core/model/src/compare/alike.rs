@@ -35,6 +35,6 @@ pub(super) fn alike(roots: &[ComparedRoot], format: InputFormat) -> Vec<AlikeRoo
         AlikeRoots { status: status.clone(), roots, notes: notes.clone(), differences }
     };
     let mut groups: Vec<_> = bucketed(keyed).into_iter().map(group).collect();
-    groups.sort_by_key(|group| group.roots.len());
+    groups.sort_by_cached_key(|group| group.roots.len());
     groups
 }

@@ -40,7 +40,7 @@ pub fn differences(old: &[Entry], new: &[Entry]) -> Vec<Difference> {
     all.extend(dropped.into_iter().flatten().map(|entry| difference(Some(entry.clone()), None)));
     let destroys =
         |difference: &Difference| difference.old.iter().chain(&difference.new).any(|entry| entry.action.destroys());
-    all.sort_by_key(|difference| !destroys(difference));
+    all.sort_by_cached_key(|difference| !destroys(difference));
     all
 }
 

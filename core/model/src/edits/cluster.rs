@@ -81,7 +81,7 @@ pub(super) fn clusters<'a>(changes: &'a [Change<'_>], run: &Run) -> Vec<Cluster<
     }
     join_own_values(&mut parts, changes);
     let mut clusters: Vec<_> = bucketed(parts).into_iter().map(|(key, parts)| Cluster { key, parts }).collect();
-    clusters.sort_by_key(|cluster| (matches!(cluster.key, Key::Quiet { .. }), cluster.parts.len()));
+    clusters.sort_by_cached_key(|cluster| (matches!(cluster.key, Key::Quiet { .. }), cluster.parts.len()));
     clusters
 }
 

@@ -111,7 +111,7 @@ fn units(run: &Run<'_>, level: Level) -> (Vec<Unit>, Vec<Feature>) {
         Unit { change: held[0].0, features }
     };
     let mut units: Vec<_> = bucketed(held).into_iter().map(unit).collect();
-    units.sort_by_key(|unit| unit.change);
+    units.sort_by_cached_key(|unit| unit.change);
     (units, features)
 }
 
@@ -126,7 +126,7 @@ fn gaps<'a>(units: &'a [Unit], features: &[Feature], level: Level, run: &Run<'_>
     // A unit's peers are those that have its most common feature.
     let anchor = |unit: &Unit| unit.features.iter().copied().rev().max_by_key(|&feature| holders[feature].len());
     let mut anchored = bucketed(units.iter().filter_map(|unit| Some((anchor(unit)?, unit))));
-    anchored.sort_by_key(|(anchor, _)| std::cmp::Reverse(holders[*anchor].len()));
+    anchored.sort_by_cached_key(|(anchor, _)| std::cmp::Reverse(holders[*anchor].len()));
 
     let mut gaps = Vec::new();
     for (anchor, members) in anchored.into_iter().take(MAX_ANCHORS) {

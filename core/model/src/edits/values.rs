@@ -56,7 +56,7 @@ pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
             departures.extend(of_creates(run, position));
         }
     }
-    departures.sort_by_key(|departure| departure.odd[0].change);
+    departures.sort_by_cached_key(|departure| departure.odd[0].change);
     departures.iter().map(|departure| outlier(departure, run)).collect()
 }
 
@@ -158,7 +158,7 @@ fn of_another_kind<'a>(samples: &[Sample<'a>], run: &Run<'a>) -> Vec<Departure<'
     let (mut rest, mut found): (Vec<_>, _) = (with_aspects.collect(), Vec::new());
     for position in 0..rest.first().map_or(0, |(aspects, _)| aspects.len()) {
         let mut kinds = bucketed(rest.iter().map(|(aspects, sample)| (aspects[position], *sample)));
-        kinds.sort_by_key(|(_, samples)| samples.len());
+        kinds.sort_by_cached_key(|(_, samples)| samples.len());
         let Some((aspect, usual)) = kinds.pop() else { break };
         let odd: Vec<_> = kinds.into_iter().flat_map(|(_, samples)| samples).collect();
         let owners = |samples: &[Sample<'_>]| run.owners(samples.iter().map(|sample| sample.change));

@@ -48,7 +48,7 @@ pub fn arrange<'a>(edits: impl Iterator<Item = &'a Edit>, outliers: &'a [Outlier
     let blocks = by_places.into_iter().map(|(places, mut edits)| {
         let mut roots: Vec<_> = places.iter().map(|place| place.0).collect();
         roots.dedup();
-        edits.sort_by_key(|edit| edit.address.is_none());
+        edits.sort_by_cached_key(|edit| edit.address.is_none());
         // Only a host can do two things to one resource, in two runs.
         let objects = edits.iter().filter(|edit| edit.address.is_some()).count();
         let mut blocks: Vec<_> =
@@ -65,7 +65,7 @@ pub fn arrange<'a>(edits: impl Iterator<Item = &'a Edit>, outliers: &'a [Outlier
         Bundle { roots, blocks }
     };
     let mut bundles: Vec<_> = bucketed(blocks).into_iter().map(bundle).collect();
-    bundles.sort_by(|a, b| (a.roots.len(), &a.roots).cmp(&(b.roots.len(), &b.roots)));
+    bundles.sort_unstable_by(|a, b| (a.roots.len(), &a.roots).cmp(&(b.roots.len(), &b.roots)));
     bundles
 }
 

@@ -40,7 +40,7 @@ pub fn columns(edit: &Edit) -> Vec<Column<'_>> {
         }));
         let mut variants: Vec<_> =
             by_values.into_iter().map(|(_, same)| (same[0].0, same.iter().map(|(_, count)| count).sum())).collect();
-        variants.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        variants.sort_by_cached_key(|(_, count)| std::cmp::Reverse(*count));
         let exception = match variants[..] {
             [(_, 2..), (odd, 1)] => {
                 edit.places.iter().find(|place| place.leaves.iter().any(|own| std::ptr::eq(own, odd)))
