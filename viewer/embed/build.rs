@@ -7,6 +7,7 @@ use std::error::Error;
 use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -126,9 +127,15 @@ impl Build {
         let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
         bindgen.input_path(module).no_modules(true)?.remove_name_section(true).remove_producers_section(true);
         let mut bound = bindgen.omit_default_module_path(true).generate_output()?;
-        let level = if self.is_optimized { Compression::best() } else { Compression::fast() };
+        let module = bound.wasm_mut().emit_wasm();
         let mut gzipped = Vec::new();
-        GzEncoder::new(bound.wasm_mut().emit_wasm().as_slice(), level).read_to_end(&mut gzipped)?;
+        if self.is_optimized {
+            // Zopfli's gzip is 5% smaller than zlib's best. More iterations gain next to nothing.
+            let options = zopfli::Options { iteration_count: NonZeroU64::MIN, ..zopfli::Options::default() };
+            zopfli::compress(options, zopfli::Format::Gzip, module.as_slice(), &mut gzipped)?;
+        } else {
+            GzEncoder::new(module.as_slice(), Compression::fast()).read_to_end(&mut gzipped)?;
+        }
         Ok((bound.js().to_owned() + &self.asset("start.js")?, BASE64_STANDARD.encode(gzipped)))
     }
 
