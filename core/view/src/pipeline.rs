@@ -92,7 +92,9 @@ fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
     let gate = copy.map_or(format!("wave-{}", wave.number), |number| format!("ephemeral {number}"));
     let start = || Rich::default().words(format!("Wave {} (", wave.number)).units(&wave.roots).words(") ");
     let steps = report.roots.iter().flat_map(|root| &root.steps).filter(|step| step.status == StepStatus::Approval);
-    let steps: std::collections::BTreeSet<_> = steps.map(|step| &step.name).collect();
+    let mut steps: Vec<_> = steps.map(|step| step.name.as_str()).collect();
+    steps.sort_unstable();
+    steps.dedup();
     let held = |text: Rich| {
         if steps.is_empty() { text } else { text.words(", and for the failure of ").units(steps.iter().copied()) }
     };

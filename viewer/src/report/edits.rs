@@ -10,7 +10,7 @@ use terragucci_view::edits::{Block, arrange, change_at, columns, head, legend, o
 use yew::prelude::*;
 
 use crate::diff::{BlockView, ContextSource, Head, Row};
-use crate::model::{Model, ModelProps};
+use crate::model::Model;
 use crate::state::Action;
 use crate::widgets::{Cell, Fold, Shared, badge, span, table, use_pager, use_store};
 
@@ -78,8 +78,7 @@ impl Kind {
     }
 }
 
-#[component]
-pub fn Edits(ModelProps { model }: &ModelProps) -> Html {
+pub fn by_kind(model: &Model) -> Html {
     let source = Source { model: model.clone(), found: None };
     let section = |(id, title, kind): (&'static str, &'static str, Kind)| {
         let count = source.edits().iter().filter(|edit| Kind::of(edit) == kind).count();

@@ -13,7 +13,7 @@ use terragucci_model::Query;
 use yew::prelude::*;
 
 use crate::model::Model;
-use crate::sections::Sections;
+use crate::sections;
 
 #[derive(Properties, PartialEq)]
 pub struct ReportProps {
@@ -29,7 +29,7 @@ pub fn ReportPage(ReportProps { model, query, anchor }: &ReportProps) -> Html {
     html! {
         <>
             <overview::Verdict model={model.clone()} />
-            if !is_searching { <overview::Attention model={model.clone()} /> }
+            if !is_searching { {overview::needs_attention(model)} }
             <overview::Totals model={model.clone()} />
             if is_searching {
                 <results::Results model={model.clone()} {query} anchor={anchor.clone()} />
@@ -37,10 +37,10 @@ pub fn ReportPage(ReportProps { model, query, anchor }: &ReportProps) -> Html {
                 <div class="edits">
                     <map::Map model={model.clone()} />
                     {group::linked_group(model, anchor)}
-                    <edits::Edits model={model.clone()} />
+                    {edits::by_kind(model)}
                 </div>
                 <roots::Roots model={model.clone()} anchor={anchor.clone()} selection={None} />
-                <Sections model={model.clone()} />
+                {sections::details(model)}
             }
         </>
     }

@@ -51,8 +51,7 @@ pub fn Verdict(ModelProps { model }: &ModelProps) -> Html {
     }
 }
 
-#[component]
-pub fn Attention(ModelProps { model }: &ModelProps) -> Html {
+pub fn needs_attention(model: &Model) -> Html {
     attention(model.index(), model.folded())
         .into_iter()
         .map(|section| html! { <Findings model={model.clone()} section={Shared::new(section)} /> })

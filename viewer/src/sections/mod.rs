@@ -11,7 +11,7 @@ use terragucci_model::schema::{Report, Root, StepStatus, Versioning};
 use terragucci_model::text::counted;
 use yew::prelude::*;
 
-use crate::model::{Model, ModelProps};
+use crate::model::Model;
 use crate::widgets::{Cell, Fold, facts, span, table};
 
 struct Part {
@@ -85,8 +85,7 @@ const PARTS: [Part; 15] = [
     },
 ];
 
-#[component]
-pub fn Sections(ModelProps { model }: &ModelProps) -> Html {
+pub fn details(model: &Model) -> Html {
     let folds = PARTS.iter().enumerate().filter_map(|(at, part)| {
         let head = html! { <>{span("name", part.title)}{span("muted", &(part.summary)(model.report())?)}</> };
         let is_routine = part.id == "run" || (part.id == "waves" && waves::is_routine(model.report()));

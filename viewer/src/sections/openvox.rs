@@ -39,7 +39,7 @@ pub fn times(model: &Model) -> Html {
     let spent = spent.map(|time| (vec![Cell::Code(time.name.clone())], time.seconds * 1000.0)).collect();
     let hosts = model.report().roots.iter().filter_map(|root| Some((root, root.openvox.as_ref()?.seconds? * 1000.0)));
     let mut hosts: Vec<_> = hosts.collect();
-    hosts.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    hosts.sort_by_cached_key(|(_, ms)| std::cmp::Reverse(*ms as usize));
     let hosts = hosts.into_iter().take(10).map(|(root, ms)| (vec![Cell::Unit(root.path.clone())], ms)).collect();
     let tables = [
         bars(model, "Phases and resource types, over all hosts", &["What"], spent),
