@@ -1,6 +1,7 @@
 //! A closer look at a change: the words that differ, and the parts around it that stay.
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::DiffTag;
+use similar::algorithms::{Capture, Replace, myers};
 use terragucci_model::index::ReportIndex;
 use terragucci_model::json::{Index, Kind, indent};
 use terragucci_model::names::Names;
@@ -20,7 +21,10 @@ fn stretches<'a, 't>(old: &'a [&'t str], new: &'a [&'t str]) -> Vec<(bool, &'a [
     if left.len() + right.len() > MAX_ALIGNED {
         all.push((false, left, right));
     } else {
-        let operations = capture_diff_slices(Algorithm::Myers, left, right);
+        // The inputs are bounded, so the shortcuts that `similar` has for large ones are not needed.
+        let mut hook = Replace::new(Capture::new());
+        let Ok(()) = myers::diff_deadline_raw(&mut hook, left, 0..left.len(), right, 0..right.len(), None);
+        let operations = hook.into_inner().into_ops();
         all.extend(
             operations.iter().map(|op| (op.tag() == DiffTag::Equal, &left[op.old_range()], &right[op.new_range()])),
         );
