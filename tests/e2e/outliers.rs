@@ -28,7 +28,8 @@ fn outlying_roots(run: &Run) -> Vec<&str> {
 
 #[test]
 fn a_value_of_another_kind_stands_out_among_values_that_are_each_roots_own() {
-    let kinds: [(fn(usize) -> String, &str); 3] = [
+    type Usual = fn(usize) -> String;
+    let kinds: [(Usual, &str); 3] = [
         (|n| format!("10.{n}.128.0/20"), "0.0.0.0/0"),
         (|n| format!("serviceAccount:{}@example.com", 7_000_003 * (n + 1)), "user:bob@example.com"),
         (|n| format!("registry/api:{:07x}", 0x100_1003 * (n + 1)), "registry/api:latest"),
