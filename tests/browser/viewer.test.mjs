@@ -142,6 +142,7 @@ test("deep links open and scroll to their target, and its files are there", asyn
       .getByRole("link", { name: "plan JSON" })
       .evaluate((link) => link.href);
     assert.ok(existsSync(fileURLToPath(url)), url);
+    await page.goBack();
   }
 });
 
@@ -153,7 +154,7 @@ test("the keyboard searches, walks, folds and helps", async (t) => {
   await page.keyboard.press("Enter");
   await page.waitForFunction(() => location.hash.length > 1);
   await page.reload();
-  await page.getByRole("button", { name: /^envs\/prod\/platform/, expanded: false }).waitFor();
+  await page.getByRole("button", { name: "envs/prod/platform 1 edit", expanded: false }).waitFor();
   await page.keyboard.press("?");
   await sees(page.locator("dialog[open]"), "action:delete,replace");
   await page.keyboard.press("Escape");
@@ -174,7 +175,7 @@ test("a chosen report is compared, and the sides swap", async (t) => {
   await page.getByRole("button", { name: "Swap sides" }).click();
   await sees(page, "1 new destroy; 3 roots changed.");
   await page.getByRole("button", { name: "Show report" }).click();
-  await sees(page, "12 roots, 15 edits");
+  await sees(page, "12 roots, 16 edits");
 });
 
 test("a wrong or corrupt file gets a message, and the page lives on", async (t) => {

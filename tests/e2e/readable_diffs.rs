@@ -122,3 +122,14 @@ fn in_an_update_a_false_that_becomes_unset_and_an_empty_selector_are_not_quiet()
     let loud = report.edits.iter().flatten().filter(|edit| edit.quiet.is_none());
     assert_eq!(sorted(loud.filter_map(|edit| edit.path.as_deref())), ["public", "rule[0].selector"]);
 }
+
+#[test]
+fn a_new_output_that_holds_a_whole_object_is_counted_with_the_new_objects() {
+    let object: serde_json::Map<_, _> = (0..60).map(|n| (format!("key{n}"), json!(n))).collect();
+    let mut plan = plan([update("x.a", json!({"v": 1}), json!({"v": 2}))]);
+    plan["output_changes"] = json!({"bucket": {"actions": ["create"], "before": null, "after": object}});
+    let note = Run::of([("a", plan)]).note();
+    let (open, folded) = note.split_once("<details>").unwrap();
+    assert!(open.contains("v: 1 → 2") && open.contains("+ 1 output") && !open.contains("key59"), "{note}");
+    assert_has(folded, "key59: 59");
+}

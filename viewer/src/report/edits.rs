@@ -85,7 +85,7 @@ pub fn by_kind(model: &Model) -> Html {
         html! {
             if count > 0 {
                 <section {id}>
-                    <h2>{title}{" "}{span("count", &counted(count, "edit"))}</h2>
+                    <h2>{title}{" "}{span("count", &grouped_digits(count as u64))}</h2>
                     <Cards source={source.clone()} {kind} />
                 </section>
             }

@@ -21,7 +21,7 @@ use crate::index::{Item, ReportIndex};
 use crate::schema::{Edit, Entry, Outlier, Run};
 
 pub use outliers::is_clear_minority;
-pub use quiet::{is_quiet, is_unset};
+pub use quiet::{is_blank, is_quiet, is_unset};
 pub use stored::{leaves_at, remarks_at};
 
 /// The edits and the outliers of one report.

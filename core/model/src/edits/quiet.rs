@@ -143,7 +143,7 @@ fn is_respelled(leaf: &Leaf, entry: &Entry, is_drift: bool) -> bool {
 }
 
 /// Null, empty, or an object of nothing but nulls.
-pub(super) fn is_blank(value: &Json) -> bool {
+pub fn is_blank(value: &Json) -> bool {
     let text = value.as_json();
     let has_only_nulls =
         |object: Node<'_>| object.kind() == Kind::Object && object.members().all(|(_, member)| member.is_null());

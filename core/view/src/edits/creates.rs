@@ -2,7 +2,7 @@
 
 use terragucci_model::buckets::bucketed;
 use terragucci_model::index::ReportIndex;
-use terragucci_model::schema::Edit;
+use terragucci_model::schema::{Edit, Subject};
 use terragucci_model::text::{counted, grouped_digits, listed};
 
 use super::arrange::Block;
@@ -13,7 +13,7 @@ use crate::outline::Line;
 /// One line for each type, the rarest first: how many, and where if that is not the same everywhere.
 pub(super) fn type_lines(creates: &[&Edit], index: &ReportIndex<'_>) -> Vec<Line> {
     let noun = vocabulary(&index.report.run).root;
-    let mut types = bucketed(creates.iter().map(|edit| (edit.r#type.as_deref().unwrap_or("unknown"), *edit)));
+    let mut types = bucketed(creates.iter().map(|edit| (type_name(edit), *edit)));
     let count = |edits: &[&Edit]| edits.iter().map(|edit| edit.places.len()).sum::<usize>();
     types.sort_by_cached_key(|(name, edits)| (count(edits), *name));
     let line = |(name, edits): (&str, Vec<&Edit>)| {
@@ -36,4 +36,8 @@ pub(super) fn type_lines(creates: &[&Edit], index: &ReportIndex<'_>) -> Vec<Line
         }
     };
     types.into_iter().map(line).collect()
+}
+
+fn type_name(edit: &Edit) -> &str {
+    if edit.subject == Subject::Output { "output" } else { edit.r#type.as_deref().unwrap_or("unknown") }
 }

@@ -3,10 +3,12 @@
 use foldhash::HashSet;
 use terragucci_model::address::{split_module, without_keys};
 use terragucci_model::buckets::bucketed;
-use terragucci_model::edits::{is_unset, remarks_at};
+use terragucci_model::edits::{is_blank, is_unset, remarks_at};
 use terragucci_model::index::ReportIndex;
 use terragucci_model::names::{Names, has_placeholder};
-use terragucci_model::schema::{Action, Change, Edit, Entry, HighlightReason, Leaf, Op, Place, Remark, Run, Subject};
+use terragucci_model::schema::{
+    Action, Change, Edit, Entry, HighlightReason, Leaf, Op, Place, QuietReason, Remark, Run, Subject,
+};
 use terragucci_model::tags::TagRepeats;
 use terragucci_model::text::{clipped, counted, grouped_digits, listed};
 
@@ -19,6 +21,7 @@ use crate::words::{leaf_label, leaf_remarks, leaf_sign, new_value, remark_words,
 
 /// The values of a new object are packed into lines of about this many characters.
 const PACKED_WIDTH: usize = 130;
+const PATHS_PER_LINE: usize = 6;
 const UNCOMPARED: &str = "hidden values were not compared";
 
 /// What writing a diff needs to know. A comparison has no index.
@@ -131,7 +134,8 @@ pub(super) fn block_lines(block: &Block<'_>, was: Option<&Block<'_>>, setting: S
     let older: Vec<_> = was.iter().flat_map(|was| &was.edits).flat_map(|edit| columns(edit)).collect();
     let mut lines =
         vec![Line::new(head.sign, remarked(head.name.clone(), &Vec::from_iter(head.remarks.iter().map(remark_words))))];
-    for edit in &block.edits {
+    let (newly_computed, others): (Vec<&Edit>, Vec<_>) = block.edits.iter().partition(|edit| is_newly_computed(edit));
+    for edit in others {
         let (start, all) = (lines.len(), columns(edit));
         if edit.address.is_some() {
             lines[0].count = edit.places.len();
@@ -147,6 +151,12 @@ pub(super) fn block_lines(block: &Block<'_>, was: Option<&Block<'_>>, setting: S
         if let Some(first) = lines.get_mut(start).filter(|_| edit.address.is_none()) {
             first.count = edit.places.len();
         }
+    }
+    for edits in newly_computed.chunks(PATHS_PER_LINE) {
+        let paths: Vec<_> =
+            edits.iter().filter_map(|edit| edit.path.as_deref()).map(|path| clipped(path, 300)).collect();
+        let line = indented("~", format!("{}: (empty) → (known after apply)", paths.join(", ")));
+        lines.push(Line { count: edits.iter().map(|edit| edit.places.len()).sum(), ..line });
     }
     // An output's one value is the output itself, so its name need not be said twice.
     if let ([_, value], Some(name)) =
@@ -165,6 +175,15 @@ pub(super) fn block_lines(block: &Block<'_>, was: Option<&Block<'_>>, setting: S
         }];
     }
     lines
+}
+
+/// A replacement has dozens of values that were empty and are left to the provider. They share lines.
+fn is_newly_computed(edit: &Edit) -> bool {
+    let leaves = || edit.leaves.iter().chain(edit.places.iter().flat_map(|place| &place.leaves));
+    edit.quiet == Some(QuietReason::Computed)
+        && leaves().all(|leaf| {
+            leaf.unknown && !leaf.sensitive && !leaf.forces_replacement && leaf.before.as_ref().is_none_or(is_blank)
+        })
 }
 
 /// Where the places of an edit say different things, such as where each moves from, a line for each.

@@ -51,7 +51,7 @@ impl<'a> Arranged<'a> {
                 &mut arranged.stranded
             } else if edit.quiet.is_some() {
                 &mut arranged.quiet
-            } else if edit.action == Action::Create && edit.subject != Subject::Output {
+            } else if edit.action == Action::Create {
                 &mut arranged.creates
             } else {
                 &mut arranged.main
