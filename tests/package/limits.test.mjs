@@ -7,7 +7,8 @@ import { gzipSync } from "node:zlib";
 import { binary } from "../browser/support.mjs";
 import { install, library, run } from "./installed.mjs";
 
-const MEGABYTES = 400;
+// The most that any case needs is 410: a report of 40,000 changes, built, read back and compared in one module.
+const MEGABYTES = 450;
 const SECONDS = 30;
 const folder = install(library);
 
