@@ -82,6 +82,21 @@ fn many_values_that_a_few_roots_share_are_one_edit() {
 }
 
 #[test]
+fn a_lone_value_is_an_outlier_only_where_values_have_many_owners() {
+    // The first root has a value of its own, and the others take turns.
+    let labelled = |values: usize| {
+        let root = |n: usize| {
+            let owner =
+                if n == 0 { "solo-9".to_owned() } else { format!("{}-{}", TEAMS[n % values % 12], n % values / 12) };
+            (format!("r{n:02}"), plan([update("x_app.this", json!({}), json!({"owner": owner}))]))
+        };
+        Run::of((0..73).map(root))
+    };
+    assert_eq!(outlying_roots(&labelled(24)), [""; 0]);
+    assert_eq!(outlying_roots(&labelled(6)), ["r00"]);
+}
+
+#[test]
 fn a_destroy_or_replacement_that_is_unlike_the_rest_has_a_line_of_its_own() {
     let root = |team: &'static str| {
         let key = if team == "ship" { "customers" } else { "scratch" };

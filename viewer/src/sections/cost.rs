@@ -29,7 +29,7 @@ pub fn view(model: &Model) -> Html {
     let amount = |amount| money(amount, &cost.currency, false);
     let size = |delta: Option<f64>| delta.map_or(0.0, f64::abs);
     let mut roots: Vec<_> = cost.roots.iter().collect();
-    roots.sort_by_cached_key(|root| std::cmp::Reverse((size(root.monthly_delta) * 100.0).round() as usize));
+    roots.sort_by_cached_key(|root| std::cmp::Reverse(size(root.monthly_delta).to_bits()));
     let largest = roots.first().map_or(0.0, |root| size(root.monthly_delta)).max(0.01);
     let rows = roots.iter().map(|root| {
         vec![

@@ -56,9 +56,12 @@ fn to_join(all: Vec<Holders<'_>>, are_elements: bool) -> Vec<Holders<'_>> {
     let enough = if ids * 3 >= own.len() * 2 { 2 } else { MIN_OWNERS };
 
     let joins_shared = !are_elements && shared.len() > MAX_SHARED_VALUES && widest * 3 < all_owners * 2;
-    // A few values that no one else has stay apart, since they may be mistakes.
+    // Among values that many share, a few that no one else has stay apart, since they may be mistakes. Where it is
+    // common for a value to have a handful of owners, some have only one by chance.
+    let narrow = shared.iter().filter(|holders| holders.owners.len() < MIN_OWNERS).count();
+    let lone_values_are_usual = owners(&own) * 10 > all_owners || narrow * 4 >= shared.len();
     let joins_own =
-        (owners(&own) >= enough && owners(&own) * 3 >= all_owners) || (joins_shared && owners(&own) * 10 > all_owners);
+        (owners(&own) >= enough && owners(&own) * 3 >= all_owners) || (joins_shared && lone_values_are_usual);
     [(joins_own, own), (joins_shared, shared)]
         .into_iter()
         .filter(|(joins, _)| *joins)
