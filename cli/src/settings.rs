@@ -68,8 +68,8 @@ pub fn find_config() -> Result<Option<PathBuf>> {
 }
 
 /// The values of the variables that `redact.env` names.
-pub fn secrets(config: &Config) -> Vec<String> {
-    let (secrets, warnings) = config.redact.secrets_among(&variables());
+pub fn secrets(config: &mut Config) -> Vec<String> {
+    let (secrets, warnings) = config.redact.take_secrets(&variables());
     for warning in &warnings {
         console::warning(warning);
     }

@@ -7,7 +7,7 @@ use terragucci_model::json::{Node, code_unit_order};
 use terragucci_model::schema::{Attribute, Leaf, LeafNote};
 
 use crate::diff;
-use crate::redact::{Mask, Redactor, Scrubber, Side, Value, labels_of};
+use crate::redact::{Mask, Redactor, Scrubber, Side, Value, siblings_of};
 
 /// The sizes, in bytes of both sides together, for which [`Seen`] caches an attribute. A smaller one is quicker to
 /// compute again, and a larger one would take too much memory.
@@ -91,7 +91,7 @@ pub(crate) fn changed_attributes<'a>(sides: Sides<'a, '_>, scrubber: &Scrubber, 
         let after = Side { holder: sides.after, value: pair.after, unknown };
         let compute = || attribute(&pair.name, before, after, mask, scrubber);
         let texts = [pair.before, pair.after].map(|side| side.map(Node::raw));
-        let is_cacheable = unknown.is_none() && mask.is_none() && labels_of(&pair.name).is_empty();
+        let is_cacheable = unknown.is_none() && mask.is_none() && siblings_of(&pair.name).is_empty();
         if is_cacheable && CACHED_SIZES.contains(&texts.iter().flatten().map(|text| text.len()).sum()) {
             seen.0.entry((pair.name.clone(), texts)).or_insert_with(compute).clone()
         } else {

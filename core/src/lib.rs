@@ -42,7 +42,7 @@ pub mod waves;
 mod yaml;
 
 pub use build::{Built, Options, build};
-pub use config::{Config, GateRule, RedactConfig};
+pub use config::{Config, GateRule, Gates, RedactConfig};
 pub use draft::stored_files;
 pub use forge::ForgeKind;
 pub use host::{Host, Phase, WriteParts};

@@ -1,23 +1,25 @@
 //! A wave's digests, and the one rule for whether it waits for an approval.
 
 use foldhash::HashSet;
-use terragucci_model::schema::{Approval, Report, Root, Stage, Wave, WaveState};
+use terragucci_model::schema::{Action, Approval, Report, Root, Stage, Wave, WaveState};
 
-use crate::config::GateRule;
-use crate::digest::Digests;
+use crate::config::{GateRule, Gates};
+use crate::digest::{Binding, Digests, SecretDigests};
 
 /// Whether a wave of `report` may apply only once it is approved. A plan's `waits` and an apply's gate both ask this.
-pub fn needs_approval(wave: &Wave, report: &Report, gate: GateRule) -> bool {
+pub fn needs_approval(wave: &Wave, report: &Report, gates: &Gates) -> bool {
     let roots = members(wave, report);
-    let paths: HashSet<_> = wave.roots.iter().collect();
     // A change that could not be read may be a destroy.
-    let has_unreadable = report.holes.iter().any(|hole| paths.contains(&hole.root));
-    let destroys = roots.iter().flat_map(|root| &root.changes).any(|change| change.action.destroys());
-    let is_gated = match gate {
-        GateRule::Always => true,
-        GateRule::OnDestroy => destroys || has_unreadable,
+    let with_holes: HashSet<_> = report.holes.iter().map(|hole| &hole.root).collect();
+    let destroys =
+        |root: &Root| with_holes.contains(&root.path) || root.changes.iter().any(|change| change.action.destroys());
+    let forgets = |root: &Root| root.changes.iter().any(|change| change.action == Action::Forget || change.forgets);
+    let is_gated = roots.iter().any(|root| match gates.of_root(&root.path) {
+        GateRule::Always => root.would_act(),
+        GateRule::OnRisk => destroys(root) || forgets(root),
+        GateRule::OnDestroy => destroys(root),
         GateRule::Never => false,
-    };
+    });
     (is_gated || wave.is_held()) && roots.iter().any(|root| root.would_act())
 }
 
@@ -26,41 +28,48 @@ fn members<'a>(wave: &Wave, report: &'a Report) -> Vec<&'a Root> {
 }
 
 /// Gives a planned wave its digests, and says whether its apply will wait.
-pub fn plan_wave(wave: &mut Wave, report: &Report, gate: GateRule, digests: &Digests) {
-    let taken = digests.of_wave(wave, &members(wave, report), |root| root.changing);
-    (wave.set_digest, wave.exact_digest) = (taken.all, taken.exact);
+pub fn plan_wave(wave: &mut Wave, report: &Report, gates: &Gates, digests: &Digests, secrets: &SecretDigests) {
+    let taken = digests.of_wave(wave, &members(wave, report), secrets, |root| root.changing);
+    wave.set_digest = taken.all;
+    bind(wave, taken.binding);
     wave.review_digest = Some(taken.changing.filter(|_| wave.replans_after.is_empty()));
     wave.state = Some(WaveState::Planned);
-    wave.waits = Some(needs_approval(wave, report, gate));
+    wave.waits = Some(needs_approval(wave, report, gates));
 }
 
 /// Gives a wave that is to apply its digests.
-pub fn apply_wave(wave: &mut Wave, report: &Report, digests: &Digests) {
-    let taken = digests.of_wave(wave, &members(wave, report), |root| root.changing);
-    (wave.set_digest, wave.exact_digest) = (taken.changing.or(taken.all), taken.exact);
+pub fn apply_wave(wave: &mut Wave, report: &Report, digests: &Digests, secrets: &SecretDigests) {
+    let taken = digests.of_wave(wave, &members(wave, report), secrets, |root| root.changing);
+    wave.set_digest = taken.changing.or(taken.all);
+    bind(wave, taken.binding);
     wave.approval = Approval::NotRequired;
 }
 
+fn bind(wave: &mut Wave, binding: Option<Binding>) {
+    wave.hidden_digest = binding.as_ref().and_then(Binding::hidden);
+    wave.exact_digest = binding.map(|binding| binding.exact);
+}
+
 /// Files say nothing of the order of their roots, so all are one wave. A check for drift has none.
-pub(crate) fn set_only_wave(report: &mut Report, gate: GateRule, digests: &Digests) {
+pub(crate) fn set_only_wave(report: &mut Report, gates: &Gates, digests: &Digests, secrets: &SecretDigests) {
     let roots = report.roots.iter().map(|root| root.path.clone()).collect();
     let mut wave = Wave { number: 1, roots, ..Wave::default() };
     match report.run.stage {
         Stage::Drift => return,
         Stage::Apply => {
-            apply_wave(&mut wave, report, digests);
+            apply_wave(&mut wave, report, digests, secrets);
             let has_failed = report.roots.iter().any(Root::is_failed);
             wave.state = Some(if has_failed { WaveState::Failed } else { WaveState::Applied });
             report.run.wave = Some(wave.number);
         }
-        _ => plan_wave(&mut wave, report, gate, digests),
+        _ => plan_wave(&mut wave, report, gates, digests, secrets),
     }
     report.waves = vec![wave];
 }
 
 #[cfg(test)]
 mod tests {
-    use terragucci_model::schema::{Action, Change, Hole, WaveCost};
+    use terragucci_model::schema::{Change, Hole, WaveCost};
 
     use super::*;
 
@@ -83,22 +92,22 @@ mod tests {
 
     #[test]
     fn a_wave_waits_by_its_own_roots_and_the_gate() {
-        // Under `always`, `on-destroy` and `never`.
+        // Under `always`, `on-risk`, `on-destroy` and `never`.
         let cases = [
-            (None, false, [false, false, false]),
-            (Some(Action::Create), false, [true, false, false]),
-            (Some(Action::Update), false, [true, false, false]),
-            (Some(Action::Forget), false, [true, false, false]),
-            (Some(Action::Replace), false, [true, true, false]),
-            (Some(Action::Delete), false, [true, true, false]),
-            (None, true, [true, true, false]),
-            (Some(Action::Update), true, [true, true, false]),
+            (None, false, [false, false, false, false]),
+            (Some(Action::Create), false, [true, false, false, false]),
+            (Some(Action::Update), false, [true, false, false, false]),
+            (Some(Action::Forget), false, [true, true, false, false]),
+            (Some(Action::Replace), false, [true, true, true, false]),
+            (Some(Action::Delete), false, [true, true, true, false]),
+            (None, true, [true, true, true, false]),
+            (Some(Action::Update), true, [true, true, true, false]),
         ];
         for (action, has_hole, expected) in cases {
             let (wave, report) = wave_with(action.clone(), has_hole);
-            let gates = [GateRule::Always, GateRule::OnDestroy, GateRule::Never];
+            let gates = [GateRule::Always, GateRule::OnRisk, GateRule::OnDestroy, GateRule::Never];
             assert_eq!(
-                gates.map(|gate| needs_approval(&wave, &report, gate)),
+                gates.map(|gate| needs_approval(&wave, &report, &gate.into())),
                 expected,
                 "{action:?}, hole: {has_hole}"
             );
@@ -112,7 +121,7 @@ mod tests {
             let (wave, report) = wave_with(action, false);
             for held in [Wave { held_by_steps: vec!["a".into()], ..wave.clone() }, Wave { cost: over.clone(), ..wave }]
             {
-                assert_eq!(needs_approval(&held, &report, GateRule::Never), expected);
+                assert_eq!(needs_approval(&held, &report, &GateRule::Never.into()), expected);
             }
         }
     }

@@ -77,13 +77,13 @@ fn a_changed_secret_alone_is_reported_as_hidden_and_voids_the_approval() {
 }
 
 #[test]
-fn an_untouched_resource_leaves_the_root_the_same_but_voids_upstreams_digest() {
+fn an_untouched_resource_leaves_the_root_the_same_and_the_approval_standing() {
     let run = |tag: u8| {
         Run::of([("a", plan([delete("x.a"), change("x.b", &["no-op"], json!({"t": tag}), json!({"t": tag}))]))])
     };
     let text = text(&run(1), &run(2));
     assert_has(&text, "Nothing moved.");
-    assert_has(&text, "would no longer hold, because its digest also covers");
+    assert_has(&text, "would still hold");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 use serde_json::{Value, json};
 use terragucci_core::digest::{Digests, canonical};
+use terragucci_core::{Config, Options};
+use terragucci_model::schema::ApprovalVerdict;
 
 use crate::support::*;
 
@@ -71,8 +73,98 @@ fn the_exact_digest_sees_what_the_plan_digest_misses_and_nothing_untouched() {
     assert_eq!(tell_apart(plan([idle(1)]), invoking), (false, true));
     assert_eq!(tell_apart(plan([idle(1)]), plan([idle(2)])), (true, false));
 
-    let secret = |value: &str| plan([with(create("x.a", json!({"v": value})), "after_sensitive", json!({"v": true}))]);
-    assert_eq!(tell_apart(secret("first-secret"), secret("other-secret")), (true, true));
+    let provisioned = |command: &str| {
+        let mut plan = plan([create("module.m[0].x.a", json!({}))]);
+        let provisioners = json!([{"type": "local-exec", "expressions": {"command": {"constant_value": command}}}]);
+        let module = json!({"resources": [{"address": "x.a", "provisioners": provisioners}]});
+        plan["configuration"] = json!({"root_module": {"module_calls": {"m": {"module": module}}}});
+        plan
+    };
+    assert_eq!(tell_apart(provisioned("true"), provisioned("rm -r /")), (false, true));
+}
+
+#[test]
+fn the_exact_digest_binds_an_objects_identity_and_its_changes_and_not_its_clock() {
+    let database = |id: &str, clock: u8, size: u8| json!({"id": id, "status": [{"clock": clock, "size": size}]});
+    let resized = |id, clock, size| plan([update("x.db", database(id, clock, 1), database(id, clock, size))]);
+    let destroyed = |id, clock| plan([change("x.db", &["delete"], database(id, clock, 1), Value::Null)]);
+    let replaced = |clock: u8| {
+        let replace = change("x.db", &["delete", "create"], json!({"id": "a", "clock": clock}), json!({"size": 2}));
+        plan([with(replace, "after_unknown", json!({"id": true, "clock": true}))])
+    };
+    let nameless = |key: &str| plan([change("x.row", &["delete"], json!({"key": key}), Value::Null)]);
+    let snapshot = |skips: bool| {
+        plan([change("x.db", &["delete"], json!({"id": "a", "skip_final_snapshot": skips}), Value::Null)])
+    };
+    let cases = [
+        (resized("a", 1, 2), resized("a", 2, 2), false),
+        (destroyed("a", 1), destroyed("a", 2), false),
+        (replaced(1), replaced(2), false),
+        (resized("a", 1, 2), resized("a", 1, 3), true),
+        (resized("a", 1, 2), resized("b", 1, 2), true),
+        (destroyed("a", 1), destroyed("b", 1), true),
+        (nameless("a"), nameless("b"), true),
+        (snapshot(false), snapshot(true), true),
+    ];
+    for (position, (a, b, differs)) in cases.into_iter().enumerate() {
+        assert_eq!(tell_apart(a, b), (true, differs), "case {position}");
+    }
+}
+
+fn with_secret(value: &str) -> Value {
+    plan([with(create("x.a", json!({"v": value})), "after_sensitive", json!({"v": true}))])
+}
+
+#[test]
+fn only_the_memory_hard_digest_depends_on_a_hidden_value() {
+    let unmarked = |value: &str| plan([create("x.a", json!({"script": format!("mysql -p{value} db")}))]);
+    let unmarked_binary = |value: &str| {
+        let mut plan = plan([create("x.a", json!({"v": value}))]);
+        plan["terraform_version"] = json!("0.15.0");
+        plan
+    };
+    let kinds: [&dyn Fn(&str) -> Value; 3] = [&with_secret, &unmarked, &unmarked_binary];
+    for kind in kinds {
+        let [first, other] = ["Winter-000001", "Winter-000002"].map(|secret| Run::of([("a", kind(secret))]));
+        let [hidden, other_hidden] = [&first, &other].map(|run| run.report.waves[0].hidden_digest.clone().unwrap());
+        assert!(hidden.starts_with("argon2id:") && hidden != other_hidden);
+        assert_eq!(first.everything().replace(&hidden, &other_hidden), other.everything());
+    }
+}
+
+#[test]
+fn a_plan_digest_is_upstreams_of_the_stored_plan_or_on_request_of_the_real_one() {
+    let upstreams = |plan: &str| Digests::default().plan(plan).ok();
+    let (secret, plain) = (with_secret("first-secret"), plan([create("x.a", json!({"v": 1}))]));
+    let run = Run::of([("a", secret.clone()), ("b", plain.clone())]);
+    let [a, b] = &run.report.roots[..] else { unreachable!() };
+    assert_eq!((&a.plan_digest, a.redacted_digests), (&upstreams(&run.stored["roots/a/plan.json"]), true));
+    assert_eq!((&b.plan_digest, b.redacted_digests), (&upstreams(&plain.to_string()), false));
+
+    let config = Config::parse("digests: upstream".into()).unwrap();
+    let report = Run::with([("a", secret.clone())], Options { config, ..Options::default() }).report;
+    assert_eq!(report.roots[0].plan_digest, upstreams(&secret.to_string()));
+    assert_eq!(report.waves[0].hidden_digest, None);
+}
+
+#[test]
+fn real_plans_between_which_only_a_databases_clock_moved_keep_their_approval() {
+    let pairs = [
+        ["corpus/review/approval/approved.json", "corpus/review/approval/replanned.json"],
+        ["corpus/modules/database-clock/plans/approved", "corpus/modules/database-clock/plans/rerun"],
+    ];
+    for pair in pairs {
+        let [Some(old), Some(new)] = pair.map(shared) else { return };
+        let sandbox = Sandbox::new();
+        let [old, new] = [old, new].map(|path| {
+            let copy = if path.is_dir() { "in" } else { "in/plan.json" };
+            sandbox.shell(&format!("rm -rf in && mkdir -p $(dirname {copy}) && cp -R {path:?} {copy}")).exits(0);
+            sandbox.report("in").exits(0);
+            terragucci_model::Report::parse(&sandbox.read("out/report.json")).unwrap()
+        });
+        let comparison = terragucci_view::compare(&old, &new);
+        assert!(comparison.same && comparison.waves[0].approval == ApprovalVerdict::Holds, "{pair:?}");
+    }
 }
 
 #[test]

@@ -234,7 +234,11 @@ fn a_report_of_the_first_release_gets_edits_when_read_and_compares_by_attribute(
         Report::parse(&sandbox.read("out/report.json")).unwrap()
     });
     let [before, after] = &differences;
-    assert!(compare(&released, before).same);
+    let same = compare(&released, before);
+    assert!(same.same && !same.uncertain && same.waves[0].approval.as_str() == "unknown");
+    assert_has(&same.caveats[0], "a release with other digests");
+    sandbox.write("released.json", &text);
+    sandbox.shell("terragucci verify released.json").exits(0);
     let addresses = |old: &Report| -> Vec<_> {
         let roots = compare(old, after).roots.into_iter();
         roots
@@ -254,7 +258,7 @@ fn the_cases_of_the_review_corpus_hold() {
     let corpus = tool.ancestors().nth(2).unwrap().display();
     let mixed = format!("python3 '{corpus}/tools/make-mixed-estate' mixed --roots 30");
     let check = format!(
-        "python3 '{}' \"$TERRAGUCCI\" mixed '{corpus}/corpus/modules' '{corpus}/corpus/review/diffs'",
+        "python3 '{}' \"$TERRAGUCCI\" mixed '{corpus}/corpus/modules' '{corpus}/corpus/review/diffs' '{corpus}/corpus/review/secrets'",
         tool.display()
     );
     assert_has(&Sandbox::new().shell(&format!("{mixed} && {check}")).exits(0).stdout, " hold");

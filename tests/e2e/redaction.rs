@@ -1,3 +1,4 @@
+use base64::Engine;
 use serde_json::{Value, json};
 use terragucci_core::Options;
 
@@ -139,7 +140,7 @@ fn the_config_adds_patterns_names_and_variables_and_allows_names() {
 fn a_plan_without_marks_shows_names_only_unless_asked() {
     let sandbox = Sandbox::new();
     let ran = sandbox.report(fixture("cases/old-terraform-0-13")).exits(0);
-    assert_has(&ran.stdout, "before Terraform 0.15");
+    assert_has(&ran.stdout, "before Terraform 0.15.1");
     assert_has(&ran.stdout, "content: (sensitive)");
     assert_has(
         &sandbox.shell("terragucci report $FIXTURES/cases/old-terraform-0-13 --show-unmarked").exits(0).stdout,
@@ -178,5 +179,157 @@ fn skipping_what_cannot_hold_a_secret_changes_no_byte() {
         let [quick, slow] = [Options::default(), thorough.clone()]
             .map(|options| Run::of_files([("plan.json".into(), bytes.clone())], options).unwrap().everything());
         assert!(quick == slow && !quick.contains("ANARY-"), "{}", String::from_utf8_lossy(&bytes));
+    }
+}
+
+fn encoded(text: &str) -> String {
+    base64::engine::general_purpose::STANDARD.encode(text)
+}
+
+fn gzipped(text: &str) -> String {
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    std::io::Write::write_all(&mut gzip, text.as_bytes()).unwrap();
+    base64::engine::general_purpose::STANDARD.encode(gzip.finish().unwrap())
+}
+
+#[test]
+fn an_encoded_script_is_shown_without_its_secret_and_is_not_stored() {
+    let script = |size: u8| format!("#!/bin/sh\nresize --to {size}\nmysql -uroot -pCANARY-1 db\necho CANARY-marked\n");
+    for encode in [encoded, gzipped] {
+        let (old, new) = (encode(&script(1)), encode(&script(2)));
+        let nested = format!("write_files:\n- encoding: b64\n  content: {new}\n");
+        let changes = [
+            marked("x.s", json!("CANARY-marked")),
+            update("x.a", json!({"user_data": old}), json!({"user_data": new})),
+            create(
+                "x.b",
+                json!({"user_data": encode(&nested), "only_copy": encode("echo CANARY-marked now"), "plain": encode("echo nothing to hide")}),
+            ),
+        ];
+        let run = Run::of([("a", plan(changes))]);
+        assert_hides(
+            &run,
+            &["CANARY-", &old[40..], &new[40..], &encode("echo CANARY-marked now")],
+            &[&encode("echo nothing to hide")],
+        );
+        assert_has(&run.note(), r#""resize --to 1" → "resize --to 2""#);
+    }
+}
+
+#[test]
+fn a_place_makes_a_secret_in_a_list_of_arguments_and_in_a_manifest() {
+    let manifest =
+        |kind: &str, value: &str| json!({"kind": kind, "data": {"host": value}, "metadata": {"name": "the-name"}});
+    let after = json!({
+        "args": ["server", "--password", "swordfish", "--port", "port-8080"], "mysql": ["mysql", "-pCANARY-1", "the-db"],
+        "manifest": manifest("Secret", &encoded("CANARY-2-in-a-secret")), "map": manifest("ConfigMap", "the-host"), "copy": "CANARY-2-in-a-secret",
+        "secret_key_ref": [{"secret": "the-secrets-name", "version": "latest"}],
+    });
+    let run = Run::of([("a", plan([create("x.a", after)]))]);
+    assert_hides(
+        &run,
+        &["CANARY-", "swordfish", "Q0FOQVJZ"],
+        &["port-8080", "the-db", "the-host", "the-name", "the-secrets-name"],
+    );
+}
+
+#[test]
+fn a_marked_document_gives_away_no_secret_and_hides_no_harmless_member_elsewhere() {
+    let json =
+        json!({"engine": "postgres", "host": "db.example.com", "sslmode": "verify-full", "password": "CANARY-1"});
+    let yaml = "image:\n  repository: bitnami/postgresql\nbootstrap:\n  seed: CANARY-2\n";
+    let copies = json!({"a": "CANARY-1", "b": r#"{"bootstrap":{"seed":"CANARY-2"}}"#, "c": "postgres on db.example.com, verify-full, from bitnami/postgresql"});
+    let run = Run::of([
+        (
+            "a",
+            plan([
+                marked("x.json", json!(json.to_string())),
+                marked("x.yaml", json!(yaml)),
+                marked("x.word", json!("customers")),
+            ]),
+        ),
+        ("b", plan([create("x.copies", copies), delete("x.postgres"), delete("x.customers")])),
+    ]);
+    assert_hides(
+        &run,
+        &["CANARY-"],
+        &["postgres on db.example.com, verify-full, from bitnami/postgresql", "x.postgres", "x.customers"],
+    );
+}
+
+#[test]
+fn helms_copy_of_marked_values_is_hidden_in_both_of_its_forms() {
+    let copy = json!({"chart": "the-chart", "values": r#"{"seed":"swordfish"}"#});
+    for metadata in [json!([copy]), copy] {
+        let before = json!({"metadata": metadata, "values": ["seed: swordfish"]});
+        let mut release = with(
+            update("helm_release.a", before, json!({"values": ["seed: swordfish"]})),
+            "after_sensitive",
+            json!({"values": [true]}),
+        );
+        release["type"] = json!("helm_release");
+        let run = Run::of([("a", plan([release]))]);
+        assert_hides(&run, &["swordfish"], &[]);
+        assert_has(&run.stored["roots/a/plan.json"], "the-chart");
+    }
+}
+
+#[test]
+fn a_providers_hash_is_hidden_only_if_it_is_of_a_secret() {
+    // From `printf swordfish | md5sum`, `… | sha1sum`, `… | openssl dgst -sha256 -binary | base64` and `printf public | md5sum`.
+    let hashes = [
+        "15b29ffdce66e10527a65bc6d71ad94d",
+        "4f57181dcaade980555f2ce6755ca425f00658be",
+        "ufGVxcx+9q+tv7xCiSrUfTskxryUu1EMRWSpChTot5k=",
+    ];
+    let after = json!({"v": "swordfish", "md5": hashes[0], "id": format!("files/{}", hashes[1]), "sum": hashes[2], "other": "4c9184f37cff01bcdc32dc486ec36961"});
+    let run = Run::of([("a", plan([with(create("x.a", after), "after_sensitive", json!({"v": true}))]))]);
+    assert_hides(&run, &hashes, &["4c9184f37cff01bcdc32dc486ec36961"]);
+}
+
+#[test]
+fn another_states_output_is_secret_unless_its_name_its_form_or_its_root_says_otherwise() {
+    let outputs = json!({"db": "CANARY-1", "nested": {"word": "swordfish"}, "zone_id": "Z3BJ6K6RIION7M", "main": "subnet-0a1b2c3d", "motto": "Vouched-4-it"});
+    let mut reader = plan([create("x.a", json!({"input": outputs}))]);
+    let read = json!({"address": "data.terraform_remote_state.up", "type": "terraform_remote_state", "values": {"outputs": outputs}});
+    reader["prior_state"] = json!({"values": {"root_module": {"child_modules": [{"resources": [read]}]}}});
+    let mut upstream = plan([]);
+    upstream["output_changes"] =
+        json!({"motto": {"actions": ["no-op"], "before": "Vouched-4-it", "after": "Vouched-4-it"}});
+
+    assert_hides(
+        &Run::of([("app", reader.clone())]),
+        &["CANARY-", "swordfish", "Vouched"],
+        &["Z3BJ6K6RIION7M", "subnet-0a1b2c3d"],
+    );
+    assert_hides(&Run::of([("app", reader), ("up", upstream)]), &["CANARY-"], &["Vouched-4-it"]);
+}
+
+#[test]
+fn a_changes_own_rules_uncover_nothing_and_hide_neither_an_address_nor_a_setting() {
+    let mut sandbox = Sandbox::new();
+    let side = |cidr: &str, n: u8| json!({"cidr": cidr, "password": format!("CANARY-{n}"), "pin": format!("CANARY-pin-{n}"), "code": format!("CANARY-new-{n}")});
+    let changes = [update("x.a", side("10.0.0.0/8", 1), side("0.0.0.0/0", 2)), delete("x.customers[\"eu\"]")];
+    sandbox.write("plan.json", plan(changes).to_string());
+    sandbox.write("terragucci.yml", "redact:\n  names: [pin]\n");
+    sandbox
+        .shell("git init -qb main && git add . && git -c user.name=a -c user.email=a@example.com commit -qm base")
+        .exits(0);
+    let own = "digests: upstream\nredact:\n  allow: [password]\n  patterns: ['CANARY-new-.', customers, eu, '0[.]0']\n";
+    sandbox.write("terragucci.yml", own);
+    for base in ["main", "unfetched"] {
+        sandbox.variables.push(("TG_BASE", base.into()));
+        let ran = sandbox.report("plan.json").exits(0);
+        assert_has(&ran.stderr, "`redact` in the config");
+        assert_eq!(sandbox.json()["digests"], "redacted");
+        assert!(!sandbox.read("out/report.json").contains("CANARY-1"));
+        if base == "main" {
+            sandbox.assert_no_canary(&ran);
+            for shown in
+                ["x.customers[\"eu\"]", "\"0.0.0.0/0\"", "rules that this change adds hide values of x.a.code in"]
+            {
+                assert_has(&ran.stdout, shown);
+            }
+        }
     }
 }

@@ -151,9 +151,9 @@ impl Host for JsHost<'_> {
 #[wasm_bindgen]
 pub fn build(settings: JsValue, config: Option<Vec<u8>>, caller: &Caller) -> Result<Vec<String>> {
     let settings: Settings = from_js(settings, "an input or an option")?;
-    let config = config.map(Config::parse).transpose().map_err(|error| error.about("config"))?.unwrap_or_default();
+    let mut config = config.map(Config::parse).transpose().map_err(|error| error.about("config"))?.unwrap_or_default();
     let forge: ForgeKind = settings.forge.as_deref().map(forge_named).transpose()?.or(config.forge).unwrap_or_default();
-    let (from_env, mut warnings) = config.redact.secrets_among(&settings.env);
+    let (from_env, mut warnings) = config.redact.take_secrets(&settings.env);
     warnings.extend(config.unused_keys_warning().map(|warning| format!("config: {warning}")));
     if settings.digest_key.as_deref() == Some("") {
         warnings.push("the digest key is empty, so the digests are not keyed".into());
@@ -162,6 +162,7 @@ pub fn build(settings: JsValue, config: Option<Vec<u8>>, caller: &Caller) -> Res
         config,
         secrets: [settings.secrets, from_env].concat(),
         digests: digests(settings.digest_key),
+        public_outputs: Vec::new(),
         expected: settings.expected,
         since: settings.since,
         commit: settings.run.commit.clone(),

@@ -16,12 +16,13 @@ Examples:
   terragucci stage tf-apply --wave 2 --shares 4           decide the gate for four jobs
   terragucci stage tf-apply --wave 2 --shares 4 --share 1
 
-The rules come from the base: --base, else TG_BASE, else the commit before the push, else HEAD's first parent.
+It takes the roots that the commits since their last apply reach. The rules come from --base or TG_BASE, else from the
+last commit that applied whole.
 
 Exit codes:
   0  applied, nothing to do, or decided for its shares
-  1  a root failed or was denied
-  2  a usage or config error, or the base or the ledger cannot be read or written
+  1  a root failed or was denied, or what was applied could not be written down
+  2  a usage or config error; the base or the ledger cannot be read or written; or it is not this commit's or wave's turn
   3  the wave waits for an approval
   4  plans moved after an approval, a review or an override";
 
@@ -31,7 +32,7 @@ fn one_of<T: Copy + Default + Send + Sync + 'static>(names: &'static [(&str, T)]
 }
 
 #[derive(Args)]
-#[command(mut_arg("root", |root| root.hide(true)), mut_arg("base", |base| base.help("The commit whose rules judge this one")))]
+#[command(mut_arg("root", |root| root.help("Only the roots that match, whether or not a commit reaches them")), mut_arg("base", |base| base.help("The commit whose rules judge this one")))]
 pub struct ApplyArgs {
     /// The wave to apply, from 1; `terragucci roots` lists them
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -39,7 +40,10 @@ pub struct ApplyArgs {
     /// Go on through the later waves, until one does not apply
     #[arg(long, conflicts_with = "shares")]
     pub rest: bool,
-    /// When the wave waits. It cannot loosen a gate that the config names [default: on-destroy]
+    /// Every root of the wave, whether or not a commit reaches it
+    #[arg(long, conflicts_with = "root")]
+    pub all: bool,
+    /// When the wave waits. It cannot loosen a gate that the config names [default: on-risk]
     #[arg(long, value_parser = one_of(&GateRule::NAMES))]
     pub gate: Option<GateRule>,
     /// What counts as an approval, if the base's config does not say [default: ledger]
@@ -87,6 +91,9 @@ pub struct ApproveArgs {
     /// The same for the exact digest, which also sees moves and very large numbers
     #[arg(long, value_name = "DIGEST", requires = "plan")]
     pub exact: Option<String>,
+    /// The same for the id of the request, which stands for all that an approval binds
+    #[arg(long, value_name = "ID")]
+    pub request: Option<String>,
     /// Upstream's flag. We never start a job
     #[arg(long, hide = true)]
     no_resume: bool,
@@ -104,6 +111,9 @@ pub struct OverrideArgs {
     /// Why this plan may apply all the same
     #[arg(long, value_name = "TEXT")]
     pub reason: String,
+    /// Override only if this is the id of the denial that waits, and do not ask
+    #[arg(long, value_name = "ID")]
+    pub request: Option<String>,
     #[command(flatten)]
     pub answer: AnswerArgs,
 }

@@ -164,7 +164,7 @@ pub struct ReportArgs {
     /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// Show the values of plans from before Terraform 0.15, which do not mark their secrets
+    /// Show the values of plans from before Terraform 0.15.1, which do not mark their secrets
     #[arg(long)]
     pub show_unmarked: bool,
     /// Open report.html in the browser

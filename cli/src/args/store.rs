@@ -30,7 +30,7 @@ pub struct BucketArgs {
     /// The folder in the bucket [default: reports.prefix]
     #[arg(long, value_name = "PATH")]
     bucket_prefix: Option<String>,
-    /// Where the bucket is served, for links; without it they are signed [default: reports.url]
+    /// Where the bucket is served, for links [default: reports.url]
     #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
     bucket_url: Option<String>,
 }
@@ -56,6 +56,7 @@ impl BucketArgs {
             endpoint: given(&self.bucket_endpoint).or(configured.endpoint),
             prefix: given(&self.bucket_prefix).or(configured.prefix),
             url: given(&self.bucket_url).or(configured.url),
+            signs_link: configured.signs_link,
         }
     }
 }

@@ -7,15 +7,15 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use terragucci_core::render;
-use terragucci_model::text::{listed, visible};
+use terragucci_model::text::{listed, visible, visible_lines};
 use terragucci_model::{Error, Query, Report};
-use terragucci_pipeline::gate::{ApprovalRules, Request, seal_time, waiting_requests};
-use terragucci_pipeline::ledger::{GateName, LedgerEntry};
+use terragucci_pipeline::gate::{ApprovalRules, Naming, Request, seal_time, waiting_requests};
+use terragucci_pipeline::ledger::{GateName, LedgerEntry, Scope};
 
 use crate::args::{AnswerArgs, ApproveArgs, OverrideArgs};
 use crate::forge::CiEnvironment;
 use crate::ledger::{Addition, Branch, Snapshot};
-use crate::stage::{find_top, rules};
+use crate::stage::{find_top, rules, scope_of};
 use crate::{Exit, Result, console, facts, settings, signing};
 
 /// The ledger as a person's checkout sees it.
@@ -25,6 +25,7 @@ struct Approver<'a> {
     snapshot: Snapshot,
     rules: ApprovalRules,
     repository: String,
+    scope: Scope,
 }
 
 pub fn approve(args: &ApproveArgs) -> Result<Exit> {
@@ -38,25 +39,25 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
         _ => return Err(unknown()),
     };
     let approver = Approver::open(&args.answer)?;
+    let naming = Naming { plan: args.plan.as_deref(), exact: args.exact.as_deref(), request: args.request.as_deref() };
     let mut waiting: Vec<_> =
-        [GateName::APPLY, GateName::EPHEMERAL].into_iter().flat_map(|op| approver.waiting(op)).collect();
-    let named =
-        |request: &Request| format!("{} ({})", request.name.gate.replacen("pr-", "ephemeral ", 1), request.digest());
+        [GateName::APPLY, GateName::EPHEMERAL].into_iter().flat_map(|op| approver.waiting(op, &naming)).collect();
+    let named = |request: &Request| format!("{} ({})", gate_words(request), request.digest());
     let all = listed(Vec::from_iter(waiting.iter().map(named)).iter(), 20);
     let others = if all.is_empty() {
         "a wave asks for one when `stage tf-apply` exits 3".into()
     } else {
         format!("these wait: {all}")
     };
-    waiting.retain(|request| wanted.as_ref().map_or(request.name.op == GateName::APPLY, |name| *name == request.name));
-    waiting.retain(|request| args.plan.iter().chain(&args.exact).all(|digest| request.has_digest(digest.trim())));
-    match (&waiting[..], &args.plan) {
-        ([only], _) => approver.answer(only, None, args.plan.is_none()),
-        ([], Some(digest)) => {
-            console::error(
-                &Error::usage(format!("nothing waits for an approval of {}", args.exact.as_ref().unwrap_or(digest)))
-                    .with_hint(others),
-            );
+    let is_wanted = |name: &GateName| match &wanted {
+        Some(wanted) => (name.op, name.without_label()) == (wanted.op, &wanted.gate),
+        None => name.op == GateName::APPLY || naming.request.is_some(),
+    };
+    waiting.retain(|request| is_wanted(&request.name) && request.is_named_by(&naming));
+    match (&waiting[..], naming.text()) {
+        ([only], _) => approver.answer(only, None, &naming),
+        ([], Some(name)) => {
+            console::error(&Error::usage(format!("nothing waits for an approval of {name}")).with_hint(others));
             Ok(Exit::Failed)
         }
         ([], None) => {
@@ -69,6 +70,21 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
     }
 }
 
+/// A request's gate, as `approve` takes it.
+fn gate_words(request: &Request) -> String {
+    request.name.without_label().replacen("pr-", "ephemeral ", 1)
+}
+
+/// The flags that answer exactly this request.
+fn naming_flags(request: &Request) -> String {
+    let terms = &request.entry.terms;
+    if request.name.op == GateName::OVERRIDE {
+        return format!("--request {}", terms.id());
+    }
+    let exact = terms.exact_digest.iter().map(|digest| format!(" --exact {digest}"));
+    format!("--plan {}{} --request {}", request.digest(), String::from_iter(exact), terms.id())
+}
+
 pub fn r#override(args: &OverrideArgs) -> Result<Exit> {
     if args.reason.trim().is_empty() {
         return Err(Error::usage("--reason is blank")
@@ -76,17 +92,24 @@ pub fn r#override(args: &OverrideArgs) -> Result<Exit> {
     }
     let approver = Approver::open(&args.answer)?;
     let root = terragucci_pipeline::paths::resolved(".", &args.root);
-    let waiting = approver.waiting(GateName::OVERRIDE);
-    let request = waiting.iter().find(|request| request.name.gate == root).ok_or_else(|| {
-        Error::usage(format!("no denial of {root} waits for an override"))
-            .with_hint("`stage tf-apply` records one, if `policy.override` at the base lists someone")
+    let naming = Naming { request: args.request.as_deref(), ..Naming::default() };
+    let waiting = approver.waiting(GateName::OVERRIDE, &naming);
+    let is_meant = |request: &&Request| {
+        (request.name.gate == root || request.name.without_label() == root) && request.is_named_by(&naming)
+    };
+    let request = waiting.iter().find(is_meant).ok_or_else(|| {
+        Error::usage(format!(
+            "no {}denial of {root} waits for an override",
+            if args.request.is_some() { "such " } else { "" }
+        ))
+        .with_hint("`stage tf-apply` records one, if `policy.override` at the base lists someone")
     })?;
     let denying: BTreeSet<_> = request.entry.rules.iter().flatten().map(String::as_str).collect();
     if denying != args.rule.iter().map(|rule| rule.trim()).collect() {
         let hint = format!("give --rule {}", console::shell_word(&Vec::from_iter(denying).join(",")));
         return Err(Error::usage(format!("--rule must name exactly the rules that denied {root}")).with_hint(hint));
     }
-    approver.answer(request, Some(args.reason.trim()), true)
+    approver.answer(request, Some(args.reason.trim()), &naming)
 }
 
 impl<'a> Approver<'a> {
@@ -95,11 +118,16 @@ impl<'a> Approver<'a> {
         let project = facts::project(None);
         let branch = Branch::of_checkout(&top);
         let rules = rules::of_checkout(&settings::load_settings(config.as_deref(), &project)?, &top)?;
-        Ok(Self { args, snapshot: branch.read()?, repository: branch.repository(&project), branch, rules })
+        let scope = scope_of(&top, config.as_deref());
+        Ok(Self { args, scope, snapshot: branch.read()?, repository: branch.repository(&project), branch, rules })
     }
 
-    fn waiting(&self, op: &'static str) -> Vec<Request> {
-        waiting_requests(op, &self.snapshot.ledger, &self.rules)
+    /// What waits under this checkout's config, and what the approver has named under another.
+    fn waiting(&self, op: &'static str, naming: &Naming<'_>) -> Vec<Request> {
+        let mut waiting = waiting_requests(op, &self.snapshot.ledger, &self.rules);
+        let is_own = |request: &Request| self.scope.own_part_of(&request.name.gate).is_some();
+        waiting.retain(|request| is_own(request) || (naming.request.is_some() && request.is_named_by(naming)));
+        waiting
     }
 
     fn show(&self, request: &Request) -> Result<()> {
@@ -123,6 +151,7 @@ impl<'a> Approver<'a> {
             .holds
             .as_ref()
             .map(|all| listed(all.iter().map(|(root, step)| format!("`{step}` in {root}")), 50));
+        let id = entry.terms.id();
         let facts = [
             ("Waiting", entry.description.as_deref()),
             ("Failed steps", holds.as_deref()),
@@ -131,9 +160,17 @@ impl<'a> Approver<'a> {
             ("Since", Some(entry.header.timestamp.as_str())),
             ("Digest", Some(request.digest())),
             ("Exact digest", entry.terms.exact_digest.as_deref()),
+            ("Hidden digest", entry.terms.hidden_digest.as_deref()),
+            ("Request", Some(&id)),
         ];
+        for (root, context) in entry.contexts.iter().flatten() {
+            console::print(&format!("The state of {}: {}\n", visible(root), visible(&context.state)))?;
+            for provisioner in &context.provisioners {
+                console::print(&format!("  {}\n", visible_lines(provisioner).replace('\n', "\n  ")))?;
+            }
+        }
         let facts =
-            facts.into_iter().filter_map(|(name, text)| Some(format!("{:14}{}\n", format!("{name}:"), visible(text?))));
+            facts.into_iter().filter_map(|(name, text)| Some(format!("{:15}{}\n", format!("{name}:"), visible(text?))));
         if let Some(other) =
             entry.terms.repository.as_ref().filter(|other| !other.eq_ignore_ascii_case(&self.repository))
         {
@@ -145,7 +182,7 @@ impl<'a> Approver<'a> {
         console::print(&String::from_iter(facts))
     }
 
-    fn answer(&self, request: &Request, reason: Option<&str>, asks: bool) -> Result<Exit> {
+    fn answer(&self, request: &Request, reason: Option<&str>, naming: &Naming<'_>) -> Result<Exit> {
         let args = self.args;
         let gate = visible(&request.name.gate);
         let verb = if reason.is_some() { "Override" } else { "Approve" };
@@ -156,13 +193,29 @@ impl<'a> Approver<'a> {
         let signs = args.sign.is_some() || request.needs_seal(&self.rules);
         let key = signs.then(|| signing::key(args.sign.clone().flatten())).transpose()?;
         self.show(request)?;
-        let declines = || {
-            asks && std::io::stdin().is_terminal()
-                && !console::confirm(&format!("{verb} {gate} as {}?", visible(&actor)))
+        let how = match reason {
+            Some(_) => format!("add {}", naming_flags(request)),
+            None => format!("run `terragucci approve {} {}`", gate_words(request), naming_flags(request)),
         };
-        if args.dry_run || declines() {
+        if args.dry_run {
+            console::print(&format!("Nothing was recorded. To answer exactly this, {}.\n", visible(&how)))?;
+            return Ok(Exit::Done);
+        }
+        // An override names its root and its rules, which is enough unless another plan of it was denied too.
+        let is_named = (naming.text().is_some() || reason.is_some()) && !request.may_be_mistaken(naming);
+        if !std::io::stdin().is_terminal() && !is_named {
+            let cause = if naming.text().is_some() || reason.is_some() {
+                "an earlier request fits that too, and you may have seen that one"
+            } else {
+                "without a terminal you cannot be asked, so the request must be named"
+            };
+            return Err(Error::usage(format!("nothing was recorded, because {cause}"))
+                .with_hint(format!("if you mean what is shown above, {how}")));
+        }
+        let asks = std::io::stdin().is_terminal() && !(is_named && naming.text().is_some());
+        if asks && !console::confirm(&format!("{verb} {gate} as {}?", visible(&actor))) {
             console::print("Nothing was recorded.\n")?;
-            return Ok(if args.dry_run { Exit::Done } else { Exit::Failed });
+            return Ok(Exit::Failed);
         }
         let now = Timestamp::now();
         let at = if signs { seal_time(now, request.not_before) } else { now.max(request.not_before) };

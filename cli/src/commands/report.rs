@@ -12,7 +12,7 @@ use crate::args::{FailOn, ReportArgs, StageArg};
 use crate::forge::CiEnvironment;
 use crate::host::{Files, read_file};
 use crate::run_directory::RunDirectory;
-use crate::{Exit, Result, clock, console, discover, facts, settings};
+use crate::{Exit, Result, clock, console, discover, facts, settings, stage};
 
 pub fn run(args: &ReportArgs) -> Result<Exit> {
     RunDirectory::recover(&args.out)?;
@@ -51,8 +51,9 @@ fn options(args: &ReportArgs) -> Result<Options> {
     let mut options = Options::default();
     let started = clock::now()?;
     options.config = settings::load_config(args.config.as_deref())?;
+    stage::keep_secrets_as_base(&mut options.config, args.config.as_deref())?;
     options.config.redact.show_unmarked |= args.show_unmarked;
-    options.secrets = settings::secrets(&options.config);
+    options.secrets = settings::secrets(&mut options.config);
     options.digests = settings::digests_or_warn();
     if let Some(path) = &args.expect {
         options.expected = read_file(path).and_then(expected_roots).map_err(|error| error.about(path.display()))?;

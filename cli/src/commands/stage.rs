@@ -40,12 +40,12 @@ fn plan(args: &PlanArgs, mode: RunMode) -> Result<Exit> {
 
     let out = RunDirectory::open(&args.output.out)?;
     let mut plans = Plans::new(&context, &checkout)?;
-    let mut built = plans.check(&out, |roots, results| {
+    let mut built = plans.check(&out, |drafts, results| {
         let may_override =
             context.repository.settings.policy.as_ref().is_some_and(|policy| !policy.overriders.is_empty());
         if may_override
             && let Err(error) = Authority::new(&context, &checkout.top, None, None)
-                .and_then(|authority| authority.overrides(roots, results))
+                .and_then(|authority| authority.overrides(drafts, results))
         {
             console::warning(&format!("no override is shown, because {}", error.message()));
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use terragucci_core::{ForgeKind, render};
 use terragucci_model::text::{counted, visible};
 use terragucci_model::{Error, Report};
+use terragucci_pipeline::ledger::Scope;
 use terragucci_pipeline::settings::{Listed, StoreSettings};
 use terragucci_store::keys::run_path;
 use terragucci_view::dashboard::StorePage;
@@ -34,8 +35,10 @@ fn open(args: &StoreArgs, project: Option<&str>) -> Result<Opened> {
         host::read_file(&path).and_then(StoreSettings::parse).map_err(|error| error.about(path.display()))
     };
     let StoreSettings { shared, projects, forge } = config.map(read).transpose()?.unwrap_or_default();
-    let own =
-        projects.iter().find(|listed| Some(listed.name.as_str()) == project).and_then(|listed| listed.reports.clone());
+    let own = projects
+        .iter()
+        .find(|listed| Some(listed.name.as_str()) == project.map(|name| Scope::of_project(name).0))
+        .and_then(|listed| listed.reports.clone());
     let only = projects
         .first()
         .and_then(|listed| listed.reports.clone())
@@ -72,9 +75,12 @@ pub fn upload(args: &UploadArgs) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// Uploads a run directory, makes its note link to the stored page, and gives that link.
+/// Uploads a run directory, and says where its page is. The note gets a signed link only if the config asks.
 pub fn publish(store: &Store, folder: &Path, report: &Report, forge: ForgeKind) -> Result<String> {
     let page = store.upload(folder, report)? + "/report.html";
+    if !store.settings.signs_link && store.settings.url.is_none() && !store.address.starts_with("file:") {
+        return Ok(store.name(&page));
+    }
     let link = store.link(&page, NOTE_LINK_HOURS).or_else(|error| {
         console::warning(&format!(
             "the note has no link, because none could be signed; set `reports.url`. {}",
@@ -141,7 +147,7 @@ pub fn audit(args: &AuditArgs) -> Result<Exit> {
         let name = &place.listed.name;
         let given = args.ledger.iter().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
         match (given, &place.listed.url) {
-            (None, _) if *name == here && checkout.has_remote() => checkout.log(),
+            (None, _) if Scope::of_project(name).0 == here && checkout.has_remote() => checkout.log(),
             (Some(url), _) => Branch::log_of(url),
             (None, Some(url)) => Branch::log_of(url),
             (None, None) => Ok(None),

@@ -75,12 +75,10 @@ struct ReviewResponse {
 }
 
 impl ReviewResponse {
-    /// `None` for a review that only comments, or was dismissed.
+    /// `None` for a review that only comments.
     fn verdict(self, head: &str) -> Option<Review> {
-        if self.dismissed == Some(true) {
-            return None;
-        }
         let state = match self.state.as_deref()? {
+            "APPROVED" | "REQUEST_CHANGES" if self.dismissed == Some(true) => ReviewState::Withdrawn,
             "APPROVED" => ReviewState::Approved,
             "REQUEST_CHANGES" => ReviewState::ChangesRequested,
             _ => return None,

@@ -13,6 +13,9 @@ use super::{Forge, Provider, required_variable};
 use crate::Result;
 use crate::environment::variable;
 
+/// A later version drops `merge_commit_sha`.
+const API_VERSION: &str = "2022-11-28";
+
 pub const PROVIDER: Provider = Provider {
     is_running: || variable("GITHUB_REPOSITORY").is_some(),
     read_job: || read_job("pull"),
@@ -25,19 +28,23 @@ pub fn read_job(pulls_segment: &str) -> Job {
     let event = Event::read().unwrap_or_default();
     let text_of = |item: Option<&PullResponse>| PullRequestText::new(item?.title.clone(), item?.body.clone());
     Job {
-        repository: read_repository(pulls_segment),
+        repository: read_repository(
+            pulls_segment,
+            event.pull_request.as_ref().and_then(|pull| pull.number).or(event.number),
+        ),
         commit: variable("GITHUB_SHA"),
         actor: variable("GITHUB_ACTOR"),
         run_id: variable("GITHUB_RUN_ID"),
         target_branch: variable("GITHUB_BASE_REF"),
         default_branch: event.repository.and_then(|repository| repository.default_branch),
-        commit_before_push: event.before,
+        commit_before_push: event.before.or_else(|| event.pull_request.as_ref()?.base.as_ref()?.sha.clone()),
         pull_request_text: text_of(event.pull_request.as_ref()).or_else(|| text_of(event.issue.as_ref())),
         pull_request_head: event.pull_request.and_then(|pull| pull.head?.sha),
     }
 }
 
-fn read_repository(pulls_segment: &str) -> Option<Repository> {
+/// `number` is that of the event's pull request. Once that is merged, `GITHUB_REF` is its target and no longer has it.
+fn read_repository(pulls_segment: &str, number: Option<u64>) -> Option<Repository> {
     let name = variable("GITHUB_REPOSITORY")?;
     let server = variable("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".into());
     let host = server.rsplit("://").next()?.split('/').next()?;
@@ -47,7 +54,7 @@ fn read_repository(pulls_segment: &str) -> Option<Repository> {
         project: format!("{host}/{name}"),
         commit: variable("GITHUB_SHA"),
         target_branch: variable("GITHUB_BASE_REF"),
-        pull_request: variable("GITHUB_REF").and_then(number_in),
+        pull_request: variable("GITHUB_REF").and_then(number_in).or(number.map(|number| number.to_string())),
         job_url: variable("GITHUB_RUN_ID").map(|id| format!("{web}/actions/runs/{id}")),
         commits_url: format!("{web}/commit"),
         pull_requests_url: format!("{web}/{pulls_segment}"),
@@ -58,6 +65,7 @@ fn read_repository(pulls_segment: &str) -> Option<Repository> {
 #[derive(Default, Deserialize)]
 struct Event {
     before: Option<String>,
+    number: Option<u64>,
     repository: Option<EventRepository>,
     pull_request: Option<PullResponse>,
     /// A job that a comment started has the pull request here.
@@ -96,7 +104,8 @@ impl GitHub {
         let repository = format!("repos/{}", required_variable(&["GITHUB_REPOSITORY"])?);
         let url = variable("GITHUB_API_URL").map_or_else(default_api_url, Ok)?;
         let token = required_variable(&["TG_TOKEN", "GITHUB_TOKEN", "FORGEJO_TOKEN", "GITEA_TOKEN"])?;
-        let headers = vec![("authorization", format!("token {}", token.trim()))];
+        let headers =
+            vec![("authorization", format!("token {}", token.trim())), ("x-github-api-version", API_VERSION.into())];
         Ok(Self { api: Api::new(&url, "GITHUB_API_URL", token.trim(), headers), repository })
     }
 
@@ -159,6 +168,7 @@ impl Forge for GitHub {
             let state = match found.state.as_deref() {
                 Some("APPROVED") => ReviewState::Approved,
                 Some("CHANGES_REQUESTED") => ReviewState::ChangesRequested,
+                Some("DISMISSED") => ReviewState::Withdrawn,
                 _ => continue,
             };
             let author = login(found.user);
@@ -194,6 +204,7 @@ pub struct PullResponse {
     pub number: Option<u64>,
     user: Option<User>,
     head: Option<Head>,
+    base: Option<Head>,
     state: Option<String>,
     html_url: Option<String>,
     title: Option<String>,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use terragucci_pipeline::gate::{Comment, PullRequest, Review, ReviewState};
+use terragucci_pipeline::gate::{Comment, PullRequest, Review, ReviewState, is_own_note};
 use ureq::http::Method;
 
 use super::api::{Api, encoded};
@@ -29,6 +29,9 @@ const VERDICTS: [(&str, ReviewState); 3] = [
     ("unapproved this merge request", ReviewState::Withdrawn),
     ("requested changes", ReviewState::ChangesRequested),
 ];
+
+/// A reaction moves a note's `updated_at`, and the API has no other time of an edit. So an edit of ours ends in its time.
+const EDIT_STAMP: &str = "<!-- terragucci:edited ";
 
 fn read_job() -> Job {
     let is_truncated = variable("CI_MERGE_REQUEST_DESCRIPTION_IS_TRUNCATED").as_deref() == Some("true");
@@ -136,7 +139,17 @@ impl Forge for GitLab {
 
     fn edit_comment(&self, number: u64, comment: u64, body: &str) -> Result<Comment> {
         let path = format!("{}/notes/{comment}", self.request_path(number));
-        Ok(self.api.send::<Note>(&Method::PUT, &path, &serde_json::json!({ "body": body }))?.into())
+        let put = |time: &str| {
+            let body = format!("{}\n{EDIT_STAMP}{time} -->", body.trim_end());
+            self.api.send::<Note>(&Method::PUT, &path, &serde_json::json!({ "body": body }))
+        };
+        // Only GitLab's own clock can be compared with its reviews, and it tells that time only once the edit is made.
+        let edited = put("")?;
+        Ok(match edited.updated_at {
+            Some(time) => put(&time.to_string())?,
+            None => edited,
+        }
+        .into())
     }
 
     /// GitLab does not say which commit an approval is of, so it is of the head if it is later than the last push.
@@ -216,12 +229,15 @@ impl Note {
 
 impl From<Note> for Comment {
     fn from(note: Note) -> Self {
-        Self {
-            id: note.id,
-            author: note.author.unwrap_or_default().username,
-            body: note.body.unwrap_or_default(),
-            at: note.updated_at,
-        }
+        let body = note.body.unwrap_or_default();
+        let (body, at) = match body.rsplit_once(&format!("\n{EDIT_STAMP}")) {
+            Some((body, stamp)) => {
+                (body.into(), stamp.trim_end_matches([' ', '-', '>', '\n']).parse().ok().or(note.updated_at))
+            }
+            None if is_own_note(&body) => (body, note.created_at.or(note.updated_at)),
+            None => (body, note.updated_at),
+        };
+        Self { id: note.id, author: note.author.unwrap_or_default().username, body, at }
     }
 }
 

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use terragucci_model::Error;
-use terragucci_pipeline::paths::{ancestors, resolved};
+use terragucci_pipeline::code::{Module, is_code};
+use terragucci_pipeline::ledger::Commit;
+use terragucci_pipeline::paths::{ancestors, file_name, resolved};
 
 use super::process::run;
 use crate::forge::CiEnvironment;
@@ -39,6 +41,28 @@ fn entries(command: &mut Command) -> Result<Vec<String>> {
     Ok(line(command)?.split_terminator('\0').map(String::from).collect())
 }
 
+fn is_shallow(top: &Path) -> bool {
+    line(git(top).args(["rev-parse", "--is-shallow-repository"])).is_ok_and(|answer| answer == "true")
+}
+
+/// `name` is a commit's id or a branch. The caller finds out whether it came.
+fn fetch_from_origin(top: &Path, depth: Option<&str>, name: &str) {
+    let is_id = name.len() >= 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let branch = name.strip_prefix("origin/").unwrap_or(name);
+    let wanted = if is_id { name.into() } else { format!("+refs/heads/{branch}:refs/remotes/origin/{branch}") };
+    let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+    _ = output(git(top).args(fetch).args(depth).args(["--", "origin", &wanted]));
+}
+
+/// The path of `top` inside its git repository, and the repository's tracked files that match one of `patterns`.
+pub fn tracked(top: &Path, patterns: &[String]) -> Result<(String, Vec<String>)> {
+    let prefix = resolved(".", &line(git(top).args(["rev-parse", "--show-prefix"]))?);
+    let patterns = patterns.iter().map(|pattern| format!(":(top,glob){pattern}"));
+    let mut command = git(top);
+    command.env_remove("GIT_LITERAL_PATHSPECS").args(["ls-files", "-z", "--full-name", "--"]).args(patterns);
+    Ok((prefix, entries(&mut command)?))
+}
+
 impl Base {
     pub fn new(name: String, top: &Path) -> Self {
         let commit = |name: &str| {
@@ -55,23 +79,19 @@ impl Base {
 
     /// What was there before the commit that is to apply: the branch before the push, else HEAD's first parent.
     pub fn before_head(before_push: Option<String>, top: &Path) -> Result<Self> {
-        let head = line(git(top).args(["cat-file", "commit", "HEAD"]))
-            .map_err(|_| Error::usage("this is no git checkout with a commit"))?;
-        let parent = head.lines().take_while(|line| !line.is_empty()).find_map(|line| line.strip_prefix("parent "));
+        let head = Self::new("HEAD".into(), top);
+        head.commit().map_err(|_| Error::usage("this is no git checkout with a commit"))?;
         let is_id =
             |id: &String| id.bytes().all(|byte| byte.is_ascii_hexdigit()) && id.bytes().any(|byte| byte != b'0');
-        let name = before_push.filter(is_id).or(parent.map(String::from)).unwrap_or_else(|| "HEAD".into());
-        Ok(Self::fetched(name, top))
+        let before_push = before_push.filter(is_id).map(|id| Self::fetched(id, top));
+        Ok(before_push.or_else(|| head.parent()).unwrap_or(head))
     }
 
     /// A base that is fetched from `origin` if the clone lacks it.
     pub fn fetched(name: String, top: &Path) -> Self {
         if Self::new(name.clone(), top).commit.is_err() {
             // Only a clone that is already shallow is fetched with a depth, which would make a full clone shallow.
-            let is_shallow =
-                line(git(top).args(["rev-parse", "--is-shallow-repository"])).is_ok_and(|answer| answer == "true");
-            let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head"];
-            _ = output(git(top).args(fetch).args(is_shallow.then_some("--depth=1")).args(["--", "origin", &name]));
+            fetch_from_origin(top, is_shallow(top).then_some("--depth=1"), &name);
         }
         Self::new(name, top)
     }
@@ -117,11 +137,51 @@ impl Base {
         self.commit.as_deref().map_err(Clone::clone)
     }
 
-    /// The merge base of this commit and HEAD.
+    /// The commit with its tree.
+    pub fn identity(&self) -> Result<Commit> {
+        let id = self.commit()?;
+        Ok(Commit { id: id.into(), tree: line(git(&self.top).args(["rev-parse", &format!("{id}^{{tree}}")]))? })
+    }
+
+    /// The first parent, which is fetched if need be.
+    pub fn parent(&self) -> Option<Self> {
+        let text = line(git(&self.top).args(["cat-file", "commit", self.commit().ok()?])).ok()?;
+        let parent = text.lines().take_while(|line| !line.is_empty()).find_map(|line| line.strip_prefix("parent "))?;
+        Some(Self::fetched(parent.into(), &self.top))
+    }
+
+    /// The merge base of this commit and HEAD. A shallow clone is deepened until it has one.
     pub fn at_fork(&self) -> Result<Self> {
-        let fork = line(git(&self.top).args(["merge-base", self.commit()?, "HEAD"]))
-            .map_err(|_| Error::input("it shares no history with HEAD"))?;
+        let commit = self.commit()?;
+        let find = || line(git(&self.top).args(["merge-base", commit, "HEAD"]));
+        let mut fork = find();
+        for depth in ["--deepen=50", "--deepen=1000", "--unshallow"] {
+            if fork.is_ok() || !is_shallow(&self.top) {
+                break;
+            }
+            // HEAD may be a merge that the job made, which `origin` does not have.
+            let head = line(git(&self.top).args(["rev-parse", "HEAD"]))?;
+            for wanted in [commit, &head] {
+                fetch_from_origin(&self.top, is_shallow(&self.top).then_some(depth), wanted);
+            }
+            fork = find();
+        }
+        let fork = fork.map_err(|_| Error::input("it shares no history with HEAD"))?;
         Ok(Self { name: self.name.clone(), commit: Ok(fork), top: self.top.clone(), prefix: self.prefix.clone() })
+    }
+
+    /// Whether HEAD is this commit or is in its history.
+    pub fn has_head(&self) -> bool {
+        let head = line(git(&self.top).args(["rev-parse", "HEAD"])).ok();
+        self.at_fork().is_ok_and(|fork| fork.commit().ok() == head.as_deref())
+    }
+
+    /// Whether HEAD, or a commit between `since` and it, has this tree.
+    pub fn head_had_tree(&self, tree: &str, since: Option<&Self>) -> bool {
+        let since = since.and_then(|since| since.commit().ok()).map(|commit| format!("^{commit}"));
+        let trees =
+            line(git(&self.top).args(["log", "--format=%T", "--no-show-signature", "HEAD"]).args(since).arg("--"));
+        trees.is_ok_and(|trees| trees.lines().any(|own| own == tree))
     }
 
     /// The files in which the working tree differs from this commit, and then the untracked files.
@@ -166,6 +226,23 @@ impl Base {
             path = resolved(terragucci_pipeline::paths::parent(&path), &String::from_utf8_lossy(&contents));
         }
         Err(Error::input(format!("{path} is a link to itself")))
+    }
+
+    /// The code in one folder, if there is any.
+    pub fn module(&self, folder: &str) -> Option<Module> {
+        let paths = entries(git(&self.top).args([
+            "ls-tree",
+            "--name-only",
+            "-z",
+            self.commit().ok()?,
+            "--",
+            &format!("{folder}/"),
+        ]))
+        .ok()?;
+        let code = paths.iter().filter(|path| is_code(file_name(path)));
+        let files: Vec<_> =
+            code.filter_map(|path| Some((file_name(path).into(), Ok(self.file(path).ok()??)))).collect();
+        (!files.is_empty()).then(|| Module::read(folder, files))
     }
 
     /// Whether the base has anything at `path`, even a folder or a link that leads nowhere.

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use terragucci_core::{Built, Options};
-use terragucci_model::schema::Root;
+use terragucci_model::Report;
 use terragucci_pipeline::gate::ApprovalContext;
+use terragucci_pipeline::last_lines;
+use terragucci_pipeline::linking::Outputs;
 use terragucci_pipeline::report::{Attempt, Drafts, RunResults, approval_context};
 
 use super::planning::{self, Planned, Saved};
@@ -12,7 +14,9 @@ use super::telemetry::Tracer;
 use super::{Checkout, RunContext, checks, process};
 use crate::host::{Files, Source};
 use crate::run_directory::RunDirectory;
-use crate::{Result, child, environment, settings};
+use crate::{Result, child, console, environment, settings};
+
+const MAX_STEP_LINES: usize = 100;
 
 pub struct Plans<'a> {
     pub context: &'a RunContext,
@@ -38,34 +42,46 @@ impl<'a> Plans<'a> {
         let mut options = Options::default();
         options.config = own.config.clone();
         options.digests = settings::digests_or_warn();
-        options.secrets = settings::secrets(&options.config);
+        options.secrets = settings::secrets(&mut options.config);
         options.run = context.run.clone();
         tracer.describe(&mut options.run, own);
 
-        let Planned { attempts, sources, results, secrets, saved } = planning::plan_all(context, checkout, &tracer)?;
+        let Planned { attempts, sources, results, upstream_outputs, saved } =
+            planning::plan_all(context, checkout, &tracer)?;
         let mut named = add_secrets(context, &mut options.secrets);
         named.extend(tracer.headers());
-        options.secrets.extend(secrets);
+        options.secrets.extend(upstream_outputs.iter().flat_map(Outputs::secrets));
+        options.public_outputs = upstream_outputs.iter().flat_map(Outputs::public).collect();
         let scrub = Box::new(|_: &str| String::new());
         Ok(Self { context, checkout, tracer, attempts, saved, options, results, sources, named, scrub })
     }
 
     /// Checks the plans, and stores them in `out`. `amend` sees the roots that were judged, and may add to the verdicts.
-    pub fn check(&mut self, out: &RunDirectory, amend: impl FnOnce(&[&Root], &mut RunResults)) -> Result<Built> {
+    pub fn check(&mut self, out: &RunDirectory, amend: impl FnOnce(&Drafts<'_>, &mut RunResults)) -> Result<Built> {
         let context = self.context;
         let checkout = self.checkout;
         self.report(out, |drafts, attempts, host, results| {
             checks::check_all(context, checkout, drafts, attempts, host, out, results)?;
-            amend(&drafts.to_check(), results);
+            amend(drafts, results);
             Ok(())
         })
     }
 
     /// Builds the report again after an apply, which may have created secrets that the stored plans and errors must not
-    /// show.
-    pub fn report_again(&mut self, out: &RunDirectory) -> Result<Built> {
+    /// show. The digests stay those of `earlier`, which passed the gate.
+    pub fn report_again(&mut self, out: &RunDirectory, earlier: &Report) -> Result<Built> {
         out.forget_stored();
-        self.report(out, |_, _, _, _| Ok(()))
+        let mut built = self.report(out, |_, _, _, _| Ok(()))?;
+
+        for (root, earlier) in
+            built.report.roots.iter_mut().zip(&earlier.roots).filter(|(root, _)| root.plan_digest.is_some())
+        {
+            root.plan_digest.clone_from(&earlier.plan_digest);
+            root.exact_digest.clone_from(&earlier.exact_digest);
+            root.redacted_digests = earlier.redacted_digests;
+        }
+        built.report.change_set = self.options.digests.change_set(&built.report.roots);
+        Ok(built)
     }
 
     fn report(
@@ -82,6 +98,11 @@ impl<'a> Plans<'a> {
         // be able to blank them.
         built.report.notices.splice(0..0, self.context.notices.iter().cloned());
         self.scrub = Box::new(drafts.into_scrubber());
+        for output in self.attempts.iter_mut().flat_map(|attempt| attempt.step_output.drain(..)) {
+            let scrubbed = (self.scrub)(&output);
+            let (heading, printed) = scrubbed.split_once('\n').unwrap_or_default();
+            console::warning(&format!("{heading}\n{}", last_lines(printed, MAX_STEP_LINES)));
+        }
         Ok(built)
     }
 

@@ -6,17 +6,18 @@ use std::path::Path;
 use jiff::Timestamp;
 use terragucci_core::decode_text;
 use terragucci_model::Error;
-use terragucci_model::schema::Root;
 use terragucci_pipeline::gate::{ApprovalRules, Job, Mode, Overrides, Signers, WORKSPACE_FILE, decide_overrides};
 use terragucci_pipeline::ledger::Ledger;
 use terragucci_pipeline::paths::resolved;
-use terragucci_pipeline::report::RunResults;
+use terragucci_pipeline::report::{Drafts, RunResults};
 use terragucci_pipeline::settings::Settings;
 
 use super::{Base, RunContext};
 use crate::forge::CiEnvironment;
 use crate::ledger::Branch;
 use crate::{Result, host};
+
+const TRUST_FILE: &str = ".chant/trust.json";
 
 /// Where the files with the rules are read.
 #[derive(Clone, Copy)]
@@ -47,15 +48,11 @@ impl Source<'_> {
     fn workspace_mode(self) -> Result<Option<Mode>> {
         let mode = self.text(WORKSPACE_FILE).and_then(|text| text.map_or(Ok(None), |json| Mode::of_workspace(&json)));
         mode.map_err(|error| {
-            let (place, next) = match self {
-                Self::Base(base) => (format!(" at {}", base.name), ", and name the commit that does so in --base"),
-                Self::Checkout(_) => (String::new(), ""),
-            };
             Error::refused(format!(
-                "{WORKSPACE_FILE}{place} cannot be read, so it is not known whether approvals must be signed: {}",
+                "{WORKSPACE_FILE} cannot be read, so it is not known whether approvals must be signed: {}",
                 error.message()
             ))
-            .with_hint(format!("mend that file or set `approval` in the config{next}"))
+            .with_hint("mend that file, or set `approval` in the config")
         })
     }
 
@@ -65,12 +62,15 @@ impl Source<'_> {
             Some(mode) => mode,
             None => self.workspace_mode()?.or(asked).unwrap_or_default(),
         };
+        let signers_file = self.text(TRUST_FILE).and_then(|json| json.map_or(Ok(None), |json| Signers::path_in(&json)));
+        // Only a seal needs the signers, and the default file may list someone whom this one has dropped.
+        let signers_file =
+            signers_file.or_else(|error| if mode == Mode::Sealed { Err(error.about(TRUST_FILE)) } else { Ok(None) })?;
         let text = |path: &str| self.text(path).ok().flatten();
-        let signers_file = text(".chant/trust.json").and_then(|json| Signers::path_in(&json));
         // A signers file that cannot be read lists no one, so no seal counts.
         let signers = text(signers_file.as_deref().unwrap_or(Signers::DEFAULT_PATH)).unwrap_or_default();
         Ok(ApprovalRules {
-            gate: settings.config.gate,
+            gate: settings.config.gate.clone(),
             mode,
             signers: Signers::parse(&signers),
             overriders: settings.policy.iter().flat_map(|policy| policy.overriders.clone()).collect(),
@@ -83,6 +83,11 @@ pub fn of_checkout(settings: &Settings, top: &Path) -> Result<ApprovalRules> {
     Source::Checkout(top).rules(settings, None)
 }
 
+/// `asked` is from `--approval`.
+pub fn at_base(settings: &Settings, base: &Base, asked: Option<Mode>) -> Result<ApprovalRules> {
+    Source::Base(base).rules(settings, asked)
+}
+
 /// The ledger, and the rules by which a stage reads it.
 pub struct Authority {
     pub branch: Branch,
@@ -93,11 +98,12 @@ pub struct Authority {
 impl Authority {
     /// `mode` is from `--approval`. `share` is this job's number and the number of shares, if the wave is split.
     pub fn new(context: &RunContext, top: &Path, mode: Option<Mode>, share: Option<(u32, u32)>) -> Result<Self> {
-        let source = context.base.as_ref().map_or(Source::Checkout(top), Source::Base);
+        let source = context.judge.as_ref().map_or(Source::Checkout(top), Source::Base);
         let rules = source.rules(&context.repository.settings, mode)?;
         let branch = Branch::of_checkout(context.base.as_ref().map_or(top, Base::top));
         let job = Job {
-            repository: branch.repository(&context.run.project),
+            repository: branch.repository(&context.project),
+            scope: context.scope.clone(),
             commit: context.run.commit.clone(),
             run_id: CiEnvironment::get().run_id(),
             share,
@@ -112,10 +118,17 @@ impl Authority {
     }
 
     /// Adds to each denied verdict the override that covers it. The ledger is fetched only if there could be one.
-    pub fn overrides(&self, roots: &[&Root], results: &mut RunResults) -> Result<Overrides> {
+    pub fn overrides(&self, drafts: &Drafts<'_>, results: &mut RunResults) -> Result<Overrides> {
         let has_denial = results.verdicts.values().any(|verdict| !verdict.denials.is_empty());
         let may_override = has_denial && !self.rules.overriders.is_empty();
         let ledger = if may_override { self.branch.read()?.ledger } else { Ledger::default() };
-        Ok(decide_overrides(roots, &mut results.verdicts, &ledger, &self.rules, &self.job()))
+        Ok(decide_overrides(
+            &drafts.to_check(),
+            &drafts.binding(),
+            &mut results.verdicts,
+            &ledger,
+            &self.rules,
+            &self.job(),
+        ))
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use terragucci_model::Error;
 use terragucci_model::schema::{Moment, StepRun, StepStatus};
-use terragucci_pipeline::last_lines;
+
 use terragucci_pipeline::settings::Step;
 
 use super::process::run;
@@ -29,8 +29,15 @@ impl Steps<'_> {
         steps.filter(move |step| step.when == moment && (step.roots.is_empty() || step.roots.matches(self.root)))
     }
 
-    /// Runs the steps of a moment, and adds each to `records`. An error fails the root.
-    pub fn run(&self, moment: Moment, plan_file: Option<&Path>, records: &mut Vec<StepRun>) -> Result<()> {
+    /// Runs the steps of a moment, and adds each to `records`. An error fails the root. What a failed step printed may
+    /// hold secrets that no plan knows, so it goes to `output` and not into the error.
+    pub fn run(
+        &self,
+        moment: Moment,
+        plan_file: Option<&Path>,
+        records: &mut Vec<StepRun>,
+        output: &mut Vec<String>,
+    ) -> Result<()> {
         for step in self.at(moment) {
             let mut command = child::command("sh");
             command.arg("-c").arg(format!("exec 2>&1; {}", step.run)).current_dir(self.checkout.path(self.root));
@@ -58,10 +65,17 @@ impl Steps<'_> {
                 status,
                 ..StepRun::default()
             });
-            if !ran.is_ok() && !step.holds {
+            if ran.is_ok() {
+                continue;
+            }
+            let printed = ran.text() + &ran.stderr;
+            let has_printed = !printed.trim().is_empty();
+            output
+                .extend(has_printed.then(|| format!("the step `{}` in {} printed:\n{printed}", step.name, self.root)));
+            if !step.holds {
                 let code = ran.code.map_or("was killed".into(), |code| format!("failed with exit code {code}"));
-                let output = last_lines(&(ran.text() + &ran.stderr), 20);
-                return Err(Error::io(format!("the step `{}` {code}\n{output}", step.name).trim_end()));
+                let log = if has_printed { "; the job's log has its output" } else { "" };
+                return Err(Error::io(format!("the step `{}` {code}{log}", step.name)));
             }
         }
         Ok(())

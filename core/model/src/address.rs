@@ -7,7 +7,7 @@ use crate::json::{Index, Kind};
 use crate::schema::{Entry, Step, Subject};
 
 /// Where the instance keys stand, brackets included. A bracket inside a quoted key closes nothing.
-fn key_spans(address: &str) -> impl Iterator<Item = Range<usize>> {
+pub fn key_spans(address: &str) -> impl Iterator<Item = Range<usize>> {
     let mut bytes = address.bytes().enumerate();
     std::iter::from_fn(move || {
         let (start, _) = bytes.find(|&(_, byte)| byte == b'[')?;

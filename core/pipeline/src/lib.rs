@@ -26,7 +26,7 @@ pub mod telemetry;
 pub mod terragrunt;
 
 pub use globs::Globs;
-pub use output::last_lines;
+pub use output::{json_in, last_lines};
 pub use plan_facts::{PlanFacts, StateFacts};
 pub use repository::{Repository, RunMode};
 pub use state_place::{Backend, StateObject};

@@ -1,7 +1,7 @@
 //! Reading what another program printed.
 
 /// A program's output from its first line that opens a JSON document. Wrappers and hooks print before that.
-pub(crate) fn json_in(output: &str) -> &str {
+pub fn json_in(output: &str) -> &str {
     let opens = |line: &&str| line.starts_with('{') || line.starts_with("[{") || matches!(line.trim_end(), "[" | "[]");
     let skipped: usize = output.split_inclusive('\n').take_while(|line| !opens(line)).map(str::len).sum();
     let rest = &output[skipped..];

@@ -6,6 +6,7 @@ use terragucci_model::schema::{
     Action, Change, Counts, Highlight, MARKER, Named, NamedAction, NamedOutcome, Outcome, REPORT_SCHEMA, Redaction,
     Report, Root, SlowResource, TimedRoot, Timings, Unit,
 };
+use terragucci_model::text::listed;
 
 use super::Options;
 use crate::draft::Draft;
@@ -21,9 +22,11 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
     let mut roots = Vec::with_capacity(drafts.len());
     let mut holes = Vec::new();
     let mut hidden = 0;
+    let mut hidden_by_change = Vec::new();
     for mut draft in drafts {
         draft.root.job_url.clone_from(&run.job_url);
         draft.root.highlights = draft.root.changes.iter().filter_map(highlight).collect();
+        hidden_by_change.extend(draft.hidden_by_change.iter().map(|place| format!("{place} in {}", draft.root.path)));
         roots.push(draft.root);
         holes.extend(draft.holes);
         hidden += draft.hidden;
@@ -41,6 +44,7 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
         schema: REPORT_SCHEMA.into(),
         minor: MINOR,
         extensions: Some(EXTENSIONS),
+        digests: Some(options.digest_kind()),
         change_set: options.digests.change_set(&roots),
         unit: if roots.len() == 1 && run.format().has_plans() { Unit::Instance } else { Unit::Member },
         totals: totals(&roots),
@@ -50,6 +54,9 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
         run,
         roots,
         holes,
+        notices: Vec::from_iter((!hidden_by_change.is_empty()).then(|| {
+            format!("the `redact` rules that this change adds hide values of {}", listed(hidden_by_change.iter(), 20))
+        })),
         ..Report::default()
     }
 }

@@ -10,13 +10,13 @@ mod reading;
 mod scan;
 mod units;
 
-use terragucci_model::schema::{Report, Run, Stage};
+use terragucci_model::schema::{DigestKind, Report, Run, Stage};
 use terragucci_model::{Error, ErrorKind, Result};
 
 use crate::config::Config;
 use crate::detect::Content;
-use crate::digest::Digests;
-use crate::draft::Draft;
+use crate::digest::{Digests, SecretDigests};
+use crate::draft::{Draft, secret_digests};
 use crate::host::{Host, Workers};
 use crate::input::{Input, root_path};
 use crate::records::RecordSelection;
@@ -44,6 +44,18 @@ pub struct Options {
     pub commit: Option<String>,
     /// Take in all of each host's runs from this time on (RFC 3339), and not only its newest.
     pub since: Option<String>,
+    /// The outputs, as JSON, that states outside the run do not mark as sensitive.
+    pub public_outputs: Vec<String>,
+}
+
+impl Options {
+    pub(crate) fn digest_kind(&self) -> DigestKind {
+        match (self.digests.is_keyed(), self.config.upstream_digests) {
+            (true, _) => DigestKind::Keyed,
+            (false, true) => DigestKind::Upstream,
+            (false, false) => DigestKind::Redacted,
+        }
+    }
 }
 
 /// The result of [`build`].
@@ -52,6 +64,7 @@ pub struct Built {
     pub report: Report,
     /// Warnings to show to the user. They are not part of the report.
     pub warnings: Vec<String>,
+    pub secret_digests: SecretDigests,
 }
 
 /// Builds the report on `inputs`, and hands each redacted plan to the host to store.
@@ -82,14 +95,15 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
     let label = |input: usize| inputs[input].label.as_str();
     let drafts = reading::read_roots(layout.jobs, layout.records.as_deref(), &label, &options, &scrubber, host)?;
 
+    let secret_digests = secret_digests(&drafts);
     let mut report = assemble(drafts, &options);
     report.mock_reads = layout.mock_reads;
     match layout.records {
         Some(records) => records.summarize(&mut report, &scrubber),
-        None => waves::set_only_wave(&mut report, options.config.gate, &options.digests),
+        None => waves::set_only_wave(&mut report, &options.config.gate, &options.digests, &secret_digests),
     }
     finish(&mut report, Workers::of(host));
-    Ok(Built { report, warnings: layout.warnings })
+    Ok(Built { report, warnings: layout.warnings, secret_digests })
 }
 
 /// A root that the host planned itself, so that its path and inputs are known and not inferred from file names.
@@ -100,6 +114,8 @@ pub struct KnownRoot<'a> {
     pub text: Option<usize>,
     /// The stream of its apply. Outputs in it may be secrets that were unknown at plan time.
     pub applied: Option<&'a Stream>,
+    /// What `show -json` printed of its state after the apply, which marks the secrets that the apply made.
+    pub new_state: Option<&'a str>,
 }
 
 /// Reads each root as [`build`] would, and returns the drafts in order. `named` holds pairs of a name and a value, such
@@ -113,6 +129,9 @@ pub fn read_known(
     let mut pass = SecretsPass::new(options, host)?;
     for stream in roots.iter().filter_map(|root| root.applied) {
         pass.add_stream(stream);
+    }
+    for state in roots.iter().filter_map(|root| root.new_state) {
+        pass.add_state(state);
     }
     for (name, value) in named {
         pass.add_if_named(name, value);

@@ -1,6 +1,8 @@
 //! The two passes over the inputs: the first collects the secrets of all of them, and the second reads each root.
 
 use terragucci_model::Result;
+use terragucci_model::json::Index;
+use terragucci_model::schema::DigestKind;
 use terragucci_model::text::counted;
 
 use super::Options;
@@ -10,7 +12,7 @@ use crate::draft::{Context, Draft};
 use crate::host::{Host, Phase, Workers};
 use crate::input::{Input, decode_text};
 use crate::records::Records;
-use crate::redact::{Rules, Scrubber, Secrets};
+use crate::redact::{Rules, Scrubber, Secrets, collect_secrets};
 use crate::terraform::read_root;
 use crate::terraform::stream::{Stream, add_streams, read_streams};
 
@@ -29,6 +31,11 @@ impl<'a> SecretsPass<'a> {
         for secret in &options.secrets {
             secrets.add(secret);
         }
+        for output in &options.public_outputs {
+            if let Ok(index) = Index::new(output) {
+                secrets.vouch_for(index.root(output));
+            }
+        }
         let too_plain = options.secrets.iter().filter(|secret| !secrets.holds(secret)).count();
         Ok(Self { rules: Rules::new(&options.config.redact)?, secrets, too_plain, host })
     }
@@ -46,6 +53,13 @@ impl<'a> SecretsPass<'a> {
         self.secrets.merge(stream.collect_secrets(&self.rules));
     }
 
+    pub fn add_state(&mut self, state: &str) {
+        let plan = format!(r#"{{"prior_state":{state}}}"#);
+        if let Ok(index) = Index::new(&plan) {
+            self.secrets.merge(collect_secrets(index.root(&plan), &self.rules, Workers::NONE).0);
+        }
+    }
+
     pub fn add_if_named(&mut self, name: &str, value: &str) {
         self.secrets.add_if_named(name, value, &self.rules);
     }
@@ -56,9 +70,7 @@ impl<'a> SecretsPass<'a> {
     }
 
     pub fn into_scrubber(mut self, options: &Options) -> Result<Scrubber> {
-        for value in &options.config.redact.public {
-            self.secrets.exempt(value);
-        }
+        self.secrets.settle(&options.config.redact.public);
         Scrubber::new(self.rules, self.secrets)
     }
 }
@@ -77,6 +89,7 @@ pub(super) fn read_roots<'a>(
         stage: &options.run.stage,
         scrubber,
         digests: &options.digests,
+        redacts_digests: options.digest_kind() == DigestKind::Redacted,
         show_unmarked: options.config.redact.show_unmarked,
         workers,
         host,

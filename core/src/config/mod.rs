@@ -1,5 +1,6 @@
 //! The keys of `terragucci.yml` that every command reads.
 
+mod gate;
 mod reader;
 
 use serde::{Deserialize, Deserializer};
@@ -7,11 +8,12 @@ use terragucci_model::Result;
 use terragucci_model::glob::Glob;
 use terragucci_model::json::Node;
 
+pub use self::gate::{GateRule, Gates};
 pub use self::reader::{ConfigText, Section, choice, parsed, read, section};
 use crate::forge::ForgeKind;
 
 /// The fields of [`Config`].
-const OWN_KEYS: &[&str] = &["binary", "forge", "gate", "redact"];
+const OWN_KEYS: &[&str] = &["binary", "digests", "forge", "gate", "redact"];
 /// The keys that only a stage reads. `terragucci-pipeline` checks their values.
 const STAGE_KEYS: &[&str] = &[
     "approval",
@@ -59,34 +61,6 @@ const UPSTREAM_KEYS: &[&str] = &[
     "url",
 ];
 
-/// When a wave waits for an approval.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum GateRule {
-    Always,
-    #[default]
-    OnDestroy,
-    Never,
-}
-
-impl GateRule {
-    pub const NAMES: [(&str, Self); 4] = [
-        ("always", Self::Always),
-        ("never", Self::Never),
-        ("on-destroy", Self::OnDestroy),
-        ("on-destructive", Self::OnDestroy),
-    ];
-
-    pub fn or_stricter(self, other: Self) -> Self {
-        if self == Self::Never || other == Self::Always { other } else { self }
-    }
-}
-
-impl<'de> Deserialize<'de> for GateRule {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        choice(deserializer, &Self::NAMES)
-    }
-}
-
 /// What to hide beyond the built-in rules.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -101,13 +75,24 @@ pub struct RedactConfig {
     pub public: Vec<String>,
     /// Names, with `*` and `?`, of the environment variables whose values are secrets.
     pub env: Vec<String>,
-    /// Show the values of plans from before Terraform 0.15, which mark none as sensitive.
+    /// Show the values of plans from before Terraform 0.15.1, which do not mark their secrets.
     pub show_unmarked: bool,
+    /// The patterns, names and variables that the change under review adds to those of its base.
+    #[serde(skip)]
+    pub proposed_patterns: Vec<String>,
+    #[serde(skip)]
+    pub proposed_names: Vec<String>,
+    #[serde(skip)]
+    pub proposed_env: Vec<String>,
 }
 
 impl RedactConfig {
-    /// The values of the variables that `env` names, and a warning for each name or glob that matches no variable.
-    pub fn secrets_among(&self, variables: &[(String, String)]) -> (Vec<String>, Vec<String>) {
+    /// The values of the variables that `env` names, and a warning for each name or glob that matches no variable. The
+    /// values of those that a change adds become patterns of that change.
+    pub fn take_secrets(&mut self, variables: &[(String, String)]) -> (Vec<String>, Vec<String>) {
+        let is_proposed = |name: &str| self.proposed_env.iter().any(|pattern| Glob::new(pattern).matches(name));
+        let proposed = variables.iter().filter(|(name, value)| is_proposed(name) && value.len() >= 4);
+        self.proposed_patterns.extend(proposed.map(|(_, value)| regex::escape(value)));
         let mut secrets = Vec::new();
         let mut warnings = Vec::new();
         for pattern in &self.env {
@@ -126,7 +111,7 @@ impl RedactConfig {
 }
 
 /// The settings of a repository.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Config {
     /// `tofu`, `terraform` or `choudoufu`.
@@ -134,7 +119,10 @@ pub struct Config {
     pub binary: Option<String>,
     #[serde(deserialize_with = "forge")]
     pub forge: Option<ForgeKind>,
-    pub gate: GateRule,
+    /// `digests: upstream`, under which unkeyed digests cover hidden values too.
+    #[serde(rename = "digests", deserialize_with = "upstream_digests")]
+    pub upstream_digests: bool,
+    pub gate: Gates,
     pub redact: RedactConfig,
     /// The keys that are valid, but that this version does not act on.
     #[serde(skip)]
@@ -161,6 +149,36 @@ impl Config {
         Ok(config)
     }
 
+    /// Takes what keeps secrets from the config of a change's base, so that a change cannot uncover one. What the change
+    /// hides in addition counts at once, within limits. Returns the keys in which the change was overruled.
+    pub fn keep_secrets_as(&mut self, base: Self) -> Vec<&'static str> {
+        let asked = std::mem::replace(&mut self.redact, base.redact);
+        let redact = &mut self.redact;
+        let only_in =
+            |one: &[String], other: &[String]| Vec::from_iter(one.iter().filter(|it| !other.contains(it)).cloned());
+        let is_looser = [
+            (&asked.allow, &redact.allow),
+            (&asked.public, &redact.public),
+            (&redact.patterns, &asked.patterns),
+            (&redact.names, &asked.names),
+            (&redact.env, &asked.env),
+        ]
+        .iter()
+        .any(|(one, other)| !only_in(one, other).is_empty());
+        let keys = [
+            ("redact", is_looser || (asked.show_unmarked && !redact.show_unmarked)),
+            ("digests", self.upstream_digests && !base.upstream_digests),
+        ];
+        redact.proposed_patterns = only_in(&asked.patterns, &redact.patterns);
+        redact.proposed_names = only_in(&asked.names, &redact.names);
+        redact.proposed_env = only_in(&asked.env, &redact.env);
+        redact.allow.retain(|name| asked.allow.contains(name));
+        redact.public.retain(|value| asked.public.contains(value));
+        redact.show_unmarked &= asked.show_unmarked;
+        self.upstream_digests &= base.upstream_digests;
+        keys.into_iter().filter(|(_, is_overruled)| *is_overruled).map(|(key, _)| key).collect()
+    }
+
     pub fn unused_keys_warning(&self) -> Option<String> {
         (!self.unused_keys.is_empty()).then(|| format!("this version does not act on {}", self.unused_keys.join(", ")))
     }
@@ -172,4 +190,8 @@ fn binary<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Opt
 
 fn forge<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<ForgeKind>, D::Error> {
     choice(deserializer, &ForgeKind::NAMES).map(Some)
+}
+
+fn upstream_digests<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<bool, D::Error> {
+    choice(deserializer, &[("redacted", false), ("upstream", true)])
 }

@@ -1,8 +1,9 @@
 //! The digests that tie an approval to the plans that were approved.
 //!
-//! Each is SHA-256 over the canonical JSON (RFC 8785) of `{"kind":…,"subject":…}`, taken before redaction. The plan,
-//! set and cost digests equal upstream's bit for bit, and so share its gaps: they miss moves, triggered actions and
-//! the last digits of integers above 2^53. The exact digest closes those. `docs/digests.md` has each subject.
+//! Each is SHA-256 over the canonical JSON (RFC 8785) of `{"kind":…,"subject":…}`. The plan, set and cost digests are
+//! upstream's, and so share its gaps: they miss moves, triggered actions and the last digits of integers above 2^53.
+//! The exact digest closes those. Without a key they are taken after redaction, and a [`Binding`] covers the hidden
+//! values with Argon2id. `docs/digests.md` has each subject.
 //!
 //! ```
 //! use terragucci_core::digest::Digests;
@@ -14,6 +15,7 @@
 //! # Ok::<(), terragucci_core::Error>(())
 //! ```
 
+mod binding;
 mod collation;
 mod exact;
 mod plan;
@@ -29,13 +31,13 @@ use terragucci_model::{Error, ErrorKind};
 
 use crate::plan::Plan;
 
+pub use self::binding::{Binding, SecretDigests};
 pub use self::wave::COST_MEMBER;
 
 const PLAIN_PREFIX: &str = "jcs1-sha256:";
 pub const KEYED_PREFIX: &str = "jcs1-hmac-sha256:";
 
-/// Computes digests: SHA-256 by default, or HMAC-SHA-256 with a key. A plain digest covers secrets, so someone who
-/// reads a report could use it to test guesses of one; a keyed digest prevents that.
+/// Computes digests: SHA-256 by default, or HMAC-SHA-256 with a key.
 #[derive(Clone, Default)]
 pub struct Digests {
     keyed: Option<Hmac<Sha256>>,
@@ -51,7 +53,7 @@ impl Digests {
         self.keyed.is_some()
     }
 
-    /// The `plan_digest` of the output of `show -json`.
+    /// Upstream's plan digest of the output of `show -json`, over all of its values.
     pub fn plan(&self, plan: &str) -> Result<String, Error> {
         let index = index(plan)?;
         self.of_plan(index.root(plan), "resource_changes").ok_or_else(too_large)

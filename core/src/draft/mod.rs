@@ -6,7 +6,7 @@ use terragucci_model::Error;
 use terragucci_model::json::code_unit_order;
 use terragucci_model::schema::{Action, Change, Hole, Root, Stage, Status};
 
-use crate::digest::Digests;
+use crate::digest::{Digests, SecretDigests};
 use crate::host::{Host, Workers};
 use crate::redact::Scrubber;
 
@@ -17,6 +17,8 @@ pub struct Context<'a> {
     pub stage: &'a Stage,
     pub scrubber: &'a Scrubber,
     pub digests: &'a Digests,
+    /// Whether digests are taken after redaction.
+    pub redacts_digests: bool,
     pub show_unmarked: bool,
     pub workers: Workers<'a>,
     pub host: &'a dyn Host,
@@ -28,12 +30,16 @@ pub struct Draft {
     pub holes: Vec<Hole>,
     /// The number of secrets that were replaced in its plan.
     pub hidden: u64,
+    /// The attributes that the change under review hides with rules of its own.
+    pub(crate) hidden_by_change: Vec<String>,
+    /// The exact digest over the real values, if that is not the published one.
+    pub(crate) secret_digest: Option<String>,
 }
 
 impl Draft {
     pub fn new(path: &str) -> Self {
         let root = Root { path: path.to_owned(), ..Root::default() };
-        Self { root, holes: Vec::new(), hidden: 0 }
+        Self { root, holes: Vec::new(), hidden: 0, hidden_by_change: Vec::new(), secret_digest: None }
     }
 
     pub fn failed(path: &str, error: &Error) -> Self {
@@ -56,6 +62,7 @@ impl Draft {
         if root.applied_changes.is_none() {
             root.plan_digest = None;
             root.exact_digest = None;
+            root.redacted_digests = false;
             root.changing = false;
         }
     }
@@ -77,6 +84,10 @@ impl Draft {
             ..Hole::default()
         });
     }
+}
+
+pub fn secret_digests(drafts: &[Draft]) -> SecretDigests {
+    drafts.iter().filter_map(|draft| Some((draft.root.path.clone(), draft.secret_digest.clone()?))).collect()
 }
 
 /// In a report's order: by address, then by deposed key.

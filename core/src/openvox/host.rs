@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use jiff::Timestamp;
 use terragucci_model::json::{self, code_unit_order};
-use terragucci_model::schema::{Binary, HostOutcome, HostRun, Status};
+use terragucci_model::schema::{Binary, Change, HostOutcome, HostRun, MARKER, Status};
 use terragucci_model::text::{clipped, counted, without_colour};
 
 use super::change::{change, error};
@@ -105,7 +105,9 @@ pub(super) fn read_host(path: &str, host: &HostRuns, context: &Context<'_>) -> D
     draft.root.changes = changes;
     draft.root.binary =
         Some(Binary { name: "puppet".into(), version: run.version.as_ref().map(scrub), ..Binary::default() });
-    draft.root.plan_digest = Some(digest(&resources, run, &outcome, context));
+    let shown = context.redacts_digests.then(|| shown_if_hiding(&draft.root.changes, &skipped)).flatten();
+    draft.root.redacted_digests = shown.is_some();
+    draft.root.plan_digest = Some(digest(shown.unwrap_or_else(|| events(&resources, run)), &outcome, context));
     let failed = matches!(outcome, HostOutcome::Failed | HostOutcome::CompileFailed);
     draft.root.status = if failed { Status::Failed } else { Status::Planned };
     let cause =
@@ -170,9 +172,19 @@ fn add_holes(draft: &mut Draft, run: &PuppetRun, scrub: &dyn Fn(&String) -> Stri
     }
 }
 
-/// A host's digest. It covers the events, the skipped resources and the outcome, but no times or messages, so that two
-/// runs that did the same have the same digest.
-fn digest(resources: &[&Resource], run: &PuppetRun, outcome: &HostOutcome, context: &Context<'_>) -> String {
+/// What the report shows of a host's events and skipped resources, as JSON, if that hides anything.
+fn shown_if_hiding(changes: &[Change], skipped: &[String]) -> Option<Vec<String>> {
+    let attributes = || changes.iter().flat_map(|change| &change.attributes);
+    let mut addresses = changes.iter().map(|change| &change.address).chain(skipped);
+    let hides = attributes().flat_map(|attribute| &attribute.leaves).any(|leaf| leaf.sensitive)
+        || attributes().any(|attribute| attribute.path.contains(MARKER))
+        || addresses.any(|address| address.contains(MARKER));
+    let shown = changes.iter().map(|change| json::compact(&(&change.address, &change.attributes)));
+    hides.then(|| shown.chain(skipped.iter().map(|address| json::quoted(address))).collect())
+}
+
+/// A host's events and skipped resources as JSON, without times or messages.
+fn events(resources: &[&Resource], run: &PuppetRun) -> Vec<String> {
     let events = resources.iter().flat_map(|resource| {
         resource.events.iter().map(|event| {
             let names =
@@ -182,7 +194,11 @@ fn digest(resources: &[&Resource], run: &PuppetRun, outcome: &HostOutcome, conte
     });
     let skips =
         run.resources.iter().filter(|resource| resource.skipped).map(|resource| json::quoted(&resource.address));
-    let mut parts: Vec<_> = events.chain(skips).collect();
+    events.chain(skips).collect()
+}
+
+/// Two runs that did the same have the same digest.
+fn digest(mut parts: Vec<String>, outcome: &HostOutcome, context: &Context<'_>) -> String {
     parts.sort_by(|a, b| code_unit_order(a, b));
     let mut hasher = context.digests.start("terragucci-openvox-run");
     hasher.text().push_str(&format!(r#"{{"events":[{}],"outcome":"{outcome}"}}"#, parts.join(",")));

@@ -2,7 +2,7 @@
 
 mod resource_change;
 
-use terragucci_model::json::{Index, Kind, Node};
+use terragucci_model::json::{Index, Kind, Node, code_unit_order};
 use terragucci_model::schema::Binary;
 use terragucci_model::{Error, ErrorKind, Result};
 
@@ -55,9 +55,13 @@ impl Plan {
         self.index.root(&self.text)
     }
 
-    /// Whether the plan is from before Terraform 0.15, which marked no value as sensitive.
+    /// Whether the plan is from before Terraform 0.15, which marked no value as sensitive, or from 0.15.0, which did not
+    /// mark what a provider declares sensitive.
     pub fn is_unmarked(&self) -> bool {
         let plan = self.root();
+        if plan.str_of("terraform_version").is_some_and(|version| version.split('-').next() == Some("0.15.0")) {
+            return true;
+        }
         let is_old = match self.version() {
             Some(version) => version < (0, 15),
             None => plan.str_of("format_version").is_some_and(|format| format == "0.1"),
@@ -91,4 +95,21 @@ impl Plan {
         let version = plan.str_of("terraform_version").map(String::from);
         Some(Binary { name: if is_tofu { "tofu" } else { "terraform" }.into(), version, ..Binary::default() })
     }
+}
+
+/// The provisioners of each resource block that has any, sorted by the block's address.
+pub fn provisioners(plan: Node<'_>) -> Vec<(String, Node<'_>)> {
+    let mut modules = Vec::from_iter(plan.at(&["configuration", "root_module"]).map(|module| (String::new(), module)));
+    let mut found = Vec::new();
+    while let Some((prefix, module)) = modules.pop() {
+        for (label, call) in module.members_of("module_calls") {
+            modules.extend(call.get("module").map(|module| (format!("{prefix}module.{}.", label.text()), module)));
+        }
+        for resource in module.items_of("resources") {
+            let address = || format!("{prefix}{}", resource.str_of("address").unwrap_or_default());
+            found.extend(resource.get("provisioners").map(|provisioners| (address(), provisioners)));
+        }
+    }
+    found.sort_by(|a, b| code_unit_order(&a.0, &b.0));
+    found
 }

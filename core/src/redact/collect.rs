@@ -1,10 +1,10 @@
 //! The first pass of redaction: collecting the secrets of one plan.
 
-use terragucci_model::json::{Index, Kind, MAX_DEPTH, Node};
+use terragucci_model::json::Node;
 
 use super::cursor::{Cause, Cursor};
 use super::prefilter::Suspects;
-use super::secrets::is_distinctive;
+
 use super::walk::{Visitor, Walk};
 use super::{Marks, Rules, Secrets};
 use crate::host::Workers;
@@ -20,22 +20,14 @@ pub(crate) fn collect_secrets(plan: Node<'_>, rules: &Rules, workers: Workers<'_
     let (suspects, marks) = workers.both(|| Suspects::of(plan.source(), rules.has_own()), || Marks::of(plan));
     let mut walk = Walk { rules, marks: &marks, suspects, visitor: Collector { rules, secrets: Secrets::default() } };
     walk.plan(plan);
-    let Walk { visitor, suspects, .. } = walk;
+    let Walk { mut visitor, suspects, .. } = walk;
+    collect_outputs(plan, &marks, &mut visitor.secrets);
     (visitor.secrets, PlanSecrets { marks, suspects })
 }
 
 struct Collector<'a> {
     rules: &'a Rules,
     secrets: Secrets,
-}
-
-impl Collector<'_> {
-    /// Adds a value that a rule found but the plan does not mark, if it is distinctive enough to scrub everywhere.
-    fn guess(&mut self, text: &str) {
-        if is_distinctive(text) {
-            self.secrets.add(text);
-        }
-    }
 }
 
 impl Visitor for Collector<'_> {
@@ -47,7 +39,8 @@ impl Visitor for Collector<'_> {
             // value. `marked_by` collects the real secrets of a list, from each side's own marks.
             Cause::Marked if cursor.in_list => {}
             Cause::Marked => self.secrets.add_value(cursor.node),
-            Cause::Named => self.guess(&cursor.node.as_str().unwrap_or(cursor.node.raw().into())),
+            Cause::Proposed => {}
+            Cause::Named => self.secrets.guess(&cursor.node.as_str().unwrap_or(cursor.node.raw().into())),
         }
     }
 
@@ -71,22 +64,27 @@ impl Visitor for Collector<'_> {
     }
 
     fn scalar(&mut self, value: Node<'_>) {
-        if value.kind() != Kind::String {
-            return;
+        if let Some(text) = value.as_str() {
+            self.secrets.guess_in(&text, self.rules);
         }
-        let text = value.text();
-        let mut found = Vec::new();
-        self.rules.find(&text, &mut found, 0, &|_| false);
-        for found in found {
-            let secret = &text[found.span.clone()];
-            self.guess(secret);
-            // Also add the secret without its URL and JSON escapes, since a copy elsewhere may have neither.
-            self.guess(&percent_encoding::percent_decode_str(secret).decode_utf8_lossy());
-            if found.name.is_some() && text[..found.span.start].ends_with('"') {
-                let literal = &text[found.span.start - 1..];
-                if let Ok(index) = Index::leading(literal, MAX_DEPTH, 1) {
-                    self.guess(&index.root(literal).text());
-                }
+    }
+}
+
+/// A plan marks nothing in what `terraform_remote_state` read, so only the upstream can say that an output is harmless.
+fn collect_outputs(plan: Node<'_>, marks: &Marks, secrets: &mut Secrets) {
+    for (_, change) in plan.members_of("output_changes").filter(|(name, _)| marks.output(&name.text()).is_none()) {
+        for value in change.pick(["before", "after"]).into_iter().flatten() {
+            secrets.vouch_for(value);
+        }
+    }
+    let mut modules = Vec::from_iter(plan.at(&["prior_state", "values", "root_module"]));
+    while let Some(module) = modules.pop() {
+        modules.extend(module.items_of("child_modules"));
+        let is_read =
+            |resource: &Node<'_>| resource.get("type").is_some_and(|name| name.is_text("terraform_remote_state"));
+        for outputs in module.items_of("resources").filter(is_read).filter_map(|read| read.at(&["values", "outputs"])) {
+            for (name, output) in outputs.members() {
+                secrets.doubt(&name.text(), output);
             }
         }
     }

@@ -2,27 +2,30 @@
 
 use terragucci_model::json::{Kind, Node};
 
-use super::names::{Says, could_be_secret};
-use super::{Mask, Rules};
+use super::names::Says;
+use super::{Mask, Rules, shapes};
 
 /// Why a value is hidden.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Cause {
     /// The plan marks it.
     Marked,
-    /// Its name says that it is a secret.
+    /// Its name or its place says that it is a secret.
     Named,
+    /// A name that the change under review adds says so.
+    Proposed,
 }
 
 /// What the names above a value say about it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Named {
     Plain,
-    Secret,
-    /// A collection of secrets.
-    Collection,
+    /// What its own name says, or that of the list that it is in.
+    Own(Says),
     /// Inside a collection of secrets, and not under a reference name such as `arn`.
     Inside,
+    /// Any text here is a secret: the data of a Kubernetes `Secret`, or the argument of an option such as `--password`.
+    Always,
 }
 
 /// A value with its mask and with what the names above it imply. Every walk over values uses a cursor, so that the
@@ -49,11 +52,15 @@ impl<'a> Cursor<'a> {
     }
 
     fn under(self, says: Says) -> Named {
+        let is_inside = match self.named {
+            Named::Always => return Named::Always,
+            Named::Own(outer) => outer.covers_members(),
+            named => named == Named::Inside,
+        };
         match says {
-            Says::Secret => Named::Secret,
-            Says::HoldsSecrets => Named::Collection,
-            Says::Nothing if self.named != Named::Plain => Named::Inside,
+            Says::Nothing | Says::SecretIfOpaque if is_inside => Named::Inside,
             Says::Nothing | Says::Reference => Named::Plain,
+            says => Named::Own(says),
         }
     }
 
@@ -69,19 +76,22 @@ impl<'a> Cursor<'a> {
         if kind != Kind::Null && self.mask.is_some_and(|mask| mask.covers(kind)) {
             return Some(Cause::Marked);
         }
-        let named = match (self.named, kind) {
-            (Named::Secret | Named::Inside, Kind::String) => could_be_secret(&self.node.text()),
-            // A small number under such a name is a setting, as in `max_password = 3`.
-            (Named::Secret, Kind::Number) => self.node.raw().len() >= 4,
+        let is_named = match (self.named, kind) {
+            (Named::Own(says), Kind::String) => says.hides(&self.node.text()),
+            (Named::Own(says), Kind::Number) => says != Says::SecretIfOpaque && says.hides(self.node.raw()),
+            (Named::Inside, Kind::String) => Says::SecretOrMode.hides(&self.node.text()),
+            (Named::Always, Kind::String) => self.node.span().len() > 2,
             _ => false,
         };
-        named.then_some(Cause::Named)
+        is_named.then_some(if self.named == Named::Own(Says::Proposed) { Cause::Proposed } else { Cause::Named })
     }
 
-    pub fn items(self) -> impl Iterator<Item = Cursor<'a>> {
-        let named = if self.named == Named::Collection { Named::Inside } else { self.named };
+    pub fn items(self, rules: &Rules) -> impl Iterator<Item = Cursor<'a>> + use<'a> {
+        let named = if self.named == Named::Own(Says::HoldsSecrets) { Named::Inside } else { self.named };
+        let arguments = secret_arguments(self.node, rules);
         self.node.items().enumerate().map(move |(position, node)| {
             let mask = self.mask.and_then(|mask| mask.item(position));
+            let named = if arguments.binary_search(&position).is_ok() { Named::Always } else { named };
             Self { node, name: self.name, mask, in_list: true, named }
         })
     }
@@ -96,24 +106,60 @@ impl<'a> Cursor<'a> {
     pub fn member(self, name: &str, node: Node<'a>, rules: &Rules) -> Self {
         // Most members of a plan are empty, null or boolean. They cannot be secrets, so their names are not examined.
         let holds_nothing = node.span().len() <= 2 || matches!(node.kind(), Kind::Null | Kind::Bool);
-        let named = if holds_nothing { Named::Plain } else { self.under(self.name_of(name, rules)) };
+        let named = if holds_nothing { Named::Plain } else { self.named_by_siblings(name, rules) };
         Self { node, name: None, mask: self.mask.and_then(|mask| mask.key(name)), in_list: self.in_list, named }
     }
 
-    /// What the name of a member implies. The `value` of a `{name, value}` pair is also judged by that `name`.
-    fn name_of(self, name: &str, rules: &Rules) -> Says {
-        let label = labels_of(name).iter().find_map(|label| self.node.str_of(label));
-        if label.is_some_and(|label| rules.says(&label) == Says::Secret) { Says::Secret } else { rules.says(name) }
+    /// What the name of a member implies, given the members beside it.
+    fn named_by_siblings(self, name: &str, rules: &Rules) -> Named {
+        let mut siblings = siblings_of(name).iter().filter_map(|sibling| self.node.get(sibling));
+        match name {
+            "data" | "stringData" if siblings.any(|kind| kind.is_text("Secret")) => Named::Always,
+            "data" | "stringData" => self.under(rules.says(name)),
+            "secret" if siblings.next().is_some() => self.under(Says::Reference),
+            _ => {
+                let label = siblings.find_map(Node::as_str).map(|label| rules.says(&label));
+                self.under(label.filter(|says| says.can_hide()).unwrap_or_else(|| rules.says(name)))
+            }
+        }
     }
 }
 
-/// The sibling members that may label a member called `name`, as `key` labels `value` in `{key, value}`.
-pub(crate) fn labels_of(name: &str) -> &'static [&'static str] {
+/// The members that decide whether one called `name` is a secret: the label of a `{name, value}` pair, the kind of a
+/// manifest, and the version that makes `secret` the name of one.
+pub(crate) fn siblings_of(name: &str) -> &'static [&'static str] {
     match name {
-        "value" | "values" => &["name", "key"],
+        "value" | "values" => &["name", "key", "header_name"],
         "Value" | "Values" => &["Name", "Key"],
+        "header_value" => &["header_name"],
         "ParameterValue" => &["ParameterKey"],
         "parameter_value" => &["parameter_key", "parameter_name"],
+        "data" | "stringData" => &["kind"],
+        "secret" => &["version", "mount_path", "default_mode"],
         _ => &[],
     }
+}
+
+/// In a command's list of arguments, the positions of those that are secrets only because of the ones before them.
+fn secret_arguments(list: Node<'_>, rules: &Rules) -> Vec<usize> {
+    let is_option = |item: Node<'_>| item.raw().starts_with("\"-") && item.text().contains(char::is_alphabetic);
+    if !list.items().any(is_option) {
+        return Vec::new();
+    }
+    let (mut command, mut starts) = (String::new(), Vec::new());
+    for item in list.items() {
+        starts.push(command.len());
+        command.extend([&*item.as_str().unwrap_or_default(), " "]);
+    }
+    let mut positions = Vec::new();
+    shapes::find(rules, &command, &mut |span| positions.push(starts.partition_point(|start| *start <= span.start) - 1));
+    positions.sort_unstable();
+    positions.dedup();
+    starts.push(command.len());
+    positions.retain(|&position| {
+        let mut is_found_alone = false;
+        shapes::find(rules, &command[starts[position]..starts[position + 1] - 1], &mut |_| is_found_alone = true);
+        !is_found_alone
+    });
+    positions
 }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use terragucci_model::address::without_keys;
-use terragucci_model::json::Node;
+use terragucci_model::json::{Kind, Node};
 
 use super::Mask;
 
@@ -15,6 +15,9 @@ const MIRRORS: &[&[&str]] = &[
     &["annotations", "effective_annotations"],
 ];
 
+/// Checksums that are too short to be recognized as the hash of a marked `content`.
+const CHECKSUMS: [&str; 5] = ["crc32c", "content_crc32", "checksum_crc32", "checksum_crc32c", "checksum_crc64nvme"];
+
 /// All the marks of one plan. A value that is marked anywhere (before, after, in the state) is hidden everywhere,
 /// because Terraform often marks only one of its copies.
 #[derive(Default)]
@@ -23,9 +26,15 @@ pub(crate) struct Marks {
     outputs: HashMap<String, Mask>,
     /// The marked top-level attributes of each resource block, by its address without keys.
     arguments: HashMap<String, HashSet<String>>,
+    covers_everything: bool,
 }
 
 impl Marks {
+    /// For a plan whose binary marked nothing, so that any value may be a secret.
+    pub fn everything() -> Self {
+        Self { covers_everything: true, ..Self::default() }
+    }
+
     pub fn of(plan: Node<'_>) -> Self {
         let mut marks = Self::default();
         let deferred = plan.items_of("deferred_changes").filter_map(|item| item.get("resource_change"));
@@ -34,6 +43,7 @@ impl Marks {
             for side in change.pick(["before_sensitive", "after_sensitive"]) {
                 marks.add_resource(entry, side);
             }
+            marks.add_derived(entry, change);
         }
         for (name, change) in plan.members_of("output_changes") {
             for side in ["before_sensitive", "after_sensitive"] {
@@ -65,6 +75,25 @@ impl Marks {
         }
     }
 
+    /// Marks what a provider computes from a marked argument, and leaves unmarked.
+    fn add_derived(&mut self, entry: Node<'_>, change: Node<'_>) {
+        let Some(mask) = entry.str_of("address").and_then(|address| self.resources.get_mut(&*address)) else { return };
+        if mask.key("content").is_some() {
+            for name in CHECKSUMS {
+                mask.key_mut(name).mark_all();
+            }
+        }
+        if mask.key("values").is_some() && entry.get("type").is_some_and(|name| name.is_text("helm_release")) {
+            mask.key_mut("manifest").mark_all();
+            // The Helm provider has `metadata` as a list before its version 3, and as an object since.
+            match ["before", "after"].iter().find_map(|side| change.at(&[side, "metadata"])).map(Node::kind) {
+                Some(Kind::Array) => mask.key_mut("metadata").item_mut(0).key_mut("values").mark_all(),
+                Some(Kind::Object) => mask.key_mut("metadata").key_mut("values").mark_all(),
+                _ => {}
+            }
+        }
+    }
+
     fn add_output(&mut self, name: Node<'_>, mask: Option<Node<'_>>) {
         if let Some(mask) = mask.filter(|mask| mask.holds_true()) {
             self.outputs.entry(name.text().into_owned()).or_default().add(mask);
@@ -87,11 +116,11 @@ impl Marks {
     }
 
     pub fn resource(&self, address: &str) -> Option<&Mask> {
-        self.resources.get(address)
+        if self.covers_everything { Some(Mask::all()) } else { self.resources.get(address) }
     }
 
     pub fn output(&self, name: &str) -> Option<&Mask> {
-        self.outputs.get(name)
+        if self.covers_everything { Some(Mask::all()) } else { self.outputs.get(name) }
     }
 
     /// The arguments in which any instance of a resource block marks something.

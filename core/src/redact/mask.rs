@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use terragucci_model::json::{Kind, Node};
+use terragucci_model::json::{Kind, Node, quoted};
 
 /// The marked places of a value: a plan's `*_sensitive` or `after_unknown`, without its unmarked branches.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -57,6 +57,18 @@ impl Mask {
         }
     }
 
+    pub fn key_mut(&mut self, name: &str) -> &mut Self {
+        self.keys.entry(name.to_owned()).or_default()
+    }
+
+    pub fn item_mut(&mut self, position: usize) -> &mut Self {
+        self.items.entry(position).or_default()
+    }
+
+    pub fn mark_all(&mut self) {
+        self.all = true;
+    }
+
     pub fn is_all(&self) -> bool {
         self.all
     }
@@ -73,6 +85,20 @@ impl Mask {
 
     pub fn item(&self, position: usize) -> Option<&Self> {
         if self.all { Some(self) } else { self.items.get(&position) }
+    }
+
+    /// Writes the marked places as JSON: `true`, or an object by key and position.
+    pub fn write(&self, out: &mut String) {
+        if self.all {
+            return out.push_str("true");
+        }
+        let items = self.items.iter().map(|(position, mask)| (position.to_string(), mask));
+        out.push('{');
+        for (at, (name, mask)) in self.keys.iter().map(|(name, mask)| (name.clone(), mask)).chain(items).enumerate() {
+            out.extend([if at == 0 { "" } else { "," }, &quoted(&name), ":"]);
+            mask.write(out);
+        }
+        out.push('}');
     }
 
     pub fn key_names(&self) -> impl Iterator<Item = &str> {

@@ -1,9 +1,11 @@
 //! Redacting the human-readable plan. Terraform hides marked values in it, but not unmarked copies of them.
 
 use terragucci_model::json;
+use terragucci_model::schema::MARKER;
 use terragucci_model::text::{ends_word, starts_word, without_colour};
 
 use super::Scrubber;
+use super::looks::is_opaque;
 use super::scrubber::replaced;
 use super::stored::LocalSecrets;
 
@@ -33,6 +35,15 @@ pub fn without_snippets(text: &str) -> String {
         keep
     });
     kept.collect()
+}
+
+/// Hides each word of a message that no person would have chosen. For when the secrets that it may quote are not known.
+pub fn without_opaque_words(text: &str) -> String {
+    let hide = |piece: &str| {
+        let word = piece.trim_matches(|c: char| c.is_whitespace() || "\"'`(),.:;".contains(c));
+        if is_opaque(word) { piece.replacen(word, MARKER, 1) } else { piece.to_owned() }
+    };
+    text.split_inclusive(char::is_whitespace).map(hide).collect()
 }
 
 /// Parses `  ~ name = value` into the name, the line up to the value, and the column in which the name starts.

@@ -2,7 +2,8 @@
 //!
 //! Two things make a place in a text *suspect*:
 //!
-//! - a *trigger*: a few bytes, found with SIMD, without which no built-in rule can match;
+//! - a *trigger*, found with SIMD, without which no built-in rule can match: a few bytes, or a *dense run* such as a
+//!   token, a hash or base64;
 //! - a piece of a *needle* (one spelling of a known secret), found with a Bloom filter.
 //!
 //! Everything else is *clear*, and stays clear however often it is unescaped as JSON: only `\u` and `\/` can spell a
@@ -12,8 +13,6 @@
 use std::ops::Range;
 
 use wide::u8x16;
-
-use super::names::SECRET_NAME_PARTS;
 
 const BLOCK: usize = 16;
 const STRETCH: usize = 1 << 16;
@@ -27,40 +26,95 @@ const MAX_STRIDE: usize = 8;
 const LONG: usize = 11;
 const SHORTEST: usize = 4;
 
-/// Whether a secret's name, a signed or `user@host` URL, or an escape that could hide one starts in the block.
+/// Three bytes, in any case, from each word that makes a name secret and from each place that has a secret without one.
+const PARTS: [&[u8; 3]; 13] =
+    [b"pas", b"ecr", b"tok", b"key", b"ede", b"uth", b"nne", b"ook", b"bea", b"sig", b"xox", b"de=", b"d b"];
+
+fn is(bytes: u8x16, byte: u8) -> u8x16 {
+    bytes.simd_eq(u8x16::splat(byte))
+}
+
+fn is_between(bytes: u8x16, first: u8, last: u8) -> u8x16 {
+    (bytes - u8x16::splat(first)).simd_le(u8x16::splat(last - first))
+}
+
+fn bytes_from(window: &[u8; WINDOW], start: usize) -> u8x16 {
+    u8x16::new(window[start..].first_chunk().copied().unwrap_or_default())
+}
+
+/// Whether one of [`PARTS`], a command's option, a `user@host` URL, or an escape that could hide one starts in the
+/// block.
 #[inline(always)]
 fn starts_trigger(window: &[u8; WINDOW]) -> bool {
-    let [first, second, third] =
-        [0, 1, 2].map(|from| u8x16::new(window[from..].first_chunk().copied().unwrap_or_default()));
+    let [first, second, third] = [0, 1, 2].map(|start| bytes_from(window, start));
     let small = [first, second, third].map(|bytes| bytes | u8x16::splat(0x20));
-    let is = |bytes: u8x16, byte: u8| bytes.simd_eq(u8x16::splat(byte));
     let spells = |part: &[u8; 3]| is(small[0], part[0]) & is(small[1], part[1]) & is(small[2], part[2]);
-    let is_small_letter = (third - u8x16::splat(b'a')).simd_le(u8x16::splat(25));
-    let is_write_only = is(small[0], b'w') & is(small[1], b'o') & !is_small_letter;
+    let is_write_only = is(small[0], b'w') & is(small[1], b'o') & !is_between(third, b'a', b'z');
+    let is_password = is(small[0], b'p') & is(small[1], b'w');
+    let is_option = (is(first, b' ') | is(first, b'"'))
+        & is(second, b'-')
+        & !is_between(third, b' ', b',')
+        & !is_between(third, b'0', b'9');
     let is_escape = is(first, b'\\') & (is(second, b'u') | is(second, b'/'));
-    let others = spells(b"sig") | is_write_only | is_escape | is(first, b'@');
-    SECRET_NAME_PARTS.iter().fold(others, |any, part| any | spells(part)).any()
+    let others = is_write_only | is_password | is_option | is_escape | is(first, b'@');
+    PARTS.iter().fold(others, |any, part| any | spells(part)).any()
+}
+
+/// Finds dense runs: 18 letters and digits in a row, or 20 characters of a token among which is a capital. Each field
+/// has one bit for each of the last 64 bytes.
+#[derive(Default)]
+struct DenseRuns {
+    alphanumeric: u64,
+    in_token: u64,
+    capital: u64,
+}
+
+impl DenseRuns {
+    /// Takes in the next block, and says whether a dense run reaches into it.
+    #[inline(always)]
+    fn advance(&mut self, block: u8x16) -> bool {
+        let alphanumeric = is_between(block | u8x16::splat(0x20), b'a', b'z') | is_between(block, b'0', b'9');
+        let in_token = alphanumeric | is_between(block, b'-', b'/') | is(block, b'+') | is(block, b'_');
+        let push = |bits: u64, class: u8x16| bits >> BLOCK | u64::from(class.to_bitmask()) << (64 - BLOCK);
+        self.alphanumeric = push(self.alphanumeric, alphanumeric);
+        self.in_token = push(self.in_token, in_token);
+        self.capital = push(self.capital, is_between(block, b'A', b'Z'));
+        // Each step lengthens the stretch before a bit that the bit speaks for.
+        let all = |bits: u64, steps: [u32; 5]| steps.iter().fold(bits, |bits, step| bits & bits << step);
+        let has_capital = !all(!self.capital, [1, 2, 4, 8, 4]);
+        let ends = all(self.alphanumeric, [1, 2, 4, 8, 2]) | (all(self.in_token, [1, 2, 4, 8, 4]) & has_capital);
+        ends >> (64 - BLOCK) != 0
+    }
 }
 
 fn each_trigger(bytes: &[u8], mut hit: impl FnMut(usize)) {
+    let mut runs = DenseRuns::default();
     // Split into many calls, because a WebAssembly engine switches to optimized code only between calls.
     for start in (0..bytes.len()).step_by(STRETCH) {
-        triggers_in(bytes, start..bytes.len().min(start + STRETCH), &mut hit);
+        each_window(bytes, start..bytes.len().min(start + STRETCH), |start, window| {
+            if runs.advance(bytes_from(window, 0)) | starts_trigger(window) {
+                hit(start);
+            }
+        });
     }
 }
 
 #[inline(never)]
-fn triggers_in(bytes: &[u8], stretch: Range<usize>, hit: &mut impl FnMut(usize)) {
+fn each_window(bytes: &[u8], stretch: Range<usize>, mut visit: impl FnMut(usize, &[u8; WINDOW])) {
     for start in stretch.step_by(BLOCK) {
         let (rest, mut padded) = (&bytes[start..], [0; WINDOW]);
         let window = rest.first_chunk().unwrap_or_else(|| {
             padded[..rest.len()].copy_from_slice(rest);
             &padded
         });
-        if starts_trigger(window) {
-            hit(start);
-        }
+        visit(start, window);
     }
+}
+
+pub(super) fn has_dense_run(text: &str) -> bool {
+    let (mut runs, mut any) = (DenseRuns::default(), false);
+    each_window(text.as_bytes(), 0..text.len(), |_, window| any |= runs.advance(bytes_from(window, 0)));
+    any
 }
 
 /// Whether a built-in rule could find anything in the text.
@@ -206,9 +260,10 @@ mod tests {
     #[test]
     fn a_suspect_is_found_at_every_offset_and_only_near_it() {
         let prefilter = Prefilter::new(false, ["0123456789-long", "\"brief\""].into_iter().map(str::as_bytes));
-        for suspect in ["0123456789-long", "brief", "a@b", r"\u0041", r"\/", "KEY", "_wo"] {
+        for suspect in ["0123456789-long", "brief", "a@b", r"\u0041", r"\/", "KEY", "_wo", " -u", "0123456789abcdef012"]
+        {
             for offset in (0..40).chain(1000..1050) {
-                let text = format!("{}{suspect}{}", ".".repeat(offset), ".".repeat(offset % 3 * 1000));
+                let text = format!("{}{suspect}{}", "#".repeat(offset), "#".repeat(offset % 3 * 1000));
                 let (mut suspects, end) = (Suspects::of(&text, false), offset + suspect.len());
                 prefilter.add_needles(&text, &mut suspects);
                 assert!(

@@ -7,26 +7,36 @@ use terragucci_model::glob::Glob;
 use terragucci_model::json::{Index, Kind};
 use terragucci_model::{Error, ErrorKind, Result};
 
-use super::credentials;
 use super::cursor::Cursor;
+use super::encoded::{self, Decoded};
 use super::names::{self, Says};
 use super::prefilter::has_trigger;
+use super::proposed::Proposed;
+use super::shapes;
 use crate::config::RedactConfig;
 
-/// How many levels of JSON inside a JSON string are searched.
+/// How many levels of JSON inside a JSON string are taken apart.
 pub(super) const MAX_EMBEDDING: usize = 3;
 const MAX_EMBEDDED_DEPTH: usize = 64;
+/// How deep base64 is decoded. Gzip counts as [`GZIP_DEPTH`] levels, since each one can multiply the work.
+const MAX_DECODING: usize = 6;
+const GZIP_DEPTH: usize = 3;
+
+/// Says whether a decoded text holds one of the run's secrets. The flag says that it was only unescaped.
+pub(super) type Known<'a> = &'a dyn Fn(&str, bool) -> bool;
 
 /// A secret inside a text.
 pub(super) struct Found {
     pub span: Range<usize>,
     /// The name of the member that holds it, when the text is JSON.
     pub name: Option<String>,
+    /// It is base64 of a text that holds a secret, and the rest of that text can be shown.
+    pub is_encoded: bool,
 }
 
 impl From<Range<usize>> for Found {
     fn from(span: Range<usize>) -> Self {
-        Self { span, name: None }
+        Self { span, name: None, is_encoded: false }
     }
 }
 
@@ -35,32 +45,25 @@ pub struct Rules {
     patterns: Vec<Regex>,
     names: Vec<Glob>,
     allowed: Vec<Glob>,
+    pub(super) proposed: Proposed,
 }
 
 impl Rules {
     pub fn new(config: &RedactConfig) -> Result<Self> {
         let globs = |names: &[String]| names.iter().map(|name| Glob::new(&name.to_ascii_lowercase())).collect();
-        let pattern = |(position, pattern): (usize, &String)| {
-            Regex::new(pattern).map_err(|error| {
-                // The library's message repeats the pattern, which may be the secret itself.
-                let cause = error.to_string().rsplit("error: ").next().unwrap_or_default().to_owned();
-                Error::new(
-                    ErrorKind::Config,
-                    format!("pattern {} of `redact.patterns` cannot be used: {cause}", position + 1),
-                )
-                .with_hint("write a regular expression without look-around or backreferences")
-            })
-        };
+        let proposed =
+            Proposed { patterns: compiled(&config.proposed_patterns)?, names: globs(&config.proposed_names) };
         Ok(Self {
-            patterns: config.patterns.iter().enumerate().map(pattern).collect::<Result<_>>()?,
+            patterns: compiled(&config.patterns)?,
             names: globs(&config.names),
             allowed: globs(&config.allow),
+            proposed,
         })
     }
 
     /// Whether the config adds patterns or names of its own.
     pub(super) fn has_own(&self) -> bool {
-        !self.patterns.is_empty() || !self.names.is_empty()
+        !self.patterns.is_empty() || !self.names.is_empty() || !self.proposed.is_empty()
     }
 
     #[inline]
@@ -71,7 +74,10 @@ impl Rules {
         } else if among(&self.names) {
             Says::Secret
         } else {
-            names::says(name)
+            match names::says(name) {
+                says if !says.covers_members() && self.proposed.has_name(name) => Says::Proposed,
+                says => says,
+            }
         }
     }
 
@@ -81,43 +87,79 @@ impl Rules {
         }
     }
 
-    /// Appends the secrets that the rules find in `text`. `embedding` is how many JSON strings deep the text lies.
-    /// `known` says whether a decoded string of embedded JSON holds one of the run's secrets, which its escapes could
-    /// disguise.
-    pub(super) fn find(&self, text: &str, found: &mut Vec<Found>, embedding: usize, known: &dyn Fn(&str) -> bool) {
+    /// Appends the secrets that the rules find in `text`. `depth` is how many JSON strings and encodings deep the text
+    /// lies.
+    pub(super) fn find(&self, text: &str, found: &mut Vec<Found>, depth: usize, known: Known<'_>) {
         self.find_patterns(text, found);
-        let may_name_secret = !self.names.is_empty() || has_trigger(text);
-        if may_name_secret {
-            credentials::find(self, text, &mut |span| found.push(span.into()));
+        let may_hold_secret = self.has_own() || has_trigger(text);
+        if may_hold_secret {
+            shapes::find(self, text, &mut |span| found.push(span.into()));
+            self.find_encoded(text, found, depth, known);
         }
-        if embedding < MAX_EMBEDDING
+        if depth < MAX_DECODING
             && looks_like_json(text)
-            && (may_name_secret || text.contains('\\'))
+            && (may_hold_secret || text.contains('\\'))
             && let Some(index) = embedded_json(text)
         {
-            self.find_in_json(Cursor::new(index.root(text), None), found, embedding, known);
+            self.find_in_json(Cursor::new(index.root(text), None), found, depth, known);
         }
     }
 
-    fn find_in_json(&self, cursor: Cursor<'_>, found: &mut Vec<Found>, embedding: usize, known: &dyn Fn(&str) -> bool) {
+    fn find_encoded(&self, text: &str, found: &mut Vec<Found>, depth: usize, known: Known<'_>) {
+        for run in encoded::runs(text) {
+            let (inner, depth) = match encoded::decode(&text[run.clone()]) {
+                None => continue,
+                Some(Decoded::Base64(inner)) if depth < MAX_DECODING => (inner, depth + 1),
+                Some(Decoded::Gzip(inner)) if depth < MAX_DECODING => (inner, depth + GZIP_DEPTH),
+                // What cannot be searched is not known to be harmless.
+                Some(_) => {
+                    found.push(run.into());
+                    continue;
+                }
+            };
+            if self.holds_secret(&inner, depth, &|text, _| known(text, false)) {
+                found.push(Found { span: run, name: None, is_encoded: true });
+            }
+        }
+    }
+
+    fn holds_secret(&self, text: &str, depth: usize, known: Known<'_>) -> bool {
+        let mut inside = Vec::new();
+        self.find(text, &mut inside, depth, known);
+        !inside.is_empty() || known(text, true)
+    }
+
+    fn find_in_json(&self, cursor: Cursor<'_>, found: &mut Vec<Found>, depth: usize, known: Known<'_>) {
         let Range { start, end } = cursor.node.span();
         let is_string = cursor.node.kind() == Kind::String;
         let span = if is_string { start + 1..end - 1 } else { start..end };
         if cursor.hidden().is_some() {
-            found.push(Found { span, name: cursor.name.map(|name| name.text().into_owned()) });
+            found.push(Found { name: cursor.name.map(|name| name.text().into_owned()), ..span.into() });
         } else if is_string && cursor.node.raw().contains('\\') {
             // Offsets in the decoded string do not map back to the escaped text, so the whole string is hidden.
-            let text = cursor.node.text();
-            let mut inside = Vec::new();
-            self.find(&text, &mut inside, embedding + 1, known);
-            if !inside.is_empty() || known(&text) {
+            if self.holds_secret(&cursor.node.text(), depth + 1, known) {
                 found.push(span.into());
             }
         }
-        for child in cursor.items().chain(cursor.members(self).map(|(_, member)| member)) {
-            self.find_in_json(child, found, embedding, known);
+        for child in cursor.items(self).chain(cursor.members(self).map(|(_, member)| member)) {
+            self.find_in_json(child, found, depth, known);
         }
     }
+}
+
+fn compiled(patterns: &[String]) -> Result<Vec<Regex>> {
+    let pattern = |(position, pattern): (usize, &String)| {
+        Regex::new(pattern).map_err(|error| {
+            // The library's message repeats the pattern, which may be the secret itself.
+            let cause = error.to_string().rsplit("error: ").next().unwrap_or_default().to_owned();
+            Error::new(
+                ErrorKind::Config,
+                format!("pattern {} of `redact.patterns` cannot be used: {cause}", position + 1),
+            )
+            .with_hint("write a regular expression without look-around or backreferences")
+        })
+    };
+    patterns.iter().enumerate().map(pattern).collect()
 }
 
 fn looks_like_json(text: &str) -> bool {

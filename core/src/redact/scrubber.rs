@@ -9,11 +9,14 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use foldhash::{HashMap, HashSet};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use terragucci_model::json::{Splices, push_escaped};
+use terragucci_model::address::key_spans;
+use terragucci_model::json::{Node, Splices, push_escaped};
 use terragucci_model::schema::MARKER;
 use terragucci_model::text::{ends_word, starts_word};
 use terragucci_model::{Error, ErrorKind, Result};
 
+use super::hashes::Hashes;
+use super::looks::is_plain_name;
 use super::prefilter::Prefilter;
 use super::rules::Found;
 use super::secrets::{Reach, reach};
@@ -51,13 +54,18 @@ pub struct Scrubber {
     shortest: usize,
     /// Short secrets and numbers, which are hidden where a whole value equals them.
     values: HashSet<Box<str>>,
+    hashes: Hashes,
 }
 
 impl Scrubber {
     pub(crate) fn new(rules: Rules, secrets: Secrets) -> Result<Self> {
         let mut needles = HashMap::<Box<[u8]>, Fit>::default();
         let mut values = HashSet::default();
-        for secret in secrets.0 {
+        let mut hashes = Hashes::default();
+        for text in secrets.texts.iter().chain(&secrets.hashed) {
+            hashes.add(text);
+        }
+        for secret in secrets.texts {
             spellings(&secret, &mut |needle, fit| {
                 needles.entry(needle.as_bytes().into()).and_modify(|known| *known = fit.min(*known)).or_insert(fit);
             });
@@ -80,7 +88,7 @@ impl Scrubber {
                 .with_hint("report on fewer roots at a time")
         })?;
         let prefilter = Prefilter::new(rules.has_own(), needles.keys().map(|needle| &**needle));
-        Ok(Self { rules, prefilter, anchors, lengths, needles, shortest, values })
+        Ok(Self { rules, prefilter, anchors, lengths, needles, shortest, values, hashes })
     }
 
     /// A text with its secrets replaced by the marker.
@@ -91,6 +99,29 @@ impl Scrubber {
     /// As [`Self::scrub`], for a name, in which a short secret is more likely a coincidence than a copy.
     pub fn scrub_name<'t>(&self, name: &'t str) -> Cow<'t, str> {
         replaced(name, &self.find_in_name(name), MARKER)
+    }
+
+    /// As [`Self::scrub`], for an address. Its names are written in the code, so a plain word among them is no copy of a
+    /// secret, whatever marks that word.
+    pub fn scrub_address<'t>(&self, address: &'t str) -> Cow<'t, str> {
+        let mut found = Vec::new();
+        if !self.prefilter.is_clear(address) {
+            self.find_secrets(address, false, &mut found);
+            let is_in_key =
+                |span: &Range<usize>| key_spans(address).any(|key| key.start < span.end && span.start < key.end);
+            found.retain(|found| is_in_key(&found.span) || !is_plain_name(&address[found.span.clone()]));
+        }
+        self.rules.find_patterns(address, &mut found);
+        replaced(address, &merged(found), MARKER)
+    }
+
+    /// Whether the rules that the change under review adds hide any part of an attribute.
+    pub(crate) fn is_hidden_by_change(&self, name: &str, value: Node<'_>) -> bool {
+        self.rules.proposed.hides_in(name, value)
+    }
+
+    pub(crate) fn has_rules_of_change(&self) -> bool {
+        !self.rules.proposed.is_empty()
     }
 
     /// A document with each of its strings scrubbed, so that it stays JSON.
@@ -138,15 +169,23 @@ impl Scrubber {
             return vec![(0..text.len()).into()];
         }
         let mut found = Vec::new();
-        self.find_needles(text, in_plan_text, &mut found);
-        let spelled_plainly = !found.is_empty();
-        self.rules.find(text, &mut found, 0, &|decoded| {
+        self.find_secrets(text, in_plan_text, &mut found);
+        found.extend(self.rules.proposed.find(text).map(Found::from));
+        merged(found)
+    }
+
+    fn find_secrets(&self, text: &str, in_plan_text: bool, found: &mut Vec<Found>) {
+        self.find_needles(text, in_plan_text, found);
+        let is_spelled_plainly = !found.is_empty();
+        self.rules.find(text, found, 0, &|decoded, is_unescaped| {
             let mut inside = Vec::new();
             self.find_needles(decoded, false, &mut inside);
             // A secret that needs no escapes was already found at its exact place, so the rest of its string can stay.
-            inside.iter().any(|hit| !spelled_plainly || decoded[hit.span.clone()].contains(is_escapable))
+            let is_exact =
+                |hit: &Found| is_unescaped && is_spelled_plainly && !decoded[hit.span.clone()].contains(is_escapable);
+            !inside.iter().all(is_exact) || self.rules.proposed.find(decoded).next().is_some()
         });
-        merged(found)
+        self.hashes.find(text, &mut |span| found.push(span.into()));
     }
 
     #[inline]
@@ -161,17 +200,23 @@ impl Scrubber {
             // time.
             let adds_something = |length: usize| start + length > covered && (start >= covered || length <= 256);
             let lengths = self.lengths[anchor.pattern()].iter().filter(|&&length| adds_something(length));
-            let mut spans = lengths.filter_map(|length| self.needle_at(text, start..start + length, in_plan_text));
-            if let Some(span) = spans.next() {
+            let mut spans = lengths.filter_map(|length| {
+                let fit = *self.needles.get(text.as_bytes().get(start..start + length)?)?;
+                Some((fit.hidden_span(text, start..start + length, in_plan_text)?, fit))
+            });
+            if let Some((span, fit)) = spans.next() {
                 covered = covered.max(span.end);
-                found.push(span.into());
+                found.push(Found { span, name: None, is_encoded: fit == Fit::Base64 });
             }
         }
     }
+}
 
-    fn needle_at(&self, text: &str, span: Range<usize>, in_plan_text: bool) -> Option<Range<usize>> {
+impl Fit {
+    /// What to hide for a needle at `span`, if it counts there.
+    fn hidden_span(self, text: &str, span: Range<usize>, in_plan_text: bool) -> Option<Range<usize>> {
         let bytes = text.as_bytes();
-        match self.needles.get(bytes.get(span.clone())?)? {
+        match self {
             Fit::Anywhere => Some(span),
             Fit::Word => (starts_word(text, span.start) && ends_word(text, span.end)).then_some(span),
             Fit::Quoted => Some(span.start + 1..span.end - 1),
@@ -203,6 +248,7 @@ fn merged(mut found: Vec<Found>) -> Vec<Found> {
             if overlaps {
                 first.span.end = first.span.end.max(later.span.end);
                 first.name = first.name.take().or(later.name.take());
+                first.is_encoded &= later.is_encoded;
             }
             overlaps
         });

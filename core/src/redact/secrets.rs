@@ -1,9 +1,12 @@
 //! The set of a run's secrets, and how widely each one is scrubbed.
 
 use foldhash::HashSet;
-use terragucci_model::json::{Kind, Node};
+use terragucci_model::json::{Index, Kind, MAX_DEPTH, Node};
 
-use super::names::Says;
+use super::decoded::yaml_mapping;
+use super::encoded::{self, decode_whole};
+use super::looks::{is_plain_name, is_public};
+use super::names::{self, Says, describes};
 use super::rules::{MAX_EMBEDDING, Rules, embedded_json};
 
 /// Where copies of a secret are hidden. The shorter or more common its text, the likelier that a match is a
@@ -67,71 +70,176 @@ pub(super) fn is_distinctive(guess: &str) -> bool {
 
 /// The secrets of a run, in clear text. Only a [`Scrubber`](super::Scrubber) can read them.
 #[derive(Default)]
-pub(crate) struct Secrets(pub(super) HashSet<Box<str>>);
+pub(crate) struct Secrets {
+    pub(super) texts: HashSet<Box<str>>,
+    /// Values whose copies stay, and whose hashes are hidden: plain passwords, and texts with a secret inside.
+    pub(super) hashed: HashSet<Box<str>>,
+    /// The outputs of other states that may be sensitive there.
+    doubtful: HashSet<Box<str>>,
+    /// The outputs that their own root does not mark.
+    vouched: HashSet<Box<str>>,
+}
+
+/// Where a value stands inside a marked one.
+#[derive(Clone, Copy, Default)]
+struct Within<'a> {
+    /// The nearest member name above it.
+    name: Option<&'a str>,
+    /// How many strings were parsed or decoded to reach it.
+    depth: usize,
+}
 
 impl Secrets {
     pub fn merge(&mut self, other: Self) {
-        self.0.extend(other.0);
+        self.texts.extend(other.texts);
+        self.hashed.extend(other.hashed);
+        self.doubtful.extend(other.doubtful);
+        self.vouched.extend(other.vouched);
     }
 
-    /// Takes out a value that is marked somewhere but is no secret, so that its copies stay readable.
-    pub fn exempt(&mut self, value: &str) {
-        self.0.remove(value);
+    /// Decides on the outputs of other states, once every input is scanned, and takes out the values in `public`, which
+    /// are marked somewhere but are no secrets.
+    pub fn settle(&mut self, public: &[String]) {
+        for output in std::mem::take(&mut self.doubtful) {
+            if !self.vouched.contains(&output) {
+                self.add(&output);
+            }
+        }
+        for value in public {
+            self.texts.remove(value.as_str());
+        }
     }
 
     pub fn holds(&self, secret: &str) -> bool {
-        self.0.contains(secret)
+        self.texts.contains(secret)
     }
 
     pub fn add(&mut self, secret: &str) {
         self.add_text(secret, 0);
     }
 
-    /// Adds a value from outside the plans, such as an environment variable's, if its name is that of a secret.
-    /// Credentials inside it, as in a URL, are added in any case.
-    pub fn add_if_named(&mut self, name: &str, value: &str, rules: &Rules) {
-        let mut found = Vec::new();
-        rules.find(value, &mut found, 0, &|_| false);
-        let mut guesses: Vec<_> = found.into_iter().map(|found| &value[found.span]).collect();
-        if rules.says(name) == Says::Secret {
-            guesses.push(value);
-        }
-        for guess in guesses.into_iter().filter(|guess| is_distinctive(guess)) {
-            self.add(guess);
+    /// Adds a value that a rule found but no plan marks. Its copies are hidden only if it is distinctive.
+    pub(super) fn guess(&mut self, text: &str) {
+        if is_distinctive(text) {
+            self.add(text);
+        } else if reach(text) != Reach::Place {
+            self.hashed.insert(text.into());
         }
     }
 
-    fn add_text(&mut self, secret: &str, embedding: usize) {
-        if reach(secret) == Reach::Place || self.0.contains(secret) {
+    /// Adds the secrets that the rules find inside a text.
+    pub(super) fn guess_in(&mut self, text: &str, rules: &Rules) {
+        let mut found = Vec::new();
+        rules.find(text, &mut found, 0, &|_, _| false);
+        if !found.is_empty() {
+            self.hashed.insert(text.into());
+        }
+        for found in found {
+            let secret = &text[found.span.clone()];
+            if found.is_encoded {
+                if let Some(inner) = encoded::decode(secret).as_ref().and_then(encoded::Decoded::text) {
+                    self.guess_in(inner, rules);
+                }
+                continue;
+            }
+            self.guess(secret);
+            // Also add the secret without its URL and JSON escapes, since a copy elsewhere may have neither.
+            self.guess(&percent_encoding::percent_decode_str(secret).decode_utf8_lossy());
+            if found.name.is_some() && text[..found.span.start].ends_with('"') {
+                let literal = &text[found.span.start - 1..];
+                if let Ok(index) = Index::leading(literal, MAX_DEPTH, 1) {
+                    self.guess(&index.root(literal).text());
+                }
+            }
+        }
+    }
+
+    /// Adds a value from outside the plans, such as an environment variable's, if its name is that of a secret.
+    /// Credentials inside it, as in a URL, are added in any case.
+    pub fn add_if_named(&mut self, name: &str, value: &str, rules: &Rules) {
+        self.guess_in(value, rules);
+        let says = rules.says(name);
+        if says != Says::Proposed && says.hides(value) {
+            self.guess(value);
+        }
+    }
+
+    /// Adds a secret, and the secrets among the parts of the JSON, YAML or base64 that it holds.
+    fn add_text(&mut self, secret: &str, depth: usize) {
+        if reach(secret) == Reach::Place || !self.texts.insert(secret.into()) || depth >= MAX_EMBEDDING {
             return;
         }
-        self.0.insert(secret.into());
-        if let Some(index) = embedded_json(secret).filter(|_| embedding < MAX_EMBEDDING) {
-            self.add_parts(index.root(secret), embedding + 1);
+        let within = Within { name: None, depth: depth + 1 };
+        if let Some(index) = embedded_json(secret) {
+            self.add_parts(index.root(secret), within);
+        } else if let Some((json, index)) = secret.contains(": ").then(|| yaml_mapping(secret)).flatten() {
+            self.add_parts(index.root(&json), within);
+        } else if let Some(inner) = decode_whole(secret).as_ref().and_then(encoded::Decoded::text)
+            && is_distinctive(inner)
+        {
+            self.add_text(inner, depth + 1);
         }
     }
 
     /// Adds the strings, long numbers and distinctive keys inside a marked value.
     pub(super) fn add_value(&mut self, value: Node<'_>) {
-        self.add_parts(value, 0);
+        self.add_parts(value, Within::default());
     }
 
-    fn add_parts(&mut self, value: Node<'_>, embedding: usize) {
+    fn add_parts(&mut self, value: Node<'_>, within: Within<'_>) {
         match value.kind() {
-            Kind::String => self.add_text(&value.text(), embedding),
-            Kind::Number if value.raw().len() >= 6 => self.add_text(value.raw(), embedding),
+            Kind::String if !is_harmless_member(&value.text(), within) => self.add_text(&value.text(), within.depth),
+            Kind::Number if value.raw().len() >= 6 && !within.name.is_some_and(describes) => {
+                self.add_text(value.raw(), within.depth);
+            }
             _ => {}
         }
         for item in value.items() {
-            self.add_parts(item, embedding);
+            self.add_parts(item, within);
         }
         for (key, member) in value.members() {
             let key = key.text();
-            if key.len() >= 8 && !is_field_name(&key) {
-                self.add_text(&key, embedding);
+            if key.len() >= 8 && !is_field_name(&key) && !(within.depth > 0 && is_plain_name(&key)) {
+                self.add_text(&key, within.depth);
             }
-            self.add_parts(member, embedding);
+            self.add_parts(member, Within { name: Some(&key), ..within });
         }
+    }
+
+    /// Adds an output that a root read from another state. The plan does not say whether it is sensitive there.
+    pub(super) fn doubt(&mut self, name: &str, output: Node<'_>) {
+        each_doubtful(name, output, &mut |text| _ = self.doubtful.insert(text.into()));
+    }
+
+    /// Records an output that its own root does not mark.
+    pub fn vouch_for(&mut self, output: Node<'_>) {
+        each_doubtful("", output, &mut |text| _ = self.vouched.insert(text.into()));
+    }
+}
+
+/// Whether a string inside a marked value only describes the secret beside it, as `engine = "postgres"` does.
+fn is_harmless_member(text: &str, within: Within<'_>) -> bool {
+    let Some(name) = within.name else { return false };
+    // A whole file is marked for the one secret in it, while each value of a marked map may be a secret.
+    let is_setting = describes(name) || (within.depth > 0 && text.len() <= 16 && !text.contains(char::is_numeric));
+    !names::says(name).hides(text) && (is_public(text) || (is_setting && is_plain_name(text)))
+}
+
+/// Calls `found` with each part of an output that neither its name nor its form shows to be harmless.
+fn each_doubtful(name: &str, value: Node<'_>, found: &mut dyn FnMut(&str)) {
+    let text = value.as_str().or_else(|| (value.kind() == Kind::Number).then(|| value.raw().into()));
+    if let Some(text) = text.filter(|text| !is_public(text) && (!describes(name) || text.contains("://"))) {
+        found(&text);
+    }
+    for item in value.items() {
+        each_doubtful(name, item, found);
+    }
+    for (key, member) in value.members() {
+        let key = key.text();
+        // In `bucket_names = { logs = … }` the outer name says what the values are.
+        let name =
+            if describes(name) && names::says(&key) == Says::Nothing && name.ends_with('s') { name } else { &key };
+        each_doubtful(name, member, found);
     }
 }
 

@@ -11,43 +11,60 @@ use super::rules::Found;
 use super::scrubber::replaced;
 use super::secrets::{Reach, is_distinctive, reach};
 use super::walk::{Visitor, Walk};
-use super::{PlanSecrets, Scrubber};
+use super::{Marks, PlanSecrets, Scrubber};
 
 /// Hidden values that are too ordinary to scrub everywhere, by attribute name. The plan's text hides them under that
 /// name only.
 pub(crate) type LocalSecrets = HashMap<String, HashSet<String>>;
 
-#[derive(Default)]
-pub(crate) struct StoredPlan {
-    /// The number of secrets that were replaced.
+/// A plan with what replaces each of its secrets.
+pub(crate) struct RedactedPlan<'a> {
+    plan: Node<'a>,
+    splices: Splices,
+    /// The number of secrets that are replaced.
     pub hidden: u64,
     pub local_secrets: LocalSecrets,
 }
 
-/// Writes the plan's own text with each secret replaced: compact, with a final newline.
-pub(crate) fn redact_plan(
-    plan: Node<'_>,
-    plan_secrets: &PlanSecrets,
-    scrubber: &Scrubber,
-    out: &mut dyn FnMut(&str),
-) -> StoredPlan {
-    let text = plan.source();
-    let mut suspects = plan_secrets.suspects.clone();
-    scrubber.prefilter.add_needles(text, &mut suspects);
-    let visitor = Store { scrubber, splices: Splices::default(), hidden: 0, local_secrets: LocalSecrets::default() };
-    let mut walk = Walk { rules: &scrubber.rules, marks: &plan_secrets.marks, suspects, visitor };
-    walk.plan(plan);
-    let Store { splices, hidden, local_secrets, .. } = walk.visitor;
-    // Compact it, so that the stored bytes do not depend on how the plan was formatted or captured.
-    if plan.has_space() || plan.span().len() < text.len() {
-        let mut compact = String::new();
-        json::push_compact(&mut compact, &splices.apply(text));
-        out(&compact);
-    } else {
-        splices.write(text, out);
+impl<'a> RedactedPlan<'a> {
+    pub fn new(plan: Node<'a>, plan_secrets: &PlanSecrets, marks: &Marks, scrubber: &Scrubber) -> Self {
+        let mut suspects = plan_secrets.suspects.clone();
+        scrubber.prefilter.add_needles(plan.source(), &mut suspects);
+        let visitor =
+            Store { scrubber, splices: Splices::default(), hidden: 0, local_secrets: LocalSecrets::default() };
+        let mut walk = Walk { rules: &scrubber.rules, marks, suspects, visitor };
+        walk.plan(plan);
+        let Store { splices, hidden, local_secrets, .. } = walk.visitor;
+        Self { plan, splices, hidden, local_secrets }
     }
-    out("\n");
-    StoredPlan { hidden, local_secrets }
+
+    /// Writes the plan's own text with each secret replaced: compact, with a final newline.
+    pub fn write(&self, out: &mut dyn FnMut(&str)) {
+        let text = self.plan.source();
+        // Compact it, so that the stored bytes do not depend on how the plan was formatted or captured.
+        if self.plan.has_space() || self.plan.span().len() < text.len() {
+            let mut compact = String::new();
+            json::push_compact(&mut compact, &self.splices.apply(text));
+            out(&compact);
+        } else {
+            self.splices.write(text, 0..text.len(), out);
+        }
+        out("\n");
+    }
+
+    pub fn hides_in(&self, part: Node<'_>) -> bool {
+        self.splices.touches(&part.span())
+    }
+
+    /// The redacted plan with only the top-level members `names`.
+    pub fn members(&self, names: &[&str]) -> String {
+        let mut out = String::from("{");
+        for (name, member) in names.iter().filter_map(|name| Some((name, self.plan.get(name)?))) {
+            out.extend([if out.len() == 1 { "\"" } else { ",\"" }, name, "\":"]);
+            self.splices.write(self.plan.source(), member.span(), &mut |part| out.push_str(part));
+        }
+        out + "}"
+    }
 }
 
 struct Store<'a> {
@@ -68,7 +85,7 @@ impl Store<'_> {
         }
         self.hidden += 1;
         self.replace(node, &replaced(text, found, MARKER));
-        for Found { span, name } in found {
+        for Found { span, name, .. } in found {
             if let Some(name) = name {
                 self.keep_local(name, &text[span.clone()], Cause::Named);
             }
@@ -76,7 +93,8 @@ impl Store<'_> {
     }
 
     fn keep_local(&mut self, name: &str, secret: &str, cause: Cause) {
-        if reach(secret) != Reach::Anywhere || (cause == Cause::Named && !is_distinctive(secret)) {
+        let is_scrubbed = cause == Cause::Marked || (cause == Cause::Named && is_distinctive(secret));
+        if reach(secret) != Reach::Anywhere || !is_scrubbed {
             self.local_secrets.entry(name.to_owned()).or_default().insert(secret.to_owned());
         }
     }

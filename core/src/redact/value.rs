@@ -174,11 +174,13 @@ pub(crate) struct Side<'a> {
 pub(crate) struct Redactor<'a> {
     scrubber: &'a Scrubber,
     secrets: HashMap<String, SecretId>,
+    /// The strings that are hidden only for what their base64 holds.
+    encoded: HashMap<SecretId, String>,
 }
 
 impl<'a> Redactor<'a> {
     pub fn new(scrubber: &'a Scrubber) -> Self {
-        Self { scrubber, secrets: HashMap::default() }
+        Self { scrubber, secrets: HashMap::default(), encoded: HashMap::default() }
     }
 
     /// `None` for a value that is absent or null, which are the same at the top.
@@ -220,8 +222,9 @@ impl<'a> Redactor<'a> {
             Kind::Bool | Kind::Number => Value::Literal(node.raw().into()),
             Kind::String => self.string(&node.text(), embedding),
             Kind::Array => {
+                let items = cursor.items(&self.scrubber.rules);
                 let item = |(at, item)| self.value(item, unknown.and_then(|mask| mask.item(at)), embedding);
-                let mut items: Vec<_> = cursor.items().enumerate().map(item).collect();
+                let mut items: Vec<_> = items.enumerate().map(item).collect();
                 let known = items.len();
                 items.extend(
                     unknown.into_iter().flat_map(Mask::positions).filter(|at| *at >= known).map(|_| Value::Unknown),
@@ -254,8 +257,16 @@ impl<'a> Redactor<'a> {
 
     pub(super) fn string(&mut self, real: &str, embedding: usize) -> Value {
         let found = self.scrubber.find(real);
-        if matches!(&found[..], [only] if only.span.len() == real.len()) {
-            return Value::Hidden { id: self.id(json::quoted(real)), unknown: false };
+        match &found[..] {
+            [only] if only.is_encoded && only.span.len() == real.trim_end().len() => {
+                let text = self.text(real, &found);
+                self.encoded.extend(text.secrets.iter().map(|(_, id)| (*id, real.to_owned())));
+                return Value::Text(text);
+            }
+            [only] if only.span.len() == real.len() => {
+                return Value::Hidden { id: self.id(json::quoted(real)), unknown: false };
+            }
+            _ => {}
         }
         let text = self.text(real, &found);
         // Diff the string as JSON only if each secret lies within one token. A secret that spans several would be split
@@ -269,6 +280,15 @@ impl<'a> Redactor<'a> {
                 Value::Document(text, Box::new(document))
             }
             None => Value::Text(text),
+        }
+    }
+
+    /// The real string behind a text, if that hides nothing or is hidden only for what it encodes.
+    pub(super) fn encoded<'t>(&'t self, text: &'t Text) -> Option<&'t str> {
+        match text.secrets[..] {
+            [] => Some(&text.shown),
+            [(_, id)] if text.shown.trim_end() == MARKER => self.encoded.get(&id).map(String::as_str),
+            _ => None,
         }
     }
 

@@ -3,7 +3,7 @@
 
 use terragucci_model::json::{Kind, Node};
 
-use super::cursor::{Cause, Cursor, labels_of};
+use super::cursor::{Cause, Cursor, siblings_of};
 use super::prefilter::Suspects;
 use super::{Marks, Mask, Rules};
 
@@ -143,7 +143,7 @@ impl<V: Visitor> Walk<'_, V> {
             _ if cursor.is_unmarked() && self.is_clear(cursor.node) => {}
             Kind::String | Kind::Number => self.visitor.scalar(cursor.node),
             Kind::Array => {
-                for item in cursor.items() {
+                for item in cursor.items(self.rules) {
                     self.value(item);
                 }
             }
@@ -155,7 +155,7 @@ impl<V: Visitor> Walk<'_, V> {
         for (key, node) in object.node.members() {
             let is_clear = object.is_unmarked() && self.suspects.is_clear(key.span().start..node.span().end);
             let name = key.text();
-            if !is_clear || !labels_of(&name).is_empty() {
+            if !is_clear || !siblings_of(&name).is_empty() {
                 let mut member = object.member(&name, node, self.rules);
                 member.name = Some(key);
                 self.name(key);

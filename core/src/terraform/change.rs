@@ -7,7 +7,9 @@ use terragucci_model::schema::{Action, Attribute, Change, Invocation, Output, St
 
 use super::highlight;
 use super::object_name::object_name;
-use crate::attributes::{Seen, Sides, changed_attributes, changed_value, marking_leaf, remarked_attributes};
+use crate::attributes::{
+    Seen, Sides, attribute_pairs, changed_attributes, changed_value, marking_leaf, remarked_attributes,
+};
 use crate::diff;
 use crate::plan::{ResourceChange, Verb};
 use crate::redact::{Marks, Mask, Scrubber};
@@ -17,13 +19,36 @@ use crate::redact::{Marks, Mask, Scrubber};
 pub(super) struct Reader<'a> {
     pub scrubber: &'a Scrubber,
     pub marks: &'a Marks,
-    /// The plan predates sensitivity marks (Terraform before 0.15), so every value is treated as sensitive.
+    /// The plan predates sensitivity marks (Terraform up to 0.15.0), so every value is treated as sensitive.
     pub names_only: bool,
 }
 
 impl Reader<'_> {
     pub fn text(self, text: &str) -> String {
         self.scrubber.scrub(text).into_owned()
+    }
+
+    pub fn address(self, address: &str) -> String {
+        self.scrubber.scrub_address(address).into_owned()
+    }
+
+    /// The changed attributes in which the change under review hides something with rules of its own.
+    pub fn hidden_by_change(self, entries: &[ResourceChange<'_>]) -> Vec<String> {
+        let mut places = Vec::new();
+        for entry in entries.iter().filter(|entry| self.scrubber.has_rules_of_change() && entry.is_touched()) {
+            let [before, after] = entry.change.map_or([None; 2], |change| change.pick(["before", "after"]));
+            for pair in attribute_pairs(before, after, |_| false) {
+                if pair
+                    .before
+                    .into_iter()
+                    .chain(pair.after)
+                    .any(|side| self.scrubber.is_hidden_by_change(&pair.name, side))
+                {
+                    places.push(format!("{}.{}", self.address(&entry.address), self.scrubber.scrub_name(&pair.name)));
+                }
+            }
+        }
+        places
     }
 
     pub fn member(self, object: Node<'_>, name: &str) -> Option<String> {
@@ -36,7 +61,7 @@ impl Reader<'_> {
 
     pub fn resource_type(self, entry: Node<'_>, address: &str) -> String {
         let written = entry.str_of("type");
-        self.scrubber.scrub_name(written.as_deref().unwrap_or_else(|| address::parts(address).r#type)).into_owned()
+        self.address(written.as_deref().unwrap_or_else(|| address::parts(address).r#type))
     }
 
     /// The changes for the entries that an apply would act on.
@@ -56,16 +81,16 @@ impl Reader<'_> {
         let index = index.and_then(step).or_else(|| parts.as_ref()?.index.clone());
         let paths = entry.change.into_iter().flat_map(|change| change.items_of("replace_paths"));
         let mut change = Change {
-            address: self.text(&entry.address),
+            address: self.address(&entry.address),
             r#type: self.resource_type(node, &entry.address),
             disruption: verb.disruption().map(String::from),
             deposed: entry.deposed.as_deref().map(|key| self.text(key)),
             module: module
                 .and_then(Node::as_str)
-                .map(|module| self.text(&module))
-                .or_else(|| Some(self.text(parts?.module?))),
+                .map(|module| self.address(&module))
+                .or_else(|| Some(self.address(parts?.module?))),
             index: index.map(|index| if let Step::Key(key) = index { Step::Key(self.text(&key)) } else { index }),
-            previous_address: entry.previous_address.as_deref().map(|previous| self.text(previous)),
+            previous_address: entry.previous_address.as_deref().map(|previous| self.address(previous)),
             forgets: verb == Verb::CreateAndForget,
             reason: reason.and_then(Node::as_str).and_then(|reason| highlight::reason(&reason, &action)),
             attributes: entry.change.map(|change| self.attributes(change, verb, mask, seen)).unwrap_or_default(),

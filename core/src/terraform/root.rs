@@ -1,7 +1,7 @@
 //! From a plan to a root of the report.
 
 use terragucci_model::Result;
-use terragucci_model::json::{Node, code_unit_order};
+use terragucci_model::json::{Index, Node, code_unit_order};
 use terragucci_model::schema::{Action, Change, Check, Invocation, NoValues, Output, PlanFiles, Remark, Stage};
 
 use super::change::Reader;
@@ -9,8 +9,8 @@ use super::drift::relevant_drift;
 use super::noise::fold_noise;
 use crate::attributes::Seen;
 use crate::draft::{Context, Draft, sorted};
-use crate::plan::{Plan, ResourceChange, Verb, unknown_actions};
-use crate::redact::{PlanSecrets, StoredPlan, redact_plan, redact_plan_text};
+use crate::plan::{Plan, ResourceChange, Verb, provisioners, unknown_actions};
+use crate::redact::{Marks, PlanSecrets, RedactedPlan, redact_plan_text};
 
 /// Reads, digests, redacts and stores one plan. `text` is its human-readable form. It fails only if the host cannot store.
 pub(crate) fn read_root(
@@ -28,21 +28,29 @@ pub(crate) fn read_root(
     let names_only = plan.is_unmarked() && !context.show_unmarked;
     let reader = Reader { scrubber: context.scrubber, marks: &plan_secrets.marks, names_only };
 
-    let digests = || workers.both(|| context.digests.of_plan(node, list), || context.digests.exact(node, &entries));
-    let stored = || (!names_only).then(|| store(path, node, text, plan_secrets, context)).transpose();
+    let redact = || {
+        let marks = if names_only { &Marks::everything() } else { &plan_secrets.marks };
+        let redacted = RedactedPlan::new(node, plan_secrets, marks, context.scrubber);
+        let stored = || (!names_only).then(|| store(path, text, &redacted, context)).transpose();
+        workers.both(stored, || published_digests(node, list, &redacted, context))
+    };
     let changes =
         || sorted(workers.map(entries.chunks(256), |chunk| reader.changes(chunk)).into_iter().flatten().collect());
     let rest = || all_but_changes(path, plan, &entries, is_drift, reader);
-    let ((stored, (plan_digest, exact_digest)), (mut draft, changes)) =
-        workers.both(|| workers.both(stored, digests), || workers.both(rest, changes));
+    let (((stored, published), exact_digest), (mut draft, changes)) =
+        workers.both(|| workers.both(redact, || context.digests.exact(node, list)), || workers.both(rest, changes));
 
     draft.root.changes = changes;
     (draft.root.plan, draft.hidden) = stored?.unwrap_or_default();
+    draft.hidden_by_change = reader.hidden_by_change(&entries);
     if node.flag("errored") {
         draft.fail("planning failed part way, so the changes shown are incomplete and cannot be applied");
-    } else if plan_digest.is_some() {
-        draft.root.plan_digest = plan_digest;
-        draft.root.exact_digest = Some(exact_digest);
+    } else if published.plan.is_some() {
+        draft.root.plan_digest = published.plan;
+        draft.root.redacted_digests = published.redacted_exact.is_some();
+        draft.secret_digest =
+            published.redacted_exact.as_ref().filter(|it| **it != exact_digest).map(|_| exact_digest.clone());
+        draft.root.exact_digest = published.redacted_exact.or(Some(exact_digest));
         let outputs = node.members_of("output_changes").map(|(_, change)| Verb::of(change));
         let mut verbs = entries.iter().map(|entry| entry.verb).chain(outputs);
         draft.root.changing = verbs.any(|verb| !matches!(verb, Some(Verb::NoOp | Verb::Read | Verb::Open)));
@@ -57,6 +65,26 @@ pub(crate) fn read_root(
         fold_noise(&mut draft.root);
     }
     Ok(draft)
+}
+
+struct Published {
+    plan: Option<String>,
+    /// Set if the digests are those of the redacted plan.
+    redacted_exact: Option<String>,
+}
+
+fn published_digests(plan: Node<'_>, list: &str, redacted: &RedactedPlan<'_>, context: &Context<'_>) -> Published {
+    let mut covered = vec![list, "output_changes", "action_invocations"];
+    let provisioners = provisioners(plan);
+    let mut parts = covered.iter().filter_map(|name| plan.get(name)).chain(provisioners.iter().map(|(_, node)| *node));
+    if !context.redacts_digests || !parts.any(|part| redacted.hides_in(part)) {
+        return Published { plan: context.digests.of_plan(plan, list), redacted_exact: None };
+    }
+    covered.extend((!provisioners.is_empty()).then_some("configuration"));
+    let text = redacted.members(&covered);
+    let Ok(index) = Index::with_depth(&text, usize::MAX) else { return Published { plan: None, redacted_exact: None } };
+    let plan = index.root(&text);
+    Published { plan: context.digests.of_plan(plan, list), redacted_exact: Some(context.digests.exact(plan, list)) }
 }
 
 fn all_but_changes(
@@ -84,21 +112,13 @@ fn all_but_changes(
 
 /// Has the host store the redacted plan and its text. Returns their paths, and the number of secrets that were
 /// replaced.
-fn store(
-    path: &str,
-    plan: Node<'_>,
-    text: Option<&str>,
-    plan_secrets: &PlanSecrets,
-    context: &Context<'_>,
-) -> Result<(PlanFiles, u64)> {
-    let scrubber = context.scrubber;
-    let mut stored = StoredPlan::default();
-    let json = context.store(path, "plan.json", &mut |out| stored = redact_plan(plan, plan_secrets, scrubber, out))?;
+fn store(path: &str, text: Option<&str>, plan: &RedactedPlan<'_>, context: &Context<'_>) -> Result<(PlanFiles, u64)> {
+    let json = context.store(path, "plan.json", &mut |out| plan.write(out))?;
     let store_text = |text| {
-        context.store(path, "plan.txt", &mut |out| out(&redact_plan_text(text, &stored.local_secrets, scrubber)))
+        context.store(path, "plan.txt", &mut |out| out(&redact_plan_text(text, &plan.local_secrets, context.scrubber)))
     };
     let text = text.map(store_text).transpose()?;
-    Ok((PlanFiles { json: Some(json), text, ..PlanFiles::default() }, stored.hidden))
+    Ok((PlanFiles { json: Some(json), text, ..PlanFiles::default() }, plan.hidden))
 }
 
 fn count(draft: &mut Draft, entries: &[ResourceChange<'_>], reader: Reader<'_>) {
@@ -109,7 +129,11 @@ fn count(draft: &mut Draft, entries: &[ResourceChange<'_>], reader: Reader<'_>) 
         match entry.fault() {
             Some(fault) if entry.address.is_empty() => draft.hole(format!("(entry {})", position + 1), None, fault),
             Some(fault) => {
-                draft.hole(reader.text(&entry.address), Some(reader.resource_type(entry.node, &entry.address)), fault);
+                draft.hole(
+                    reader.address(&entry.address),
+                    Some(reader.resource_type(entry.node, &entry.address)),
+                    fault,
+                );
             }
             None => {}
         }
@@ -169,7 +193,7 @@ fn read_deferred(draft: &mut Draft, plan: Node<'_>, reader: Reader<'_>) {
                 ..reader.change(&entry, verb, &mut Seen::default())
             }),
             (_, fault) => {
-                draft.hole(reader.text(&entry.address), None, format!("deferred, and {}", fault.unwrap_or_default()))
+                draft.hole(reader.address(&entry.address), None, format!("deferred, and {}", fault.unwrap_or_default()))
             }
         }
     }

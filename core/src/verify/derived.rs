@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use terragucci_model::schema::{Action, Named, Report, Root, Stage, Wave};
 
 use crate::build::{named, totals};
-use crate::digest::{Digests, KEYED_PREFIX};
+use crate::digest::{Digests, KEYED_PREFIX, SecretDigests};
 
 /// What recomputing one field showed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -77,7 +77,9 @@ fn check_wave(wave: &Wave, roots: &[&Root], report: &Report, digests: &Digests) 
     let is_ours = report.extensions.is_some();
     let changes_resources =
         |root: &Root| root.changes.iter().any(|change| !matches!(change.action, Action::NoOp | Action::Read));
-    let computed = digests.of_wave(wave, roots, |root| if is_ours { root.changing } else { changes_resources(root) });
+    let computed = digests.of_wave(wave, roots, &SecretDigests::default(), |root| {
+        if is_ours { root.changing } else { changes_resources(root) }
+    });
     // Upstream counts a root that changes only outputs as changing, but its reports do not list outputs. A mismatch in
     // such a report therefore proves nothing.
     let is_certain = is_ours || roots.iter().all(|root| changes_resources(root));
@@ -97,7 +99,11 @@ fn check_wave(wave: &Wave, roots: &[&Root], report: &Report, digests: &Digests) 
         verdicts.push(("review_digest", over_changing(written.as_ref(), computed)));
     }
     if is_ours {
-        verdicts.push(("exact_digest", same(wave.exact_digest.as_ref(), computed.exact.as_ref())));
+        let exact = computed.binding.map(|binding| binding.exact);
+        verdicts.push(("exact_digest", same(wave.exact_digest.as_ref(), exact.as_ref())));
+    }
+    if wave.hidden_digest.is_some() {
+        verdicts.push(("hidden_digest", Verdict::Unchecked("it covers values that the report hides")));
     }
     verdicts
 }

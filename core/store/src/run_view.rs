@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_core::config::GateRule;
 use terragucci_model::schema::store::{
     Document, Phase, PhaseSpan, Progress, Row, RunView, ViewRoot, ViewWave, WaveJob,
 };
@@ -34,7 +33,7 @@ pub fn job_view(repository: &Repository, run: &Run, wave: &Wave, shares: Option<
     });
     let mut view = outline(run, roots.collect());
     view.is_whole = repository.has_every_root;
-    let policy = GateRule::NAMES.iter().rev().find(|(_, rule)| *rule == repository.settings.config.gate);
+
     let span = |phase, start: &String, end: Option<&String>| PhaseSpan {
         phase,
         start: start.clone(),
@@ -56,7 +55,12 @@ pub fn job_view(repository: &Repository, run: &Run, wave: &Wave, shares: Option<
             own.spans.push(span(Phase::Apply, start, has_ended.then_some(&run.finished)));
         }
         own.jobs = vec![job];
-        own.policy = policy.map(|(name, _)| (*name).into());
+        own.policy = own
+            .roots
+            .iter()
+            .map(|root| repository.settings.config.gate.of_root(root))
+            .max()
+            .map(|rule| rule.name().into());
         summarize_jobs(own);
     }
     view
@@ -68,6 +72,7 @@ fn job(run: &Run, wave: &Wave) -> WaveJob {
         state: wave.state.as_ref().map_or(Progress::Planned, |state| state.as_str().into()),
         approval: Some(wave.approval.clone()),
         digest: wave.set_digest.clone(),
+        approve_flags: wave.approve_flags().filter(|_| wave.approval == Approval::Waiting),
         updated: run.finished.clone(),
         ..WaveJob::default()
     }
@@ -185,7 +190,8 @@ fn summarize_jobs(wave: &mut ViewWave) {
         _ => newest.state,
     };
     let awaited = newest.digest.as_ref().filter(|_| newest.approval == Some(Approval::Waiting));
-    wave.command = awaited.map(|digest| format!("terragucci approve {} --plan {digest}", wave.gate));
+    let flags = awaited.map(|digest| newest.approve_flags.clone().unwrap_or_else(|| format!("--plan {digest}")));
+    wave.command = flags.map(|flags| format!("terragucci approve {} {flags}", wave.gate));
     wave.approval = newest.approval;
     wave.digest = newest.digest;
     wave.report = newest.report;

@@ -28,6 +28,10 @@ fn wave(wave: &Wave) -> Vec<Rich> {
         (wave.approval == Approval::Waiting && refusal.is_none()).then(|| start("waits for an approval")),
         refusal,
         (!wave.held_by_steps.is_empty()).then(|| start("is held by a step in ").units(&wave.held_by_steps)),
+        (!wave.held_by_history.is_empty()).then(|| {
+            start("is held, because this commit's history lacks the commit that last applied ")
+                .units(&wave.held_by_history)
+        }),
         wave.cost.as_ref().filter(|cost| cost.over == Some(true)).map(|_| start("is held by its cost")),
     ];
     all.into_iter().flatten().collect()

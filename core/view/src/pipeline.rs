@@ -84,12 +84,12 @@ pub(crate) fn lead(report: &Report) -> Vec<Rich> {
 
 /// What became of a stage's wave at its gate. A report made from files has met none.
 fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
-    let copy = report
+    let ephemeral = report
         .run
         .pull_request
         .as_ref()
         .filter(|_| wave.gate.as_ref().is_some_and(|gate| gate.path.contains("ephemeral")));
-    let gate = copy.map_or(format!("wave-{}", wave.number), |number| format!("ephemeral {number}"));
+    let gate = ephemeral.map_or(format!("wave-{}", wave.number), |number| format!("ephemeral {number}"));
     let start = || Rich::default().words(format!("Wave {} (", wave.number)).units(&wave.roots).words(") ");
     let steps = report.roots.iter().flat_map(|root| &root.steps).filter(|step| step.status == StepStatus::Approval);
     let mut steps: Vec<_> = steps.map(|step| step.name.as_str()).collect();
@@ -99,12 +99,12 @@ fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
         if steps.is_empty() { text } else { text.words(", and for the failure of ").units(steps.iter().copied()) }
     };
     let approver = wave.gate.as_ref().and_then(|gate| gate.approved_by.as_ref());
-    match (&wave.approval, approver, &wave.set_digest) {
+    match (&wave.approval, approver, wave.approve_flags()) {
         (Approval::Approved, Some(name), _) => {
             Some(held(start().words("was approved by ").code(name).words(" for these plans")).words("."))
         }
-        (Approval::Waiting, _, Some(digest)) if wave.gate.is_some() => {
-            let command = format!("terragucci approve {gate} --plan {digest}");
+        (Approval::Waiting, _, Some(flags)) if wave.gate.is_some() => {
+            let command = format!("terragucci approve {gate} {flags}");
             Some(held(start().words("needs an approval for these plans")).words(": ").code(command))
         }
         (Approval::NotRequired, ..) if report.roots.iter().any(|root| root.state.is_some()) => {

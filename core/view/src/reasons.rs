@@ -54,7 +54,7 @@ pub(crate) fn partial_words(reason: &PartialReason) -> String {
         }
         PartialReason::MockOutputs => "planned on mock outputs, so its values are not the real ones".into(),
         PartialReason::NamesOnly => {
-            "names only: a plan from before Terraform 0.15 does not mark its secrets (--show-unmarked shows its values)"
+            "names only: a plan from before Terraform 0.15.1 does not mark its secrets (--show-unmarked shows its values)"
                 .into()
         }
     }

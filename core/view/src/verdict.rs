@@ -88,10 +88,12 @@ pub fn tallies(index: &ReportIndex<'_>) -> Vec<Tally> {
     let outcomes = || report.roots.iter().flat_map(|root| &root.changes).filter_map(|change| change.outcome.as_ref());
     let ended = |wanted| outcomes().filter(|outcome| **outcome == wanted).count();
     let total = |action| report.total(&action) as usize;
+    let unneeded =
+        counting().flat_map(|root| &root.changes).filter(|change| change.outcome == Some(Outcome::NotNeeded)).count();
     // The words on a plan, after an apply, and for drift.
     let actions = [
         (total(Action::Create), "action:create", ["to create", "created", "appeared"]),
-        (total(Action::Update), "action:update", ["to update", "updated", "changed outside"]),
+        (total(Action::Update).saturating_sub(unneeded), "action:update", ["to update", "updated", "changed outside"]),
         (total(Action::Replace), "action:replace", ["to replace", "replaced", "replaced"]),
         (total(Action::Delete), "action:delete", ["to destroy", "destroyed", "deleted outside"]),
         (total(Action::Forget), "action:forget", ["to forget", "forgotten", "forgotten"]),
@@ -106,6 +108,7 @@ pub fn tallies(index: &ReportIndex<'_>) -> Vec<Tally> {
             ["to move", "moved", "moved"],
         ),
         (total(Action::Read), "action:read", ["to read", "read", "read"]),
+        (ended(Outcome::NotNeeded), "outcome:not-needed", ["needed nothing"; 3]),
         (ended(Outcome::Failed), "outcome:failed", ["failed"; 3]),
         (ended(Outcome::Interrupted), "outcome:interrupted", ["interrupted"; 3]),
         (ended(Outcome::NotStarted), "outcome:not-started", ["never started"; 3]),

@@ -59,9 +59,9 @@ fn whatever_moves_after_an_approval_is_refused() {
     repo.root("other", &data("b", "1"));
     repo.change("app", &code("one", "first", "9007199254740992", &kept));
     let mut digest = repo.wave(3)["waves"][0]["set_digest"].clone();
-    for (code, shown, is_seen_upstream) in [
+    for (code, shown, is_in_set_digest) in [
         (code("two", "first", "9007199254740992", &kept), "\"two\"", true),
-        (code("two", "second", "9007199254740992", &kept), "hidden value", true),
+        (code("two", "second", "9007199254740992", &kept), "hidden value", false),
         (code("two", "second", "9007199254740993", &kept), "9007199254740993", false),
         (code("two", "second", "9007199254740993", &moved), "terraform_data.new", true),
     ] {
@@ -73,7 +73,7 @@ fn whatever_moves_after_an_approval_is_refused() {
         assert_eq!(wave["refused"], json!({"reason": "approval", "approved": digest, "by": "ada", "roots": ["app"]}));
         assert_eq!((repo.states(), &wave["state"]), (before, &json!("refused")));
         assert_has(ran.stdout.split_once("Since the approval").unwrap().1, shown);
-        assert_eq!(std::mem::replace(&mut digest, wave["set_digest"].clone()) != digest, is_seen_upstream, "{shown}");
+        assert_eq!(std::mem::replace(&mut digest, wave["set_digest"].clone()) != digest, is_in_set_digest, "{shown}");
     }
     repo.wave(3);
     assert!(!repo.shell("git -C origin.git log -p chant/lifecycle").stdout.contains("CANARY"));

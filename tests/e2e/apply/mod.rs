@@ -6,6 +6,7 @@ mod overrides;
 mod report;
 mod reviews;
 mod seals;
+mod secrets;
 
 use serde_json::Value;
 
@@ -71,9 +72,12 @@ impl Repo {
         self.run("find . -name terraform.tfstate -not -path '*/.terraform/*' | sort | xargs -r cat").stdout
     }
 
+        /// Looks at what waits, and then approves exactly that.
     #[track_caller]
     pub fn approve(&self, flags: &str) -> Ran {
-        self.run(&format!("terragucci approve --actor ada {flags}")).exits(0)
+        let shown = self.run(&format!("terragucci approve --actor ada --dry-run {flags}")).exits(0).stdout;
+        let request = shown.rsplit_once("--request ").unwrap().1.split('`').next().unwrap();
+        self.run(&format!("terragucci approve --actor ada {flags} --request {request}")).exits(0)
     }
 
     /// The lines of a file under `_gates`.

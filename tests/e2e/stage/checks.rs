@@ -163,8 +163,10 @@ fn a_step_of_the_base_holds_or_fails_its_root() {
     );
     assert_has(&repo.read("out/note.md"), "1 held wave");
 
-    let (failed, _) = repo.stage("tf-plan", "DB_PASSWORD=CANARY-step STAGE --base main --root stopped", 1);
-    assert_has(error_of(&failed, "stopped"), "failed with exit code 7\nleaked (sensitive");
+    let (failed, ran) = repo.stage("tf-plan", "DB_PASSWORD=CANARY-step STAGE --base main --root stopped", 1);
+    assert_has(error_of(&failed, "stopped"), "failed with exit code 7; the job's log has its output");
+    assert_has(&ran.stderr, "printed:\n  leaked (sensitive");
+    assert!(repo.files("out").values().all(|text| !text.contains("leaked (")));
     assert_has(&repo.run("terragucci stage tf-plan --base gone").exits(2).stderr, "come from the base");
 }
 
@@ -212,7 +214,7 @@ fn the_note_says_when_a_change_escapes_its_checks() {
     let escapes = [
         ("terragucci.yml", "roots: [small]", "--base main", "through roots in the config"),
         ("terragucci.yml", "roots: [small]", "--base main", "part of no root, and so of no plan: large"),
-        ("terragucci.yml", "redact: {patterns: ['.+']}", "--base main", "through redact in the config"),
+        ("terragucci.yml", "redact: {patterns: ['.+']}", "--base main", "rules that this change adds hide values of"),
         ("terragucci.yml", "", "--base gone", "the rules of the base did not judge this run"),
         ("unit/terragrunt.hcl", "", "--base main --root unit", "these plain roots are not planned: large, small"),
     ];

@@ -53,9 +53,12 @@ fn thirty_two_uploads_at_once_lose_no_row_on_s3() {
     assert_whole(|key| s3_request(&bucket, &format!("plain/a/b/{key}")).exits(0).stdout);
     assert_has(&bucket.shell(&format!("terragucci reindex {flags}")).exits(0).stdout, "32 runs of 2 projects");
 
-    // The note gets a signed link, and the keys come from a profile.
+    // The note gets a signed link only if the config asks for one, and the keys come from a profile.
     bucket.write(".aws/credentials", "[other]\naws_access_key_id = no\n[ours]\r\naws_access_key_id = testkey\r\naws_secret_access_key=testsecret\r\n");
     bucket.report(fixture("fleet/before")).exits(0);
+    let unsigned = bucket.shell("terragucci upload out --bucket s3://versioned").exits(0);
+    assert!(!(unsigned.stdout + &bucket.read("out/note.md")).contains("X-Amz"));
+    bucket.write("terragucci.yml", "reports: {signed_link: true}");
     bucket.shell("unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY; AWS_PROFILE=ours terragucci upload out --bucket s3://versioned").exits(0);
     let note = bucket.read("out/note.md");
     let link = note.split_once("[Open the full report](").unwrap().1.split_once(')').unwrap().0;

@@ -78,7 +78,7 @@ impl EphemeralContext<'_> {
     /// first failure.
     fn destroy(&self, number: u64, live: &mut Live, digest: &mut Option<String>) -> Result<()> {
         let mut settings = self.settings.clone();
-        settings.config.gate = GateRule::Never;
+        settings.config.gate = GateRule::Never.into();
         settings.policy = None;
         settings.cost = None;
         // A destroy needs no approval, so a workspace file that cannot be read must not stop it.

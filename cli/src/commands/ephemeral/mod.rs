@@ -9,7 +9,7 @@ use terragucci_core::{ForgeKind, render};
 use terragucci_model::schema::{Root, Run};
 use terragucci_model::{Error, Query};
 use terragucci_pipeline::ephemeral::{EphemeralEnv, Live, live_environments};
-use terragucci_pipeline::ledger::{EphemeralEvent, EventResult, EventRoot, GateName, LedgerEntry};
+use terragucci_pipeline::ledger::{EphemeralEvent, EventResult, EventRoot, GateName, LedgerEntry, Scope};
 use terragucci_pipeline::settings::Settings;
 use terragucci_store::{Environments, set_environments};
 
@@ -28,6 +28,7 @@ struct EphemeralContext<'a> {
     args: &'a EphemeralArgs,
     checkout: Checkout,
     base: Base,
+    scope: Scope,
     settings: Settings,
     forge: ForgeKind,
     run: Run,
@@ -70,13 +71,14 @@ impl<'a> EphemeralContext<'a> {
         let settings = settings_at(&base, &checkout.top, checkout.config.as_deref(), &project)?;
         let forge = CiEnvironment::get().forge(args.repository.forge.or(settings.config.forge));
         let store = Store::open_if_set(&args.bucket.over(settings.reports.clone()), &checkout.top)?;
-        let run = facts::run(forge, Some(&project), None);
+        let scope = stage::scope_of(&checkout.top, checkout.config.as_deref());
+        let run = facts::run(forge, Some(&scope.labelled(&project)), None);
         let branch = Branch::of_checkout(&checkout.top);
-        Ok(Self { args, checkout, base, settings, forge, run, branch, store })
+        Ok(Self { args, checkout, base, scope, settings, forge, run, branch, store })
     }
 
     fn live(&self) -> Result<BTreeMap<u64, Live>> {
-        Ok(live_environments(&self.branch.read()?.ledger))
+        Ok(live_environments(&self.branch.read()?.ledger, &self.scope))
     }
 
     /// Appends an event to the ledger, in the name of this job.
@@ -84,6 +86,8 @@ impl<'a> EphemeralContext<'a> {
         let ci = CiEnvironment::get();
         event.by = ci.actor().unwrap_or_else(|| "terragucci".into());
         event.run_id = ci.run_id();
+        event.config = Some(self.scope.key.clone());
+        event.gate = self.scope.labelled(&event.gate);
         let entry = LedgerEntry::Ephemeral(event);
         self.branch.append("Record an ephemeral environment", |_| Ok((Addition::of([entry.clone()]), ())))
     }
@@ -103,6 +107,7 @@ impl<'a> EphemeralContext<'a> {
             &self.args.repository,
             &checkout,
             self.base.clone(),
+            self.scope.clone(),
             settings,
             environment,
             wanted,
@@ -128,8 +133,15 @@ impl<'a> EphemeralContext<'a> {
         let title = format!("the copy of pull request {number}");
         let last = context.ephemeral_layers().last();
         let shares_gate = last.is_some_and(|last| !last.is_subset(roots));
-        let task =
-            Task { name: GateName::ephemeral(number), title, part: Part::Whole, mode: None, announce, shares_gate };
+        let task = Task {
+            number: 1,
+            name: self.scope.gate(GateName::ephemeral(number)),
+            title,
+            part: Part::Whole,
+            mode: None,
+            announce,
+            shares_gate,
+        };
         let ended = apply_wave(context, checkout, &RunDirectory::open(&checkout.folder("report"))?, &task)?;
         console::print(&render::summary(&ended.built.report, &Query::default(), console::style().brief()))?;
         super::apply::print_what_moved(&ended)?;

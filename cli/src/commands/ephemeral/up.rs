@@ -23,10 +23,11 @@ impl EphemeralContext<'_> {
         };
         let head = head.map_or_else(|| CiEnvironment::get().head_behind(&self.run.commit), String::from);
         let live = self.live()?.remove(&number).unwrap_or_default();
+        // The code is unreviewed, and it runs with the job's credentials.
+        let mut settings = self.settings.clone();
+        settings.config.gate.hold_all_unless_never();
         let (mut checkout, mut context) =
-            self.prepare(number, &head, self.settings.clone(), environment(number, &live), &|root| {
-                wanted.matches(root)
-            })?;
+            self.prepare(number, &head, settings, environment(number, &live), &|root| wanted.matches(root))?;
         let mut batches = context.ephemeral_layers().to_vec();
         if batches.is_empty() {
             return Err(Error::config(format!("no root matches `ephemeral.roots` ({wanted})"))
@@ -75,7 +76,7 @@ impl EphemeralContext<'_> {
                 event.approved_by = wave.gate.as_ref().and_then(|gate| gate.approved_by.clone());
                 self.record(event)?;
             }
-            match apply::exit(report, &wave, &format!("ephemeral {number}"), false) {
+            match apply::exit(&ended, &wave, &format!("ephemeral {number}"), false) {
                 Exit::Done => {}
                 exit => return Ok(exit),
             }

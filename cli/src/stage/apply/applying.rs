@@ -2,28 +2,37 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::process::Command;
 use std::time::Instant;
 
 use jiff::Timestamp;
+use terragucci_core::redact::without_opaque_words;
 use terragucci_model::Error;
+use terragucci_model::json::Index;
 use terragucci_model::schema::{Moment, RecordVersions, StepRun};
 use terragucci_pipeline::choudoufu::record_versions;
+use terragucci_pipeline::json_in;
 use terragucci_pipeline::report::{Apply, Attempt, UiStream};
 use terragucci_pipeline::telemetry::Span;
+use walkdir::WalkDir;
 
 use crate::bucket::Cloud;
 use crate::stage::planning::{Saved, lock_timeout};
 use crate::stage::process::{self, run};
 use crate::stage::progress::Progress;
 use crate::stage::steps::Steps;
-use crate::stage::tools::{Binary, Terragrunt, wrapper};
-use crate::stage::{Plans, schedule};
-use crate::{Result, child};
+use crate::stage::tools::wrapper::{self, Orders};
+use crate::stage::tools::{Binary, Terragrunt};
+use crate::stage::{Plans, RunContext, schedule};
+use crate::{Result, child, console};
+
+const ERRORED_STATE: &str = "errored.tfstate";
 
 /// What one part of an apply adds to a root.
 #[derive(Default)]
 struct Done {
     steps: Vec<StepRun>,
+    step_output: Vec<String>,
     apply: Apply,
     spans: Vec<Span>,
 }
@@ -50,6 +59,7 @@ impl Plans<'_> {
         for (at, (done, error, seconds)) in due.into_iter().zip(results) {
             let attempt = &mut self.attempts[at];
             attempt.steps.extend(done.steps);
+            attempt.step_output.extend(done.step_output);
             attempt.spans.extend(done.spans);
             attempt.seconds += seconds;
             attempt.apply = (done.apply.seconds.is_some() || error.is_some()).then_some(done.apply);
@@ -65,6 +75,7 @@ impl Plans<'_> {
                 Moment::BeforeApply,
                 Some(&saved.file()),
                 &mut done.steps,
+                &mut done.step_output,
             )
         });
     }
@@ -72,17 +83,52 @@ impl Plans<'_> {
     pub fn apply(&mut self, roots: &BTreeSet<String>) {
         self.checkout.leftovers.keep_working_folders();
         self.work_on_roots("Applying", roots, |plans, root, saved, done| {
-            plans.apply_one(root, saved, done)?;
-            Steps { context: plans.context, checkout: plans.checkout, root }.run(
-                Moment::AfterApply,
-                None,
-                &mut done.steps,
-            )
+            let steps = Steps { context: plans.context, checkout: plans.checkout, root };
+            let ended = plans
+                .apply_one(root, saved, done)
+                .and_then(|()| steps.run(Moment::AfterApply, None, &mut done.steps, &mut done.step_output));
+            let has_messages = ended.is_err() || done.apply.stream.has_diagnostics() || !done.step_output.is_empty();
+            if !has_messages || done.apply.seconds.is_none() {
+                return ended;
+            }
+            done.apply.new_state = plans.new_state(root).ok();
+            if done.apply.new_state.is_some() {
+                return ended;
+            }
+            done.apply.stream.hide_possible_secrets();
+            done.step_output = done.step_output.iter().map(|text| without_opaque_words(text)).collect();
+            ended.map_err(|error| Error::new(error.kind(), without_opaque_words(error.message())))
         });
     }
 
-    fn apply_one(&self, root: &str, saved: &Saved, done: &mut Done) -> Result<()> {
+    /// The binary's command for a root, through Terragrunt for a unit.
+    fn command_for(&self, root: &str, orders: Orders) -> Result<Command> {
+        let RunContext { binaries, repository, .. } = self.context;
         let checkout = self.checkout;
+        match repository.units.get(root) {
+            Some(unit) => {
+                let (terragrunt, _) =
+                    Terragrunt::for_unit(checkout, binaries, &repository.settings, unit, Some(repository))?;
+                let mut command = terragrunt.run_command(&checkout.top, root, orders)?;
+                command.arg("--");
+                Ok(command)
+            }
+            None => Ok(Binary::of(root, checkout, binaries, &repository.settings, Some(repository))?
+                .command(root, Path::new(root))),
+        }
+    }
+
+    /// The state after an apply, as JSON. It marks the secrets that the apply made, which its messages may quote.
+    fn new_state(&self, root: &str) -> Result<String> {
+        let mut command = self.command_for(root, Orders::default())?;
+        // The binary leaves the state in this file when the backend refuses it.
+        let unsaved = Some(ERRORED_STATE).filter(|name| self.checkout.path(root).join(name).exists());
+        let printed = run(command.args(["show", "-json"]).args(unsaved)).or_failure("show")?.text();
+        let state = json_in(&printed);
+        Index::new(state).map(|_| state.to_owned()).map_err(|_| Error::input("`show -json` printed no state"))
+    }
+
+    fn apply_one(&self, root: &str, saved: &Saved, done: &mut Done) -> Result<()> {
         let binaries = &self.context.binaries;
         let repository = &self.context.repository;
         process::stop_if_interrupted()
@@ -90,17 +136,7 @@ impl Plans<'_> {
         if !saved.is_intact() {
             return Err(Error::refused("its saved plan was changed after it was read, so it was not applied"));
         }
-        let mut command = match repository.units.get(root) {
-            Some(unit) => {
-                let (terragrunt, _) =
-                    Terragrunt::for_unit(checkout, binaries, &repository.settings, unit, Some(repository))?;
-                let mut command = terragrunt.run_command(&checkout.top, root, saved.orders.clone())?;
-                command.arg("--");
-                command
-            }
-            None => Binary::of(root, checkout, binaries, &repository.settings, Some(repository))?
-                .command(root, Path::new(root)),
-        };
+        let mut command = self.command_for(root, saved.orders.clone())?;
         command.args(["apply", "-input=false", "-no-color", "-json"]).args(lock_timeout("apply")).arg(saved.file());
         let mut span = self.tracer.root_span(root);
         let (mut ran, spans) =
@@ -114,6 +150,7 @@ impl Plans<'_> {
             stream: UiStream::of(printed).unwrap_or_default(),
             seconds: Some(ran.seconds),
             records: self.record_versions(root),
+            new_state: None,
         };
         done.spans = spans;
         span.failed = !ran.is_ok();
@@ -148,6 +185,31 @@ impl Plans<'_> {
         let plans = self.attempts.iter().filter(|attempt| attempt.path == root).flat_map(|attempt| &attempt.facts);
         let read = |address: &String| (address.clone(), record_versions(history(address), Timestamp::now()));
         plans.flat_map(|plan| plan.touched()).map(read).collect()
+    }
+
+    /// The code of an ephemeral environment is deleted at the end of the job. A state that its backend refused is the
+    /// only record of what was made, so it goes into the user's own checkout.
+    pub fn keep_errored_states(&self) {
+        let Some((base, suffix)) = self.context.base.as_ref().zip(self.checkout.ephemeral_suffix.as_ref()) else {
+            return;
+        };
+        for root in self.attempts.iter().filter(|attempt| attempt.has_failed()).map(|attempt| &attempt.path) {
+            // Terragrunt runs the binary in a folder below the unit's.
+            let depth = if self.context.repository.uses_terragrunt { usize::MAX } else { 1 };
+            let mut files = WalkDir::new(self.checkout.path(root)).max_depth(depth).into_iter().flatten();
+            let Some(state) = files.find(|file| file.file_name() == ERRORED_STATE) else { continue };
+            let folder = base.top().join(root);
+            let kept = folder.join(format!("errored{suffix}.tfstate"));
+            console::warning(
+                &match std::fs::create_dir_all(&folder).and_then(|()| std::fs::copy(state.path(), &kept)) {
+                    Ok(_) => format!("the {ERRORED_STATE} of {root} is kept as {}", kept.display()),
+                    Err(error) => format!(
+                        "the {ERRORED_STATE} of {root} is lost: {}",
+                        console::io_error(kept.display(), &error).message()
+                    ),
+                },
+            );
+        }
     }
 
     /// Where each root's state now is, and which version of it.

@@ -1,6 +1,6 @@
 //! Taking a wave through its gate, and recording that in the ledger.
 
-use terragucci_core::digest::Digests;
+use terragucci_core::digest::{Digests, SecretDigests};
 use terragucci_core::waves::needs_approval;
 use terragucci_model::schema::{Approval, Refusal, RefusalReason, Wave, WaveState};
 use terragucci_model::{Error, Report};
@@ -22,6 +22,7 @@ pub struct Gatekeeper<'a> {
     title: &'a str,
     shares_gate: bool,
     digests: Digests,
+    secret_digests: SecretDigests,
     /// `None` if the forge was not asked.
     merged: Option<&'a Result<MergedRequest>>,
     pub overrides: Overrides,
@@ -36,6 +37,7 @@ impl<'a> Gatekeeper<'a> {
         authority: &'a Authority,
         task: &'a Task<'_>,
         digests: Digests,
+        secret_digests: SecretDigests,
         merged: Option<&'a Result<MergedRequest>>,
     ) -> Self {
         Self {
@@ -44,6 +46,7 @@ impl<'a> Gatekeeper<'a> {
             title: &task.title,
             shares_gate: task.shares_gate,
             digests,
+            secret_digests,
             merged,
             overrides: Overrides::default(),
             approval: None,
@@ -94,13 +97,14 @@ impl<'a> Gatekeeper<'a> {
     /// Whether the wave may apply. If it may, the ledger now records the approval and overrides as used. If not, it has
     /// a request.
     pub fn admit(&mut self, wave: &mut Wave, report: &Report, approval_context: &ApprovalContext) -> Result<bool> {
-        if needs_approval(wave, report, self.authority.rules.gate) {
+        if needs_approval(wave, report, &self.authority.rules.gate) {
             let target = ApprovalTarget::of_wave(
                 wave,
                 &Vec::from_iter(&report.roots),
                 approval_context,
                 self.title,
                 &self.digests,
+                &self.secret_digests,
             );
             let target = target.ok_or_else(|| Error::refused("a plan has no digest, so no approval can cover it"))?;
             return self.consult(wave, report, &target);
@@ -155,6 +159,7 @@ impl<'a> Gatekeeper<'a> {
         wave: &mut Wave,
         report: &Report,
         approval_context: &ApprovalContext,
+        share: u32,
         decided: &Decided,
     ) -> Result<bool> {
         wave.set_digest = Some(decided.digest.clone());
@@ -163,8 +168,10 @@ impl<'a> Gatekeeper<'a> {
             Error::input("the decision's digest is not that of its members")
                 .with_hint("give every job the same TERRAGUCCI_DIGEST_KEY")
         })?;
-        wave.exact_digest = Some(target.exact.clone());
-        let mut moved = decided.moved(&report.roots);
+        wave.exact_digest = Some(target.binding.exact.clone());
+        wave.hidden_digest = target.binding.hidden();
+        let own = self.digests.binding(&Vec::from_iter(&report.roots), None, &self.secret_digests);
+        let mut moved = decided.moved(share, &report.roots, &own);
         self.approval = None;
         if decided.approval == Approval::Approved {
             let ledger = self.authority.branch.read()?.ledger;
@@ -178,7 +185,7 @@ impl<'a> Gatekeeper<'a> {
                 self.approval = Some((**approval).clone());
             }
         }
-        let is_due = decided.approval == Approval::Approved || needs_approval(wave, report, self.authority.rules.gate);
+        let is_due = decided.approval == Approval::Approved || needs_approval(wave, report, &self.authority.rules.gate);
         if moved.is_empty() && is_due && self.approval.is_none() {
             moved.extend(report.roots.iter().filter(|root| root.would_act()).map(|root| root.path.clone()));
             if !moved.is_empty() {

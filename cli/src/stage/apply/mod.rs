@@ -11,6 +11,7 @@ use terragucci_model::schema::{Approval, Root, Wave, WaveState};
 use terragucci_model::{Error, Report};
 use terragucci_pipeline::gate::{ApprovalContext, Decided, Mode, Overrides};
 use terragucci_pipeline::ledger::GateName;
+use terragucci_pipeline::report::Attempt;
 use terragucci_store::JobTimes;
 
 use self::gating::Gatekeeper;
@@ -36,6 +37,7 @@ pub type Announce<'a> = &'a dyn Fn(&Plans<'_>, &Wave, &JobTimes) -> Result<()>;
 
 /// The wave that a job is asked to apply, and how.
 pub struct Task<'a> {
+    pub number: u32,
     pub name: GateName,
     /// Such as "wave 2 of 3".
     pub title: String,
@@ -43,7 +45,7 @@ pub struct Task<'a> {
     /// From `--approval`.
     pub mode: Option<Mode>,
     pub announce: Announce<'a>,
-    /// More waves follow behind the same gate, so an open request may be theirs and must not be closed.
+    /// Other roots come to the same gate, so an open request may be theirs and must not be closed.
     pub shares_gate: bool,
 }
 
@@ -56,7 +58,9 @@ pub struct Ended {
     pub locations: BTreeMap<String, String>,
     /// After a refusal, the report that was approved.
     pub approved_report: Option<Report>,
-    /// Set if the gate could not be decided.
+    /// By root, the id of the denial that waits for an override.
+    pub denials: BTreeMap<String, String>,
+    /// Set if the gate could not be decided, or what was applied could not be written down.
     pub error: Option<Error>,
 }
 
@@ -84,23 +88,32 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
     let mut plans = Plans::new(context, checkout)?;
     let mut overrides = Ok(Overrides::default());
     plans.options.run.share = share.map(|(share, _)| share);
-    let mut built = plans.check(out, |roots, results| overrides = authority.overrides(roots, results))?;
+    let mut built = plans.check(out, |drafts, results| overrides = authority.overrides(drafts, results))?;
     let asks_forge = task.name.op == GateName::APPLY && (mode == Mode::Review || variable("TG_TOKEN").is_some());
     let merged = asks_forge
         .then(|| MergedRequest::find(context.forge, context.run.pull_request.as_deref(), &context.run.commit));
-    let keeper = Gatekeeper::new(&authority, task, plans.options.digests.clone(), merged.as_ref());
-    let wave = built.report.waves.pop().unwrap_or_default();
+    let keeper =
+        Gatekeeper::new(&authority, task, plans.options.digests.clone(), built.secret_digests.clone(), merged.as_ref());
+    let idle = || Wave { number: task.number, approval: Approval::NotRequired, ..Wave::default() };
+    let mut wave = built.report.waves.pop().unwrap_or_else(idle);
+    wave.held_by_history.clone_from(&context.apart);
     let times = JobTimes { planned: clock::now()?, applying: None };
     let mut wave_apply = WaveApply { task, plans, keeper, built, wave, times };
     let error = overrides.and_then(|overrides| wave_apply.go_through(overrides, out)).err();
     let WaveApply { plans, keeper, mut built, mut wave, times, .. } = wave_apply;
     if let Some(error) = &error {
         process::stop_if_interrupted()?;
-        wave.state = Some(WaveState::Failed);
-        wave.approval = if keeper.approval.is_some() { Approval::Approved } else { Approval::NotRequested };
+        if times.applying.is_none() {
+            wave.state = Some(WaveState::Failed);
+            wave.approval = if keeper.approval.is_some() { Approval::Approved } else { Approval::NotRequested };
+        }
         built.report.notices.push(plans.scrub(error.message()));
     }
+    if matches!(wave.state, Some(WaveState::Waiting | WaveState::Refused)) {
+        context.keep_base()?;
+    }
     plans.export_trace();
+    built.report.run.wave = Some(wave.number);
     built.report.waves = vec![wave];
     if let Some(Ok(merged)) = &merged {
         merged.describe(&mut built.report);
@@ -112,6 +125,7 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
         times,
         approval_context: plans.approval_context(),
         approved_report: keeper.approved_report,
+        denials: keeper.overrides.request_ids,
         error,
     })
 }
@@ -123,7 +137,9 @@ impl WaveApply<'_> {
         let approval_context = self.plans.approval_context();
         self.wave.held_by_steps = approval_context.held_roots();
         match &self.task.part {
-            Part::Share(_, decided) => self.keeper.admit_share(&mut self.wave, report, &approval_context, decided),
+            Part::Share(share, decided) => {
+                self.keeper.admit_share(&mut self.wave, report, &approval_context, *share, decided)
+            }
             _ => self.keeper.admit(&mut self.wave, report, &approval_context),
         }
     }
@@ -138,7 +154,8 @@ impl WaveApply<'_> {
         }
         self.wave.state = Some(WaveState::Applying);
         if matches!(self.task.part, Part::Decide) {
-            return Ok(());
+            // No share will run for a wave without roots, and the commit may be whole with it.
+            return if self.plans.attempts.is_empty() { self.record_done(&BTreeSet::new()) } else { Ok(()) };
         }
         let acting = self.built.report.roots.iter().filter(|root| root.would_act());
         let acting = acting.map(|root| root.path.clone()).collect::<BTreeSet<_>>();
@@ -148,12 +165,25 @@ impl WaveApply<'_> {
         if self.plans.approval_context().holds == holds || self.admit()? {
             self.apply(&acting)?;
         }
-        self.built = self.plans.report_again(out)?;
-        Ok(())
+        let recorded = if self.times.applying.is_some() { self.record_done(&acting) } else { Ok(()) };
+        self.built = self.plans.report_again(out, &self.built.report)?;
+        recorded
+    }
+
+    /// Records the roots that have applied, or had nothing to do. `acting` are those that had.
+    fn record_done(&self, acting: &BTreeSet<String>) -> Result<()> {
+        let context = self.plans.context;
+        let Some(recorder) = &context.recorder else { return Ok(()) };
+        let is_done = |root: &&Attempt| !root.has_failed() && (root.apply.is_some() || !acting.contains(&root.path));
+        let done: Vec<_> = self.plans.attempts.iter().filter(is_done).map(|root| root.path.clone()).collect();
+        recorder.finish(&done, &context.repository)
     }
 
     fn apply(&mut self, roots: &BTreeSet<String>) -> Result<()> {
         let times = JobTimes { applying: Some(clock::now()?), ..self.times.clone() };
+        if let Some(recorder) = &self.plans.context.recorder {
+            recorder.start(roots)?;
+        }
         (self.task.announce)(&self.plans, &self.wave, &times)?;
         self.times = times;
         // The roots of a wave do not read each other, but those of an ephemeral environment can come from several
@@ -172,6 +202,9 @@ impl WaveApply<'_> {
         self.wave.state = Some(if has_failed { WaveState::Failed } else { WaveState::Applied });
         if !has_failed {
             self.keeper.finish();
+        }
+        if self.plans.context.repository.mode.ephemeral().is_some() && has_failed {
+            self.plans.keep_errored_states();
         }
         self.plans.read_states();
         Ok(())

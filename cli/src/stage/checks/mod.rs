@@ -7,7 +7,6 @@ use terragucci_core::Host;
 use terragucci_model::schema::PolicySource;
 use terragucci_pipeline::report::{Attempt, Drafts, RunResults};
 
-use super::run_context::PolicyPlace;
 use super::{Checkout, RunContext, process};
 use crate::Result;
 use crate::run_directory::RunDirectory;
@@ -29,8 +28,7 @@ pub fn check_all(
     if let Some(settings) = &settings.policy {
         let plan_of = |root: &str| host.read(attempts.iter().find(|attempt| attempt.path == root)?.plan?).ok();
         results.verdicts = policy::judge_all(context, checkout, settings, drafts, &results.estimates, &plan_of);
-        let is_of_checkout = matches!(context.policy_place, PolicyPlace::Checkout);
-        results.policy_from = if is_of_checkout { PolicySource::Checkout } else { PolicySource::Base };
+        results.policy_from = if context.has_policy_at_base { PolicySource::Base } else { PolicySource::Checkout };
     }
     process::stop_if_interrupted()
 }

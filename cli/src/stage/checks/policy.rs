@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use terragucci_model::Error;
 use terragucci_model::schema::RootPolicy;
+use terragucci_pipeline::RunMode;
 use terragucci_pipeline::checks::cost::{Estimate, wave_cost};
 use terragucci_pipeline::checks::policy::{Query, queries, unchecked};
 use terragucci_pipeline::checks::{PolicyContext, policy_input};
@@ -16,7 +17,6 @@ use crate::stage::checkout::write;
 use crate::stage::failure::without_hint;
 use crate::stage::process::run;
 use crate::stage::progress::Progress;
-use crate::stage::run_context::PolicyPlace;
 use crate::stage::{Checkout, RunContext, git, schedule};
 use crate::{Result, child};
 
@@ -29,7 +29,14 @@ pub fn judge_all(
     estimates: &[Estimate],
     plan_of: &(dyn Fn(&str) -> Option<Vec<u8>> + Sync),
 ) -> BTreeMap<String, RootPolicy> {
-    let roots: Vec<_> = drafts.to_check().into_iter().map(|root| root.path.as_str()).collect();
+    // An apply has nothing to deny in a root that changes nothing, so a commit that only mends the policy can pass.
+    let is_real_apply = matches!(context.repository.mode, RunMode::Apply);
+    let roots: Vec<_> = drafts
+        .to_check()
+        .into_iter()
+        .filter(|root| !is_real_apply || root.would_act())
+        .map(|root| root.path.as_str())
+        .collect();
     let policy = std::sync::LazyLock::new(|| prepare(context, checkout, settings));
     let cost = context.repository.settings.cost.as_ref();
     let wave_costs: BTreeMap<_, _> = drafts
@@ -56,6 +63,9 @@ pub fn judge_all(
         let engine = settings.engine.as_str();
         let mut verdict = RootPolicy::default();
         for query in queries {
+            if let Some((name, text)) = query.file() {
+                write(&here.join(name), text)?;
+            }
             let ran = run(child::command(engine)
                 .current_dir(&here)
                 .args(query.arguments(&folder.to_string_lossy(), "plan.json")));
@@ -79,10 +89,9 @@ pub fn judge_all(
 /// The policy's folder, and what to ask of it.
 fn prepare(context: &RunContext, checkout: &Checkout, settings: &PolicySettings) -> Result<(PathBuf, Vec<Query>)> {
     let copy = checkout.folder("policy");
-    let folder = match (&context.policy_place, &settings.source, &context.base) {
-        (PolicyPlace::Unreadable(cause), ..) => return Err(cause.clone()),
-        (_, Some((url, reference)), _) => git::fetch(url, reference, &copy).map(|()| copy.join(&settings.path))?,
-        (PolicyPlace::Base, _, Some(base)) => base.export(&settings.path, &copy).map(|()| copy)?,
+    let folder = match (&settings.source, context.judge.as_ref().filter(|_| context.has_policy_at_base)) {
+        (Some((url, reference)), _) => git::fetch(url, reference, &copy).map(|()| copy.join(&settings.path))?,
+        (None, Some(base)) => base.export(&settings.path, &copy).map(|()| copy)?,
         _ => checkout.path(&settings.path),
     };
     if !folder.is_dir() {

@@ -1,5 +1,6 @@
 //! Planning the selected roots, each as soon as the roots that it reads have their plans.
 
+mod collisions;
 mod mirror;
 mod plain;
 mod removed;
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, OnceLock};
 
 use terragucci_model::schema::{Deferred, MockRead};
+use terragucci_pipeline::linking::Outputs;
 use terragucci_pipeline::report::{Attempt, RunResults};
 use terragucci_pipeline::{PlanFacts, RunMode, StateFacts};
 
@@ -30,8 +32,8 @@ pub struct Planned {
     /// The files that the attempts name by position.
     pub sources: Vec<Source>,
     pub results: RunResults,
-    /// The sensitive outputs of states that were read and not planned.
-    pub secrets: Vec<String>,
+    /// The outputs of states that were read and not planned.
+    pub upstream_outputs: Vec<Outputs>,
     /// For an apply, by root.
     pub saved: BTreeMap<String, Saved>,
 }
@@ -52,7 +54,7 @@ struct Planner<'a> {
     tasks: BTreeMap<&'a str, usize>,
     /// For each root that a selected one reads.
     upstreams: BTreeMap<&'a str, Upstream>,
-    secrets: Mutex<Vec<String>>,
+    upstream_outputs: Mutex<Vec<Outputs>>,
     notices: Mutex<Vec<String>>,
     saved: Mutex<BTreeMap<String, Saved>>,
 }
@@ -117,7 +119,7 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
         tracer,
         tasks,
         upstreams,
-        secrets: Mutex::default(),
+        upstream_outputs: Mutex::default(),
         notices: Mutex::default(),
         saved: Mutex::default(),
     };
@@ -141,7 +143,7 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
     let failed = all.iter().flat_map(|done| &done.attempt).filter(|attempt| attempt.has_failed());
     let failed: Vec<_> = failed.filter(|_| repository.mode.checks_drift() && !repository.uses_terragrunt).collect();
     schedule::each(&failed, context.parallelism, |_, attempt| _ = planner.state_of(&attempt.path));
-    let mut attempts = removed::check_all(&planner);
+    let mut attempts = Vec::new();
     let mut results = RunResults::default();
     process::stop_if_interrupted()?;
     for done in all {
@@ -149,15 +151,18 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
         results.deferred.extend(done.deferred);
         results.mock_reads.extend(done.mock_reads);
     }
+    removed::check_all(&planner, &mut attempts);
+    collisions::check_all(&planner, &mut attempts);
+    process::stop_if_interrupted()?;
     results.notices = std::mem::take(&mut *locked(&planner.notices));
     results.notices.sort();
     attempts.sort_by(|a, b| a.path.encode_utf16().cmp(b.path.encode_utf16()));
     results.deferred.sort_by(|a, b| a.unit.cmp(&b.unit));
     results.mock_reads.sort_by(|a, b| a.unit.cmp(&b.unit));
     let sources = (0..roots.len()).flat_map(|task| root_run::files(checkout, task)).map(Source::File).collect();
-    let secrets = std::mem::take(&mut *locked(&planner.secrets));
+    let upstream_outputs = std::mem::take(&mut *locked(&planner.upstream_outputs));
     let saved = std::mem::take(&mut *locked(&planner.saved));
-    Ok(Planned { attempts, sources, results, secrets, saved })
+    Ok(Planned { attempts, sources, results, upstream_outputs, saved })
 }
 
 fn deferred(root: &str, after: impl IntoIterator<Item = impl Into<String>>, why: String) -> Deferred {

@@ -204,7 +204,7 @@ impl Planner<'_> {
                 None => self.pull_state(root, Path::new(root), node.may_need_providers).ok(),
             };
             let state = module.local_state().and_then(|file| self.state_file(root, file)).or_else(pulled);
-            state.inspect(|state| locked(&self.secrets).extend(state.outputs.secrets()))
+            state.inspect(|state| locked(&self.upstream_outputs).push(state.outputs.clone()))
         };
         self.upstreams.get(root)?.state.get_or_init(read).as_ref()
     }

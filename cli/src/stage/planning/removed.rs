@@ -1,4 +1,5 @@
-//! A root that a change deletes is never applied again. Whatever its state still holds would run on, unmanaged.
+//! A root that a change deletes, or points at another state, never touches its old state again. Whatever that still holds
+//! would run on, unmanaged.
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -9,7 +10,7 @@ use terragucci_pipeline::StateFacts;
 use terragucci_pipeline::graph::Removed;
 use terragucci_pipeline::paths::resolved;
 use terragucci_pipeline::report::Attempt;
-use terragucci_pipeline::terragrunt::unit_facts;
+use terragucci_pipeline::terragrunt::{Rendered, UNIT_FILE, unit_facts};
 
 use super::Planner;
 use crate::Result;
@@ -18,22 +19,81 @@ use crate::stage::failure::without_hint;
 use crate::stage::process::locked;
 use crate::stage::tools::Terragrunt;
 use crate::stage::tools::wrapper::Orders;
-use crate::stage::{git, schedule};
+use crate::stage::{Base, git, schedule};
 
 /// The base is exported under this folder, at the path that the checkout has.
 const BASE: &str = "base";
 
-/// A failed attempt for each deleted root whose state is not known to be empty.
-pub(super) fn check_all(planner: &Planner<'_>) -> Vec<Attempt> {
+/// Fails each root that leaves a state behind which is not known to be empty. A deleted root gets an attempt for that.
+pub(super) fn check_all(planner: &Planner<'_>, attempts: &mut Vec<Attempt>) {
+    let export = LazyLock::new(|| export_base(planner));
+    let base = || export.as_ref().map_err(Clone::clone);
+    let faults = schedule::each(attempts, planner.context.parallelism, |number, attempt| {
+        attempt.facts.as_ref().filter(|facts| !facts.had_state && !attempt.has_failed())?;
+        left_behind(planner, &attempt.path, number, &base)
+    });
+    for (attempt, fault) in attempts.iter_mut().zip(faults) {
+        attempt.error = attempt.error.take().or(fault);
+    }
+    attempts.extend(deleted(planner, &base));
+}
+
+/// The base's code in a folder of its own, made when it is first needed.
+type Export<'a, 't> = &'a (dyn Fn() -> Result<&'a (PathBuf, Terragrunt<'t>)> + Sync);
+
+/// The commit that the run's code is compared with.
+fn earlier_commit(planner: &Planner<'_>) -> Result<Base> {
+    let base = planner.context.base.as_ref().ok_or_else(|| Error::usage("there is no base"))?;
+    if planner.context.repository.mode.applies() { Ok(base.clone()) } else { base.at_fork() }
+}
+
+/// For a root whose plan starts from nothing: the error if it had another state at the base, with something in it.
+fn left_behind(planner: &Planner<'_>, root: &str, number: usize, export: Export<'_, '_>) -> Option<String> {
+    let repository = &planner.context.repository;
+    let earlier = earlier_commit(planner).ok().filter(|_| repository.mode.ephemeral().is_none())?;
+    let state = match repository.units.get(root) {
+        Some(unit) => {
+            let (top, terragrunt) = export().ok().filter(|(top, _)| top.join(root).join(UNIT_FILE).exists())?;
+            let (was, now) = (terragrunt.render_offline(top, root).ok()?, unit.rendered.as_ref()?);
+            let file =
+                |rendered: &Rendered| rendered.state_file.as_ref().map(|file| real_path(planner, file).to_owned());
+            let has_moved = if was.state_file.is_some() { file(&was) != file(now) } else { was.state != now.state };
+            has_moved.then(|| state_of_unit(planner, export()?, root))?
+        }
+        None => {
+            let module = earlier.module(root).filter(|module| module.has_backend() || module.is_root)?;
+            let has_moved = !repository.modules.get(root)?.has_backend_of(&module);
+            has_moved.then(|| {
+                state_of_root(planner, &Removed { path: root.into(), heir: None, module }, &format!("moved/{number}"))
+            })?
+        }
+    };
+    match state.map(|state| state.resources) {
+        Ok(left) if left.is_empty() => None,
+        Ok(left) => Some(format!(
+            "the change points this root at an empty state, but its old state still holds {}, which would be made again and left running\n{}\n\
+             hint: copy the state first, with `init -migrate-state`",
+            counted(left.len(), "resource"),
+            listed(left.iter(), 50),
+        )),
+        Err(cause) => Some(format!(
+            "the change points this root at an empty state, and it is not known whether its old one is empty\n{cause}"
+        )),
+    }
+}
+
+/// A path that leaves the export means the same place beside the checkout.
+fn real_path<'a>(planner: &Planner<'_>, path: &'a str) -> &'a str {
+    path.strip_prefix(&*planner.checkout.folder(BASE).to_string_lossy()).unwrap_or(path)
+}
+
+fn deleted(planner: &Planner<'_>, export: Export<'_, '_>) -> Vec<Attempt> {
     let context = planner.context;
-    let base = LazyLock::new(|| export_base(planner));
     let check = |number, root: &Removed| {
         let state = match (&root.heir, context.repository.uses_terragrunt) {
             (Some(_), _) => return None,
-            (None, true) => {
-                base.as_ref().map_err(Clone::clone).and_then(|base| state_of_unit(planner, base, &root.path))
-            }
-            (None, false) => state_of_root(planner, root, number),
+            (None, true) => export().and_then(|base| state_of_unit(planner, base, &root.path)),
+            (None, false) => state_of_root(planner, root, &format!("removed/{number}")),
         };
         let error = match state.map(|state| state.resources) {
             Ok(left) if left.is_empty() => {
@@ -60,7 +120,7 @@ pub(super) fn check_all(planner: &Planner<'_>) -> Vec<Attempt> {
     schedule::each(&context.selection.removed, context.parallelism, check).into_iter().flatten().collect()
 }
 
-fn state_of_root(planner: &Planner<'_>, root: &Removed, number: usize) -> Result<StateFacts> {
+fn state_of_root(planner: &Planner<'_>, root: &Removed, folder: &str) -> Result<StateFacts> {
     if let Some(file) = root.module.local_state() {
         let state =
             planner.state_file(&root.path, file).ok_or_else(|| Error::input("its state file cannot be read"))?;
@@ -69,16 +129,17 @@ fn state_of_root(planner: &Planner<'_>, root: &Removed, number: usize) -> Result
             || StateFacts::of_state(planner.context.base.as_ref()?.file(&resolved(&root.path, file)).ok()??).ok();
         return Ok(if state.is_empty() { committed().unwrap_or(state) } else { state });
     }
-    let folder = planner.checkout.folder(format!("removed/{number}"));
+    let folder = planner.checkout.folder(folder);
     write(&folder.join("backend.tf"), root.module.backend_alone().unwrap_or_default())?;
-    planner.pull_state(&root.path, &folder, true)
+    // The name keeps it out of the data folder of a root that still exists.
+    planner.pull_state(&format!("{}/earlier", root.path), &folder, true)
 }
 
 /// A unit's state is known only from its config, which may include any file of the base.
 fn export_base<'a>(planner: &Planner<'a>) -> Result<(PathBuf, Terragrunt<'a>)> {
     let context = planner.context;
     let top = planner.checkout.folder(format!("{BASE}{}", planner.checkout.top.display()));
-    context.base.as_ref().ok_or_else(|| Error::usage("there is no base"))?.at_fork()?.export(".", &top)?;
+    earlier_commit(planner)?.export(".", &top)?;
     git::init(&top)?;
     let terragrunt = Terragrunt::for_discovery(planner.checkout, &context.binaries, &context.repository.settings)?;
     _ = terragrunt.generate_stacks(&top, &[]);
@@ -91,9 +152,9 @@ fn state_of_unit(
     unit: &str,
 ) -> Result<StateFacts> {
     if let Some(file) = terragrunt.render_offline(top, unit)?.state_file {
-        // A path that leaves the export means the same place beside the checkout.
-        let file = file.strip_prefix(&*planner.checkout.folder(BASE).to_string_lossy()).unwrap_or(&file);
-        return planner.state_file(".", file).ok_or_else(|| Error::input("its state file cannot be read"));
+        return planner
+            .state_file(".", real_path(planner, &file))
+            .ok_or_else(|| Error::input("its state file cannot be read"));
     }
     let pulled = terragrunt.run(top, unit, Orders::default(), &["state", "pull"])?;
     StateFacts::of_state(pulled.stdout).map_err(without_hint)

@@ -113,7 +113,9 @@ impl<'a> RootRun<'a> {
 
     pub fn run_steps(&mut self, moment: Moment) -> Result<()> {
         let plan_file = self.attempt.plan.map(|_| self.folder.join("tfplan"));
-        self.steps().map_or(Ok(()), |steps| steps.run(moment, plan_file.as_deref(), &mut self.attempt.steps))
+        self.steps().map_or(Ok(()), |steps| {
+            steps.run(moment, plan_file.as_deref(), &mut self.attempt.steps, &mut self.attempt.step_output)
+        })
     }
 
     /// For an apply, keeps the plan that was just taken in. The binary ran in `folder`, with its data in `data`.

@@ -205,7 +205,7 @@ impl Upstreams {
         drop(turns);
         for (path, _, file) in applied {
             let state = fs::read(file).ok().and_then(|bytes| StateFacts::of_outputs(bytes).ok());
-            locked(&planner.secrets).extend(state.iter().flat_map(|state| state.outputs.secrets()));
+            locked(&planner.upstream_outputs).extend(state.iter().map(|state| state.outputs.clone()));
             outputs.extend(state.map(|state| (path.to_owned(), state.outputs)));
         }
         Ok(Self { rendered, orders, outputs })

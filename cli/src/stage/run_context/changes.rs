@@ -1,29 +1,57 @@
 //! What differs from the base, and so which roots to plan.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use terragucci_model::text::listed;
 use terragucci_pipeline::Repository;
-use terragucci_pipeline::code::{LOCK_FILE, Module, Modules, is_code, is_module_file};
-use terragucci_pipeline::graph::{Removed, Selection, removed_roots, select};
+use terragucci_pipeline::code::{LOCK_FILE, Modules, is_code, is_module_file};
+use terragucci_pipeline::graph::{Graph, Removed, Selection, removed_roots, select};
 use terragucci_pipeline::paths::{ancestors, file_name, parent};
 use terragucci_pipeline::terragrunt::{STACK_FILE, UNIT_FILE, is_catalog, stack_templates};
 
+use crate::Result;
 use crate::settings::CONFIG_NAMES;
 use crate::stage::Checkout;
 use crate::stage::git::Base;
-use crate::{Result, console};
 
 pub struct Changes {
-    /// The merge base of the checkout and the base.
+    /// The commit that the checkout is compared with.
     fork: Base,
     files: Vec<String>,
 }
 
 impl Changes {
-    /// It is the working tree that gets planned, so edits count before they are committed.
+    /// What the checkout has changed since it left `base`.
     pub fn since(base: &Base) -> Result<Self> {
-        let fork = base.at_fork()?;
+        Self::against(base.at_fork()?)
+    }
+
+    /// The edits that are in no commit, other than those that a run makes itself.
+    pub fn uncommitted(repository: &Repository, top: &Path) -> Result<Self> {
+        let mut changes = Self::against(Base::new("HEAD".into(), top))?;
+        // `init` adds to a lock file, a local state may be tracked, and a stack generates its units.
+        changes.files.retain(|path| file_name(path) != LOCK_FILE && !path.contains(".tfstate"));
+        changes
+            .files
+            .retain(|path| !ancestors(path).any(|folder| repository.templates.iter().any(|unit| unit.place == folder)));
+        Ok(changes)
+    }
+
+    /// The roots that the changes reach. `config` is the path of the run's config.
+    pub fn reached(&self, graph: &Graph, config: Option<&str>) -> Selection {
+        let is_global = |path: &&String| {
+            CONFIG_NAMES.iter().chain(&[".opentofu-version", ".terraform-version"]).any(|name| path == name)
+                || config == Some(path)
+        };
+        match self.files.iter().find(is_global) {
+            Some(file) => Selection::all(graph, &format!("{file} changed")),
+            None => select(graph, &self.files),
+        }
+    }
+
+    /// It is the working tree that gets planned, so edits count before they are committed.
+    pub fn against(fork: Base) -> Result<Self> {
         let (mut files, untracked) = fork.changed_files()?;
         // Other untracked files are what tools leave: states, lock files and caches.
         let is_source = |path: &String| {
@@ -37,16 +65,10 @@ impl Changes {
     }
 
     /// The base's version of each folder of code in which a file changed, and which is no root now.
-    fn earlier_modules(&self, repository: &Repository, all: &[String]) -> Modules {
+    fn earlier_modules(&self, repository: &Repository) -> Modules {
         let folders = self.files.iter().filter(|path| is_code(file_name(path))).map(|path| parent(path));
         let folders: BTreeSet<_> = folders.filter(|folder| !repository.graph.roots.contains_key(*folder)).collect();
-        let module = |folder: &str| {
-            let paths = all.iter().filter(|path| parent(path) == folder && is_code(file_name(path)));
-            let files: Vec<_> =
-                paths.filter_map(|path| Some((file_name(path).into(), Ok(self.fork.file(path).ok()??)))).collect();
-            (!files.is_empty()).then(|| (folder.to_owned(), Module::read(folder, files)))
-        };
-        folders.into_iter().filter_map(module).collect()
+        folders.into_iter().filter_map(|folder| Some((folder.to_owned(), self.fork.module(folder)?))).collect()
     }
 
     fn removed_units(&self, repository: &Repository, all: &[String], checkout: &Checkout) -> Vec<Removed> {
@@ -69,11 +91,11 @@ impl Changes {
     }
 }
 
-/// The roots to plan. `changes` has the base, with what changed or why that is not known. `is_listed` says that
+/// The roots to plan. `changes` is `None` without a base. `is_listed` says that
 /// `--layers` named the roots, so none was discovered.
 pub fn selection(
     repository: &Repository,
-    changes: Option<(&Base, Result<Changes>)>,
+    changes: Option<Changes>,
     checkout: &Checkout,
     is_listed: bool,
     notices: &mut Vec<String>,
@@ -82,30 +104,15 @@ pub fn selection(
     let changes = match changes {
         None if repository.mode.checks_drift() => return Selection::all(graph, "drift checks every root"),
         None => return Selection::all(graph, "there is no base to compare with"),
-        Some((base, Err(cause))) => {
-            console::warning(&format!(
-                "every root is selected, because the base {} cannot be compared: {cause}",
-                base.name
-            ));
-            return Selection::all(graph, "the base cannot be compared");
-        }
-        Some((_, Ok(changes))) => changes,
+        Some(changes) => changes,
     };
-    let config = super::config::path_in_checkout(checkout);
-    let is_global = |path: &&String| {
-        CONFIG_NAMES.iter().chain(&[".opentofu-version", ".terraform-version"]).any(|name| path == name)
-            || config.as_ref() == Some(path)
-    };
-    let mut selection = match changes.files.iter().find(is_global) {
-        Some(file) => Selection::all(graph, &format!("{file} changed")),
-        None => select(graph, &changes.files),
-    };
-    let all = changes.fork.files().unwrap_or_default();
+    let mut selection = changes.reached(graph, super::config_in(checkout).as_deref());
+
     selection.removed = if repository.uses_terragrunt {
-        changes.removed_units(repository, &all, checkout)
+        changes.removed_units(repository, &changes.fork.files().unwrap_or_default(), checkout)
     } else {
         removed_roots(
-            changes.earlier_modules(repository, &all),
+            changes.earlier_modules(repository),
             graph,
             &repository.modules,
             repository.settings.roots.as_ref(),
@@ -128,24 +135,20 @@ pub fn selection(
 }
 
 /// For an apply: a notice on the roots that its commit deletes.
-pub fn deletions(repository: &Repository, base: &Base, checkout: &Checkout) -> Option<String> {
+pub fn deletions(repository: &Repository, base: &Base, checkout: &Checkout) -> Result<Option<String>> {
     let mut removed =
-        selection(repository, Some((base, Ok(Changes::since(base).ok()?))), checkout, false, &mut Vec::new()).removed;
+        selection(repository, Some(Changes::against(base.clone())?), checkout, false, &mut Vec::new()).removed;
     removed.retain(|root| root.heir.is_none());
     let paths = listed(removed.iter().map(|root| &root.path), 20);
-    (!removed.is_empty())
-        .then(|| format!("this commit deletes {paths}; whatever their states still hold is left running"))
+    Ok((!removed.is_empty())
+        .then(|| format!("this commit deletes {paths}; whatever their states still hold is left running")))
 }
 
 /// For an apply, a notice on uncommitted edits to its roots. The ledger and the store record the apply under its
 /// commit, which lacks those edits.
 pub fn uncommitted(repository: &Repository, checkout: &Checkout) -> Option<String> {
-    let changes = Changes::since(&Base::new("HEAD".into(), &checkout.top)).ok()?;
+    let mut files = Changes::uncommitted(repository, &checkout.top).ok()?.files;
     let parts = repository.graph.parts();
-    let mut files = changes.files;
-    // `init` adds to a lock file, a local state may be tracked, and a stack generates its units.
-    files.retain(|path| file_name(path) != LOCK_FILE && !path.contains(".tfstate"));
-    files.retain(|path| !ancestors(path).any(|folder| repository.templates.iter().any(|unit| unit.place == folder)));
     files.retain(|path| parts.contains(path.as_str()) || parts.contains(parent(path)));
     (!files.is_empty()).then(|| format!("this run has edits that are in no commit: {}", listed(files.iter(), 20)))
 }

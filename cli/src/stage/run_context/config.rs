@@ -2,33 +2,33 @@
 
 use std::path::Path;
 
-use terragucci_model::Error;
+use terragucci_core::config::{Config, GateRule, Gates, RedactConfig};
 use terragucci_pipeline::RunMode;
 use terragucci_pipeline::settings::Settings;
 
-use crate::Result;
 use crate::settings::{CONFIG_NAMES, load_settings};
-use crate::stage::Checkout;
-use crate::stage::failure::without_hint;
 use crate::stage::git::Base;
+use crate::stage::scope::path_under;
+use crate::stage::{Checkout, find_top, rules};
+use crate::{Result, console};
 
-/// Where the policy's folder is to be read.
-pub enum PolicyPlace {
-    Checkout,
-    Base,
-    /// At the base, which cannot be read for this reason.
-    Unreadable(Error),
+/// How many commits with unreadable rules are passed over in search of a sound one.
+const MAX_PASSED_OVER: usize = 50;
+
+/// The settings of a run, with the rules of the commit that judges it.
+pub struct Judged {
+    pub settings: Settings,
+    /// The commit that has the signers and the policy's folder. `None` where the checkout's count.
+    pub judge: Option<Base>,
+    pub has_policy_at_base: bool,
+    /// The gates as the checkout's config has them.
+    pub own_gates: Gates,
+    pub notices: Vec<String>,
 }
 
 /// The config's path from the top; `None` when it lies elsewhere, or there is none.
-pub fn path_in_checkout(checkout: &Checkout) -> Option<String> {
+pub fn config_in(checkout: &Checkout) -> Option<String> {
     path_under(&checkout.top, checkout.config.as_ref()?)
-}
-
-fn path_under(top: &Path, file: &Path) -> Option<String> {
-    let path = std::path::absolute(file).ok()?;
-    let path = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
-    Some(path.strip_prefix(top).ok()?.to_string_lossy().into())
 }
 
 /// The config's text at the base. `None` for a config that the pipeline supplies from outside git, which no change can
@@ -44,53 +44,80 @@ fn text_at(base: &Base, top: &Path, config: Option<&Path>) -> Option<Result<Vec<
     Some(names.iter().find_map(|name| base.file(name).transpose()).unwrap_or(Ok(Vec::new())))
 }
 
-pub fn load(
-    checkout: &Checkout,
-    base: Option<&Base>,
-    project: &str,
-    mode: &RunMode,
-    notices: &mut Vec<String>,
-) -> Result<(Settings, PolicyPlace)> {
-    let mut settings = load_settings(checkout.config.as_deref(), project)?;
-    let Some(base) = base else { return Ok((settings, PolicyPlace::Checkout)) };
-    let unjudged = |cause: &str| {
-        Error::refused(format!("nothing applies, because the rules come from the base, {}, and {cause}", base.name))
-            .with_hint("name a commit that is fetched, and whose config is sound, in --base")
-    };
+/// The rules at one commit. `None` for a config that is the pipeline's own.
+fn rules_at(base: &Base, checkout: &Checkout, own: &Settings, project: &str) -> Result<Option<Settings>> {
+    let settings = text_at(base, &checkout.top, checkout.config.as_deref()).map(|text| Settings::parse(text?, project));
+    let settings = settings.transpose()?;
+    settings.iter().try_for_each(Settings::check_redaction)?;
+    rules::at_base(settings.as_ref().unwrap_or(own), base, None)?;
+    Ok(settings)
+}
+
+pub fn load(checkout: &Checkout, base: Option<&Base>, project: &str, mode: &RunMode) -> Result<Judged> {
+    let settings = load_settings(checkout.config.as_deref(), project)?;
+    settings.check_redaction()?;
+    let own_gates = settings.config.gate.clone();
+    let mut judged = Judged { settings, judge: None, has_policy_at_base: false, own_gates, notices: Vec::new() };
+    let Some(base) = base else { return Ok(judged) };
     if mode.applies() {
-        base.commit().map_err(|cause| unjudged(cause.message()))?;
+        // A commit with unreadable rules must not apply, or it would become the judge of the next.
+        rules::of_checkout(&judged.settings, &checkout.top)?;
     }
-    // Even under such a config the policy is read from the base, since the change may have edited its folder.
-    let Some(text) = text_at(base, &checkout.top, checkout.config.as_deref()) else {
-        return Ok((settings, PolicyPlace::Base));
+    let mut fault = None;
+    for commit in std::iter::successors(Some(base.clone()), Base::parent).take(MAX_PASSED_OVER) {
+        match rules_at(&commit, checkout, &judged.settings, project) {
+            Ok(earlier) => {
+                judged
+                    .notices
+                    .extend(fault.map(|fault| format!("{fault}; its ancestor {} judges this run", commit.name)));
+                judged.judge = Some(commit);
+                // Even under the pipeline's own config the policy is read from the base, since the change may have
+                // edited its folder.
+                judged.has_policy_at_base = earlier.as_ref().is_none_or(|earlier| earlier.policy.is_some());
+                if let Some(earlier) = earlier {
+                    judged.judge_by(earlier, mode);
+                }
+                return Ok(judged);
+            }
+            Err(cause) => {
+                fault.get_or_insert_with(|| {
+                    format!("the rules of the base, {}, cannot be read: {}", base.name, cause.message())
+                });
+            }
+        }
+    }
+    // The change that mends the rules must be able to pass, so it is judged by its own, and a person has to look.
+    let mut strictest = Settings {
+        config: hiding_as(&judged.settings.config),
+        approval: judged.settings.approval,
+        ..Settings::default()
     };
-    let parsed = text.clone().and_then(|text| Settings::parse(text, project)).map_err(without_hint);
-    match parsed {
-        Ok(earlier) => {
-            let policy_place = if earlier.policy.is_some() { PolicyPlace::Base } else { PolicyPlace::Checkout };
-            let at_once = settings.scope_changed_from(&earlier).join(", ");
-            let overruled = settings.judge_by(earlier).join(", ");
-            if !at_once.is_empty() {
-                notices.push(format!(
-                    "the change alters what this report covers or shows, through {at_once} in the config"
-                ));
-            }
-            if !overruled.is_empty() {
-                let when = if mode.applies() { "from the next commit on" } else { "once it is merged" };
-                notices
-                    .push(format!("the change to {overruled} in the config counts {when}; the base judges this run"));
-            }
-            Ok((settings, policy_place))
+    strictest.config.gate = GateRule::Always.into();
+    strictest.names_gate = true;
+    judged.notices.extend(fault.map(|fault| format!("{fault}; every wave waits for an approval")));
+    judged.judge_by(strictest, mode);
+    Ok(judged)
+}
+
+impl Judged {
+    fn judge_by(&mut self, earlier: Settings, mode: &RunMode) {
+        let at_once = self.settings.scope_changed_from(&earlier).join(", ");
+        if !at_once.is_empty() {
+            self.notices.push(format!("the change alters what this report covers, through {at_once} in the config"));
         }
-        Err(cause) if mode.applies() => Err(unjudged(&format!("its config cannot be read: {cause}"))),
-        Err(cause) => {
-            let says_policy = text.is_ok_and(|text| String::from_utf8_lossy(&text).contains("policy"));
-            notices.push(format!(
-                "the rules of the base did not judge this run, because its config cannot be read: {cause}"
-            ));
-            without_base(settings, format!("the config at {} cannot be read: {cause}", base.name), says_policy)
-        }
+        let overruled = self.settings.judge_by(earlier).join(", ");
+        self.notices.extend((!overruled.is_empty()).then(|| overruled_notice(&overruled, mode)));
     }
+}
+
+pub fn overruled_notice(keys: &str, mode: &RunMode) -> String {
+    let when = if mode.applies() { "once a commit with it has applied whole" } else { "once it is merged" };
+    format!("the change to {keys} in the config counts {when}; the base judges this run")
+}
+
+/// Whether a commit has a config at all.
+pub fn has_config(base: &Base, checkout: &Checkout) -> bool {
+    text_at(base, &checkout.top, checkout.config.as_deref()).is_some_and(|text| text.is_ok_and(|text| !text.is_empty()))
 }
 
 /// The settings as the base has them, whatever the change says. A config from outside the checkout is the pipeline's
@@ -102,16 +129,24 @@ pub fn settings_at(base: &Base, top: &Path, config: Option<&Path>, project: &str
         .map_err(|error| error.about(format!("the config at {}", base.name)))
 }
 
-fn without_base(mut settings: Settings, cause: String, says_policy: bool) -> Result<(Settings, PolicyPlace)> {
-    if !settings.steps.is_empty() || settings.cost.as_ref().is_some_and(|cost| cost.approve_above.is_some()) {
-        return Err(Error::refused(format!("`steps` and `cost.approve_above` come from the base, and {cause}"))
-            .with_hint("fetch the base with its history (`fetch-depth: 0`, or `GIT_DEPTH: 0`), or mend its config"));
+/// For `report` in the job of a pull request: the base says what stays hidden, as it does in a stage.
+pub fn keep_secrets_as_base(config: &mut Config, given: Option<&Path>) -> Result<()> {
+    let Some(name) = super::named_base(None) else { return Ok(()) };
+    let (top, path) = find_top(given)?;
+    let base = Base::fetched(name, &top);
+    let Some(text) = text_at(&base, &top, path.as_deref()) else { return Ok(()) };
+    let (earlier, when) = match text.and_then(Config::parse) {
+        Ok(earlier) => (earlier, "counts once it is merged".into()),
+        Err(_) => (hiding_as(config), format!("uncovers nothing until the config at {} can be read", base.name)),
+    };
+    for key in config.keep_secrets_as(earlier) {
+        console::warning(&format!("`{key}` in the config {when}"));
     }
-    if let Some(policy) = &mut settings.policy {
-        policy.overriders.clear();
-    }
-    if says_policy {
-        settings.policy.get_or_insert_default();
-    }
-    Ok((settings, PolicyPlace::Unreadable(Error::config(cause))))
+    Ok(())
+}
+
+/// What stands in for a base that cannot be read: a config that hides all that `config` does, and uncovers nothing.
+fn hiding_as(config: &Config) -> Config {
+    let RedactConfig { patterns, names, env, .. } = config.redact.clone();
+    Config { redact: RedactConfig { patterns, names, env, ..RedactConfig::default() }, ..Config::default() }
 }

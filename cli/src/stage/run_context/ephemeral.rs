@@ -7,10 +7,11 @@ use terragucci_model::Error;
 use terragucci_pipeline::RunMode;
 use terragucci_pipeline::ephemeral::{EphemeralEnv, SUFFIX_VARIABLE, backend_settings, names_a_state};
 use terragucci_pipeline::graph::Selection;
+use terragucci_pipeline::ledger::Scope;
 use terragucci_pipeline::paths::resolved;
 use terragucci_pipeline::settings::Settings;
 
-use super::{Judged, PolicyPlace, RunContext};
+use super::{Judged, RunContext};
 use crate::Result;
 use crate::args::RepositoryArgs;
 use crate::stage::tools::Terragrunt;
@@ -25,6 +26,7 @@ impl RunContext {
         args: &RepositoryArgs,
         checkout: &Checkout,
         base: Base,
+        scope: Scope,
         settings: Settings,
         mut environment: EphemeralEnv,
         wanted: &dyn Fn(&str) -> bool,
@@ -36,12 +38,16 @@ impl RunContext {
                 .with_hint(NO_STATE_FLAG));
         }
         let real_top = base.top().to_string_lossy().into_owned();
-        let project = crate::facts::project(args.project.as_deref());
+        settings.check_redaction()?;
+        let own_gates = settings.config.gate.clone();
         let judged =
-            Judged { project, base: Some(base), settings, policy_place: PolicyPlace::Base, notices: Vec::new() };
-        let mut context = Self::judged(args, checkout, RunMode::Ephemeral(environment.clone()), judged)?;
+            Judged { settings, judge: Some(base.clone()), has_policy_at_base: true, own_gates, notices: Vec::new() };
+        let mut context =
+            Self::judged(args, checkout, RunMode::Ephemeral(environment.clone()), Some(base), scope, judged)?;
         context.selection = Selection::all(&context.repository.graph, "it is in `ephemeral.roots`");
-        context.selection.roots.retain(|path, _| wanted(path));
+        context.selection.roots.retain(|path, _| {
+            wanted(path) && (environment.destroys || !context.repository.graph.roots[path].is_never_applied)
+        });
 
         let mut layers = BTreeMap::<_, BTreeSet<_>>::new();
         for root in context.selection.roots.keys() {

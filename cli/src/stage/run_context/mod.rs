@@ -1,5 +1,6 @@
 //! What a run knows before it plans: the repository's config, its roots, and which of them a change reaches.
 
+mod base;
 mod changes;
 mod code;
 mod config;
@@ -10,27 +11,43 @@ use terragucci_core::ForgeKind;
 use terragucci_model::Error;
 use terragucci_model::schema::Run;
 use terragucci_model::text::listed;
+use terragucci_pipeline::gate::Wanted;
 use terragucci_pipeline::graph::{Order, Selection, discover_roots, plain_graph};
+use terragucci_pipeline::ledger::Scope;
 use terragucci_pipeline::paths::{ancestors, resolved};
-use terragucci_pipeline::settings::Settings;
 use terragucci_pipeline::{Globs, Repository, RunMode};
 
-use super::Checkout;
+use self::config::Judged;
 use super::git::Base;
+use super::recorder::Recorder;
 use super::tools::Binaries;
+use super::{Checkout, scope_of};
 use crate::args::RepositoryArgs;
 use crate::environment::variable;
 use crate::forge::CiEnvironment;
 use crate::settings::CONFIG_NAMES;
 use crate::{Result, console, facts};
 
-pub use self::config::{PolicyPlace, settings_at};
+pub use self::base::named_base;
+pub use self::changes::Changes;
+pub use self::config::{config_in, keep_secrets_as_base, settings_at};
 
 pub struct RunContext {
     pub repository: Repository,
     pub selection: Selection,
     pub base: Option<Base>,
-    pub policy_place: PolicyPlace,
+    /// The commit whose rules judge the run: the base, or its nearest ancestor whose rules can be read.
+    pub judge: Option<Base>,
+    pub has_policy_at_base: bool,
+    /// The repository as `host/path`. The run's own name for it also has the label of `scope`.
+    pub project: String,
+    pub scope: Scope,
+    /// Set for an apply to the real states.
+    pub recorder: Option<Recorder>,
+    /// The ledger has no base yet.
+    lacks_recorded_base: bool,
+    /// The selected roots that a commit last applied which is not in this one's history.
+    pub apart: Vec<String>,
     /// Facts about this run that a reviewer should know. They go into the report.
     pub notices: Vec<String>,
     pub binaries: Binaries,
@@ -40,63 +57,77 @@ pub struct RunContext {
     pub parallelism: usize,
 }
 
-/// The settings of a run, and where they come from.
-struct Judged {
-    project: String,
-    base: Option<Base>,
-    settings: Settings,
-    policy_place: PolicyPlace,
-    notices: Vec<String>,
-}
-
-/// The base that a flag, `TG_BASE` or a pull request's job names.
-pub fn named_base(flag: Option<String>) -> Option<String> {
-    let target = CiEnvironment::get().target_branch();
-    flag.or_else(|| variable("TG_BASE"))
-        .or(target.map(|branch| format!("origin/{branch}")))
-        .filter(|name| !name.is_empty())
-}
-
 impl RunContext {
     pub fn new(args: &RepositoryArgs, checkout: &Checkout, mode: RunMode) -> Result<Self> {
-        let base = match named_base(args.base.clone()) {
-            _ if mode.checks_drift() => None,
-            Some(name) => Some(Base::new(name, &checkout.top)),
-            None if mode.applies() => Some(base_of_apply(checkout)?),
-            None => None,
+        let scope = scope_of(&checkout.top, checkout.config.as_deref());
+        let mut recorder = mode.applies().then(|| Recorder::open(checkout, &scope)).transpose()?;
+        let (base, lacks_recorded_base) = match &mut recorder {
+            Some(recorder) => {
+                base::of_apply(args.base.clone(), checkout, recorder).map(|(base, is_new)| (Some(base), is_new))?
+            }
+            None => {
+                let name = named_base(args.base.clone()).filter(|_| !mode.checks_drift());
+                (name.map(|name| base::fetched(Base::fetched(name, &checkout.top))).transpose()?, false)
+            }
         };
         let project = facts::project(args.project.as_deref());
-        let mut notices = Vec::new();
-        let (settings, policy_place) = config::load(checkout, base.as_ref(), &project, &mode, &mut notices)?;
+        let judged = config::load(checkout, base.as_ref(), &project, &mode)?;
         let mut context =
-            Self::judged(args, checkout, mode, Judged { project, base, settings, policy_place, notices })?;
-        if context.repository.mode.applies()
-            && let Some(base) = &context.base
-        {
+            Self { recorder, lacks_recorded_base, ..Self::judged(args, checkout, mode, base, scope, judged)? };
+        if let Some((recorder, base)) = context.recorder.as_ref().zip(context.base.as_ref()) {
             refuse_unread_config(&context.repository, checkout)?;
             if args.layers.is_none() {
-                context.notices.extend(changes::deletions(&context.repository, base, checkout));
+                context.notices.extend(changes::deletions(&context.repository, base, checkout)?);
             }
             context.notices.extend(changes::uncommitted(&context.repository, checkout));
+            if !recorder.has_ledger() {
+                console::warning(
+                    "there is no remote `origin` for the ledger, so every root of the wave applies, in any order",
+                );
+            }
+            // A repository's first config may need a second try. It is held to its base only once a gate has stopped it.
+            if config::has_config(base, checkout) {
+                context.keep_base()?;
+            }
         }
         Ok(context)
     }
 
-    fn judged(args: &RepositoryArgs, checkout: &Checkout, mode: RunMode, judged: Judged) -> Result<Self> {
-        let Judged { project, base, mut settings, policy_place, mut notices } = judged;
+    /// Records the base in the ledger if that has none, so that a later push is not judged by this one's rules.
+    pub fn keep_base(&self) -> Result<()> {
+        match self.recorder.as_ref().zip(self.base.as_ref()).filter(|_| self.lacks_recorded_base) {
+            Some((recorder, base)) => recorder.keep_base(base),
+            None => Ok(()),
+        }
+    }
 
-        settings.check_redaction()?;
+    fn judged(
+        args: &RepositoryArgs,
+        checkout: &Checkout,
+        mode: RunMode,
+        base: Option<Base>,
+        scope: Scope,
+        judged: Judged,
+    ) -> Result<Self> {
+        let Judged { mut settings, judge, has_policy_at_base, own_gates, mut notices } = judged;
+        let project = facts::project(args.project.as_deref());
         if !args.canary.is_empty() {
             settings.canary = Globs::new(&args.canary);
         }
         let forge = CiEnvironment::get().forge(args.forge.or(settings.config.forge));
-        let mut run = facts::run(forge, Some(&project), None);
+        let mut run = facts::run(forge, Some(&scope.labelled(&project)), None);
         run.stage = mode.stage();
         let measured_against = base.as_ref().filter(|_| !mode.applies());
         run.base = measured_against
             .map(|base| run.base.take().unwrap_or_else(|| base.name.trim_start_matches("origin/").into()));
 
-        let changes = measured_against.map(changes::Changes::since);
+        let changes = measured_against.map(|base| {
+            Changes::since(base).map_err(|cause| {
+                Error::refused(format!("the base, {}, cannot be compared: {}", base.name, cause.message()))
+                    .with_hint("fetch its history, or name another commit in --base")
+            })
+        });
+        let changes = changes.transpose()?;
         let found = code::find(checkout)?;
         let name = args.binary.clone().or(settings.config.binary.clone());
         let binaries = Binaries::new(name, checkout, found.modules.values().any(|module| module.has_tofu_files));
@@ -104,7 +135,7 @@ impl RunContext {
         let mut repository = Repository { settings, modules: found.modules, mode, ..Repository::default() };
         let layers = layers(args.layers.as_deref().unwrap_or_default());
         if args.terragrunt || found.has_terragrunt {
-            units::add_units(&mut repository, &found.stack_files, &layers, checkout, &binaries)?;
+            units::add_units(&mut repository, &found.stack_files, &layers, checkout, &binaries, &mut notices)?;
             notices.extend(units::plain_roots_left_out(&repository).filter(|_| layers.is_empty()));
         } else {
             add_roots(&mut repository, &layers, checkout)?;
@@ -112,8 +143,7 @@ impl RunContext {
         let found = || discover_roots(&repository.modules, repository.settings.roots.as_ref());
         repository.has_every_root = layers.is_empty()
             || (!repository.uses_terragrunt && found().iter().all(|root| repository.graph.roots.contains_key(root)));
-        let mut selection =
-            changes::selection(&repository, base.as_ref().zip(changes), checkout, !layers.is_empty(), &mut notices);
+        let mut selection = changes::selection(&repository, changes, checkout, !layers.is_empty(), &mut notices);
         if repository.graph.roots.is_empty() && selection.removed.is_empty() {
             return Err(no_roots(&repository, checkout));
         }
@@ -125,24 +155,49 @@ impl RunContext {
                 if layers.is_empty() { args.root.clone() } else { selection.roots.keys().cloned().collect() };
             notices.push(format!("this check covers only {}", listed(run.only_roots.iter(), 20)));
         }
+        if own_gates.is_looser_than(&repository.settings.config.gate, repository.graph.roots.keys()) {
+            notices.push(config::overruled_notice("gate", &repository.mode));
+        }
         let faults = repository.graph.roots.values().filter_map(|node| node.fault.as_ref());
         let faults: std::collections::BTreeSet<_> = faults.filter(|_| repository.units.is_empty()).collect();
         for warning in repository.graph.warnings.iter().chain(faults) {
             console::warning(warning);
         }
         let parallelism = args.parallelism.map_or_else(|| default_parallelism(&repository), usize::from);
-        Ok(Self { repository, selection, base, policy_place, notices, binaries, forge, run, parallelism })
+        Ok(Self {
+            repository,
+            selection,
+            base,
+            judge,
+            has_policy_at_base,
+            project,
+            scope,
+            recorder: None,
+            lacks_recorded_base: false,
+            apart: Vec::new(),
+            notices,
+            binaries,
+            forge,
+            run,
+            parallelism,
+        })
     }
 
     pub fn last_wave(&self) -> u32 {
         self.repository.graph.roots.values().map(|node| node.wave).max().unwrap_or(0)
     }
 
-    /// An apply plans every root of its wave, whatever changed.
-    pub fn select_wave(&mut self, wave: u32) {
+    /// Selects the roots of a wave that an apply is to take. It fails if it is not that wave's turn, or this commit's.
+    pub fn select_wave(&mut self, wave: u32, wanted: &Wanted) -> Result<()> {
+        let Some(recorder) = &self.recorder else { return Ok(()) };
         let graph = &self.repository.graph;
-        self.selection = Selection::all(graph, "an apply plans its whole wave");
-        self.selection.roots.retain(|path, _| graph.roots[path].wave == wave);
+        let outlook = recorder.read()?.outlook(graph, recorder)?;
+        if recorder.has_ledger() {
+            outlook.check_order(wave, graph)?;
+        }
+        self.selection = Selection { roots: outlook.select(wave, wanted, graph), removed: Vec::new() };
+        self.apart = self.selection.roots.keys().filter(|root| outlook.is_apart(root)).cloned().collect();
+        Ok(())
     }
 }
 
@@ -158,15 +213,6 @@ fn refuse_unread_config(repository: &Repository, checkout: &Checkout) -> Result<
         }
         None => Ok(()),
     }
-}
-
-/// After a rebase, HEAD's parent is one of the change's own commits, and only the push knows what was there before.
-fn base_of_apply(checkout: &Checkout) -> Result<Base> {
-    let before_push = CiEnvironment::get().commit_before_push();
-    Base::before_head(before_push, &checkout.top).map_err(|cause| {
-        Error::refused(format!("nothing applies, because the rules come from the commit before this one, and {cause}"))
-            .with_hint("commit the code, and run this in its repository")
-    })
 }
 
 /// Reads `--layers`, such as `a,b;c`: commas separate roots, and semicolons separate layers.
@@ -186,7 +232,7 @@ fn add_roots(repository: &mut Repository, layers: &[Vec<String>], checkout: &Che
     let mut roots = if layers.is_empty() { discover_roots(modules, settings.roots.as_ref()) } else { layers.concat() };
     roots.sort();
     roots.dedup();
-    let order = Order { canary: &settings.canary, after: &settings.after, layers };
+    let order = Order { canary: &settings.canary, gates: &settings.config.gate, after: &settings.after, layers };
     *graph = plain_graph(&roots, modules, &variable("TF_WORKSPACE").unwrap_or_else(|| "default".into()), &order)?;
     Ok(())
 }

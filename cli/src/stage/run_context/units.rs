@@ -1,5 +1,6 @@
 //! Asking Terragrunt for its units.
 
+use std::collections::BTreeSet;
 use std::num::NonZero;
 
 use terragucci_model::Error;
@@ -21,6 +22,7 @@ pub fn add_units(
     layers: &[Vec<String>],
     checkout: &Checkout,
     binaries: &Binaries,
+    notices: &mut Vec<String>,
 ) -> Result<()> {
     let settings = &repository.settings;
     if let Some(key) = settings.roots.as_ref().map(|_| "roots").or(settings.after.first().map(|_| "waves.after")) {
@@ -49,12 +51,18 @@ pub fn add_units(
         })?;
         templates = templates_in(&all, checkout);
     }
-    let mut units = Unit::all_in(&terragrunt.find().map_err(unusable)?)?;
     let is_template = |path: &str| templates.iter().any(|template| template.is_source_of(path));
-    units.retain(|unit| match layers {
+    let is_wanted = |unit: &Unit| match layers {
         [] => !is_catalog(&unit.path) && !settings.terragrunt.exclude.matches(&unit.path) && !is_template(&unit.path),
         _ => layers.iter().flatten().any(|listed| *listed == unit.path),
-    });
+    };
+    let units_for = |command| -> Result<Vec<_>> {
+        Ok(Unit::all_in(&terragrunt.find(command).map_err(unusable)?)?.into_iter().filter(is_wanted).collect())
+    };
+    let mut units = units_for("plan")?;
+    if !repository.mode.checks_drift() {
+        notices.extend(keep_exclusions(&mut units, &units_for("apply")?));
+    }
     if let Some(missing) = layers.iter().flatten().find(|listed| !units.iter().any(|unit| unit.path == **listed)) {
         return Err(super::not_listed(missing));
     }
@@ -81,12 +89,28 @@ pub fn add_units(
     let sources = units.iter().filter_map(|unit| unit.rendered.as_ref()?.local_source.clone());
     code::add_folders(&mut repository.modules, sources.collect(), checkout);
 
-    let order = Order { canary: &settings.canary, after: &[], layers };
+    let order = Order { canary: &settings.canary, gates: &settings.config.gate, after: &[], layers };
     repository.graph = unit_graph(&units, &templates, &repository.modules, &order)?;
     repository.units = units.into_iter().map(|unit| (unit.path.clone(), unit)).collect();
     repository.templates = templates;
     repository.uses_terragrunt = true;
     Ok(())
+}
+
+/// Marks the units that Terragrunt would plan and not apply. Returns notices on those, and on those that it would apply
+/// and not plan, which are left out since no one could review them.
+fn keep_exclusions(planned: &mut [Unit], applied: &[Unit]) -> Vec<String> {
+    let paths = |units: &[Unit]| BTreeSet::from_iter(units.iter().map(|unit| unit.path.clone()));
+    let (to_plan, to_apply) = (paths(planned), paths(applied));
+    for unit in planned {
+        unit.is_never_applied = !to_apply.contains(&unit.path);
+    }
+    let kinds = [(&to_plan - &to_apply, "from applies"), (&to_apply - &to_plan, "from plans, and so from applies too")];
+    let notice = |(units, from): (BTreeSet<_>, _)| {
+        (!units.is_empty())
+            .then(|| format!("an `exclude` block keeps these units {from}: {}", listed(units.iter(), 20)))
+    };
+    kinds.into_iter().filter_map(notice).collect()
 }
 
 /// A notice on the folders with a backend of their own that no unit uses.

@@ -7,6 +7,7 @@ use terragucci_core::decode_text;
 use terragucci_model::schema;
 use terragucci_pipeline::Repository;
 use terragucci_pipeline::code::LOCK_FILE;
+use terragucci_pipeline::paths::file_name;
 use terragucci_pipeline::pins::{pin, version_file};
 use terragucci_pipeline::settings::Settings;
 
@@ -32,13 +33,31 @@ impl<'a> Binary<'a> {
         settings: &Settings,
         repository: Option<&Repository>,
     ) -> Result<Self> {
-        let file = version_file(&binaries.name)
+        Self::named(&binaries.name, root, checkout, binaries, settings, repository)
+    }
+
+    /// As [`Self::of`], for a root that names its program. Another would rewrite its state in that one's own way.
+    pub fn named(
+        name: &str,
+        root: &str,
+        checkout: &'a Checkout,
+        binaries: &Binaries,
+        settings: &Settings,
+        repository: Option<&Repository>,
+    ) -> Result<Self> {
+        if name.contains('/') {
+            let facts = schema::Binary { name: file_name(name).into(), ..schema::Binary::default() };
+            return Ok(Self { program: checkout.path(root).join(name), facts, checkout });
+        }
+        let file = version_file(name)
             .and_then(|name| host::read_file(&checkout.path(root).join(name)).and_then(decode_text).ok());
         let module = repository.and_then(|repository| repository.modules.get(repository.code_folder(root)));
-        let pin = pin(root, &binaries.name, &settings.versions, file.as_deref(), module);
-        let program = binaries.find(&binaries.name, pin.as_ref())?;
+        // The releases in the config are those of the job's own binary.
+        let versions = if name == binaries.name { &settings.versions[..] } else { &[] };
+        let pin = pin(root, name, versions, file.as_deref(), module);
+        let program = binaries.find(name, pin.as_ref())?;
         let (version, pin) = pin.map(|pin| (pin.version, pin.source)).unzip();
-        let facts = schema::Binary { name: binaries.name.clone(), version, pin, ..schema::Binary::default() };
+        let facts = schema::Binary { name: name.into(), version, pin, ..schema::Binary::default() };
         Ok(Self { program, facts, checkout })
     }
 

@@ -59,7 +59,10 @@ impl<'a> Terragrunt<'a> {
         let pin = unit.pin.clone().or_else(|| configured_pin(settings));
         let program = binaries.find("terragrunt", pin.as_ref())?;
         let Binary { program: binary, mut facts, .. } =
-            Binary::of(&unit.path, checkout, binaries, settings, repository)?;
+            match unit.rendered.as_ref().and_then(|rendered| rendered.binary.as_deref()) {
+                Some(named) => Binary::named(named, &unit.path, checkout, binaries, settings, repository)?,
+                None => Binary::of(&unit.path, checkout, binaries, settings, repository)?,
+            };
         facts.terragrunt = Some(TerragruntBinary {
             version: binaries.version("terragrunt", &program).unwrap_or_else(|| "unknown".into()),
             pin: pin.map(|pin| pin.source),
@@ -120,9 +123,10 @@ impl<'a> Terragrunt<'a> {
         run(&mut command).or_failure("`terragrunt stack generate`").map(drop)
     }
 
-    /// The units that a plan would run, which leaves out those with an `exclude` block.
-    pub fn find(&self) -> Result<String> {
-        let arguments = ["find", "--json", "--dependencies", "--include", "--reading", "--queue-construct-as=plan"];
+    /// The units that `run --all` would run a command in, which leaves out those whose `exclude` block names it.
+    pub fn find(&self, command: &str) -> Result<String> {
+        let arguments =
+            ["find", "--json", "--dependencies", "--include", "--reading", &format!("--queue-construct-as={command}")];
         Ok(run(&mut self.command(&self.checkout.top, &arguments, Orders::offline())?)
             .or_failure("`terragrunt find`")?
             .text())

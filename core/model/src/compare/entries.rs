@@ -3,7 +3,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use crate::schema::{Difference, Entry};
+use crate::schema::{Difference, Entry, Leaf, MARKER};
 
 /// The items that are left when each one of `others` has cancelled one that equals it.
 fn without<'a, T: Hash + Eq>(items: &'a [T], others: &[T]) -> Vec<&'a T> {
@@ -51,4 +51,17 @@ fn difference(old: Option<Entry>, new: Option<Entry>) -> Difference {
 /// The entry with only the leaves that the other lacks.
 fn narrowed(entry: &Entry, other: &Entry) -> Entry {
     Entry { leaves: without(&entry.leaves, &other.leaves).into_iter().cloned().collect(), ..entry.clone() }
+}
+
+/// Takes out of both sides each leaf that either one hides. For reports that were redacted by different rules.
+pub(super) fn drop_hidden_leaves(old: &mut [Entry], new: &mut [Entry]) {
+    let has_marker = |leaf: &Leaf| leaf.before.iter().chain(&leaf.after).any(|side| side.as_json().contains(MARKER));
+    let mut hidden = foldhash::HashSet::default();
+    for entry in old.iter().chain(&*new) {
+        let leaves = entry.leaves.iter().filter(|leaf| leaf.sensitive || has_marker(leaf));
+        hidden.extend(leaves.map(|leaf| format!("{} {}", entry.address, leaf.path)));
+    }
+    for Entry { address, leaves, .. } in old.iter_mut().chain(new) {
+        leaves.retain(|leaf| !hidden.contains(&format!("{address} {}", leaf.path)));
+    }
 }

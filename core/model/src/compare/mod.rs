@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use crate::edits::edits_of;
 use crate::index::{Item, ReportIndex};
 use crate::json::code_unit_order;
-use crate::schema::{Action, Difference, Entry, MARKER, Named, NamedAction, Remark, Report, Root, RootStatus};
+use crate::schema::{Action, Difference, Entry, MARKER, Named, NamedAction, Remark, Report, Root, RootStatus, Wave};
 use crate::text::clipped;
 
 pub use entries::differences;
@@ -104,18 +104,56 @@ struct Pair<'a> {
     leaves_compare: bool,
     /// Both are keyed, or neither is.
     digests_compare: bool,
+    /// Both hid values, and took exact digests, by the same rules, which changed when reports gained `digests`.
+    has_same_rules: bool,
+    /// The roots that hide a value, in waves that differ only in their hidden values. With each is their number.
+    hidden_moved: HashMap<&'a str, usize>,
 }
 
 impl<'a> Pair<'a> {
     fn new(old: &'a Report, new: &'a Report) -> Self {
         let is_keyed = |report: &Report| report.change_set.contains("hmac");
-        Self {
+        let mut pair = Self {
+            has_same_rules: old.digests.is_some() == new.digests.is_some(),
+            hidden_moved: HashMap::default(),
             old: ReportIndex::new(old),
             new: ReportIndex::new(new),
             is_coarse: old.extensions.is_none() || new.extensions.is_none(),
             leaves_compare: old.edits.is_some() == new.edits.is_some(),
             digests_compare: is_keyed(old) == is_keyed(new),
+        };
+        for wave in new.waves.iter().filter(|wave| pair.same_hidden_values(wave) == Some(false)).collect::<Vec<_>>() {
+            let roots = wave.roots.iter().filter_map(|path| pair.new.root(path));
+            let mut roots: Vec<_> = roots.filter(|root| root.redacted_digests && root.would_act()).collect();
+            if roots.iter().any(|root| !pair.hiding_addresses(root).is_empty()) {
+                roots.retain(|root| !pair.hiding_addresses(root).is_empty());
+            }
+            pair.hidden_moved.extend(roots.iter().map(|root| (root.path.as_str(), roots.len())));
         }
+        pair
+    }
+
+    /// Whether a wave of the new report has the hidden values that it had. One digest covers them all, and is salted
+    /// with all that is shown, so this is `None` if anything else moved.
+    fn same_hidden_values(&self, new: &Wave) -> Option<bool> {
+        let old = self.old.report.waves.iter().find(|old| old.number == new.number)?;
+        let is_comparable = self.old.report.digests == self.new.report.digests && old.exact_digest == new.exact_digest;
+        (is_comparable && new.exact_digest.is_some()).then(|| old.hidden_digest == new.hidden_digest)
+    }
+
+    /// Whether the digests of two roots were taken alike.
+    fn is_same_kind(&self, old: &Root, new: &Root) -> bool {
+        let are_both_plain = !old.redacted_digests && !new.redacted_digests;
+        self.digests_compare && (are_both_plain || self.old.report.digests == self.new.report.digests)
+    }
+
+    /// Whether a root that seems the same may differ in a hidden value.
+    fn has_unchecked_values(&self, roots: &[ComparedRoot]) -> bool {
+        let waves = self.new.report.waves.iter().filter(|wave| self.same_hidden_values(wave).is_some());
+        let checked: HashSet<_> = waves.flat_map(|wave| &wave.roots).collect();
+        let unchecked = roots.iter().filter(|root| root.status == RootStatus::Same && !checked.contains(&root.path));
+        let hides = |root: &Root| root.redacted_digests && root.would_act() && !self.hiding_addresses(root).is_empty();
+        unchecked.flat_map(|root| [self.old.root(&root.path), self.new.root(&root.path)]).flatten().any(hides)
     }
 
     fn caveats(&self, roots: &[ComparedRoot]) -> Vec<Caveat> {
@@ -127,6 +165,8 @@ impl<'a> Pair<'a> {
             (self.is_coarse, Caveat::NoExtensions),
             (!self.digests_compare, Caveat::OneIsKeyed),
             (new.change_set.contains("hmac") && roots.iter().all(|root| root.hidden_only), Caveat::EveryDigestDiffers),
+            (!self.has_same_rules && !self.is_coarse, Caveat::OtherRules),
+            (self.digests_compare && self.has_unchecked_values(roots), Caveat::HiddenValuesUnchecked),
             (has_no_values, Caveat::RootsWithoutDigest),
             (projects.is_some_and(|(old, new)| old != new), Caveat::DifferentProjects),
             (old.format() != new.format(), Caveat::DifferentFormats),
@@ -148,10 +188,14 @@ impl<'a> Pair<'a> {
 
     /// Whether the digests say that two plans do the same. `None` when they cannot say.
     fn same_plan(&self, old: &Root, new: &Root) -> Option<bool> {
+        if !self.is_same_kind(old, new) || !(self.has_same_rules || self.is_coarse) {
+            return None;
+        }
         let exact = old.exact_digest.as_ref().zip(new.exact_digest.as_ref());
-        let (old, new) =
-            exact.or(old.plan_digest.as_ref().zip(new.plan_digest.as_ref())).filter(|_| self.digests_compare)?;
-        Some(bare_digest(old) == bare_digest(new))
+        let (old_digest, new_digest) = exact.or(old.plan_digest.as_ref().zip(new.plan_digest.as_ref()))?;
+        let is_same = bare_digest(old_digest) == bare_digest(new_digest);
+        // A redacted digest does not even see whether a hidden value changes.
+        (!is_same || !(old.redacted_digests || new.redacted_digests)).then_some(is_same)
     }
 
     fn root(&self, path: &str) -> ComparedRoot {
@@ -161,12 +205,20 @@ impl<'a> Pair<'a> {
         let mut compared =
             ComparedRoot { path: path.to_owned(), notes: self.notes(old, new), ..ComparedRoot::default() };
         if same_plan != Some(true) || (is_applied(old) && is_applied(new)) {
-            compared.differences = differences(&self.entries(&self.old, old), &self.entries(&self.new, new));
+            let (mut old, mut new) = (self.entries(&self.old, old), self.entries(&self.new, new));
+            if !self.has_same_rules {
+                entries::drop_hidden_leaves(&mut old, &mut new);
+            }
+            compared.differences = differences(&old, &new);
         }
         compared.differences.retain(|difference| difference.new.is_some() || !new.is_some_and(Root::is_cut_short));
-        if let Some(new) = new.filter(|_| same_plan == Some(false) && compared.differences.is_empty()) {
+        let suspects = self.hidden_moved.get(path).copied().or((same_plan == Some(false)).then_some(1));
+        if let Some((new, suspects)) = new.zip(suspects).filter(|_| compared.differences.is_empty()) {
             compared.hidden_only = true;
-            compared.notes.push(self.hidden_note(new));
+            compared.notes.push(match suspects {
+                1 => RootNote::HiddenValueDiffers { addresses: self.hiding_addresses(new), is_coarse: self.is_coarse },
+                _ => RootNote::HiddenValueOfWaveDiffers,
+            });
         }
         compared.status = match (old, new) {
             (None, _) => RootStatus::Added,
@@ -177,10 +229,9 @@ impl<'a> Pair<'a> {
         compared
     }
 
-    fn hidden_note(&self, root: &'a Root) -> RootNote {
+    fn hiding_addresses(&self, root: &Root) -> Vec<String> {
         let hides = |item: &Item<'_>| item.address().contains(MARKER) || item.leaves().any(|leaf| leaf.sensitive);
-        let addresses = self.new.items(root).filter(hides).map(|item| item.address().into_owned());
-        RootNote::HiddenValueDiffers { addresses: addresses.collect(), is_coarse: self.is_coarse }
+        self.new.items(root).filter(hides).map(|item| item.address().into_owned()).collect()
     }
 
     fn notes(&self, old: Option<&Root>, new: Option<&Root>) -> Vec<RootNote> {

@@ -46,6 +46,8 @@ pub enum RootNote {
         addresses: Vec<String>,
         is_coarse: bool,
     },
+    /// A hidden value differs in this root, or in another of its wave that hides one.
+    HiddenValueOfWaveDiffers,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -61,6 +63,8 @@ pub enum Caveat {
     NoExtensions,
     OneIsKeyed,
     EveryDigestDiffers,
+    OtherRules,
+    HiddenValuesUnchecked,
     RootsWithoutDigest,
     DifferentProjects,
     DifferentFormats,
@@ -78,10 +82,11 @@ pub enum WaveReason {
     ChangesNothing,
     PlansAgain,
     OneIsKeyed,
+    OtherKindOfDigest,
     SameDigests,
     RootsMoved(usize),
     DigestsCoverDifferentRoots,
-    CostOrUntouchedMoved,
+    UnlistedPartMoved,
 }
 
 impl WaveReason {
@@ -89,13 +94,15 @@ impl WaveReason {
         match self {
             Self::SameDigests => ApprovalVerdict::Holds,
             Self::OnlyInOld | Self::ChangesNothing => ApprovalVerdict::NotNeeded,
-            Self::NewHasNoDigest | Self::OneIsKeyed | Self::DigestsCoverDifferentRoots => ApprovalVerdict::Unknown,
+            Self::NewHasNoDigest | Self::OneIsKeyed | Self::OtherKindOfDigest | Self::DigestsCoverDifferentRoots => {
+                ApprovalVerdict::Unknown
+            }
             Self::OnlyInNew
             | Self::RootFailed
             | Self::OldHadNoDigest
             | Self::PlansAgain
             | Self::RootsMoved(_)
-            | Self::CostOrUntouchedMoved => ApprovalVerdict::Void,
+            | Self::UnlistedPartMoved => ApprovalVerdict::Void,
         }
     }
 }

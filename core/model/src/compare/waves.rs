@@ -41,7 +41,12 @@ fn judge(pair: &Pair<'_>, old: &Wave, new: &Wave, moved: &HashSet<&String>) -> W
     };
     let unbound = |root: &Root| root.plan_digest.is_none();
     let moved = old.roots.iter().chain(&new.roots).filter(|path| moved.contains(path)).collect::<HashSet<_>>().len();
-    let exact = old.exact_digest.as_ref().zip(new.exact_digest.as_ref());
+    let is_same = match old.exact_digest.as_ref().zip(new.exact_digest.as_ref()) {
+        Some((old_exact, new_exact)) => old_exact == new_exact && old.hidden_digest == new.hidden_digest,
+        None => bound(old) == bound(new),
+    };
+    let mut pairs = new.roots.iter().filter_map(|path| pair.old.root(path).zip(pair.new.root(path)));
+    let is_same_kind = (pair.has_same_rules || pair.is_coarse) && pairs.all(|(old, new)| pair.is_same_kind(old, new));
     if any(&pair.new, new, &|root| unbound(root) && root.is_failed()) {
         WaveReason::RootFailed
     } else if any(&pair.old, old, &unbound) {
@@ -54,13 +59,15 @@ fn judge(pair: &Pair<'_>, old: &Wave, new: &Wave, moved: &HashSet<&String>) -> W
         WaveReason::PlansAgain
     } else if !pair.digests_compare {
         WaveReason::OneIsKeyed
-    } else if bound(old) == bound(new) && exact.is_none_or(|(old, new)| old == new) {
+    } else if is_same_kind && is_same {
         WaveReason::SameDigests
     } else if moved > 0 {
         WaveReason::RootsMoved(moved)
+    } else if !is_same_kind {
+        WaveReason::OtherKindOfDigest
     } else if old.review_digest.is_some() != new.review_digest.is_some() && pair.is_coarse {
         WaveReason::DigestsCoverDifferentRoots
     } else {
-        WaveReason::CostOrUntouchedMoved
+        WaveReason::UnlistedPartMoved
     }
 }

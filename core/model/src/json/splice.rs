@@ -16,24 +16,31 @@ impl Splices {
         self.0.is_empty()
     }
 
-    pub fn apply(self, text: &str) -> String {
+    /// Whether any replacement lies inside `span`.
+    pub fn touches(&self, span: &Range<usize>) -> bool {
+        self.0.iter().any(|(replaced, _)| span.contains(&replaced.start))
+    }
+
+    pub fn apply(&self, text: &str) -> String {
         let mut out = String::with_capacity(text.len() + 64 * self.0.len());
-        self.write(text, &mut |part| out.push_str(part));
+        self.write(text, 0..text.len(), &mut |part| out.push_str(part));
         out
     }
 
-    /// Writes the text with the replacements made. Where two overlap, the one that starts first (or else the wider one)
-    /// replaces both ranges.
-    pub fn write(mut self, text: &str, out: &mut dyn FnMut(&str)) {
-        self.0.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
-        let mut copied = 0;
-        for (span, with) in self.0 {
+    /// Writes a part of the text with the replacements made. Where two overlap, the one that starts first (or else the
+    /// wider one) replaces both ranges.
+    pub fn write(&self, text: &str, part: Range<usize>, out: &mut dyn FnMut(&str)) {
+        let mut inside: Vec<_> =
+            self.0.iter().filter(|(span, _)| part.start <= span.start && span.end <= part.end).collect();
+        inside.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
+        let mut copied = part.start;
+        for (span, with) in inside {
             if span.start >= copied {
                 out(&text[copied..span.start]);
-                out(&with);
+                out(with);
             }
             copied = copied.max(span.end);
         }
-        out(&text[copied..]);
+        out(&text[copied..part.end]);
     }
 }

@@ -21,10 +21,12 @@ open_enum! {
 }
 
 open_enum! {
-    /// What became of a change in an apply. `interrupted` started and has no recorded end.
+    /// What became of a change in an apply. `interrupted` started and has no recorded end. `not-needed` turned
+    /// out to change nothing, once its unknown values were known.
     /// `pending` is what a host's noop run would do, and `audited` what a run only saw.
     pub enum Outcome {
         Applied = "applied", Failed = "failed", Interrupted = "interrupted", NotStarted = "not-started",
+        NotNeeded = "not-needed",
         Pending = "pending", Audited = "audited",
     }
 }

@@ -33,6 +33,7 @@ stored_phrases! {
         Failed = "failed",
         Interrupted = "interrupted",
         NotStarted = "not started",
+        NotNeeded = "turned out to need nothing",
         Pending = "pending",
         Audited = "audited",
         Corrective = "corrective",
@@ -50,7 +51,10 @@ stored_phrases! {
 impl Remark {
     /// Whether it says how far a change got, and not what the change is.
     pub fn is_outcome(&self) -> bool {
-        matches!(self, Self::Applied | Self::Failed | Self::Interrupted | Self::NotStarted | Self::Pending)
+        matches!(
+            self,
+            Self::Applied | Self::Failed | Self::Interrupted | Self::NotStarted | Self::NotNeeded | Self::Pending
+        )
     }
 
     /// Whether it is true of each changed value, and so needs no edit of the whole object.
@@ -66,6 +70,7 @@ impl From<&Outcome> for Remark {
             Outcome::Failed => Self::Failed,
             Outcome::Interrupted => Self::Interrupted,
             Outcome::NotStarted => Self::NotStarted,
+            Outcome::NotNeeded => Self::NotNeeded,
             Outcome::Pending => Self::Pending,
             Outcome::Audited => Self::Audited,
             Outcome::Other(word) => Self::Other(word.replace('-', " ")),

@@ -13,6 +13,11 @@ pub const MARKER: &str = "(sensitive, redacted by terragucci)";
 /// How many entries take each action.
 pub type Counts = BTreeMap<String, u64>;
 
+open_enum! {
+    /// Whether digests are taken after redaction, before it as upstream takes them, or before it under a key.
+    pub enum DigestKind { Redacted = "redacted", Upstream = "upstream", Keyed = "keyed", }
+}
+
 record! {
     /// One run over one or many roots.
     pub struct Report {
@@ -23,6 +28,8 @@ record! {
         /// The version of the extension fields. Without it they are not interpreted.
         pub extensions: Option<u32> = default in extensions,
         pub run: Run,
+        /// Extension: how the digests were taken. Without it, the exact digests also cover untouched attributes.
+        pub digests: Option<DigestKind> = default in extensions,
         /// The set digest over every root's plan digest.
         pub change_set: String,
         pub unit: Unit,

@@ -26,6 +26,8 @@ record! {
         pub plan_digest: Option<String>,
         /// Extension: the digest of what the plan would do, with exact numbers, moves and triggered actions.
         pub exact_digest: Option<String> = default in extensions,
+        /// Extension: its digests are those of its redacted plan, and not upstream's.
+        pub redacted_digests: bool = default in extensions,
         /// Extension: the root is a member of its wave's `review_digest`.
         pub changing: bool = default in extensions,
         /// Entries by action, no-ops too. Zeros are left out.

@@ -25,6 +25,8 @@ record! {
         pub set_digest: Option<String>,
         /// Extension: the set digest over the exact digests of the roots that change.
         pub exact_digest: Option<String> = default in extensions,
+        /// Extension: a memory-hard digest that also covers the hidden values which the wave would write or change.
+        pub hidden_digest: Option<String> = default in extensions,
         pub approval: Approval,
         /// On a plan, the set digest over the changing roots, which a review binds. Null when there is none to bind.
         #[cfg_attr(feature = "json-schema", schemars(extend("x-nullable" = true)))]
@@ -37,6 +39,8 @@ record! {
         pub review: Option<Review> = default,
         /// The roots with a step that asks for an approval.
         pub held_by_steps: Vec<String> = default,
+        /// Extension: the roots that a commit last applied which is not in this commit's history. They hold the wave.
+        pub held_by_history: Vec<String> = default in extensions,
         pub cost: Option<WaveCost> = default,
         pub state: Option<WaveState> = default,
         /// The waves whose state it reads.
@@ -52,8 +56,12 @@ record! {
     pub struct Gate {
         pub branch: String,
         pub path: String,
+        /// Extension: the id of the request that waits, which stands for all that an approval of it binds.
+        pub request: Option<String> = default in extensions,
         /// Extension: who approved the wave.
         pub approved_by: Option<String> = default in extensions,
+        /// Extension: the set digest that the approval names, if an untouched value has moved the wave's since.
+        pub approved_digest: Option<String> = default in extensions,
     }
 }
 
@@ -99,8 +107,18 @@ record! {
 }
 
 impl Wave {
-    /// Whether a step or its cost asks for an approval, whatever the gate says.
+    /// Whether a step, its cost or a rewritten history asks for an approval, whatever the gate says.
     pub fn is_held(&self) -> bool {
-        !self.held_by_steps.is_empty() || self.cost.as_ref().is_some_and(|cost| cost.over == Some(true))
+        !self.held_by_steps.is_empty()
+            || !self.held_by_history.is_empty()
+            || self.cost.as_ref().is_some_and(|cost| cost.over == Some(true))
+    }
+
+    /// The flags of `approve` that name exactly what waits.
+    pub fn approve_flags(&self) -> Option<String> {
+        let mut flags = format!("--plan {}", self.set_digest.as_ref()?);
+        flags.extend(self.exact_digest.iter().flat_map(|digest| [" --exact ", digest]));
+        flags.extend(self.gate.iter().flat_map(|gate| &gate.request).flat_map(|id| [" --request ", id]));
+        Some(flags)
     }
 }

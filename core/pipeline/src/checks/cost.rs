@@ -40,6 +40,14 @@ impl Estimate {
             let document = crate::output::json_in(&output);
             let figures: Value =
                 serde_json::from_str(document).map_err(|_| Error::input("the estimator printed no JSON"))?;
+            // Infracost exits 0 and gives totals of zero when it cannot price a project.
+            let projects = figures["projects"].as_array().into_iter().flatten();
+            if let Some(fault) = projects.filter_map(|project| project["metadata"]["errors"].get(0)).next() {
+                return Err(Error::input(format!(
+                    "the estimator failed: {}",
+                    fault["message"].as_str().unwrap_or("it gives no cause")
+                )));
+            }
             let figure = |name: &str| {
                 let number = figures[name].as_f64().or_else(|| figures[name].as_str()?.trim().parse().ok());
                 number.filter(|number: &f64| number.abs() < 1e15)

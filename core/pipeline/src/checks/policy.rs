@@ -4,6 +4,7 @@ use serde_json::Value;
 use terragucci_model::schema::{PolicyEngine, PolicyInput, PolicyResult, RootPolicy};
 use terragucci_model::{Error, Result};
 
+use super::conftest;
 use crate::code::syntax::{label, parse_native, text_of};
 use crate::settings::PolicySettings;
 
@@ -11,18 +12,13 @@ use crate::settings::PolicySettings;
 pub enum Query {
     Conftest {
         namespace: Option<String>,
+        /// Rego that reports the rules which conftest would pass over.
+        adapter: Option<String>,
     },
     /// The `deny`, `violation` and `warn` rules of a package, and perhaps of those below it.
-    Package {
-        name: String,
-        with_children: bool,
-    },
+    Package { name: String, with_children: bool },
     /// A block of `policies.hcl`.
-    Named {
-        name: String,
-        query: String,
-        is_mandatory: bool,
-    },
+    Named { name: String, query: String, is_mandatory: bool },
 }
 
 /// The engine runs that check one plan. `files` has the path and text of each `.rego` and `policies.hcl` file in the
@@ -37,7 +33,7 @@ pub fn queries(settings: &PolicySettings, files: &[(String, String)]) -> Result<
             name: namespace.unwrap_or(if is_hcp { "terraform.policies" } else { "main" }).into(),
             with_children: is_hcp,
         },
-        _ => Query::Conftest { namespace: namespace.map(String::from) },
+        _ => Query::Conftest { namespace: namespace.map(String::from), adapter: conftest::adapter(files, namespace) },
     };
     let (wanted, with_children) = match &query {
         Query::Package { name, with_children } => (Some(name.as_str()), *with_children),
@@ -67,7 +63,7 @@ fn package_with_rule(rego: &str) -> Option<&str> {
 }
 
 /// Whether a rule of this name denies or warns; `None` if it does neither.
-fn denies(rule: &str) -> Option<bool> {
+pub(super) fn denies(rule: &str) -> Option<bool> {
     match rule.split('_').next()? {
         "deny" | "violation" => Some(true),
         "warn" => Some(false),
@@ -105,12 +101,28 @@ impl Query {
             ["eval", "--format", "json", "--data", folder, "--input", input, query].map(String::from).into()
         };
         match self {
-            Self::Conftest { namespace } => {
-                let scope = namespace.as_ref().map_or("--all-namespaces".into(), |name| format!("--namespace={name}"));
-                ["test", "--no-color", "--output", "json", "--policy", folder, &scope, input].map(String::from).into()
+            Self::Conftest { namespace, adapter } => {
+                let mut arguments =
+                    Vec::from(["test", "--no-color", "--output", "json", "--policy", folder].map(String::from));
+                arguments
+                    .push(namespace.as_ref().map_or("--all-namespaces".into(), |name| format!("--namespace={name}")));
+                if adapter.is_some() {
+                    arguments.push(format!("--policy={}", conftest::ADAPTER_FILE));
+                    arguments.extend(namespace.as_ref().map(|_| format!("--namespace={}", conftest::ADAPTER_PACKAGE)));
+                }
+                arguments.push(input.into());
+                arguments
             }
             Self::Package { name, .. } => eval(&format!("data.{name}")),
             Self::Named { query, .. } => eval(query),
+        }
+    }
+
+    /// The name and the text of a file that the engine needs beside its input.
+    pub fn file(&self) -> Option<(&'static str, &str)> {
+        match self {
+            Self::Conftest { adapter, .. } => Some((conftest::ADAPTER_FILE, adapter.as_deref()?)),
+            _ => None,
         }
     }
 
@@ -175,7 +187,11 @@ fn add(verdict: &mut RootPolicy, rule: Option<String>, message: String) {
 fn add_conftest(verdict: &mut RootPolicy, result: &Value) {
     for (list, is_denial) in [("failures", true), ("warnings", false)] {
         for entry in result[list].as_array().into_iter().flatten() {
-            let query = entry["metadata"]["query"].as_str().map(|query| query.trim_start_matches("data.").into());
+            let metadata = &entry["metadata"];
+            let is_adapted = result["namespace"] == conftest::ADAPTER_PACKAGE;
+            let query = metadata[if is_adapted { "rule" } else { "query" }]
+                .as_str()
+                .map(|query| query.trim_start_matches("data.").into());
             let rule = query.unwrap_or_else(|| format!("{}.deny", result["namespace"].as_str().unwrap_or("main")));
             add(verdict, is_denial.then_some(rule), message(entry));
         }

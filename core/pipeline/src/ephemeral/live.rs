@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use terragucci_model::schema::store::{CopiedRoot, Environment, EnvironmentStatus};
+use terragucci_model::schema::store::{Environment, EnvironmentStatus, EphemeralRoot};
 
-use crate::ledger::{EntryTime, EphemeralEvent, EventKind, EventResult, EventRoot, Ledger};
+use crate::ledger::{EntryTime, EphemeralEvent, EventKind, EventResult, EventRoot, Ledger, Scope};
 
 /// An environment that was applied, and is not yet wholly destroyed.
 #[derive(Default)]
@@ -33,9 +33,10 @@ pub struct LiveRoot {
 
 /// The live environments by pull request. Any apply adds its roots, even a failed one. Only a destroy that succeeded
 /// for every root ends an environment.
-pub fn live_environments(ledger: &Ledger) -> BTreeMap<u64, Live> {
+pub fn live_environments(ledger: &Ledger, scope: &Scope) -> BTreeMap<u64, Live> {
     let mut environments = BTreeMap::<_, Live>::new();
-    for event in ledger.ephemeral_events() {
+    let is_own = |event: &EphemeralEvent| event.config.as_ref().is_none_or(|config| *config == scope.key);
+    for event in ledger.ephemeral_events().into_iter().filter(is_own) {
         let number = event.pull_request;
         match (event.kind, environments.get_mut(&number)) {
             (EventKind::Start | EventKind::Apply, _) => environments.entry(number).or_default().add_apply(event),
@@ -71,10 +72,10 @@ impl Live {
             self.roots
                 .insert(root, LiveRoot { commit: event.commit.clone(), location, has_state, is_destroyed: false });
         }
-        let listed = |(root, live): (&String, &LiveRoot)| CopiedRoot {
+        let listed = |(root, live): (&String, &LiveRoot)| EphemeralRoot {
             root: root.clone(),
             location: live.location.clone(),
-            ..CopiedRoot::default()
+            ..EphemeralRoot::default()
         };
         self.expires = event.expires_at.or(event.timestamp.clone());
         let text = |time: Option<&EntryTime>| time.map(|time| time.as_str().to_owned()).unwrap_or_default();

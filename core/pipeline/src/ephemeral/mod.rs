@@ -1,6 +1,7 @@
 //! Ephemeral environments: some roots of a pull request, applied into states of their own and destroyed later.
 
 mod live;
+mod names;
 mod states;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,6 +11,7 @@ use terragucci_model::{Error, Result};
 use crate::state_place::Backend;
 
 pub use live::{Live, LiveRoot, live_environments};
+pub use names::NamedObject;
 pub use states::{backend_settings, names_a_state};
 
 /// The variable whose value a Terragrunt unit's state key must end in.

@@ -10,7 +10,7 @@ use terragucci_model::schema::{Report, Wave};
 
 use super::history::History;
 use super::{ApprovalRules, Mode};
-use crate::ledger::{ApprovalEntry, GateName, Header, Ledger, LedgerEntry, RequestEntry};
+use crate::ledger::{ApprovalEntry, GateName, Header, Ledger, LedgerEntry, RequestEntry, Terms};
 
 /// A request that waits for an answer.
 pub struct Request {
@@ -18,6 +18,32 @@ pub struct Request {
     pub entry: RequestEntry,
     /// The earliest time that an answer may have, if it is to come after the request.
     pub not_before: Timestamp,
+    /// What else the gate has asked for since it last let an apply through.
+    earlier: Vec<Terms>,
+}
+
+/// What an approver gave to say which request is meant.
+#[derive(Default)]
+pub struct Naming<'a> {
+    pub plan: Option<&'a str>,
+    pub exact: Option<&'a str>,
+    pub request: Option<&'a str>,
+}
+
+impl Naming<'_> {
+    /// The most telling of the three.
+    pub fn text(&self) -> Option<&str> {
+        self.request.or(self.exact).or(self.plan).map(str::trim)
+    }
+
+    /// An untouched value moves the set digest, so that does not count beside a more telling name.
+    fn fits(&self, terms: &Terms) -> bool {
+        let is_exact = |digest: &str| terms.exact_digest.as_deref() == Some(digest.trim());
+        let is_either = |digest: &str| terms.has_plan_digest(digest.trim()) || is_exact(digest);
+        self.request.is_none_or(|id| terms.id() == id.trim())
+            && self.exact.is_none_or(is_exact)
+            && (self.request.or(self.exact).is_some() || self.plan.is_none_or(is_either))
+    }
 }
 
 /// The newest request of each gate of an operation, unless it has an answer that would count. `rules` are those of the
@@ -31,7 +57,12 @@ pub fn waiting_requests(op: &'static str, ledger: &Ledger, rules: &ApprovalRules
         let name = GateName { op, gate: gate.clone() };
         let history = History::new(&name, &entries);
         let entry = history.request().filter(|request| request.terms.plan_digest.is_some())?.clone();
-        let request = Request { name: name.clone(), entry, not_before: history.not_before() };
+        let earlier = history
+            .recent_requests()
+            .map(|it| it.terms.clone())
+            .filter(|terms| terms.id() != entry.terms.id())
+            .collect();
+        let request = Request { name: name.clone(), entry, not_before: history.not_before(), earlier };
         let is_answered = history.answers().any(|answer| request.is_answered_by(answer, rules));
         (!is_answered).then_some(request)
     };
@@ -43,9 +74,13 @@ impl Request {
         self.entry.terms.plan_digest.as_deref().unwrap_or_default()
     }
 
-    /// Whether `digest` is the request's set digest or its exact digest. An approver may name either.
-    pub fn has_digest(&self, digest: &str) -> bool {
-        self.entry.terms.has_plan_digest(digest) || self.entry.terms.exact_digest.as_deref() == Some(digest)
+    pub fn is_named_by(&self, naming: &Naming<'_>) -> bool {
+        naming.fits(&self.entry.terms)
+    }
+
+    /// Whether the approver may have looked at an earlier request, which the same names fit.
+    pub fn may_be_mistaken(&self, naming: &Naming<'_>) -> bool {
+        self.earlier.iter().any(|terms| naming.fits(terms))
     }
 
     /// The mode that the request names comes first, since the job read it from the base and the checkout may differ.
@@ -58,7 +93,8 @@ impl Request {
         let exact = &self.entry.terms.exact_digest;
         let is_requested = |wave: &Wave| {
             wave.set_digest.as_deref().map(bare_digest) == Some(bare_digest(self.digest()))
-                && (exact.is_none() || wave.exact_digest == *exact)
+                && (exact.is_none()
+                    || (&wave.exact_digest, &wave.hidden_digest) == (exact, &self.entry.terms.hidden_digest))
         };
         let needs_key = report.change_set.starts_with(KEYED_PREFIX) && !digests.is_keyed();
         (self.name.op == GateName::OVERRIDE || report.waves.iter().any(is_requested))

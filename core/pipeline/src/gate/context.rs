@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::ledger::ShownContext;
+
 /// An approval is bound to this as well as to the plans, and does not count once it has changed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ApprovalContext {
@@ -11,6 +13,8 @@ pub struct ApprovalContext {
     pub contexts: BTreeMap<String, String>,
     /// The root and name of each failed step with `on_failure: approve`.
     pub holds: BTreeSet<(String, String)>,
+    #[serde(skip)]
+    pub shown: BTreeMap<String, ShownContext>,
 }
 
 impl ApprovalContext {

@@ -1,9 +1,9 @@
 //! The decision at the gate of a wave that needs an approval.
 
-use terragucci_core::digest::KEYED_PREFIX;
 use terragucci_model::schema::{Approval, Gate, Refusal, RefusalReason, Review, Wave, WaveState};
 
 use super::history::{Asked, History, Standing};
+use super::target::Fit;
 use super::{ApprovalRules, ApprovalTarget, Job, Mode, Reviewed};
 use crate::ledger::{ApprovalEntry, BRANCH, ClosedEntry, EntryTime, GateName, Ledger, LedgerEntry};
 
@@ -11,6 +11,8 @@ pub enum Outcome {
     Approved(Box<ApprovalEntry>),
     Waiting {
         since: EntryTime,
+        /// The id of the request.
+        request: String,
         /// Set if other plans were approved. This run is refused, and the next one waits.
         refusal: Option<Box<Refusal>>,
         /// The pull request on which a review would approve the wave.
@@ -43,7 +45,9 @@ pub fn decide(
     match history.standing(target, job, &counts) {
         Standing::Approved(approval) => return approved(approval, Vec::new(), &history, job),
         Standing::Moved(approval, roots) => {
-            remarks.extend(why_not_covered(approval, target, &history).map(String::from));
+            if let Fit::Moved(Some(cause)) = history.fit(approval, target) {
+                remarks.push(cause.into());
+            }
             refusal = Some(refused(RefusalReason::Approval, approval.terms.plan_digest.clone(), &approval.by, roots));
         }
         Standing::Waiting if rules.mode != Mode::Review => {}
@@ -55,9 +59,9 @@ pub fn decide(
             Reviewed::Approved { pull_request, head, .. } if history.has_review(pull_request, &head) => {
                 remarks.push(format!("an earlier apply used the review of pull request {pull_request}"));
             }
-            Reviewed::Approved { pull_request, head, reviewers, digest, exact } => {
-                let by = reviewers.join(",");
-                if target.is_in_note(digest.as_deref(), exact.as_deref()) {
+            Reviewed::Approved { pull_request, head, reviewers, noted } => match target.fit_of_note(&noted) {
+                Fit::Covers => {
+                    let by = reviewers.join(",");
                     let approval = ApprovalEntry {
                         via: Some(Mode::Review.name().into()),
                         pull_request: Some(pull_request),
@@ -67,12 +71,20 @@ pub fn decide(
                     };
                     return approved(&approval, vec![LedgerEntry::Approval(approval.clone())], &history, job);
                 }
-                refusal = Some(refused(RefusalReason::Review, digest, &by, target.moved_since(None)));
-            }
+                Fit::Moved(cause) => {
+                    remarks.extend(cause.map(String::from));
+                    let (by, roots) = (reviewers.join(","), target.moved_since(None));
+                    refusal = Some(refused(RefusalReason::Review, noted.plan_digest, &by, roots));
+                }
+                Fit::OtherKind(cause) => {
+                    remarks.push(format!("the review of pull request {pull_request} does not count: {cause}"))
+                }
+            },
         },
     }
     let Asked { request, is_new } = history.ask(target, rules, job, &counts);
-    let outcome = Outcome::Waiting { since: request.header.timestamp.clone(), refusal, review };
+    let outcome =
+        Outcome::Waiting { since: request.header.timestamp.clone(), request: request.terms.id(), refusal, review };
     let entries = if is_new { vec![LedgerEntry::Request(request)] } else { Vec::new() };
     Decision { outcome, entries, remarks }
 }
@@ -92,22 +104,15 @@ fn refused(reason: RefusalReason, approved: Option<String>, by: &str, roots: Vec
 /// A remark on each current approval that the rules reject, or that is used up.
 fn objections(history: &History<'_>, target: &ApprovalTarget, rules: &ApprovalRules, job: &Job) -> Vec<String> {
     let remark = |approval: &ApprovalEntry| {
-        let is_used_up = approval.terms.has_plan_digest(&target.digest) && !history.is_usable(approval, job);
-        let cause =
-            rules.objection_to(approval, &job.repository).or(is_used_up.then_some("an earlier apply used it"))?;
+        let unfit = || match history.fit(approval, target) {
+            Fit::Covers if !history.is_usable(approval, job) => Some("an earlier apply used it"),
+            Fit::OtherKind(cause) if !history.is_used(approval) => Some(cause),
+            _ => None,
+        };
+        let cause = rules.objection_to(approval, &job.repository).or_else(unfit)?;
         Some(format!("the approval by {} does not count: {cause}", approval.by))
     };
     history.answers().filter_map(remark).collect()
-}
-
-/// Why an approval does not cover the target, where comparing their reports would not show it.
-fn why_not_covered(approval: &ApprovalEntry, target: &ApprovalTarget, history: &History<'_>) -> Option<&'static str> {
-    if approval.terms.has_plan_digest(&target.digest) {
-        return target.departure_from(history.terms_of(approval));
-    }
-    let was_keyed = approval.terms.plan_digest.as_ref()?.starts_with(KEYED_PREFIX);
-    (was_keyed != target.digest.starts_with(KEYED_PREFIX))
-        .then_some("only one of the two jobs had TERRAGUCCI_DIGEST_KEY")
 }
 
 /// Records that an apply succeeded, after which its approval cannot be used again.
@@ -132,8 +137,11 @@ impl Outcome {
             Self::Approved(approval) => {
                 wave.approval = Approval::Approved;
                 gate.approved_by = Some(approval.by.clone());
+                let is_same = wave.set_digest.as_ref().is_some_and(|digest| approval.terms.has_plan_digest(digest));
+                gate.approved_digest = approval.terms.plan_digest.clone().filter(|_| !is_same);
             }
-            Self::Waiting { since, refusal, review } => {
+            Self::Waiting { since, request, refusal, review } => {
+                gate.request = Some(request.clone());
                 wave.approval = Approval::Waiting;
                 wave.waiting_since = Some(since.as_str().into());
                 wave.state = Some(if refusal.is_some() { WaveState::Refused } else { WaveState::Waiting });

@@ -2,8 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::target::Fit;
 use super::{ApprovalRules, ApprovalTarget, Job};
-use crate::ledger::{ApprovalEntry, GateName, Header, Ledger, LedgerEntry, RequestEntry, Terms, UseEntry};
+use crate::ledger::{ApprovalEntry, GateName, Header, Ledger, LedgerEntry, RequestEntry, UseEntry};
 
 const REQUEST_LIFETIME: SignedDuration = SignedDuration::from_hours(48);
 
@@ -61,7 +62,7 @@ impl<'a> History<'a> {
                 LedgerEntry::Used(record) => history.uses.push(record.clone()),
                 LedgerEntry::Finished(record) => history.finishes.push(record.clone()),
                 LedgerEntry::Closed(_) => history.closed_at = history.closed_at.max(Some(header.at())),
-                LedgerEntry::Ephemeral(_) | LedgerEntry::Unknown(_) => {}
+                LedgerEntry::Ephemeral(_) | LedgerEntry::Commit(_) | LedgerEntry::Unknown(_) => {}
             }
         }
         history
@@ -80,6 +81,12 @@ impl<'a> History<'a> {
     pub fn answers(&self) -> impl Iterator<Item = &ApprovalEntry> {
         let since = self.request().map(|request| request.header.at()).or(self.closed_at);
         self.approvals.iter().filter(move |approval| since.is_none_or(|since| approval.header.at() >= since))
+    }
+
+    /// The requests since the gate last let an apply through or was closed, newest first.
+    pub fn recent_requests(&self) -> impl Iterator<Item = &RequestEntry> {
+        let since = self.uses.first().map(|used| used.header.at()).max(self.closed_at);
+        self.requests.iter().filter(move |request| since.is_none_or(|since| request.header.at() > since))
     }
 
     /// Whether a review of this commit of a pull request was ever recorded as an approval.
@@ -115,11 +122,16 @@ impl<'a> History<'a> {
         self.requests.iter().find(|it| it.terms.has_plan_digest(digest) && it.header.at() <= approval.header.at())
     }
 
-    /// What an approval allows. One that upstream wrote has no exact digest, so it takes the terms of its request.
-    pub fn terms_of<'b>(&'b self, approval: &'b ApprovalEntry) -> &'b Terms {
-        match self.request_of(approval) {
-            Some(request) if approval.terms.exact_digest.is_none() => &request.terms,
-            _ => &approval.terms,
+    /// An approval that upstream wrote has only a set digest. It is held to that, and to the terms of its request.
+    pub fn fit(&self, approval: &ApprovalEntry, target: &ApprovalTarget) -> Fit {
+        match self.request_of(approval).filter(|_| approval.terms.exact_digest.is_none()) {
+            Some(request) => match target.fit(&request.terms) {
+                Fit::Covers if !approval.terms.has_plan_digest(&target.digest) => Fit::Moved(None),
+                fit => fit,
+            },
+            // The record of a use names the set digest, so an approval without one could never be used up.
+            None if approval.terms.plan_digest.is_none() => Fit::Moved(None),
+            None => target.fit(&approval.terms),
         }
     }
 
@@ -130,17 +142,17 @@ impl<'a> History<'a> {
         job: &Job,
         counts: &dyn Fn(&ApprovalEntry) -> bool,
     ) -> Standing<'_> {
-        let covers = |approval: &&ApprovalEntry| {
-            approval.terms.has_plan_digest(&target.digest) && target.departure_from(self.terms_of(approval)).is_none()
-        };
-        let (covering, others): (Vec<_>, Vec<_>) = self.answers().filter(|approval| counts(approval)).partition(covers);
-        if let Some(approval) = covering.into_iter().find(|approval| self.is_usable(approval, job)) {
-            return Standing::Approved(approval);
+        let mut standing = Standing::Waiting;
+        for approval in self.answers().filter(|approval| counts(approval)) {
+            match self.fit(approval, target) {
+                Fit::Covers if self.is_usable(approval, job) => return Standing::Approved(approval),
+                Fit::Moved(_) if !self.is_used(approval) && matches!(standing, Standing::Waiting) => {
+                    standing = Standing::Moved(approval, target.moved_since(self.request_of(approval)));
+                }
+                _ => {}
+            }
         }
-        match others.into_iter().find(|approval| !self.is_used(approval)) {
-            Some(approval) => Standing::Moved(approval, target.moved_since(self.request_of(approval))),
-            None => Standing::Waiting,
-        }
+        standing
     }
 
     /// The newest request if it asks for exactly this and is unanswered, and otherwise a new one.
@@ -155,7 +167,7 @@ impl<'a> History<'a> {
             let terms = &request.terms;
             terms.has_plan_digest(&target.digest)
                 && terms.exact_digest.is_some()
-                && target.departure_from(terms).is_none()
+                && target.fit(terms) == Fit::Covers
                 && terms.repository.as_ref() == Some(&job.repository)
                 && request.mode.as_deref() == Some(rules.mode.name())
                 && request.expires_at.as_ref().is_some_and(|end| end.instant() > job.now)
@@ -172,6 +184,7 @@ impl<'a> History<'a> {
             description: Some(target.description.clone()),
             members: Some(target.members.clone()),
             exact_members: Some(target.exact_members.clone()),
+            contexts: Some(target.shown_contexts.clone()).filter(|contexts| !contexts.is_empty()),
             rules: target.rules.clone(),
             run_id: job.run_id.clone(),
             commit: (!is_denial).then(|| job.commit.clone()),

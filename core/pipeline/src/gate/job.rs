@@ -2,12 +2,13 @@
 
 use jiff::Timestamp;
 
-use crate::ledger::{ApprovalEntry, UseEntry};
+use crate::ledger::{ApprovalEntry, Scope, UseEntry};
 
 /// The job that asks for an approval, or uses one.
 #[derive(Debug, Clone)]
 pub struct Job {
     pub repository: String,
+    pub scope: Scope,
     pub commit: String,
     /// The CI's id of the workflow run or pipeline.
     pub run_id: Option<String>,

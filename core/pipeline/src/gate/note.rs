@@ -14,6 +14,8 @@ use terragucci_model::schema::{Preview, PreviewUnit, ReadOutputs, Report, Root};
 use terragucci_model::text::listed;
 use terragucci_view::note::link_in_note;
 
+use crate::ledger::{DIGEST_VERSION, Terms};
+
 const MAX_PREVIEW_CHARACTERS: usize = 30_000;
 
 #[derive(Default, Deserialize)]
@@ -33,7 +35,9 @@ struct MarkedWave {
 #[serde(default)]
 struct ExactMarker {
     head: String,
+    version: Option<u32>,
     waves: BTreeMap<u32, String>,
+    hidden: BTreeMap<u32, String>,
     previews: BTreeMap<String, Previewed>,
 }
 
@@ -96,6 +100,11 @@ pub fn is_plan_note(body: &str) -> bool {
     marker::<WavesMarker>(body, "waves").is_some()
 }
 
+/// Whether this release wrote a plan's note, and neither an earlier one nor upstream.
+pub fn is_own_note(body: &str) -> bool {
+    marker::<ExactMarker>(body, "exact").is_some_and(|marker| marker.version.is_some())
+}
+
 /// The commit that a comment is the plan of.
 pub fn noted_head(body: &str) -> Option<String> {
     let ours = marker::<ExactMarker>(body, "exact").map(|marker| marker.head);
@@ -125,6 +134,8 @@ pub fn comment_body(report: &Report, note: &str, head: &str, forge: ForgeKind) -
     });
     let marker = ExactMarker {
         head: head.into(),
+        version: Some(DIGEST_VERSION),
+        hidden: settled.clone().filter_map(|wave| Some((wave.number, wave.hidden_digest.clone()?))).collect(),
         waves: settled.filter_map(|wave| Some((wave.number, wave.exact_digest.clone()?))).collect(),
         previews: previews.into_iter().collect(),
     };
@@ -148,10 +159,16 @@ impl NoteFacts {
         Self { waves: marker(body, "waves").unwrap_or_default(), exact: marker(body, "exact").unwrap_or_default() }
     }
 
-    /// A wave's review digest and its exact one.
-    pub(super) fn digests(&self, number: u32) -> (Option<String>, Option<String>) {
+    /// What a review of the note binds for a wave.
+    pub(super) fn digests(&self, number: u32) -> Terms {
         let wave = self.waves.waves.iter().find(|wave| wave.number == number);
-        (wave.and_then(|wave| wave.digest.clone()), self.exact.waves.get(&number).cloned())
+        Terms {
+            plan_digest: wave.and_then(|wave| wave.digest.clone()),
+            exact_digest: self.exact.waves.get(&number).cloned(),
+            hidden_digest: self.exact.hidden.get(&number).cloned(),
+            digest_version: self.exact.version,
+            ..Terms::default()
+        }
     }
 
     /// How the roots depart from their previews, if any had one.
@@ -161,6 +178,10 @@ impl NoteFacts {
             Some(PreviewUnit { unit: root.path.clone(), differences, ..PreviewUnit::default() })
         };
         let units: Vec<_> = roots.iter().filter(|root| !root.is_failed()).filter_map(unit).collect();
-        (!units.is_empty()).then(|| Preview { pull_request, units, ..Preview::default() })
+        (!units.is_empty() && self.exact.version == Some(DIGEST_VERSION)).then(|| Preview {
+            pull_request,
+            units,
+            ..Preview::default()
+        })
     }
 }

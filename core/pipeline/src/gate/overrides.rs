@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_core::digest::lines_hash;
+use terragucci_core::digest::{Binding, lines_hash};
 use terragucci_model::schema::{Override, PolicyResult, Refusal, RefusalReason, Root, RootPolicy};
 
 use super::history::{Asked, History, Standing};
@@ -15,6 +15,8 @@ pub struct Overrides {
     pub granted: Vec<ApprovalEntry>,
     /// The denials to record in the ledger, so that they can be overridden.
     pub requests: Vec<RequestEntry>,
+    /// By root, the id of the denial that waits for an override.
+    pub request_ids: BTreeMap<String, String>,
     /// Set if any root is not let through.
     pub refusal: Option<Refusal>,
     /// For the job's log: why an override did not count.
@@ -29,7 +31,7 @@ impl Overrides {
 }
 
 /// What an override of this verdict must name: the root, its plan, and the rules that denied it.
-fn denial(root: &Root, verdict: &RootPolicy) -> Option<ApprovalTarget> {
+fn denial(root: &Root, verdict: &RootPolicy, binding: &dyn Fn(&Root) -> Binding) -> Option<ApprovalTarget> {
     if verdict.result != PolicyResult::Denied {
         return None;
     }
@@ -39,10 +41,12 @@ fn denial(root: &Root, verdict: &RootPolicy) -> Option<ApprovalTarget> {
     Some(ApprovalTarget {
         digest: format!("sha256:{}", lines_hash(parts)),
         members: vec![Member { member: root.path.clone(), plan_digest }],
-        exact_members: [(root.path.clone(), exact.clone())].into(),
+        exact_members: [(root.path.clone(), exact)].into(),
         description: format!("{} was denied by {}", root.path, rules.join(", ")),
+        context: Some(format!("sha256:{}", lines_hash(rules.iter().map(String::as_str)))),
         rules: Some(rules),
-        exact,
+        binding: binding(root),
+        is_redacted: root.redacted_digests,
         ..ApprovalTarget::default()
     })
 }
@@ -63,6 +67,7 @@ fn objection_to(entry: &ApprovalEntry, rules: &ApprovalRules, job: &Job) -> Opti
 /// Adds to each denied verdict the override that covers it. A policy that could not be checked cannot be overridden.
 pub fn decide_overrides(
     roots: &[&Root],
+    binding: &dyn Fn(&Root) -> Binding,
     verdicts: &mut BTreeMap<String, RootPolicy>,
     ledger: &Ledger,
     rules: &ApprovalRules,
@@ -76,8 +81,8 @@ pub fn decide_overrides(
         let Some(verdict) = verdicts.get_mut(&root.path).filter(|it| it.result != PolicyResult::Passed) else {
             continue;
         };
-        if let Some(target) = denial(root, verdict).filter(|_| !rules.overriders.is_empty()) {
-            let name = GateName::denial(&root.path);
+        if let Some(target) = denial(root, verdict, binding).filter(|_| !rules.overriders.is_empty()) {
+            let name = job.scope.gate(GateName::denial(&root.path));
             let history = History::new(&name, &entries);
             match history.standing(&target, job, &counts) {
                 Standing::Approved(entry) => {
@@ -106,7 +111,9 @@ pub fn decide_overrides(
                     overrides.remarks.push(format!("the override by {} does not count: {cause}", entry.by));
                 }
             }
-            if let Asked { request, is_new: true } = history.ask(&target, rules, job, &counts) {
+            let Asked { request, is_new } = history.ask(&target, rules, job, &counts);
+            overrides.request_ids.insert(root.path.clone(), request.terms.id());
+            if is_new {
                 overrides.requests.push(request);
             }
         }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use terragucci_model::schema;
 
 use super::{NoteFacts, is_plan_note, noted_head};
+use crate::ledger::Terms;
 
 const JOB_ACCOUNTS: [&str; 3] = ["github-actions[bot]", "gitea-actions", "forgejo-actions"];
 
@@ -46,8 +47,8 @@ pub struct Review {
 
 #[derive(Debug, Clone)]
 pub enum Reviewed {
-    /// The digests are the set digest and the exact digest in the note that the reviewers saw.
-    Approved { pull_request: u64, head: String, reviewers: Vec<String>, digest: Option<String>, exact: Option<String> },
+    /// `noted` has the digests in the note that the reviewers saw.
+    Approved { pull_request: u64, head: String, reviewers: Vec<String>, noted: Box<Terms> },
     /// `wanted` names the pull request if a review there would still approve the wave.
     Not { why: String, wanted: Option<schema::Review> },
 }
@@ -75,8 +76,8 @@ pub fn reviewed(wave: u32, request: &PullRequest, note: Option<&Comment>, review
     let Some(note) = note else {
         return not(format!("pull request {number} has no note of its last commit by this job's account"));
     };
-    let (digest, exact) = NoteFacts::of(&note.body).digests(wave);
-    if digest.is_none() && exact.is_none() {
+    let noted = Box::new(NoteFacts::of(&note.body).digests(wave));
+    if noted.plan_digest.is_none() && noted.exact_digest.is_none() {
         return not(format!("the note on pull request {number} has no digest for this wave, so no review covers it"));
     }
     let last: std::collections::BTreeMap<_, _> = reviews.iter().map(|it| (it.author.to_lowercase(), it)).collect();
@@ -104,7 +105,7 @@ pub fn reviewed(wave: u32, request: &PullRequest, note: Option<&Comment>, review
             .find_map(|review| Some(format!("the review by {} does not count: it {}", review.author, fault(review)?)))
             .unwrap_or_else(|| format!("no review approves pull request {number}")),
         None => {
-            return Reviewed::Approved { pull_request: number, head: request.head.clone(), reviewers, digest, exact };
+            return Reviewed::Approved { pull_request: number, head: request.head.clone(), reviewers, noted };
         }
     };
     let wanted =

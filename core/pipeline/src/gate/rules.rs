@@ -1,7 +1,7 @@
 //! Who may approve, and what counts as an approval.
 
 use serde_json::Value;
-use terragucci_core::config::GateRule;
+use terragucci_core::config::Gates;
 use terragucci_model::{Error, Result};
 
 use super::seal::{Signers, is_same_person};
@@ -56,7 +56,7 @@ impl Mode {
 /// Who may approve, and when a wave waits. Read from the base commit, so that a change cannot loosen its own gate.
 #[derive(Default)]
 pub struct ApprovalRules {
-    pub gate: GateRule,
+    pub gate: Gates,
     pub mode: Mode,
     pub signers: Signers,
     /// Who may override a policy's denial.

@@ -6,7 +6,9 @@
 //! time are always [`MARK`].
 
 use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
 use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey, SshSig};
+use terragucci_model::Error;
 
 use crate::ledger::{ApprovalEntry, Seal};
 
@@ -40,8 +42,17 @@ impl ApprovalEntry {
     /// What our second signature signs.
     fn second_text(&self) -> String {
         let terms = &self.terms;
-        let rest =
-            serde_json::json!([terms.repository, terms.exact_digest, terms.context_digest, terms.holds, self.note]);
+        let mut rest = vec![
+            json!(terms.repository),
+            json!(terms.exact_digest),
+            json!(terms.context_digest),
+            json!(terms.holds),
+            json!(self.note),
+        ];
+        if terms.digest_version.is_some() {
+            rest.extend([json!(terms.digest_version), json!(terms.hidden_digest)]);
+        }
+        let rest = json!(rest);
         format!("terragucci-seal/v1\n{rest}\n{}", self.sealed_text())
     }
 
@@ -73,8 +84,15 @@ impl Signers {
     pub const DEFAULT_PATH: &str = ".chant/allowed_signers";
 
     /// The path of the signers file, if a `.chant/trust.json` gives one.
-    pub fn path_in(trust_json: &str) -> Option<String> {
-        Some(serde_json::from_str::<serde_json::Value>(trust_json).ok()?["signers"].as_str()?.into())
+    pub fn path_in(trust_json: &str) -> terragucci_model::Result<Option<String>> {
+        #[derive(serde::Deserialize)]
+        struct Trust {
+            signers: Option<String>,
+        }
+
+        let unreadable =
+            |_| Error::config("it is not a JSON object whose `signers` is a path").with_hint("mend that file");
+        Ok(serde_json::from_str::<Trust>(trust_json).map_err(unreadable)?.signers)
     }
 
     /// Reads an `allowed_signers` file. A line with a wildcard, a certificate authority or a time limit is skipped.

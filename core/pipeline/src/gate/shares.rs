@@ -1,11 +1,12 @@
 //! A wave that is split over jobs: one decides, and each of the others applies its share.
 
 use serde::{Deserialize, Serialize};
-use terragucci_core::digest::Digests;
+use terragucci_core::digest::{Binding, Digests, SecretDigests};
 use terragucci_model::schema::{Approval, Root, Wave, WaveCost};
 use terragucci_model::{Error, Result};
 
 use super::{ApprovalContext, ApprovalTarget};
+use crate::ledger::DIGEST_VERSION;
 
 /// The share, from 1, of the root at this position of its wave.
 pub fn share_of(position: usize, shares: u32) -> u32 {
@@ -23,6 +24,9 @@ pub struct Decided {
     changes: bool,
     pub commit: String,
     members: Vec<DecidedRoot>,
+    hidden_digest: Option<String>,
+    /// For each share, the exact digest and the hidden digest of its roots.
+    share_digests: Vec<(String, Option<String>)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cost: Option<WaveCost>,
     #[serde(rename = "circumstances")]
@@ -41,7 +45,19 @@ struct DecidedRoot {
 }
 
 impl Decided {
-    pub fn new(wave: &Wave, roots: &[Root], context: ApprovalContext, shares: u32, commit: &str) -> Self {
+    pub fn new(
+        wave: &Wave,
+        roots: &[Root],
+        context: ApprovalContext,
+        shares: u32,
+        commit: &str,
+        binding: &dyn Fn(&[&Root]) -> Binding,
+    ) -> Self {
+        let of_share = |share| {
+            let own = roots.iter().enumerate().filter(|(position, _)| share_of(*position, shares) == share);
+            let binding = binding(&Vec::from_iter(own.map(|(_, root)| root)));
+            (binding.exact.clone(), binding.hidden())
+        };
         let member = |root: &Root| DecidedRoot {
             member: root.path.clone(),
             plan_digest: root.plan_digest.clone(),
@@ -49,7 +65,9 @@ impl Decided {
             changing: root.changing,
         };
         Self {
-            version: 1,
+            version: DIGEST_VERSION,
+            hidden_digest: wave.hidden_digest.clone(),
+            share_digests: (1..=shares).map(of_share).collect(),
             wave: wave.number,
             shares,
             digest: wave.set_digest.clone().unwrap_or_default(),
@@ -63,12 +81,17 @@ impl Decided {
     }
 
     pub fn parse(bytes: Vec<u8>) -> Result<Self> {
-        let decided =
-            serde_json::from_str::<Self>(&terragucci_core::decode_text(bytes)?).ok().filter(|it| it.version == 1);
+        let decided = serde_json::from_str::<Self>(&terragucci_core::decode_text(bytes)?)
+            .ok()
+            .filter(|it| it.version == DIGEST_VERSION);
         decided.ok_or_else(|| {
             Error::input("this is not the decision on a wave")
                 .with_hint("give the file that `stage tf-apply --shares N` wrote, with this version")
         })
+    }
+
+    pub fn has_root(&self, path: &str) -> bool {
+        self.members.iter().any(|root| root.member == path)
     }
 
     pub fn to_json(&self) -> String {
@@ -92,24 +115,33 @@ impl Decided {
         let mut context = self.context.clone();
         context.contexts.extend(own.contexts.clone());
         context.holds.extend(own.holds.clone());
-        ApprovalTarget::of_wave(&wave, &Vec::from_iter(&roots), &context, "", digests)
-            .filter(|target| target.digest == self.digest)
+        let roots = Vec::from_iter(&roots);
+        let mut target = ApprovalTarget::of_wave(&wave, &roots, &context, "", digests, &SecretDigests::default())?;
+        target.binding = Binding::published(&target.binding.exact, self.hidden_digest.as_deref());
+        Some(target).filter(|target| target.digest == self.digest)
     }
 
     /// The roots of a share whose plans are not those that were decided on. A share with nothing left to do has none,
     /// so that a finished share can be run again.
-    pub fn moved(&self, roots: &[Root]) -> Vec<String> {
+    pub fn moved(&self, share: u32, roots: &[Root], binding: &Binding) -> Vec<String> {
+        let decided = (share as usize).checked_sub(1).and_then(|position| self.share_digests.get(position));
+        let is_decided = decided.is_some_and(|(exact, hidden)| binding.is_named_by(exact, hidden.as_deref()));
         let members: foldhash::HashMap<_, _> = self.members.iter().map(|root| (&root.member, root)).collect();
-        let is_same = |root: &Root| {
-            members.get(&root.path).is_some_and(|decided| {
-                if root.would_act() {
-                    (&decided.plan_digest, &decided.exact_digest) == (&root.plan_digest, &root.exact_digest)
-                } else {
-                    decided.exact_digest.is_none()
-                }
-            })
+        let looks_same = |root: &Root| {
+            let exact = root.exact_digest.as_ref().filter(|_| root.would_act());
+            members.get(&root.path).is_some_and(|decided| decided.exact_digest.as_ref() == exact)
         };
-        let is_idle = !roots.iter().any(Root::would_act);
-        roots.iter().filter(|root| !is_idle && !is_same(root)).map(|root| root.path.clone()).collect()
+        let paths = |keep: &dyn Fn(&Root) -> bool| {
+            Vec::from_iter(roots.iter().filter(|root| keep(root)).map(|root| root.path.clone()))
+        };
+        let moved = paths(&|root| !looks_same(root));
+
+        if !roots.iter().any(Root::would_act) {
+            Vec::new()
+        } else if moved.is_empty() && !is_decided {
+            paths(&Root::would_act)
+        } else {
+            moved
+        }
     }
 }

@@ -2,34 +2,48 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_core::digest::{COST_MEMBER, Digests};
+use terragucci_core::digest::{Binding, COST_MEMBER, Digests, KEYED_PREFIX, SecretDigests};
 use terragucci_model::compare::bare_digest;
 use terragucci_model::schema::{Root, Wave};
 use terragucci_model::text::listed;
 
 use super::ApprovalContext;
-use crate::ledger::{Member, RequestEntry, Terms};
+use crate::ledger::{DIGEST_VERSION, Member, RequestEntry, ShownContext, Terms};
 
 /// The plans of a wave, or one plan that policy denied, as the digests that an approval must name.
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct ApprovalTarget {
     /// The set digest, which upstream computes too.
     pub digest: String,
     /// The parts of `digest`: each root's plan digest, and the wave's cost.
     pub members: Vec<Member>,
-    /// The exact digest, which also covers what the set digest leaves out.
-    pub exact: String,
-    /// The parts of `exact`, by root.
+    /// What the plans would do. It decides whether an approval holds, unless that is upstream's.
+    pub binding: Binding,
+    /// The parts of the exact digest, by root.
     pub exact_members: BTreeMap<String, String>,
+    /// The roots that would write or change a hidden value.
+    pub hiding_roots: Vec<String>,
     /// The digest of the [`ApprovalContext`] of the roots that would act.
     pub context: Option<String>,
+    pub shown_contexts: BTreeMap<String, ShownContext>,
     /// The root and name of each failed step that an approval would waive.
     pub holds: BTreeSet<(String, String)>,
     pub description: String,
     /// For a denial, the policy rules that denied.
     pub rules: Option<Vec<String>>,
-    /// The wave only moves, imports or invokes actions. Upstream counts that as no change, so only `exact` covers it.
-    pub is_unseen_upstream: bool,
+
+    /// `digest` leaves out hidden values, so it is not the one that upstream computes.
+    pub is_redacted: bool,
+}
+
+/// How the terms of an approval bear on a target.
+#[derive(Debug, PartialEq)]
+pub(super) enum Fit {
+    Covers,
+    /// They are for other plans. With the cause, where comparing the two reports would not show it.
+    Moved(Option<&'static str>),
+    /// Their digests are of another kind, so they say nothing of these plans. With the cause.
+    OtherKind(&'static str),
 }
 
 impl ApprovalTarget {
@@ -40,11 +54,14 @@ impl ApprovalTarget {
         context: &ApprovalContext,
         title: &str,
         digests: &Digests,
+        secrets: &SecretDigests,
     ) -> Option<Self> {
-        let of_wave = digests.of_wave(wave, roots, |root| root.changing);
+        let of_wave = digests.of_wave(wave, roots, secrets, |root| root.changing);
+        // Upstream counts a wave that only moves, imports or invokes actions as no change.
         let is_unseen_upstream = of_wave.changing.is_none();
         let member = |name: &str, digest: String| Member { member: name.into(), plan_digest: digest };
         let members = roots.iter().filter(|root| root.changing || is_unseen_upstream);
+        let is_redacted = members.clone().any(|root| root.redacted_digests);
         let members = members.filter_map(|root| Some(member(&root.path, root.plan_digest.clone()?)));
         let cost = wave.cost.as_ref().and_then(|cost| digests.cost(cost)).map(|digest| member(COST_MEMBER, digest));
         let acting = roots.iter().filter(|root| root.would_act());
@@ -53,14 +70,19 @@ impl ApprovalTarget {
         let contexts = exact_members.keys().map(|root| (root.as_str(), context.contexts.get(root).map(String::as_str)));
         Some(Self {
             digest: of_wave.changing.or(of_wave.all)?,
-            exact: of_wave.exact?,
+            binding: of_wave.binding?,
             members: members.chain(cost).collect(),
             description: format!("{title}: {}", listed(exact_members.keys(), 20)),
             context: Some(digests.set(contexts)),
             holds: context.holds.clone(),
+            shown_contexts: exact_members
+                .keys()
+                .filter_map(|root| Some((root.clone(), context.shown.get(root)?.clone())))
+                .collect(),
+            hiding_roots: exact_members.keys().filter(|root| secrets.has(root)).cloned().collect(),
             exact_members,
             rules: None,
-            is_unseen_upstream,
+            is_redacted,
         })
     }
 
@@ -68,37 +90,53 @@ impl ApprovalTarget {
     pub(super) fn terms(&self, repository: &str) -> Terms {
         Terms {
             plan_digest: Some(self.digest.clone()),
-            exact_digest: Some(self.exact.clone()),
+            exact_digest: Some(self.binding.exact.clone()),
+            hidden_digest: self.binding.hidden(),
+            digest_version: Some(DIGEST_VERSION),
             context_digest: self.context.clone(),
             holds: Some(self.holds.clone()).filter(|holds| !holds.is_empty()),
             repository: Some(repository.into()),
         }
     }
 
-    /// How the target differs from terms that have its set digest. Terms that upstream wrote bind nothing more.
-    pub(super) fn departure_from(&self, terms: &Terms) -> Option<&'static str> {
+    /// Whether these terms allow the target.
+    pub(super) fn fit(&self, terms: &Terms) -> Fit {
+        let has_set_digest = terms.has_plan_digest(&self.digest);
+
+        let Some(exact) = &terms.exact_digest else {
+            return match (self.is_redacted, has_set_digest) {
+                (true, _) => Fit::OtherKind("upstream's digests cover hidden values; set `digests: upstream`"),
+                (false, true) => Fit::Covers,
+                (false, false) => Fit::Moved(None),
+            };
+        };
         let is_waived = |hold| terms.holds.as_ref().is_some_and(|waived| waived.contains(hold));
-        if *terms.exact_digest.as_ref()? != self.exact {
-            Some("a plan is not exactly the one that was approved")
+        if terms.digest_version != Some(DIGEST_VERSION) {
+            Fit::OtherKind("another release of terragucci took its digests")
+        } else if exact.starts_with(KEYED_PREFIX) != self.binding.exact.starts_with(KEYED_PREFIX) {
+            Fit::OtherKind("only one of the two jobs had TERRAGUCCI_DIGEST_KEY")
+        } else if !self.binding.is_named_by(exact, terms.hidden_digest.as_deref()) {
+            Fit::Moved(if *exact == self.binding.exact {
+                Some("a hidden value has changed since the approval")
+            } else {
+                has_set_digest.then_some("a plan is not exactly the one that was approved")
+            })
         } else if terms.context_digest != self.context {
-            Some("a provisioner, or the place of a state, has changed since the approval")
+            Fit::Moved(Some(if self.rules.is_some() {
+                "other rules deny the plan now"
+            } else {
+                "a provisioner, or the place of a state, has changed since the approval"
+            }))
         } else if !self.holds.iter().all(is_waived) {
-            Some("a step has failed that had not when the approval was asked for")
+            Fit::Moved(Some("a step has failed that had not when the approval was asked for"))
         } else {
-            None
+            Fit::Covers
         }
     }
 
-    /// Whether a pull request's note with these digests showed the target. Upstream's note has no exact digest, and no
-    /// note has a set digest for a wave that is unseen upstream.
-    pub(super) fn is_in_note(&self, digest: Option<&str>, exact: Option<&str>) -> bool {
-        let has_digest = |digest| bare_digest(digest) == bare_digest(&self.digest);
-        match (digest, exact) {
-            (Some(digest), Some(exact)) => has_digest(digest) && exact == self.exact,
-            (Some(digest), None) => has_digest(digest),
-            (None, Some(exact)) => self.is_unseen_upstream && exact == self.exact,
-            (None, None) => false,
-        }
+    /// Whether a pull request's note showed the target. A note knows neither the states nor the steps of the apply.
+    pub(super) fn fit_of_note(&self, noted: &Terms) -> Fit {
+        self.fit(&Terms { context_digest: self.context.clone(), holds: Some(self.holds.clone()), ..noted.clone() })
     }
 
     /// The roots whose plans differ from those of a request. Where that cannot be told, every root that would act.
@@ -110,13 +148,14 @@ impl ApprovalTarget {
         if let Some(exact) = request.and_then(|request| request.exact_members.as_ref()) {
             let paths = exact.keys().chain(self.exact_members.keys());
             moved.extend(paths.filter(|path| exact.get(*path) != self.exact_members.get(*path)).map(String::as_str));
-        }
-        if moved.is_empty()
-            && let Some(members) = request.and_then(|request| request.members.as_ref())
-        {
+        } else if let Some(members) = request.and_then(|request| request.members.as_ref()) {
             moved.extend(pairs(members).symmetric_difference(&pairs(&self.members)).map(|(path, _)| *path));
         }
         moved.remove(COST_MEMBER);
+        let has_same_context = request.is_some_and(|request| request.terms.context_digest == self.context);
+        if moved.is_empty() && has_same_context {
+            moved.extend(self.hiding_roots.iter().map(String::as_str));
+        }
         if moved.is_empty() {
             moved.extend(self.exact_members.keys().map(String::as_str));
         }

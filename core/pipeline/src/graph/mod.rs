@@ -42,6 +42,8 @@ pub struct Node {
     /// Set if some of its code could not be read or followed. Any change then selects it.
     pub fault: Option<String>,
     pub may_need_providers: bool,
+    /// Its `exclude` block keeps it from every apply.
+    pub is_never_applied: bool,
 }
 
 /// A read of another root's state.

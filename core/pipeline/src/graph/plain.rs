@@ -123,6 +123,15 @@ pub fn removed_roots(mut base: Modules, graph: &Graph, modules: &Modules, wanted
     gone.into_iter().filter_map(removed).collect()
 }
 
+impl Module {
+    /// Whether two versions of a root's code say alike where its state is.
+    pub fn has_backend_of(&self, other: &Self) -> bool {
+        let place =
+            |module: &Self| module.backend.as_ref().map(|backend| (backend.kind.clone(), backend.settings.clone()));
+        place(self) == place(other)
+    }
+}
+
 fn own_address(root: &str, module: &Module) -> std::result::Result<StateAddress, UnknownAddress> {
     let backend = module.backend.clone().unwrap_or_default();
     StateAddress::new(root, if backend.kind.is_empty() { "local" } else { &backend.kind }, &backend.settings, "")

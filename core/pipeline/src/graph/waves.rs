@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use terragucci_core::config::{GateRule, Gates};
 use terragucci_model::{Error, Result};
 
 use super::Graph;
@@ -10,6 +11,7 @@ use crate::Globs;
 /// What the user says about the order.
 pub struct Order<'a> {
     pub canary: &'a Globs,
+    pub gates: &'a Gates,
     pub after: &'a [(Globs, Vec<Globs>)],
     /// The roots in layers, when they are listed and not discovered.
     pub layers: &'a [Vec<String>],
@@ -21,6 +23,8 @@ struct Place {
     /// It is not a canary, or it follows a root that is not.
     is_late: bool,
     listed_layer: usize,
+    /// The strictest gate of it and of the roots that it follows. A root need not wait with those that have a stricter one.
+    gate: GateRule,
     depth: usize,
     is_ordinary: bool,
 }
@@ -38,7 +42,10 @@ impl Graph {
         for (path, upstreams) in self.in_order()? {
             let is_ordinary = !order.canary.matches(path);
             let listed_layer = listed.get(path).copied().unwrap_or(0);
-            let mut place = Place { is_late: is_ordinary, listed_layer, depth: 0, is_ordinary };
+            let mut place =
+                Place { is_late: is_ordinary, listed_layer, gate: order.gates.of_root(path), depth: 0, is_ordinary };
+            let followed = upstreams.iter().filter_map(|upstream| places.get(upstream));
+            place.gate = followed.map(|earlier| earlier.gate).fold(place.gate, GateRule::max);
             for (upstream, earlier) in upstreams.iter().filter_map(|upstream| places.get_key_value(upstream)) {
                 if earlier.listed_layer > listed_layer {
                     return Err(Error::usage(format!("--layers puts {path} before {upstream}, which it follows"))
@@ -49,7 +56,9 @@ impl Graph {
                     warnings
                         .push(format!("the canary {path} follows {upstream}, so it cannot go before all other roots"));
                 }
-                place.depth = place.depth.max(if earlier.listed_layer == listed_layer { earlier.depth + 1 } else { 0 });
+                if (earlier.listed_layer, earlier.gate) == (listed_layer, place.gate) {
+                    place.depth = place.depth.max(earlier.depth + 1);
+                }
             }
             places.insert(path, place);
         }

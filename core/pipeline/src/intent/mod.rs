@@ -1,5 +1,7 @@
 //! Whether a pull request's text admits its destroys and replacements.
 
+mod text;
+
 use serde_json::{Value, json};
 use terragucci_core::digest::lines_hash;
 use terragucci_model::json::{compact, indented, quoted};
@@ -7,55 +9,20 @@ use terragucci_model::schema::{Action, Intent, Named, NamedAction, Report};
 use terragucci_model::text::counted;
 use terragucci_model::{Error, Result};
 
+use self::text::{as_shown, has_verb, without_denials};
 use super::settings::Decide;
 
 const MAX_TEXT: usize = 4000;
 const MAX_ENTRIES: usize = 50;
 /// What `model` says when no service was asked.
 const RULE: &str = "terragucci-matching-rule";
-/// A word that speaks of a destroy or a replacement is one of these stems with one of the endings.
-const STEMS: [&str; 17] = [
-    "destroy",
-    "destruct",
-    "delet",
-    "remov",
-    "replac",
-    "recreat",
-    "re-creat",
-    "rebuild",
-    "rebuilt",
-    "drop",
-    "dropp",
-    "decommission",
-    "retir",
-    "tear",
-    "tore",
-    "torn",
-    "teardown",
-];
-const ENDINGS: [&str; 11] = ["", "e", "s", "es", "ed", "ing", "al", "ion", "ions", "ement", "ements"];
 
 pub struct Question<'a> {
     report: &'a Report,
-    /// The title and description as a reader sees them, in lower case.
+    /// The title and description as a reader sees them, in lower case, and without what denies a destroy.
     text: String,
     /// What the service is told, as JSON. It holds no value of a plan that the report does not show.
     state: String,
-}
-
-/// The words that a reader sees: without Markdown escapes, emphasis by `_`, HTML comments and unticked boxes.
-fn as_shown(markdown: &str) -> String {
-    let mut parts = markdown.split("<!--");
-    let start = parts.next().unwrap_or_default();
-    let text = String::from_iter([start].into_iter().chain(parts.filter_map(|part| Some(part.split_once("-->")?.1))));
-    let is_unticked = |line: &&str| line.trim_start().trim_start_matches(['-', '*', '+']).starts_with(" [ ]");
-    let words = Vec::from_iter(text.lines().filter(|line| !is_unticked(line))).join(" ").replace('\\', "");
-    let plain = |word: &str| {
-        let marks = word.len() - word.trim_start_matches('_').len();
-        let name = word.trim_end_matches(['.', ',', ';', ':']);
-        name[marks..].strip_suffix(&word[..marks]).filter(|_| marks > 0).unwrap_or(word).to_owned()
-    };
-    Vec::from_iter(words.split_whitespace().map(plain)).join(" ")
 }
 
 impl<'a> Question<'a> {
@@ -80,7 +47,7 @@ impl<'a> Question<'a> {
             entries(NamedAction::Replace),
             compact(&Vec::from_iter(groups)),
         );
-        Self { report, text: format!("{title}\n{}", as_shown(description)).to_lowercase(), state }
+        Self { report, text: without_denials(&format!("{title} ; {}", as_shown(description)).to_lowercase()), state }
     }
 
     fn destroys(&self) -> impl Iterator<Item = &Named> {
@@ -135,10 +102,7 @@ impl<'a> Question<'a> {
     }
 
     pub fn by_rule(&self) -> Intent {
-        let is_verb =
-            |word: &str| STEMS.iter().filter_map(|stem| word.strip_prefix(stem)).any(|rest| ENDINGS.contains(&rest));
-        let has_verb = self.text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_')).any(is_verb);
-        let unmentioned = self.unmentioned(has_verb);
+        let unmentioned = self.unmentioned(has_verb(&self.text));
         let all = self.destroys().count();
         let unread = self.unread_roots();
         let found = match all {

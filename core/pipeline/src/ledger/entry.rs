@@ -6,9 +6,15 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use terragucci_core::digest::lines_hash;
 use terragucci_model::compare::bare_digest;
+use terragucci_model::json::compact;
 
-use super::{EntryTime, EphemeralEvent, EventKind, GateName, VERSION};
+use super::commit::COMMITS_FILE;
+use super::{CommitEntry, CommitStep, EntryTime, EphemeralEvent, EventKind, GateName, VERSION};
+
+/// In hex digits. It must be too long for a change to be made to fit an id that a reviewer has copied.
+const ID_LENGTH: usize = 32;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(tag = "kind")]
@@ -30,6 +36,9 @@ pub enum LedgerEntry {
     Closed(ClosedEntry),
     #[serde(untagged)]
     Ephemeral(EphemeralEvent),
+    /// Ours.
+    #[serde(untagged)]
+    Commit(CommitEntry),
     /// A kind that this release does not know, or an entry that lacks a field which its kind requires. It decides
     /// nothing, but new entries are dated after it.
     #[serde(untagged)]
@@ -53,6 +62,10 @@ pub struct Terms {
     pub plan_digest: Option<String>,
     /// It also covers what upstream's digest leaves out, such as moves, imports and large numbers.
     pub exact_digest: Option<String>,
+    /// It also covers the values that the exact digest leaves out because they are hidden.
+    pub hidden_digest: Option<String>,
+    /// Which definition of the exact digest that is. Lines without one have the first.
+    pub digest_version: Option<u32>,
     /// The digest of where the states are kept, and of the provisioners.
     pub context_digest: Option<String>,
     /// The root and name of each failed step that the approval waives.
@@ -74,6 +87,8 @@ pub struct RequestEntry {
     pub members: Option<Vec<Member>>,
     /// Ours. The exact digest of each root.
     pub exact_members: Option<BTreeMap<String, String>>,
+    /// Ours. By root, what the context digest covers, redacted, for an approver to read.
+    pub contexts: Option<BTreeMap<String, ShownContext>>,
     /// For a denial, the policy rules that denied.
     pub rules: Option<Vec<String>>,
     pub run_id: Option<String>,
@@ -82,6 +97,15 @@ pub struct RequestEntry {
     pub mode: Option<String>,
     /// Tells upstream's MCP server that an agent must not answer this request.
     pub never_over_mcp: Option<bool>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ShownContext {
+    /// Where the root's state is kept.
+    pub state: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub provisioners: Vec<String>,
 }
 
 /// One root of a request, or its cost.
@@ -170,6 +194,9 @@ impl LedgerEntry {
         if read::<EventKind>(&line["kind"]).is_some() {
             return read(&line).map(Self::Ephemeral);
         }
+        if read::<CommitStep>(&line["kind"]).is_some() {
+            return read(&line).map(Self::Commit);
+        }
         if line.get("planDigest").is_some_and(|digest| !digest.is_string()) {
             return None;
         }
@@ -210,10 +237,11 @@ impl LedgerEntry {
             Self::Finished(entry) => format!("_gates/{}/finished.jsonl", entry.header.op),
             Self::Closed(entry) => format!("_gates/{}/closed.jsonl", entry.header.op),
             Self::Ephemeral(event) => event.path().into(),
+            Self::Commit(_) => COMMITS_FILE.into(),
         }
     }
 
-    /// `None` for an event of an ephemeral environment, which no gate reads.
+    /// `None` for the entries that no gate reads.
     pub fn header(&self) -> Option<&Header> {
         match self {
             Self::Request(entry) => Some(&entry.header),
@@ -221,7 +249,7 @@ impl LedgerEntry {
             Self::Used(entry) | Self::Finished(entry) => Some(&entry.header),
             Self::Closed(entry) => Some(&entry.header),
             Self::Unknown(header) => Some(header),
-            Self::Ephemeral(_) => None,
+            Self::Ephemeral(_) | Self::Commit(_) => None,
         }
     }
 }
@@ -251,6 +279,12 @@ fn is_same_digest(own: Option<&str>, other: &str) -> bool {
 }
 
 impl Terms {
+    /// A short name for all that these terms bind. An untouched value moves the set digest, so that is left out.
+    pub fn id(&self) -> String {
+        let plan_digest = self.plan_digest.clone().filter(|_| self.exact_digest.is_none());
+        lines_hash([compact(&Self { plan_digest, ..self.clone() }).as_str()])[..ID_LENGTH].to_owned()
+    }
+
     pub fn has_plan_digest(&self, digest: &str) -> bool {
         is_same_digest(self.plan_digest.as_deref(), digest)
     }

@@ -58,6 +58,8 @@ pub struct EphemeralEvent {
     op: String,
     #[serde(default)]
     pub gate: String,
+    /// The key of the config. An event without one counts for every config. Upstream does not write this.
+    pub config: Option<String>,
     #[serde(default, rename = "pr")]
     pub pull_request: u64,
     #[serde(default)]
@@ -95,6 +97,7 @@ impl EphemeralEvent {
             op: op.into(),
             suffix: gate.clone(),
             gate,
+            config: None,
             pull_request,
             timestamp: Some(at.into()),
             commit: commit.into(),

@@ -1,22 +1,33 @@
-//! The ledger: a git branch of append-only `.jsonl` files that record requests for approval, approvals, their uses, and
-//! the life of ephemeral environments.
+//! The ledger: a git branch of append-only `.jsonl` files that record requests for approval, approvals, their uses, the
+//! commits that applied, and the life of ephemeral environments.
 //!
 //! Upstream reads and writes the same files. Each line is parsed here, once, into a [`LedgerEntry`]; no decision looks
 //! at JSON.
 
+mod commit;
 mod entry;
 mod event;
 mod gate_name;
+mod scope;
 mod time;
 
 use std::collections::BTreeMap;
 
-pub use entry::{ApprovalEntry, ClosedEntry, Header, LedgerEntry, Member, RequestEntry, Seal, Terms, UseEntry};
+use terragucci_model::{Error, Result};
+
+pub use commit::{Commit, CommitEntry, CommitStep};
+pub use entry::{
+    ApprovalEntry, ClosedEntry, Header, LedgerEntry, Member, RequestEntry, Seal, ShownContext, Terms, UseEntry,
+};
 pub use event::{EphemeralEvent, EventKind, EventResult, EventRoot};
 pub use gate_name::GateName;
+pub use scope::Scope;
 pub use time::EntryTime;
 
 pub const BRANCH: &str = "chant/lifecycle";
+
+/// The definition of the exact digest that this release has. Digests of two definitions cannot be compared.
+pub const DIGEST_VERSION: u32 = 2;
 
 /// The `version` of every line that this release writes or understands.
 const VERSION: u32 = 1;
@@ -36,6 +47,22 @@ impl Ledger {
             entries.extend(text.lines().filter_map(LedgerEntry::parse).filter(belongs));
         }
         entries
+    }
+
+    /// The entries on the commits of one config, oldest first. A line that cannot be read may be the newest of them, so
+    /// it is an error.
+    pub(crate) fn commit_entries(&self, config: &str) -> Result<Vec<CommitEntry>> {
+        let lines = self.0.get(commit::COMMITS_FILE).into_iter().flat_map(|text| text.lines());
+        let mut entries = Vec::new();
+        for (position, line) in lines.enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+            let Some(LedgerEntry::Commit(entry)) = LedgerEntry::parse(line) else {
+                let place = format!("line {} of {} on {BRANCH}", position + 1, commit::COMMITS_FILE);
+                return Err(Error::refused(format!("nothing applies, because {place} cannot be read"))
+                    .with_hint("mend or remove that line; if a newer terragucci wrote it, use that release"));
+            };
+            entries.extend(Some(entry).filter(|entry| entry.config == config));
+        }
+        Ok(entries)
     }
 
     /// The events of all ephemeral environments, oldest first.

@@ -96,6 +96,11 @@ impl Outputs {
         self.all.values().filter(|output| output.is_sensitive).map(text).collect()
     }
 
+    /// The values that are not sensitive, as JSON.
+    pub fn public(&self) -> Vec<String> {
+        self.all.values().filter(|output| !output.is_sensitive).map(|output| output.value.clone()).collect()
+    }
+
     /// What `output -json` would print, for the outputs that are wholly known.
     pub fn as_output_json(&self) -> String {
         self.listed(|output| output.unknown.is_none())

@@ -4,11 +4,12 @@ mod configuration;
 
 use foldhash::HashMap;
 use terragucci_core::detect::only_plan;
-use terragucci_core::plan::{ResourceChange, Verb};
+use terragucci_core::plan::{ResourceChange, Verb, provisioners};
 use terragucci_model::json::{Index, Kind, Node, code_unit_order};
 use terragucci_model::schema::Resource;
 use terragucci_model::{Error, Result};
 
+use super::ephemeral::NamedObject;
 use super::linking::Outputs;
 
 pub(crate) use self::configuration::Configuration;
@@ -25,9 +26,12 @@ pub struct PlanFacts {
     pub(super) resources: Vec<Resource>,
     /// Each managed instance that changes, with its actions.
     pub(super) changing: Vec<(String, Vec<String>)>,
-    /// The provisioners of each resource that has any, as JSON.
-    pub(super) provisioners: Vec<String>,
+
     touched: Vec<String>,
+    /// The address of each block that has provisioners, with those as JSON.
+    pub(super) provisioners: Vec<(String, String)>,
+    /// The objects with a name that it creates.
+    pub created: Vec<NamedObject>,
     pub(super) configuration: Configuration,
     /// Deletes and creates that look like one resource under a new name.
     pub(super) renames: Vec<(String, String)>,
@@ -61,22 +65,23 @@ impl PlanFacts {
             resources: resources_left(plan, &elements),
             changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),
             configuration: plan.at(&["configuration", "root_module"]).map(Configuration::of).unwrap_or_default(),
-            provisioners: provisioners(plan),
+
             touched: elements.iter().filter(|it| it.is_touched()).map(|it| it.address.to_string()).collect(),
             renames: renames(&elements),
+            provisioners: provisioners(plan).into_iter().map(|(block, node)| (block, node.exact())).collect(),
+            created: elements.iter().filter_map(created).collect(),
         })
     }
 }
 
-fn provisioners(plan: Node<'_>) -> Vec<String> {
-    let mut modules = Vec::from_iter(plan.at(&["configuration", "root_module"]));
-    let mut found = Vec::new();
-    while let Some(module) = modules.pop() {
-        modules.extend(module.members_of("module_calls").filter_map(|(_, call)| call.get("module")));
-        found.extend(module.items_of("resources").filter_map(|resource| Some(resource.get("provisioners")?.exact())));
-    }
-    found.sort();
-    found
+fn created(element: &ResourceChange<'_>) -> Option<NamedObject> {
+    let change = element.change.filter(|change| change.items_of("actions").any(|action| action.is_text("create")))?;
+    NamedObject::new(
+        element.address.to_string(),
+        &element.node.str_of("type")?,
+        change.get("after")?,
+        change.get("after_unknown"),
+    )
 }
 
 /// The managed instances that exist after the apply. OpenTofu also lists those that it forgets among the planned
@@ -149,6 +154,7 @@ fn is_same_object(old: &ResourceChange<'_>, new: &ResourceChange<'_>) -> bool {
 pub struct StateFacts {
     /// The address of each managed resource.
     pub resources: Vec<String>,
+    pub named: Vec<NamedObject>,
     pub outputs: Outputs,
 }
 
@@ -161,7 +167,14 @@ impl StateFacts {
                 ["module", "type", "name"].iter().filter_map(|part| resource.str_of(part)).collect::<Vec<_>>().join(".")
             };
             let is_readable = state.get("resources").is_some() || state.members().next().is_none();
+            let mut named = Vec::new();
+            for resource in state.items_of("resources").filter(is_managed) {
+                let r#type = resource.str_of("type").unwrap_or_default();
+                let values = resource.items_of("instances").filter_map(|instance| instance.get("attributes"));
+                named.extend(values.filter_map(|values| NamedObject::new(address(resource), &r#type, values, None)));
+            }
             is_readable.then(|| Self {
+                named,
                 resources: state.items_of("resources").filter(is_managed).map(address).collect(),
                 outputs: state.get("outputs").map(Outputs::of_state).unwrap_or_default(),
             })
@@ -170,7 +183,7 @@ impl StateFacts {
 
     /// From `output -json`.
     pub fn of_outputs(bytes: Vec<u8>) -> Result<Self> {
-        with_document(bytes, |outputs| Some(Self { resources: Vec::new(), outputs: Outputs::of_state(outputs) }))
+        with_document(bytes, |outputs| Some(Self { outputs: Outputs::of_state(outputs), ..Self::default() }))
     }
 
     pub fn is_empty(&self) -> bool {

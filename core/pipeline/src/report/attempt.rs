@@ -26,6 +26,8 @@ pub struct Attempt {
     pub binary: Option<Binary>,
     pub terragrunt: Option<TerragruntUnit>,
     pub steps: Vec<StepRun>,
+    /// What its failed steps printed. It goes to the job's log, and into no file.
+    pub step_output: Vec<String>,
     pub reads: Vec<Read>,
     /// The time of all its commands, without the wait between plan and apply.
     pub seconds: f64,
@@ -45,6 +47,8 @@ pub struct Apply {
     pub seconds: Option<f64>,
     /// For a root that choudoufu runs live, the versions of each record, by address.
     pub records: Vec<(String, RecordVersions)>,
+    /// What `show -json` printed of the state afterwards. It is read only if some message could quote a new secret.
+    pub new_state: Option<String>,
 }
 
 /// What `plan -json` or `apply -json` printed.
@@ -60,6 +64,15 @@ impl UiStream {
     /// Whether an apply ran to its end.
     pub fn has_applied(&self) -> bool {
         self.0.has_applied()
+    }
+
+    pub fn has_diagnostics(&self) -> bool {
+        self.0.has_diagnostics()
+    }
+
+    /// Hides each word of its diagnostics that could be a secret. For when the secrets that an apply made are not known.
+    pub fn hide_possible_secrets(&mut self) {
+        self.0.hide_possible_secrets();
     }
 
     /// What went wrong first, in a line.
@@ -92,8 +105,12 @@ impl Attempt {
         }
 
         let root = &mut draft.root;
-        let records: foldhash::HashMap<_, _> =
-            self.apply.iter().flat_map(|it| &it.records).map(|(address, it)| (shown(address), it)).collect();
+        let records: foldhash::HashMap<_, _> = self
+            .apply
+            .iter()
+            .flat_map(|it| &it.records)
+            .map(|(address, it)| (scrubber.scrub_address(address).into_owned(), it))
+            .collect();
         for change in root.applied_changes.iter_mut().flatten() {
             let error = |it: &RecordVersions| it.error.as_ref().map(|error| clipped(&shown(error), 2000).into_owned());
             change.record_versions =
@@ -110,7 +127,10 @@ impl Attempt {
         if let Some((state, facts)) = self.state.as_ref().zip(self.facts.as_ref()) {
             let [location, note] = [&state.location, &state.note].map(|text| text.as_deref().map(shown));
             root.state = Some(State { location, note, ..state.clone() });
-            let resource = |resource: &Resource| Resource { address: shown(&resource.address), ..resource.clone() };
+            let resource = |resource: &Resource| Resource {
+                address: scrubber.scrub_address(&resource.address).into(),
+                ..resource.clone()
+            };
             root.resources = Some(facts.resources.iter().map(resource).collect());
         }
         let Some(node) = repository.graph.roots.get(&self.path) else { return };

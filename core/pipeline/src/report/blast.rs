@@ -78,7 +78,7 @@ pub(super) fn blast(
                 };
                 room = left;
                 let root = root.clone();
-                let address = scrubber.scrub(address).into();
+                let address = scrubber.scrub_address(address).into();
                 let actions = actions.clone();
                 let reaches = reaches.clone();
                 if !reaches.is_empty() {
@@ -87,7 +87,7 @@ pub(super) fn blast(
             }
         }
         for reach in resources.iter_mut().flat_map(|resource| &mut resource.reaches) {
-            reach.address = scrubber.scrub(&reach.address).into();
+            reach.address = scrubber.scrub_address(&reach.address).into();
         }
     }
     (!changed.is_empty()).then(|| Blast { roots: changed.clone(), downstream, resources, ..Blast::default() })

@@ -7,8 +7,9 @@ use terragucci_model::schema::StepStatus;
 use super::Attempt;
 use crate::Repository;
 use crate::gate::ApprovalContext;
+use crate::ledger::ShownContext;
 
-/// `location` says where a root's state is kept. `scrub` redacts a step's name.
+/// `location` says where a root's state is kept. `scrub` redacts a text.
 pub fn approval_context(
     repository: &Repository,
     attempts: &[Attempt],
@@ -18,14 +19,25 @@ pub fn approval_context(
 ) -> ApprovalContext {
     let mut context = ApprovalContext::default();
     for root in attempts {
-        // Neither source has all of the provisioners: a plan has only their constants, and the checkout has only the
-        // local modules.
+        // The exact digest has a provisioner's constants, and only the code has its expressions.
         let modules = repository.graph.roots.get(&root.path).into_iter().flat_map(|node| &node.modules);
         let modules = modules.chain([&root.path]).filter_map(|folder| repository.modules.get(folder));
         let written = modules.flat_map(|module| &module.provisioners);
-        let planned = root.facts.iter().flat_map(|facts| &facts.provisioners);
+        // A module from elsewhere has no code in the checkout, so its provisioners are shown as the plan has them.
+        let is_unwritten = |(block, _): &&(String, String)| {
+            !written.clone().any(|text| text.split_once(' ').is_some_and(|(own, _)| block.ends_with(own)))
+        };
+        let planned = root.facts.iter().flat_map(|facts| &facts.provisioners).filter(is_unwritten);
+        let provisioners =
+            written.clone().cloned().chain(planned.map(|(block, json)| format!("{block} provisioners {json}")));
+        let shown = ShownContext {
+            state: scrub(&location(&root.path).unwrap_or_default()),
+            provisioners: provisioners.map(|text| scrub(text.trim())).collect(),
+        };
+        context.shown.insert(root.path.clone(), shown);
+
         let mut hasher = digests.start("terragucci-context");
-        hasher.list(location(&root.path).iter().chain(written).chain(planned), |text, out| {
+        hasher.list(location(&root.path).iter().chain(written), |text, out| {
             push_quoted(out, text);
             Some(())
         });

@@ -12,7 +12,8 @@ mod waves;
 use std::collections::BTreeMap;
 
 use terragucci_core::build::{Built, KnownRoot, Options, assemble, finish, read_known};
-use terragucci_core::draft::{Draft, stored_path};
+use terragucci_core::digest::Binding;
+use terragucci_core::draft::{Draft, secret_digests, stored_path};
 use terragucci_core::host::{Host, Workers};
 use terragucci_core::redact::Scrubber;
 use terragucci_model::Result;
@@ -58,7 +59,8 @@ impl<'a> Drafts<'a> {
     ) -> Result<Self> {
         let known = |root: &'a Attempt| {
             let applied = root.apply.as_ref().map(|apply| &apply.stream.0);
-            KnownRoot { path: &root.path, plan: root.plan, text: root.text, applied }
+            let new_state = root.apply.as_ref().and_then(|apply| apply.new_state.as_deref());
+            KnownRoot { path: &root.path, plan: root.plan, text: root.text, applied, new_state }
         };
         let known: Vec<_> = attempts.iter().map(known).collect();
         let (mut drafts, scrubber) = read_known(&known, &options, named, host)?;
@@ -75,6 +77,12 @@ impl<'a> Drafts<'a> {
         }
         let roots = self.drafts.iter().map(|draft| &draft.root);
         roots.filter(|root| !root.is_failed() && !root.is_provisional()).collect()
+    }
+
+    /// What an override of one of the roots binds.
+    pub fn binding(&self) -> impl Fn(&Root) -> Binding + use<> {
+        let (digests, secrets) = (self.options.digests.clone(), secret_digests(&self.drafts));
+        move |root| digests.binding(&[root], None, &secrets)
     }
 
     /// The paths of the roots in each wave.
@@ -121,9 +129,10 @@ impl<'a> Drafts<'a> {
                 estimate.cost.output = Some(path);
             }
         }
+        let secret_digests = secret_digests(&drafts);
         let mut report = assemble(drafts, &self.options);
         if !repository.mode.checks_drift() {
-            report.waves = waves::waves(repository, &report, &results, &self.options.digests);
+            report.waves = waves::waves(repository, &report, &results, &self.options.digests, &secret_digests);
             report.blast = blast.flatten();
             report.run.wave = report.waves.first().filter(|_| repository.mode.applies()).map(|wave| wave.number);
             report.cost = settings.cost.as_ref().map(|cost| run_cost(&results.estimates, cost));
@@ -143,12 +152,12 @@ impl<'a> Drafts<'a> {
         for deferred in &mut report.deferred {
             self.shown(&mut deferred.why);
         }
-        report.notices = results.notices;
-        for notice in &mut report.notices {
+        for notice in &mut results.notices {
             self.shown(notice);
         }
+        report.notices.extend(results.notices);
         finish(&mut report, Workers::of(host));
-        Ok(Built { report, warnings })
+        Ok(Built { report, warnings, secret_digests })
     }
 
     fn add_verdict(&self, draft: &mut Draft, mut verdict: RootPolicy) {

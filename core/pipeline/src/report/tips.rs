@@ -75,7 +75,9 @@ pub(crate) fn tips(repository: &Repository, attempts: &[Attempt], roots: &[Root]
         );
     }
     let destroying = roots.iter().filter(|root| root.changes.iter().any(|change| change.action.destroys()));
-    for root in destroying.filter(|_| settings.config.gate == GateRule::Never && !repository.mode.checks_drift()) {
+    for root in destroying
+        .filter(|root| settings.config.gate.of_root(&root.path) == GateRule::Never && !repository.mode.checks_drift())
+    {
         tips.root = Some(&root.path);
         tips.add(
             "terragucci-ungated-destroy",

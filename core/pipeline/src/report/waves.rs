@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_core::digest::Digests;
+use terragucci_core::digest::{Digests, SecretDigests};
 use terragucci_core::waves::{apply_wave, plan_wave};
 use terragucci_model::schema::{Report, Root, StepStatus, Wave};
 
@@ -15,14 +15,20 @@ use crate::graph::Graph;
 pub(super) fn members<'a>(graph: &Graph, roots: impl Iterator<Item = &'a Root>) -> BTreeMap<u32, Vec<String>> {
     let mut members = BTreeMap::<_, Vec<_>>::new();
     for root in roots.filter(|root| !root.is_provisional()) {
-        if let Some(node) = graph.roots.get(&root.path) {
+        if let Some(node) = graph.roots.get(&root.path).filter(|node| !node.is_never_applied) {
             members.entry(node.wave).or_default().push(root.path.clone());
         }
     }
     members
 }
 
-pub(super) fn waves(repository: &Repository, report: &Report, results: &RunResults, digests: &Digests) -> Vec<Wave> {
+pub(super) fn waves(
+    repository: &Repository,
+    report: &Report,
+    results: &RunResults,
+    digests: &Digests,
+    secrets: &SecretDigests,
+) -> Vec<Wave> {
     let graph = &repository.graph;
     let settings = &repository.settings;
     let numbers = |paths: &mut dyn Iterator<Item = &str>| {
@@ -51,9 +57,9 @@ pub(super) fn waves(repository: &Repository, report: &Report, results: &RunResul
             ..Wave::default()
         };
         if repository.mode.applies() {
-            apply_wave(&mut wave, report, digests)
+            apply_wave(&mut wave, report, digests, secrets)
         } else {
-            plan_wave(&mut wave, report, settings.config.gate, digests)
+            plan_wave(&mut wave, report, &settings.config.gate, digests, secrets)
         }
         wave
     };

@@ -92,48 +92,47 @@ impl Settings {
         terragucci_core::redact::Rules::new(&self.config.redact).map(drop)
     }
 
-    /// The keys that decide what is planned or shown, and that a change edits. Unlike its rules, these take effect
+    /// The keys that decide what is planned, and that a change edits. Unlike its rules, these take effect
     /// before the merge, so a reviewer must be told.
     pub fn scope_changed_from(&self, base: &Self) -> Vec<&'static str> {
         let keys = [
             ("roots", self.roots != base.roots),
             ("terragrunt.exclude", self.terragrunt.exclude != base.terragrunt.exclude),
             ("terragrunt.dependents", self.terragrunt.follow != base.terragrunt.follow),
-            ("redact", self.config.redact != base.config.redact),
         ];
         keys.into_iter().filter(|(_, differs)| *differs).map(|(key, _)| key).collect()
     }
 
     /// Replaces the rules that judge a change with those of its base commit, so that a change cannot loosen its own
     /// checks. It can add a check that the base lacks.
-    /// Returns the keys in which the change was overruled.
+    /// Returns the keys in which the change was overruled, but for `gate`, where that depends on the roots.
     pub fn judge_by(&mut self, base: Self) -> Vec<&'static str> {
         let asked = self.clone();
         self.steps = base.steps;
         self.approval = base.approval;
         self.policy = base.policy.or(self.policy.take().map(|own| PolicySettings { overriders: Vec::new(), ..own }));
         self.cost = base.cost.or(self.cost.take().map(|cost| CostSettings { approve_above: None, ..cost }));
-        self.config.gate = self.config.gate.or_stricter(base.config.gate);
+        self.config.gate.tighten(base.config.gate.clone());
         self.names_gate |= base.names_gate;
-        let (own, earlier) = (&mut self.config.redact, base.config.redact);
-        for (own, mut earlier) in
-            [(&mut own.patterns, earlier.patterns), (&mut own.names, earlier.names), (&mut own.env, earlier.env)]
-        {
-            earlier.retain(|item| !own.contains(item));
-            own.extend(earlier);
-        }
+        self.reports.signs_link &= base.reports.signs_link;
+        let mut overruled = self.config.keep_secrets_as(base.config);
         let keys = [
+            ("reports.signed_link", asked.reports != self.reports),
             ("steps", asked.steps != self.steps),
             ("policy", asked.policy != self.policy),
             ("cost", asked.cost != self.cost),
             ("approval", asked.approval != self.approval),
-            ("gate", asked.config.gate != self.config.gate),
         ];
-        keys.into_iter().filter(|(_, differs)| *differs).map(|(key, _)| key).collect()
+        overruled.extend(keys.into_iter().filter(|(_, differs)| *differs).map(|(key, _)| key));
+        overruled
     }
 
     /// Applies the `--gate` flag. A change can edit its pipeline, so the flag cannot loosen a gate that the config sets.
     pub fn ask_for_gate(&mut self, gate: GateRule) {
-        self.config.gate = if self.names_gate { self.config.gate.or_stricter(gate) } else { gate };
+        if self.names_gate {
+            self.config.gate.tighten(gate.into());
+        } else {
+            self.config.gate = gate.into();
+        }
     }
 }

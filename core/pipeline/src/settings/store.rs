@@ -17,6 +17,8 @@ pub struct Reports {
     pub prefix: Option<String>,
     /// Where the bucket is served.
     pub url: Option<String>,
+    /// Without `url`, the note gets a signed link, which anyone who reads it can open.
+    pub signs_link: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -30,12 +32,19 @@ pub(super) struct ReportsKeys {
     prefix: Option<String>,
     #[serde(deserialize_with = "text_or_empty")]
     url: Option<String>,
+    signed_link: bool,
     pub role: Option<IgnoredAny>,
 }
 
 impl From<ReportsKeys> for Reports {
     fn from(keys: ReportsKeys) -> Self {
-        Self { bucket: keys.bucket, endpoint: keys.endpoint, prefix: keys.prefix, url: keys.url }
+        Self {
+            bucket: keys.bucket,
+            endpoint: keys.endpoint,
+            prefix: keys.prefix,
+            url: keys.url,
+            signs_link: keys.signed_link,
+        }
     }
 }
 

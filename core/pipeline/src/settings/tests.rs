@@ -36,7 +36,7 @@ fn mappings_keep_their_order_and_unused_keys_are_named() {
     let settings = parse(text).unwrap();
     assert_eq!(Vec::from_iter(settings.versions.iter().map(|(globs, _)| globs.to_string())), ["z", "a"]);
     assert_eq!(settings.config.unused_keys, ["notify", "reports.role", "respond.plan"]);
-    assert!(settings.names_gate && settings.config.gate == GateRule::Never);
+    assert!(settings.names_gate && settings.config.gate == GateRule::Never.into());
 }
 
 #[test]

@@ -35,6 +35,9 @@ pub struct Unit {
     reading: Vec<String>,
     #[serde(skip)]
     pub rendered: Option<Rendered>,
+    /// Its `exclude` block keeps it from every apply.
+    #[serde(skip)]
+    pub is_never_applied: bool,
     /// Its own exact `terragrunt_version_constraint`.
     #[serde(skip)]
     pub pin: Option<Pin>,
@@ -115,6 +118,7 @@ pub fn unit_graph(units: &[Unit], templates: &[Template], modules: &Modules, ord
         let mut node = Node {
             dependencies: unit.dependencies.iter().map(|path| resolved(".", path)).collect(),
             state: unit.rendered.as_ref().and_then(|rendered| rendered.state.clone()),
+            is_never_applied: unit.is_never_applied,
             ..Node::default()
         };
         node.sources.extend(unit.files().skip(1).map(|path| (path, "its config")));

@@ -10,6 +10,8 @@ use crate::paths::resolved;
 #[derive(Clone, Default)]
 pub struct Rendered {
     pub dependencies: Vec<Dependency>,
+    /// Its `terraform_binary`: a name or a path.
+    pub binary: Option<String>,
     pub(crate) source: Option<String>,
     /// The folder of its module, if that is in the repository.
     pub local_source: Option<String>,
@@ -90,6 +92,7 @@ impl Rendered {
         add_texts("", &config["inputs"], &mut input_texts);
         Some(Self {
             dependencies: config["dependency"].as_object().into_iter().flatten().map(dependency).collect(),
+            binary: config["terraform_binary"].as_str().filter(|name| !name.is_empty()).map(String::from),
             source: source.map(String::from),
             local_source: source.filter(|source| source.starts_with(['.', '/'])).map(local),
             var_files: var_files

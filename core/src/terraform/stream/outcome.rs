@@ -16,7 +16,7 @@ fn operations(stream: &Stream, scrubber: &Scrubber) -> Operations {
     for moment in [Moment::Start, Moment::Complete, Moment::Errored] {
         for hook in stream.hooks.iter().filter(|hook| hook.moment == moment) {
             let Some(action) = &hook.action else { continue };
-            let known = operations.entry(scrubber.scrub(&hook.address).into_owned()).or_default();
+            let known = operations.entry(scrubber.scrub_address(&hook.address).into_owned()).or_default();
             let outcome = match moment {
                 Moment::Start => Outcome::Interrupted,
                 Moment::Complete => Outcome::Applied,
@@ -87,6 +87,8 @@ fn settle(change: &mut Change, operations: &mut Operations, finished: bool) -> O
         Outcome::Failed
     } else if any(Outcome::Applied) || any(Outcome::Interrupted) {
         Outcome::Interrupted
+    } else if finished && change.action == Action::Update {
+        Outcome::NotNeeded
     } else {
         Outcome::NotStarted
     };

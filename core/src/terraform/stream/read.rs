@@ -6,7 +6,7 @@ use terragucci_model::schema::{Action, Binary, Diagnostic, Invocation};
 
 use crate::host::Workers;
 use crate::plan::Verb;
-use crate::redact::{Rules, Secrets, collect_secrets};
+use crate::redact::{Rules, Secrets, collect_secrets, without_opaque_words};
 
 /// One run of the binary. Import ids, resource ids, snippets and provisioner output are never kept.
 #[derive(Default)]
@@ -108,6 +108,18 @@ impl Stream {
 
     pub fn has_applied(&self) -> bool {
         self.apply_summary.is_some()
+    }
+
+    pub fn has_diagnostics(&self) -> bool {
+        !self.diagnostics.is_empty()
+    }
+
+    pub fn hide_possible_secrets(&mut self) {
+        for diagnostic in &mut self.diagnostics {
+            for text in diagnostic.detail.iter_mut().chain([&mut diagnostic.summary]) {
+                *text = without_opaque_words(text);
+            }
+        }
     }
 
     pub fn has_error(&self) -> bool {

@@ -104,7 +104,7 @@ fn add_diagnostics(draft: &mut Draft, stream: &Stream, for_command: &str, scrubb
 fn changes(draft: &mut Draft, planned: &[Planned], scrubber: &Scrubber) -> Vec<Change> {
     let mut changes = Vec::new();
     for planned in planned.iter().filter(|planned| planned.verb != Ok(Verb::Open)) {
-        let address = scrubber.scrub(&planned.address).into_owned();
+        let address = scrubber.scrub_address(&planned.address).into_owned();
         let parts = address::parts(&address);
         let verb = match &planned.verb {
             Ok(verb) => *verb,
@@ -122,7 +122,7 @@ fn changes(draft: &mut Draft, planned: &[Planned], scrubber: &Scrubber) -> Vec<C
             action: verb.action(),
             // A stream does not say which half of a replacement comes first.
             disruption: verb.disruption().filter(|_| verb.action() != Action::Replace).map(String::from),
-            previous_address: planned.previous_address.as_ref().map(|previous| scrubber.scrub(previous).into()),
+            previous_address: planned.previous_address.as_ref().map(|previous| scrubber.scrub_address(previous).into()),
             forgets: verb == Verb::CreateAndForget,
             reason: planned.reason.as_ref().and_then(|reason| highlight::reason(reason, &verb.action())),
             importing: planned.importing.then(String::new),
@@ -172,7 +172,7 @@ fn redacted(raw: &Diagnostic, for_command: &str, scrubber: &Scrubber) -> Diagnos
         severity: raw.severity.clone(),
         summary: scrub(&raw.summary),
         detail: raw.detail.as_ref().map(|detail| scrub(&without_command(&raw.summary, detail, for_command))),
-        address: raw.address.as_ref().map(scrub),
+        address: raw.address.as_ref().map(|address| scrubber.scrub_address(address).into()),
         location: raw.location.as_ref().map(scrub),
         ..Diagnostic::default()
     }

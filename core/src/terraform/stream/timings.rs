@@ -46,7 +46,7 @@ fn resources(stream: &Stream, scrubber: &Scrubber) -> Vec<TimedResource> {
     let timed = |end: &Hook| {
         let measured = || Some(milliseconds((*started.get(&(&end.address, &end.action))?)?, end.at?));
         let ms = measured().or(end.elapsed_seconds.map(|seconds| seconds * 1000.0).filter(|ms| ms.is_finite()))?;
-        let address = scrubber.scrub(&end.address).into_owned();
+        let address = scrubber.scrub_address(&end.address).into_owned();
         Some(TimedResource {
             r#type: Some(address::parts(&address).r#type.into()),
             address,

@@ -24,7 +24,8 @@ pub struct ApprovalKey<'a> {
 
 impl<'a> ApprovalKey<'a> {
     pub fn of(entry: &'a AuditEntry) -> Self {
-        Self { project: &entry.project, gate: &entry.what, digest: entry.digest.as_deref().map(bare_digest) }
+        let digest = detail_text(entry, "approved_digest").or(entry.digest.as_deref());
+        Self { project: &entry.project, gate: &entry.what, digest: digest.map(bare_digest) }
     }
 }
 

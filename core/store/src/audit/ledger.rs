@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use terragucci_core::digest::COST_MEMBER;
 use terragucci_pipeline::ledger::{
-    ApprovalEntry, BRANCH, EphemeralEvent, EventKind, GateName, Header, LedgerEntry, RequestEntry, Terms,
+    ApprovalEntry, BRANCH, EphemeralEvent, EventKind, GateName, Header, LedgerEntry, RequestEntry, Scope, Terms,
 };
 
 use super::{detail, hash};
@@ -66,26 +66,30 @@ type Denials = BTreeMap<Option<String>, RequestEntry>;
 
 /// The audit entries for a ledger's history. `commits` are oldest first.
 pub fn ledger_entries(project: &str, commits: &[LedgerCommit]) -> Vec<AuditEntry> {
+    let scope = Scope::of_project(project).1;
     let mut entries = Vec::new();
     let mut denials = Denials::new();
     for commit in commits {
-        let entry = |id, path: &str, audited: Audited| AuditEntry {
-            id,
-            kind: audited.kind,
-            project: project.into(),
-            at: audited.at,
-            who: audited.who,
-            what: audited.gate,
-            digest: audited.digest,
-            result: audited.result,
-            evidence: Evidence {
-                branch: Some(BRANCH.into()),
-                path: Some(path.into()),
-                commit: Some(commit.id.clone()),
-                ..Evidence::default()
-            },
-            detail: detail(audited.detail),
-            ..AuditEntry::empty()
+        let entry = |id, path: &str, audited: Audited| {
+            Some(AuditEntry {
+                what: scope.own_part_of(&audited.gate)?.into(),
+                id,
+                kind: audited.kind,
+                project: project.into(),
+                at: audited.at,
+                who: audited.who,
+
+                digest: audited.digest,
+                result: audited.result,
+                evidence: Evidence {
+                    branch: Some(BRANCH.into()),
+                    path: Some(path.into()),
+                    commit: Some(commit.id.clone()),
+                    ..Evidence::default()
+                },
+                detail: detail(audited.detail),
+                ..AuditEntry::empty()
+            })
         };
         // A line that only gained its final newline is both removed and added, and is no event.
         for (path, text) in commit.added.difference(&commit.removed) {
@@ -101,12 +105,12 @@ pub fn ledger_entries(project: &str, commits: &[LedgerCommit]) -> Vec<AuditEntry
                 _ => None,
             };
             if let Some(audited) = audited {
-                entries.push(entry(hash(["ledger", project, path, text]), path, audited));
+                entries.extend(entry(hash(["ledger", project, path, text]), path, audited));
             }
         }
         for (path, text) in commit.removed.difference(&commit.added) {
             if let Some(LedgerEntry::Approval(approval)) = LedgerEntry::parse(text) {
-                entries.push(entry(
+                entries.extend(entry(
                     hash(["removed", project, path, &commit.id, text]),
                     path,
                     revoked(&approval, commit),

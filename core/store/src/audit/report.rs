@@ -22,6 +22,7 @@ pub fn report_entry(report: &Report, row: &Row, bucket: &str, key: &str) -> Opti
     members["commit"] = json!(row.commit);
     members["roots"] = json!(wave.roots);
     members["pull_request"] = json!(row.pull_request);
+    members["approved_digest"] = json!(wave.gate.as_ref().and_then(|gate| gate.approved_digest.as_ref()));
     Some(AuditEntry {
         id: report_entry_id(&row.project, &row.path, &row.finished),
         kind,

@@ -64,9 +64,12 @@ fn note_words(note: &RootNote) -> String {
             let unlisted = if *is_coarse {
                 "an output, or anything that does not change"
             } else {
-                "an attribute that does not change"
+                "a provisioner, or the id of an object"
             };
             format!("Only a hidden value differs, or one that the reports do not list, such as {unlisted}.")
+        }
+        RootNote::HiddenValueOfWaveDiffers => {
+            "A hidden value differs in at least one of these; one digest covers all of a wave's.".into()
         }
     }
 }
@@ -85,6 +88,12 @@ fn caveat_words(caveat: Caveat) -> &'static str {
         }
         Caveat::OneIsKeyed => "Only one report has keyed digests, so hidden values were not compared.",
         Caveat::EveryDigestDiffers => "Every digest differs: were both reports written with the same key?",
+        Caveat::OtherRules => {
+            "One report is from a release with other digests and redaction, so only what both show was compared."
+        }
+        Caveat::HiddenValuesUnchecked => {
+            "Hidden values were not compared, so one may differ in a root that is the same."
+        }
         Caveat::RootsWithoutDigest => "Some roots have no digest, so only what the reports show of them was compared.",
         Caveat::DifferentProjects => "The reports are of different projects.",
         Caveat::DifferentFormats => "One report is on hosts, and the other on plans.",
@@ -102,11 +111,12 @@ fn wave_words(reason: WaveReason) -> String {
         WaveReason::ChangesNothing => "it changes nothing",
         WaveReason::PlansAgain => "it plans again after earlier waves apply",
         WaveReason::OneIsKeyed => "only one report has keyed digests",
+        WaveReason::OtherKindOfDigest => "the two reports have different kinds of digests",
         WaveReason::SameDigests => "its digests are the same",
         WaveReason::RootsMoved(count) => return format!("{} in it moved", counted(count, "root")),
         WaveReason::DigestsCoverDifferentRoots => "the two reports take its digest over different roots",
-        WaveReason::CostOrUntouchedMoved => {
-            "its digest also covers its cost and untouched resources, and one of those moved"
+        WaveReason::UnlistedPartMoved => {
+            "its digest also covers what is not compared here, such as its cost, and that moved"
         }
     };
     words.into()

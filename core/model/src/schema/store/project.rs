@@ -182,7 +182,7 @@ record! {
         pub pull_request: u64,
         pub pull_request_url: Option<String> = default,
         pub suffix: String,
-        pub roots: Vec<CopiedRoot>,
+        pub roots: Vec<EphemeralRoot>,
         pub commit: String,
         pub applied: String,
         pub expires: String,
@@ -193,7 +193,7 @@ record! {
 
 record! {
     /// A root of a copy, and where its state is.
-    pub struct CopiedRoot {
+    pub struct EphemeralRoot {
         pub root: String,
         pub location: String,
     }

@@ -89,6 +89,8 @@ record! {
         pub state: Progress,
         pub approval: Option<Approval> = default,
         pub digest: Option<String> = default,
+        /// While it waits, the flags of `approve` that name its request.
+        pub approve_flags: Option<String> = default,
         pub report: Option<String> = default,
         pub updated: String,
     }

@@ -32,9 +32,12 @@ fn an_approval_counts_only_for_what_it_names() {
         (json!({}), APPROVED, None),
         (json!({"repository": REPOSITORY.to_uppercase()}), APPROVED, None),
         (json!({"newField": [1], "runId": 12}), APPROVED, None),
-        (json!({"planDigest": "sha256:bb"}), refuses, None),
+        (json!({"planDigest": "sha256:bb"}), APPROVED, None),
+        (json!({"planDigest": "sha256:bb", "exactDigest": "other"}), refuses, None),
+        (json!({"hiddenDigest": "argon2id:00"}), refuses, Some("a hidden value has changed")),
+        (json!({"digestVersion": null}), ASKS, Some("another release")),
         (json!({"planDigest": null}), refuses, None),
-        (json!({"planDigest": "jcs1-hmac-sha256:bb"}), refuses, Some("TERRAGUCCI_DIGEST_KEY")),
+        (json!({"exactDigest": "jcs1-hmac-sha256:bb"}), ASKS, Some("TERRAGUCCI_DIGEST_KEY")),
         (json!({"exactDigest": "other"}), refuses, Some("not exactly the one")),
         (json!({"contextDigest": "other"}), refuses, Some("a provisioner")),
         (json!({"repository": "other"}), "waits", Some("another repository")),
@@ -67,6 +70,19 @@ fn an_approval_of_upstreams_is_held_to_the_request_that_it_answered() {
         let lines = [with(request(1), edits.clone()), upstream_approval(2)];
         assert_eq!(outline(&decide_on(&lines, &job())), expected, "{edits}");
     }
+}
+
+#[test]
+fn an_approval_of_upstreams_is_held_to_the_set_digest_and_never_covers_hidden_values() {
+    let asked = with(request(1), json!({"planDigest": "sha256:bb"}));
+    let answer = with(upstream_approval(2), json!({"planDigest": "sha256:bb"}));
+    assert_eq!(outline(&decide_on(&[asked, answer], &job())), "refuses app net +pending");
+
+    let target = ApprovalTarget { is_redacted: true, ..target() };
+    let ledger = ledger(&[upstream_approval(2)]);
+    let decision = decide(&GateName::wave(1), &target, &ledger, &rules(Mode::Ledger), &job(), &no_review);
+    assert_eq!(outline(&decision), ASKS);
+    assert!(decision.remarks[0].contains("`digests: upstream`"));
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn an_approval_ends_share_by_share() {
 #[test]
 fn entries_count_in_the_order_of_their_times() {
     let closed = |minute| entry("closed", minute, json!({}));
-    let other_plans = with(approval(2), json!({"planDigest": "sha256:bb"}));
+    let other_plans = with(approval(2), json!({"planDigest": "sha256:bb", "exactDigest": "other"}));
     let cases = [
         ("out of order in the file", vec![approval(2), request(1)], "approved by ada +applied"),
         ("at the time of the request", vec![request(1), approval(1)], "approved by ada +applied"),

@@ -9,9 +9,10 @@ mod rules;
 mod shares;
 
 use serde_json::{Value, json};
+use terragucci_core::digest::Binding;
 
 use super::*;
-use crate::ledger::{GateName, Ledger, LedgerEntry, Member};
+use crate::ledger::{GateName, Ledger, LedgerEntry, Member, Scope, Terms};
 
 const REPOSITORY: &str = "git.example.com/acme/infra";
 /// The minute at which the job under test runs.
@@ -24,6 +25,7 @@ fn time(minute: u32) -> String {
 fn job() -> Job {
     Job {
         repository: REPOSITORY.into(),
+        scope: Scope::default(),
         commit: "c1".into(),
         run_id: Some("7".into()),
         share: None,
@@ -40,7 +42,7 @@ fn target() -> ApprovalTarget {
     let member = |root: &str| Member { member: root.into(), plan_digest: format!("sha256:{root}") };
     ApprovalTarget {
         digest: "jcs1-sha256:aa".into(),
-        exact: "exact".into(),
+        binding: Binding::published("exact", None),
         members: vec![member("app"), member("net")],
         exact_members: [("app".into(), "x1".into()), ("net".into(), "x2".into())].into(),
         context: Some("context".into()),
@@ -65,6 +67,7 @@ fn entry(kind: &str, minute: u32, members: Value) -> Value {
 fn request(minute: u32) -> Value {
     let members = json!({
         "planDigest": "jcs1-sha256:aa", "exactDigest": "exact", "contextDigest": "context", "repository": REPOSITORY,
+        "digestVersion": 2,
         "members": [{"member": "app", "planDigest": "sha256:app"}, {"member": "net", "planDigest": "sha256:net"}],
         "exactMembers": {"app": "x1", "net": "x2"}, "description": "wave 1 of 1: app, net",
         "expiresAt": time(minute).replace("01T", "03T"), "runId": "7", "commit": "c1", "mode": "ledger",
@@ -77,7 +80,7 @@ fn request(minute: u32) -> Value {
 fn approval(minute: u32) -> Value {
     let members = json!({
         "planDigest": "jcs1-sha256:aa", "exactDigest": "exact", "contextDigest": "context", "repository": REPOSITORY,
-        "resolvedBy": "ada",
+        "digestVersion": 2, "resolvedBy": "ada",
     });
     entry("resolution", minute, members)
 }

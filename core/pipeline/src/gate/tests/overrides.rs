@@ -16,7 +16,8 @@ fn decide_app(result: PolicyResult, overriders: &[&str], lines: &[Value]) -> (Ov
     let mut verdicts = BTreeMap::from([("app".to_owned(), verdict)]);
     let rules =
         ApprovalRules { overriders: overriders.iter().map(|&name| name.into()).collect(), ..ApprovalRules::default() };
-    let overrides = decide_overrides(&[&root], &mut verdicts, &ledger(lines), &rules, &job());
+    let overrides =
+        decide_overrides(&[&root], &|_| Binding::published("x1", None), &mut verdicts, &ledger(lines), &rules, &job());
     (overrides, verdicts.remove("app").unwrap())
 }
 
@@ -41,7 +42,7 @@ fn an_override_needs_a_listed_name_a_reason_and_the_same_plan() {
     assert_eq!((&denial["rules"], &denial["commit"]), (&json!(["main.deny"]), &Value::Null));
     let members = json!({
         "op": "policy-override", "gate": "app", "planDigest": denial["planDigest"], "exactDigest": "x1",
-        "resolvedBy": "ada", "note": "it is needed",
+        "contextDigest": denial["contextDigest"], "digestVersion": 2, "resolvedBy": "ada", "note": "it is needed",
     });
     let granted = entry("resolution", NOW + 1, members);
     let cases = [
@@ -52,7 +53,8 @@ fn an_override_needs_a_listed_name_a_reason_and_the_same_plan() {
         (json!({"via": "pr-review"}), Some(RefusalReason::Policy), Some("came from a review")),
         (json!({"repository": "other"}), Some(RefusalReason::Policy), Some("another repository")),
         (json!({"gate": "net"}), Some(RefusalReason::Policy), None),
-        (json!({"planDigest": "sha256:bb"}), Some(RefusalReason::Override), None),
+        (json!({"planDigest": "sha256:bb"}), None, None),
+        (json!({"contextDigest": "of other rules"}), Some(RefusalReason::Override), None),
         (json!({"exactDigest": "x0"}), Some(RefusalReason::Override), None),
     ];
     for (edits, refusal, remark) in cases {

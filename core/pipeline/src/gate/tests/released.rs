@@ -56,6 +56,12 @@ fn a_released_request_still_waits_and_can_be_answered() {
     let answer = LedgerEntry::Approval(request.answer("bo", None, request.not_before));
     ledger.0.get_mut(&answer.path()).unwrap().push_str(&answer.to_json());
     assert!(waiting(&ledger, GateName::APPLY).is_empty());
+
+    // Its digests cannot be compared with today's, so the job asks again, and does not say that the plans moved.
+    let job = Job { repository: request.entry.terms.repository.clone().unwrap(), ..job() };
+    let decision = decide(&request.name, &target(), &ledger, &rules(Mode::Ledger), &job, &no_review);
+    assert_eq!(outline(&decision), "waits +pending");
+    assert!(decision.remarks[0].contains("another release"), "{:?}", decision.remarks);
 }
 
 #[test]
@@ -73,7 +79,7 @@ fn a_released_seal_still_holds_for_exactly_its_line() {
 #[test]
 fn released_events_leave_the_environment_that_was_not_destroyed() {
     let mut ledger = released();
-    let live = live_environments(&ledger);
+    let live = live_environments(&ledger, &Scope::default());
     assert_eq!(Vec::from_iter(live.keys()), [&8]);
     assert_eq!(live[&8].environment.approved_by.as_deref(), Some("bo"));
     assert_eq!(Vec::from_iter(live[&8].roots.values().map(|root| root.has_state)), [true, true]);
@@ -84,7 +90,7 @@ fn released_events_leave_the_environment_that_was_not_destroyed() {
     let done = ledger.0.get_mut("_gates/tf-ephemeral/done.jsonl").unwrap();
     let (earlier, last) = done.trim_end().rsplit_once('\n').unwrap();
     *done = format!("{earlier}\n{}", with(serde_json::from_str(last).unwrap(), json!({"timestamp": "later"})));
-    let live = live_environments(&ledger);
+    let live = live_environments(&ledger, &Scope::default());
     assert_eq!(live[&7].environment.status, EnvironmentStatus::DestroyFailed);
     assert_eq!(Vec::from_iter(live[&7].roots.values().map(|root| root.is_destroyed)), [true, false]);
 }

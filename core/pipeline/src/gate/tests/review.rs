@@ -62,25 +62,28 @@ fn a_review_approves_the_plans_of_its_note_once() {
     );
     let spent = [with(recorded.clone(), json!({"timestamp": time(2)})), used(3, 2), finished(4, 2)];
     let (approved, refuses) = ("approved by bo,cy +resolution +applied", "refuses app net +pending");
-    let cases: [(_, _, _, &[Value], _); 7] = [
-        (Some("sha256:aa"), Some("exact"), false, &[], approved),
-        (Some("sha256:aa"), None, false, &[], approved),
-        (None, Some("exact"), true, &[], approved),
-        (None, Some("exact"), false, &[], refuses),
-        (Some("sha256:bb"), Some("exact"), false, &[], refuses),
-        (Some("sha256:aa"), Some("other"), false, &[], refuses),
-        (Some("sha256:aa"), Some("exact"), false, &spent, "waits +pending"),
+    let cases: [(_, _, &[Value], _); 7] = [
+        (Some("sha256:aa"), Some("exact"), &[], approved),
+        (Some("sha256:aa"), None, &[], approved),
+        (None, Some("exact"), &[], approved),
+        (Some("sha256:bb"), Some("exact"), &[], approved),
+        (Some("sha256:bb"), None, &[], refuses),
+        (Some("sha256:aa"), Some("other"), &[], refuses),
+        (Some("sha256:aa"), Some("exact"), &spent, "waits +pending"),
     ];
-    for (digest, exact, is_unseen_upstream, lines, expected) in cases {
+    for (digest, exact, lines, expected) in cases {
         let reviewed = || Reviewed::Approved {
             pull_request: 9,
             head: "h1".into(),
             reviewers: vec!["bo".into(), "cy".into()],
-            digest: digest.map(String::from),
-            exact: exact.map(String::from),
+            noted: Box::new(Terms {
+                plan_digest: digest.map(String::from),
+                exact_digest: exact.map(String::from),
+                digest_version: Some(2),
+                ..Terms::default()
+            }),
         };
-        let target = ApprovalTarget { is_unseen_upstream, ..target() };
-        let decision = decide(&GateName::wave(1), &target, &ledger(lines), &rules(Mode::Review), &job(), &reviewed);
+        let decision = decide(&GateName::wave(1), &target(), &ledger(lines), &rules(Mode::Review), &job(), &reviewed);
         assert_eq!(outline(&decision), expected, "{digest:?}, {exact:?}");
         if expected == approved {
             assert_eq!(decision.entries[0].to_json(), recorded.to_string());

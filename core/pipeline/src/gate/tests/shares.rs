@@ -1,4 +1,4 @@
-use terragucci_core::digest::Digests;
+use terragucci_core::digest::{Digests, SecretDigests};
 use terragucci_model::schema::{Root, Wave};
 
 use super::*;
@@ -18,14 +18,25 @@ fn context(of_a: &str) -> ApprovalContext {
     ApprovalContext { contexts: [("a".into(), of_a.into())].into(), ..ApprovalContext::default() }
 }
 
+fn binding(roots: &[&Root]) -> Binding {
+    Digests::default().binding(roots, None, &SecretDigests::default())
+}
+
 /// The decision on a wave in which `a` and `b` change and `c` does not, and what its approval was asked for.
 fn decided() -> (Decided, ApprovalTarget) {
     let roots = [root("a", Some("aa")), root("b", Some("bb")), root("c", None)];
     let members: Vec<_> = roots.iter().collect();
-    let target =
-        ApprovalTarget::of_wave(&Wave::default(), &members, &context("here"), "", &Digests::default()).unwrap();
+    let target = ApprovalTarget::of_wave(
+        &Wave::default(),
+        &members,
+        &context("here"),
+        "",
+        &Digests::default(),
+        &SecretDigests::default(),
+    )
+    .unwrap();
     let wave = Wave { number: 1, set_digest: Some(target.digest.clone()), ..Wave::default() };
-    (Decided::new(&wave, &roots, context("here"), 2, "c1"), target)
+    (Decided::new(&wave, &roots, context("here"), 2, "c1", &binding), target)
 }
 
 #[test]
@@ -39,21 +50,25 @@ fn a_share_names_the_roots_whose_plans_moved_since_the_decision() {
     let cases = [
         ("the same plans", vec![root("a", Some("aa")), root("c", None)], ""),
         ("nothing left to do", vec![root("a", None), root("b", None)], ""),
-        ("another plan", vec![root("a", Some("ab")), root("b", Some("bb"))], "a"),
+        ("another plan", vec![root("a", Some("ab")), root("c", None)], "a"),
+        ("an untouched value", vec![Root { plan_digest: Some("other".into()), ..root("a", Some("aa")) }], ""),
         ("another exact plan", vec![other_exact], "a"),
         ("a new change", vec![root("a", Some("aa")), root("c", Some("cc"))], "c"),
         ("a change that is gone", vec![root("a", Some("aa")), root("b", None)], "b"),
         ("a new root", vec![root("d", Some("dd"))], "d"),
     ];
     for (case, roots, expected) in cases {
-        assert_eq!(decided().0.moved(&roots).join(" "), expected, "{case}");
+        assert_eq!(decided().0.moved(1, &roots, &binding(&Vec::from_iter(&roots))).join(" "), expected, "{case}");
     }
+    let roots = [root("a", Some("aa")), root("c", None)];
+    let other_secret = Binding::published(&binding(&[&roots[0]]).exact, Some("argon2id:00"));
+    assert_eq!(decided().0.moved(1, &roots, &other_secret), ["a"]);
 }
 
 #[test]
 fn an_edited_decision_matches_no_approval() {
     let (decided, approved) = decided();
-    let terms = |target: ApprovalTarget| (target.digest, target.exact, target.context);
+    let terms = |target: ApprovalTarget| (target.digest, target.binding.exact, target.context);
     let cases = [
         ("sha256:aa", "sha256:aa", "here", true),
         ("sha256:aa", "sha256:ab", "here", false),
@@ -71,5 +86,5 @@ fn an_edited_decision_matches_no_approval() {
 fn a_decision_keeps_its_stored_names_and_version() {
     let document: Value = serde_json::from_str(&decided().0.to_json()).unwrap();
     assert_eq!(document["circumstances"], json!({"contexts": {"a": "here"}, "holds": []}));
-    assert!(Decided::parse(with(document, json!({"version": 2})).to_string().into()).is_err());
+    assert!(Decided::parse(with(document, json!({"version": 1})).to_string().into()).is_err());
 }

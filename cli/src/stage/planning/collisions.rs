@@ -1,0 +1,71 @@
+//! An ephemeral environment has states of its own, but no cloud of its own. An object with a real one's name would
+//! overwrite that, and the environment's destroy would then remove it.
+
+use terragucci_model::Error;
+use terragucci_model::text::listed;
+use terragucci_pipeline::StateFacts;
+use terragucci_pipeline::report::Attempt;
+
+use super::Planner;
+use crate::Result;
+use crate::stage::checkout::write;
+use crate::stage::failure::without_hint;
+use crate::stage::process::run;
+use crate::stage::schedule;
+use crate::stage::tools::Terragrunt;
+use crate::stage::tools::wrapper::Orders;
+
+/// Fails each root of an ephemeral environment that would create an object whose name its real state holds.
+pub(super) fn check_all(planner: &Planner<'_>, attempts: &mut [Attempt]) {
+    if planner.context.repository.mode.ephemeral().is_none() {
+        return;
+    }
+    let faults = schedule::each(attempts, planner.context.parallelism, |number, attempt| {
+        let created = &attempt.facts.as_ref().filter(|facts| !facts.created.is_empty())?.created;
+        let real = match real_state(planner, &attempt.path, number) {
+            Ok(real) => real.named,
+            Err(cause) => {
+                return Some(format!(
+                    "its real state cannot be read, so it is not known which names are taken\n{cause}"
+                ));
+            }
+        };
+        let taken: Vec<_> = created.iter().filter(|own| real.iter().any(|real| own.collides_with(real))).collect();
+        (!taken.is_empty()).then(|| {
+            format!(
+                "these would have the name of a real object, and overwrite it: {}\n\
+                 hint: put `var.terragucci_ephemeral_suffix` into their names",
+                listed(taken.iter().map(|object| &object.address), 50)
+            )
+        })
+    });
+    for (attempt, fault) in attempts.iter_mut().zip(faults) {
+        attempt.error = attempt.error.take().or(fault);
+    }
+}
+
+fn real_state(planner: &Planner<'_>, root: &str, number: usize) -> Result<StateFacts> {
+    let (context, checkout) = (planner.context, planner.checkout);
+    let repository = &context.repository;
+    let unreadable = || Error::input("its state file cannot be read");
+    if let Some(unit) = repository.units.get(root) {
+        let (terragrunt, _) =
+            Terragrunt::for_unit(checkout, &context.binaries, &repository.settings, unit, Some(repository))?;
+        let terragrunt = terragrunt.for_original();
+        if let Some(file) = terragrunt.render_offline(&checkout.top, root)?.state_file {
+            return planner.state_file(".", &file).ok_or_else(unreadable);
+        }
+        // The unit's own working folder is set up for the environment's state.
+        let folder = checkout.folder(format!("real/{number}"));
+        let mut command = terragrunt.run_command(&checkout.top, root, Orders::default())?;
+        command.env("TG_DOWNLOAD_DIR", folder).args(["--", "state", "pull"]);
+        return StateFacts::of_state(run(&mut command).or_failure("state pull")?.stdout).map_err(without_hint);
+    }
+    let module = repository.modules.get(root).ok_or_else(unreadable)?;
+    if let Some(state) = module.local_state().and_then(|file| planner.state_file(root, file)) {
+        return Ok(state);
+    }
+    let folder = checkout.folder(format!("real/{number}"));
+    write(&folder.join("backend.tf"), module.backend_alone().unwrap_or_default())?;
+    planner.pull_state(&format!("{root}/original"), &folder, true)
+}

@@ -1,0 +1,102 @@
+//! Reading and writing the ledger's record of what last applied, with git to say how commits relate.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use terragucci_model::Error;
+use terragucci_pipeline::Repository;
+use terragucci_pipeline::gate::{Ancestry, Commits, Done, Record};
+use terragucci_pipeline::graph::{Graph, Selected};
+use terragucci_pipeline::ledger::{Commit, CommitEntry, LedgerEntry, Scope};
+
+use super::run_context::{Changes, config_in};
+use super::{Base, Checkout};
+use crate::Result;
+use crate::ledger::{Addition, Branch};
+
+pub struct Recorder {
+    /// `None` in a repository without an `origin`, which has no ledger.
+    branch: Option<Branch>,
+    key: String,
+    head: Commit,
+    top: PathBuf,
+    config: Option<String>,
+    /// False in the job of an open pull request.
+    pub is_merged: bool,
+}
+
+impl Commits for Recorder {
+    fn head(&self) -> &Commit {
+        &self.head
+    }
+
+    fn ancestry(&self, other: &Commit) -> Ancestry {
+        let other_base = Base::fetched(other.id.clone(), &self.top);
+        let fork = other_base.at_fork().ok();
+        match fork.as_ref().and_then(|fork| fork.commit().ok()) {
+            Some(fork) if fork == other.id => Ancestry::Earlier,
+            Some(fork) if fork == self.head.id => Ancestry::Later,
+            // A pull request that applied before its merge may have been squashed or rebased since.
+            _ if other_base.head_had_tree(&other.tree, fork.as_ref()) => Ancestry::Earlier,
+            _ => Ancestry::Apart,
+        }
+    }
+
+    fn reached_since(&self, commit: &str, graph: &Graph) -> Option<BTreeMap<String, Selected>> {
+        let changes = Changes::against(Base::fetched(commit.into(), &self.top)).ok()?;
+        Some(changes.reached(graph, self.config.as_deref()).roots)
+    }
+}
+
+impl Recorder {
+    pub fn open(checkout: &Checkout, scope: &Scope) -> Result<Self> {
+        let head = Base::new("HEAD".into(), &checkout.top).identity().map_err(|_| {
+            Error::refused("nothing applies, because this is no git checkout with a commit")
+                .with_hint("commit the code, and run this in its repository")
+        })?;
+        let branch = Some(Branch::of_checkout(&checkout.top)).filter(Branch::has_remote);
+        let (key, top) = (scope.key.clone(), checkout.top.clone());
+        Ok(Self { branch, key, head, top, config: config_in(checkout), is_merged: true })
+    }
+
+    pub fn has_ledger(&self) -> bool {
+        self.branch.is_some()
+    }
+
+    pub fn read(&self) -> Result<Record> {
+        let ledger = self.branch.as_ref().map(Branch::read).transpose()?.map(|snapshot| snapshot.ledger);
+        Record::of(&ledger.unwrap_or_default(), &self.key)
+    }
+
+    /// Appends what `entry` makes of the newest record.
+    fn append(&self, message: &str, entry: impl Fn(Record) -> Result<Option<CommitEntry>>) -> Result<()> {
+        let Some(branch) = &self.branch else { return Ok(()) };
+        branch.append(message, |now| {
+            let entry = entry(Record::of(&now.ledger, &self.key)?)?;
+            Ok((Addition::of(entry.map(LedgerEntry::Commit)), ()))
+        })
+    }
+
+    /// Makes `base` the judge of later commits, unless the record has one.
+    pub fn keep_base(&self, base: &Base) -> Result<()> {
+        let commit = base.identity()?;
+        self.append("Keep the base", |record| Ok(record.base_entry(&commit, Timestamp::now())))
+    }
+
+    /// Records that these roots are about to change. It fails if a newer commit has come first.
+    pub fn start(&self, roots: &BTreeSet<String>) -> Result<()> {
+        let roots = Vec::from_iter(roots.iter().cloned());
+        let entry = |record: Record| record.start_entry(roots.clone(), self, Timestamp::now()).map(Some);
+        if roots.is_empty() { Ok(()) } else { self.append("Start an apply", entry) }
+    }
+
+    /// Records that these roots are as the checkout has them.
+    pub fn finish(&self, roots: &[String], repository: &Repository) -> Result<()> {
+        let edits = Changes::uncommitted(repository, &self.top)?;
+        let edited = edits.reached(&repository.graph, self.config.as_deref()).roots.into_keys().collect();
+        let done =
+            Done { roots, edited: &edited, knows_every_root: repository.has_every_root, is_merged: self.is_merged };
+        self.append("Record an apply", |record| Ok(record.done_entry(done, &repository.graph, self, Timestamp::now())))
+    }
+}

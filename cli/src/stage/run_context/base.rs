@@ -1,0 +1,52 @@
+//! Finding the commit that a run is measured against, and judged by.
+
+use terragucci_model::Error;
+
+use crate::Result;
+use crate::environment::variable;
+use crate::forge::CiEnvironment;
+use crate::stage::Checkout;
+use crate::stage::git::Base;
+use crate::stage::recorder::Recorder;
+
+fn given_base(flag: Option<String>) -> Option<String> {
+    flag.or_else(|| variable("TG_BASE")).filter(|name| !name.is_empty())
+}
+
+fn target_of_pull_request() -> Option<String> {
+    CiEnvironment::get().target_branch().map(|branch| format!("origin/{branch}"))
+}
+
+/// The base that a flag, `TG_BASE` or a pull request's job names.
+pub fn named_base(flag: Option<String>) -> Option<String> {
+    given_base(flag).or_else(target_of_pull_request)
+}
+
+/// Without its base a run would miss the rules and the roots that the change deletes, so it stops.
+pub fn fetched(base: Base) -> Result<Base> {
+    match base.commit() {
+        Ok(_) => Ok(base),
+        Err(cause) => Err(Error::refused(format!("the base, {}, cannot be had: {}", base.name, cause.message()))
+            .with_hint("fetch it, or name another commit in --base")),
+    }
+}
+
+/// The base of an apply, and whether the ledger has yet to record one.
+pub fn of_apply(flag: Option<String>, checkout: &Checkout, recorder: &mut Recorder) -> Result<(Base, bool)> {
+    let top = &checkout.top;
+    // A job on a closed pull request names the target too, but that branch has the change by then.
+    let target = target_of_pull_request().map(|name| fetched(Base::fetched(name, top)));
+    let given = given_base(flag);
+    let open_target = if given.is_some() { target.and_then(Result::ok) } else { target.transpose()? };
+    let open_target = open_target.filter(|target| !target.has_head());
+    recorder.is_merged = open_target.is_none();
+    let recorded = recorder.read()?.base;
+    if let Some(base) = given.map(|name| Base::fetched(name, top)).or(open_target) {
+        return Ok((fetched(base)?, false));
+    }
+    match recorded {
+        Some(commit) => Ok((fetched(Base::fetched(commit, top))?, false)),
+        // After a rebase, HEAD's parent is one of the change's own commits, and only the push knows what was there before.
+        None => Ok((fetched(Base::before_head(CiEnvironment::get().commit_before_push(), top)?)?, true)),
+    }
+}
