@@ -13,6 +13,8 @@ use crate::{Result, console, host};
 
 pub const CONFIG_NAMES: [&str; 3] = ["terragucci.yml", "terragucci.yaml", "terragucci.json"];
 
+const MIN_KEY_BYTES: usize = 16;
+
 pub fn digests() -> Digests {
     let key = env::var_os(DIGEST_KEY).filter(|key| !key.is_empty());
     key.map_or_else(Digests::default, |key| Digests::keyed(key.as_encoded_bytes()))
@@ -22,6 +24,10 @@ pub fn digests() -> Digests {
 pub fn digests_or_warn() -> Digests {
     if env::var_os(DIGEST_KEY).is_some_and(|key| key.is_empty()) {
         console::warning(&format!("{DIGEST_KEY} is empty, so the digests are not keyed"));
+    } else if env::var_os(DIGEST_KEY).is_some_and(|key| key.len() < MIN_KEY_BYTES) {
+        console::warning(&format!(
+            "{DIGEST_KEY} is short enough to be guessed; use at least {MIN_KEY_BYTES} random characters"
+        ));
     }
     digests()
 }

@@ -258,6 +258,13 @@ fn a_marked_document_gives_away_no_secret_and_hides_no_harmless_member_elsewhere
 }
 
 #[test]
+fn the_password_inside_a_marked_url_or_marked_base64_is_hidden_in_its_copies() {
+    let values = json!(["postgres://app:CANARY-1@db/app", encoded("CANARY-2")]);
+    let plan = plan([marked("x.s", values), create("x.a", json!({"copy": "CANARY-1 and CANARY-2 of app"}))]);
+    assert_hides(&Run::of([("a", plan)]), &["CANARY-"], &[" of app"]);
+}
+
+#[test]
 fn helms_copy_of_marked_values_is_hidden_in_both_of_its_forms() {
     let copy = json!({"chart": "the-chart", "values": r#"{"seed":"swordfish"}"#});
     for metadata in [json!([copy]), copy] {
@@ -284,6 +291,10 @@ fn a_providers_hash_is_hidden_only_if_it_is_of_a_secret() {
     ];
     let after = json!({"v": "swordfish", "md5": hashes[0], "id": format!("files/{}", hashes[1]), "sum": hashes[2], "other": "4c9184f37cff01bcdc32dc486ec36961"});
     let run = Run::of([("a", plan([with(create("x.a", after), "after_sensitive", json!({"v": true}))]))]);
+    // From `printf 'run swordfish' | md5sum`.
+    let of_copy = "032c1253d9c2dec76a59f24991fc17fe";
+    let file = create("x.file", json!({"content": "run swordfish", "content_md5": of_copy}));
+    assert_hides(&Run::of([("a", plan([marked("x.s", json!("swordfish")), file]))]), &[of_copy], &[]);
     assert_hides(&run, &hashes, &["4c9184f37cff01bcdc32dc486ec36961"]);
 }
 

@@ -45,6 +45,7 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
         minor: MINOR,
         extensions: Some(EXTENSIONS),
         digests: Some(options.digest_kind()),
+        digest_key_id: options.digests.is_keyed().then(|| options.digests.start("terragucci-key").finish_short()),
         change_set: options.digests.change_set(&roots),
         unit: if roots.len() == 1 && run.format().has_plans() { Unit::Instance } else { Unit::Member },
         totals: totals(&roots),

@@ -70,7 +70,7 @@ impl<'a> SecretsPass<'a> {
     }
 
     pub fn into_scrubber(mut self, options: &Options) -> Result<Scrubber> {
-        self.secrets.settle(&options.config.redact.public);
+        self.secrets.settle(&options.config.redact.public, &self.rules);
         Scrubber::new(self.rules, self.secrets)
     }
 }

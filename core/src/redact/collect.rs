@@ -63,6 +63,11 @@ impl Visitor for Collector<'_> {
         }
     }
 
+    fn with_hash(&mut self, object: Node<'_>) {
+        let texts = object.pick(["content", "source_content", "body", "data", "rendered", "value"]);
+        self.secrets.beside_hashes.extend(texts.into_iter().flatten().filter_map(Node::as_str).map(Box::from));
+    }
+
     fn scalar(&mut self, value: Node<'_>) {
         if let Some(text) = value.as_str() {
             self.secrets.guess_in(&text, self.rules);

@@ -13,8 +13,8 @@ pub(super) fn in_assignments(rules: &Rules, text: &str, hide: Hide<'_>) {
     let mut bare_end = 0;
     for at in memchr::memchr2_iter(b'=', b':', text.as_bytes()).filter(|at| *at > 0) {
         let (name, is_member) = match &text.as_bytes()[at - 1..] {
-            [b'"' | b'\'', b':', ..] => (last_name(&text[..at - 1]), true),
-            [_, b'=', ..] => (last_name(text[..at].trim_end_matches([' ', '\''])), false),
+            [b'"' | b'\'', b':', ..] => (last_name(text[..at - 1].trim_end_matches('\\')), true),
+            [_, b'=', ..] => (last_name(text[..at].trim_end_matches([' ', '\'', '"', ']'])), false),
             _ => continue,
         };
         let is_signature = !is_member && matches!(name, "sig" | "Signature" | "X-Amz-Signature" | "X-Goog-Signature");
@@ -52,7 +52,15 @@ fn last_name(text: &str) -> &str {
 }
 
 pub(super) fn is_expression(value: &str) -> bool {
-    value.starts_with(['=', '(', '{', '[']) || value.starts_with("${") || value.starts_with("$(")
+    value.starts_with(['=', '(', '{', '[']) || value.starts_with("${") || value.starts_with("$(") || is_subscript(value)
+}
+
+/// Such as `Optional[str]` or `settings["token"]`.
+pub(super) fn is_subscript(value: &str) -> bool {
+    value.split_once('[').is_some_and(|(name, rest)| {
+        name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"._".contains(&byte))
+            && (rest.is_empty() || rest.ends_with(']'))
+    })
 }
 
 /// The contents of the quoted string that `text` starts with, if it closes on the same line.
@@ -75,7 +83,14 @@ fn assigned<'t>(text: &'t str, equals: usize, bare_end: &mut usize) -> Option<&'
         // again, or the time would be quadratic.
         let rest =
             Some(after).filter(|_| equals + 256 >= *bare_end && !before.ends_with(' ') && !is_expression(after))?;
-        let value = rest.split(|c: char| c.is_whitespace() || "&;\"'\\".contains(c)).next()?;
+        let word = rest.split(|c: char| c.is_whitespace() || "\"'\\".contains(c)).next()?;
+        // A password may have `&` or `;` in it, so those end it only before the next setting.
+        let ends_value = |at: &usize| {
+            let next = &rest[at + 1..];
+            let name = next.bytes().take(MAX_NAME).take_while(|byte| is_in_name(byte) || b" ;&".contains(byte)).count();
+            *at + 1 == word.len() || next.starts_with('&') || next[name..].starts_with('=')
+        };
+        let value = &word[..word.match_indices(['&', ';']).map(|(at, _)| at).find(ends_value).unwrap_or(word.len())];
         *bare_end = equals + 1 + value.len();
         Some(value)
     };

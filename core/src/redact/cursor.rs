@@ -118,8 +118,9 @@ impl<'a> Cursor<'a> {
             "data" | "stringData" => self.under(rules.says(name)),
             "secret" if siblings.next().is_some() => self.under(Says::Reference),
             _ => {
-                let label = siblings.find_map(Node::as_str).map(|label| rules.says(&label));
-                self.under(label.filter(|says| says.can_hide()).unwrap_or_else(|| rules.says(name)))
+                let label =
+                    siblings.filter_map(Node::as_str).map(|label| rules.says(&label)).find(|says| says.can_hide());
+                self.under(label.unwrap_or_else(|| rules.says(name)))
             }
         }
     }
@@ -129,7 +130,7 @@ impl<'a> Cursor<'a> {
 /// manifest, and the version that makes `secret` the name of one.
 pub(crate) fn siblings_of(name: &str) -> &'static [&'static str] {
     match name {
-        "value" | "values" => &["name", "key", "header_name"],
+        "value" | "values" | "insecure_value" => &["name", "key", "header_name", "variable_name", "parameter_name"],
         "Value" | "Values" => &["Name", "Key"],
         "header_value" => &["header_name"],
         "ParameterValue" => &["ParameterKey"],

@@ -76,15 +76,21 @@ pub(super) fn bytes_of(run: &str) -> Option<Vec<u8>> {
 
 /// What one of [`runs`] holds, unless that is binary.
 pub(super) fn decode(run: &str) -> Option<Decoded> {
+    // A few letters may be in any encoding.
     let is_text = |bytes: &[u8]| {
+        let has_control = bytes.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
         let is_utf8 = str::from_utf8(bytes).err().is_none_or(|error| error.error_len().is_none());
-        is_utf8 && !bytes.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
+        !has_control && (is_utf8 || bytes.iter().filter(|byte| !byte.is_ascii()).count() <= 2)
     };
     let start = LENIENT.decode(run.get(..16)?).ok()?;
     if start.starts_with(&[0x1f, 0x8b]) {
         Some(bytes_of(run).and_then(|gzip| inflated(&gzip)).map_or(Decoded::Sealed, Decoded::Gzip))
     } else if is_text(&start) {
         Some(Decoded::Base64(String::from_utf8_lossy(&bytes_of(run)?).into()))
+    } else if start.iter().skip(1).step_by(2).all(|byte| *byte == 0) {
+        // PowerShell takes its encoded commands in UTF-16.
+        let units: Vec<_> = bytes_of(run)?.as_chunks().0.iter().map(|unit| u16::from_le_bytes(*unit)).collect();
+        Some(Decoded::Base64(String::from_utf16_lossy(&units)))
     } else {
         None
     }
@@ -94,6 +100,15 @@ fn inflated(gzip: &[u8]) -> Option<String> {
     let (mut bytes, most) = (Vec::new(), gzip.len() * MAX_INFLATION);
     MultiGzDecoder::new(gzip).take(most as u64 + 1).read_to_end(&mut bytes).ok()?;
     (bytes.len() <= most).then(|| String::from_utf8_lossy(&bytes).into())
+}
+
+/// The text that a marked value holds as base64, however short it is.
+pub(super) fn decode_secret(secret: &str) -> Option<String> {
+    let text = match secret.len() {
+        ..MIN_ENCODED => String::from_utf8(LENIENT.decode(secret).ok()?).ok()?,
+        _ => decode_whole(secret)?.text()?.into(),
+    };
+    (!text.contains(|c: char| c.is_control() && !c.is_ascii_whitespace())).then_some(text)
 }
 
 /// What a text holds if all of it is one of [`runs`].

@@ -10,7 +10,7 @@ use super::shapes::ascii_regex;
 /// A boolean, a small number, or a word that only turns something on or off.
 pub(super) fn is_switch(text: &str) -> bool {
     const WORDS: &str = "true false yes no on off null nil none auto enabled disabled required optional always never \
-        include omit same-origin inherit unset";
+        include omit same-origin inherit unset read write seconds minutes hours days";
     let is_small_number = text.len() < 4 && text.bytes().all(|byte| byte.is_ascii_digit());
     is_small_number || WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(text))
 }
@@ -26,9 +26,11 @@ pub(super) fn is_enum(text: &str) -> bool {
 /// It says where a secret is kept, or is a placeholder for one.
 pub(super) fn is_pointer(text: &str) -> bool {
     const STARTS: &str = "arn: projects/ /subscriptions/ alias/ ${ $( {{ %{ <%= @Microsoft.KeyVault( vault: ref+ op:// \
-        sm:// ssm: secretsmanager: secretref: file:// env: var. local. (sensitive";
+        sm:// ssm: secretsmanager: secretref: file:// env: var. local. $. $$. ` os.environ process.env (sensitive";
+    let text = ["Bearer ", "Basic ", "token "].iter().find_map(|scheme| text.strip_prefix(scheme)).unwrap_or(text);
     let is_variable = text.strip_prefix('$').is_some_and(|name| name.split('_').all(is_wordlike));
-    let is_path = ["/", "./", "~/"].iter().any(|start| text.starts_with(start)) && text.matches('/').count() >= 2;
+    let is_path =
+        text.matches('/').count() >= 2 && (text.starts_with(['/', '.', '~']) || !text.contains(char::is_uppercase));
     STARTS.split(' ').any(|start| text.starts_with(start))
         || is_variable
         || (is_path && is_plain_name(text))
@@ -83,7 +85,11 @@ fn is_address(text: &str) -> bool {
         // An IAM action.
         r"[a-z0-9-]+:[A-Za-z]*\*",
         // A host, a mailbox or a URL, without a password or a query.
-        r"([a-z0-9+]+://|[a-z0-9._-]+@)?([a-z0-9*_-]+\.)+[a-z]{2,12}\.?(:\d+)?(?<path>/[\w./-]*)?",
+        concat!(
+            r"([a-z0-9+]+://[a-z0-9.-]+|([a-z0-9._-]+@)?([a-z0-9*_-]+\.)+",
+            r"([a-z]{2}|com|net|org|gov|edu|biz|info|dev|app|aws|cloud|tech|corp|lan|svc|local|internal|example|test))",
+            r"\.?(:\d+)?(?<path>/[\w./-]*)?"
+        ),
     ];
     static FORM: LazyLock<Regex> = LazyLock::new(|| ascii_regex(&format!("^(?:{})$", FORMS.join("|"))));
     let has_plain_path =

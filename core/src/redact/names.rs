@@ -75,6 +75,10 @@ impl Words<'_> {
 /// environment (`_prod`). A word that makes a name secret must contain one of the prefilter's triggers.
 pub(super) fn says(name: &str) -> Says {
     match by_last_words(name) {
+        // An annotation of Kubernetes names a `Secret`, or has the hash of one.
+        Says::Secret if name.ends_with("secret") && (name.contains(".io/") || name.starts_with("checksum/")) => {
+            Says::Reference
+        }
         Says::Secret | Says::SecretOrMode if names_a_switch(name) => Says::SecretIfOpaque,
         says => says,
     }
@@ -99,13 +103,14 @@ fn by_last_words(name: &str) -> Says {
         return match words.next() {
             b"v" | b"pem" | b"value" | b"data" | b"base" | b"b" | b"hash" | b"text" | b"plaintext" | b"plain"
             | b"openssh" | b"pkcs" | b"json" | b"new" | b"old" | b"prod" | b"production" | b"dev" | b"staging"
-            | b"test" => continue,
+            | b"test" | b"live" => continue,
             b"string" if name.to_ascii_lowercase().contains("connection") => Says::Secret,
             b"string" => continue,
             b"pwd" | b"passphrase" | b"passwords" | b"passcode" | b"requirepass" | b"storepass" | b"keypass"
-            | b"sshpass" | b"bindpw" | b"rootpw" | b"masterauth" => Says::Secret,
-            b"credential" | b"credentials" | b"authorization" => Says::SecretOrMode,
-            b"auth" | b"cookie" | b"pw" | b"bearer" | b"authkey" => Says::SecretIfOpaque,
+            | b"sshpass" | b"bindpw" | b"rootpw" | b"masterauth" | b"dbpass" | b"adminpass" | b"rootpass"
+            | b"userpass" | b"psk" => Says::Secret,
+            b"credential" | b"credentials" | b"creds" | b"authorization" => Says::SecretOrMode,
+            b"auth" | b"cookie" | b"pw" | b"bearer" | b"authkey" | b"pat" | b"salt" => Says::SecretIfOpaque,
             b"wo" => secret_if(!words.rest.is_empty(), Says::Nothing),
             b"pass" => secret_if(!matches!(words.next(), b"proxy" | b"fastcgi" | b""), Says::Nothing),
             b"token" => secret_if(!matches!(words.next(), b"creation" | b"idempotency" | b"next"), Says::Nothing),
@@ -145,7 +150,7 @@ fn key_of(qualifier: &[u8], is_variable: bool) -> Says {
         b"public" | b"pub" | b"publishable" | b"site" | b"authorized" | b"host" | b"kms" | b"crypto" | b"partition"
         | b"hash" | b"range" | b"sort" | b"row" | b"shard" | b"foreign" | b"s" | b"object" | b"file" | b"state"
         | b"source" | b"tag" | b"label" | b"annotation" | b"topology" | b"cache" | b"idempotency" | b"parameter"
-        | b"index" | b"route" | b"condition" | b"header" | b"metadata" | b"bucket" => Says::Reference,
+        | b"index" | b"route" | b"condition" | b"header" | b"metadata" | b"bucket" | b"password" => Says::Reference,
         _ => Says::SecretIfOpaque,
     }
 }
@@ -205,6 +210,23 @@ fn is_reference(word: &[u8]) -> bool {
             | b"lifetime"
             | b"method"
             | b"scope"
+            | b"items"
+            | b"algorithm"
+            | b"subject"
+            | b"template"
+            | b"format"
+            | b"pattern"
+            | b"regex"
+            | b"title"
+            | b"message"
+            | b"field"
+            | b"backend"
+            | b"strategy"
+            | b"validity"
+            | b"units"
+            | b"interval"
+            | b"attempts"
+            | b"rounds"
     )
 }
 
@@ -230,13 +252,13 @@ mod tests {
         let secrets = "password PGPASSWORD adminPassword DB_PASS auth_token GITHUB_TOKEN private_key_pem value_wo \
             secret_string SECRET_KEY_BASE client-secret apiKey APIKey primary_connection_string password2 AccountKey \
             SECRET_KEY_V2 API_KEY_STRIPE pwd passphrase credentials Authorization ENCRYPTION_KEY RAILS_MASTER_KEY \
-            COSMOS_KEY auth requirepass bindpw Cookie ALLOW_LIST_TOKEN";
+            COSMOS_KEY GITHUB_PAT dbpass psk creds stripeApiKeyLive HMAC_SALT auth requirepass bindpw Cookie ALLOW_LIST_TOKEN";
         for name in secrets.split(' ') {
             assert!(says(name).hides("Zx81kPq0Lm3v") && has_trigger(name), "{name}");
         }
         let others = "secret_arn password_length kms_key_id AWS_ACCESS_KEY_ID value_wo_version http_tokens hash_key \
             token_endpoint TOKEN_TTL secretName public_key key value user_data creation_token proxy_pass bypass two 密码 _ \
-            existingSecret s3_key PARTITION_KEY";
+            existingSecret PASSWORD_HASH_ALGORITHM adminPasswordKey checksum/secret s3_key PARTITION_KEY";
         for name in others.split(' ') {
             assert!(!says(name).hides("Zx81kPq0Lm3v"), "{name}");
         }
@@ -252,6 +274,10 @@ mod tests {
             ("DB_PASSWORD", "/prod/db/password"),
             ("password", "https://acme.vault.azure.net/secrets/db"),
             ("ROUTING_KEY", "orders.created"),
+            ("access_token", "minutes"),
+            ("DB_SECRET", "prod/db/main"),
+            ("authorization", "Bearer ${token}"),
+            ("TaskToken.$", "$$.Task.Token"),
         ];
         for (name, value) in settings {
             assert!(!says(name).hides(value), "{name}");

@@ -16,8 +16,8 @@ use wide::u8x16;
 
 const BLOCK: usize = 16;
 const STRETCH: usize = 1 << 16;
-/// A block plus two bytes, so that a three-byte trigger that starts in the block is seen whole.
-const WINDOW: usize = BLOCK + 2;
+/// A block plus three bytes, so that a trigger that starts in the block is seen whole.
+const WINDOW: usize = BLOCK + 3;
 /// Bloom filter bits for each gram. Each gram sets three, which gives about one false positive in 700.
 const BITS_PER_GRAM: usize = 32;
 const MAX_STRIDE: usize = 8;
@@ -27,8 +27,10 @@ const LONG: usize = 11;
 const SHORTEST: usize = 4;
 
 /// Three bytes, in any case, from each word that makes a name secret and from each place that has a secret without one.
-const PARTS: [&[u8; 3]; 13] =
-    [b"pas", b"ecr", b"tok", b"key", b"ede", b"uth", b"nne", b"ook", b"bea", b"sig", b"xox", b"de=", b"d b"];
+const PARTS: [&[u8; 3]; 16] = [
+    b"pas", b"ecr", b"tok", b"key", b"ede", b"uth", b"nne", b"ook", b"bea", b"sig", b"xox", b"de=", b"d b", b"psk",
+    b"eds", b"sal",
+];
 
 fn is(bytes: u8x16, byte: u8) -> u8x16 {
     bytes.simd_eq(u8x16::splat(byte))
@@ -50,13 +52,15 @@ fn starts_trigger(window: &[u8; WINDOW]) -> bool {
     let small = [first, second, third].map(|bytes| bytes | u8x16::splat(0x20));
     let spells = |part: &[u8; 3]| is(small[0], part[0]) & is(small[1], part[1]) & is(small[2], part[2]);
     let is_write_only = is(small[0], b'w') & is(small[1], b'o') & !is_between(third, b'a', b'z');
+    // `PAT`, but not `path`.
+    let is_access_token = spells(b"pat") & !is_between(bytes_from(window, 3) | u8x16::splat(0x20), b'a', b'z');
     let is_password = is(small[0], b'p') & is(small[1], b'w');
     let is_option = (is(first, b' ') | is(first, b'"'))
         & is(second, b'-')
         & !is_between(third, b' ', b',')
         & !is_between(third, b'0', b'9');
     let is_escape = is(first, b'\\') & (is(second, b'u') | is(second, b'/'));
-    let others = is_write_only | is_password | is_option | is_escape | is(first, b'@');
+    let others = is_write_only | is_access_token | is_password | is_option | is_escape | is(first, b'@');
     PARTS.iter().fold(others, |any, part| any | spells(part)).any()
 }
 

@@ -88,7 +88,13 @@ impl Scrubber {
                 .with_hint("report on fewer roots at a time")
         })?;
         let prefilter = Prefilter::new(rules.has_own(), needles.keys().map(|needle| &**needle));
-        Ok(Self { rules, prefilter, anchors, lengths, needles, shortest, values, hashes })
+        let mut scrubber = Self { rules, prefilter, anchors, lengths, needles, shortest, values, hashes };
+        for text in &secrets.beside_hashes {
+            if !scrubber.find(text).is_empty() {
+                scrubber.hashes.add(text);
+            }
+        }
+        Ok(scrubber)
     }
 
     /// A text with its secrets replaced by the marker.
@@ -277,7 +283,7 @@ fn spellings(secret: &str, add: &mut dyn FnMut(&str, Fit)) {
     };
     add(secret, fit);
     if secret.contains(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)) {
-        for spelling in json_spellings(secret).iter().chain(&url_spellings(secret)) {
+        for spelling in json_spellings(secret).iter().chain(&url_spellings(secret)).chain(&quoted_spellings(secret)) {
             add(spelling, fit);
         }
     }
@@ -318,6 +324,20 @@ fn json_spellings(secret: &str) -> [String; 4] {
     [escaped(&plain), escaped(&go), plain, go]
 }
 
+/// The secret as XML, SQL and a shell quote it, and as JSON that is kept to ASCII.
+fn quoted_spellings(secret: &str) -> [String; 6] {
+    let xml = secret.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let mut ascii = String::new();
+    for unit in secret.encode_utf16() {
+        _ = match u8::try_from(unit).ok().filter(u8::is_ascii) {
+            Some(byte) => ascii.write_char(byte.into()),
+            None => write!(ascii, "\\u{unit:04x}"),
+        };
+    }
+    let [sql, shell, escaped_shell] = ["''", r#"'"'"'"#, r"'\''"].map(|quote| secret.replace('\'', quote));
+    [xml.replace('"', "&quot;").replace('\'', "&apos;"), xml, sql, shell, escaped_shell, ascii]
+}
+
 /// The secret as Go's `QueryEscape` (Terraform's `urlencode`), Python's `quote` and JavaScript's `encodeURIComponent`
 /// encode it.
 fn url_spellings(secret: &str) -> [String; 5] {
@@ -354,6 +374,13 @@ mod tests {
             assert_eq!(scrub(&[secret], &format!("Basic {}", STANDARD.encode(format!("{prefix}{secret}")))), "Basic #");
         }
         assert_eq!(scrub(&[secret], r#"{"a":"p@ss \"w<rd\/\u00e9","b":1}"#), r##"{"a":"#","b":1}"##);
+    }
+
+    #[test]
+    fn finds_a_secret_as_other_languages_quote_it() {
+        for spelling in ["Tr0ub&amp;'é", "Tr0ub&''é", r#"Tr0ub&'"'"'é"#, r"Tr0ub&'\u00e9"] {
+            assert_eq!(scrub(&["Tr0ub&'é"], &format!("a {spelling} b")), "a # b", "{spelling}");
+        }
     }
 
     #[test]

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use terragucci_model::json::{Index, Kind, MAX_DEPTH, Node};
 
 use super::decoded::yaml_mapping;
-use super::encoded::{self, decode_whole};
+use super::encoded::{self, decode_secret};
 use super::looks::{is_plain_name, is_public};
 use super::names::{self, Says, describes};
 use super::rules::{MAX_EMBEDDING, Rules, embedded_json};
@@ -74,6 +74,8 @@ pub(crate) struct Secrets {
     pub(super) texts: HashSet<Box<str>>,
     /// Values whose copies stay, and whose hashes are hidden: plain passwords, and texts with a secret inside.
     pub(super) hashed: HashSet<Box<str>>,
+    /// The texts that stand beside a hash, which is hidden if they turn out to hold a copy of a secret.
+    pub(super) beside_hashes: HashSet<Box<str>>,
     /// The outputs of other states that may be sensitive there.
     doubtful: HashSet<Box<str>>,
     /// The outputs that their own root does not mark.
@@ -93,18 +95,24 @@ impl Secrets {
     pub fn merge(&mut self, other: Self) {
         self.texts.extend(other.texts);
         self.hashed.extend(other.hashed);
+        self.beside_hashes.extend(other.beside_hashes);
         self.doubtful.extend(other.doubtful);
         self.vouched.extend(other.vouched);
     }
 
-    /// Decides on the outputs of other states, once every input is scanned, and takes out the values in `public`, which
-    /// are marked somewhere but are no secrets.
-    pub fn settle(&mut self, public: &[String]) {
+    /// Once every input is scanned: decides on the outputs of other states, adds the credentials inside secrets such as a
+    /// URL, and takes out the values in `public`, which are marked somewhere but are no secrets.
+    pub fn settle(&mut self, public: &[String], rules: &Rules) {
         for output in std::mem::take(&mut self.doubtful) {
             if !self.vouched.contains(&output) {
                 self.add(&output);
             }
         }
+        let mut inner = Self::default();
+        for text in &self.texts {
+            inner.guess_in(text, rules);
+        }
+        self.texts.extend(inner.texts);
         for value in public {
             self.texts.remove(value.as_str());
         }
@@ -174,10 +182,8 @@ impl Secrets {
             self.add_parts(index.root(secret), within);
         } else if let Some((json, index)) = secret.contains(": ").then(|| yaml_mapping(secret)).flatten() {
             self.add_parts(index.root(&json), within);
-        } else if let Some(inner) = decode_whole(secret).as_ref().and_then(encoded::Decoded::text)
-            && is_distinctive(inner)
-        {
-            self.add_text(inner, depth + 1);
+        } else if let Some(inner) = decode_secret(secret).filter(|inner| is_distinctive(inner)) {
+            self.add_text(&inner, depth + 1);
         }
     }
 

@@ -17,6 +17,8 @@ pub(super) trait Visitor {
     fn withheld(&mut self, _value: Node<'_>) {}
     /// A string or number that nothing hides whole.
     fn scalar(&mut self, value: Node<'_>);
+    /// An object that has a hash, perhaps of one of its other members.
+    fn with_hash(&mut self, _object: Node<'_>) {}
     /// A member name that a user chose.
     fn name(&mut self, _name: Node<'_>) {}
     /// A value and the mask that the plan gives for just that value.
@@ -152,10 +154,16 @@ impl<V: Visitor> Walk<'_, V> {
     }
 
     fn members(&mut self, object: Cursor<'_>) {
+        let mut has_hash = false;
         for (key, node) in object.node.members() {
             let is_clear = object.is_unmarked() && self.suspects.is_clear(key.span().start..node.span().end);
             let name = key.text();
             if !is_clear || !siblings_of(&name).is_empty() {
+                if V::LOOKS_INSIDE && !has_hash && ["sha", "md5", "etag", "hash"].iter().any(|part| name.contains(part))
+                {
+                    has_hash = true;
+                    self.visitor.with_hash(object.node);
+                }
                 let mut member = object.member(&name, node, self.rules);
                 member.name = Some(key);
                 self.name(key);

@@ -56,7 +56,6 @@ pub(super) fn find(rules: &Rules, text: &str, hide: Hide<'_>) {
     let has_secret_kind = lines.iter().any(is_secret_kind);
     let mut hide = |part: &str| hide(span_of(part, text));
     let mut above: Vec<(usize, Under)> = Vec::new();
-    let mut label = Says::Nothing;
     let mut in_key = false;
     for (position, line) in lines.iter().enumerate() {
         above.truncate(above.partition_point(|(column, _)| *column < line.column));
@@ -67,16 +66,17 @@ pub(super) fn find(rules: &Rules, text: &str, hide: Hide<'_>) {
             hide(line.text);
         } else if let Some((name, written)) = line.member {
             let value = scalar(written);
+            let label = label_of(&lines, position).map_or(Says::Nothing, |label| rules.says(label));
             let says = match (under, rules.says(name)) {
-                _ if name == "value" && label.can_hide() => label,
+                _ if label.can_hide() => label,
                 (Some(Under::SecretData), _) => Says::Secret,
                 (Some(Under::Secrets), says) => says.inside_secrets(),
                 (_, says) => says,
             };
-            label = if name == "name" { rules.says(value) } else { Says::Nothing };
             let is_data = has_secret_kind && matches!(name, "data" | "stringData") && is_in_secret(&lines, position);
             // One line that is a sentence is more likely a description than YAML.
-            let is_prose = lines.len() == 1 && value == written && value.contains(' ');
+            let is_prose =
+                lines.len() == 1 && value == written && value.contains(' ') && name.starts_with(char::is_uppercase);
             if is_data && written.starts_with('{') && written.len() > 2 {
                 hide(written);
             } else if is_data {
@@ -94,6 +94,26 @@ pub(super) fn find(rules: &Rules, text: &str, hide: Hide<'_>) {
             hide(scalar(line.text));
         }
     }
+}
+
+/// What names the value on the line at `position`: the `name` beside a `value`, or the `path` of a file's `content`.
+fn label_of<'t>(lines: &[Line<'t>], position: usize) -> Option<&'t str> {
+    /// How many lines away that may be.
+    const REACH: usize = 4;
+    let own = lines[position];
+    let wanted = match own.member?.0 {
+        "value" => "name",
+        "content" => "path",
+        _ => return None,
+    };
+    let start = (position.saturating_sub(REACH)..=position)
+        .rev()
+        .find(|at| lines[*at].starts_item || lines[*at].column < own.column);
+    let start = start.unwrap_or(position.saturating_sub(REACH));
+    let rest =
+        lines[start + 1..].iter().take(2 * REACH).take_while(|line| !line.starts_item && line.column >= own.column);
+    let beside = [&lines[start]].into_iter().chain(rest).filter(|line| line.column == own.column);
+    beside.filter_map(|line| line.member).find(|(name, _)| *name == wanted).map(|(_, label)| scalar(label))
 }
 
 fn is_secret_kind(line: &Line<'_>) -> bool {

@@ -40,7 +40,7 @@ pub fn compare(old: &Report, new: &Report) -> ReportDiff {
     ReportDiff {
         new_edits: edits(&new.run, |difference| &difference.new),
         gone_edits: edits(&old.run, |difference| &difference.old),
-        uncertain: !pair.digests_compare,
+        uncertain: !pair.digests_compare || roots.iter().any(|root| pair.may_differ_unseen(root)),
         now_failing: new
             .roots
             .iter()
@@ -102,7 +102,7 @@ struct Pair<'a> {
     is_coarse: bool,
     /// Both found their leaves by the same rules, which changed when reports gained `edits`.
     leaves_compare: bool,
-    /// Both are keyed, or neither is.
+    /// Both have the same key, or neither has one.
     digests_compare: bool,
     /// Both hid values, and took exact digests, by the same rules, which changed when reports gained `digests`.
     has_same_rules: bool,
@@ -120,7 +120,8 @@ impl<'a> Pair<'a> {
             new: ReportIndex::new(new),
             is_coarse: old.extensions.is_none() || new.extensions.is_none(),
             leaves_compare: old.edits.is_some() == new.edits.is_some(),
-            digests_compare: is_keyed(old) == is_keyed(new),
+            digests_compare: is_keyed(old) == is_keyed(new)
+                && old.digest_key_id.as_ref().zip(new.digest_key_id.as_ref()).is_none_or(|(old, new)| old == new),
         };
         for wave in new.waves.iter().filter(|wave| pair.same_hidden_values(wave) == Some(false)).collect::<Vec<_>>() {
             let roots = wave.roots.iter().filter_map(|path| pair.new.root(path));
@@ -147,6 +148,17 @@ impl<'a> Pair<'a> {
         self.digests_compare && (are_both_plain || self.old.report.digests == self.new.report.digests)
     }
 
+    /// Whether a root seems the same, although it hides a value and its plan digest has moved. Between two definitions
+    /// of the exact digest, that may be the hidden value or an untouched one.
+    fn may_differ_unseen(&self, root: &ComparedRoot) -> bool {
+        let Some((old, new)) = self.old.root(&root.path).zip(self.new.root(&root.path)) else { return false };
+        root.status == RootStatus::Same
+            && !self.has_same_rules
+            && self.is_same_kind(old, new)
+            && old.plan_digest != new.plan_digest
+            && !self.hiding_addresses(new).is_empty()
+    }
+
     /// Whether a root that seems the same may differ in a hidden value.
     fn has_unchecked_values(&self, roots: &[ComparedRoot]) -> bool {
         let waves = self.new.report.waves.iter().filter(|wave| self.same_hidden_values(wave).is_some());
@@ -154,6 +166,7 @@ impl<'a> Pair<'a> {
         let unchecked = roots.iter().filter(|root| root.status == RootStatus::Same && !checked.contains(&root.path));
         let hides = |root: &Root| root.redacted_digests && root.would_act() && !self.hiding_addresses(root).is_empty();
         unchecked.flat_map(|root| [self.old.root(&root.path), self.new.root(&root.path)]).flatten().any(hides)
+            || roots.iter().any(|root| self.may_differ_unseen(root))
     }
 
     fn caveats(&self, roots: &[ComparedRoot]) -> Vec<Caveat> {
@@ -163,8 +176,7 @@ impl<'a> Pair<'a> {
         let projects = old.run.known_project().zip(new.run.known_project());
         let caveats = [
             (self.is_coarse, Caveat::NoExtensions),
-            (!self.digests_compare, Caveat::OneIsKeyed),
-            (new.change_set.contains("hmac") && roots.iter().all(|root| root.hidden_only), Caveat::EveryDigestDiffers),
+            (!self.digests_compare, Caveat::OtherKey),
             (!self.has_same_rules && !self.is_coarse, Caveat::OtherRules),
             (self.digests_compare && self.has_unchecked_values(roots), Caveat::HiddenValuesUnchecked),
             (has_no_values, Caveat::RootsWithoutDigest),

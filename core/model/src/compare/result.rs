@@ -61,8 +61,8 @@ pub enum RootFact {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Caveat {
     NoExtensions,
-    OneIsKeyed,
-    EveryDigestDiffers,
+    OtherKey,
+
     OtherRules,
     HiddenValuesUnchecked,
     RootsWithoutDigest,
@@ -81,7 +81,7 @@ pub enum WaveReason {
     NewHasNoDigest,
     ChangesNothing,
     PlansAgain,
-    OneIsKeyed,
+    OtherKey,
     OtherKindOfDigest,
     SameDigests,
     RootsMoved(usize),
@@ -94,7 +94,7 @@ impl WaveReason {
         match self {
             Self::SameDigests => ApprovalVerdict::Holds,
             Self::OnlyInOld | Self::ChangesNothing => ApprovalVerdict::NotNeeded,
-            Self::NewHasNoDigest | Self::OneIsKeyed | Self::OtherKindOfDigest | Self::DigestsCoverDifferentRoots => {
+            Self::NewHasNoDigest | Self::OtherKey | Self::OtherKindOfDigest | Self::DigestsCoverDifferentRoots => {
                 ApprovalVerdict::Unknown
             }
             Self::OnlyInNew

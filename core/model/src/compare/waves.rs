@@ -58,7 +58,7 @@ fn judge(pair: &Pair<'_>, old: &Wave, new: &Wave, moved: &HashSet<&String>) -> W
     } else if !old.replans_after.is_empty() || !new.replans_after.is_empty() {
         WaveReason::PlansAgain
     } else if !pair.digests_compare {
-        WaveReason::OneIsKeyed
+        WaveReason::OtherKey
     } else if is_same_kind && is_same {
         WaveReason::SameDigests
     } else if moved > 0 {

@@ -12,7 +12,7 @@ record! {
         pub new: Run,
         /// Every root is the same.
         pub same: bool,
-        /// Only one report has keyed digests, so hidden values may differ even in roots that are the same.
+        /// Hidden values may differ even in roots that are the same, as when the reports do not have the same digest key.
         pub uncertain: bool = default,
         /// The roots that fail in the new report and did not in the old. What they would do now is not known.
         pub now_failing: Vec<String> = default,

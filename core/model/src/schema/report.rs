@@ -30,6 +30,8 @@ record! {
         pub run: Run,
         /// Extension: how the digests were taken. Without it, the exact digests also cover untouched attributes.
         pub digests: Option<DigestKind> = default in extensions,
+        /// Extension: tells one key of the digests from another.
+        pub digest_key_id: Option<String> = default in extensions,
         /// The set digest over every root's plan digest.
         pub change_set: String,
         pub unit: Unit,

@@ -79,14 +79,23 @@ const SHAPES: &[Shape] = &[
     if_opaque("hook|/integration|/receiver/|hc-ping.com",
         r#"://[^\s"'?]*?(?:hooks?(?:\.[\w.]+)?|/integrations?|/receiver/v1|hc-ping\.com)/([\w@/=.-]+)"#),
     if_opaque("code=|key=", r#"[?&](?:code|key)=([^&\s"'#\\]+)"#),
+    pattern("jdbc:oracle", r"jdbc:oracle:\w+:\w+/([^\s@]+)@"),
+    pattern("%3D", r"(?:%[0-9A-F]{2})?(?<name>[\w.-]+)%3D((?:[\w.~-]|%(?:2[1-5789A-F]|[3-9][0-9A-F]))+)"),
     // Assignments in scripts, queries, connection strings, INI and JSON; YAML; other config files.
     code("=|\":|':", credentials::in_assignments),
     code(": |:\n|:\r|PRIVATE KEY", yaml_lines::find),
-    pattern("= ", r#"(?m)^[ \t+~-]*(?<name>[\w.-]+)[ \t]*=[ \t]+([^\s"'(\[{<][^\s(]*)[ \t\r]*(?:$|[#;]|-> )"#),
-    pattern(": ", r#"[{,]\s*(?<name>[\w.-]+):[ \t]+(?:"([^"\n]+)"|'([^'\n]+)'|([^\s,"'{}\[\]]+))"#),
+    pattern("= ", r#"(?m)^[ \t+~-]*(?<name>[\w.-]+)[ \t]*=[ \t]+([^\s"'(\[{<][^\s("]*)[ \t\r]*(?:$|[#;]|-> )"#),
+    pattern(": |:\"|:'", r#"[{,]\s*(?<name>[\w.-]+):(?:[ \t]*"([^"\n]+)"|[ \t]*'([^'\n]+)'|[ \t]+([^\s,"'{}\[\]]+))"#),
+    pattern(":-|:=", r"\$\{(?<name>\w+):[-=]([^}]+)\}"),
+    pattern("= [|=[", r#"(?<name>[\w.-]+)[ \t]*=[ \t]*\[[\s+~-]*"([^\]]+)"[\s,]*\]"#),
+    pattern("\"\"\"", r#"(?s)(?<name>[\w.-]+)[ \t]*=[ \t]*"""\s*(.+?)\s*""""#),
+    pattern("',|\",", r#"\(\s*["'](?<name>[\w.-]+)["'],\s*(?:"([^"\n]+)"|'([^'\n]+)')"#),
     if_opaque(": ", r"(?<name>[A-Za-z][\w.-]*):[ \t]+VALUE"),
-    pattern("pass|masterauth|bindpw", r"(?m)^[ \t]*(?:ENV +)?(?<name>[\w-]+)[ \t]+VALUE[ \t\r]*$"),
+    pattern("pass|masterauth|bindpw|ENV |setx ", r"(?m)^[ \t]*(?:ENV +|setx +)?(?<name>[\w-]+)[ \t]+VALUE[ \t\r]*$"),
     pattern("login ", r"\blogin\s+\S+\s+password\s+VALUE"), // .netrc
+    if_opaque(":5432:|:*:", r"(?m)^[\w.*-]+:(?:5432|\*):[\w*-]+:[\w*-]+:(\S+)"), // .pgpass
+    pattern("PSK ", r": *PSK +VALUE"),
+    pattern("stats auth", r"\bstats auth +[\w.-]+:(\S+)"),
     // HTTP headers.
     pattern("authorization", r#"(?i)authorization:[ \t]*(?:bearer|basic|token|apikey|ssws|splunk|geniekey)[ \t]+([^\s"'\\]+)"#),
     pattern("-H |--header", r#"\s(?:-H|--header)[ =]+\\?["']?(?<name>[\w-]+):[ \t]*(?:[A-Za-z]+ )?([^\s"'\\]+)"#),
@@ -105,11 +114,20 @@ const SHAPES: &[Shape] = &[
     pattern("stdin", r"\becho +(?:-n +)?VALUE *\|[^\n|]*(?:--password-stdin|passwd --stdin)"),
     pattern("configure set", r"\bconfigure set +(?<name>[\w.]+) +VALUE"),
     pattern("SecureString", r"(?i)ConvertTo-SecureString +(?:-String +)?VALUE"),
+    pattern("mysqladmin", r"\bmysqladmin\b[^\n|;&]*? password +VALUE"),
+    pattern("pass:", r"\s-pass(?:in|out)? +pass:VALUE"),
+    pattern("--from-literal", r#"\bcreate secret\b(?:\\\r?\n|[^\n])*?(--from-literal(?:[^\n|;&]*--from-literal)?[= ]\S+)"#),
+    pattern("SecureString", r"--type[= ]SecureString\b[^\n|;&]*?--value[= ]VALUE"),
+    pattern("SecureString", r"--value[= ]VALUE[^\n|;&]*?--type[= ]SecureString"),
+    if_opaque("vault login|net user|add_user", r"\b(?:vault login|net user +\S+|add_user +\S+) +VALUE"),
+    pattern("sqlplus", r"\bsqlplus(?: +-\w+)* +\w+/([^\s@]+)@"),
+    pattern("mysql,", r#"\[["']?mysql\w*["']?,[^\]\n]*?\s["']?-p([^\s,"'\]]+)"#),
     // SQL.
-    pattern("password", r"(?i)\bpassword\s*\(?\s*[NE]?'((?:[^'\n]|'')+)'"),
-    pattern("identified", r"(?i:\bidentified\s+(?:with\s+\S+\s+)?by(?:\s+password)?)\s+VALUE"),
+    pattern("password", r"(?i)\bpassword(?:\s+for\s+\S+)?\s*=?\s*\(?\s*[NE]?'((?:[^'\n]|'')+)'"),
+    pattern("identified", r"\b(?:IDENTIFIED\s+(?:WITH\s+\S+\s+)?BY(?:\s+PASSWORD)?)\s+VALUE"),
+    pattern("identified", r#"\bidentified\s+(?:with\s+\S+\s+)?by\s+(?:"([^"\n]+)"|'([^'\n]+)'|([^\s;]+);)"#),
     // XML.
-    pattern("</", r"<(?<name>[\w.:-]+)(?:\s[^<>]*)?>\s*(?:<!\[CDATA\[(.+?)\]\]>|([^<\s](?:[^<]*[^<\s])?))"),
+    pattern("</", r"<(?<name>[\w.:-]+)(?:\s[^<>]*)?>\s*(?:<Value>)?(?:<!\[CDATA\[(.+?)\]\]>|([^<\s](?:[^<]*[^<\s])?))"),
     pattern("</", r"(?i)<(?:name|key)>(?<name>[\w.-]+)</\w+>\s*<(?:value|string)>([^<]+)"),
     pattern("key=|name=", r#"(?i)\b(?:key|name)=\\?["'](?<name>[\w.:-]+)\\?["']\s*(?:value=VALUE|>([^<\s][^<]*)<)"#),
 ];
@@ -189,7 +207,7 @@ fn find_pattern(pattern: &Regex, says: Says, rules: &Rules, text: &str, hide: Hi
             Some(name) => rules.says(name).hides(value) && (says == Says::Secret || says.hides(value)),
             None => has_trigger(whole) && says.hides(value),
         };
-        if is_secret {
+        if is_secret && !credentials::is_subscript(value) {
             hide(secret.range());
         }
     }

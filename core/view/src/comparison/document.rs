@@ -86,8 +86,8 @@ fn caveat_words(caveat: Caveat) -> &'static str {
         Caveat::NoExtensions => {
             "One report has no extension fields, so outputs, moves and triggered actions were not compared."
         }
-        Caveat::OneIsKeyed => "Only one report has keyed digests, so hidden values were not compared.",
-        Caveat::EveryDigestDiffers => "Every digest differs: were both reports written with the same key?",
+        Caveat::OtherKey => "The reports do not have the same digest key, so hidden values were not compared.",
+
         Caveat::OtherRules => {
             "One report is from a release with other digests and redaction, so only what both show was compared."
         }
@@ -110,7 +110,7 @@ fn wave_words(reason: WaveReason) -> String {
         WaveReason::NewHasNoDigest => "a root of it has no digest",
         WaveReason::ChangesNothing => "it changes nothing",
         WaveReason::PlansAgain => "it plans again after earlier waves apply",
-        WaveReason::OneIsKeyed => "only one report has keyed digests",
+        WaveReason::OtherKey => "the reports do not have the same digest key",
         WaveReason::OtherKindOfDigest => "the two reports have different kinds of digests",
         WaveReason::SameDigests => "its digests are the same",
         WaveReason::RootsMoved(count) => return format!("{} in it moved", counted(count, "root")),
