@@ -122,7 +122,7 @@ fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wav
     };
     let title = format!("wave {wave} of {}", context.last_wave());
     let name = context.scope.gate(GateName::wave(wave));
-    let shares_gate = !args.repository.root.is_empty() || context.selection.roots.is_empty();
+    let shares_gate = !args.repository.root.is_empty();
     let task = Task { number: wave, name, title, part, mode: args.approval, announce: &announce, shares_gate };
     let mut ended = apply_wave(context, checkout, &out, &task)?;
     let Ended { built, times, .. } = &mut ended;

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use terragucci_model::Error;
+use terragucci_model::text::listed;
 use terragucci_pipeline::Repository;
-use terragucci_pipeline::gate::{Ancestry, Commits, Done, Record};
+use terragucci_pipeline::gate::{Ancestry, Commits, Done, Moment, Record};
 use terragucci_pipeline::graph::{Graph, Selected};
 use terragucci_pipeline::ledger::{Commit, CommitEntry, LedgerEntry, Scope};
 
@@ -24,6 +25,8 @@ pub struct Recorder {
     config: Option<String>,
     /// False in the job of an open pull request.
     pub is_merged: bool,
+    /// When the roots of the current wave were selected.
+    pub planned_at: Moment,
 }
 
 impl Commits for Recorder {
@@ -57,7 +60,7 @@ impl Recorder {
         })?;
         let branch = Some(Branch::of_checkout(&checkout.top)).filter(Branch::has_remote);
         let (key, top) = (scope.key.clone(), checkout.top.clone());
-        Ok(Self { branch, key, head, top, config: config_in(checkout), is_merged: true })
+        Ok(Self { branch, key, head, top, config: config_in(checkout), is_merged: true, planned_at: Moment::default() })
     }
 
     pub fn has_ledger(&self) -> bool {
@@ -69,34 +72,56 @@ impl Recorder {
         Record::of(&ledger.unwrap_or_default(), &self.key)
     }
 
-    /// Appends what `entry` makes of the newest record.
-    fn append(&self, message: &str, entry: impl Fn(Record) -> Result<Option<CommitEntry>>) -> Result<()> {
-        let Some(branch) = &self.branch else { return Ok(()) };
+    /// Appends what `entry` makes of the newest record, and returns that.
+    fn append(
+        &self,
+        message: &str,
+        entry: impl Fn(Record) -> Result<Option<CommitEntry>>,
+    ) -> Result<Option<CommitEntry>> {
+        let Some(branch) = &self.branch else { return Ok(None) };
         branch.append(message, |now| {
             let entry = entry(Record::of(&now.ledger, &self.key)?)?;
-            Ok((Addition::of(entry.map(LedgerEntry::Commit)), ()))
+            Ok((Addition::of(entry.clone().map(LedgerEntry::Commit)), entry))
         })
     }
 
     /// Makes `base` the judge of later commits, unless the record has one.
     pub fn keep_base(&self, base: &Base) -> Result<()> {
         let commit = base.identity()?;
-        self.append("Keep the base", |record| Ok(record.base_entry(&commit, Timestamp::now())))
+        self.append("Keep the base", |record| Ok(record.base_entry(&commit, Timestamp::now()))).map(drop)
     }
 
     /// Records that these roots are about to change. It fails if a newer commit has come first.
     pub fn start(&self, roots: &BTreeSet<String>) -> Result<()> {
         let roots = Vec::from_iter(roots.iter().cloned());
         let entry = |record: Record| record.start_entry(roots.clone(), self, Timestamp::now()).map(Some);
-        if roots.is_empty() { Ok(()) } else { self.append("Start an apply", entry) }
+        if roots.is_empty() { Ok(()) } else { self.append("Start an apply", entry).map(drop) }
     }
 
-    /// Records that these roots are as the checkout has them.
-    pub fn finish(&self, roots: &[String], repository: &Repository) -> Result<()> {
+    /// Records that `roots` are as the checkout has them. It fails if another job has made that uncertain.
+    pub fn finish(&self, roots: &[String], changed: &BTreeSet<String>, repository: &Repository) -> Result<()> {
         let edits = Changes::uncommitted(repository, &self.top)?;
         let edited = edits.reached(&repository.graph, self.config.as_deref()).roots.into_keys().collect();
-        let done =
-            Done { roots, edited: &edited, knows_every_root: repository.has_every_root, is_merged: self.is_merged };
-        self.append("Record an apply", |record| Ok(record.done_entry(done, &repository.graph, self, Timestamp::now())))
+        let (planned_at, is_merged) = (self.planned_at, self.is_merged);
+        let done = Done {
+            roots,
+            changed,
+            planned_at,
+            edited: &edited,
+            knows_every_root: repository.has_every_root,
+            is_merged,
+        };
+        let entry = |record: Record| Ok(record.done_entry(done, &repository.graph, self, Timestamp::now()));
+        let recorded = self.append("Record an apply", entry)?.filter(|entry| entry.commit == self.head);
+        let recorded = BTreeSet::from_iter(recorded.into_iter().flat_map(|entry| entry.roots));
+        let uncertain = Vec::from_iter(roots.iter().filter(|root| !recorded.contains(*root)));
+        if uncertain.is_empty() || !self.has_ledger() {
+            return Ok(());
+        }
+        Err(Error::refused(format!(
+            "another commit's job ran meanwhile, so these are due again: {}",
+            listed(uncertain.iter(), 10)
+        ))
+        .with_hint("run the job of the newest commit again"))
     }
 }

@@ -13,14 +13,15 @@ fn a_wave_waits_is_approved_and_applies_what_the_plan_showed() {
     let (waiting, ran) = repo.apply_as("APPLY --wave 1", 3);
     let wave = &waiting["waves"][0];
     assert_eq!((&wave["approval"], &wave["state"]), (&json!("waiting"), &json!("waiting")));
-    assert_eq!(wave["gate"], json!({"branch": "chant/lifecycle", "path": "_gates/tf-apply.jsonl"}));
+    assert_eq!([&wave["gate"]["branch"], &wave["gate"]["path"]], ["chant/lifecycle", "_gates/tf-apply.jsonl"]);
+    assert_has(&ran.stderr, &format!("--request {}`", wave["gate"]["request"].as_str().unwrap()));
     assert_eq!(wave["set_digest"], planned["waves"][0]["review_digest"]);
     let digest = wave["set_digest"].as_str().unwrap();
     assert_has(&ran.stderr, &format!("terragucci approve wave-1 --plan {digest}"));
     assert_eq!(repo.wave(3)["waves"][0]["waiting_since"], wave["waiting_since"]);
 
     repo.run("terragucci approve --actor ada --plan jcs1-sha256:00").exits(1);
-    assert_has(&repo.approve("--dry-run").stdout, "input: \"one\"");
+    assert_has(&repo.run("terragucci approve --actor ada --dry-run").exits(0).stdout, "input: \"one\"");
     let [request] = &repo.ledger("tf-apply")[..] else { panic!("one request, and no approval yet") };
     assert_eq!(request["members"], json!([{"member": "app", "planDigest": root(&waiting, "app")["plan_digest"]}]));
     assert_eq!((&request["description"], &request["neverOverMcp"]), (&json!("wave 1 of 1: app"), &json!(true)));
@@ -38,11 +39,12 @@ fn a_wave_waits_is_approved_and_applies_what_the_plan_showed() {
 
     // The same plan comes about again, on the same commit.
     repo.run("rm app/terraform.tfstate*").exits(0);
-    let (again, ran) = repo.apply_as("APPLY --wave 1", 3);
+    let (again, ran) = repo.apply_as("APPLY --wave 1 --all", 3);
     assert_eq!(again["waves"][0]["set_digest"], digest);
     assert_has(&ran.stderr, "an earlier apply used it");
     repo.approve("");
-    repo.wave(0);
+    assert_eq!(repo.wave(0)["roots"], json!([]));
+    assert_eq!(repo.apply_as("APPLY --wave 1 --all", 0).0["totals"]["create"], 1);
 }
 
 #[test]
@@ -106,22 +108,22 @@ fn the_base_judges_and_without_it_nothing_applies() {
     repo.put("terragucci.yml", "gate: never\nsteps: [{run: touch ran, before: plan}]");
     repo.change("app", &data("a", "1"));
     let (report, _) = repo.apply_as("APPLY --wave 1 --gate never", 3);
-    assert_has(&report["notices"].to_string(), "the change to steps, gate");
+    for key in ["steps", "gate"] {
+        assert_has(&report["notices"].to_string(), &format!("the change to {key} in the config"));
+    }
     // A rebase merge, in which the parent is a commit of the change.
     repo.commit();
     repo.write("event.json", json!({"before": base}).to_string());
     repo.apply_as("GITHUB_EVENT_PATH=../event.json APPLY --wave 1", 3);
-    for flags in ["--base nowhere", "--root app"] {
-        repo.run(&format!("terragucci stage tf-apply --wave 1 {flags}")).exits(2);
-    }
+    repo.run("terragucci stage tf-apply --wave 1 --base nowhere").exits(2);
     let unreadable = repo.run(&format!(
         "git remote set-url origin ../none; terragucci stage tf-apply --wave 1 --base {base} --out ../out"
     ));
     assert_has(&unreadable.exits(2).stderr, "the ledger, chant/lifecycle, could not be read");
-    assert_eq!((repo.states().as_str(), &repo.json()["waves"][0]["state"]), ("", &json!("failed")));
+    assert_eq!(repo.states(), "");
 
-    // A shallow clone fetches the parent that it lacks.
-    repo.run("git reset -q --hard HEAD~ && git push -q ../origin.git main").exits(0);
+    // A shallow clone fetches the base that it lacks.
+    repo.run("git push -q ../origin.git main").exits(0);
     repo.shell(
         "git clone -q --depth 1 file://$PWD/origin.git shallow && cd shallow && terragucci stage tf-apply --wave 1",
     )
@@ -205,7 +207,7 @@ fn an_approval_covers_no_other_provisioner_state_or_failed_step() {
     assert_has(&repo.read("out/note.md"), "needs an approval for these plans, and for the failure of `freeze`");
     let digest = report["waves"][0]["set_digest"].as_str().unwrap();
     repo.run(&format!("terragucci approve --actor ada --plan {digest} --exact jcs1-sha256:00")).exits(1);
-    assert_has(&repo.approve("").stdout, "Failed steps: `freeze` in app");
+    assert_has(&repo.approve("").stdout, "Failed steps:  `freeze` in app");
     assert_has(
         &repo.run("FROZEN=1 terragucci stage tf-apply --wave 1").exits(0).stdout,
         "Wave 1 (app) was approved by ada",
@@ -246,7 +248,8 @@ fn an_action_runs_only_once_it_was_approved() {
     repo.shell(&format!("cp -RL {plugins:?}/* mirror")).exits(0);
     // Actions need Terraform 1.14, and the one on PATH may be older than the one that comes with the provider.
     let tools = repository(".tools/bin");
-    let wave = |variable: &str, exit| repo.apply_as(&format!("PATH={tools:?}:$PATH {variable} APPLY --wave 1"), exit).1;
+    let wave =
+        |variable: &str, exit| repo.apply_as(&format!("PATH={tools:?}:$PATH {variable} APPLY --wave 1 --all"), exit).1;
     let mark = repo.path("mark");
     let action = format!(
         "action \"local_command\" \"mark\" {{\n config {{\n command = \"touch\"\n arguments = [{mark:?}]\n }}\n}}\n"

@@ -19,8 +19,8 @@ fn eight_writers_at_once_lose_no_line() {
     assert_has(&repo.run("terragucci approve --actor ada").exits(2).stderr, "several waves wait");
     // Half of them share a checkout.
     let clones = "for n in 1 2 3 4; do git clone -q origin.git clone$n; ln -s repo clone$((n + 4)); done 2>/dev/null";
-    let writers =
-        "for n in $(seq 8); do (cd clone$n && terragucci approve wave-$n --actor user$n || echo FAILED) & done; wait";
+    let approve = "terragucci approve wave-$n --plan sha256:00 --actor user$n";
+    let writers = format!("for n in $(seq 8); do (cd clone$n && {approve} || echo FAILED) & done; wait");
     let ran = repo.shell(&format!("{clones}; {writers}"));
     assert!(!ran.stdout.contains("FAILED"), "{}", ran.stderr);
     let lines = repo.ledger("tf-apply");
@@ -105,6 +105,6 @@ fn after_a_kill_or_an_interrupt_in_mid_apply_a_rerun_asks_for_what_is_left() {
         assert_eq!(repo.ledger("tf-apply").last().unwrap()["description"], "wave 1 of 1: b, c", "{}", ran.stdout);
         repo.approve("");
         repo.run("terragucci stage tf-apply --wave 1 --out ../out").exits(0);
-        assert_eq!(repo.wave(0)["totals"]["no-op"], 3);
+        assert_eq!(repo.apply_as("APPLY --wave 1 --all", 0).0["totals"]["no-op"], 3);
     }
 }

@@ -1,12 +1,15 @@
 //! `stage tf-apply` and the commands around its gate, with real `tofu`, git and a bare remote.
 
+mod failing_closed;
 mod gate;
 mod ledger;
 mod overrides;
+mod record;
 mod report;
 mod reviews;
 mod seals;
 mod secrets;
+mod units;
 
 use serde_json::Value;
 
@@ -72,12 +75,17 @@ impl Repo {
         self.run("find . -name terraform.tfstate -not -path '*/.terraform/*' | sort | xargs -r cat").stdout
     }
 
-        /// Looks at what waits, and then approves exactly that.
+    /// The id of the request that waits, as a person reads it from `approve --dry-run`.
+    #[track_caller]
+    pub fn request(&self, flags: &str) -> String {
+        let shown = self.run(&format!("terragucci approve --actor ada --dry-run {flags}")).exits(0).stdout;
+        shown.rsplit_once("--request ").unwrap().1.split('`').next().unwrap().into()
+    }
+
+    /// Looks at what waits, and then approves exactly that.
     #[track_caller]
     pub fn approve(&self, flags: &str) -> Ran {
-        let shown = self.run(&format!("terragucci approve --actor ada --dry-run {flags}")).exits(0).stdout;
-        let request = shown.rsplit_once("--request ").unwrap().1.split('`').next().unwrap();
-        self.run(&format!("terragucci approve --actor ada {flags} --request {request}")).exits(0)
+        self.run(&format!("terragucci approve --actor ada {flags} --request {}", self.request(flags))).exits(0)
     }
 
     /// The lines of a file under `_gates`.

@@ -53,8 +53,9 @@ fn an_override_covers_one_plan_and_its_rules() {
 
     assert_has(&grant("ada", "main.deny_big").exits(0).stdout, "too big");
     repo.change("app", &data("a", "12"));
-    repo.wave(4);
-    grant("ada", "main.deny_big").exits(0);
+    let request = repo.apply_as("APPLY --wave 1", 4).1.stderr.split("--request ").nth(1).unwrap()[..32].to_owned();
+    assert_has(&grant("ada", "main.deny_big").exits(2).stderr, "an earlier request fits that too");
+    grant("ada", &format!("main.deny_big --request {request}")).exits(0);
     let planned = repo.plan("", 1);
     let applied = repo.wave(0);
     for (report, status) in [(&planned, "failed"), (&applied, "planned")] {

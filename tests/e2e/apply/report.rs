@@ -50,7 +50,7 @@ fn waves_apply_in_turn_with_either_binary() {
         let Some(repo) = Repo::governed(&format!("binary: {binary}"), &[binary]) else { return };
         repo.run(&format!("cp -R {:?}/* .", repository("examples/layers"))).exits(0);
         repo.commit();
-        assert_has(error_of(&repo.apply_as("APPLY --wave 2", 1).0, "database"), "network, whose wave has not applied");
+        assert_has(&repo.run("terragucci stage tf-apply --wave 2").exits(2).stderr, "has yet to apply dns, network");
         let last = repo.apply_as("APPLY --wave 1 --rest", 0).0;
         assert_eq!((&last["run"]["wave"], &last["waves"][0]["reads"]), (&json!(3), &json!([2])));
         let read = &root(&last, "apps/api")["reads"][0];
@@ -101,7 +101,10 @@ fn terragrunt_units_are_gated_and_applied() {
     let Some(repo) = Repo::governed("gate: always", &["terragrunt"]) else { return };
     repo.run(&format!("cp -R {:?}/* .", repository("examples/terragrunt"))).exits(0);
     repo.commit();
+    // Without a ledger, nothing knows that wave 1 has yet to apply.
+    repo.run("git remote rename origin elsewhere").exits(0);
     let early = repo.apply_as("APPLY --wave 2", 1).0;
+    repo.run("git remote rename elsewhere origin").exits(0);
     assert_has(early["roots"][0]["error"].as_str().unwrap(), "mock or missing outputs");
     repo.wave(3);
     repo.approve("");

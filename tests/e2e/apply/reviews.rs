@@ -71,8 +71,11 @@ fn on_gitea_a_review_of_our_own_note_approves() {
     let applied = repo.wave(0);
     assert_eq!([&applied["waves"][0]["gate"]["approved_by"], &applied["run"]["pull_request"]], ["ada", "1"]);
     repo.run("rm app/terraform.tfstate").exits(0);
-    assert_has(&repo.apply_as("APPLY --wave 1", 3).1.stderr, "an earlier apply used the review");
+    assert_has(&repo.apply_as("APPLY --wave 1 --all", 3).1.stderr, "an earlier apply used the review");
 }
+
+/// When a stand-in says that a comment was posted or edited.
+const NOTE_TIME: &str = "2026-01-02T00:00:00Z";
 
 /// A forge's API by path. It gives lists one item to a page, and the first request for each meets a rate limit or an outage.
 #[derive(Clone, Default)]
@@ -106,7 +109,9 @@ impl StandIn {
                 let path = address[1..].split('?').next().unwrap();
                 let page = address.rsplit_once("&page=").map_or(1, |(_, page)| page.parse().unwrap());
                 let token = if is_gitlab { "private-token: canary-token" } else { "authorization: token canary-token" };
-                assert!(request.headers().iter().any(|header| header.to_string().to_lowercase() == token));
+                let has =
+                    |wanted: &str| request.headers().iter().any(|header| header.to_string().to_lowercase() == wanted);
+                assert!(has(token) && (is_gitlab || has("x-github-api-version: 2022-11-28")));
                 let sent: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
                 let mut status = 200;
                 let mut header = ("server", "stand-in".to_owned());
@@ -128,12 +133,16 @@ impl StandIn {
                             .get_mut(if is_gitlab { "merge_requests/1/notes" } else { "issues/1/comments" })
                             .unwrap();
                         let comments = comments.as_array_mut().unwrap();
-                        comments.retain(|comment| method == "POST" || !path.ends_with(&format!("/{}", comment["id"])));
-                        comments.push(by(
-                            bot,
-                            json!({"id": 99, "body": sent["body"], "updated_at": "2026-01-02T00:00:00Z"}),
-                        ));
-                        comments.last().unwrap().clone()
+                        let edited = comments
+                            .iter()
+                            .position(|it| method != "POST" && path.ends_with(&format!("/{}", it["id"])));
+                        let position = edited.unwrap_or_else(|| {
+                            comments.push(by(bot, json!({"id": 99, "created_at": NOTE_TIME})));
+                            comments.len() - 1
+                        });
+                        comments[position]["body"] = sent["body"].clone();
+                        comments[position]["updated_at"] = json!(NOTE_TIME);
+                        comments[position].clone()
                     }
                 };
                 let header = Header::from_bytes(header.0, header.1).unwrap();
@@ -208,6 +217,7 @@ fn on_github_only_a_writers_review_of_the_head_and_the_note_counts() {
         (json!([review("ada", "APPROVED", "0123", 3)]), "of an earlier commit"),
         (json!([review("ada", "APPROVED", &head, 1)]), "older than the note"),
         (json!([sound, review("zed", "CHANGES_REQUESTED", &head, 4)]), "zed asks for changes"),
+        (json!([sound, review("ada", "DISMISSED", &head, 4)]), "no review approves"),
         (json!({"message": "no list"}), "is no list"),
     ] {
         forge.set("pulls/1/reviews", reviews);
@@ -215,7 +225,13 @@ fn on_github_only_a_writers_review_of_the_head_and_the_note_counts() {
     }
     forge.set(
         "pulls/1/reviews",
-        json!([review("ada", "CHANGES_REQUESTED", &head, 2), sound, review("ada", "COMMENTED", &head, 4)]),
+        json!([
+            review("ada", "CHANGES_REQUESTED", &head, 2),
+            review("zed", "CHANGES_REQUESTED", &head, 2),
+            sound,
+            review("zed", "DISMISSED", &head, 3),
+            review("ada", "COMMENTED", &head, 4)
+        ]),
     );
     repo.wave(0);
     let line = repo.ledger("tf-apply").pop().unwrap();
@@ -243,6 +259,8 @@ fn on_gitlab_an_approval_must_follow_the_last_push() {
     repo.plan("", 0);
     assert_has(&repo.run("CI_MERGE_REQUEST_IID=1 terragucci plan-note --report ../out").exits(0).stdout, "Updated");
     let [note] = &forge.get("merge_requests/1/notes")[..] else { panic!("the note was not updated in place") };
+    // A reaction moves `updated_at`, and is no edit.
+    let note = with(note.clone(), "updated_at", json!("2026-01-09T00:00:00Z"));
     let said = |verb: &str, system: bool, day: u8| {
         by(
             "ada",
@@ -286,5 +304,8 @@ fn an_applied_unit_is_compared_with_its_preview() {
     let units = json!([{"unit": "down", "differences": ["terraform_data.a differs in input"]}]);
     assert_eq!(report["waves"][0]["preview"], json!({"pull_request": 1, "units": units}));
     repo.run("rm down/terraform.tfstate").exits(0);
-    assert_eq!(repo.apply_as("TG_PR=1 APPLY --wave 2", 0).0["waves"][0]["preview"]["units"], json!([{"unit": "down"}]));
+    assert_eq!(
+        repo.apply_as("TG_PR=1 APPLY --wave 2 --all", 0).0["waves"][0]["preview"]["units"],
+        json!([{"unit": "down"}])
+    );
 }

@@ -33,7 +33,8 @@ fn seals_of_each_algorithm_pass_between_us_and_ssh_keygen() {
     ];
     let Some(repo) = sealed(&keys) else { return };
     for (round, (name, ..)) in keys.iter().enumerate() {
-        repo.run(&format!("git config user.signingkey '~/{name}.pub' && terragucci approve --actor {name}")).exits(0);
+        repo.run(&format!("git config user.signingkey '~/{name}.pub'")).exits(0);
+        repo.run(&format!("terragucci approve --actor {name} --request {}", repo.request(""))).exits(0);
         let line = repo.ledger("tf-apply").pop().unwrap();
         repo.write("signature", line["seal"]["signature"].as_str().unwrap());
         repo.write("text", signed_text(&line));
@@ -55,9 +56,11 @@ fn seals_of_each_algorithm_pass_between_us_and_ssh_keygen() {
         repo.change("app", &data("a", &format!("2{round}")));
         repo.wave(3);
     }
+    let request = repo.request("");
     let ask = "printf '#!/bin/sh\\necho passphrase' > ask; chmod +x ask; ssh-keygen -q -p -N passphrase -f ada";
     repo.shell(ask).exits(0);
-    repo.run("SSH_ASKPASS=~/ask SSH_ASKPASS_REQUIRE=force terragucci approve --actor ada --sign ~/ada").exits(0);
+    let approve = format!("terragucci approve --actor ada --sign ~/ada --request {request}");
+    repo.run(&format!("SSH_ASKPASS=~/ask SSH_ASKPASS_REQUIRE=force {approve}")).exits(0);
     repo.wave(0);
 }
 
@@ -69,8 +72,9 @@ fn no_unlisted_signer_and_no_tampered_line_counts() {
     repo.run("ssh-keygen -q -N '' -t ed25519 -f ~/eve; echo eve $(cat ~/eve.pub) >> .chant/allowed_signers").exits(0);
     repo.put("terragucci.yml", "gate: always\napproval: ledger");
     repo.commit();
+    let request = repo.request("--sign ~/ada");
     for (name, key) in [("git", "git"), ("ca", "ca"), ("ada", "eve"), ("eve", "eve")] {
-        repo.run(&format!("terragucci approve --actor {name} --sign ~/{key}")).exits(0);
+        repo.run(&format!("terragucci approve --actor {name} --sign ~/{key} --request {request}")).exits(0);
     }
     let ran = repo.apply_as("APPLY --wave 1 --approval ledger", 3).1;
     assert_eq!(ran.stderr.matches("does not list that name with its key").count(), 4, "{}", ran.stderr);
@@ -116,14 +120,14 @@ fn a_workspace_file_that_cannot_be_read_stops_the_apply() {
     repo.approve("");
     let damages = [
         (r#"echo '{"identity": {"gates": ["tf-apply",]}}' > chant.workspace.json"#, "not valid JSON at line 1"),
-        ("ln -sf nowhere chant.workspace.json", "not a file"),
+        ("ln -sf nowhere chant.workspace.json", "no such file"),
     ];
     for (damage, cause) in damages {
         repo.run(damage).exits(0);
         repo.commit();
         repo.commit();
         let ran = repo.run("terragucci stage tf-apply --wave 1 --out ../out").exits(2);
-        for part in ["chant.workspace.json at ", cause, "hint: mend that file or set `approval`"] {
+        for part in ["chant.workspace.json cannot be read", cause, "hint: mend that file, or set `approval`"] {
             assert_has(&ran.stderr, part);
         }
         assert_has(&repo.run("terragucci approve --actor ada").exits(2).stderr, "chant.workspace.json cannot be read");

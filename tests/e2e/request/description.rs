@@ -45,6 +45,7 @@ fn without_a_service_names_are_matched_and_every_view_says_so() {
         ("__aws_s3_bucket.legacy_index__.", 1),
         ("Tags in envs/prod/search\n- [ ] This destroys resources", 2),
         ("Tore down envs/prod/search", 1),
+        ("This does not delete aws_s3_bucket.legacy_index", 2),
         ("Bump tags", 2),
     ] {
         repo.write("event.json", json!({"pull_request": {"title": "A change", "body": text}}).to_string());

@@ -93,7 +93,7 @@ fn an_environment_comes_up_behind_its_gate_and_goes_without_touching_the_origina
 
 #[test]
 fn an_environment_that_could_reach_a_real_state_or_object_is_refused() {
-    let Some(repo) = Repo::governed("ephemeral: {roots: [app]}", &[]) else { return };
+    let Some(repo) = Repo::governed("gate: never\nephemeral: {roots: [app]}", &[]) else { return };
     repo.root("app", &data("a", "1"));
     repo.apply("tofu", "app");
     repo.branch();
@@ -124,7 +124,7 @@ fn an_environment_that_could_reach_a_real_state_or_object_is_refused() {
 
 #[test]
 fn an_environment_whose_state_moved_or_vanished_is_not_taken_for_destroyed() {
-    let Some(repo) = Repo::governed("ephemeral: {roots: [app]}", &[]) else { return };
+    let Some(repo) = Repo::governed("gate: never\nephemeral: {roots: [app]}", &[]) else { return };
     let code = |path: &str| format!("terraform {{\n backend \"local\" {{ path = \"{path}\" }}\n}}\n{}", data("a", "1"));
     repo.put("app/main.tf", &code("a.tfstate"));
     repo.commit();
@@ -150,7 +150,8 @@ fn an_environment_has_its_submodules_and_its_code_and_steps_know_what_it_is() {
     let step = |when| {
         format!("- {{name: s, {when}, run: 'echo $TG_STEP $TG_EPHEMERAL $TERRAGUCCI_EPHEMERAL_SUFFIX >> ~/steps'}}\n")
     };
-    let config = format!("ephemeral: {{roots: [app]}}\nsteps:\n{}{}", step("before: plan"), step("after: apply"));
+    let config =
+        format!("gate: never\nephemeral: {{roots: [app]}}\nsteps:\n{}{}", step("before: plan"), step("after: apply"));
     let Some(repo) = Repo::governed(&config, &[]) else { return };
     repo.write("module/main.tf", format!("variable \"name\" {{}}\n{}", data("a", "var.name")));
     repo.run("(cd ../module && git init -q && git add . && git commit -qm m) && git -c protocol.file.allow=always submodule -q add $HOME/module m").exits(0);
@@ -166,7 +167,7 @@ fn an_environment_has_its_submodules_and_its_code_and_steps_know_what_it_is() {
 
 #[test]
 fn environments_on_s3_have_keys_of_their_own_and_are_swept_when_they_expire() {
-    let Some(mut repo) = Repo::governed("ephemeral: {roots: ['*']}", &["terragrunt"]) else { return };
+    let Some(mut repo) = Repo::governed("gate: never\nephemeral: {roots: ['*']}", &["terragrunt"]) else { return };
     let Some(server) = Server::s3(&mut repo) else { return };
     let backend = |key: &str| format!("terraform {{\n{}\n}}\n", server.backend("plain", key));
     repo.put("app/main.tf", &(backend("app.tfstate") + &data("a", "1")));
@@ -207,7 +208,7 @@ fn environments_on_s3_have_keys_of_their_own_and_are_swept_when_they_expire() {
 
 #[test]
 fn units_come_up_wave_by_wave_and_a_destroy_goes_on_where_it_stopped() {
-    let Some(repo) = Repo::governed("ephemeral: {roots: [app]}", &["terragrunt"]) else { return };
+    let Some(repo) = Repo::governed("gate: never\nephemeral: {roots: [app]}", &["terragrunt"]) else { return };
     let path = r#"${get_env("HOME")}/${basename(get_terragrunt_dir())}${get_env("TERRAGUCCI_EPHEMERAL_SUFFIX", "")}"#;
     let state = format!("remote_state {{\n backend = \"local\"\n config = {{ path = \"{path}\" }}\n}}\n");
     let reads = "dependency \"net\" { config_path = \"../net\" }\ninputs = { id = dependency.net.outputs.id }";
@@ -235,7 +236,7 @@ fn units_come_up_wave_by_wave_and_a_destroy_goes_on_where_it_stopped() {
 
 #[test]
 fn an_environment_keeps_its_paths_between_runs_and_follows_a_renamed_root() {
-    let Some(repo) = Repo::governed("ephemeral: {roots: ['*']}", &[]) else { return };
+    let Some(repo) = Repo::governed("gate: never\nephemeral: {roots: ['*']}", &[]) else { return };
     let backend = "terraform {\n backend \"local\" { path = \"../shared.tfstate\" }\n}\n";
     repo.put("old/main.tf", &(data("a", "abspath(path.module)") + backend));
     repo.commit();
@@ -247,4 +248,52 @@ fn an_environment_keeps_its_paths_between_runs_and_follows_a_renamed_root() {
     assert_has(&ephemeral(&repo, "EPHEMERAL down --pr 1 --head HEAD^", 1).stderr, "has no root new");
     ephemeral(&repo, "EPHEMERAL down --pr 1", 0);
     assert!(!ephemeral_states(&repo).contains("terraform_data"));
+}
+
+#[test]
+fn an_environment_waits_by_default_and_takes_no_real_objects_name() {
+    let Some(repo) = Repo::governed("ephemeral: {roots: [site]}", &[]) else { return };
+    let code = |name: &str| {
+        let variable = "variable \"terragucci_ephemeral_suffix\" { default = \"\" }\n";
+        variable.to_owned() + &data("bucket", &format!("{{ name = \"{name}\" }}"))
+    };
+    repo.change("site", &code("acme-site"));
+    repo.wave(0);
+    assert_has(&ephemeral(&repo, "EPHEMERAL up --pr 1", 1).stdout, "the name of a real object");
+    repo.change("site", &code("acme-site${var.terragucci_ephemeral_suffix}"));
+    ephemeral(&repo, "EPHEMERAL up --pr 1", 3);
+    repo.approve("ephemeral 1");
+    ephemeral(&repo, "EPHEMERAL up --pr 1", 0);
+    assert_has(&ephemeral_states(&repo), "acme-site-pr-1");
+
+    // Once a pull request is merged, only its event has its number.
+    repo.write("event.json", json!({"action": "closed", "number": 1, "pull_request": {"number": 1}}).to_string());
+    let merged = "GITHUB_REPOSITORY=acme/infra GITHUB_REF=refs/heads/main GITHUB_EVENT_PATH=../event.json";
+    ephemeral(&repo, &format!("{merged} EPHEMERAL down"), 0);
+    assert!(!ephemeral_states(&repo).contains("acme-site"));
+}
+
+#[test]
+fn a_state_that_the_backend_refuses_is_kept() {
+    let Some(repo) = Repo::governed("gate: never\nephemeral: {roots: [site]}", &[]) else { return };
+    // GitLab's state API for a token that expires during the apply.
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let address = format!("http://{}/api/v4/projects/1/terraform/state/site", server.server_addr());
+    std::thread::spawn(move || {
+        for request in server.incoming_requests() {
+            let status = match request.method() {
+                tiny_http::Method::Get => 404,
+                _ if request.url().contains("/lock") => 200,
+                _ => 403,
+            };
+            request.respond(tiny_http::Response::empty(status)).unwrap();
+        }
+    });
+    repo.put(
+        "site/main.tf",
+        &format!("terraform {{\n backend \"http\" {{ address = \"{address}\" }}\n}}\n{}", data("a", "1")),
+    );
+    repo.commit();
+    assert_has(&ephemeral(&repo, "EPHEMERAL up --pr 17", 1).stderr, "errored-pr-17.tfstate");
+    assert_has(&repo.read("repo/site/errored-pr-17.tfstate"), "terraform_data");
 }

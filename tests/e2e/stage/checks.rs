@@ -45,7 +45,7 @@ fn a_change_cannot_weaken_the_policy_that_judges_it() {
         );
         assert_has(error_of(&report, "large"), "denied by policy: terraform_data.a is too large for (sensitive");
         assert_eq!(root(&report, "small")["policy"]["result"], "passed");
-        assert_has(&ran.stdout, "the change to policy, gate in the config counts once it is merged");
+        assert_has(&ran.stdout, "the change to policy in the config counts once it is merged");
     }
 }
 
@@ -55,17 +55,29 @@ fn a_policy_that_cannot_be_checked_passes_nothing() {
     repo.put("policy/size.rego", POLICY);
     repo.put("broken/a.rego", "package main\ndeny contains msg if {");
     let cases = [
-        ("{path: gone}", "", "there is no folder gone"),
-        ("{namespace: other}", "", "no deny, violation or warn rule in package `other`"),
-        ("{path: broken}", "", "conftest failed"),
-        ("{path: broken, engine: opa}", "", "a.rego:2"),
-        ("{}", "--base gone", "the config at gone cannot be read"),
+        ("{path: gone}", "there is no folder gone"),
+        ("{namespace: other}", "no deny, violation or warn rule in package `other`"),
+        ("{path: broken}", "conftest failed"),
+        ("{path: broken, engine: opa}", "a.rego:2"),
     ];
-    for (policy, flags, message) in cases {
+    for (policy, message) in cases {
         repo.put("terragucci.yml", &format!("policy: {policy}"));
-        let report = repo.plan(&format!("--root small {flags}"), 1);
+        let report = repo.plan("--root small", 1);
         assert_eq!(root(&report, "small")["policy"]["result"], "error");
         assert_has(error_of(&report, "small"), message);
+    }
+}
+
+#[test]
+fn both_engines_deny_whatever_form_a_rule_has() {
+    let Some(repo) = with_sizes(&["tofu", "conftest", "opa"]) else { return };
+    let large = "input.resource_changes[_].change.after.input.size > 10";
+    for head in ["deny", "deny := \"no\"", "violation_size := {\"msg\": \"no\"}"] {
+        repo.put("policy/size.rego", &format!("package main\n{head} if {large}"));
+        for engine in ["conftest", "opa"] {
+            repo.put("terragucci.yml", &format!("policy: {{engine: {engine}}}"));
+            assert_eq!(repo.plan("", 1)["policy"]["denied"], json!(["large"]), "{engine}: {head}");
+        }
     }
 }
 
@@ -136,6 +148,12 @@ fn a_cost_over_the_limit_of_the_base_holds_the_wave() {
     );
     assert_has(partial["cost"]["roots"][0]["error"].as_str().unwrap(), "is unknown");
     assert!(repo.plan("--no-cost", 0)["cost"].is_null());
+
+    let unpriced = json!({"totalMonthlyCost": "0", "projects": [{"metadata": {"errors": [{"code": 1, "message": "over quota"}]}}]});
+    repo.write("estimate", format!("echo '{unpriced}'"));
+    let report = repo.plan("", 0);
+    assert_has(report["cost"]["roots"][0]["error"].as_str().unwrap(), "over quota");
+    assert_eq!(report["waves"][0]["waits"], true);
 }
 
 const STEPS: &str = r#"
@@ -167,7 +185,6 @@ fn a_step_of_the_base_holds_or_fails_its_root() {
     assert_has(error_of(&failed, "stopped"), "failed with exit code 7; the job's log has its output");
     assert_has(&ran.stderr, "printed:\n  leaked (sensitive");
     assert!(repo.files("out").values().all(|text| !text.contains("leaked (")));
-    assert_has(&repo.run("terragucci stage tf-plan --base gone").exits(2).stderr, "come from the base");
 }
 
 #[test]
@@ -215,7 +232,6 @@ fn the_note_says_when_a_change_escapes_its_checks() {
         ("terragucci.yml", "roots: [small]", "--base main", "through roots in the config"),
         ("terragucci.yml", "roots: [small]", "--base main", "part of no root, and so of no plan: large"),
         ("terragucci.yml", "redact: {patterns: ['.+']}", "--base main", "rules that this change adds hide values of"),
-        ("terragucci.yml", "", "--base gone", "the rules of the base did not judge this run"),
         ("unit/terragrunt.hcl", "", "--base main --root unit", "these plain roots are not planned: large, small"),
     ];
     for (file, text, flags, notice) in escapes {

@@ -151,8 +151,7 @@ fn a_change_selects_every_root_that_is_made_of_it() {
     repo.branch();
     repo.put("modules/inner/more.tf", "");
     assert_eq!(repo.selected(), ["follower", "linked", "nested"]);
-    let lost = repo.run("terragucci roots --base gone").exits(0);
-    assert!(lost.stdout.contains("4 selected") && lost.stderr.contains("gone cannot be compared"));
+    assert_has(&repo.run("terragucci roots --base gone").exits(2).stderr, "the base, gone, cannot be had");
 }
 
 #[test]

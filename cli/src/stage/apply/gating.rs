@@ -210,10 +210,11 @@ impl<'a> Gatekeeper<'a> {
 
     /// After a successful apply: records that its approval and overrides cannot be used again. If it needed no
     /// approval, closes any request that is still open.
-    pub fn finish(&self) {
+    pub fn finish(&self, took_roots: bool) {
         let mut job = self.authority.job();
         if self.approval.is_none() && !self.shares_gate && self.authority.branch.has_remote() {
-            let close = |now: &Snapshot| Ok((Addition::of(closing_entry(self.name, &now.ledger, &job)), ()));
+            let close =
+                |now: &Snapshot| Ok((Addition::of(closing_entry(self.name, &now.ledger, &job, took_roots)), ()));
             if let Err(error) = self.authority.branch.append(&format!("Close {}", self.name.gate), close) {
                 console::warning(&format!(
                     "an earlier request of this wave may stay open, because {}",

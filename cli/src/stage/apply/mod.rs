@@ -102,8 +102,8 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
     let error = overrides.and_then(|overrides| wave_apply.go_through(overrides, out)).err();
     let WaveApply { plans, keeper, mut built, mut wave, times, .. } = wave_apply;
     if let Some(error) = &error {
-        process::stop_if_interrupted()?;
         if times.applying.is_none() {
+            process::stop_if_interrupted()?;
             wave.state = Some(WaveState::Failed);
             wave.approval = if keeper.approval.is_some() { Approval::Approved } else { Approval::NotRequested };
         }
@@ -165,7 +165,9 @@ impl WaveApply<'_> {
         if self.plans.approval_context().holds == holds || self.admit()? {
             self.apply(&acting)?;
         }
-        let recorded = if self.times.applying.is_some() { self.record_done(&acting) } else { Ok(()) };
+        // After an interrupt no command runs any more, and the roots stay due.
+        let can_record = self.times.applying.is_some() && process::stop_if_interrupted().is_ok();
+        let recorded = if can_record { self.record_done(&acting) } else { Ok(()) };
         self.built = self.plans.report_again(out, &self.built.report)?;
         recorded
     }
@@ -176,7 +178,7 @@ impl WaveApply<'_> {
         let Some(recorder) = &context.recorder else { return Ok(()) };
         let is_done = |root: &&Attempt| !root.has_failed() && (root.apply.is_some() || !acting.contains(&root.path));
         let done: Vec<_> = self.plans.attempts.iter().filter(is_done).map(|root| root.path.clone()).collect();
-        recorder.finish(&done, &context.repository)
+        recorder.finish(&done, acting, &context.repository)
     }
 
     fn apply(&mut self, roots: &BTreeSet<String>) -> Result<()> {
@@ -201,7 +203,7 @@ impl WaveApply<'_> {
         let has_failed = self.plans.attempts.iter().any(|root| root.has_failed());
         self.wave.state = Some(if has_failed { WaveState::Failed } else { WaveState::Applied });
         if !has_failed {
-            self.keeper.finish();
+            self.keeper.finish(!self.plans.attempts.is_empty());
         }
         if self.plans.context.repository.mode.ephemeral().is_some() && has_failed {
             self.plans.keep_errored_states();

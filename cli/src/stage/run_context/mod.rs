@@ -189,9 +189,10 @@ impl RunContext {
 
     /// Selects the roots of a wave that an apply is to take. It fails if it is not that wave's turn, or this commit's.
     pub fn select_wave(&mut self, wave: u32, wanted: &Wanted) -> Result<()> {
-        let Some(recorder) = &self.recorder else { return Ok(()) };
+        let Some(recorder) = &mut self.recorder else { return Ok(()) };
         let graph = &self.repository.graph;
         let outlook = recorder.read()?.outlook(graph, recorder)?;
+        recorder.planned_at = outlook.moment;
         if recorder.has_ledger() {
             outlook.check_order(wave, graph)?;
         }

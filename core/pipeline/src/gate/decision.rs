@@ -122,9 +122,12 @@ pub fn finished_entry(approval: &ApprovalEntry, job: &Job) -> LedgerEntry {
 
 /// For a wave that applied without an approval: voids its open request and any unused approval of that. They would
 /// otherwise let the same plans through if those came back.
-pub fn closing_entry(name: &GateName, ledger: &Ledger, job: &Job) -> Option<LedgerEntry> {
+///
+/// A job that took no root says nothing of what `--all` asked for on the same commit.
+pub fn closing_entry(name: &GateName, ledger: &Ledger, job: &Job, took_roots: bool) -> Option<LedgerEntry> {
     let history = History::of(name, ledger);
-    let is_open = history.request().is_some() && !history.answers().any(|approval| history.is_used(approval));
+    let request = history.request().filter(|request| took_roots || request.commit.as_ref() != Some(&job.commit));
+    let is_open = request.is_some() && !history.answers().any(|approval| history.is_used(approval));
     let closed = ClosedEntry { header: history.next_header(job.now), commit: Some(job.commit.clone()) };
     is_open.then_some(LedgerEntry::Closed(closed))
 }

@@ -23,7 +23,7 @@ pub use decision::{Decision, Outcome, closing_entry, decide, finished_entry};
 pub use job::Job;
 pub use note::{NoteFacts, comment_body, is_own_note, is_plan_note, noted_head};
 pub use overrides::{Overrides, decide_overrides};
-pub use record::{Ancestry, Commits, Done, Outlook, Record, Wanted};
+pub use record::{Ancestry, Commits, Done, Moment, Outlook, Record, Wanted};
 pub use review::{Comment, PullRequest, Review, ReviewState, Reviewed, reviewed};
 pub use rules::{ApprovalRules, Mode, WORKSPACE_FILE};
 pub use seal::{SEAL_NAMESPACE, Signers, seal_time, sign};

@@ -50,6 +50,8 @@ pub struct Record {
     /// Where every root is that `roots` does not list.
     whole: Option<RootRecord>,
     roots: BTreeMap<String, RootRecord>,
+    /// Each root that an entry names, with that entry's commit, in order.
+    mentions: Vec<(String, Commit)>,
 }
 
 /// Which of a wave's roots a job is asked to apply.
@@ -60,9 +62,14 @@ pub enum Wanted {
     Matching(Globs),
 }
 
+/// How far the record had got at some time.
+#[derive(Clone, Copy, Default)]
+pub struct Moment(usize);
+
 /// What is left to apply at one commit.
 #[derive(Default)]
 pub struct Outlook {
+    pub moment: Moment,
     due: BTreeMap<String, Selected>,
     /// The roots that have applied at this commit. They can be due again, for edits that are in no commit.
     done: BTreeSet<String>,
@@ -101,6 +108,7 @@ impl Record {
             RootRecord { commit: entry.commit.clone(), is_done: entry.kind == CommitStep::Done, has_edits: false };
         for root in &entry.roots {
             self.roots.insert(root.clone(), RootRecord { has_edits: entry.edited.contains(root), ..own.clone() });
+            self.mentions.push((root.clone(), entry.commit.clone()));
         }
         if entry.whole {
             self.roots.retain(|_, root| root.has_edits);
@@ -123,7 +131,7 @@ impl Record {
 
     pub fn outlook(&self, graph: &Graph, git: &dyn Commits) -> Result<Outlook> {
         self.check_turn(git)?;
-        let mut outlook = Outlook::default();
+        let mut outlook = Outlook { moment: Moment(self.mentions.len()), ..Outlook::default() };
         let mut since = BTreeMap::new();
         for path in graph.roots.iter().filter(|(_, node)| !node.is_never_applied).map(|(path, _)| path) {
             let Some(own) = self.roots.get(path).or(self.whole.as_ref()) else {
@@ -163,8 +171,10 @@ impl Record {
         Ok(entry)
     }
 
-    /// Records that the roots of `done` are as the commit has them. `None` if that is known already, or a newer commit
-    /// has begun since.
+    /// Records that the roots of `done` are as the commit has them. `None` if that is known already.
+    ///
+    /// Jobs can overlap. A root that had nothing to do is left out if another commit has been at it since its plan. If a
+    /// newer commit has begun, its plans may have missed this job's changes, so those roots become due again.
     pub fn done_entry(
         mut self,
         done: Done<'_>,
@@ -172,10 +182,16 @@ impl Record {
         git: &dyn Commits,
         at: Timestamp,
     ) -> Option<CommitEntry> {
-        self.check_turn(git).ok()?;
+        if self.check_turn(git).is_err() {
+            let mut entry = CommitEntry::new(CommitStep::Start, &self.config, self.commits.pop()?, at);
+            entry.roots = Vec::from_iter(done.changed.iter().cloned());
+            return Some(entry).filter(|entry| !entry.roots.is_empty());
+        }
+        let since = self.mentions.iter().skip(done.planned_at.0).filter(|(_, commit)| commit != git.head());
+        let overtaken = BTreeSet::from_iter(since.map(|(root, _)| root).filter(|root| !done.changed.contains(*root)));
         let mut entry = CommitEntry::new(CommitStep::Done, &self.config, git.head().clone(), at);
-        entry.roots = done.roots.to_vec();
-        entry.edited = done.roots.iter().filter(|root| done.edited.contains(*root)).cloned().collect();
+        entry.roots = done.roots.iter().filter(|root| !overtaken.contains(root)).cloned().collect();
+        entry.edited = entry.roots.iter().filter(|root| done.edited.contains(*root)).cloned().collect();
         let was_whole = self.whole.as_ref().is_some_and(|whole| whole.commit == entry.commit);
         self.add(&entry);
         let is_complete = self.outlook(graph, git).ok()?.left().next().is_none();
@@ -189,7 +205,11 @@ impl Record {
 /// What a job has applied.
 #[derive(Clone, Copy)]
 pub struct Done<'a> {
+    /// The roots that have applied, or had nothing to do.
     pub roots: &'a [String],
+    /// The roots that it set out to change.
+    pub changed: &'a BTreeSet<String>,
+    pub planned_at: Moment,
     /// The roots that edits outside the commit reach.
     pub edited: &'a BTreeSet<String>,
     /// `--layers` has left no root out of the graph.

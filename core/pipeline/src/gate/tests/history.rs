@@ -79,8 +79,12 @@ fn a_wave_that_needed_no_approval_closes_only_an_open_request() {
         (vec![request(1), entry("closed", 2, json!({}))], false),
     ];
     for (lines, expected) in cases {
-        let written = closing_entry(&GateName::wave(1), &ledger(&lines), &job());
+        let written = closing_entry(&GateName::wave(1), &ledger(&lines), &job(), true);
         assert_eq!(written.as_ref().map(stored).as_ref(), expected.then_some(&closed), "{lines:?}");
+    }
+    for (commit, expected) in [("c0", true), ("c1", false)] {
+        let ledger = ledger(&[with(request(1), json!({"commit": commit}))]);
+        assert_eq!(closing_entry(&GateName::wave(1), &ledger, &job(), false).is_some(), expected, "{commit}");
     }
 }
 

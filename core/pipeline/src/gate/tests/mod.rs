@@ -1,6 +1,7 @@
 //! Table tests of the gate. Ledgers are given as the JSON that is stored, so each case also goes through the parser.
 
 mod decision;
+mod histories;
 mod history;
 mod overrides;
 mod released;
