@@ -242,8 +242,12 @@ impl<'a> Approver<'a> {
         for doubt in doubt.iter() {
             console::warning(&format!("by the files of this checkout, it will not count: {doubt}"));
         }
+        let is_outdated = request.is_of_another_release();
+        if is_outdated {
+            console::warning("another release of terragucci asked for this, so a job of this release will ask again");
+        }
         let signed = if signs { ", signed" } else { "" };
-        let next = if doubt.is_none() { " Run its job again to apply it." } else { "" };
+        let next = if doubt.is_none() && !is_outdated { " Run its job again to apply it." } else { "" };
         console::print(&format!("Recorded for {gate} as {}{signed}.{next}\n", visible(&actor)))?;
         Ok(Exit::Done)
     }

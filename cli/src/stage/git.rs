@@ -21,6 +21,8 @@ pub struct Base {
     top: PathBuf,
     /// The path of `top` inside the git repository.
     prefix: String,
+    /// The folder, from `top`, under which [`Self::file`], [`Self::has_entry`] and [`Self::export`] read.
+    folder: String,
 }
 
 fn git(folder: &Path) -> Command {
@@ -74,7 +76,7 @@ impl Base {
                 .or_else(|_| commit(&format!("origin/{name}")))
                 .map_err(|_| Error::input("git has no such commit"))
         });
-        Self { name, commit, top: top.into(), prefix: resolved(".", &prefix.unwrap_or_default()) }
+        Self { name, commit, top: top.into(), prefix: resolved(".", &prefix.unwrap_or_default()), folder: ".".into() }
     }
 
     /// What was there before the commit that is to apply: the branch before the push, else HEAD's first parent.
@@ -167,7 +169,7 @@ impl Base {
             fork = find();
         }
         let fork = fork.map_err(|_| Error::input("it shares no history with HEAD"))?;
-        Ok(Self { name: self.name.clone(), commit: Ok(fork), top: self.top.clone(), prefix: self.prefix.clone() })
+        Ok(Self { commit: Ok(fork), ..self.clone() })
     }
 
     /// Whether HEAD is this commit or is in its history.
@@ -208,6 +210,34 @@ impl Base {
         ancestors(&self.prefix).enumerate().find_map(rest).unwrap_or_default()
     }
 
+    /// The same commit, read as if this folder of the repository were the top.
+    pub fn seen_from(&self, folder: &str) -> Self {
+        Self {
+            folder: resolved(".", &self.seen_from_top(format!("{folder}/.").trim_start_matches("./"))),
+            ..self.clone()
+        }
+    }
+
+    /// The path of the top inside the repository.
+    pub fn prefix(&self) -> &str {
+        &self.prefix
+    }
+
+    /// Every file of the repository, by its path from the repository's own top.
+    pub fn all_files(&self) -> Result<Vec<String>> {
+        entries(git(&self.top).args(["ls-tree", "-r", "--name-only", "-z", "--full-tree", self.commit()?]))
+    }
+
+    /// The newest commits since this one, up to HEAD, that changed one of these files.
+    pub fn later_edits(&self, paths: &[&str], most: usize) -> Vec<Self> {
+        let range = [format!("--max-count={most}"), format!("{}..HEAD", self.commit().unwrap_or("HEAD"))];
+        let ids = line(git(&self.top).args(["rev-list", "--first-parent"]).args(range).arg("--").args(paths));
+        ids.unwrap_or_default()
+            .lines()
+            .map(|id| Self { name: id.into(), commit: Ok(id.into()), ..self.clone() })
+            .collect()
+    }
+
     /// Every file under the top.
     pub fn files(&self) -> Result<Vec<String>> {
         entries(git(&self.top).args(["ls-tree", "-r", "--name-only", "-z", self.commit()?]))
@@ -215,7 +245,7 @@ impl Base {
 
     /// `None` when the base has no such file. A link is followed.
     pub fn file(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let mut path = path.to_owned();
+        let mut path = resolved(&self.folder, path);
         for _ in 0..8 {
             let entry = line(git(&self.top).args(["ls-tree", "-z", self.commit()?, "--", &path]))?;
             let [mode, "blob", id, ..] = entry.split([' ', '\t']).collect::<Vec<_>>()[..] else { return Ok(None) };
@@ -247,7 +277,8 @@ impl Base {
 
     /// Whether the base has anything at `path`, even a folder or a link that leads nowhere.
     pub fn has_entry(&self, path: &str) -> Result<bool> {
-        Ok(!line(git(&self.top).args(["ls-tree", "-z", self.commit()?, "--", path]))?.is_empty())
+        Ok(!line(git(&self.top).args(["ls-tree", "-z", self.commit()?, "--", &resolved(&self.folder, path)]))?
+            .is_empty())
     }
 
     pub fn is_tracked(&self, path: &str) -> bool {
@@ -259,7 +290,9 @@ impl Base {
         let tree = format!(
             "{}:{}",
             self.commit()?,
-            Some(resolved(&self.prefix, folder)).filter(|path| path != ".").unwrap_or_default()
+            Some(resolved(&resolved(&self.prefix, &self.folder), folder))
+                .filter(|path| path != ".")
+                .unwrap_or_default()
         );
         let git_folder = line(git(&self.top).args(["rev-parse", "--absolute-git-dir"]))?;
         let mut command = git(into);

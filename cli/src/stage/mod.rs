@@ -6,6 +6,7 @@ mod checks;
 mod failure;
 mod git;
 mod leftovers;
+mod lineage;
 mod planning;
 mod plans;
 mod process;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use jiff::Timestamp;
 use terragucci_model::Error;
@@ -11,6 +12,7 @@ use terragucci_pipeline::gate::{Ancestry, Commits, Done, Moment, Record};
 use terragucci_pipeline::graph::{Graph, Selected};
 use terragucci_pipeline::ledger::{Commit, CommitEntry, LedgerEntry, Scope};
 
+use super::lineage::is_same_config;
 use super::run_context::{Changes, config_in};
 use super::{Base, Checkout};
 use crate::Result;
@@ -23,6 +25,8 @@ pub struct Recorder {
     head: Commit,
     top: PathBuf,
     config: Option<String>,
+    /// What git has said of the ledger's other keys.
+    own_configs: Mutex<BTreeMap<String, bool>>,
     /// False in the job of an open pull request.
     pub is_merged: bool,
     /// When the roots of the current wave were selected.
@@ -46,6 +50,13 @@ impl Commits for Recorder {
         }
     }
 
+    fn is_own_config(&self, key: &str, last: &Commit) -> bool {
+        let mut known = self.own_configs.lock().unwrap_or_else(PoisonError::into_inner);
+        *known
+            .entry(key.into())
+            .or_insert_with(|| is_same_config(&self.key, key, &Base::fetched(last.id.clone(), &self.top)))
+    }
+
     fn reached_since(&self, commit: &str, graph: &Graph) -> Option<BTreeMap<String, Selected>> {
         let changes = Changes::against(Base::fetched(commit.into(), &self.top)).ok()?;
         Some(changes.reached(graph, self.config.as_deref()).roots)
@@ -60,7 +71,16 @@ impl Recorder {
         })?;
         let branch = Some(Branch::of_checkout(&checkout.top)).filter(Branch::has_remote);
         let (key, top) = (scope.key.clone(), checkout.top.clone());
-        Ok(Self { branch, key, head, top, config: config_in(checkout), is_merged: true, planned_at: Moment::default() })
+        Ok(Self {
+            branch,
+            key,
+            head,
+            top,
+            config: config_in(checkout),
+            own_configs: Mutex::default(),
+            is_merged: true,
+            planned_at: Moment::default(),
+        })
     }
 
     pub fn has_ledger(&self) -> bool {
@@ -69,7 +89,7 @@ impl Recorder {
 
     pub fn read(&self) -> Result<Record> {
         let ledger = self.branch.as_ref().map(Branch::read).transpose()?.map(|snapshot| snapshot.ledger);
-        Record::of(&ledger.unwrap_or_default(), &self.key)
+        Record::of(&ledger.unwrap_or_default(), &self.key, self)
     }
 
     /// Appends what `entry` makes of the newest record, and returns that.
@@ -80,7 +100,7 @@ impl Recorder {
     ) -> Result<Option<CommitEntry>> {
         let Some(branch) = &self.branch else { return Ok(None) };
         branch.append(message, |now| {
-            let entry = entry(Record::of(&now.ledger, &self.key)?)?;
+            let entry = entry(Record::of(&now.ledger, &self.key, self)?)?;
             Ok((Addition::of(entry.clone().map(LedgerEntry::Commit)), entry))
         })
     }

@@ -75,6 +75,18 @@ impl Gates {
         self.0.iter().map(of_config).max().unwrap_or_default()
     }
 
+    /// The strictest rule that any root can have.
+    pub fn strictest(&self) -> GateRule {
+        let lines = self.0.iter().flatten().map(|line| line.rule);
+        lines.chain([self.of_root("")]).max().unwrap_or_default()
+    }
+
+    /// Gives one root at least this rule.
+    pub fn tighten_root(&mut self, root: &str, rule: GateRule) {
+        let own = Line { roots: Some((root.into(), PathGlob::new(root))), rule };
+        self.0.push(vec![own, Line { roots: None, rule: GateRule::Never }]);
+    }
+
     /// Gives each root the stricter of its two rules.
     pub fn tighten(&mut self, other: Self) {
         self.0.extend(other.0);

@@ -3,6 +3,7 @@
 mod failing_closed;
 mod gate;
 mod ledger;
+mod moves;
 mod overrides;
 mod record;
 mod report;

@@ -58,3 +58,25 @@ fn a_unit_neither_leaves_its_state_behind_nor_lends_a_name_to_an_environment() {
     assert_has(error_of(&report, "site"), "its old state still holds 1 resource");
     assert_eq!(report["waves"][0]["state"], json!("failed"));
 }
+
+#[test]
+fn a_unit_that_only_follows_a_changed_one_is_planned_for_real_and_gated() {
+    for config in ["", "terragrunt: {dependents: follow}"] {
+        let Some(repo) = Repo::governed(config, &["terragrunt"]) else { return };
+        unit(&repo, "up", "", "output \"o\" { value = 1 }");
+        let reads = "dependency \"up\" { config_path = \"../up\" }\ninputs = { o = dependency.up.outputs.o }";
+        unit(
+            &repo,
+            "down",
+            reads,
+            "variable \"o\" {}\nresource \"terraform_data\" \"db\" { triggers_replace = var.o }",
+        );
+        repo.commit();
+        repo.apply_as("APPLY --wave 1 --rest", 0);
+        repo.edit("up/main.tf", "1", "2");
+        repo.commit();
+        assert_eq!(repo.apply_as("APPLY --wave 1 --rest", 3).0["waves"][0]["roots"], json!(["down"]), "{config}");
+        repo.approve("");
+        assert_eq!(repo.apply_as("APPLY --wave 1 --rest", 0).0["totals"]["replace"], 1);
+    }
+}

@@ -159,6 +159,9 @@ impl WaveApply<'_> {
         }
         let acting = self.built.report.roots.iter().filter(|root| root.would_act());
         let acting = acting.map(|root| root.path.clone()).collect::<BTreeSet<_>>();
+        if let Some(unseen) = acting.iter().find(|root| !self.wave.roots.contains(root)) {
+            return Err(Error::refused(format!("nothing applies, because the gate has not seen the plan of {unseen}")));
+        }
         let holds = self.plans.approval_context().holds;
         self.plans.run_steps_before_apply(&acting);
         // A step that has just failed may hold the wave, which must then pass the gate again.

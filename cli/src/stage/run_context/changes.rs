@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use terragucci_core::GateRule;
 use terragucci_model::text::listed;
 use terragucci_pipeline::Repository;
 use terragucci_pipeline::code::{LOCK_FILE, Modules, is_code, is_module_file};
@@ -134,14 +135,31 @@ pub fn selection(
     selection
 }
 
-/// For an apply: a notice on the roots that its commit deletes.
-pub fn deletions(repository: &Repository, base: &Base, checkout: &Checkout) -> Result<Option<String>> {
-    let mut removed =
-        selection(repository, Some(Changes::against(base.clone())?), checkout, false, &mut Vec::new()).removed;
-    removed.retain(|root| root.heir.is_none());
-    let paths = listed(removed.iter().map(|root| &root.path), 20);
-    Ok((!removed.is_empty())
-        .then(|| format!("this commit deletes {paths}; whatever their states still hold is left running")))
+/// For an apply: the roots that its commits delete or rename.
+pub fn removed_since(repository: &Repository, base: &Base, checkout: &Checkout) -> Result<Vec<Removed>> {
+    Ok(selection(repository, Some(Changes::against(base.clone())?), checkout, false, &mut Vec::new()).removed)
+}
+
+pub fn deletion_notice(removed: &[Removed]) -> Option<String> {
+    let paths = Vec::from_iter(removed.iter().filter(|root| root.heir.is_none()).map(|root| &root.path));
+    (!paths.is_empty()).then(|| {
+        format!("this commit deletes {}; whatever their states still hold is left running", listed(paths.iter(), 20))
+    })
+}
+
+/// A renamed root keeps the gate of its old path. If a root is deleted with its state, each new one may be that root
+/// about to create everything again, and so waits.
+pub fn carry_gates(repository: &mut Repository, removed: &[Removed], base: &Base) {
+    let gates = &mut repository.settings.config.gate;
+    for (root, heir) in removed.iter().filter_map(|root| Some((&root.path, root.heir.as_ref()?))) {
+        gates.tighten_root(heir, gates.of_root(root));
+    }
+    if removed.iter().any(|root| root.heir.is_none()) {
+        let is_new = |path: &&String| base.has_entry(path) == Ok(false) && base.is_tracked(path);
+        for path in repository.graph.roots.keys().filter(is_new) {
+            gates.tighten_root(path, GateRule::Always);
+        }
+    }
 }
 
 /// For an apply, a notice on uncommitted edits to its roots. The ledger and the store record the apply under its

@@ -8,6 +8,7 @@ use terragucci_pipeline::settings::Settings;
 
 use crate::settings::{CONFIG_NAMES, load_settings};
 use crate::stage::git::Base;
+use crate::stage::lineage::forerunner;
 use crate::stage::scope::path_under;
 use crate::stage::{Checkout, find_top, rules};
 use crate::{Result, console};
@@ -44,13 +45,34 @@ fn text_at(base: &Base, top: &Path, config: Option<&Path>) -> Option<Result<Vec<
     Some(names.iter().find_map(|name| base.file(name).transpose()).unwrap_or(Ok(Vec::new())))
 }
 
-/// The rules at one commit. `None` for a config that is the pipeline's own.
-fn rules_at(base: &Base, checkout: &Checkout, own: &Settings, project: &str) -> Result<Option<Settings>> {
-    let settings = text_at(base, &checkout.top, checkout.config.as_deref()).map(|text| Settings::parse(text?, project));
-    let settings = settings.transpose()?;
+/// The rules at one commit, and that commit as they are read from it. `None` for a config that is the pipeline's own.
+fn rules_at(base: &Base, checkout: &Checkout, own: &Settings, project: &str) -> Result<(Base, Option<Settings>)> {
+    let text = text_at(base, &checkout.top, checkout.config.as_deref()).transpose()?;
+    let is_missing = text.as_ref().is_some_and(Vec::is_empty);
+    let (base, settings) = match is_missing.then(|| forerunner(base, config_in(checkout).as_deref())).flatten() {
+        Some((base, text)) => {
+            let mut settings = Settings::parse(text, project)?;
+            // Its globs are of the paths that the roots had then.
+            settings.config.gate = settings.config.gate.strictest().into();
+            (base, Some(settings))
+        }
+        None => (base.clone(), text.map(|text| Settings::parse(text, project)).transpose()?),
+    };
     settings.iter().try_for_each(Settings::check_redaction)?;
-    rules::at_base(settings.as_ref().unwrap_or(own), base, None)?;
-    Ok(settings)
+    rules::at_base(settings.as_ref().unwrap_or(own), &base, None)?;
+    Ok((base, settings))
+}
+
+/// The gates of the commits between an apply's base and its own. The plan of each change was told to wait by the one before it.
+fn gates_since(base: &Base, checkout: &Checkout, project: &str) -> Vec<Gates> {
+    let own = config_in(checkout);
+    let paths = Vec::from_iter(CONFIG_NAMES.into_iter().chain(own.as_deref()));
+    let gates = |commit: &Base| {
+        let settings =
+            Settings::parse(text_at(commit, &checkout.top, checkout.config.as_deref())?.ok()?, project).ok()?;
+        settings.names_gate.then_some(settings.config.gate)
+    };
+    base.later_edits(&paths, MAX_PASSED_OVER).iter().filter_map(gates).collect()
 }
 
 pub fn load(checkout: &Checkout, base: Option<&Base>, project: &str, mode: &RunMode) -> Result<Judged> {
@@ -62,11 +84,15 @@ pub fn load(checkout: &Checkout, base: Option<&Base>, project: &str, mode: &RunM
     if mode.applies() {
         // A commit with unreadable rules must not apply, or it would become the judge of the next.
         rules::of_checkout(&judged.settings, &checkout.top)?;
+        for gates in gates_since(base, checkout, project) {
+            judged.settings.config.gate.tighten(gates);
+            judged.settings.names_gate = true;
+        }
     }
     let mut fault = None;
     for commit in std::iter::successors(Some(base.clone()), Base::parent).take(MAX_PASSED_OVER) {
         match rules_at(&commit, checkout, &judged.settings, project) {
-            Ok(earlier) => {
+            Ok((commit, earlier)) => {
                 judged
                     .notices
                     .extend(fault.map(|fault| format!("{fault}; its ancestor {} judges this run", commit.name)));
@@ -117,7 +143,9 @@ pub fn overruled_notice(keys: &str, mode: &RunMode) -> String {
 
 /// Whether a commit has a config at all.
 pub fn has_config(base: &Base, checkout: &Checkout) -> bool {
-    text_at(base, &checkout.top, checkout.config.as_deref()).is_some_and(|text| text.is_ok_and(|text| !text.is_empty()))
+    text_at(base, &checkout.top, checkout.config.as_deref()).is_some_and(|text| {
+        text.is_ok_and(|text| !text.is_empty() || forerunner(base, config_in(checkout).as_deref()).is_some())
+    })
 }
 
 /// The settings as the base has them, whatever the change says. A config from outside the checkout is the pipeline's

@@ -77,7 +77,9 @@ impl RunContext {
         if let Some((recorder, base)) = context.recorder.as_ref().zip(context.base.as_ref()) {
             refuse_unread_config(&context.repository, checkout)?;
             if args.layers.is_none() {
-                context.notices.extend(changes::deletions(&context.repository, base, checkout)?);
+                let removed = changes::removed_since(&context.repository, base, checkout)?;
+                context.notices.extend(changes::deletion_notice(&removed));
+                changes::carry_gates(&mut context.repository, &removed, base);
             }
             context.notices.extend(changes::uncommitted(&context.repository, checkout));
             if !recorder.has_ledger() {
@@ -158,6 +160,9 @@ impl RunContext {
         if own_gates.is_looser_than(&repository.settings.config.gate, repository.graph.roots.keys()) {
             notices.push(config::overruled_notice("gate", &repository.mode));
         }
+        if let Some(base) = measured_against {
+            changes::carry_gates(&mut repository, &selection.removed, base);
+        }
         let faults = repository.graph.roots.values().filter_map(|node| node.fault.as_ref());
         let faults: std::collections::BTreeSet<_> = faults.filter(|_| repository.units.is_empty()).collect();
         for warning in repository.graph.warnings.iter().chain(faults) {
@@ -197,6 +202,17 @@ impl RunContext {
             outlook.check_order(wave, graph)?;
         }
         self.selection = Selection { roots: outlook.select(wave, wanted, graph), removed: Vec::new() };
+        if let Wanted::Matching(globs) = wanted {
+            let followers = graph.distances(self.selection.roots.keys().map(String::as_str)).into_keys();
+            let left = Vec::from_iter(followers.filter(|root| !globs.matches(root)));
+            let notice = || {
+                format!(
+                    "--root leaves out these roots, which follow the ones that it takes: {}",
+                    listed(left.iter(), 20)
+                )
+            };
+            self.notices.extend((!left.is_empty()).then(notice));
+        }
         self.apart = self.selection.roots.keys().filter(|root| outlook.is_apart(root)).cloned().collect();
         Ok(())
     }
@@ -205,12 +221,14 @@ impl RunContext {
 /// Fails if a config lies between the top and a root. Configs are only looked for upwards, so that one would be
 /// ignored, and its gate with it.
 fn refuse_unread_config(repository: &Repository, checkout: &Checkout) -> Result<()> {
-    let folders = repository.graph.roots.keys().flat_map(|root| ancestors(root)).filter(|_| checkout.config.is_none());
+    let is_unread = |folder: &&str| *folder != "." || checkout.config.is_none();
+    let folders = repository.graph.roots.keys().flat_map(|root| ancestors(root)).filter(is_unread);
+    let own = config_in(checkout);
     let mut configs = folders.flat_map(|folder| CONFIG_NAMES.map(|name| resolved(folder, name)));
-    match configs.find(|path| checkout.path(path).exists()) {
+    match configs.find(|path| checkout.path(path).exists() && Some(path) != own.as_ref()) {
         Some(path) => {
             Err(Error::refused(format!("nothing applies, because {path} governs some of these roots and was not read"))
-                .with_hint("run this in its folder"))
+                .with_hint("run this in its folder, and leave its roots out of any config above, with `roots`"))
         }
         None => Ok(()),
     }

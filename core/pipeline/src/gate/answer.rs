@@ -10,7 +10,7 @@ use terragucci_model::schema::{Report, Wave};
 
 use super::history::History;
 use super::{ApprovalRules, Mode};
-use crate::ledger::{ApprovalEntry, GateName, Header, Ledger, LedgerEntry, RequestEntry, Terms};
+use crate::ledger::{ApprovalEntry, DIGEST_VERSION, GateName, Header, Ledger, LedgerEntry, RequestEntry, Terms};
 
 /// A request that waits for an answer.
 pub struct Request {
@@ -72,6 +72,11 @@ pub fn waiting_requests(op: &'static str, ledger: &Ledger, rules: &ApprovalRules
 impl Request {
     pub fn digest(&self) -> &str {
         self.entry.terms.plan_digest.as_deref().unwrap_or_default()
+    }
+
+    /// Whether its exact digest was taken by other rules than today's.
+    pub fn is_of_another_release(&self) -> bool {
+        self.entry.terms.exact_digest.is_some() && self.entry.terms.digest_version != Some(DIGEST_VERSION)
     }
 
     pub fn is_named_by(&self, naming: &Naming<'_>) -> bool {

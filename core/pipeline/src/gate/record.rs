@@ -28,6 +28,9 @@ pub trait Commits {
 
     fn ancestry(&self, other: &Commit) -> Ancestry;
 
+    /// Whether the config with this key, which last applied at this commit, is ours from before or after a move.
+    fn is_own_config(&self, key: &str, last: &Commit) -> bool;
+
     /// The roots that the differences from a commit reach. `None` if that commit cannot be had.
     fn reached_since(&self, commit: &str, graph: &Graph) -> Option<BTreeMap<String, Selected>>;
 }
@@ -86,10 +89,13 @@ fn selected(reason: String) -> Selected {
 }
 
 impl Record {
-    pub fn of(ledger: &Ledger, config: &str) -> Result<Self> {
+    pub fn of(ledger: &Ledger, config: &str, git: &dyn Commits) -> Result<Self> {
         let mut record = Self { config: config.into(), ..Self::default() };
-        for entry in ledger.commit_entries(config)? {
-            record.add(&entry);
+        let entries = ledger.commit_entries()?;
+        let mut own = BTreeMap::from_iter(entries.iter().map(|entry| (entry.config.as_str(), &entry.commit)));
+        own.retain(|key, last| *key == config || git.is_own_config(key, last));
+        for entry in entries.iter().filter(|entry| own.contains_key(entry.config.as_str())) {
+            record.add(entry);
         }
         Ok(record)
     }
@@ -241,7 +247,8 @@ impl Outlook {
     pub fn select(&self, wave: u32, wanted: &Wanted, graph: &Graph) -> BTreeMap<String, Selected> {
         let own = graph.roots.iter().filter(|(_, node)| node.wave == wave && !node.is_never_applied);
         let reason = |root: &String| match wanted {
-            Wanted::Due => self.due.get(root).cloned(),
+            // What it follows has applied by now, so its plan is no preview.
+            Wanted::Due => self.due.get(root).map(|due| Selected { after: BTreeSet::new(), ..due.clone() }),
             Wanted::All => Some(selected("--all asks for it".into())),
             Wanted::Matching(globs) => globs.matches(root).then(|| selected("--root asks for it".into())),
         };

@@ -49,9 +49,9 @@ impl Ledger {
         entries
     }
 
-    /// The entries on the commits of one config, oldest first. A line that cannot be read may be the newest of them, so
+    /// The entries on the commits of all configs, oldest first. A line that cannot be read may be the newest of them, so
     /// it is an error.
-    pub(crate) fn commit_entries(&self, config: &str) -> Result<Vec<CommitEntry>> {
+    pub(crate) fn commit_entries(&self) -> Result<Vec<CommitEntry>> {
         let lines = self.0.get(commit::COMMITS_FILE).into_iter().flat_map(|text| text.lines());
         let mut entries = Vec::new();
         for (position, line) in lines.enumerate().filter(|(_, line)| !line.trim().is_empty()) {
@@ -60,7 +60,7 @@ impl Ledger {
                 return Err(Error::refused(format!("nothing applies, because {place} cannot be read"))
                     .with_hint("mend or remove that line; if a newer terragucci wrote it, use that release"));
             };
-            entries.extend(Some(entry).filter(|entry| entry.config == config));
+            entries.push(entry);
         }
         Ok(entries)
     }

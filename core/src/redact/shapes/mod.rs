@@ -120,6 +120,9 @@ const SHAPES: &[Shape] = &[
     pattern("SecureString", r"--type[= ]SecureString\b[^\n|;&]*?--value[= ]VALUE"),
     pattern("SecureString", r"--value[= ]VALUE[^\n|;&]*?--type[= ]SecureString"),
     if_opaque("vault login|net user|add_user", r"\b(?:vault login|net user +\S+|add_user +\S+) +VALUE"),
+    pattern("_authToken ", r":_authToken +VALUE"),
+    pattern("-encrypt", r"\bconsul\b[^\n|;&]*? -encrypt[= ]VALUE"),
+    pattern("smbclient", r"\bsmbclient\b[^\n|;&]*? -U *[^\s%]+%(\S+)"),
     pattern("sqlplus", r"\bsqlplus(?: +-\w+)* +\w+/([^\s@]+)@"),
     pattern("mysql,", r#"\[["']?mysql\w*["']?,[^\]\n]*?\s["']?-p([^\s,"'\]]+)"#),
     // SQL.

@@ -90,6 +90,7 @@ fn finds_secrets_in_commands() {
         "echo 'root:«abcd»' | chpasswd",
         "echo «abcd» | docker login --password-stdin",
         "aws configure set aws_secret_access_key «abcd»",
+        "npm config set //r.example.com/:_authToken «abcd» && consul agent -encrypt=«efgh» && smbclient //h/s -U bob%«ijkl»",
         "mysqladmin -u root password «abcd»",
         "openssl pkcs12 -export -passout pass:«abcd»",
         "kubectl create secret generic db «--from-literal=a=b --from-literal=c=d» -n app",

@@ -109,6 +109,10 @@ impl Commits for Checkout<'_> {
         }
     }
 
+    fn is_own_config(&self, _: &str, _: &Commit) -> bool {
+        false
+    }
+
     fn reached_since(&self, commit: &str, _: &Graph) -> Option<BTreeMap<String, Selected>> {
         let [was, now] = [commit, &self.head.id].map(|id| self.revisions[number(id)].values[self.config]);
         Some(
@@ -194,7 +198,7 @@ impl World {
     }
 
     fn record(&self, config: usize) -> Record {
-        Record::of(&self.ledger, &scope(config).key).unwrap()
+        Record::of(&self.ledger, &scope(config).key, &self.checkout(config, self.tip)).unwrap()
     }
 
     fn checkout(&self, config: usize, number: usize) -> Checkout<'_> {
