@@ -84,6 +84,7 @@ fn main() -> ExitCode {
         Command::Show(args) => commands::show::run(&args),
         Command::Diff(args) => commands::diff::run(&args),
         Command::Verify(args) => commands::verify::run(&args),
+        Command::Explain { rule } => commands::describe::explain(rule.as_deref()),
         Command::Schema { name } => commands::describe::schema(&name),
         Command::Completions { shell } => commands::describe::completions(shell),
     };

@@ -14,9 +14,10 @@ pub fn needs_approval(wave: &Wave, report: &Report, gates: &Gates) -> bool {
     let destroys =
         |root: &Root| with_holes.contains(&root.path) || root.changes.iter().any(|change| change.action.destroys());
     let forgets = |root: &Root| root.changes.iter().any(|change| change.action == Action::Forget || change.forgets);
+    let at_risk: HashSet<_> = report.high_findings().map(|finding| &finding.root).collect();
     let is_gated = roots.iter().any(|root| match gates.of_root(&root.path) {
         GateRule::Always => root.would_act(),
-        GateRule::OnRisk => destroys(root) || forgets(root),
+        GateRule::OnRisk => destroys(root) || forgets(root) || at_risk.contains(&root.path),
         GateRule::OnDestroy => destroys(root),
         GateRule::Never => false,
     });

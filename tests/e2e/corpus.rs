@@ -116,7 +116,7 @@ fn the_fleets_note_leads_with_what_needs_a_person_and_keeps_values_readable() {
     sandbox.report(fixture("fleet/before")).exits(0);
     let note = sandbox.read("out/note.md");
     let in_order = [
-        "**1 destroy, 1 replacement and 2 outliers.** 12 roots, 14 edits",
+        "**2 high findings, 1 destroy, 1 replacement and 2 outliers.** 12 roots, 14 edits",
         "**destroy** `aws_s3_bucket.legacy_index` in `envs/prod/search`",
         "**replace** `aws_dynamodb_table.orders` in `envs/staging/orders` (`acme-staging-orders`), forced by `hash_key`",
         "`envs/prod/payments`: `message_retention_seconds` is `604800` here, `1209600` in 8 others, at `module.service.aws_sqs_queue.jobs`",

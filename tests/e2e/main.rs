@@ -11,6 +11,7 @@ mod corpus;
 mod diffs;
 mod digests;
 mod edits;
+mod findings;
 mod grouping;
 mod inputs;
 mod note;

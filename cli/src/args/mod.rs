@@ -109,6 +109,12 @@ pub enum Command {
     #[command(after_help = "Examples:\n  terragucci diff old/report.json new/report.json --exit-code\n  \
         terragucci diff old/report.html new/report.html --format html > moved.html")]
     Diff(DiffArgs),
+    /// Say what the rule of a finding means, or list every rule
+    #[command(after_help = "Example:\n  terragucci explain open-ingress")]
+    Explain {
+        /// The rule's id, as a finding gives it
+        rule: Option<String>,
+    },
     /// Check a report against the schema, and recompute its set digests
     #[command(after_help = "Example:\n  terragucci verify terragucci-report/report.html")]
     Verify(VerifyArgs),
@@ -184,6 +190,8 @@ pub enum StageArg {
 pub enum FailOn {
     /// A destroy or a replacement
     Destroy,
+    /// What the `on-risk` gate holds: a high finding, a destroy, a replacement or a forget
+    Risk,
     /// Any change: of a resource or an output, a move, an import or a triggered action
     Change,
     /// A change that could not be read

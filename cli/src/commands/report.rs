@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use terragucci_core::{Options, build, expected_roots, render};
-use terragucci_model::schema::{Root, Stage};
+use terragucci_model::schema::{NamedAction, Root, Stage};
 use terragucci_model::text::{counted, safe_url, visible};
 use terragucci_model::{Error, Query, Report};
 
@@ -51,7 +51,7 @@ fn options(args: &ReportArgs) -> Result<Options> {
     let mut options = Options::default();
     let started = clock::now()?;
     options.config = settings::load_config(args.config.as_deref())?;
-    stage::keep_secrets_as_base(&mut options.config, args.config.as_deref())?;
+    stage::judge_by_base(&mut options.config, args.config.as_deref())?;
     options.config.redact.show_unmarked |= args.show_unmarked;
     options.secrets = settings::secrets(&mut options.config);
     options.digests = settings::digests_or_warn();
@@ -110,6 +110,14 @@ pub fn exit(report: &Report, fail_on: &[FailOn]) -> Exit {
         let destroys = report.named.iter().filter(|named| named.destroys());
         let (name, count, noun) = match condition {
             FailOn::Destroy => ("destroy", destroys.count(), "destroyed or replaced object"),
+            FailOn::Risk => match report.high_findings().count() {
+                0 => (
+                    "risk",
+                    report.named.iter().filter(|named| named.destroys() || named.action == NamedAction::Forget).count(),
+                    "destroyed, replaced or forgotten object",
+                ),
+                high => ("risk", high, "high finding"),
+            },
             FailOn::Change => {
                 ("change", report.roots.iter().filter(|root| Root::is_changed(root)).count(), "changed root")
             }

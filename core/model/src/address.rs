@@ -53,24 +53,27 @@ pub struct Parts<'a> {
     pub index: Option<Step>,
 }
 
-pub fn parts(address: &str) -> Parts<'_> {
+/// An address cut at each dot that is not inside a key.
+pub fn segments(address: &str) -> Vec<&str> {
     let spans: Vec<_> = key_spans(address).collect();
     let in_key = |at: usize| spans.get(spans.partition_point(|span| span.end <= at)).is_some_and(|s| s.contains(&at));
     let dots: Vec<_> = address.match_indices('.').map(|(at, _)| at).filter(|&at| !in_key(at)).collect();
-    let starts = || std::iter::once(0).chain(dots.iter().map(|dot| dot + 1));
-    let segments: Vec<_> =
-        starts().zip(dots.iter().copied().chain([address.len()])).map(|(a, b)| &address[a..b]).collect();
+    let starts = std::iter::once(0).chain(dots.iter().map(|dot| dot + 1));
+    starts.zip(dots.iter().copied().chain([address.len()])).map(|(a, b)| &address[a..b]).collect()
+}
 
+pub fn parts(address: &str) -> Parts<'_> {
+    let segments = segments(address);
     let mut rest = &segments[..];
     while let ["module", _, _, _, ..] = rest {
         rest = &rest[2..];
     }
-    let in_modules = segments.len() - rest.len();
+    let module_length: usize = segments[..segments.len() - rest.len()].iter().map(|segment| segment.len() + 1).sum();
     match rest {
         [r#type, _] | ["data" | "ephemeral" | "action", r#type, _] => Parts {
-            module: in_modules.checked_sub(1).map(|last| &address[..dots[last]]),
+            module: module_length.checked_sub(1).map(|end| &address[..end]),
             r#type,
-            index: spans.last().filter(|span| span.end == address.len()).map(|span| key(&address[span.clone()])),
+            index: key_spans(address).last().filter(|span| span.end == address.len()).map(|span| key(&address[span])),
         },
         _ => Parts { module: None, r#type: "unknown", index: None },
     }

@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use terragucci_model::address::without_keys;
 use terragucci_model::schema::Stage;
 
 use crate::code::{Module, Modules};
 use crate::ephemeral::EphemeralEnv;
 use crate::graph::Graph;
+use crate::paths::resolved;
 use crate::settings::Settings;
 use crate::terragrunt::{Template, Unit};
 
 #[derive(Default)]
 pub struct Repository {
     pub settings: Settings,
+    /// The path of the top inside the git repository.
+    pub prefix: String,
     pub modules: Modules,
     /// The Terragrunt units by path. Empty for plain roots.
     pub units: BTreeMap<String, Unit>,
@@ -69,6 +73,17 @@ impl Repository {
     /// The code of `root`, if choudoufu runs it live, with no state file.
     pub fn live_module(&self, root: &str) -> Option<&Module> {
         self.modules.get(root).filter(|module| module.is_live)
+    }
+
+    /// `file:line` of a resource's block, from the top of the git repository. `None` in a module from elsewhere.
+    pub fn source_of(&self, root: &str, address: &str) -> Option<String> {
+        let block = without_keys(address);
+        let (mut folder, mut rest) = (self.code_folder(root).to_owned(), &*block);
+        while let Some((call, inner)) = rest.strip_prefix("module.").and_then(|rest| rest.split_once('.')) {
+            (folder, rest) = (self.modules.get(&folder)?.folder_of_call(call, &folder)?, inner);
+        }
+        let (file, line) = self.modules.get(&folder)?.line_of(rest)?;
+        Some(format!("{}:{line}", resolved(&resolved(&self.prefix, &folder), file)))
     }
 
     /// The folder of a root's own module. For a Terragrunt unit that is its `source`, if that is in the repository.

@@ -11,7 +11,7 @@ use terragucci_model::text::listed;
 use super::Options;
 use crate::draft::Draft;
 use crate::host::Workers;
-use crate::{group, render};
+use crate::{findings, group, render};
 
 const MINOR: u32 = 32;
 const EXTENSIONS: u32 = 1;
@@ -22,6 +22,7 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
     let mut roots = Vec::with_capacity(drafts.len());
     let mut holes = Vec::new();
     let mut hidden = 0;
+    let mut reviews = Vec::with_capacity(drafts.len());
     let mut hidden_by_change = Vec::new();
     for mut draft in drafts {
         draft.root.job_url.clone_from(&run.job_url);
@@ -30,6 +31,7 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
         roots.push(draft.root);
         holes.extend(draft.holes);
         hidden += draft.hidden;
+        reviews.push(draft.reviewed);
     }
     if run.binary.is_empty() {
         let first = roots.iter().find_map(|root| root.binary.as_ref()).map(|binary| binary.name.clone());
@@ -40,7 +42,7 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
     }
     run.terragucci = Some(env!("CARGO_PKG_VERSION").into());
     run.wave = None;
-    Report {
+    let mut report = Report {
         schema: REPORT_SCHEMA.into(),
         minor: MINOR,
         extensions: Some(EXTENSIONS),
@@ -59,7 +61,9 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options) -> Report {
             format!("the `redact` rules that this change adds hide values of {}", listed(hidden_by_change.iter(), 20))
         })),
         ..Report::default()
-    }
+    };
+    findings::conclude(&mut report, reviews, &options.config.findings);
+    report
 }
 
 /// The last step: folds the changes into edits and the roots into groups, and then

@@ -84,7 +84,7 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
     pass.convert_saved_plans(inputs, &mut scanned);
     let mut layout = layout::lay_out(inputs, scanned, &RecordSelection { since, expected: &expected })?;
     layout.warnings.extend(pass.warning());
-    let scrubber = pass.into_scrubber(&options)?;
+    let (scrubber, sought) = pass.finish(&options)?;
 
     if layout.has_apply() {
         options.run.stage = Stage::Apply;
@@ -93,7 +93,8 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
         records.describe_run(&mut options.run, options.commit.clone(), &scrubber);
     }
     let label = |input: usize| inputs[input].label.as_str();
-    let drafts = reading::read_roots(layout.jobs, layout.records.as_deref(), &label, &options, &scrubber, host)?;
+    let drafts =
+        reading::read_roots(layout.jobs, layout.records.as_deref(), &label, &options, &scrubber, &sought, host)?;
 
     let secret_digests = secret_digests(&drafts);
     let mut report = assemble(drafts, &options);
@@ -138,7 +139,7 @@ pub fn read_known(
     }
     let inputs: Vec<_> = roots.iter().filter_map(|root| root.plan).collect();
     let mut scanned = pass.scan(&inputs).into_iter();
-    let scrubber = pass.into_scrubber(options)?;
+    let (scrubber, sought) = pass.finish(options)?;
 
     const LABEL: &str = "`show -json`";
     let job = |root: &KnownRoot<'_>| {
@@ -151,7 +152,8 @@ pub fn read_known(
         };
         Job { text: root.text, ..Job::new(root.path.into(), source, root.plan) }
     };
-    let drafts = reading::read_roots(roots.iter().map(job).collect(), None, &|_| LABEL, options, &scrubber, host)?;
+    let drafts =
+        reading::read_roots(roots.iter().map(job).collect(), None, &|_| LABEL, options, &scrubber, &sought, host)?;
     Ok((drafts, scrubber))
 }
 

@@ -7,8 +7,9 @@ use terragucci_model::text::counted;
 
 use super::Options;
 use super::layout::{Job, Source};
-use super::scan::{self, Scanned};
+use super::scan::{self, Learned, Scanned};
 use crate::draft::{Context, Draft};
+use crate::findings::Sought;
 use crate::host::{Host, Phase, Workers};
 use crate::input::{Input, decode_text};
 use crate::records::Records;
@@ -19,7 +20,7 @@ use crate::terraform::stream::{Stream, add_streams, read_streams};
 /// The first pass, which gathers the secrets of all inputs.
 pub(super) struct SecretsPass<'a> {
     rules: Rules,
-    secrets: Secrets,
+    learned: Learned,
     /// How many of the secrets that the host gave are too short or too common to be hidden.
     too_plain: usize,
     host: &'a dyn Host,
@@ -37,31 +38,36 @@ impl<'a> SecretsPass<'a> {
             }
         }
         let too_plain = options.secrets.iter().filter(|secret| !secrets.holds(secret)).count();
-        Ok(Self { rules: Rules::new(&options.config.redact)?, secrets, too_plain, host })
+        Ok(Self {
+            rules: Rules::new(&options.config.redact)?,
+            learned: Learned { secrets, ..Learned::default() },
+            too_plain,
+            host,
+        })
     }
 
     /// What each of the host's `inputs` holds.
     pub fn scan(&mut self, inputs: &[usize]) -> Vec<Scanned> {
-        scan::scan_all(inputs, &self.rules, self.host, &mut self.secrets)
+        scan::scan_all(inputs, &self.rules, self.host, &mut self.learned)
     }
 
     pub fn convert_saved_plans(&mut self, inputs: &[Input], scanned: &mut [Scanned]) {
-        scan::convert_saved_plans(inputs, scanned, &self.rules, self.host, &mut self.secrets);
+        scan::convert_saved_plans(inputs, scanned, &self.rules, self.host, &mut self.learned);
     }
 
     pub fn add_stream(&mut self, stream: &Stream) {
-        self.secrets.merge(stream.collect_secrets(&self.rules));
+        self.learned.secrets.merge(stream.collect_secrets(&self.rules));
     }
 
     pub fn add_state(&mut self, state: &str) {
         let plan = format!(r#"{{"prior_state":{state}}}"#);
         if let Ok(index) = Index::new(&plan) {
-            self.secrets.merge(collect_secrets(index.root(&plan), &self.rules, Workers::NONE).0);
+            self.learned.secrets.merge(collect_secrets(index.root(&plan), &self.rules, Workers::NONE).0);
         }
     }
 
     pub fn add_if_named(&mut self, name: &str, value: &str) {
-        self.secrets.add_if_named(name, value, &self.rules);
+        self.learned.secrets.add_if_named(name, value, &self.rules);
     }
 
     pub fn warning(&self) -> Option<String> {
@@ -69,9 +75,9 @@ impl<'a> SecretsPass<'a> {
         (self.too_plain > 0).then(|| format!("{} {cause}", counted(self.too_plain, "given secret")))
     }
 
-    pub fn into_scrubber(mut self, options: &Options) -> Result<Scrubber> {
-        self.secrets.settle(&options.config.redact.public, &self.rules);
-        Scrubber::new(self.rules, self.secrets)
+    pub fn finish(mut self, options: &Options) -> Result<(Scrubber, Sought)> {
+        self.learned.secrets.settle(&options.config.redact.public, &self.rules);
+        Ok((Scrubber::new(self.rules, self.learned.secrets)?, self.learned.survey.into_sought()))
     }
 }
 
@@ -82,6 +88,7 @@ pub(super) fn read_roots<'a>(
     label: &(dyn Fn(usize) -> &'a str + Sync),
     options: &Options,
     scrubber: &Scrubber,
+    sought: &Sought,
     host: &dyn Host,
 ) -> Result<Vec<Draft>> {
     let (workers, total) = (Workers::of(host), jobs.len());
@@ -91,6 +98,8 @@ pub(super) fn read_roots<'a>(
         digests: &options.digests,
         redacts_digests: options.digest_kind() == DigestKind::Redacted,
         show_unmarked: options.config.redact.show_unmarked,
+        drift_config: &options.config.drift,
+        sought,
         workers,
         host,
     };

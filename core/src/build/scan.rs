@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use terragucci_model::{Error, Result};
 
 use crate::detect::{Content, detect};
+use crate::findings::Survey;
 use crate::host::{Host, Phase, Workers};
 use crate::input::{Input, Origin, Unsupported};
 use crate::plan::Plan;
@@ -16,6 +17,20 @@ use crate::redact::{PlanSecrets, Rules, Secrets, collect_secrets};
 const KEPT_BYTES: usize = 56 << 20;
 
 pub(super) type Scanned = Result<Content<ScannedPlan>>;
+
+/// What the first pass learns from all inputs together.
+#[derive(Default)]
+pub(super) struct Learned {
+    pub secrets: Secrets,
+    pub survey: Survey,
+}
+
+impl Learned {
+    fn merge(&mut self, other: Self) {
+        self.secrets.merge(other.secrets);
+        self.survey.merge(other.survey);
+    }
+}
 
 /// A plan whose secrets are known.
 pub(super) struct ScannedPlan {
@@ -56,25 +71,25 @@ fn scan_one(
     rules: &Rules,
     host: &dyn Host,
     keep: impl Fn(&Plan) -> bool,
-) -> (Scanned, Secrets) {
-    let mut secrets = Secrets::default();
+) -> (Scanned, Learned) {
+    let mut learned = Learned::default();
     let content = bytes.and_then(detect).map(|content| {
         if let Content::Streams(streams) = &content {
             for stream in streams {
-                secrets.merge(stream.collect_secrets(rules));
+                learned.secrets.merge(stream.collect_secrets(rules));
             }
         }
         content.map_plans(|plan, is_alone| {
             let (found, plan_secrets) = collect_secrets(plan.root(), rules, Workers::of(host).only_if(plan.is_large()));
-            secrets.merge(found);
+            learned.merge(Learned { secrets: found, survey: Survey::of(plan.root()) });
             let text = if is_alone && !keep(&plan) { Text::Dropped(fingerprint(&plan)) } else { Text::Kept(plan) };
             ScannedPlan { text, plan_secrets }
         })
     });
-    (content, secrets)
+    (content, learned)
 }
 
-pub(super) fn scan_all(inputs: &[usize], rules: &Rules, host: &dyn Host, secrets: &mut Secrets) -> Vec<Scanned> {
+pub(super) fn scan_all(inputs: &[usize], rules: &Rules, host: &dyn Host, learned: &mut Learned) -> Vec<Scanned> {
     let kept = AtomicUsize::new(0);
     let keep = |plan: &Plan| {
         let size = plan.text().len();
@@ -87,7 +102,7 @@ pub(super) fn scan_all(inputs: &[usize], rules: &Rules, host: &dyn Host, secrets
         result
     });
     let merge = |(scanned, found)| {
-        secrets.merge(found);
+        learned.merge(found);
         scanned
     };
     results.into_iter().map(merge).collect()
@@ -99,7 +114,7 @@ pub(super) fn convert_saved_plans(
     scanned: &mut [Scanned],
     rules: &Rules,
     host: &dyn Host,
-    secrets: &mut Secrets,
+    learned: &mut Learned,
 ) {
     let with_plan = inputs.iter().zip(&*scanned).filter(|(_, content)| matches!(content, Ok(Content::Plans(_))));
     let planned: HashSet<_> = with_plan.map(|(input, _)| &input.folder).collect();
@@ -111,6 +126,6 @@ pub(super) fn convert_saved_plans(
     let converted = Workers::of(host).map(wanted, |at| Some((at, scan_one(host.convert(at)?, rules, host, |_| true))));
     for (at, (content, found)) in converted.into_iter().flatten() {
         scanned[at] = content;
-        secrets.merge(found);
+        learned.merge(found);
     }
 }

@@ -1,5 +1,7 @@
 //! The keys of `terragucci.yml` that every command reads.
 
+mod drift;
+mod findings;
 mod gate;
 mod reader;
 
@@ -8,12 +10,14 @@ use terragucci_model::Result;
 use terragucci_model::glob::Glob;
 use terragucci_model::json::Node;
 
+pub use self::drift::DriftConfig;
+pub use self::findings::FindingsConfig;
 pub use self::gate::{GateRule, Gates};
 pub use self::reader::{ConfigText, Section, choice, parsed, read, section};
 use crate::forge::ForgeKind;
 
 /// The fields of [`Config`].
-const OWN_KEYS: &[&str] = &["binary", "digests", "forge", "gate", "redact"];
+const OWN_KEYS: &[&str] = &["binary", "digests", "drift", "findings", "forge", "gate", "redact"];
 /// The keys that only a stage reads. `terragucci-pipeline` checks their values.
 const STAGE_KEYS: &[&str] = &[
     "approval",
@@ -43,7 +47,6 @@ const UPSTREAM_KEYS: &[&str] = &[
     "comments",
     "dashboards",
     "defaults",
-    "drift",
     "env",
     "generate",
     "gitlab",
@@ -123,6 +126,8 @@ pub struct Config {
     #[serde(rename = "digests", deserialize_with = "upstream_digests")]
     pub upstream_digests: bool,
     pub gate: Gates,
+    pub findings: FindingsConfig,
+    pub drift: DriftConfig,
     pub redact: RedactConfig,
     /// The keys that are valid, but that this version does not act on.
     #[serde(skip)]
@@ -138,9 +143,14 @@ impl Config {
     /// Reads the keys at the top of a config.
     pub fn of(keys: &[(String, Node<'_>)]) -> Result<Self> {
         let used = [OWN_KEYS, STAGE_KEYS].concat();
-        let mut config: Self = read(keys)?;
-        for (key, _) in keys {
-            if UPSTREAM_KEYS.contains(&key.as_str()) {
+        // Upstream has a schedule under `drift`.
+        let is_upstreams = |(key, value): &(String, Node<'_>)| {
+            UPSTREAM_KEYS.contains(&key.as_str()) || (key == "drift" && value.get("ignore").is_none())
+        };
+        let mut config: Self = read(&Vec::from_iter(keys.iter().filter(|entry| !is_upstreams(entry)).cloned()))?;
+        config.findings.check()?;
+        for entry @ (key, _) in keys {
+            if is_upstreams(entry) {
                 config.unused_keys.push(key.clone());
             } else if !used.contains(&key.as_str()) {
                 return Err(reader::unknown_key("", key, &used, UPSTREAM_KEYS));
@@ -149,9 +159,10 @@ impl Config {
         Ok(config)
     }
 
-    /// Takes what keeps secrets from the config of a change's base, so that a change cannot uncover one. What the change
-    /// hides in addition counts at once, within limits. Returns the keys in which the change was overruled.
-    pub fn keep_secrets_as(&mut self, base: Self) -> Vec<&'static str> {
+    /// Takes what keeps secrets and what judges from the config of a change's base, so that a change can neither uncover a
+    /// secret nor silence a finding. What it hides in addition counts at once, within limits. Returns the keys in which the
+    /// change was overruled.
+    pub fn judge_by(&mut self, base: Self) -> Vec<&'static str> {
         let asked = std::mem::replace(&mut self.redact, base.redact);
         let redact = &mut self.redact;
         let only_in =
@@ -168,7 +179,9 @@ impl Config {
         let keys = [
             ("redact", is_looser || (asked.show_unmarked && !redact.show_unmarked)),
             ("digests", self.upstream_digests && !base.upstream_digests),
+            ("findings", self.findings != base.findings),
         ];
+        self.findings = base.findings;
         redact.proposed_patterns = only_in(&asked.patterns, &redact.patterns);
         redact.proposed_names = only_in(&asked.names, &redact.names);
         redact.proposed_env = only_in(&asked.env, &redact.env);

@@ -6,7 +6,9 @@ use terragucci_model::Error;
 use terragucci_model::json::code_unit_order;
 use terragucci_model::schema::{Action, Change, Hole, Root, Stage, Status};
 
+use crate::config::DriftConfig;
 use crate::digest::{Digests, SecretDigests};
+use crate::findings::{Reviewed, Sought};
 use crate::host::{Host, Workers};
 use crate::redact::Scrubber;
 
@@ -20,6 +22,8 @@ pub struct Context<'a> {
     /// Whether digests are taken after redaction.
     pub redacts_digests: bool,
     pub show_unmarked: bool,
+    pub drift_config: &'a DriftConfig,
+    pub(crate) sought: &'a Sought,
     pub workers: Workers<'a>,
     pub host: &'a dyn Host,
 }
@@ -34,12 +38,20 @@ pub struct Draft {
     pub(crate) hidden_by_change: Vec<String>,
     /// The exact digest over the real values, if that is not the published one.
     pub(crate) secret_digest: Option<String>,
+    pub(crate) reviewed: Reviewed,
 }
 
 impl Draft {
     pub fn new(path: &str) -> Self {
         let root = Root { path: path.to_owned(), ..Root::default() };
-        Self { root, holes: Vec::new(), hidden: 0, hidden_by_change: Vec::new(), secret_digest: None }
+        Self {
+            root,
+            holes: Vec::new(),
+            hidden: 0,
+            hidden_by_change: Vec::new(),
+            secret_digest: None,
+            reviewed: Reviewed::default(),
+        }
     }
 
     pub fn failed(path: &str, error: &Error) -> Self {

@@ -7,7 +7,7 @@ use terragucci_model::schema::Binary;
 use terragucci_model::{Error, ErrorKind, Result};
 
 pub use resource_change::{ResourceChange, Verb};
-pub(crate) use resource_change::{is_no_op, unknown_actions};
+pub(crate) use resource_change::{is_no_op, type_of, unknown_actions};
 
 /// The output of `show -json` for a saved plan. It holds secrets in clear text, so it cannot be printed.
 pub struct Plan {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use terragucci_model::address::parts;
 use terragucci_model::json::{Kind, Node};
 use terragucci_model::schema::Action;
 
@@ -134,4 +135,9 @@ pub(crate) fn unknown_actions(change: Node<'_>) -> String {
         words if words.is_empty() => "it lists no action".into(),
         words => format!("its actions ({}) are not known to this version", words.join(", ")),
     }
+}
+
+/// The resource type of an entry. Old plans do not spell it out.
+pub(crate) fn type_of(entry: Node<'_>) -> Cow<'_, str> {
+    entry.str_of("type").unwrap_or_else(|| parts(&entry.str_of("address").unwrap_or_default()).r#type.to_owned().into())
 }

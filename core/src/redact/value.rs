@@ -22,6 +22,12 @@ pub(crate) struct Text {
     secrets: Vec<(usize, SecretId)>,
 }
 
+impl From<&'static str> for Text {
+    fn from(own_words: &'static str) -> Self {
+        Self { shown: own_words.into(), secrets: Vec::new() }
+    }
+}
+
 impl Text {
     pub fn as_str(&self) -> &str {
         &self.shown

@@ -121,7 +121,7 @@ fn inline(rich: &Rich) -> String {
     let span = |span: &Span| match span {
         Span::Words(text) | Span::Quote(text) => escaped(text),
         Span::Strong(words) => format!("<strong>{}</strong>", escaped(words)),
-        Span::Code(text) => code(text),
+        Span::Code(text) | Span::Link(text, _) => code(text),
         Span::Units(units) => listed(units.iter().map(code), 20),
     };
     rich.0.iter().map(span).collect()

@@ -12,26 +12,9 @@ use crate::attributes::{
 };
 use crate::diff;
 use crate::plan::{ResourceChange, Verb};
-use crate::redact::{Marks, Mask, Scrubber};
-
-/// What is needed to redact the changes of one plan.
-#[derive(Clone, Copy)]
-pub(super) struct Reader<'a> {
-    pub scrubber: &'a Scrubber,
-    pub marks: &'a Marks,
-    /// The plan predates sensitivity marks (Terraform up to 0.15.0), so every value is treated as sensitive.
-    pub names_only: bool,
-}
+use crate::redact::{Mask, Reader};
 
 impl Reader<'_> {
-    pub fn text(self, text: &str) -> String {
-        self.scrubber.scrub(text).into_owned()
-    }
-
-    pub fn address(self, address: &str) -> String {
-        self.scrubber.scrub_address(address).into_owned()
-    }
-
     /// The changed attributes in which the change under review hides something with rules of its own.
     pub fn hidden_by_change(self, entries: &[ResourceChange<'_>]) -> Vec<String> {
         let mut places = Vec::new();
@@ -64,11 +47,11 @@ impl Reader<'_> {
         self.address(written.as_deref().unwrap_or_else(|| address::parts(address).r#type))
     }
 
-    /// The changes for the entries that an apply would act on.
-    pub fn changes(self, entries: &[ResourceChange<'_>]) -> Vec<Change> {
+    /// The entries that an apply would act on, each with its change.
+    pub fn changes<'e, 'p>(self, entries: &'e [ResourceChange<'p>]) -> Vec<(&'e ResourceChange<'p>, Change)> {
         let mut seen = Seen::default();
         let touched = entries.iter().filter(|entry| entry.is_touched());
-        touched.filter_map(|entry| Some(self.change(entry, entry.verb?, &mut seen))).collect()
+        touched.filter_map(|entry| Some((entry, self.change(entry, entry.verb?, &mut seen)))).collect()
     }
 
     pub fn change<'p>(self, entry: &ResourceChange<'p>, verb: Verb, seen: &mut Seen<'p>) -> Change {

@@ -5,10 +5,11 @@ use terragucci_model::address::without_keys;
 use terragucci_model::json::Node;
 use terragucci_model::schema::{Action, Change, Fold, Json, Leaf};
 
-use super::change::{Reader, on_one_branch, step};
+use super::change::{on_one_branch, step};
 use crate::attributes::{Seen, attribute_pairs};
 use crate::diff::path_text;
 use crate::plan::{ResourceChange, Verb};
+use crate::redact::Reader;
 
 /// The drift that may have caused this plan's changes, according to `relevant_attributes`. A refresh-only plan exists
 /// to show drift, so all of its drift is kept.

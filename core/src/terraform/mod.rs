@@ -2,6 +2,7 @@
 
 mod change;
 mod drift;
+mod explained;
 mod highlight;
 mod noise;
 mod object_name;
@@ -9,4 +10,6 @@ mod root;
 pub mod stream;
 pub mod terragrunt;
 
+#[cfg(test)]
+pub(crate) use explained::{COMPUTED, LISTS, WHOLES};
 pub(crate) use root::read_root;

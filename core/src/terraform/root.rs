@@ -4,13 +4,13 @@ use terragucci_model::Result;
 use terragucci_model::json::{Index, Node, code_unit_order};
 use terragucci_model::schema::{Action, Change, Check, Invocation, NoValues, Output, PlanFiles, Remark, Stage};
 
-use super::change::Reader;
 use super::drift::relevant_drift;
-use super::noise::fold_noise;
+use super::noise::{count_without_noise, take_noise};
 use crate::attributes::Seen;
 use crate::draft::{Context, Draft, sorted};
+use crate::findings::review;
 use crate::plan::{Plan, ResourceChange, Verb, provisioners, unknown_actions};
-use crate::redact::{Marks, PlanSecrets, RedactedPlan, redact_plan_text};
+use crate::redact::{Marks, PlanSecrets, Reader, RedactedPlan, redact_plan_text};
 
 /// Reads, digests, redacts and stores one plan. `text` is its human-readable form. It fails only if the host cannot store.
 pub(crate) fn read_root(
@@ -34,13 +34,19 @@ pub(crate) fn read_root(
         let stored = || (!names_only).then(|| store(path, text, &redacted, context)).transpose();
         workers.both(stored, || published_digests(node, list, &redacted, context))
     };
-    let changes =
-        || sorted(workers.map(entries.chunks(256), |chunk| reader.changes(chunk)).into_iter().flatten().collect());
+    let changes = || {
+        let mut changes: Vec<_> =
+            workers.map(entries.chunks(256), |chunk| reader.changes(chunk)).into_iter().flatten().collect();
+        let noise = if is_drift { take_noise(&mut changes, node, context.drift_config) } else { Vec::new() };
+        let reviewed = review(node, &entries, &mut changes, reader, is_drift, context.sought);
+        (sorted(changes.into_iter().map(|(_, change)| change).collect()), noise, reviewed)
+    };
     let rest = || all_but_changes(path, plan, &entries, is_drift, reader);
-    let (((stored, published), exact_digest), (mut draft, changes)) =
+    let (((stored, published), exact_digest), (mut draft, (changes, noise, reviewed))) =
         workers.both(|| workers.both(redact, || context.digests.exact(node, list)), || workers.both(rest, changes));
 
     draft.root.changes = changes;
+    draft.reviewed = reviewed;
     (draft.root.plan, draft.hidden) = stored?.unwrap_or_default();
     draft.hidden_by_change = reader.hidden_by_change(&entries);
     if node.flag("errored") {
@@ -62,7 +68,8 @@ pub(crate) fn read_root(
         );
     }
     if is_drift {
-        fold_noise(&mut draft.root);
+        draft.root.drift = sorted(noise);
+        count_without_noise(&mut draft.root);
     }
     Ok(draft)
 }

@@ -8,6 +8,7 @@ use terragucci_model::text::{clipped, counted};
 
 use crate::destroys::named_paragraphs;
 use crate::edits::outlier_paragraphs;
+use crate::findings::finding_sections;
 use crate::formats::vocabulary;
 use crate::outline::{Details, Line, Paragraph, Rich, Section, Tone};
 use crate::places::{distinct, roots_named};
@@ -22,8 +23,10 @@ pub fn attention(index: &ReportIndex<'_>, folded: &Folded<'_>) -> Vec<Section> {
         named_paragraphs(report.named.iter().filter(|named| actions.contains(&named.action)), &report.run, Some(index))
     };
     let destroys = if report.run.stage == Stage::Drift { "Deleted outside Terraform" } else { words.destroys_title };
+    let [high, medium, low] = finding_sections(report.findings().iter(), index);
     let mut sections = (words.failures)(index);
     sections.extend([
+        high,
         Section::vital(&format!("Partial {}s", words.root), Tone::Caution, partial(index)),
         Section::vital("Notices", Tone::Caution, pipeline::notices(report)),
         Section::vital("Planned once others have applied", Tone::Caution, pipeline::deferred(report)),
@@ -32,12 +35,14 @@ pub fn attention(index: &ReportIndex<'_>, folded: &Folded<'_>) -> Vec<Section> {
         Section::vital("Forgotten, and left running", Tone::Caution, named(&[NamedAction::Forget])),
     ]);
     sections.push(Section::vital("Outliers", Tone::Caution, outlier_paragraphs(index, folded)));
+    sections.push(medium);
     sections.extend((words.cautions)(index));
     sections.push(Section::vital("Not applied", Tone::Caution, not_applied(index)));
     sections.extend([
         Section::vital("Failed checks", Tone::Caution, by_root(index, checks)),
         Section::vital("Triggered actions", Tone::Caution, by_root(index, invocations)),
         Section::optional("Imports", Tone::Plain, named(&[NamedAction::Import])),
+        low,
     ]);
     sections.retain(|section| !section.paragraphs.is_empty());
     sections

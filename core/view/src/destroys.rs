@@ -6,13 +6,13 @@ use terragucci_model::buckets::bucketed;
 use terragucci_model::edits::is_clear_minority;
 use terragucci_model::index::ReportIndex;
 use terragucci_model::names::Names;
-use terragucci_model::schema::{Named, NamedAction, Outcome, Remark, Run, Stage};
+use terragucci_model::schema::{Change, Named, NamedAction, Outcome, Remark, Run, Stage};
 use terragucci_model::text::{clipped, counted};
 
 use crate::formats::vocabulary;
 use crate::outline::{Details, Line, Paragraph, Rich};
-use crate::places::distinct;
-use crate::words::remark_words;
+use crate::places::{distinct, source_link};
+use crate::words::{new_value, old_value, remark_words};
 
 /// Up to this many objects of one kind are named in the open. Of more, the first few are, and all in the details.
 const OPEN_OBJECTS: usize = 8;
@@ -25,32 +25,71 @@ pub(crate) fn named_paragraphs<'n>(
     run: &Run,
     index: Option<&ReportIndex<'_>>,
 ) -> Vec<Paragraph> {
+    let named: Vec<_> = named.collect();
+    let change_of = |named: &Named| index?.change(index?.root(&named.root)?, address(named), named.deposed.as_deref());
+    let mut forced = HashMap::<_, usize>::default();
+    for (root, cause) in named.iter().filter_map(|named| Some((&named.root, change_of(named)?.caused_by.as_deref()?))) {
+        *forced.entry((root, cause)).or_default() += 1;
+    }
     let kind = |named: &'n Named| {
         let local = if run.format().has_plans() {
             without_keys(split_module(address(named)).1).into_owned()
         } else {
             Names::of(&named.root, run.format()).taken_out_of(address(named))
         };
-        (&named.action, local, named.deposed.is_some(), &named.replace_paths, &named.reason, remarks(named, index))
+        let chain =
+            (change_of(named).and_then(|change| change.caused_by.as_ref()), forced.get(&(&named.root, address(named))));
+        (
+            &named.action,
+            local,
+            named.deposed.is_some(),
+            &named.replace_paths,
+            &named.reason,
+            remarks(named, index),
+            chain,
+        )
     };
     let mut paragraphs = Vec::new();
-    for ((action, local, _, _, _, remarks), mut objects) in bucketed(named.map(|named| (kind(named), named))) {
+    for ((action, local, _, _, _, remarks, (cause, forces)), mut objects) in
+        bucketed(named.iter().map(|named| (kind(named), *named)))
+    {
         let verb = Rich::default().strong(verb(action, run)).words(" ");
-        let causes = causes(objects[0], &remarks);
+        let change = change_of(objects[0]);
+        let causes = causes(objects[0], &remarks).then(chain(change, forces.copied()));
+        let causes = causes.then(change.map(|change| source_link(change, run)).unwrap_or_default());
+        // An edit that forces others comes before them. Both come after what stands alone, which would be lost behind them.
+        let origin = cause.map(String::as_str).or(forces.map(|_| address(objects[0])));
+        let rank = (origin, cause.is_some());
         if objects.len() > OPEN_OBJECTS {
             let usual;
             (objects, usual) = odd_and_usual(objects, run);
             let (text, details) = many(&usual, &local, run);
             let text = verb.clone().then(text).then(causes.clone());
-            paragraphs.push(Paragraph { details: Some(details), ..Paragraph::item(text, usual.len()) });
+            paragraphs.push((rank, Paragraph { details: Some(details), ..Paragraph::item(text, usual.len()) }));
         }
         for (_, same) in bucketed(objects.into_iter().map(|named| ((&named.address, &named.deposed), named))) {
-            paragraphs.push(Paragraph::item(verb.clone().then(few(&same, run)).then(causes.clone()), same.len()));
+            paragraphs
+                .push((rank, Paragraph::item(verb.clone().then(few(&same, run)).then(causes.clone()), same.len())));
         }
     }
     // One destroy must not be lost behind a thousand of another kind.
-    paragraphs.sort_by_cached_key(|paragraph| paragraph.count);
-    paragraphs
+    paragraphs.sort_by_cached_key(|(rank, paragraph)| (*rank, paragraph.count));
+    paragraphs.into_iter().map(|(_, paragraph)| paragraph).collect()
+}
+
+/// What a replacement follows from, or else its own edit and how many replacements that `forces`.
+fn chain(change: Option<&Change>, forces: Option<usize>) -> Rich {
+    let Some(change) = change else { return Rich::default() };
+    if let Some(cause) = &change.caused_by {
+        return Rich::default().words(", which follows from ").code(cause);
+    }
+    let Some(count) = forces else { return Rich::default() };
+    let mut edits =
+        change.attributes.iter().flat_map(|attribute| &attribute.leaves).filter(|leaf| leaf.forces_replacement);
+    let values = edits.next().and_then(|leaf| Some(format!("{} → {}", old_value(leaf)?, new_value(leaf)?)));
+    let edit =
+        values.map(|values| Rich::default().words(" (").code(clipped(&values, 200)).words(")")).unwrap_or_default();
+    edit.words(". ").strong(format!("This forces {}", counted(count, "more replacement")))
 }
 
 fn address(named: &Named) -> &str {

@@ -15,6 +15,7 @@ mod destroys;
 mod drawing;
 pub mod edits;
 mod failures;
+mod findings;
 mod fold;
 mod formats;
 mod gates;
@@ -47,7 +48,7 @@ pub use groups::{describe_family, describe_group};
 pub use outline::{Details, Line, Outline, Paragraph, Rich, Section, Span, Tally, Tone};
 
 pub use reasons::{explain, reason_words};
-pub use search::{QUERY_HELP, selected_outliers, selection_outline, selection_sentence};
+pub use search::{QUERY_HELP, selected_findings, selected_outliers, selection_outline, selection_sentence};
 pub use terminal::Style;
 pub use verdict::{Verdict, tallies, totals_omit_changes, verdict};
 pub use words::{

@@ -51,6 +51,7 @@ pub(crate) fn inline(rich: &Rich) -> String {
         Span::Strong(words) => format!("**{words}**"),
         Span::Code(text) => code(text),
         Span::Quote(text) => quote(text),
+        Span::Link(text, url) => link(&code(text), url),
         Span::Units(units) => listed(units.iter().map(|unit| code(unit)), NAMES_SHOWN),
     };
     rich.0.iter().map(span).collect()

@@ -36,6 +36,8 @@ pub enum Span {
     Quote(String),
     /// Root paths or instance addresses, of which a format may show only the first.
     Units(Vec<String>),
+    /// A name from an input, and its http(s) address.
+    Link(String, String),
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -55,6 +57,14 @@ impl Rich {
         self.with(Span::Strong(words.into()))
     }
 
+    /// A title that may come from an input. It is emphasized only if nothing in it could be markup.
+    pub fn strong_quote(self, text: &str) -> Self {
+        let is_plain = text.starts_with(char::is_alphabetic)
+            && text.ends_with(char::is_alphabetic)
+            && text.chars().all(|c| c.is_ascii_alphabetic() || c == ' ' || c == ',');
+        if is_plain { self.strong(text) } else { self.quote(text) }
+    }
+
     pub fn code(self, text: impl Into<String>) -> Self {
         self.with(Span::Code(text.into()))
     }
@@ -70,7 +80,9 @@ impl Rich {
     /// Its text without any markup. It holds users' text, and is to be escaped as that.
     pub fn plain(&self) -> String {
         let span = |span: &Span| match span {
-            Span::Words(text) | Span::Strong(text) | Span::Code(text) | Span::Quote(text) => text.clone(),
+            Span::Words(text) | Span::Strong(text) | Span::Code(text) | Span::Quote(text) | Span::Link(text, _) => {
+                text.clone()
+            }
             Span::Units(units) => units.join(", "),
         };
         self.0.iter().map(span).collect()

@@ -4,16 +4,21 @@ use foldhash::HashSet;
 use terragucci_model::edits::Folded;
 use terragucci_model::index::ReportIndex;
 use terragucci_model::query::Selection;
+use terragucci_model::schema::Severity;
 use terragucci_model::text::{counted, grouped_digits};
 
 use crate::changes::title;
 use crate::edits::{arrange, bundle_paragraphs, outlier_paragraphs};
 use crate::failures::by_error;
+use crate::findings::finding_paragraphs;
 use crate::formats::vocabulary;
 use crate::outline::{Outline, Paragraph, Rich, Section, Tone};
 
 /// An example of each kind of term, and what it selects.
-pub const QUERY_HELP: [(&str, &str); 12] = [
+pub const QUERY_HELP: [(&str, &str); 15] = [
+    ("is:high", "changes with a high finding; also medium and low"),
+    ("rule:open-ingress", "changes with a finding of this rule"),
+    ("access:wider", "policies, bindings and firewalls that get wider, narrower, same or unknown"),
     ("action:delete,replace", "by action: create, update, replace, delete, forget, read, import, move, output, invoke"),
     ("type:aws_iam_*", "by resource type; * and ? are wildcards"),
     ("root:envs/prod/**", "by root path; * stays within a segment, ** spans any number"),
@@ -57,6 +62,7 @@ pub fn selection_outline(index: &ReportIndex<'_>, selection: &Selection) -> Outl
     let matches = bundle_paragraphs(&arrange(edits.iter(), &[]), &[], &all_roots, run, Some(index));
     let mut sections = vec![
         Section::optional("Errors", Tone::Danger, errors),
+        selected_findings(index, selection),
         selected_outliers(index, selection),
         Section { shown_count: Some(edits.len()), ..Section::optional("Edits", Tone::Plain, matches) },
         Section::optional("With no matching change", Tone::Plain, bare.into_iter().collect()),
@@ -64,6 +70,14 @@ pub fn selection_outline(index: &ReportIndex<'_>, selection: &Selection) -> Outl
     sections.retain(|section| !section.paragraphs.is_empty());
     let lead = vec![Rich::default().strong(selection_sentence(index, selection))];
     Outline { title: title(index.report), lead, sections, ..Outline::default() }
+}
+
+/// The findings on the selected changes.
+pub fn selected_findings(index: &ReportIndex<'_>, selection: &Selection) -> Section {
+    let findings = selection.findings(index);
+    let tone =
+        if findings.iter().any(|finding| finding.severity == Severity::High) { Tone::Danger } else { Tone::Plain };
+    Section::optional("Findings", tone, finding_paragraphs(findings.into_iter(), Some(index)))
 }
 
 /// For `is:outlier`, what makes the selected roots outliers.

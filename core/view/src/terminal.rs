@@ -36,7 +36,7 @@ impl Style {
         let span = |span: &Span| match span {
             Span::Words(words) => words.clone(),
             Span::Strong(words) => self.paint(emphasis(tone), words),
-            Span::Code(text) => self.paint("36", &visible(text)),
+            Span::Code(text) | Span::Link(text, _) => self.paint("36", &visible(text)),
             Span::Quote(text) => visible(text).into_owned(),
             Span::Units(units) => listed(units.iter().map(|unit| visible(unit)), self.names),
         };

@@ -2,10 +2,11 @@
 
 use terragucci_model::edits::Folded;
 use terragucci_model::index::ReportIndex;
-use terragucci_model::schema::{Action, NamedAction, Outcome, Root, Stage, WaveState};
+use terragucci_model::schema::{Action, NamedAction, Outcome, Root, Severity, Stage, WaveState};
 use terragucci_model::text::{counted, grouped_digits};
 
 use crate::edits::outlier_count;
+use crate::findings::folded_findings;
 use crate::formats::vocabulary;
 use crate::outline::{Tally, Tone};
 
@@ -30,10 +31,13 @@ pub fn verdict(index: &ReportIndex<'_>, folded: &Folded<'_>) -> Verdict {
     let waves = |state| report.waves.iter().filter(|wave| wave.state.as_ref() == Some(&state)).count();
 
     let is_drift = report.run.stage == Stage::Drift;
-    let mut findings = vec![
+    let judged =
+        |severity| folded_findings(report.findings().iter().filter(|finding| finding.severity == severity)).len();
+    let mut alerts = vec![
         (Tone::Danger, roots(&Root::is_failed), format!("failed {noun}")),
         (Tone::Danger, waves(WaveState::Failed) * usize::from(roots(&Root::is_failed) == 0), "failed wave".into()),
         (Tone::Danger, waves(WaveState::Refused), "refused wave".into()),
+        (Tone::Danger, judged(Severity::High), "high finding".into()),
         (Tone::Caution, waves(WaveState::Waiting), "waiting wave".into()),
         (
             Tone::Caution,
@@ -46,17 +50,18 @@ pub fn verdict(index: &ReportIndex<'_>, folded: &Folded<'_>) -> Verdict {
         (Tone::Danger, named(NamedAction::Delete), if is_drift { "deleted object" } else { words.destroy_noun }.into()),
         (Tone::Danger, named(NamedAction::Replace), "replacement".into()),
     ];
-    findings.push((Tone::Caution, outlier_count(folded), "outlier".into()));
+    alerts.push((Tone::Caution, outlier_count(folded), "outlier".into()));
+    alerts.push((Tone::Caution, judged(Severity::Medium), "medium finding".into()));
     let own_counts = (words.headline_counts)(report).into_iter();
-    findings.extend(own_counts.map(|(count, noun)| (Tone::Caution, count, noun.into())));
-    findings.extend([
+    alerts.extend(own_counts.map(|(count, noun)| (Tone::Caution, count, noun.into())));
+    alerts.extend([
         (Tone::Caution, report.notices.len(), "notice".into()),
         (Tone::Caution, named(NamedAction::Forget), "forget".into()),
         (Tone::Caution, report.roots.iter().map(|root| root.checks.len()).sum(), "failed check".into()),
     ]);
-    findings.retain(|(_, count, _)| *count > 0);
+    alerts.retain(|(_, count, _)| *count > 0);
     let destroys = named(NamedAction::Delete) + named(NamedAction::Replace);
-    let mut headline = joined(findings.iter().map(|(_, count, noun)| counted(*count, noun)).collect());
+    let mut headline = joined(alerts.iter().map(|(_, count, noun)| counted(*count, noun)).collect());
     let is_changed = report.roots.iter().any(Root::is_changed);
     if headline.is_empty() {
         headline.push_str(if is_drift {
@@ -73,8 +78,7 @@ pub fn verdict(index: &ReportIndex<'_>, folded: &Folded<'_>) -> Verdict {
         0 => counted(report.roots.len(), noun),
         edits => format!("{}, {}", counted(report.roots.len(), noun), counted(edits, "edit")),
     };
-    let tone =
-        findings.iter().map(|(tone, ..)| *tone).max().unwrap_or(if is_changed { Tone::Plain } else { Tone::Good });
+    let tone = alerts.iter().map(|(tone, ..)| *tone).max().unwrap_or(if is_changed { Tone::Plain } else { Tone::Good });
     Verdict { tone, headline, scope }
 }
 

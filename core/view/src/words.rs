@@ -136,7 +136,7 @@ pub fn contrast(a: &str, b: &str, limit: usize) -> [String; 2] {
 /// What a root's folded `drift` holds. In a report on drift, real drift is the changes.
 pub fn drift_title(report: &terragucci_model::schema::Report) -> &'static str {
     if report.run.stage == terragucci_model::schema::Stage::Drift {
-        "Not drift: only null against empty"
+        "Not drift: computed, explained by another resource, or ignored"
     } else {
         "Changed outside Terraform"
     }

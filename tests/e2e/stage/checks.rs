@@ -216,8 +216,9 @@ fn tips_cover_every_root_and_not_only_the_planned() {
         .map(|tip| format!("{} {}", tip["rule"].as_str().unwrap(), tip["root"].as_str().unwrap_or("-")))
         .collect();
     let expected = "terragucci-no-canary -,TF002 loose,TF003 loose,TF004 loose,TF039 loose,TF005 loose,TF038 loose,TF040 loose,\
-        terragucci-floating-range loose,terragucci-shared-module shared,terragucci-ungated-destroy renamed,terragucci-moved renamed";
+        terragucci-floating-range loose,terragucci-shared-module shared,terragucci-ungated-destroy renamed";
     assert_eq!(tips.join(","), expected);
+    assert_eq!(report["findings"][0]["moved"], json!({"from": "terraform_data.old", "to": "terraform_data.new"}));
     repo.put("terragucci.yml", "tips: false");
     assert!(repo.plan("--root renamed", 0).get("tips").is_none());
 }

@@ -67,7 +67,13 @@ pub struct FindingsProps {
 
 #[component]
 pub fn Findings(FindingsProps { model, section }: &FindingsProps) -> Html {
-    let pager = use_pager(if section.is_vital { 40 } else { 8 });
+    let pager = use_pager(if section.is_vital {
+        40
+    } else if section.is_folded {
+        3
+    } else {
+        8
+    });
     let item = |paragraph: &Paragraph| {
         let lines = |lines: &[Line]| html! { if !lines.is_empty() { <Lines lines={Shared::new(lines.to_vec())} /> } };
         html! {

@@ -2,7 +2,7 @@
 
 use terragucci_model::query::Selection;
 use terragucci_model::{Error, Query};
-use terragucci_view::{Section, Tone, by_error, selected_outliers, selection_sentence};
+use terragucci_view::{Section, Tone, by_error, selected_findings, selected_outliers, selection_sentence};
 use yew::prelude::*;
 
 use super::Findings;
@@ -31,7 +31,7 @@ pub fn Results(ResultsProps { model, query, anchor }: &ResultsProps) -> Html {
         .map(|found| &model.report().roots[found.root])
         .filter_map(|root| Some((root, root.error.as_deref()?)));
     let errors = Section::optional("Errors", Tone::Danger, by_error(model.index(), model.words.root, failed));
-    let sections = [errors, selected_outliers(model.index(), &selection)]
+    let sections = [errors, selected_findings(model.index(), &selection), selected_outliers(model.index(), &selection)]
         .into_iter()
         .filter(|section| !section.paragraphs.is_empty());
     let sentence = selection_sentence(model.index(), &selection);

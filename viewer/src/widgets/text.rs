@@ -61,6 +61,7 @@ pub fn rich(model: Option<&Model>, text: &Rich) -> Html {
         Span::Words(words) | Span::Quote(words) => visible(words).into_owned().into(),
         Span::Strong(words) => html! { <strong>{words}</strong> },
         Span::Code(text) => code(text),
+        Span::Link(text, url) => link(text, url),
 
         Span::Units(units) => {
             let mut parts = Vec::<Html>::new();

@@ -158,7 +158,7 @@ pub fn settings_at(base: &Base, top: &Path, config: Option<&Path>, project: &str
 }
 
 /// For `report` in the job of a pull request: the base says what stays hidden, as it does in a stage.
-pub fn keep_secrets_as_base(config: &mut Config, given: Option<&Path>) -> Result<()> {
+pub fn judge_by_base(config: &mut Config, given: Option<&Path>) -> Result<()> {
     let Some(name) = super::named_base(None) else { return Ok(()) };
     let (top, path) = find_top(given)?;
     let base = Base::fetched(name, &top);
@@ -167,7 +167,7 @@ pub fn keep_secrets_as_base(config: &mut Config, given: Option<&Path>) -> Result
         Ok(earlier) => (earlier, "counts once it is merged".into()),
         Err(_) => (hiding_as(config), format!("uncovers nothing until the config at {} can be read", base.name)),
     };
-    for key in config.keep_secrets_as(earlier) {
+    for key in config.judge_by(earlier) {
         console::warning(&format!("`{key}` in the config {when}"));
     }
     Ok(())

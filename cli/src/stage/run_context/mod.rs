@@ -30,7 +30,7 @@ use crate::{Result, console, facts};
 
 pub use self::base::named_base;
 pub use self::changes::Changes;
-pub use self::config::{config_in, keep_secrets_as_base, settings_at};
+pub use self::config::{config_in, judge_by_base, settings_at};
 
 pub struct RunContext {
     pub repository: Repository,
@@ -134,7 +134,8 @@ impl RunContext {
         let name = args.binary.clone().or(settings.config.binary.clone());
         let binaries = Binaries::new(name, checkout, found.modules.values().any(|module| module.has_tofu_files));
         run.binary.clone_from(&binaries.name);
-        let mut repository = Repository { settings, modules: found.modules, mode, ..Repository::default() };
+        let prefix = Base::new("HEAD".into(), &checkout.top).prefix().into();
+        let mut repository = Repository { settings, prefix, modules: found.modules, mode, ..Repository::default() };
         let layers = layers(args.layers.as_deref().unwrap_or_default());
         if args.terragrunt || found.has_terragrunt {
             units::add_units(&mut repository, &found.stack_files, &layers, checkout, &binaries, &mut notices)?;

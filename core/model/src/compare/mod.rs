@@ -10,7 +10,9 @@ use foldhash::{HashMap, HashSet};
 use crate::edits::edits_of;
 use crate::index::{Item, ReportIndex};
 use crate::json::code_unit_order;
-use crate::schema::{Action, Difference, Entry, MARKER, Named, NamedAction, Remark, Report, Root, RootStatus, Wave};
+use crate::schema::{
+    Action, Difference, Entry, Finding, MARKER, Named, NamedAction, Remark, Report, Root, RootStatus, Wave,
+};
 use crate::text::clipped;
 
 pub use entries::differences;
@@ -37,7 +39,11 @@ pub fn compare(old: &Report, new: &Report) -> ReportDiff {
         });
         edits_of(entries, run)
     };
+    let mut gone_findings = findings_only_in(old, new);
+    gone_findings.retain(|finding| !pair.new.root(&finding.root).is_some_and(Root::is_cut_short));
     ReportDiff {
+        new_findings: findings_only_in(new, old),
+        gone_findings,
         new_edits: edits(&new.run, |difference| &difference.new),
         gone_edits: edits(&old.run, |difference| &difference.old),
         uncertain: !pair.digests_compare || roots.iter().any(|root| pair.may_differ_unseen(root)),
@@ -73,6 +79,12 @@ fn only_in_side(difference: &Difference, side: fn(&Difference) -> &Option<Entry>
         (entry.action, entry.remarks) = (Action::Update, vec![Remark::NewObject]);
     }
     Some(entry)
+}
+
+fn findings_only_in(report: &Report, other: &Report) -> Vec<Finding> {
+    let Some(others) = &other.findings else { return Vec::new() };
+    let known: HashSet<_> = others.iter().map(crate::json::compact).collect();
+    report.findings().iter().filter(|finding| !known.contains(&crate::json::compact(finding))).cloned().collect()
 }
 
 fn destroys_only_in(report: &Report, other: &Report, is_moved: &dyn Fn(&str) -> bool) -> Vec<Named> {

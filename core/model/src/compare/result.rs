@@ -1,10 +1,12 @@
 use crate::index::PartialReason;
-use crate::schema::{ApprovalVerdict, Difference, Edit, Named, RootStatus};
+use crate::schema::{ApprovalVerdict, Difference, Edit, Finding, Named, RootStatus};
 
 /// The fields mean what those of [`crate::Comparison`] do.
 pub struct ReportDiff {
     pub uncertain: bool,
     pub now_failing: Vec<String>,
+    pub new_findings: Vec<Finding>,
+    pub gone_findings: Vec<Finding>,
     pub new_destroys: Vec<Named>,
     pub gone_destroys: Vec<Named>,
     pub new_edits: Vec<Edit>,

@@ -13,7 +13,7 @@ struct Test<'q> {
     paths: Vec<PathGlob>,
     /// The values of any other term that have a wildcard.
     globs: Vec<Glob>,
-    /// Where the edits of an `edit:` term land, or the outliers of `is:outlier`.
+    /// Where the edits, outliers or findings are that the term names.
     places: Places,
 }
 
@@ -44,6 +44,7 @@ impl<'q> Test<'q> {
         match term.field {
             Field::Root => test.paths = term.values.iter().map(|value| root_glob(value)).collect(),
             Field::Edit => test.places = Places::of_edits(&term.values, index),
+            _ if term.is_about_findings() => test.places = Places::of_findings(term, index),
             Field::Is if test.any(|state| state == "outlier") => test.places = Places::of_outliers(index),
             _ => {
                 test.globs = term
@@ -85,6 +86,7 @@ impl<'q> Test<'q> {
     /// Whether the term is about a root as a whole.
     fn is_about_root(&self, index: &ReportIndex<'_>) -> bool {
         match self.term.field {
+            _ if self.term.is_about_findings() => false,
             Field::Root => true,
             Field::Group => index.has_roots_as_units(),
             Field::Is => !self
@@ -170,7 +172,7 @@ impl<'q, 'a> Matcher<'q, 'a> {
                         || (index.report.run.stage == Stage::Drift && !root.changes.is_empty())
                         || root.openvox.as_ref().is_some_and(|run| run.corrective)
                 }
-                "outlier" => item.is_some_and(|item| test.places.has_item(root, item)),
+                "outlier" | "high" | "medium" | "low" => item.is_some_and(|item| test.places.has_item(root, item)),
                 "hidden" => item.is_some_and(|item| item.leaves().any(|leaf| leaf.sensitive)),
                 outcome => !index.report.format().has_plans() && root.host_outcome().as_str() == outcome,
             }),
@@ -187,6 +189,10 @@ impl<'q, 'a> Matcher<'q, 'a> {
             // Leaving an edit out hides only the changes that do nothing else.
             Field::Edit if test.term.negated => item.is_some_and(|item| test.places.covers_item(root, item)),
             Field::Edit => item.is_some_and(|item| test.places.has_item(root, item)),
+            Field::Rule => item.is_some_and(|item| test.places.has_item(root, item)),
+            Field::Access => change
+                .and_then(|change| change.access.as_ref())
+                .is_some_and(|access| test.any(|value| access.as_str() == value)),
             Field::Attribute => false,
             Field::Text => test.any(|text| {
                 let in_leaf = |leaf: &Leaf| {

@@ -6,11 +6,13 @@ mod selection;
 
 use std::str::FromStr;
 
+use crate::glob::Glob;
+use crate::schema::Finding;
 use crate::{Error, ErrorKind};
 
 pub use selection::{RootMatch, Selection};
 
-const FIELDS: &[&str] = &["action", "type", "root", "address", "attr", "edit", "group", "outcome"];
+const FIELDS: &[&str] = &["action", "type", "root", "address", "attr", "edit", "group", "outcome", "rule", "access"];
 const ACTIONS: &[&str] = &[
     "create", "update", "replace", "delete", "remove", "destroy", "forget", "read", "import", "move", "output",
     "invoke", "no-op",
@@ -25,6 +27,9 @@ const STATES: &[&str] = &[
     "drifted",
     "hidden",
     "outlier",
+    "high",
+    "medium",
+    "low",
     "missing",
     "compile-failed",
     "cached-catalog",
@@ -32,7 +37,9 @@ const STATES: &[&str] = &[
     "pending",
     "skipped",
 ];
-const OUTCOMES: &[&str] = &["applied", "failed", "interrupted", "not-started", "pending", "audited"];
+const OUTCOMES: &[&str] = &["applied", "failed", "interrupted", "not-started", "not-needed", "pending", "audited"];
+const SEVERITIES: &[&str] = &["high", "medium", "low"];
+const DIRECTIONS: &[&str] = &["wider", "narrower", "same", "unknown"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Field {
@@ -45,6 +52,8 @@ enum Field {
     Group,
     Is,
     Outcome,
+    Rule,
+    Access,
     Text,
 }
 
@@ -54,6 +63,19 @@ struct Term {
     negated: bool,
     /// Any of them satisfies the term. All are in lower case.
     values: Vec<String>,
+}
+
+impl Term {
+    fn is_about_findings(&self) -> bool {
+        self.field == Field::Rule
+            || (self.field == Field::Is && self.values.iter().any(|value| SEVERITIES.contains(&value.as_str())))
+    }
+
+    /// For a term that is about findings.
+    fn names(&self, finding: &Finding) -> bool {
+        let own = if self.field == Field::Rule { &finding.rule } else { finding.severity.as_str() };
+        self.values.iter().any(|value| Glob::new(value).matches(own))
+    }
 }
 
 /// A parsed query. Every term must hold, except that terms with the same field are alternatives.
@@ -120,6 +142,8 @@ fn term(word: &str) -> Result<Term, Error> {
         "action" => (Field::Action, Some(ACTIONS)),
         "is" => (Field::Is, Some(STATES)),
         "outcome" => (Field::Outcome, Some(OUTCOMES)),
+        "access" => (Field::Access, Some(DIRECTIONS)),
+        "rule" => (Field::Rule, None),
         "type" => (Field::Type, None),
         "root" | "host" => (Field::Root, None),
         "address" => (Field::Address, None),
@@ -127,7 +151,10 @@ fn term(word: &str) -> Result<Term, Error> {
         "edit" => (Field::Edit, None),
         "group" => (Field::Group, None),
         // A misspelt field would otherwise be searched for as text, and quietly match nothing.
-        other => match FIELDS.iter().find(|field| other.len() >= 4 && strsim::osa_distance(field, other) == 1) {
+        other => match FIELDS
+            .iter()
+            .find(|field| other.len() >= 4 && other != "role" && strsim::osa_distance(field, other) == 1)
+        {
             Some(field) => {
                 return Err(Error::new(ErrorKind::Query, format!("`{name}:` is not a field"))
                     .with_hint(format!("did you mean `{field}:`? To search for the text, put it in quotes")));

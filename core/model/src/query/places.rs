@@ -1,7 +1,8 @@
-//! Where the edits or the outliers that a term names are.
+//! Where the edits, the outliers or the findings that a term names are.
 
 use foldhash::{HashMap, HashSet};
 
+use super::Term;
 use crate::edits::{Folded, leaves_at};
 use crate::index::{Item, ReportIndex};
 use crate::schema::{Action, Leaf, Root};
@@ -35,6 +36,14 @@ impl Places {
         let mut places = Self::default();
         for place in Folded::of(index).outliers.iter().flat_map(|outlier| &outlier.places) {
             places.reach(&place.root, &place.address).is_whole = true;
+        }
+        places
+    }
+
+    pub fn of_findings(term: &Term, index: &ReportIndex<'_>) -> Self {
+        let mut places = Self::default();
+        for finding in index.report.findings().iter().filter(|finding| term.names(finding)) {
+            places.reach(&finding.root, &finding.address).is_whole = true;
         }
         places
     }

@@ -4,7 +4,7 @@ use super::matching::Matcher;
 use super::{Field, Query};
 use crate::edits::edits_of;
 use crate::index::ReportIndex;
-use crate::schema::{Edit, Entry};
+use crate::schema::{Edit, Entry, Finding};
 
 /// A root that a query selects.
 #[derive(Debug, Clone, PartialEq)]
@@ -59,6 +59,20 @@ impl Selection {
             .terms
             .iter()
             .any(|term| term.field == Field::Is && !term.negated && term.values.iter().any(|value| value == "outlier"))
+    }
+
+    /// The findings on the selected changes, but for those that a term on findings leaves out.
+    pub fn findings<'a>(&self, index: &ReportIndex<'a>) -> Vec<&'a Finding> {
+        let is_selected = |finding: &&Finding| {
+            let position = index.root_position(&finding.root)?;
+            let found = &self.roots[self.roots.binary_search_by_key(&position, |found| found.root).ok()?];
+            let root = &index.report.roots[position];
+            let change = index.change(root, &finding.address, finding.deposed.as_deref())?;
+            found.items.binary_search(&root.changes.element_offset(change)?).ok()
+        };
+        let terms = || self.query.terms.iter().filter(|term| term.is_about_findings());
+        let is_named = |finding: &&Finding| terms().all(|term| term.names(finding) != term.negated);
+        index.report.findings().iter().filter(is_named).filter(|finding| is_selected(finding).is_some()).collect()
     }
 
     /// The selected changes, folded.

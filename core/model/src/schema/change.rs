@@ -1,4 +1,4 @@
-use super::{Fold, HighlightReason, Json, PropertyEvent, Remark, ResourceRun, Step};
+use super::{Access, Fold, HighlightReason, Json, PropertyEvent, Remark, ResourceRun, Step};
 
 open_enum! {
     /// What happens to a resource or an output.
@@ -51,6 +51,12 @@ record! {
         pub forgets: bool = default in extensions,
         /// Extension: why the binary chose the action, in words.
         pub reason: Option<Remark> = default in extensions,
+        /// Extension: for a replacement that another change forces, the address of the change that starts the chain.
+        pub caused_by: Option<String> = default in extensions,
+        /// Extension: for a policy, a binding or a firewall.
+        pub access: Option<Access> = default in extensions,
+        /// Extension: `file:line` of its block, from the top of the git repository.
+        pub source: Option<String> = default in extensions,
         /// Extension.
         pub outcome: Option<Outcome> = default in extensions,
         /// The top-level attributes that change, by name. Only a create, update or replace has any.

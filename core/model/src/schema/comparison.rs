@@ -1,4 +1,4 @@
-use super::{Difference, Edit, Named, Run};
+use super::{Difference, Edit, Finding, Named, Run};
 
 /// The value of a comparison's `schema`.
 pub const DIFF_SCHEMA: &str = "terragucci.diff/v1";
@@ -16,6 +16,9 @@ record! {
         pub uncertain: bool = default,
         /// The roots that fail in the new report and did not in the old. What they would do now is not known.
         pub now_failing: Vec<String> = default,
+        /// The findings that only the new report has. Both lists are empty if either report was not judged.
+        pub new_findings: Vec<Finding> = default,
+        pub gone_findings: Vec<Finding> = default,
         /// Destroys, replacements and forgets that only the new report has.
         pub new_destroys: Vec<Named>,
         /// Those that only the old report has.

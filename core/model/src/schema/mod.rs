@@ -12,6 +12,7 @@ mod comparison;
 mod cost;
 mod edit;
 mod extensions;
+mod finding;
 mod format;
 #[cfg(feature = "json-schema")]
 mod generate;
@@ -35,6 +36,7 @@ pub use comparison::*;
 pub use cost::*;
 pub use edit::*;
 pub use extensions::HasExtensions;
+pub use finding::*;
 pub use format::InputFormat;
 #[cfg(feature = "json-schema")]
 pub use generate::{SCHEMA_NAMES, json_schema};

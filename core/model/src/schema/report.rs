@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Action, Blast, Cost, Edit, Family, Fleet, Group, NamedOutcome, Outlier, Policy, Root, Step, Timings, Wave,
+    Action, Blast, Cost, Edit, Family, Finding, Fleet, Group, NamedOutcome, Outlier, Policy, Root, Severity, Step,
+    Timings, Wave,
 };
 
 /// The value of a report's `schema`.
@@ -39,6 +40,8 @@ record! {
         pub units: u64,
         /// Entries by action, over the roots whose plan can apply.
         pub totals: Counts,
+        /// Extension: why changes deserve a person, the gravest first. Absent if the writer did not judge them.
+        pub findings: Option<Vec<Finding>> = default in extensions,
         /// Extension: each edit once, the rare before the common, and the quiet ones last.
         pub edits: Option<Vec<Edit>> = default in extensions,
         /// Extension: the places that depart from their peers.
@@ -233,6 +236,14 @@ impl Report {
     pub fn root(&self, path: &str) -> Option<&Root> {
         let sorted = self.roots.binary_search_by(|root| crate::json::code_unit_order(&root.path, path));
         sorted.ok().map(|at| &self.roots[at]).or_else(|| self.roots.iter().find(|root| root.path == path))
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        self.findings.as_deref().unwrap_or_default()
+    }
+
+    pub fn high_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings().iter().filter(|finding| finding.severity == Severity::High)
     }
 
     /// The total for one action.

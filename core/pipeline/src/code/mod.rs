@@ -51,6 +51,8 @@ pub struct Module {
     /// `type.name` of each resource under `prevent_destroy`.
     pub(super) protected: BTreeSet<String>,
     pub(super) references: References,
+    /// By the address of each resource: its file in the folder, and its line.
+    pub(super) lines: BTreeMap<String, (String, usize)>,
     /// Each `provisioner` and `connection` block, as it is written.
     pub(super) provisioners: Vec<String>,
     pub secret_variables: BTreeSet<String>,
@@ -111,6 +113,16 @@ impl Module {
     /// The folders of the local modules that this one, in `folder`, calls.
     pub fn local_calls<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = String> + 'a {
         self.calls.values().filter_map(|call| call.local_folder(folder))
+    }
+
+    /// The folder of a local module that this one, in `folder`, calls.
+    pub fn folder_of_call(&self, name: &str, folder: &str) -> Option<String> {
+        self.calls.get(name)?.local_folder(folder)
+    }
+
+    /// The file and the line of a resource.
+    pub fn line_of(&self, address: &str) -> Option<&(String, usize)> {
+        self.lines.get(address)
     }
 
     /// Whether `init` may install a provider for it, local modules aside.

@@ -1,6 +1,8 @@
 //! From the files of a folder to a [`Module`].
 
+use hcl_edit::Span;
 use hcl_edit::structure::{Block, Body};
+use terragucci_core::decode_text;
 use terragucci_model::Result;
 
 use super::files_read::add_files_read;
@@ -21,8 +23,12 @@ impl Module {
             module.has_lock_file |= name == LOCK_FILE;
             module.has_tofu_files |= name.ends_with(".tofu") || name.ends_with(".tofu.json");
             let looks_like_root = is_code(&name) && bytes.as_deref().is_ok_and(looks_like_root);
+            let line_ends = bytes.as_deref().map(line_ends).unwrap_or_default();
             match bytes.and_then(|bytes| parse(&name, bytes)) {
-                Ok(body) if is_code(&name) => module.add_file(folder, &body),
+                Ok(body) if is_code(&name) => {
+                    module.add_file(folder, &body);
+                    module.add_lines(&name, &body, &line_ends);
+                }
                 Ok(body) if name == ESTATE_FILE => {
                     module.add_live(body.get_blocks("live").next().map_or(&body, |live| &live.body))
                 }
@@ -80,6 +86,14 @@ impl Module {
             if block.has_ident("provider") {
                 self.refer(format!("provider.{name}"), names_in_body(body));
             }
+        }
+    }
+
+    /// An override does not move a block. One that was read from JSON has no place.
+    fn add_lines(&mut self, name: &str, file: &Body, line_ends: &[usize]) {
+        for (block, span) in file.get_blocks("resource").filter_map(|block| Some((block, block.span()?))) {
+            let line = line_ends.partition_point(|end| *end < span.start) + 1;
+            self.lines.entry(format!("{}.{}", label(block, 0), label(block, 1))).or_insert((name.into(), line));
         }
     }
 
@@ -170,6 +184,10 @@ impl Module {
             self.refer(from, names_in(&argument.value));
         }
     }
+}
+
+fn line_ends(file: &[u8]) -> Vec<usize> {
+    decode_text(file.into()).unwrap_or_default().match_indices('\n').map(|(at, _)| at).collect()
 }
 
 fn requirement(entry: &hcl_edit::expr::Expression) -> Requirement {

@@ -2,7 +2,6 @@
 
 mod configuration;
 
-use foldhash::HashMap;
 use terragucci_core::detect::only_plan;
 use terragucci_core::plan::{ResourceChange, Verb, provisioners};
 use terragucci_model::json::{Index, Kind, Node, code_unit_order};
@@ -13,9 +12,6 @@ use super::ephemeral::NamedObject;
 use super::linking::Outputs;
 
 pub(crate) use self::configuration::Configuration;
-
-/// With more deletes or creates of one type than this, none is tried as a move.
-const MAX_MOVE_CANDIDATES: usize = 50;
 
 #[derive(Default)]
 pub struct PlanFacts {
@@ -33,8 +29,6 @@ pub struct PlanFacts {
     /// The objects with a name that it creates.
     pub created: Vec<NamedObject>,
     pub(super) configuration: Configuration,
-    /// Deletes and creates that look like one resource under a new name.
-    pub(super) renames: Vec<(String, String)>,
 }
 
 impl PlanFacts {
@@ -67,7 +61,7 @@ impl PlanFacts {
             configuration: plan.at(&["configuration", "root_module"]).map(Configuration::of).unwrap_or_default(),
 
             touched: elements.iter().filter(|it| it.is_touched()).map(|it| it.address.to_string()).collect(),
-            renames: renames(&elements),
+
             provisioners: provisioners(plan).into_iter().map(|(block, node)| (block, node.exact())).collect(),
             created: elements.iter().filter_map(created).collect(),
         })
@@ -105,49 +99,6 @@ fn resources_left(plan: Node<'_>, elements: &[ResourceChange<'_>]) -> Vec<Resour
     left.sort_by(|a, b| code_unit_order(&a.address, &b.address));
     left.dedup();
     left
-}
-
-fn renames(elements: &[ResourceChange<'_>]) -> Vec<(String, String)> {
-    let mut by_type = HashMap::<_, [Vec<&ResourceChange<'_>>; 2]>::default();
-    for element in
-        elements.iter().filter(|element| matches!(element.node.pick(["module_address", "index"]), [None, None]))
-    {
-        let side = [Verb::Delete, Verb::Create].iter().position(|verb| element.verb == Some(*verb));
-        if let Some(side) = side
-            && element.deposed.is_none()
-        {
-            let kind = (element.node.str_of("type"), element.node.str_of("provider_name"));
-            by_type.entry(kind).or_default()[side].push(element);
-        }
-    }
-    let mut found = Vec::new();
-    for [deletes, creates] in
-        by_type.values().filter(|sides| sides.iter().all(|side| side.len() <= MAX_MOVE_CANDIDATES))
-    {
-        let pairs = deletes.iter().flat_map(|old| creates.iter().map(move |new| (old, new)));
-        let pairs: Vec<_> = pairs
-            .filter(|(old, new)| is_same_object(old, new))
-            .map(|(old, new)| (&old.address, &new.address))
-            .collect();
-        let is_alone =
-            |pair: &&(_, _)| pairs.iter().filter(|other| other.0 == pair.0 || other.1 == pair.1).count() == 1;
-        found.extend(pairs.iter().filter(is_alone).map(|(old, new)| (old.to_string(), new.to_string())));
-    }
-    found.sort();
-    found
-}
-
-/// Whether every value of the new resource that is known and not sensitive is the old one's.
-fn is_same_object(old: &ResourceChange<'_>, new: &ResourceChange<'_>) -> bool {
-    let (Some(before), Some(change)) = (old.change.and_then(|change| change.get("before")), new.change) else {
-        return false;
-    };
-    change.members_of("after").all(|(name, value)| {
-        let is_marked = |mask| change.at(&[mask, &name.text()]).is_some_and(Node::holds_true);
-        is_marked("after_unknown")
-            || is_marked("after_sensitive")
-            || before.get(&name.text()).map_or(value.is_null(), |was| was.same_as(value))
-    })
 }
 
 #[derive(Default)]

@@ -105,6 +105,9 @@ impl Attempt {
         }
 
         let root = &mut draft.root;
+        for change in &mut root.changes {
+            change.source = repository.source_of(&root.path, &change.address).map(|source| shown(&source));
+        }
         let records: foldhash::HashMap<_, _> = self
             .apply
             .iter()

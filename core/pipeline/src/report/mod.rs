@@ -142,8 +142,7 @@ impl<'a> Drafts<'a> {
             report.policy =
                 settings.policy.as_ref().map(|policy| policy_summary(policy, &report.roots, &results.policy_from));
         }
-        report.tips = (!settings.no_tips && !repository.mode.applies())
-            .then(|| tips::tips(repository, self.attempts, &report.roots));
+        report.tips = (!settings.no_tips && !repository.mode.applies()).then(|| tips::tips(repository, &report.roots));
         for tip in report.tips.iter_mut().flatten() {
             self.shown(&mut tip.message);
         }

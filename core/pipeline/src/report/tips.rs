@@ -6,7 +6,6 @@ use terragucci_core::config::GateRule;
 use terragucci_model::schema::{Root, Tip};
 use terragucci_model::text::listed;
 
-use super::Attempt;
 use crate::Repository;
 use crate::code::{Call, Module};
 use crate::pins::release;
@@ -16,7 +15,6 @@ const PROVIDERS: &str = "https://opentofu.org/docs/language/providers/requiremen
 const SETTINGS: &str = "https://opentofu.org/docs/language/settings/";
 const SOURCES: &str = "https://opentofu.org/docs/language/modules/sources/";
 const LOCK_FILE: &str = "https://opentofu.org/docs/language/files/dependency-lock/";
-const REFACTORING: &str = "https://opentofu.org/docs/language/modules/develop/refactoring/";
 const LIFECYCLE: &str = "https://opentofu.org/docs/language/meta-arguments/lifecycle/";
 const TERRAGRUNT: &str = "https://docs.terragrunt.com/reference/hcl/blocks/";
 const CANARIES: &str = "https://sre.google/workbook/canarying-releases/";
@@ -26,7 +24,7 @@ struct Tips<'a> {
     root: Option<&'a str>,
 }
 
-pub(crate) fn tips(repository: &Repository, attempts: &[Attempt], roots: &[Root]) -> Vec<Tip> {
+pub(crate) fn tips(repository: &Repository, roots: &[Root]) -> Vec<Tip> {
     let graph = &repository.graph;
     let settings = &repository.settings;
     let mut tips = Tips { all: Vec::new(), root: None };
@@ -84,19 +82,6 @@ pub(crate) fn tips(repository: &Repository, attempts: &[Attempt], roots: &[Root]
             LIFECYCLE,
             "This plan destroys something, and with gate: never nobody is asked first.",
         );
-    }
-    for attempt in attempts {
-        tips.root = Some(&attempt.path);
-        for (old, new) in attempt.facts.iter().flat_map(|facts| &facts.renames) {
-            tips.add(
-                "terragucci-moved",
-                REFACTORING,
-                format!(
-                    "{old} is destroyed and {new} is created with the same values. \
-                 If that is a rename, a moved block keeps the object."
-                ),
-            );
-        }
     }
     tips.all
 }

@@ -115,7 +115,7 @@ impl Settings {
         self.config.gate.tighten(base.config.gate.clone());
         self.names_gate |= base.names_gate;
         self.reports.signs_link &= base.reports.signs_link;
-        let mut overruled = self.config.keep_secrets_as(base.config);
+        let mut overruled = self.config.judge_by(base.config);
         let keys = [
             ("reports.signed_link", asked.reports != self.reports),
             ("steps", asked.steps != self.steps),

@@ -10,8 +10,7 @@ use super::read::{Planned, Stream, Summary};
 use super::timings::timings;
 use crate::draft::{Context, Draft, sorted};
 use crate::plan::Verb;
-use crate::redact::{Marks, Scrubber, without_snippets};
-use crate::terraform::change::Reader;
+use crate::redact::{Marks, Reader, Scrubber, without_snippets};
 use crate::terraform::highlight;
 
 /// Replaces a provisioner's command and output in a stream that a CI job captured, and so also logged.

@@ -38,6 +38,8 @@ pub fn compare(old: &Report, new: &Report) -> Comparison {
         same,
         uncertain: diff.uncertain,
         now_failing: diff.now_failing,
+        new_findings: diff.new_findings,
+        gone_findings: diff.gone_findings,
         new_destroys: diff.new_destroys,
         gone_destroys: diff.gone_destroys,
         new_edits: diff.new_edits,

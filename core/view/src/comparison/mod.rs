@@ -5,12 +5,14 @@ mod document;
 pub use document::compare;
 
 use terragucci_model::schema::{
-    Action, AlikeRoots, ApprovalVerdict, ComparedWave, Comparison, Edit, NamedAction, RootStatus, Run, Subject,
+    Action, AlikeRoots, ApprovalVerdict, ComparedWave, Comparison, Edit, NamedAction, RootStatus, Run, Severity,
+    Subject,
 };
 use terragucci_model::text::{clipped, counted, grouped_digits};
 
 use crate::destroys::named_paragraphs;
 use crate::edits::{arrange, bundle_paragraphs, without_altered};
+use crate::findings::{finding_paragraphs, folded_findings};
 use crate::formats::vocabulary;
 use crate::lines::message_lines;
 use crate::outline::{NAMES_PER_PARAGRAPH, Outline, Paragraph, Rich, Section, Tone};
@@ -36,22 +38,25 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
         .filter(|(count, _)| *count > 0)
         .map(|(count, status)| format!("{} {status}", counted(*count, noun)));
     let destroys = comparison.new_destroys.iter().filter(|named| named.action != NamedAction::Forget).count();
-    let findings = [
+    let high =
+        folded_findings(comparison.new_findings.iter().filter(|finding| finding.severity == Severity::High)).len();
+    let alerts = [
         (comparison.now_failing.len(), &*format!("newly failed {noun}")),
+        (high, "new high finding"),
         (destroys, destroy),
         (comparison.new_destroys.len() - destroys, "new forget"),
     ]
     .map(|(count, noun)| (count > 0).then(|| counted(count, noun)));
-    let findings = joined(findings.into_iter().flatten().collect());
+    let alerts = joined(alerts.into_iter().flatten().collect());
     let moved = joined(moved.collect());
     let headline = if comparison.same && comparison.uncertain {
         "Nothing that the reports show moved.".into()
     } else if comparison.same {
         "Nothing moved.".into()
-    } else if findings.is_empty() {
+    } else if alerts.is_empty() {
         format!("{moved}; no {destroy}s.")
     } else {
-        format!("{findings}; {moved}.")
+        format!("{alerts}; {moved}.")
     };
     let failing = comparison
         .now_failing
@@ -68,6 +73,11 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
     let mut sections = vec![
         Section::vital("Failing now", Tone::Danger, failing.collect()),
         Section::vital(
+            "New findings",
+            if high > 0 { Tone::Danger } else { Tone::Caution },
+            finding_paragraphs(comparison.new_findings.iter(), None),
+        ),
+        Section::vital(
             words.new_destroys_title,
             Tone::Danger,
             named_paragraphs(comparison.new_destroys.iter(), &comparison.new, None),
@@ -76,6 +86,11 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
             words.gone_destroys_title,
             Tone::Good,
             named_paragraphs(comparison.gone_destroys.iter(), &comparison.old, None),
+        ),
+        Section::optional(
+            "Findings that are gone",
+            Tone::Good,
+            finding_paragraphs(comparison.gone_findings.iter(), None),
         ),
         Section::vital(
             "Approvals",

@@ -1,0 +1,149 @@
+//! The direction of a change to a policy, and how much each thing matters that it newly allows.
+
+use std::collections::BTreeSet;
+
+use terragucci_model::buckets::bucketed;
+use terragucci_model::schema::Access;
+use terragucci_model::text::listed;
+
+use super::comparison::{Grant, newly_allowed};
+use super::patterns::Pattern;
+use super::policy::{ACTION, Accepted, Policy, Statement, is_account};
+use super::{Gain, direction};
+use crate::findings::object::UNTOLD;
+use crate::rules::*;
+
+/// On any identity or role, each of these leads to more access than the policy gives.
+#[rustfmt::skip]
+const ESCALATING: &[&str] = &[
+    "iam:attachgrouppolicy", "iam:attachrolepolicy", "iam:attachuserpolicy", "iam:putgrouppolicy", "iam:putrolepolicy",
+    "iam:putuserpolicy", "iam:createpolicyversion", "iam:setdefaultpolicyversion", "iam:updateassumerolepolicy",
+    "iam:addusertogroup", "iam:createaccesskey", "iam:createloginprofile", "iam:updateloginprofile", "iam:passrole",
+    "sts:assumerole",
+    "microsoft.authorization/roleassignments/write", "microsoft.authorization/roledefinitions/write",
+    "bind rbac.authorization.k8s.io/clusterroles", "escalate rbac.authorization.k8s.io/clusterroles",
+    "impersonate core/users", "impersonate core/groups", "impersonate core/serviceaccounts",
+];
+
+/// Anyone can have a token of these issuers.
+const OPEN_ISSUERS: [&str; 2] = ["token.actions.githubusercontent.com", "oidc-provider/gitlab.com"];
+
+/// The direction from one policy to another, and what is newly allowed.
+pub(super) fn compare(old: &Policy, new: &Policy) -> (Access, Vec<Grant>) {
+    if old == new && old.is_known() {
+        return (Access::Same, Vec::new());
+    }
+    let (old_most, new_least) = (old.bound(true), new.bound(false));
+    let certain = newly_allowed(&old_most, &new_least, ESCALATING);
+    let is_known = old.is_known() && new.is_known();
+    let mut grants = certain.grants;
+    // An unread statement may be the `Deny` that seems to be gone, and an edited condition may imply the one that it was.
+    grants.retain(|grant| {
+        !(grant.is_only_undenied && new.is_partial) && !(grant.is_conditional && edits_opaque_condition(old, new))
+    });
+    grants.extend(new_actions_on_unknowns(&old_most, new));
+    if !grants.is_empty() {
+        return (Access::Wider, grants);
+    }
+    let (old_least, new_most) = (old.bound(false), new.bound(true));
+    let possible = newly_allowed(&old_least, &new_most, &[]);
+    let lost = newly_allowed(&new_most, &old_least, &[]);
+    let is_no_wider = possible.is_complete && possible.grants.is_empty() && !lifts_variable_deny(old, new);
+    let loses = !lost.grants.is_empty();
+    (direction(false, loses, is_no_wider && (loses || (is_known && lost.is_complete))), Vec::new())
+}
+
+fn edits_opaque_condition(old: &Policy, new: &Policy) -> bool {
+    let opaque = |policy: &Policy| {
+        let tests = policy.statements.iter().flat_map(|statement| &statement.tests);
+        BTreeSet::from_iter(tests.filter(|test| test.accepted == Accepted::Opaque).map(|test| test.subject.clone()))
+    };
+    let (old, new) = (opaque(old), opaque(new));
+    let key = |subject: &String| subject.split(' ').next().map(String::from);
+    old.difference(&new).any(|gone| new.difference(&old).any(|added| key(added) == key(gone)))
+}
+
+/// A variable such as `${aws:username}` is compared as the text that it is, which hides what a `Deny` with it overlaps.
+fn lifts_variable_deny(old: &Policy, new: &Policy) -> bool {
+    let has_variable = |statement: &&Statement| {
+        let mut lists = statement
+            .tests
+            .iter()
+            .filter_map(|test| if let Accepted::Texts(it) = &test.accepted { Some(it) } else { None });
+        lists.any(|patterns| patterns.iter().any(|pattern| pattern.written.contains("${")))
+    };
+    let mut denies = old.statements.iter().filter(|statement| !statement.allows).filter(has_variable);
+    new.statements.iter().any(|statement| statement.allows)
+        && denies.any(|deny| !new.statements.iter().any(|it| it.tests == deny.tests))
+}
+
+/// Whatever an unknown resource or principal turns out to be, an action that was allowed nowhere is new.
+fn new_actions_on_unknowns(old: &Policy, new: &Policy) -> Vec<Grant> {
+    let actions_of = |policy: &Policy, is_wanted: fn(&Statement) -> bool| {
+        let mut statements = Vec::from_iter(policy.statements.iter().filter(|it| it.allows && is_wanted(it)).cloned());
+        statements.iter_mut().for_each(|statement| statement.tests.retain(|test| test.subject == ACTION));
+        Policy { statements, is_partial: false }.bound(false)
+    };
+    let unknown =
+        actions_of(new, |statement| statement.tests.iter().any(|test| test.is_partial && test.subject != ACTION));
+    if unknown.statements.is_empty() {
+        return Vec::new();
+    }
+    let grants = newly_allowed(&actions_of(old, |_| true), &unknown, &[]).grants;
+    grants.into_iter().map(|grant| Grant { resource: Some(UNTOLD.into()), ..grant }).collect()
+}
+
+pub(super) fn account_of(principal: &str) -> Option<&str> {
+    principal.split(':').nth(4).or(Some(principal)).filter(|account| is_account(account))
+}
+
+fn is_everything(resource: &str) -> bool {
+    let last = resource.splitn(6, ':').last().unwrap_or(resource);
+    resource.starts_with("all but") || ["*", "role/*", "user/*", "group/*", "policy/*"].contains(&last)
+}
+
+/// `is_trusted` says whether an account is the root's own or was admitted before, if that is known. A policy that
+/// `only_limits` grants nothing by itself.
+pub(super) fn gains(grant: &Grant, only_limits: bool, is_trusted: &dyn Fn(&str) -> Option<bool>) -> Vec<Gain> {
+    let resource = grant.resource.as_deref();
+    let is_unbounded = !grant.is_conditional && resource.is_some_and(is_everything);
+    let mut doubt = None;
+    let mut rule_of = |action: &str| {
+        let is_whole_service =
+            action.ends_with(":*") || action.ends_with("/*") && !action.contains(' ') || action.starts_with("all but");
+        let escalates = || grant.watched.iter().any(|it| Pattern::new("", action.to_lowercase()).matches(it));
+        match grant.principal.as_deref() {
+            _ if grant.is_only_undenied => &DENY_REMOVED,
+            _ if only_limits => &ACCESS_WIDER,
+            Some(principal) => {
+                let is_anyone = principal == "*"
+                    || principal.starts_with("all but")
+                    || OPEN_ISSUERS.iter().any(|it| principal.contains(it));
+                // AWS delivers a load balancer's logs from accounts of its own.
+                let account = account_of(principal).filter(|_| !resource.is_some_and(|it| it.contains("/AWSLogs/")));
+                match account.map(is_trusted) {
+                    _ if is_anyone && !grant.is_conditional => &PUBLIC_ACCESS,
+                    Some(Some(false)) => &OUTSIDE_ACCOUNT,
+                    Some(None) => {
+                        doubt = Some("cannot tell, since the plan does not say which account is the root's");
+                        &OUTSIDE_ACCOUNT
+                    }
+                    _ => &ACCESS_WIDER,
+                }
+            }
+            None if is_unbounded && matches!(action, "*" | "*:*") => &ADMIN_ACCESS,
+            None if is_unbounded && escalates() => &PRIVILEGE_ESCALATION,
+            None if is_unbounded && is_whole_service => &WILDCARD_ACCESS,
+            None if is_whole_service || action == "*" => &BROAD_ACCESS,
+            None => &ACCESS_WIDER,
+        }
+    };
+    let by_rule = bucketed(grant.actions.iter().map(|action| (rule_of(action), action)));
+    let gain = |(rule, actions): (_, Vec<&String>)| {
+        let on = resource.map(|resource| format!(" on {resource}")).unwrap_or_default();
+        let to = grant.principal.as_ref().map(|principal| format!(" for {principal}")).unwrap_or_default();
+        let condition = if grant.is_conditional { ", under a condition" } else { "" };
+        Gain { rule, what: format!("{}{on}{to}{condition}", listed(actions.iter(), 6)), doubt }
+    };
+    by_rule.into_iter().map(gain).collect()
+}

@@ -1,0 +1,70 @@
+//! Which change forces which replacements.
+
+use foldhash::HashMap;
+use terragucci_model::json::Node;
+use terragucci_model::schema::{Action, Attribute};
+
+use super::Scene;
+use super::object::Object;
+use super::references::Instances;
+
+/// A longer chain of replacements is cut here.
+const MAX_CHAIN: usize = 100;
+
+/// By the position of each replacement that another change forces: the address of the change that starts the chain.
+pub(super) fn causes(objects: &[Object<'_, '_>], scene: &Scene<'_>) -> HashMap<usize, String> {
+    let is_replaced = |object: &Object<'_, '_>| object.change.action == Action::Replace;
+    if objects.len() < 2 || !objects.iter().any(is_replaced) {
+        return HashMap::default();
+    }
+    let changed =
+        || objects.iter().enumerate().filter(|(_, it)| matches!(it.change.action, Action::Replace | Action::Update));
+    let instances = Instances::new(changed().map(|(position, object)| (position, &*object.entry.address)));
+    // Ids also lead through locals, where the plan's references end. A part may have its owner's id, so the first counts.
+    let mut by_id = HashMap::default();
+    for (position, object) in changed().filter(|(_, object)| is_replaced(object)) {
+        for id in ["id", "arn", "self_link"].iter().filter_map(|name| object.before.raw?.str_of(name)) {
+            if !forcing(object).any(|attribute| old_texts(object, attribute).any(|text| text.is_text(&id))) {
+                by_id.entry(id).or_insert(position);
+            }
+        }
+    }
+    let direct_cause = |position: usize, object: &Object<'_, '_>| {
+        // A value that is known, and follows from no replacement, is an edit of the object's own.
+        let causes = forcing(object).map(|attribute| {
+            let references = scene.configuration.referenced(&object.entry.address, &attribute.path);
+            let named = references.iter().flat_map(|reference| instances.named(reference, &object.entry.address));
+            let mut named = named.copied().filter(|other| *other != position);
+            let by_value = || old_texts(object, attribute).find_map(|text| by_id.get(&text.text()).copied());
+            match attribute.unknown {
+                true => {
+                    by_value().or_else(|| named.clone().find(|other| is_replaced(&objects[*other]))).or(named.next())
+                }
+                false => named.find(|other| is_replaced(&objects[*other]) && shares_edit(attribute, &objects[*other])),
+            }
+        });
+        causes.flatten().next()
+    };
+    let replaced = changed().filter(|(_, object)| is_replaced(object));
+    let direct: HashMap<_, _> = replaced.filter_map(|(at, object)| Some((at, direct_cause(at, object)?))).collect();
+    let origin = |position: &usize| {
+        let first = std::iter::successors(Some(position), |at| direct.get(at)).take(MAX_CHAIN).last()?;
+        (!direct.contains_key(first)).then(|| (*position, objects[*first].change.address.clone()))
+    };
+    direct.keys().filter_map(origin).collect()
+}
+
+fn forcing<'c>(object: &Object<'_, 'c>) -> impl Iterator<Item = &'c Attribute> {
+    object.change.attributes.iter().filter(|attribute| attribute.forces_replacement)
+}
+
+/// The old value of an attribute, or its items.
+fn old_texts<'a>(object: &Object<'a, '_>, attribute: &Attribute) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    let value = object.before.raw.and_then(|raw| raw.get(&attribute.path));
+    value.into_iter().flat_map(|value| value.items().chain([value])).filter(|value| value.as_str().is_some())
+}
+
+/// Whether a known value can follow from another object's change: that has a known edit which forces its own replacement.
+fn shares_edit(attribute: &Attribute, other: &Object<'_, '_>) -> bool {
+    attribute.after.is_some() && forcing(other).any(|edit| !edit.unknown)
+}

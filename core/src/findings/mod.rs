@@ -1,0 +1,121 @@
+//! Why a change deserves a person. Rules judge the change and not the state, and read only redacted values.
+//!
+//! [`review`] judges one root while its plan is at hand. [`conclude`] then adds what takes several roots, and what the
+//! config says. `docs/findings.md` has the limits.
+
+mod access;
+mod across;
+mod causes;
+mod configured;
+mod data_loss;
+mod explain;
+mod moved;
+mod object;
+pub(crate) mod references;
+
+mod settings;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use foldhash::HashMap;
+use terragucci_model::json::{Node, code_unit_order};
+use terragucci_model::schema::{Action, Change, ChangeKind, Finding, Report};
+
+use self::object::Object;
+use self::references::Configuration;
+use crate::config::FindingsConfig;
+use crate::plan::ResourceChange;
+use crate::redact::Reader;
+use crate::rules;
+
+pub(crate) use self::across::Traces;
+pub use self::explain::{explain, explain_all};
+
+pub(crate) use self::survey::{Sought, Survey};
+
+/// The plan of one root, and the means to read it safely.
+struct Scene<'a> {
+    plan: Node<'a>,
+    entries: &'a [ResourceChange<'a>],
+    reader: Reader<'a>,
+    configuration: Configuration<'a>,
+    /// The changes are what happened outside the code, so nothing is about to be applied.
+    is_drift: bool,
+}
+
+/// What one root's plan gave.
+#[derive(Default)]
+pub(crate) struct Reviewed {
+    /// They do not name their root yet.
+    pub findings: Vec<Finding>,
+    pub traces: Traces,
+}
+
+/// Judges a root's changes, and gives them their `access` and `caused_by`. Each comes with its entry in the plan.
+pub(crate) fn review<'a>(
+    plan: Node<'a>,
+    entries: &'a [ResourceChange<'a>],
+    changes: &mut [(&'a ResourceChange<'a>, Change)],
+    reader: Reader<'a>,
+    is_drift: bool,
+    sought: &Sought,
+) -> Reviewed {
+    let scene = Scene { plan, entries, reader, configuration: Configuration::new(plan), is_drift };
+    let is_judged = |change: &Change| {
+        matches!(change.action, Action::Create | Action::Update | Action::Replace | Action::Delete)
+            && !matches!(change.kind, Some(ChangeKind::Tags | ChangeKind::Description))
+    };
+    let judged = changes.iter().enumerate().filter(|(_, (_, change))| is_judged(change));
+    let (positions, objects): (Vec<_>, Vec<_>) =
+        judged.map(|(position, (entry, change))| (position, Object::new(entry, change, reader))).unzip();
+
+    let moves = moved::Moves::among(&objects, &scene, sought);
+    let mut findings = moves.findings(&objects, &scene);
+    let destroyed = data_loss::DestroyedIds::of(&objects);
+    let peers = access::Peers::new(&objects, &scene);
+    let mut directions = Vec::with_capacity(objects.len());
+    for (position, object) in objects.iter().enumerate() {
+        findings.extend(data_loss::judge(object, is_drift, moves.has_successor(position)));
+        // An object that only changes its address is judged as if it were updated.
+        let successor = moves.predecessor(position).map(|earlier| object.succeeding(&objects[earlier]));
+        let goes_quietly = moves.has_successor(position) || destroyed.has_owner_of(object);
+        let object = successor.as_ref().unwrap_or(object);
+        let (direction, of_access) = access::judge(object, &peers);
+        directions.push(direction);
+        if !goes_quietly {
+            findings.extend(of_access.into_iter().chain(settings::judge(object)));
+        }
+    }
+    let causes = if is_drift { HashMap::default() } else { causes::causes(&objects, &scene) };
+    let traces = Traces::of(&objects, &scene, moves.into_unpaired(), sought);
+    drop(peers);
+    drop(objects);
+    for (at, (position, direction)) in positions.into_iter().zip(directions).enumerate() {
+        changes[position].1.access = direction;
+        changes[position].1.caused_by = causes.get(&at).cloned();
+    }
+    Reviewed { findings, traces }
+}
+
+/// Sets the report's findings, from those of each of its roots.
+pub(crate) fn conclude(report: &mut Report, reviews: Vec<Reviewed>, config: &FindingsConfig) {
+    if !report.format().has_plans() {
+        return;
+    }
+    let mut findings = across::judge(&report.roots, &Vec::from_iter(reviews.iter().map(|review| &review.traces)));
+    for (root, review) in report.roots.iter().zip(reviews) {
+        findings.extend(review.findings.into_iter().map(|finding| Finding { root: root.path.clone(), ..finding }));
+    }
+    configured::set_severities(&mut findings, config);
+    // The config's queries may ask for the built-in findings.
+    report.findings = Some(findings);
+    let mut own = configured::run_queries(report, config);
+    configured::set_severities(&mut own, config);
+    let findings = report.findings.get_or_insert_default();
+    findings.extend(own);
+    findings.sort_by(|a, b| {
+        let by_rule = (&a.severity, rules::rank(&a.rule), &a.rule).cmp(&(&b.severity, rules::rank(&b.rule), &b.rule));
+        by_rule.then_with(|| code_unit_order(&a.root, &b.root)).then_with(|| code_unit_order(&a.address, &b.address))
+    });
+}
