@@ -30,7 +30,7 @@ rules! {
     MISSING_MOVED "missing-moved" High "A moved block is missing"
         "An object is destroyed, and one with the same values is created at another address. The finding has the block \
         that keeps it. Between two roots that takes `removed` and `import` blocks. It is medium for an object outside the \
-        four providers, or one with an argument that is not known yet.";
+        four providers, or one of which too little is known.";
     STILL_NAMED "still-named" High "Destroyed, while another root still names it"
         "The id of a destroyed object stays among the values of another root of the run. A replaced object counts if it \
         gets a new id.";
@@ -42,7 +42,7 @@ rules! {
         and 443.";
     PUBLIC_ACCESS "public-access" High "Access for anyone"
         "A policy or a binding newly admits everyone, with no condition on who asks. Trusting GitHub's or GitLab's tokens \
-        without a condition on their subject counts too.";
+        without a condition on their owner counts too, and so does a role of a given name in any account.";
     PUBLIC_BUCKET "public-bucket" High "A bucket becomes public" "Its access list lets anyone read or write.";
     PUBLIC_DATABASE "public-database" High "A database becomes public"
         "It gets a public address, admits any network, or shares a snapshot with everyone.";
@@ -55,6 +55,8 @@ rules! {
     OUTSIDE_ACCOUNT "outside-account" High "Access for another account"
         "A policy newly admits an AWS account that is not the root's own, and that it did not admit before. It is medium \
         if the plan does not say which account is the root's.";
+    BOUNDARY_REMOVED "boundary-removed" High "A limit on access is removed"
+        "What capped an identity's access, or said whose tokens are accepted, is gone.";
     DELETION_PROTECTION_OFF "deletion-protection-off" High "Deletion protection off"
         "Nothing stops a later change from destroying the object.";
     BACKUPS_OFF "backups-off" High "Backups off" "Backups stop, and some services delete the existing ones at once.";

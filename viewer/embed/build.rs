@@ -11,7 +11,6 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::{Compression, read::GzEncoder};
 
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -122,7 +121,7 @@ impl Build {
         }
     }
 
-    /// Runs wasm-bindgen. Returns the page's script, and the module as gzip in base64, which `start.js` unpacks.
+    /// Runs wasm-bindgen. Returns the page's script, and the module as gzip in base 85, which `start.js` unpacks.
     fn bind(&self, module: &Path) -> Result<(String, String)> {
         let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
         bindgen.input_path(module).no_modules(true)?.remove_name_section(true).remove_producers_section(true);
@@ -136,7 +135,7 @@ impl Build {
         } else {
             GzEncoder::new(module.as_slice(), Compression::fast()).read_to_end(&mut gzipped)?;
         }
-        Ok((bound.js().to_owned() + &self.asset("start.js")?, BASE64_STANDARD.encode(gzipped)))
+        Ok((bound.js().to_owned() + &self.asset("start.js")?, base85(&gzipped)))
     }
 
     /// `target/viewer`. The outer Cargo has locked its own folders, so the inner one needs another. All outer builds
@@ -188,4 +187,18 @@ fn ensure_target() -> Result<()> {
     }
     println!("cargo::warning=added Rust's {TARGET} target with rustup, to build the viewer");
     Ok(())
+}
+
+/// Ascii85 with the digits from `(` to `}` except `<`. That is 6% shorter than base64, and no crate has an alphabet
+/// without `<`, which could end the script element that holds the text.
+fn base85(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for group in bytes.chunks(4) {
+        let number = (0..4).fold(0, |number, at| number << 8 | u32::from(group.get(at).copied().unwrap_or(0)));
+        for place in (0..5).rev().take(group.len() + 1) {
+            let digit = b'(' + (number / 85_u32.pow(place) % 85) as u8;
+            text.push(char::from(digit + u8::from(digit >= b'<')));
+        }
+    }
+    text
 }

@@ -3,11 +3,12 @@
 
 use std::hash::BuildHasher;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use terragucci_model::buckets::bucketed;
 use terragucci_model::json::Node;
 use terragucci_model::schema::{Finding, Place, Root};
 
+use super::access::own_accounts;
 use super::moved::{Likeness, pairs};
 use super::object::{Object, finding_at, is_cloud_type};
 use super::survey::{doomed_ids, unique_ids};
@@ -29,6 +30,8 @@ pub(crate) struct Traces {
     owned: Vec<(u64, Option<Box<str>>)>,
     /// The objects that are destroyed or created, and are not moved within the root.
     unpaired: Vec<(String, Likeness)>,
+    /// With those, the root's AWS accounts. No object can go from one account to another.
+    accounts: HashSet<String>,
 }
 
 impl Traces {
@@ -64,21 +67,27 @@ impl Traces {
         // Without a name of its own, one root's new object is not likely to be another's old one.
         let is_telling = |(position, likeness): &(usize, Likeness)| {
             let object = &objects[*position];
-            let has_name = || ["name", "bucket", "identifier"].iter().any(|name| object.after.text(name).is_some());
-            is_cloud_type(object.r#type()) && (!likeness.is_new || has_name())
+
+            is_cloud_type(object.r#type()) && (!likeness.is_new || object.has_name())
         };
         let unpaired = unpaired.into_iter().filter(is_telling);
         traces.unpaired =
             unpaired.map(|(position, likeness)| (objects[position].change.address.clone(), likeness)).collect();
+        if !traces.unpaired.is_empty() {
+            traces.accounts = own_accounts(scene.plan);
+        }
         traces
     }
 }
 
-/// A bucket's name is the same in every account, so it tells even a new one.
+/// A bucket's name is the same in every account, so it tells even a new one, and the settings of which it has only one.
 fn identity(entry: &ResourceChange<'_>, after: Node<'_>) -> Option<u64> {
     let r#type = Some(type_of(entry.node)).filter(|_| entry.verb != Some(Verb::Read))?;
     let id = match &*r#type {
-        "aws_s3_bucket" => after.str_of("bucket"),
+        "aws_s3_bucket"
+        | "aws_s3_bucket_policy"
+        | "aws_s3_bucket_notification"
+        | "aws_s3_bucket_lifecycle_configuration" => after.str_of("bucket"),
         "google_storage_bucket" | "azurerm_storage_account" => after.str_of("name"),
         _ => unique_ids(&r#type, Some(after)).into_iter().next(),
     };
@@ -102,7 +111,9 @@ pub(super) fn judge(roots: &[Root], traces: &[&Traces]) -> Vec<Finding> {
         let note = "a removed block here and an import block there would keep it".into();
         let finding =
             Finding { related: vec![place(to, target)], notes: vec![note], ..at(from, address, &MISSING_MOVED) };
-        findings.extend((from != to).then_some(finding));
+        let [ours, theirs] = [from, to].map(|root| &traces[root].accounts);
+        let may_share_account = ours.is_empty() || theirs.is_empty() || !ours.is_disjoint(theirs);
+        findings.extend((from != to && may_share_account).then_some(finding));
     }
 
     let named = each().flat_map(|(root, own)| own.named.iter().map(move |(id, address)| (*id, (root, address))));

@@ -6,11 +6,11 @@ use foldhash::{HashMap, HashSet};
 use terragucci_model::address::segments;
 use terragucci_model::buckets::bucketed;
 use terragucci_model::json::{Kind, Node};
-use terragucci_model::schema::{Action, Finding, MovedBlock, Severity};
+use terragucci_model::schema::{Action, Finding, MovedBlock};
 use terragucci_model::tags::is_tag;
-use terragucci_model::text::counted;
 
-use super::object::{Object, is_cloud_type};
+use super::object::{Object, doubted, is_cloud_type};
+use super::references::LOCAL;
 use super::{Scene, Sought, data_loss};
 use crate::plan::Verb;
 use crate::rules::MISSING_MOVED;
@@ -23,6 +23,8 @@ pub(super) struct Likeness {
     pub is_new: bool,
     /// Sorted.
     marks: Vec<u64>,
+    /// How many of them are of its own settings, and not of its type or its region.
+    settings: usize,
 }
 
 impl Likeness {
@@ -43,22 +45,16 @@ impl Likeness {
         let of_type = hash(object.r#type());
         let mut marks = vec![of_type];
         let values = if is_new { object.after.raw } else { object.before.raw };
-        // A module often tags its objects with its own name, and a provider fills in the region.
-        for (name, value) in values
-            .into_iter()
-            .flat_map(Node::members)
-            .filter(|(name, _)| !is_tag(&name.text()) && !name.is_text("region"))
-        {
-            add(hash((of_type, name.raw())), value, &mut marks);
+        // A module often tags its objects with its own name, so of the tags only `Name` counts.
+        for (name, value) in values.into_iter().flat_map(Node::members) {
+            let value =
+                if is_tag(&name.text()) { value.get("Name").filter(|_| name.is_text("tags")) } else { Some(value) };
+            value.into_iter().for_each(|value| add(hash((of_type, name.raw())), value, &mut marks));
         }
         marks.sort_unstable();
         marks.dedup();
-        Self { is_new, marks }
-    }
-
-    /// Whether anything but its type is known.
-    pub fn has_values(&self) -> bool {
-        self.marks.len() > 1
+        let has_region = values.and_then(|values| values.str_of("region")).is_some_and(|region| !region.is_empty());
+        Self { is_new, settings: marks.len() - 1 - usize::from(has_region), marks }
     }
 }
 
@@ -89,10 +85,15 @@ pub(super) fn pairs(all: &[&Likeness]) -> Vec<(usize, usize)> {
     matches
 }
 
+/// The old and the new position, and how many settings they share.
+type Pair = (usize, usize, usize);
+
+/// Objects without a name are taken for one if they share this many settings. Fewer may all be defaults.
+const TELLING_SETTINGS: usize = 5;
+
 /// The moves that one root seems to be missing. Positions are among its judged objects.
 pub(super) struct Moves {
-    /// The old and the new position, and whether any value tells that they are one object.
-    pairs: Vec<(usize, usize, bool)>,
+    pairs: Vec<Pair>,
     predecessors: HashMap<usize, usize>,
     succeeded: HashSet<usize>,
     unpaired: Vec<(usize, Likeness)>,
@@ -110,7 +111,7 @@ impl Moves {
         let candidates = objects.iter().enumerate().filter(|(_, object)| may_move(object));
         let mut unpaired: Vec<_> = candidates.map(|(position, object)| (position, Likeness::of(object))).collect();
         let found = pairs(&Vec::from_iter(unpaired.iter().map(|(_, likeness)| likeness)));
-        let pair = |(old, new): (usize, usize)| (unpaired[old].0, unpaired[new].0, unpaired[new].1.has_values());
+        let pair = |(old, new): (usize, usize)| (unpaired[old].0, unpaired[new].0, unpaired[new].1.settings);
         let pairs: Vec<_> = found.into_iter().map(pair).collect();
         let predecessors: HashMap<_, _> = pairs.iter().map(|(old, new, _)| (*new, *old)).collect();
         let succeeded: HashSet<_> = pairs.iter().map(|(old, ..)| *old).collect();
@@ -154,25 +155,30 @@ impl Moves {
             targets[from].len() == 1 && sources[to].len() == 1 && !stay.contains(from) && !exist.contains(to)
         };
         let widest = blocks.iter().filter_map(|possible| possible.iter().find(moves_whole).or(possible.last()));
-        let finding = |((from, to), pairs): (&(&str, &str), Vec<&(usize, usize, bool)>)| {
+        let finding = |((from, to), pairs): (&(&str, &str), Vec<&Pair>)| {
             let is_cloud = is_cloud_type(objects[pairs[0].0].r#type());
-            // An argument that is not known yet may well differ, and then no block would keep the object.
-            let is_sure = |(_, new, has_values): &&(usize, usize, bool)| {
+            // An argument that waits for another object may well differ, and then no block would keep the object.
+            let is_sure = |(_, new, shared): &&Pair| {
                 let mut unknown = objects[*new].change.attributes.iter().filter(|it| it.unknown && !is_tag(&it.path));
-                *has_values && !unknown.any(|it| scene.configuration.sets(address(*new), &it.path) == Some(true))
+                (*shared >= TELLING_SETTINGS || objects[*new].has_name())
+                    && !unknown.any(|it| {
+                        scene
+                            .configuration
+                            .referenced(address(*new), &it.path)
+                            .iter()
+                            .any(|source| !source.ends_with(LOCAL))
+                    })
             };
-            if is_cloud && !pairs.iter().any(|(.., has_values)| *has_values) {
+            if is_cloud && !pairs.iter().any(|(.., shared)| *shared > 0) {
                 return None;
             }
             let lead = pairs.iter().find(|pair| data_loss::holds_data(objects[pair.0].r#type()).is_some());
             let mut finding = objects[lead.unwrap_or(&pairs[0]).0].finding(&MISSING_MOVED);
             let [from, to] = [from, to].map(|address| scene.reader.address(address));
             finding.moved = Some(MovedBlock { from, to, ..MovedBlock::default() });
-            finding.notes.extend((pairs.len() > 1).then(|| format!("it keeps {}", counted(pairs.len(), "object"))));
-            if !is_cloud || !(lead.is_some() || pairs.iter().any(is_sure)) {
-                finding.severity = Severity::Medium;
-            }
-            Some(finding)
+
+            let is_sure = is_cloud && pairs.iter().any(is_sure);
+            Some(if is_sure { finding } else { doubted(finding, "if it is the same object") })
         };
         bucketed(widest.zip(&self.pairs)).into_iter().filter_map(finding).collect()
     }

@@ -145,6 +145,16 @@ impl<'a, 'c> Object<'a, 'c> {
         self.before.raw.is_none()
     }
 
+    /// Whether it will have a name that is known now.
+    pub fn has_name(&self) -> bool {
+        let own = ["name", "identifier"]
+            .map(|suffix| format!("{}_{suffix}", self.r#type().rsplit('_').next().unwrap_or_default()));
+        let mut paths = ["name", "bucket", "identifier", "metadata.name", "tags.Name"]
+            .into_iter()
+            .chain(own.iter().map(String::as_str));
+        paths.any(|path| self.after.text(path).is_some())
+    }
+
     /// Whether the top-level attribute of a path may differ.
     pub fn changes(&self, path: &str) -> bool {
         let name = path.split('.').next().unwrap_or(path);

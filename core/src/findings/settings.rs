@@ -48,6 +48,10 @@ const WORKLOADS: Types =
 const PODS: Types = &["kubernetes_pod", "kubernetes_pod_v1"];
 const OLD_TLS: Turn = Becomes(&["1.0", "1.1", "TLS1_0", "TLS1_1", "TLS_1_0", "TLS_1_1"]);
 const ANYWHERE: Turn = Becomes(&["0.0.0.0/0", "::/0"]);
+const S3_EVERYONE: Turn = Becomes(&[
+    "http://acs.amazonaws.com/groups/global/AllUsers",
+    "http://acs.amazonaws.com/groups/global/AuthenticatedUsers",
+]);
 const EVERYONE: Turn = Becomes(&["allUsers", "allAuthenticatedUsers"]);
 
 #[rustfmt::skip]
@@ -135,7 +139,7 @@ pub(super) static SETTINGS: &[Setting] = &[
     Setting(&TLS_OFF, &["kubernetes_ingress", "kubernetes_ingress_v1"], "spec.tls", Removed),
 
     Setting(&AUTHENTICATION_OFF, &["aws_api_gateway_method"], "authorization", Becomes(&["NONE"])),
-    Setting(&AUTHENTICATION_OFF, &["aws_apigatewayv2_route", "aws_lambda_function_url"], "authorization_type", Becomes(&["NONE"])),
+    Setting(&AUTHENTICATION_OFF, &["aws_apigatewayv2_route"], "authorization_type", Becomes(&["NONE"])),
     Setting(&AUTHENTICATION_OFF, &["aws_cognito_user_pool"], "mfa_configuration", Leaves(&["ON"])),
     Setting(&AUTHENTICATION_OFF, &["aws_cognito_identity_pool"], "allow_unauthenticated_identities", On),
     Setting(&AUTHENTICATION_OFF, &["aws_instance", "aws_launch_template"], "metadata_options.http_tokens", Leaves(&["required"])),
@@ -174,14 +178,23 @@ pub(super) static SETTINGS: &[Setting] = &[
     Setting(&KEY_ROTATION_OFF, &["google_kms_crypto_key"], "rotation_period", Removed),
 
     Setting(&PUBLIC_BUCKET, &["aws_s3_bucket", "aws_s3_bucket_acl"], "acl", Becomes(&["public-read", "public-read-write", "authenticated-read"])),
-    Setting(&PUBLIC_BUCKET, &["aws_s3_bucket_acl"], "access_control_policy.grant.grantee.uri", Becomes(&["http://acs.amazonaws.com/groups/global/AllUsers", "http://acs.amazonaws.com/groups/global/AuthenticatedUsers"])),
+    Setting(&PUBLIC_BUCKET, &["aws_s3_bucket_acl"], "access_control_policy.grant.grantee.uri", S3_EVERYONE),
+    Setting(&PUBLIC_BUCKET, &["aws_s3_bucket"], "grant.uri", S3_EVERYONE),
+    Setting(&PUBLIC_BUCKET, &["google_storage_bucket_acl"], "role_entity", Becomes(&["READER:allUsers", "WRITER:allUsers", "READER:allAuthenticatedUsers"])),
     Setting(&PUBLIC_BUCKET, &["azurerm_storage_container"], "container_access_type", Becomes(&["blob", "container"])),
     Setting(&PUBLIC_BUCKET, &["google_storage_*_access_control"], "entity", EVERYONE),
     Setting(&PUBLIC_BUCKET, &["google_storage_bucket_acl"], "predefined_acl", Becomes(&["publicRead", "publicReadWrite"])),
     Setting(&PUBLIC_DATABASE, &["aws_db_instance", "aws_rds_cluster_instance", "aws_redshift*", "aws_neptune_cluster_instance"], "publicly_accessible", On),
     Setting(&PUBLIC_DATABASE, &["aws_db_snapshot", "aws_db_cluster_snapshot"], "shared_accounts", Becomes(&["all"])),
     Setting(&PUBLIC_DATABASE, CLOUD_SQL, "settings.ip_configuration.authorized_networks.value", ANYWHERE),
-    Setting(&PUBLIC_DATABASE, &["google_bigquery_dataset"], "access.special_group", Becomes(&["allAuthenticatedUsers"])),
+    Setting(&PUBLIC_DATABASE, &["google_bigquery_dataset"], "access.special_group", EVERYONE),
+    Setting(&PUBLIC_DATABASE, &["google_bigquery_dataset_access"], "special_group", EVERYONE),
+    Setting(&PUBLIC_DATABASE, &["google_bigquery_dataset_access"], "iam_member", EVERYONE),
+    Setting(&PUBLIC_ACCESS, &["aws_lambda_function_url"], "authorization_type", Becomes(&["NONE"])),
+    Setting(&PUBLIC_ACCESS, &["aws_ami_launch_permission"], "group", Becomes(&["all"])),
+
+    Setting(&BOUNDARY_REMOVED, &["aws_iam_role", "aws_iam_user"], "permissions_boundary", Removed),
+    Setting(&BOUNDARY_REMOVED, &["google_iam_workload_identity_pool_provider"], "attribute_condition", Removed),
 
     Setting(&PUBLIC_ENDPOINT, &["aws_eks_cluster"], "vpc_config.endpoint_public_access", On),
     Setting(&PUBLIC_ENDPOINT, &["aws_eks_cluster"], "vpc_config.public_access_cidrs", ANYWHERE),
@@ -193,6 +206,7 @@ pub(super) static SETTINGS: &[Setting] = &[
     Setting(&PUBLIC_ENDPOINT, &["azurerm_key_vault"], "network_acls.default_action", Leaves(&["Deny"])),
     Setting(&PUBLIC_ENDPOINT, &["azurerm_kubernetes_cluster"], "api_server_access_profile.authorized_ip_ranges", Removed),
     Setting(&PUBLIC_ENDPOINT, CLOUD_SQL, "settings.ip_configuration.ipv4_enabled", On),
+    Setting(&PUBLIC_ENDPOINT, GKE, "master_authorized_networks_config", Removed),
     Setting(&PUBLIC_ENDPOINT, GKE, "master_authorized_networks_config.cidr_blocks.cidr_block", ANYWHERE),
     Setting(&PUBLIC_ENDPOINT, &["google_cloud_run_v2_service"], "ingress", Becomes(&["INGRESS_TRAFFIC_ALL"])),
     Setting(&PUBLIC_ENDPOINT, &["kubernetes_service", "kubernetes_service_v1"], "spec.type", Becomes(&["LoadBalancer"])),
@@ -206,7 +220,7 @@ pub(super) static SETTINGS: &[Setting] = &[
 ];
 
 /// The rules that a new object can raise too. The others need a safeguard that was there.
-static OF_NEW_OBJECTS: [&Rule; 3] = [&PUBLIC_BUCKET, &PUBLIC_DATABASE, &PRIVILEGED_POD];
+static OF_NEW_OBJECTS: [&Rule; 4] = [&PUBLIC_ACCESS, &PUBLIC_BUCKET, &PUBLIC_DATABASE, &PRIVILEGED_POD];
 
 /// The types whose destroy raises a rule, unless what they guard goes too.
 #[rustfmt::skip]
@@ -215,9 +229,10 @@ pub(super) static GUARDS: &[(&Rule, Types)] = &[
     (&BACKUPS_OFF, &["aws_backup_plan", "aws_backup_selection", "aws_dlm_lifecycle_policy", "azurerm_backup_protected_vm", "google_compute_disk_resource_policy_attachment"]),
     (&VERSIONING_OFF, &["aws_s3_bucket_versioning"]),
     (&ENCRYPTION_OFF, &["aws_ebs_encryption_by_default"]),
-    (&AUDIT_LOG_OFF, &["aws_cloudtrail", "aws_guardduty_detector", "aws_config_configuration_recorder", "google_*_iam_audit_config"]),
+    (&AUDIT_LOG_OFF, &["aws_cloudtrail", "aws_guardduty_detector", "aws_securityhub_account", "aws_config_configuration_recorder", "google_*_iam_audit_config"]),
     (&LOGGING_OFF, &["aws_flow_log", "aws_s3_bucket_logging", "azurerm_monitor_diagnostic_setting", "azurerm_network_watcher_flow_log", "google_logging_*_sink"]),
     (&PUBLIC_ACCESS_BLOCK_OFF, S3_BLOCKS),
+    (&BOUNDARY_REMOVED, &["aws_organizations_policy_attachment", "aws_ssoadmin_permissions_boundary_attachment", "google_org_policy_policy"]),
     (&ACCESS_UNKNOWN, &["kubernetes_network_policy", "kubernetes_network_policy_v1", "azurerm_*_network_security_group_association", "aws_wafv2_web_acl_association"]),
 ];
 

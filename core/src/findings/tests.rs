@@ -57,6 +57,7 @@ fn has_path(block: &Value, path: &str) -> bool {
 
 /// `docs/building.md` says how to make the file, which takes providers of a gigabyte.
 #[test]
+#[expect(clippy::disallowed_methods, clippy::disallowed_macros, reason = "the tables are private to this crate")]
 fn every_type_and_attribute_is_in_its_providers_schema() {
     let Some(file) = std::env::var_os("TERRAGUCCI_PROVIDER_SCHEMAS") else {
         return eprintln!("skipped: TERRAGUCCI_PROVIDER_SCHEMAS is not set");

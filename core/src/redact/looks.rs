@@ -58,8 +58,8 @@ fn is_wordlike(word: &str) -> bool {
 pub(super) fn is_plain_name(text: &str) -> bool {
     let words = || text.split(['-', '_', '.', '/', ':', ' ', '~']);
     let shouts = |word: &str| word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_uppercase());
-    let is_like_constant =
-        !text.contains(char::is_lowercase) && !(text.contains('-') && text.contains(char::is_numeric));
+    let is_like_serial = text.contains('-') && text.contains(char::is_numeric);
+    let is_like_constant = !text.contains(char::is_lowercase) && !is_like_serial;
     words().all(is_wordlike) && (is_like_constant || !words().any(shouts))
 }
 

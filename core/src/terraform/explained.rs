@@ -13,7 +13,7 @@ use crate::plan::{ResourceChange, type_of};
 /// Attributes that no code can set, in any type that has them.
 #[rustfmt::skip]
 pub(crate) const COMPUTED: &[&str] = &[
-    "latest_restorable_time", "earliest_restore_date", "attachment_count", "etag", "fingerprint", "label_fingerprint",
+    "latest_restorable_time", "attachment_count", "etag", "fingerprint", "label_fingerprint",
     "metadata_fingerprint", "tags_fingerprint", "last_modified", "last_modified_time", "last_updated_date", "last_updated_time",
     "update_time", "updated", "updated_at", "size_in_bytes", "num_bytes", "num_long_term_bytes", "num_rows", "recovery_points",
     "number_of_mount_targets", "platform_version", "engine_version_actual", "current_kubernetes_version",
@@ -136,10 +136,11 @@ impl<'a> Explainer<'a> {
             return !others.is_empty();
         }
         let known: HashSet<_> = before.items_of(attribute).map(Node::exact).collect();
-        let mut gained = after.items_of(attribute).filter(|element| !known.contains(&element.exact())).peekable();
-        // An element that is only gone was another resource's too, which then shows as deleted.
-        let only_loses = gained.peek().is_none();
-        gained.all(|element| is_made_by(element, &others)) && (!only_loses || !others.is_empty())
+        let mut gained = after.items_of(attribute).filter(|element| !known.contains(&element.exact()));
+        // Nothing in the state can say who removed an element, so that is drift.
+        let kept = Vec::from_iter(after.items_of(attribute).map(|element| Texts::from_iter(texts(element))));
+        let is_kept = |element| is_made_by(element, &Vec::from_iter(&kept));
+        gained.all(|element| is_made_by(element, &others)) && before.items_of(attribute).all(is_kept)
     }
 
     fn state(&self) -> &HashMap<Cow<'a, str>, Vec<Texts<'a>>> {

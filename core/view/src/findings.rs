@@ -86,7 +86,9 @@ fn paragraph(findings: &[&Finding], is_alike: bool, index: Option<&ReportIndex<'
     let own = what(first);
     let differ = findings.iter().any(|finding| what(finding) != own);
     let addresses = bucketed(findings.iter().map(|finding| (&finding.address, ()))).len();
-    if first.moved.is_none() {
+    if first.moved.is_some() {
+        text = first.notes.iter().fold(text, |text, note| text.words(" (").quote(note).words(")"));
+    } else {
         if !own.0.is_empty() {
             text = text.words(if differ { ", such as " } else { ": " }).then(own);
         }

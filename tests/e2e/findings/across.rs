@@ -45,6 +45,17 @@ fn the_widest_block_that_moves_nothing_else_is_given() {
 
 #[test]
 fn no_block_is_given_for_other_values_or_where_two_objects_fit() {
+    let regional = |region| json!({"name": "jobs", "region": region});
+    assert_eq!(
+        blocks([destroy("aws_sqs_queue.old", regional("a")), create("aws_sqs_queue.new", regional("b"))]),
+        [""; 0]
+    );
+    let address = json!({"domain": "vpc"});
+    assert_eq!(
+        raised(&one_root([destroy("aws_eip.a", address.clone()), create("aws_eip.b", address)])),
+        ["missing-moved medium"]
+    );
+
     let old = destroy("aws_sqs_queue.old", queue("jobs"));
     assert_eq!(
         blocks([old.clone(), create("aws_sqs_queue.new", json!({"name": "jobs", "delay_seconds": 6}))]),

@@ -43,6 +43,14 @@ fn only_what_another_resource_of_the_state_made_is_explained() {
     assert!(counts(gains(json!([rule(443, &["10.0.0.0/8"]), rule(22, &["10.0.0.0/8"])])), &state, ""));
     assert!(counts(gains(json!([rule(443, &["10.0.0.0/8", "0.0.0.0/0"])])), &state, ""));
 
+    let rules = |rules: Value| json!({"id": "sg-1", "ingress": rules});
+    let kept = rule(443, &["10.0.0.0/8"]);
+    assert!(counts(
+        update("aws_security_group.a", rules(json!([kept, rule(22, &["10.0.0.0/8"])])), rules(json!([kept]))),
+        &state,
+        ""
+    ));
+
     let address =
         update("aws_eip.a", json!({"id": "eip-1", "private_ip": ""}), json!({"id": "eip-1", "private_ip": "10.0.0.4"}));
     assert!(!counts(address.clone(), &[("aws_nat_gateway", json!({"allocation_id": "eip-1"}))], ""));

@@ -99,7 +99,16 @@ fn cases() -> Vec<(&'static str, [Value; 2])> {
         ("open-web", [ingress(443, "::/0"), ingress(443, "192.0.2.0/24")]),
         ("public-access", [trust(json!("*"), json!({})), trust(json!("*"), json!({"StringEquals": {"aws:PrincipalOrgID": "o-1"}}))]),
         ("public-access", ["0.0.0.0/0", "192.0.2.0/24"].map(|network| trust(json!({"AWS": "*"}), json!({"IpAddress": {"aws:SourceIp": network}})))),
-        ("public-access", [trust(github.clone(), claim("aud")), trust(github, claim("sub"))]),
+        ("public-access", [trust(github.clone(), claim("aud")), trust(github.clone(), claim("sub"))]),
+        ("public-access", ["repo:*", "repo:acme/*"].map(|subject| trust(github.clone(), json!({"StringLike": {"token.actions.githubusercontent.com:sub": subject}})))),
+        ("public-access", ["*", "111111111111"].map(|account| trust(json!("*"), json!({"ArnLike": {"aws:PrincipalArn": format!("arn:aws:iam::{account}:role/a")}})))),
+        ("boundary-removed", turn("aws_iam_role.a", json!({"permissions_boundary": "b"}), json!({"permissions_boundary": ""}))),
+        ("outside-account", ["222222222222", "127311923021"].map(|account| trust(json!({"AWS": account}), json!({})))),
+        ("privilege-escalation", ["setIamPolicy", "get"].map(|verb| create("google_project_iam_custom_role.a", json!({"permissions": [format!("resourcemanager.projects.{verb}")]})))),
+        ("admin-access", ["web", "dev"].map(|role| {
+            let values = |role, name| json!({"role": role, "name": name, "policy": document(json!([allow("*", "*")]))});
+            replace("aws_iam_role_policy.a", values("dev", "a"), values(role, "b"), "name", &[])
+        })),
         ("public-access", ["allUsers", "user:ada@example.com"].map(|member| google("storage_bucket", "roles/storage.objectViewer", member))),
         ("public-bucket", ["public-read", "private"].map(|acl| create("aws_s3_bucket_acl.a", json!({"acl": acl})))),
         ("public-database", [true, false].map(|on| create("aws_db_instance.a", json!({"publicly_accessible": on})))),
@@ -111,7 +120,7 @@ fn cases() -> Vec<(&'static str, [Value; 2])> {
         ("admin-access", [kubernetes_role("cluster_role", "*"), kubernetes_role("role", "*")]),
         ("privilege-escalation", [policy(allow("iam:PassRole", "*")), policy(allow("iam:PassRole", OWN_ROLE))]),
         ("privilege-escalation", [policy(allow("iam:Put*", "*")), policy(allow("iam:Get*", "*"))]),
-        ("privilege-escalation", [kubernetes_role("cluster_role", "impersonate"), kubernetes_role("cluster_role", "watch")]),
+        ("privilege-escalation", [kubernetes_role("cluster_role", "impersonate"), kubernetes_role("cluster_role", "delete")]),
         ("wildcard-access", [policy(allow("s3:*", "*")), policy(allow("s3:*", "arn:aws:s3:::app/*"))]),
         ("outside-account", ["222222222222", "111111111111"].map(|account| trust(json!({"AWS": format!("arn:aws:iam::{account}:root")}), json!({})))),
         ("broad-access", [attach("AmazonS3FullAccess"), attach("AmazonS3ReadOnlyAccess")]),
@@ -220,6 +229,9 @@ fn a_firewall_and_a_binding_have_a_direction() {
             json!({"role": "r", "members": after}),
         )
     };
+    let towards = |network| json!({"allow": [{"protocol": "tcp"}], "destination_ranges": [network]});
+    let subject = |namespace| json!({"role_ref": [{"name": "admin"}], "subject": [{"kind": "ServiceAccount", "name": "a", "namespace": namespace}]});
+    let owner = |condition| json!({"role_definition_name": "Owner", "principal_id": "p", "scope": "/subscriptions/1", "condition": condition});
     let deny = |ports| json!({"deny": [{"protocol": "tcp", "ports": ports}]});
     let cases = [
         (group(&[(80, 90, "10.0.0.0/16")], &[(80, 80, "10.0.1.0/24")]), "narrower"),
@@ -227,6 +239,21 @@ fn a_firewall_and_a_binding_have_a_direction() {
         (group(&[(80, 80, "10.0.0.0/24")], &[(80, 81, "10.0.0.0/25")]), "wider"),
         (group(&[(80, 80, "0.0.0.0/0")], &[(80, 80, "::/0")]), "wider"),
         (update("google_compute_firewall.a", deny(json!(["22", "23"])), deny(json!(["22"]))), "unknown"),
+        (update("google_compute_firewall.a", towards("10.0.0.1/32"), towards("10.0.0.0/8")), "wider"),
+        (update("kubernetes_role_binding.a", subject("dev"), subject("other")), "wider"),
+        (update("azurerm_role_assignment.a", owner("@x"), owner("")), "wider"),
+        (update("azurerm_role_assignment.a", owner(""), owner("@x")), "narrower"),
+        (
+            destroy("aws_vpc_endpoint_policy.a", json!({"policy": document(json!([allow("s3:GetObject", "*")]))})),
+            "unknown",
+        ),
+        (
+            destroy(
+                "aws_iam_role_policy_attachment.a",
+                json!({"role": "a", "policy_arn": "arn:aws:iam::aws:policy/AWSDenyAll"}),
+            ),
+            "unknown",
+        ),
         (members(json!(["a", "b"]), json!(["a"])), "narrower"),
         (members(json!(["a", "b"]), json!(["c"])), "wider"),
     ];

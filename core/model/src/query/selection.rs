@@ -4,6 +4,7 @@ use super::matching::Matcher;
 use super::{Field, Query};
 use crate::edits::edits_of;
 use crate::index::ReportIndex;
+use crate::json::code_unit_order;
 use crate::schema::{Edit, Entry, Finding};
 
 /// A root that a query selects.
@@ -67,8 +68,10 @@ impl Selection {
             let position = index.root_position(&finding.root)?;
             let found = &self.roots[self.roots.binary_search_by_key(&position, |found| found.root).ok()?];
             let root = &index.report.roots[position];
-            let change = index.change(root, &finding.address, finding.deposed.as_deref())?;
-            found.items.binary_search(&root.changes.element_offset(change)?).ok()
+            let first =
+                root.changes.partition_point(|change| code_unit_order(&change.address, &finding.address).is_lt());
+            let mut same = root.changes[first..].iter().take_while(|change| change.address == finding.address);
+            found.items.binary_search(&(first + same.position(|change| change.deposed == finding.deposed)?)).ok()
         };
         let terms = || self.query.terms.iter().filter(|term| term.is_about_findings());
         let is_named = |finding: &&Finding| terms().all(|term| term.names(finding) != term.negated);

@@ -5,6 +5,7 @@ use terragucci_model::glob::Glob;
 use super::grants::account_of;
 use super::{Gain, Peers, Shift, direction};
 use crate::findings::object::{Object, State, Types, UNTOLD, has_type, texts_at, values_at};
+use crate::redact::Value;
 use crate::rules::*;
 
 /// A root's bindings are compared up to this many for each object.
@@ -20,6 +21,9 @@ pub(super) struct Row {
     /// Paths of what narrows a binding.
     scopes: &'static [&'static str],
 }
+
+/// Kubernetes names a service account together with its namespace.
+const SUBJECTS: &[&str] = &["subject.name", "subject.namespace"];
 
 const fn row(types: Types, roles: Types, members: Types, scopes: Types) -> Row {
     Row { types, within: "", roles, members, scopes }
@@ -39,11 +43,12 @@ pub(super) static BINDINGS: &[Row] = &[
     row(&["aws_ssoadmin_account_assignment"], &["permission_set_arn"], &["principal_id"], &["target_id"]),
     row(&["aws_eks_access_policy_association"], &["policy_arn"], &["principal_arn"], &["access_scope.namespaces"]),
     row(&["aws_lambda_permission"], &["action"], &["principal"], &["source_arn", "source_account", "principal_org_id"]),
-    row(&["azurerm_role_assignment"], &["role_definition_name", "role_definition_id"], &["principal_id"], &["scope"]),
+    row(&["azurerm_role_assignment"], &["role_definition_name", "role_definition_id"], &["principal_id"], &["scope", "condition"]),
     row(&["google_*_iam_member"], &["role"], &["member"], &["condition.expression"]),
     row(&["google_*_iam_binding"], &["role"], &["members"], &["condition.expression"]),
     Row { within: "policy_data.bindings", ..row(&["google_*_iam_policy"], &["role"], &["members"], &["condition.expression"]) },
-    row(&["kubernetes_role_binding*", "kubernetes_cluster_role_binding*"], &["role_ref.name"], &["subject.name"], &["metadata.namespace"]),
+    row(&["kubernetes_role_binding*"], &["role_ref.name"], SUBJECTS, &["metadata.namespace"]),
+    row(&["kubernetes_cluster_role_binding*"], &["role_ref.name"], SUBJECTS, &[]),
 ];
 
 /// Azure's are there by name and by id.
@@ -57,7 +62,7 @@ const ADMINISTRATORS: &[&str] = &[
 const ESCALATING: &[&str] = &[
     "arn:*:iam::aws:policy/IAMFullAccess", "User Access Administrator", "Role Based Access Control Administrator",
     "*/18d7d88d-d35e-4fb5-a5c3-7773c20a72d9", "roles/iam.securityAdmin", "roles/resourcemanager.*IamAdmin",
-    "roles/iam.serviceAccountTokenCreator", "roles/iam.serviceAccountKeyAdmin",
+    "roles/iam.serviceAccountTokenCreator", "roles/iam.serviceAccountKeyAdmin", "roles/iam.serviceAccountUser",
 ];
 const BROAD: &[&str] = &["arn:*:iam::aws:policy/*FullAccess", "roles/*.admin", "admin"];
 const ANYONE: &[&str] =
@@ -88,9 +93,14 @@ impl Row {
             let all = |paths: &[&str]| Vec::from_iter(paths.iter().flat_map(|path| texts_at(holder, path)));
             let mut roles = self.roles.iter().map(|path| texts_at(holder, path)).filter(|roles| !roles.is_empty());
             let roles = roles.clone().find(|roles| roles != &[UNTOLD]).or(roles.next()).unwrap_or_default();
-            let (members, scope) =
-                (if self.members.is_empty() { vec![""] } else { all(self.members) }, all(self.scopes).join(", "));
-            let pairs = roles.iter().flat_map(|role| members.iter().map(move |member| (*role, *member)));
+            let members = match self.members {
+                [] => vec![String::new()],
+                SUBJECTS => values_at(holder, "subject").into_iter().map(subject_name).collect(),
+                paths => all(paths).into_iter().map(String::from).collect(),
+            };
+            // A condition that always holds narrows nothing.
+            let scope = Vec::from_iter(all(self.scopes).into_iter().filter(|part| *part != "true")).join(", ");
+            let pairs = roles.iter().flat_map(|role| members.iter().map(move |member| (*role, member.as_str())));
             let binding = |(role, member): (&str, &str)| Binding {
                 role: role.into(),
                 member: member.into(),
@@ -100,6 +110,11 @@ impl Row {
         }
         bindings
     }
+}
+
+fn subject_name(subject: &Value) -> String {
+    let parts = if texts_at(subject, "kind") == ["ServiceAccount"] { &["namespace", "name"][..] } else { &["name"] };
+    Vec::from_iter(parts.iter().flat_map(|part| texts_at(subject, part))).join("/")
 }
 
 fn is_one_of(globs: &[&str], role: &str) -> bool {
@@ -114,8 +129,10 @@ impl Binding {
     /// Whether this gives all that `other` does, if the parts that are not known turn out alike.
     fn may_cover(&self, other: &Self) -> bool {
         let alike = |ours: &str, theirs: &str| ours == theirs || ours.contains(UNTOLD) || theirs.contains(UNTOLD);
-        let is_inside =
-            other.scope.strip_prefix(&self.scope).is_some_and(|rest| self.scope.is_empty() || rest.starts_with('/'));
+        let is_inside = other
+            .scope
+            .strip_prefix(&self.scope)
+            .is_some_and(|rest| self.scope.is_empty() || rest.starts_with(['/', ',']));
         let outranks = || {
             is_one_of(ADMINISTRATORS, &self.role)
                 && !is_one_of(ADMINISTRATORS, &other.role)
@@ -129,7 +146,9 @@ impl Binding {
     fn gain(&self, r#type: &str, peers: &Peers<'_, '_, '_>) -> Gain {
         let is_wide = match r#type {
             "azurerm_role_assignment" => {
-                self.scope.starts_with('/') && !self.scope.to_lowercase().contains("/resourcegroups/")
+                self.scope.starts_with('/')
+                    && !self.scope.contains(", ")
+                    && !self.scope.to_lowercase().contains("/resourcegroups/")
             }
             _ => self.scope.is_empty() && (!r#type.starts_with("google_") || has_type(WIDE_GOOGLE_TYPES, r#type)),
         };
@@ -171,6 +190,10 @@ pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> Optio
         Vec::from_iter(these.iter().filter(|it| !by.iter().any(|other| other.may_cover(it))).cloned())
     };
     let (added, lost) = (uncovered(&new, &old), uncovered(&old, &new));
+    // A policy that denies, by its name, may have been all that kept another from allowing.
+    let is_known = new.iter().all(Binding::is_known)
+        && (new.is_empty() || old.iter().all(Binding::is_known))
+        && !lost.iter().any(|binding| binding.role.to_lowercase().contains("deny"));
     let held = || {
         let of = |peer: &Object<'_, '_>| row_of(peer).map(|row| row.bindings(&peer.before));
         peers
@@ -187,11 +210,7 @@ pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> Optio
     };
     Some(Shift {
         path,
-        direction: direction(
-            !added.is_empty(),
-            !lost.is_empty(),
-            new.iter().all(Binding::is_known) && (new.is_empty() || old.iter().all(Binding::is_known)),
-        ),
+        direction: direction(!added.is_empty(), !lost.is_empty(), is_known),
         gains: added.iter().filter(is_new).map(|binding| binding.gain(object.r#type(), peers)).collect(),
         ..Shift::default()
     })

@@ -17,8 +17,9 @@ const MAX_PATTERNS: usize = 4_000;
 const MAX_COMBINATIONS: usize = 2_000_000;
 const MAX_CONTEXTS: usize = 4_096;
 
-/// Condition keys that say nothing of who asks. One that starts or ends with a `:` is a part of a key.
-const ANYONES_KEYS: [&str; 7] = [
+/// Parts of the condition keys that say nothing of who asks. An external id is no secret.
+const ANYONES_KEYS: [&str; 8] = [
+    "sts:externalid",
     "aws:securetransport",
     "aws:referer",
     "aws:useragent",
@@ -116,7 +117,12 @@ impl<'p> Comparer<'p> {
         for key in keys {
             let is_anyones = ANYONES_KEYS.iter().any(|part| key.contains(part));
             // What a stranger's request has for this key comes first.
-            let plain = key.starts_with("aws:sourceip as").then_some(Example::Number(A_STRANGER));
+            let plain = match key {
+                "aws:sourceip as a number" => Some(Example::Number(A_STRANGER)),
+                "token.actions.githubusercontent.com:sub" => Some(Example::Text("repo:~/~:ref:refs/heads/main".into())),
+                "gitlab.com:sub" => Some(Example::Text("project_path:~/~:ref_type:branch:ref:main".into())),
+                _ => None,
+            };
             let kinds = self.kinds(key, plain.into_iter().chain([Example::Absent]).collect());
             let mut next = BTreeMap::new();
             for (position, (_, own)) in kinds.iter().enumerate() {
@@ -133,10 +139,11 @@ impl<'p> Comparer<'p> {
         contexts
     }
 
-    /// What a statement calls an example: of each test the widest pattern that matches, and of those the narrowest.
-    fn name(&self, statement: usize, subject: &str, example: &Example) -> Option<String> {
+    /// What two statements call an example: of each test the widest pattern that matches, and of those the narrowest.
+    fn name(&self, statements: [usize; 2], subject: &str, example: &Example) -> Option<String> {
         let Example::Text(text) = example else { return None };
-        let tests = || self.statements[statement].tests.iter().filter(|test| test.subject == subject);
+        let tests =
+            || statements.iter().flat_map(|at| &self.statements[*at].tests).filter(|test| test.subject == subject);
         let widest =
             |test: &'p Test| test.patterns().iter().filter(|it| it.matches(text)).min_by_key(|it| it.written.len());
         let named = tests().filter(|test| !test.is_negated).filter_map(widest).max_by_key(|it| it.written.len());
@@ -165,13 +172,13 @@ pub(super) fn newly_allowed(old: &Policy, new: &Policy, watched: &'static [&'sta
     };
     let [old_allows, old_denies, new_allows, new_denies] =
         [bits(true, true), bits(true, false), bits(false, true), bits(false, false)];
-    // For a request that is newly allowed: the statement that names it best, and whether it is only no longer denied.
+    // For a request that is newly allowed: the statements that name it, and whether it is only no longer denied.
     let naming = |mask: Mask| {
         let first = |bits: Mask| (mask & bits).trailing_zeros() as usize;
         match [new_denies, new_allows, old_denies, old_allows].map(|bits| mask & bits != 0) {
-            [false, true, _, false] => Some((first(new_allows), false)),
-            [false, true, true, true] => Some((first(old_denies), false)),
-            [false, false, true, false] => Some((first(old_denies), true)),
+            [false, true, _, false] => Some(([first(new_allows); 2], false)),
+            [false, true, true, true] => Some(([first(new_allows), first(old_denies)], false)),
+            [false, false, true, false] => Some(([first(old_denies); 2], true)),
             _ => None,
         }
     };

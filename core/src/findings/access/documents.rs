@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use terragucci_model::json::Node;
 use terragucci_model::schema::{Access, Action};
 
-use self::Kind::{AzureRole, Iam, KubernetesRole, Limit};
+use self::Kind::{AzureRole, GoogleRole, Iam, KubernetesRole, Limit};
 use super::grants::{account_of, compare, gains};
 use super::policy::{Accepted, PRINCIPAL, Policy};
 use super::{Peers, Shift};
@@ -26,6 +26,7 @@ pub(super) enum Kind {
     Limit,
     KubernetesRole,
     AzureRole,
+    GoogleRole,
 }
 
 /// Some types, the path of their policy, and its kind.
@@ -51,6 +52,7 @@ pub(super) static DOCUMENTS: &[Document] = &[
     Document(&["aws_organizations_policy"], "content", Limit),
     Document(&["kubernetes_role", "kubernetes_role_v1", "kubernetes_cluster_role", "kubernetes_cluster_role_v1"], "rule", KubernetesRole),
     Document(&["azurerm_role_definition"], "permissions", AzureRole),
+    Document(&["google_project_iam_custom_role", "google_organization_iam_custom_role"], "permissions", GoogleRole),
 ];
 
 pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> Vec<Shift> {
@@ -66,6 +68,7 @@ fn judge_one(object: &Object<'_, '_>, Document(_, path, kind): &Document, peers:
             Policy::of_rules(values, Some(state.text("metadata.namespace").as_deref().unwrap_or("its namespace")))
         }
         AzureRole => Policy::of_permissions(values),
+        GoogleRole => Policy::of_actions(values),
     };
     let (before, after) = (object.before.at(path), object.after.at(path));
     let (old, mut new) = (read(&object.before, &before), read(&object.after, &after));
@@ -91,7 +94,9 @@ fn judge_one(object: &Object<'_, '_>, Document(_, path, kind): &Document, peers:
     let (direction, grants) = compare(&old, guess.as_ref().unwrap_or(&new));
     // A guess can show a gain, and cannot rule one out.
     let seems_no_wider = guess.is_some() && matches!(direction, Access::Same | Access::Narrower);
-    let direction = if seems_no_wider { Access::Unknown } else { direction };
+    // Without its limit, an endpoint or an account allows whatever the other policies do.
+    let lifts_limit = *kind == Limit && after.is_empty() && direction != Access::Wider;
+    let direction = if seems_no_wider || lifts_limit { Access::Unknown } else { direction };
     let is_trusted = |account: &str| {
         let tests =
             old.statements.iter().filter(|it| it.allows).flat_map(|it| &it.tests).filter(|it| it.subject == PRINCIPAL);
@@ -169,7 +174,7 @@ impl Peers<'_, '_, '_> {
 }
 
 /// Those that the root's objects are in, and those that its credentials are for.
-fn own_accounts(plan: Node<'_>) -> HashSet<String> {
+pub(in crate::findings) fn own_accounts(plan: Node<'_>) -> HashSet<String> {
     let mut accounts = HashSet::default();
     let mut add = |values: Option<Node<'_>>, name: &str| {
         accounts.extend(values.and_then(|values| account_of(&values.str_of(name)?).map(String::from)));

@@ -40,7 +40,7 @@ pub(super) static FIREWALLS: &[Row] = &[
         types: &["azurerm_network_security_rule"],
         attributes: &[
             "network_security_group_name", "direction", "access", "priority", "protocol", "destination_port_range", "destination_port_ranges",
-            "source_address_prefix", "source_address_prefixes", "source_application_security_group_ids",
+            "source_port_range", "source_port_ranges", "source_address_prefix", "source_address_prefixes", "source_application_security_group_ids",
             "destination_address_prefix", "destination_address_prefixes", "destination_application_security_group_ids",
         ],
         read: |rule, _| azure_rule(rule),
@@ -216,7 +216,12 @@ fn azure_rule(rule: &Value) -> Vec<Flow> {
         or_all(all(rule, &paths.each_ref().map(String::as_str)), "*")
     };
     let [peers, targets] = if is_inbound { ["source", "destination"] } else { ["destination", "source"] }.map(end);
-    let targets = Vec::from_iter(targets.into_iter().map(|target| if target == "*" { "" } else { target }));
+    let source_ports = all(rule, &["source_port_range", "source_port_ranges"]).join(",");
+    let from =
+        if matches!(source_ports.as_str(), "" | "*") { String::new() } else { format!(" source port {source_ports}") };
+    let targets =
+        Vec::from_iter(targets.into_iter().map(|target| format!("{}{from}", if target == "*" { "" } else { target })));
+    let targets = Vec::from_iter(targets.iter().map(|target| target.trim()));
     let flow = Flow {
         allows: first(rule, &["access"]) != Some("Deny"),
         priority: first(rule, &["priority"]).unwrap_or_default().into(),
@@ -239,7 +244,15 @@ fn google_firewall(firewall: &Value, _: &str) -> Vec<Flow> {
         &["destination_ranges"]
     };
     let peers = or_all(all(firewall, peers), "0.0.0.0/0");
-    let targets = or_all(all(firewall, &["target_tags", "target_service_accounts"]), "");
+    let own_ranges = if is_inbound { "destination_ranges" } else { "source_ranges" };
+    let (tags, ranges) = (
+        or_all(all(firewall, &["target_tags", "target_service_accounts"]), ""),
+        or_all(texts_at(firewall, own_ranges), ""),
+    );
+    let targets = Vec::from_iter(
+        tags.iter().flat_map(|tag| ranges.iter().map(move |range| format!("{tag} {range}"))).take(MAX_FLOWS + 1),
+    );
+    let targets = Vec::from_iter(targets.iter().map(|target| target.trim()));
     let priority = first(firewall, &["priority"]).unwrap_or_default();
     let mut flows = Vec::new();
     for kind in ["allow", "deny"].into_iter().filter(|_| texts_at(firewall, "disabled") != ["true"]) {

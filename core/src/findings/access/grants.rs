@@ -22,7 +22,20 @@ const ESCALATING: &[&str] = &[
     "sts:assumerole",
     "microsoft.authorization/roleassignments/write", "microsoft.authorization/roledefinitions/write",
     "bind rbac.authorization.k8s.io/clusterroles", "escalate rbac.authorization.k8s.io/clusterroles",
+    "resourcemanager.projects.setiampolicy", "resourcemanager.organizations.setiampolicy", "iam.serviceaccounts.getaccesstoken",
+    "iam.serviceaccountkeys.create", "iam.roles.update", "create core/pods/exec", "list core/secrets",
     "impersonate core/users", "impersonate core/groups", "impersonate core/serviceaccounts",
+];
+
+/// An agent on a machine needs all actions of these, and they have no resources to name.
+const AGENTS_SERVICES: [&str; 3] = ["ssmmessages:*", "ec2messages:*", "xray:*"];
+
+/// The accounts from which AWS delivers the logs of load balancers, one for each older region.
+#[rustfmt::skip]
+const LOG_DELIVERY_ACCOUNTS: &[&str] = &[
+    "127311923021", "033677994240", "027434742980", "797873946194", "156460612806", "054676820928", "652711504416", "009996457667",
+    "897822967062", "582318560864", "600734575887", "114774131450", "783225319266", "718504428378", "985666609251", "507241528517",
+    "383597477331", "754344448648", "635631232127", "076674570225", "098369216593", "589379963580",
 ];
 
 /// Anyone can have a token of these issuers.
@@ -38,9 +51,10 @@ pub(super) fn compare(old: &Policy, new: &Policy) -> (Access, Vec<Grant>) {
     let is_known = old.is_known() && new.is_known();
     let mut grants = certain.grants;
     // An unread statement may be the `Deny` that seems to be gone, and an edited condition may imply the one that it was.
-    grants.retain(|grant| {
-        !(grant.is_only_undenied && new.is_partial) && !(grant.is_conditional && edits_opaque_condition(old, new))
-    });
+    let is_doubtful = |grant: &Grant| {
+        (grant.is_only_undenied && new.is_partial) || (grant.is_conditional && edits_opaque_condition(old, new))
+    };
+    grants.retain(|grant| !is_doubtful(grant));
     grants.extend(new_actions_on_unknowns(&old_most, new));
     if !grants.is_empty() {
         return (Access::Wider, grants);
@@ -117,10 +131,10 @@ pub(super) fn gains(grant: &Grant, only_limits: bool, is_trusted: &dyn Fn(&str) 
             _ if only_limits => &ACCESS_WIDER,
             Some(principal) => {
                 let is_anyone = principal == "*"
+                    || principal.split(':').nth(4) == Some("*")
                     || principal.starts_with("all but")
                     || OPEN_ISSUERS.iter().any(|it| principal.contains(it));
-                // AWS delivers a load balancer's logs from accounts of its own.
-                let account = account_of(principal).filter(|_| !resource.is_some_and(|it| it.contains("/AWSLogs/")));
+                let account = account_of(principal).filter(|account| !LOG_DELIVERY_ACCOUNTS.contains(account));
                 match account.map(is_trusted) {
                     _ if is_anyone && !grant.is_conditional => &PUBLIC_ACCESS,
                     Some(Some(false)) => &OUTSIDE_ACCOUNT,
@@ -133,8 +147,10 @@ pub(super) fn gains(grant: &Grant, only_limits: bool, is_trusted: &dyn Fn(&str) 
             }
             None if is_unbounded && matches!(action, "*" | "*:*") => &ADMIN_ACCESS,
             None if is_unbounded && escalates() => &PRIVILEGE_ESCALATION,
-            None if is_unbounded && is_whole_service => &WILDCARD_ACCESS,
-            None if is_whole_service || action == "*" => &BROAD_ACCESS,
+            None if is_unbounded && is_whole_service && !AGENTS_SERVICES.contains(&action) => &WILDCARD_ACCESS,
+            None if is_whole_service || action == "*" || (is_unbounded && action.starts_with("secretsmanager:Get")) => {
+                &BROAD_ACCESS
+            }
             None => &ACCESS_WIDER,
         }
     };

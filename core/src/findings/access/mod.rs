@@ -15,6 +15,7 @@ use foldhash::HashSet;
 use terragucci_model::buckets::bucketed;
 use terragucci_model::schema::{Access, Action, Finding, Severity};
 
+pub(super) use self::documents::own_accounts;
 use super::Scene;
 use super::object::{Object, doubted};
 use crate::rules::{ACCESS_UNKNOWN, Rule};
@@ -72,12 +73,38 @@ impl<'p, 'a, 'c> Peers<'p, 'a, 'c> {
 
 /// The direction of an object's access, if it has any and that changes, and the findings on it.
 pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> (Option<Access>, Vec<Finding>) {
+    let moved = changes_target(object).then(|| Object { before: object.before.absent(), ..*object });
+    let object = moved.as_ref().unwrap_or(object);
     let mut shifts = documents::judge(object, peers);
     shifts.extend(bindings::judge(object, peers));
     shifts.extend(firewalls::judge(object, peers));
     let order = [Access::Wider, Access::Unknown, Access::Narrower, Access::Same];
     let direction = order.into_iter().find(|wanted| shifts.iter().any(|shift| shift.direction == *wanted));
     (direction, shifts.into_iter().flat_map(|shift| findings(object, shift)).collect())
+}
+
+/// Whether a grant goes to another role, bucket, network or the like, where all of it is new.
+fn changes_target(object: &Object<'_, '_>) -> bool {
+    const TARGETS: [&str; 14] = [
+        "bucket",
+        "queue_url",
+        "repository",
+        "key_id",
+        "secret_arn",
+        "function_name",
+        "security_group_id",
+        "network_security_group_name",
+        "network",
+        "project",
+        "folder",
+        "org_id",
+        "service_account_id",
+        "dataset_id",
+    ];
+    let is_policy = object.r#type().starts_with("aws_iam_") && object.r#type().ends_with("_policy");
+    let is_target = |name: &str| TARGETS.contains(&name) || (is_policy && ["role", "user", "group"].contains(&name));
+    let mut attributes = object.change.attributes.iter();
+    attributes.any(|attribute| attribute.before.is_some() && attribute.after.is_some() && is_target(&attribute.path))
 }
 
 fn findings(object: &Object<'_, '_>, shift: Shift) -> Vec<Finding> {
@@ -92,7 +119,13 @@ fn findings(object: &Object<'_, '_>, shift: Shift) -> Vec<Finding> {
             finding.severity = Severity::Low;
             finding.notes.push("the document that it is probably made from allows nothing new".into());
         }
-        return Vec::from_iter((object.change.action != Action::Create).then_some(finding));
+        // Much of a new object is unknown, but what is only hidden has been written by someone.
+        let is_hidden = object
+            .change
+            .attributes
+            .iter()
+            .any(|it| Some(it.path.as_str()) == shift.path && it.sensitive && !it.unknown);
+        return Vec::from_iter((object.change.action != Action::Create || is_hidden).then_some(finding));
     }
     let of_kind = |(_, gains): (_, Vec<&Gain>)| {
         let mut items = Vec::from_iter(

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashSet;
 
-/// The most states that the search for examples visits.
-const MAX_STATES: usize = 4_000;
+/// The most positions in patterns that the search for examples steps through.
+const MAX_STEPS: usize = 500_000;
 /// Stands for every character that no pattern has.
 const OTHER: char = '\u{fffd}';
 
@@ -128,9 +128,11 @@ pub(super) fn examples<'p>(all: impl Iterator<Item = &'p Pattern>) -> (Vec<Strin
     let mut examples = Vec::from_iter(literals.iter().map(|literal| (*literal).to_owned()));
     let (mut seen, mut kinds) = (HashSet::default(), HashSet::default());
     let mut pending = VecDeque::from([(String::new(), State::start(&patterns))]);
-    for _ in 0..MAX_STATES {
+    let mut steps = 0;
+    while steps < MAX_STEPS {
         let Some((text, state)) = pending.pop_front() else { return (examples, true) };
         for c in state.choices(&patterns) {
+            steps += state.0.len() + 1;
             let (longer, next) = (format!("{text}{c}"), state.after(c, &patterns));
             // A text that may yet become a literal cannot stand for the others that reach its state.
             if starts_literal(&longer) || seen.insert(next.clone()) {

@@ -308,6 +308,13 @@ impl Policy {
         policy
     }
 
+    /// From the `permissions` of a Google role.
+    pub fn of_actions(actions: &[Value]) -> Self {
+        let actions = Vec::from_iter(actions.iter().map(|action| text_of(action).unwrap_or(UNTOLD)));
+        let statement = Statement::allowing(vec![Test::actions(&actions, false), Test::resources(&["*"], false)]);
+        Self { statements: Vec::from_iter(statement), is_partial: false }
+    }
+
     /// Adds another's statements. One with the same id takes the place of ours.
     pub fn add(&mut self, other: Self) {
         self.statements.retain(|own| own.id.is_none() || other.statements.iter().all(|new| new.id != own.id));
