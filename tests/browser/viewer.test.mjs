@@ -45,7 +45,7 @@ test("the first screen names what needs a person, in order", async (t) => {
   const page = await open(t, fleet, "", { viewport: { width: 1280, height: 720 } });
   const tops = [];
   for (const text of [
-    "1 destroy, 1 replacement and 2 outliers",
+    "2 high findings, 1 destroy, 1 replacement and 2 outliers",
     "aws_s3_bucket.legacy_index",
     "hash_key",
     "604800",
@@ -292,7 +292,12 @@ test("upstream's own reports open", async (t) => {
 
 test("without scripts the verdict and the named changes are still there", async (t) => {
   const page = await open(t, fleet, "", { javaScriptEnabled: false });
-  for (const text of ["1 destroy, 1 replacement and 2 outliers", "aws_s3_bucket.legacy_index", "hash_key", "604800"])
+  for (const text of [
+    "2 high findings, 1 destroy, 1 replacement and 2 outliers",
+    "aws_s3_bucket.legacy_index",
+    "hash_key",
+    "604800",
+  ])
     await sees(page, text);
 });
 
