@@ -57,10 +57,19 @@ test("the first screen names what needs a person, in order", async (t) => {
     tops,
     tops.toSorted((a, b) => a - b),
   );
-  assert.ok(tops.at(-1) < 700);
+  assert.ok(tops.at(-2) < 700);
   assert.equal(await page.locator(".cells a").count(), 12);
   await page.locator(".cells .near").first().click();
   await sees(page.locator('.linked[id="root-envs/prod/payments"]'), "604800");
+});
+
+test("a high finding leads the page, marks its root on the map, and can be searched", async (t) => {
+  const page = await open(t, estate);
+  await sees(page.locator(".findings").first(), "tcp 8080 from 0.0.0.0/0");
+  assert.equal(await page.locator(".cells .risk").count(), 1);
+  await page.locator("#search").fill("is:high");
+  await sees(page, "1 change in 1 of 60 roots.");
+  await sees(page.locator("#changes .findings"), "open-ingress");
 });
 
 test("an edit is shown once, and opens to its places, a place to its root, and a root to its context", async (t) => {

@@ -14,6 +14,7 @@ pub enum OpenReason<'a> {
     PlanFailed,
     /// These steps ask for an approval.
     HeldBySteps(Vec<&'a str>),
+    HighFindings(usize),
     PolicyWarnings(usize),
     Partial(PartialReason),
     FailedChecks(usize),
@@ -27,13 +28,14 @@ pub enum OpenReason<'a> {
 }
 
 impl OpenReason<'_> {
-    /// Whether something is destroyed or has failed.
+    /// Whether something is destroyed, has failed or is dangerous.
     pub fn is_grave(&self) -> bool {
         match self {
             Self::RunEnded(outcome) => *outcome != HostOutcome::CachedCatalog,
             Self::ApplyFailed | Self::PolicyRefused | Self::PlanFailed | Self::FailedChecks(_) | Self::Destroys(_) => {
                 true
             }
+            Self::HighFindings(_) => true,
             Self::Highlight(reason) => reason.is_grave(),
             _ => false,
         }
@@ -64,6 +66,7 @@ pub fn root_reasons<'a>(index: &ReportIndex<'_>, root: &'a Root) -> Vec<OpenReas
         reasons.push(OpenReason::OutlierRoot);
     }
     reasons.extend(each_once(root.highlights.iter().map(|highlight| &highlight.why)));
+    reasons.extend(Some(index.high_findings(root)).filter(|count| *count > 0).map(OpenReason::HighFindings));
     reasons
 }
 

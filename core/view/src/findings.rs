@@ -53,7 +53,7 @@ pub(crate) fn folded_findings<'a>(findings: impl Iterator<Item = &'a Finding>) -
             .map(|(_, it)| it.concat())
             .collect();
         if alike.len() > OWN_LINES {
-            alike.sort_by_key(|findings| std::cmp::Reverse(findings.len()));
+            alike.sort_by_cached_key(|findings| usize::MAX - findings.len());
             let rest = alike.split_off(alike.iter().take(OWN_LINES - 1).take_while(|it| it.len() > 1).count()).concat();
             lines.extend(alike.drain(..).map(|findings| (findings, true)).chain([(rest, false)]));
         }

@@ -32,6 +32,7 @@ pub fn reason_words(reason: &OpenReason<'_>, run: &Run) -> String {
         OpenReason::PolicyRefused => "refused by policy".into(),
         OpenReason::PlanFailed => "refused to plan".into(),
         OpenReason::HeldBySteps(steps) => format!("step {} asks for an approval", steps.join(", ")),
+        OpenReason::HighFindings(count) => counted(*count, "high finding"),
         OpenReason::PolicyWarnings(count) => counted(*count, "policy warning"),
         OpenReason::Partial(reason) => partial_words(reason),
         OpenReason::FailedChecks(count) => counted(*count, "failed check"),

@@ -17,6 +17,7 @@ fn one_finding_in_many_roots_is_one_line_and_another_value_is_another() {
     assert_has(&note, "**2 high findings");
     assert_has(&note, "`tcp 5432 from 0.0.0.0/0`, at `aws_security_group_rule.db` in 299 roots");
     assert_has(&note, "`tcp 22 from 0.0.0.0/0`, at `aws_security_group_rule.db` in `team7`");
+    assert_eq!(run.report.roots[0].why.last().unwrap(), "1 high finding");
     assert_eq!((run.report.findings().len(), run.report.waves[0].waits), (300, Some(true)));
 }
 
@@ -35,6 +36,7 @@ fn findings_are_searched_and_compared() {
         [&comparison.gone_findings[0].items[0], &comparison.new_findings[0].items[0]],
         ["tcp 22 from 0.0.0.0/0", "tcp 23 from 0.0.0.0/0"]
     );
+    assert_valid(&serde_json::to_value(&comparison).unwrap());
     assert_has(&render::comparison_text(&comparison, render::Style::FILE), "1 new high finding");
     let unjudged = terragucci_core::Report { findings: None, ..run.report.clone() };
     assert_eq!(compare(&unjudged, &later.report).new_findings, []);

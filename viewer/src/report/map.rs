@@ -19,6 +19,7 @@ const MAX_CELLS: usize = 1_500;
 enum Kind {
     Failed,
     Destroys,
+    Risk,
     Outlier,
     Doubtful,
     Changed,
@@ -41,6 +42,9 @@ impl Kind {
             Self::Failed => ("failed", "✕", "failed".into(), Some("is:failed")),
             Self::Destroys => {
                 ("destroy", "−", format!("{} or replacing", model.words.destroying), Some("action:destroy"))
+            }
+            Self::Risk => {
+                ("risk", "▲", format!("with a high finding and no {}", model.words.destroy_noun), Some("is:high"))
             }
             Self::Outlier => {
                 ("near", "≈", format!("with an outlier and no {}", model.words.destroy_noun), Some("is:outlier"))
@@ -66,6 +70,7 @@ impl Kind {
         let is_partial = !model.index().partial(root).is_empty();
         let own = [
             (root.is_failed(), Self::Failed),
+            (model.index().high_findings(root) > 0, Self::Risk),
             (model.outliers.contains(&root.path), Self::Outlier),
             (is_partial || !root.checks.is_empty(), Self::Doubtful),
             (root.is_changed(), Self::Changed),
@@ -81,8 +86,11 @@ fn units(model: &Model) -> Vec<(Kind, &str)> {
         [only] => {
             let outliers = model.folded().outliers.iter().filter(|outlier| outlier.kind != OutlierKind::Missing);
             let odd: HashSet<_> = outliers.flat_map(|outlier| &outlier.places).map(|place| &place.address).collect();
+            let risky: HashSet<_> = model.report().high_findings().map(|finding| &finding.address).collect();
             let kind = |change: &Change| {
-                Kind::of_change(change).min(if odd.contains(&change.address) { Kind::Outlier } else { Kind::Unchanged })
+                let marks = [(&risky, Kind::Risk), (&odd, Kind::Outlier)];
+                let mark = marks.into_iter().find(|(addresses, _)| addresses.contains(&change.address));
+                Kind::of_change(change).min(mark.map_or(Kind::Unchanged, |(_, kind)| kind))
             };
             only.changes.iter().map(|change| (kind(change), change.address.as_str())).collect()
         }

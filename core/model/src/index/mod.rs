@@ -21,6 +21,7 @@ pub struct ReportIndex<'a> {
     groups: HashMap<&'a str, usize>,
     holes: HashMap<&'a str, Vec<&'a Hole>>,
     mocked: HashSet<&'a str>,
+    high_findings: HashMap<&'a str, usize>,
     /// The positions of the groups without changes.
     unchanged: Vec<usize>,
     groups_of_units: OnceLock<HashMap<String, usize>>,
@@ -32,8 +33,13 @@ impl<'a> ReportIndex<'a> {
         for hole in &report.holes {
             holes.entry(hole.root.as_str()).or_default().push(hole);
         }
+        let mut high_findings = HashMap::default();
+        for finding in report.high_findings() {
+            *high_findings.entry(finding.root.as_str()).or_default() += 1;
+        }
         Self {
             report,
+            high_findings,
             roots: report.roots.iter().enumerate().map(|(at, root)| (root.path.as_str(), at)).collect(),
             groups: report.groups.iter().enumerate().map(|(at, group)| (group.id.as_str(), at)).collect(),
             holes,
@@ -86,6 +92,10 @@ impl<'a> ReportIndex<'a> {
 
     pub fn holes(&self, root: &Root) -> &[&'a Hole] {
         self.holes.get(root.path.as_str()).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn high_findings(&self, root: &Root) -> usize {
+        self.high_findings.get(root.path.as_str()).copied().unwrap_or(0)
     }
 
     /// Why the report does not show all that a root will do.
