@@ -18,6 +18,8 @@ use crate::rules::{MISSING_MOVED, STILL_NAMED, TWO_OWNERS};
 
 /// A finding names at most this many other places.
 const MAX_RELATED: usize = 20;
+/// With this many ids that three or more objects have each, the ids of a run are not real ones.
+const MAX_REPEATED_IDS: usize = 5;
 
 /// What is kept of a root's plan for comparing it with the others. Texts are redacted.
 #[derive(Default)]
@@ -26,8 +28,8 @@ pub(crate) struct Traces {
     destroyed: Vec<(usize, String, String)>,
     /// The position of such an id, and an address that will still have it.
     named: Vec<(usize, String)>,
-    /// A hash of each object that the root will hold, and its address if the run changes it.
-    owned: Vec<(u64, Option<Box<str>>)>,
+    /// Each object that the root holds, and its address if the run changes it.
+    owned: Vec<(Identity, Option<Box<str>>)>,
     /// The objects that are destroyed or created, and are not moved within the root.
     unpaired: Vec<(String, Likeness)>,
     /// With those, the root's AWS accounts. No object can go from one account to another.
@@ -57,12 +59,18 @@ impl Traces {
                 traces.destroyed.extend(position.map(|position| (position, object.change.address.clone(), shown)));
             }
         }
-        for entry in scene.entries.iter().filter(|entry| !matches!(entry.verb, Some(Verb::Delete | Verb::Forget))) {
-            let Some(after) = entry.change.and_then(|change| change.get("after")) else { continue };
-            let found = sought.searcher.iter().flat_map(|searcher| searcher.find_iter(after.raw()));
-            traces.named.extend(found.map(|found| (found.pattern().as_usize(), reader.address(&entry.address))));
+        for entry in scene.entries.iter().filter(|entry| entry.verb != Some(Verb::Forget)) {
+            let [before, after] = entry.change.map(|change| change.pick(["before", "after"])).unwrap_or_default();
+            for found in sought.searcher.iter().zip(after).flat_map(|(searcher, after)| searcher.find_iter(after.raw()))
+            {
+                let position = found.pattern().as_usize();
+                // An object that has the id as its own is a second owner, and no user.
+                let is_own = entry.verb != Some(Verb::Read)
+                    && unique_ids(&type_of(entry.node), after).iter().any(|id| *id == sought.doomed[position]);
+                traces.named.extend((!is_own).then(|| (position, reader.address(&entry.address))));
+            }
             let address = || entry.is_touched().then(|| reader.address(&entry.address).into());
-            traces.owned.extend(identity(entry, after).map(|hash| (hash, address())));
+            traces.owned.extend(identity(entry, before, after).map(|identity| (identity, address())));
         }
         // Without a name of its own, one root's new object is not likely to be another's old one.
         let is_telling = |(position, likeness): &(usize, Likeness)| {
@@ -80,18 +88,30 @@ impl Traces {
     }
 }
 
-/// A bucket's name is the same in every account, so it tells even a new one, and the settings of which it has only one.
-fn identity(entry: &ResourceChange<'_>, after: Node<'_>) -> Option<u64> {
+/// What two states of one real object have in common.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Identity {
+    /// A bucket's name is the same in every account, so it tells even a new one, and the settings of which it has only one.
+    Name(u64),
+    /// Its id, and its tags, which every refresh reads alike.
+    Id(u64),
+}
+
+fn identity(entry: &ResourceChange<'_>, before: Option<Node<'_>>, after: Option<Node<'_>>) -> Option<Identity> {
     let r#type = Some(type_of(entry.node)).filter(|_| entry.verb != Some(Verb::Read))?;
-    let id = match &*r#type {
+    let hash = |id, tags: Option<&str>| foldhash::quality::FixedState::default().hash_one((&r#type, id, tags));
+    let name = match &*r#type {
         "aws_s3_bucket"
         | "aws_s3_bucket_policy"
         | "aws_s3_bucket_notification"
-        | "aws_s3_bucket_lifecycle_configuration" => after.str_of("bucket"),
-        "google_storage_bucket" | "azurerm_storage_account" => after.str_of("name"),
-        _ => unique_ids(&r#type, Some(after)).into_iter().next(),
+        | "aws_s3_bucket_lifecycle_configuration" => "bucket",
+        "google_storage_bucket" | "azurerm_storage_account" => "name",
+        _ => {
+            let id = unique_ids(&r#type, before).into_iter().next()?;
+            return Some(Identity::Id(hash(id, before?.get("tags_all").map(Node::raw))));
+        }
     };
-    Some(foldhash::quality::FixedState::default().hash_one((r#type, id?)))
+    Some(Identity::Name(hash(after?.str_of(name)?, None)))
 }
 
 /// `traces` has one for each of `roots`.
@@ -136,7 +156,12 @@ pub(super) fn judge(roots: &[Root], traces: &[&Traces]) -> Vec<Finding> {
     let mut owned: Vec<_> =
         each().flat_map(|(root, own)| own.owned.iter().map(move |(id, address)| (*id, root, address))).collect();
     owned.sort_unstable();
-    for owners in owned.chunk_by(|a, b| a.0 == b.0) {
+    // Emulators and copied plans give many objects one id, and then no id of the run can be believed.
+    let repeats = |owners: &[(Identity, usize, _)]| matches!(owners, [(Identity::Id(_), ..), _, _, ..]);
+    let ids_are_real = owned.chunk_by(|a, b| a.0 == b.0).filter(|owners| repeats(owners)).count() < MAX_REPEATED_IDS;
+    for owners in
+        owned.chunk_by(|a, b| a.0 == b.0).filter(|owners| ids_are_real || matches!(owners[0].0, Identity::Name(_)))
+    {
         let Some((_, root, Some(address))) = owners.iter().find(|(.., address)| address.is_some()) else { continue };
         let others = owners.iter().filter(|(_, other, _)| other != root).take(MAX_RELATED);
         let related: Vec<_> =

@@ -110,6 +110,13 @@ fn an_object_with_two_owners_is_found_when_one_changes_it() {
         (vec!["two-owners high".into()], &json!("a"))
     );
     assert_eq!(raised(&Run::of([("a", idle()), ("b", idle())])), [""; 0]);
+    let destroys = || plan([destroy("aws_sqs_queue.b", values(1))]);
+    assert_eq!(raised(&Run::of([("a", idle()), ("b", destroys())]))[0], "two-owners high");
+    let topic =
+        |n| update(&format!("aws_sns_topic.t{n}"), json!({"arn": format!("arn:aws:sns:::t{n}")}), json!({"name": "t"}));
+    for (topics, findings) in [(1, 1), (5, 0)] {
+        assert_eq!(raised(&Run::of(["a", "b", "c"].map(|root| (root, plan((0..topics).map(topic)))))).len(), findings);
+    }
     let bucket = || plan([create("aws_s3_bucket.a", json!({"bucket": "acme-logs"}))]);
     assert_eq!(raised(&Run::of([("a", bucket()), ("b", bucket())])), ["two-owners high"]);
 }
