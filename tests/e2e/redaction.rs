@@ -283,7 +283,8 @@ fn helms_copy_of_marked_values_is_hidden_in_both_of_its_forms() {
 
 #[test]
 fn a_providers_hash_is_hidden_only_if_it_is_of_a_secret() {
-    // From `printf swordfish | md5sum`, `… | sha1sum`, `… | openssl dgst -sha256 -binary | base64` and `printf public | md5sum`.
+    // From `printf swordfish | md5sum`, `… | sha1sum`, `… | openssl dgst -sha256 -binary | base64` and `printf public |
+    // md5sum`.
     let hashes = [
         "15b29ffdce66e10527a65bc6d71ad94d",
         "4f57181dcaade980555f2ce6755ca425f00658be",

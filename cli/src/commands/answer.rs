@@ -219,7 +219,8 @@ impl<'a> Approver<'a> {
         }
         let now = Timestamp::now();
         let at = if signs { seal_time(now, request.not_before) } else { now.max(request.not_before) };
-        // A sealed approval can be dated a moment ahead. Wait for that moment, so that no apply seems to come before it.
+        // A sealed approval can be dated a moment ahead. Wait for that moment, so that no apply seems to come before
+        // it.
         if let Ok(ahead) = Duration::try_from(at.duration_since(now)) {
             std::thread::sleep(ahead.min(Duration::from_secs(1)));
         }

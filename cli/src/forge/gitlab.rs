@@ -30,7 +30,8 @@ const VERDICTS: [(&str, ReviewState); 3] = [
     ("requested changes", ReviewState::ChangesRequested),
 ];
 
-/// A reaction moves a note's `updated_at`, and the API has no other time of an edit. So an edit of ours ends in its time.
+/// A reaction moves a note's `updated_at`, and the API has no other time of an edit. So an edit of ours ends in its
+/// time.
 const EDIT_STAMP: &str = "<!-- terragucci:edited ";
 
 fn read_job() -> Job {

@@ -44,8 +44,8 @@ fn presence(commit: &Base, key: &str) -> u8 {
     if CONFIG_NAMES.iter().any(|name| has(&resolved(place, name))) { 2 } else { u8::from(place == "." || has(place)) }
 }
 
-/// Whether `other`, which last applied at `then`, is the ledger's key of the same config at another place: since then one
-/// has gone and the other has come.
+/// Whether `other`, which last applied at `then`, is the ledger's key of the same config at another place: since then
+/// one has gone and the other has come.
 pub fn is_same_config(own: &str, other: &str, then: &Base) -> bool {
     let scope = |key: &str| key.split_once('@').map(|(_, scope)| scope.to_owned());
     let head = Base::new("HEAD".into(), then.top());

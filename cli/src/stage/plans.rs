@@ -56,7 +56,8 @@ impl<'a> Plans<'a> {
         Ok(Self { context, checkout, tracer, attempts, saved, options, results, sources, named, scrub })
     }
 
-    /// Checks the plans, and stores them in `out`. `amend` sees the roots that were judged, and may add to the verdicts.
+    /// Checks the plans, and stores them in `out`. `amend` sees the roots that were judged, and may add to the
+    /// verdicts.
     pub fn check(&mut self, out: &RunDirectory, amend: impl FnOnce(&Drafts<'_>, &mut RunResults)) -> Result<Built> {
         let context = self.context;
         let checkout = self.checkout;

@@ -159,9 +159,9 @@ impl Config {
         Ok(config)
     }
 
-    /// Takes what keeps secrets and what judges from the config of a change's base, so that a change can neither uncover a
-    /// secret nor silence a finding. What it hides in addition counts at once, within limits. Returns the keys in which the
-    /// change was overruled.
+    /// Takes what keeps secrets and what judges from the config of a change's base, so that a change can neither
+    /// uncover a secret nor silence a finding. What it hides in addition counts at once, within limits. Returns the
+    /// keys in which the change was overruled.
     pub fn judge_by(&mut self, base: Self) -> Vec<&'static str> {
         let asked = std::mem::replace(&mut self.redact, base.redact);
         let redact = &mut self.redact;

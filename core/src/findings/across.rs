@@ -91,7 +91,8 @@ impl Traces {
 /// What two states of one real object have in common.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Identity {
-    /// A bucket's name is the same in every account, so it tells even a new one, and the settings of which it has only one.
+    /// A bucket's name is the same in every account, so it tells even a new one, and the settings of which it has only
+    /// one.
     Name(u64),
     /// Its id, and its tags, which every refresh reads alike.
     Id(u64),

@@ -20,7 +20,8 @@ pub(super) fn causes(objects: &[Object<'_, '_>], scene: &Scene<'_>) -> HashMap<u
     let changed =
         || objects.iter().enumerate().filter(|(_, it)| matches!(it.change.action, Action::Replace | Action::Update));
     let instances = Instances::new(changed().map(|(position, object)| (position, &*object.entry.address)));
-    // Ids also lead through locals, where the plan's references end. A part may have its owner's id, so the first counts.
+    // Ids also lead through locals, where the plan's references end. A part may have its owner's id, so the first
+    // counts.
     let mut by_id = HashMap::default();
     for (position, object) in changed().filter(|(_, object)| is_replaced(object)) {
         for id in ["id", "arn", "self_link"].iter().filter_map(|name| object.before.raw?.str_of(name)) {
@@ -64,7 +65,8 @@ fn old_texts<'a>(object: &Object<'a, '_>, attribute: &Attribute) -> impl Iterato
     value.into_iter().flat_map(|value| value.items().chain([value])).filter(|value| value.as_str().is_some())
 }
 
-/// Whether a known value can follow from another object's change: that has a known edit which forces its own replacement.
+/// Whether a known value can follow from another object's change: that has a known edit which forces its own
+/// replacement.
 fn shares_edit(attribute: &Attribute, other: &Object<'_, '_>) -> bool {
     attribute.after.is_some() && forcing(other).any(|edit| !edit.unknown)
 }

@@ -62,7 +62,8 @@ fn hash(value: impl std::hash::Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
 }
 
-/// The positions of each destroyed object and of the new one that has only values of it, where neither has another match.
+/// The positions of each destroyed object and of the new one that has only values of it, where neither has another
+/// match.
 pub(super) fn pairs(all: &[&Likeness]) -> Vec<(usize, usize)> {
     let mut holders = HashMap::<u64, Vec<usize>>::default();
     for (position, old) in all.iter().enumerate().filter(|(_, it)| !it.is_new) {
@@ -184,7 +185,8 @@ impl Moves {
     }
 }
 
-/// The modules and the resource that an address is in, with and without their keys, from the outside in, and then itself.
+/// The modules and the resource that an address is in, with and without their keys, from the outside in, and then
+/// itself.
 fn prefixes(address: &str) -> Vec<&str> {
     let (mut all, mut end) = (Vec::new(), 0);
     for pair in segments(address).chunks_exact(2) {

@@ -1,4 +1,5 @@
-//! What an attribute is made from, as far as a plan's `configuration` says. That has no locals, so a reference ends there.
+//! What an attribute is made from, as far as a plan's `configuration` says. That has no locals, so a reference ends
+//! there.
 
 use std::cell::OnceCell;
 
@@ -25,13 +26,14 @@ impl<'a> Configuration<'a> {
         self.expressions.get_or_init(|| expressions(self.plan)).get(&*without_keys(address)).copied()
     }
 
-    /// Whether the code sets an attribute. `None` if the plan has no code for the resource. A `dynamic` block is not seen.
+    /// Whether the code sets an attribute. `None` if the plan has no code for the resource. A `dynamic` block is not
+    /// seen.
     pub fn sets(&self, address: &str, attribute: &str) -> Option<bool> {
         Some(self.get(address)?.and_then(|expressions| expressions.get(attribute)).is_some())
     }
 
-    /// The resources and data sources that an attribute of an instance refers to. An address has its last key only if the
-    /// code spells that out. A local is given as its module's address and [`LOCAL`].
+    /// The resources and data sources that an attribute of an instance refers to. An address has its last key only if
+    /// the code spells that out. A local is given as its module's address and [`LOCAL`].
     pub fn referenced(&self, address: &str, attribute: &str) -> Vec<String> {
         let start = self.get(address).flatten().and_then(|expressions| expressions.get(attribute));
         let module = segments(split_module(address).0.trim_end_matches('.')).into_iter().filter(|it| !it.is_empty());

@@ -55,8 +55,8 @@ impl Plan {
         self.index.root(&self.text)
     }
 
-    /// Whether the plan is from before Terraform 0.15, which marked no value as sensitive, or from 0.15.0, which did not
-    /// mark what a provider declares sensitive.
+    /// Whether the plan is from before Terraform 0.15, which marked no value as sensitive, or from 0.15.0, which did
+    /// not mark what a provider declares sensitive.
     pub fn is_unmarked(&self) -> bool {
         let plan = self.root();
         if plan.str_of("terraform_version").is_some_and(|version| version.split('-').next() == Some("0.15.0")) {

@@ -107,8 +107,8 @@ impl Scrubber {
         replaced(name, &self.find_in_name(name), MARKER)
     }
 
-    /// As [`Self::scrub`], for an address. Its names are written in the code, so a plain word among them is no copy of a
-    /// secret, whatever marks that word.
+    /// As [`Self::scrub`], for an address. Its names are written in the code, so a plain word among them is no copy of
+    /// a secret, whatever marks that word.
     pub fn scrub_address<'t>(&self, address: &'t str) -> Cow<'t, str> {
         let mut found = Vec::new();
         if !self.prefilter.is_clear(address) {

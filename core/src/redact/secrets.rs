@@ -100,8 +100,8 @@ impl Secrets {
         self.vouched.extend(other.vouched);
     }
 
-    /// Once every input is scanned: decides on the outputs of other states, adds the credentials inside secrets such as a
-    /// URL, and takes out the values in `public`, which are marked somewhere but are no secrets.
+    /// Once every input is scanned: decides on the outputs of other states, adds the credentials inside secrets such as
+    /// a URL, and takes out the values in `public`, which are marked somewhere but are no secrets.
     pub fn settle(&mut self, public: &[String], rules: &Rules) {
         for output in std::mem::take(&mut self.doubtful) {
             if !self.vouched.contains(&output) {

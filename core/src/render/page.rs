@@ -7,7 +7,8 @@ use terragucci_model::document::{REPORT_ISLAND, island_opening};
 use terragucci_model::text::{counted, grouped_digits, listed, visible};
 use terragucci_view::{Line, Outline, Paragraph, Rich, Section, Span};
 
-/// The static part shows this many paragraphs of a section that names no destroy or failure, and this many lines of each.
+/// The static part shows this many paragraphs of a section that names no destroy or failure, and this many lines of
+/// each.
 const STATIC_PARAGRAPHS: usize = 30;
 const STATIC_LINES: usize = 60;
 
@@ -37,7 +38,8 @@ pub fn escaped(text: &str) -> String {
     visible(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
-/// The JSON on a line of its own between its tags, so that `sed` can cut it out. It holds no `<` to end the script with.
+/// The JSON on a line of its own between its tags, so that `sed` can cut it out. It holds no `<` to end the script
+/// with.
 fn write_island(out: &mut dyn FnMut(&str), opening: &str, json: &str) {
     out(opening);
     out("\n");

@@ -1,5 +1,5 @@
-//! Values that move in a refresh although no one touched them: a provider computes them, or they mirror another resource
-//! of the same state.
+//! Values that move in a refresh although no one touched them: a provider computes them, or they mirror another
+//! resource of the same state.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -67,7 +67,8 @@ pub(crate) const WHOLES: &[Mirror] = &[
     Mirror("google_compute_address", &["users"], &["google_compute_router_nat"]),
 ];
 
-/// What tells one element of such a list from another. Its other members may be defaults that only the parent reads back.
+/// What tells one element of such a list from another. Its other members may be defaults that only the parent reads
+/// back.
 const TELLING: [&str; 19] = [
     "name",
     "cidr_block",

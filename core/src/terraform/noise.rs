@@ -9,8 +9,8 @@ use super::explained::Explainer;
 use crate::config::DriftConfig;
 use crate::plan::ResourceChange;
 
-/// Takes what is no drift out of `changes`, and returns it: a value that only changes its spelling, one that another resource
-/// explains or that a provider computes, and what the config ignores.
+/// Takes what is no drift out of `changes`, and returns it: a value that only changes its spelling, one that another
+/// resource explains or that a provider computes, and what the config ignores.
 pub(super) fn take_noise<'a>(
     changes: &mut Vec<(&ResourceChange<'a>, Change)>,
     plan: Node<'a>,

@@ -12,7 +12,8 @@ use crate::findings::review;
 use crate::plan::{Plan, ResourceChange, Verb, provisioners, unknown_actions};
 use crate::redact::{Marks, PlanSecrets, Reader, RedactedPlan, redact_plan_text};
 
-/// Reads, digests, redacts and stores one plan. `text` is its human-readable form. It fails only if the host cannot store.
+/// Reads, digests, redacts and stores one plan. `text` is its human-readable form. It fails only if the host cannot
+/// store.
 pub(crate) fn read_root(
     path: &str,
     plan: &Plan,

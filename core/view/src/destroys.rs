@@ -57,7 +57,8 @@ pub(crate) fn named_paragraphs<'n>(
         let change = change_of(objects[0]);
         let causes = causes(objects[0], &remarks).then(chain(change, forces.copied()));
         let causes = causes.then(change.map(|change| source_link(change, run)).unwrap_or_default());
-        // An edit that forces others comes before them. Both come after what stands alone, which would be lost behind them.
+        // An edit that forces others comes before them. Both come after what stands alone, which would be lost behind
+        // them.
         let origin = cause.map(String::as_str).or(forces.map(|_| address(objects[0])));
         let rank = (origin, cause.is_some());
         if objects.len() > OPEN_OBJECTS {

@@ -10,8 +10,8 @@ use terragucci_model::text::{clipped, counted, grouped_digits};
 use crate::outline::{Details, Line, Paragraph, Rich, Section, Tone};
 use crate::places::{distinct, roots_named, source_link};
 
-/// Findings of one rule on one block get a line for each of their values, up to this many. Of more, those that only one place has
-/// share a line.
+/// Findings of one rule on one block get a line for each of their values, up to this many. Of more, those that only one
+/// place has share a line.
 const OWN_LINES: usize = 6;
 const NAMED: usize = 3;
 const VALUE_WIDTH: usize = 200;

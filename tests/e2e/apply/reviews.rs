@@ -77,7 +77,8 @@ fn on_gitea_a_review_of_our_own_note_approves() {
 /// When a stand-in says that a comment was posted or edited.
 const NOTE_TIME: &str = "2026-01-02T00:00:00Z";
 
-/// A forge's API by path. It gives lists one item to a page, and the first request for each meets a rate limit or an outage.
+/// A forge's API by path. It gives lists one item to a page, and the first request for each meets a rate limit or an
+/// outage.
 #[derive(Clone, Default)]
 pub struct StandIn(Arc<Mutex<BTreeMap<String, Value>>>);
 

@@ -69,6 +69,7 @@ fn everyday_edits_have_their_direction_and_a_wider_one_names_what_is_new() {
             "wider",
             "s3:GetObject on *, under a condition",
         ),
+        (json!([allow("a:*", "*"), {"Effect": "Deny"}]), json!([allow("a:B", "*")]), "unknown", ""),
         (under("DateLessThan", "k", json!("2030")), under("DateLessThan", "k", json!("2029")), "unknown", ""),
     ];
     for (old, new, expected, named) in cases {

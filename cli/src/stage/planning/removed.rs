@@ -1,5 +1,5 @@
-//! A root that a change deletes, or points at another state, never touches its old state again. Whatever that still holds
-//! would run on, unmanaged.
+//! A root that a change deletes, or points at another state, never touches its old state again. Whatever that still
+//! holds would run on, unmanaged.
 
 use std::path::PathBuf;
 use std::sync::LazyLock;

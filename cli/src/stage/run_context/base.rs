@@ -46,7 +46,8 @@ pub fn of_apply(flag: Option<String>, checkout: &Checkout, recorder: &mut Record
     }
     match recorded {
         Some(commit) => Ok((fetched(Base::fetched(commit, top))?, false)),
-        // After a rebase, HEAD's parent is one of the change's own commits, and only the push knows what was there before.
+        // After a rebase, HEAD's parent is one of the change's own commits, and only the push knows what was there
+        // before.
         None => Ok((fetched(Base::before_head(CiEnvironment::get().commit_before_push(), top)?)?, true)),
     }
 }

@@ -63,7 +63,8 @@ fn rules_at(base: &Base, checkout: &Checkout, own: &Settings, project: &str) -> 
     Ok((base, settings))
 }
 
-/// The gates of the commits between an apply's base and its own. The plan of each change was told to wait by the one before it.
+/// The gates of the commits between an apply's base and its own. The plan of each change was told to wait by the one
+/// before it.
 fn gates_since(base: &Base, checkout: &Checkout, project: &str) -> Vec<Gates> {
     let own = config_in(checkout);
     let paths = Vec::from_iter(CONFIG_NAMES.into_iter().chain(own.as_deref()));

@@ -87,7 +87,8 @@ impl RunContext {
                     "there is no remote `origin` for the ledger, so every root of the wave applies, in any order",
                 );
             }
-            // A repository's first config may need a second try. It is held to its base only once a gate has stopped it.
+            // A repository's first config may need a second try. It is held to its base only once a gate has stopped
+            // it.
             if config::has_config(base, checkout) {
                 context.keep_base()?;
             }

@@ -64,7 +64,6 @@ pub enum RootFact {
 pub enum Caveat {
     NoExtensions,
     OtherKey,
-
     OtherRules,
     HiddenValuesUnchecked,
     RootsWithoutDigest,

@@ -179,8 +179,8 @@ impl Record {
 
     /// Records that the roots of `done` are as the commit has them. `None` if that is known already.
     ///
-    /// Jobs can overlap. A root that had nothing to do is left out if another commit has been at it since its plan. If a
-    /// newer commit has begun, its plans may have missed this job's changes, so those roots become due again.
+    /// Jobs can overlap. A root that had nothing to do is left out if another commit has been at it since its plan. If
+    /// a newer commit has begun, its plans may have missed this job's changes, so those roots become due again.
     pub fn done_entry(
         mut self,
         done: Done<'_>,

@@ -1,9 +1,9 @@
 //! SSH signatures on approvals.
 //!
-//! Upstream's seal leaves out the exact digest, the repository and an override's reason, so our approvals carry a second
-//! signature over those. Someone who removes these fields and that signature must not be left with what looks like a
-//! valid approval of upstream's. So we mark our approvals in a field that the seal does cover: the milliseconds of their
-//! time are always [`MARK`].
+//! Upstream's seal leaves out the exact digest, the repository and an override's reason, so our approvals carry a
+//! second signature over those. Someone who removes these fields and that signature must not be left with what looks
+//! like a valid approval of upstream's. So we mark our approvals in a field that the seal does cover: the milliseconds
+//! of their time are always [`MARK`].
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;

@@ -31,7 +31,6 @@ pub struct ApprovalTarget {
     pub description: String,
     /// For a denial, the policy rules that denied.
     pub rules: Option<Vec<String>>,
-
     /// `digest` leaves out hidden values, so it is not the one that upstream computes.
     pub is_redacted: bool,
 }

@@ -23,7 +23,8 @@ struct Place {
     /// It is not a canary, or it follows a root that is not.
     is_late: bool,
     listed_layer: usize,
-    /// The strictest gate of it and of the roots that it follows. A root need not wait with those that have a stricter one.
+    /// The strictest gate of it and of the roots that it follows. A root need not wait with those that have a stricter
+    /// one.
     gate: GateRule,
     depth: usize,
     is_ordinary: bool,

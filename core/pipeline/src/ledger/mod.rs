@@ -49,8 +49,8 @@ impl Ledger {
         entries
     }
 
-    /// The entries on the commits of all configs, oldest first. A line that cannot be read may be the newest of them, so
-    /// it is an error.
+    /// The entries on the commits of all configs, oldest first. A line that cannot be read may be the newest of them,
+    /// so it is an error.
     pub(crate) fn commit_entries(&self) -> Result<Vec<CommitEntry>> {
         let lines = self.0.get(commit::COMMITS_FILE).into_iter().flat_map(|text| text.lines());
         let mut entries = Vec::new();

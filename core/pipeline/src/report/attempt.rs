@@ -70,7 +70,8 @@ impl UiStream {
         self.0.has_diagnostics()
     }
 
-    /// Hides each word of its diagnostics that could be a secret. For when the secrets that an apply made are not known.
+    /// Hides each word of its diagnostics that could be a secret. For when the secrets that an apply made are not
+    /// known.
     pub fn hide_possible_secrets(&mut self) {
         self.0.hide_possible_secrets();
     }

@@ -127,7 +127,8 @@ impl Settings {
         overruled
     }
 
-    /// Applies the `--gate` flag. A change can edit its pipeline, so the flag cannot loosen a gate that the config sets.
+    /// Applies the `--gate` flag. A change can edit its pipeline, so the flag cannot loosen a gate that the config
+    /// sets.
     pub fn ask_for_gate(&mut self, gate: GateRule) {
         if self.names_gate {
             self.config.gate.tighten(gate.into());

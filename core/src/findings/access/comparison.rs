@@ -1,7 +1,7 @@
 //! What one policy allows that another does not.
 //!
-//! The patterns of both cut each part of a request into a few kinds, and one example of each stands for all the rest. So
-//! trying every combination of examples is trying every request.
+//! The patterns of both cut each part of a request into a few kinds, and one example of each stands for all the rest.
+//! So trying every combination of examples is trying every request.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,8 +11,8 @@ use super::patterns::{Pattern, examples};
 use super::policy::{ACTION, Accepted, PRINCIPAL, Policy, RESOURCE, Statement, Test};
 use super::ranges::A_STRANGER;
 
-/// The most patterns in both policies, and the most combinations that are tried. The largest policy that AWS accepts has
-/// about 1,000 patterns.
+/// The most patterns in both policies, and the most combinations that are tried. The largest policy that AWS accepts
+/// has about 1,000 patterns.
 const MAX_PATTERNS: usize = 4_000;
 const MAX_COMBINATIONS: usize = 2_000_000;
 const MAX_CONTEXTS: usize = 4_096;

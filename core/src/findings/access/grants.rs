@@ -50,7 +50,8 @@ pub(super) fn compare(old: &Policy, new: &Policy) -> (Access, Vec<Grant>) {
     let certain = newly_allowed(&old_most, &new_least, ESCALATING);
     let is_known = old.is_known() && new.is_known();
     let mut grants = certain.grants;
-    // An unread statement may be the `Deny` that seems to be gone, and an edited condition may imply the one that it was.
+    // An unread statement may be the `Deny` that seems to be gone, and an edited condition may imply the one that it
+    // was.
     let is_doubtful = |grant: &Grant| {
         (grant.is_only_undenied && new.is_partial) || (grant.is_conditional && edits_opaque_condition(old, new))
     };
@@ -62,7 +63,9 @@ pub(super) fn compare(old: &Policy, new: &Policy) -> (Access, Vec<Grant>) {
     let (old_least, new_most) = (old.bound(false), new.bound(true));
     let possible = newly_allowed(&old_least, &new_most, &[]);
     let lost = newly_allowed(&new_most, &old_least, &[]);
-    let is_no_wider = possible.is_complete && possible.grants.is_empty() && !lifts_variable_deny(old, new);
+    // An old statement that could not be read may have been a `Deny`.
+    let is_no_wider =
+        !old.is_partial && possible.is_complete && possible.grants.is_empty() && !lifts_variable_deny(old, new);
     let loses = !lost.grants.is_empty();
     (direction(false, loses, is_no_wider && (loses || (is_known && lost.is_complete))), Vec::new())
 }

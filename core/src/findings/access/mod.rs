@@ -139,7 +139,8 @@ fn findings(object: &Object<'_, '_>, shift: Shift) -> Vec<Finding> {
     bucketed(shift.gains.iter().map(|gain| ((gain.rule.id, gain.doubt), gain))).into_iter().map(of_kind).collect()
 }
 
-/// The direction of a change to a set, from whether it gained or lost anything for certain, and whether all of it is known.
+/// The direction of a change to a set, from whether it gained or lost anything for certain, and whether all of it is
+/// known.
 fn direction(gains: bool, loses: bool, is_known: bool) -> Access {
     match (gains, is_known, loses) {
         (true, ..) => Access::Wider,

@@ -89,7 +89,6 @@ fn caveat_words(caveat: Caveat) -> &'static str {
             "One report has no extension fields, so outputs, moves and triggered actions were not compared."
         }
         Caveat::OtherKey => "The reports do not have the same digest key, so hidden values were not compared.",
-
         Caveat::OtherRules => {
             "One report is from a release with other digests and redaction, so only what both show was compared."
         }

@@ -1,7 +1,7 @@
 //! The gate and the record on random histories of one repository with two configs.
 //!
-//! A job here calls them in the order that `stage tf-apply` does. What it may do is judged from the commits and from what
-//! has happened to the states, never from the ledger.
+//! A job here calls them in the order that `stage tf-apply` does. What it may do is judged from the commits and from
+//! what has happened to the states, never from the ledger.
 
 use std::collections::{BTreeMap, BTreeSet};
 
