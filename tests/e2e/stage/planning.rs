@@ -255,5 +255,5 @@ fn null_against_empty_is_no_drift() {
         json!([[], "folded", 1])
     );
     assert_eq!(column(&root(&report, "loud")["changes"][0]["attributes"], "path"), ["size"]);
-    assert_has(&repo.read("out/issue.md"), "only null against empty (3)");
+    assert_has(&repo.read("out/issue.md"), "explained by another resource, or ignored (3)");
 }
