@@ -69,12 +69,14 @@ test("comparisons and summaries are the command's", () => {
   );
 });
 
-test("digests are those of the report", () => {
-  const [root] = before.data.roots;
-  assert.equal(
-    api.planDigest(readFileSync(fixture(`terraform/fleet/before/${root.path}/plan.json`))),
-    root.plan_digest,
-  );
+test("digests are those of the report, unless that hides a value", () => {
+  const inputs = [folderInput(fixture("terraform/fleet/before"))];
+  const upstream = api.buildReport(inputs, { config: "digests: upstream" }).report.data.roots;
+  for (const [position, root] of before.data.roots.entries()) {
+    const digest = api.planDigest(readFileSync(fixture(`terraform/fleet/before/${root.path}/plan.json`)));
+    assert.equal(digest, upstream[position].plan_digest);
+    assert.equal(digest === root.plan_digest, !root.redacted_digests);
+  }
   assert.equal(api.setDigest(before.data.roots.toReversed()), before.data.waves[0].set_digest);
 });
 
