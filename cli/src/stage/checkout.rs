@@ -15,6 +15,7 @@ use terragucci_pipeline::layout::PlainRoot;
 use terragucci_store::keys::fingerprint;
 
 use super::leftovers::Leftovers;
+use super::written::WrittenFiles;
 use super::{Base, process};
 use crate::args::RepositoryArgs;
 use crate::console::{self, io_error};
@@ -27,6 +28,7 @@ pub struct Checkout {
     pub top: PathBuf,
     pub config: Option<PathBuf>,
     pub leftovers: Leftovers,
+    pub written: WrittenFiles,
     turns: Mutex<BTreeMap<String, Arc<Mutex<()>>>>,
     /// Only its owner can enter it, since plans hold secrets in clear text.
     scratch: TempDir,
@@ -89,6 +91,7 @@ impl Checkout {
             top,
             config,
             leftovers: Leftovers::default(),
+            written: WrittenFiles::default(),
             turns: Mutex::default(),
             scratch: scratch()?,
             lock: None,
@@ -113,6 +116,7 @@ impl Checkout {
             top,
             config: None,
             leftovers,
+            written: WrittenFiles::default(),
             turns: Mutex::default(),
             scratch: scratch()?,
             lock,
@@ -124,6 +128,7 @@ impl Checkout {
     /// Replaces the scratch folder between two waves, so that the later one sees no file of the earlier.
     pub fn renew_scratch(&mut self) -> Result<()> {
         self.scratch = scratch()?;
+        self.written = WrittenFiles::default();
         Ok(())
     }
 

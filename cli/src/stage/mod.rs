@@ -19,6 +19,7 @@ mod scope;
 mod steps;
 mod telemetry;
 mod tools;
+mod written;
 
 pub use checkout::{Checkout, find_top};
 pub use git::Base;

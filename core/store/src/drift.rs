@@ -68,7 +68,7 @@ fn unchecked(check: &Row, open: &EarlierDrift) -> Option<EarlierDrift> {
 }
 
 /// The time for which one root has drifted.
-pub struct Spell<'a> {
+pub struct DriftPeriod<'a> {
     /// Empty if the checks did not name their roots.
     pub root: &'a str,
     pub start: Timestamp,
@@ -76,7 +76,7 @@ pub struct Spell<'a> {
 }
 
 /// `checks` are oldest first.
-pub fn spells<'a>(checks: impl Iterator<Item = &'a Row>) -> Vec<Spell<'a>> {
+pub fn drift_periods<'a>(checks: impl Iterator<Item = &'a Row>) -> Vec<DriftPeriod<'a>> {
     let (mut ended, mut open) = (Vec::new(), BTreeMap::new());
     for (position, (at, check)) in checks.filter_map(|check| Some((time::parse(&check.finished)?, check))).enumerate() {
         // What came before the first check is known only from that check.
@@ -91,7 +91,7 @@ pub fn spells<'a>(checks: impl Iterator<Item = &'a Row>) -> Vec<Spell<'a>> {
         let is_list_cut = check.changed > Some(check.drifted_roots.len() as u64);
         let unchecked = check.drift_unchecked.as_ref().map(|drift| names(&drift.roots)).unwrap_or_default();
         let goes_on = |root: &str| is_list_cut || drifted.contains(&root) || unchecked.contains(&root);
-        ended.extend(open.iter().filter(|(root, _)| !goes_on(root)).map(|(root, start)| Spell {
+        ended.extend(open.iter().filter(|(root, _)| !goes_on(root)).map(|(root, start)| DriftPeriod {
             root,
             start: *start,
             end: Some(at),
@@ -101,7 +101,7 @@ pub fn spells<'a>(checks: impl Iterator<Item = &'a Row>) -> Vec<Spell<'a>> {
             open.entry(root).or_insert(at);
         }
     }
-    ended.into_iter().chain(open.into_iter().map(|(root, start)| Spell { root, start, end: None })).collect()
+    ended.into_iter().chain(open.into_iter().map(|(root, start)| DriftPeriod { root, start, end: None })).collect()
 }
 
 fn names(roots: &[String]) -> Vec<&str> {

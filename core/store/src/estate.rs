@@ -13,7 +13,7 @@ use terragucci_model::schema::store::{
 use terragucci_model::schema::{Resource, Stage};
 
 use crate::audit::Record;
-use crate::drift::{open_after, spells};
+use crate::drift::{drift_periods, open_after};
 use crate::edge_status::edge_statuses;
 use crate::history::resource_id;
 use crate::project::ProjectDocuments;
@@ -79,9 +79,9 @@ fn project(own: &ProjectDocuments, entries: &[&AuditEntry], now: Timestamp) -> P
         .chain(waves().chain(&still_failed).map(|run| run.failed));
     let unchecked =
         drift.and_then(|row| row.drift_unchecked.as_ref()).map_or(0, |drift| drift.roots.len().max(1) as u64);
-    let spells = spells(own.rows_of(Stage::Drift).rev());
-    let open = || spells.iter().filter(|spell| spell.end.is_none());
-    let first_found = open().map(|spell| spell.start).min().map(time::text);
+    let periods = drift_periods(own.rows_of(Stage::Drift).rev());
+    let open = || periods.iter().filter(|period| period.end.is_none());
+    let first_found = open().map(|period| period.start).min().map(time::text);
     Project {
         project: own.project.clone(),
         status: match (&own.index, &own.error) {
@@ -102,8 +102,8 @@ fn project(own: &ProjectDocuments, entries: &[&AuditEntry], now: Timestamp) -> P
             .and_then(open_after)
             .map(|open| EarlierDrift { since: first_found.unwrap_or(open.since), ..open }),
         drifted_since: open()
-            .filter(|spell| !spell.root.is_empty())
-            .map(|spell| (spell.root.into(), time::text(spell.start)))
+            .filter(|period| !period.root.is_empty())
+            .map(|period| (period.root.into(), time::text(period.start)))
             .collect(),
         unchecked_seconds: unchecked_seconds(own, now),
         failed: failed.flatten().fold(0, u64::saturating_add),

@@ -24,13 +24,16 @@ fn the_workspaces_of_one_folder_plan_at_once_and_wait_and_apply_apart() {
     repo.run("git branch -f applied").exits(0);
 
     // Each plan waits until the other has begun.
-    let meet = "touch $HOME/$(basename $TF_WORKSPACE).began; for i in $(seq 300); do [ -e $HOME/dev.began -a -e $HOME/prod.began ] && exit; sleep 0.1; done; exit 1";
+    let meet = "touch ~/$TF_WORKSPACE.began; timeout 30 sh -c 'until [ -e ~/dev.began -a -e ~/prod.began ]; do sleep 0.1; done'";
+    let tofu = repo.shell("command -v tofu").stdout;
     repo.write(
-        "meeting.yml",
-        format!("{}steps: [{{before: plan, run: '{meet}'}}]\n", repo.read("repo/terragucci.yml")),
+        "spy/tofu",
+        format!("#!/bin/sh\n[ \"$2\" != plan ] || {{ {meet} || exit 1; }}\nexec {} \"$@\"", tofu.trim()),
     );
+    repo.shell("chmod +x spy/tofu").exits(0);
     repo.edit("app/main.tf", "retention_days = 7", "retention_days = 14");
-    let (plan, _) = repo.stage("tf-plan", "STAGE --base applied --config ../meeting.yml", 0);
+    let (plan, _) = repo.stage("tf-plan", "PATH=~/spy:$PATH STAGE --base applied", 0);
+    repo.shell("ls dev.began prod.began").exits(0);
     assert_eq!(column(&plan["roots"], "path"), ["app@dev", "app@prod"]);
     repo.commit();
 
@@ -102,4 +105,50 @@ fn a_root_that_takes_over_a_state_has_the_gate_of_the_root_that_had_it() {
     let (report, _) = repo.apply_as("APPLY --wave 1 --base HEAD~1", 3);
     assert_has(&report["notices"].to_string(), "app@dev takes over the state of app@prod, whose gate is `always`");
     assert_has(&report["waves"][0]["roots"].to_string(), "app@dev");
+}
+
+#[test]
+fn each_root_applies_the_files_that_its_own_plan_wrote() {
+    let config = "gate: never\nlayouts: {app: {each: [dev, prod], workspace: '{name}'}}\n\
+                  steps: [{before: plan, roots: [app], run: 'rm -f *.txt; echo $TG_ROOT > $TF_WORKSPACE.txt'}]\n";
+    let (Some(repo), Some(plugins)) = (Repo::governed(config, &[]), providers()) else { return };
+    let module = r#"
+        variable "name" {}
+        variable "zip" {}
+        data "archive_file" "code" {
+          type        = "zip"
+          output_path = var.zip
+          source {
+            content  = var.name
+            filename = "name"
+          }
+        }
+        resource "local_file" "uploaded" {
+          filename = pathexpand("~/${var.name}.zip")
+          source   = data.archive_file.code.output_path
+        }
+        output "planned" { value = data.archive_file.code.output_sha256 }"#;
+    repo.put("modules/function/main.tf", module);
+    let call = |name: &str, zip: &str| {
+        format!(
+            "module \"f\" {{\n source = \"../modules/function\"\n name = {name}\n zip = \"{zip}\"\n}}\n\
+             output \"planned\" {{ value = module.f.planned }}\n"
+        )
+    };
+    let copy = "resource \"local_file\" \"note\" {\n source = \"${terraform.workspace}.txt\"\n \
+                filename = pathexpand(\"~/${terraform.workspace}.txt\")\n}";
+    repo.root("app", &(call("terraform.workspace", "code.zip") + copy));
+    for folder in ["a", "b"] {
+        repo.root(folder, &call(&format!("{folder:?}"), "../modules/function/code.zip"));
+    }
+    repo.mirror("a", &plugins);
+    repo.shell("printf '*.zip\\n*.txt\\n' >> repo/.git/info/exclude").exits(0);
+    repo.commit();
+    let (report, _) = repo.apply_as("APPLY --wave 1 --rest", 0);
+    for (path, name) in [("app@dev", "dev"), ("app@prod", "prod"), ("a", "a"), ("b", "b")] {
+        let planned = root(&report, path)["outputs"][0]["after"].as_str().unwrap();
+        assert_has(&repo.shell(&format!("sha256sum {name}.zip")).stdout, planned);
+    }
+    assert_eq!([repo.read("dev.txt"), repo.read("prod.txt")], ["app@dev\n", "app@prod\n"]);
+    assert_eq!(repo.shell("sha256sum *.zip | cut -c-64 | sort -u | wc -l").stdout.trim(), "4");
 }

@@ -334,3 +334,17 @@ fn a_report_says_what_no_code_shows_of_a_root() {
         assert_has(&ran.stdout, words);
     }
 }
+
+#[test]
+fn a_changed_var_file_that_no_root_is_given_fails_the_roots_that_it_fits() {
+    let Some(repo) = Repo::new(&["tofu"]) else { return };
+    repo.root("app", "variable \"size\" { default = 1 }");
+    repo.root("dns", "variable \"zone\" { default = 1 }");
+    repo.branch();
+    repo.put("env/example.tfvars", "size = 2\n");
+    assert_eq!(repo.selected(), [""; 0]);
+    repo.put("env/prod.tfvars", "size = 0\n");
+    let report = repo.plan("--base main", 1);
+    assert_eq!(column(&report["roots"], "path"), ["app"]);
+    assert_has(error_of(&report, "app"), "each: \"../env/*.tfvars\"");
+}

@@ -23,6 +23,7 @@ use crate::stage::progress::Progress;
 use crate::stage::steps::Steps;
 use crate::stage::tools::wrapper::{self, Orders};
 use crate::stage::tools::{Binary, Terragrunt};
+use crate::stage::written::{Turn, writes_of};
 use crate::stage::{Plans, RunContext, schedule};
 use crate::{Result, child, console};
 
@@ -71,12 +72,13 @@ impl Plans<'_> {
     /// Every root's steps run before the first apply, since any of them may still hold the wave.
     pub fn run_steps_before_apply(&mut self, roots: &BTreeSet<String>) {
         self.work_on_roots("Preparing", roots, |plans, root, saved, done| {
-            Steps { context: plans.context, checkout: plans.checkout, root }.run(
-                Moment::BeforeApply,
-                Some(&saved.file()),
-                &mut done.steps,
-                &mut done.step_output,
-            )
+            let steps = Steps { context: plans.context, checkout: plans.checkout, root };
+            if steps.at(Moment::BeforeApply).next().is_none() {
+                return Ok(());
+            }
+            let turn = plans.turn_to_apply(root, true)?;
+            steps.run(Moment::BeforeApply, Some(&saved.file()), &mut done.steps, &mut done.step_output)?;
+            turn.end()
         });
     }
 
@@ -84,6 +86,7 @@ impl Plans<'_> {
         self.checkout.leftovers.keep_working_folders();
         self.work_on_roots("Applying", roots, |plans, root, saved, done| {
             let steps = Steps { context: plans.context, checkout: plans.checkout, root };
+            let _turn = plans.turn_to_apply(root, false)?;
             let ended = plans
                 .apply_one(root, saved, done)
                 .and_then(|()| steps.run(Moment::AfterApply, None, &mut done.steps, &mut done.step_output));
@@ -99,6 +102,20 @@ impl Plans<'_> {
             done.step_output = done.step_output.iter().map(|text| without_opaque_words(text)).collect();
             ended.map_err(|error| Error::new(error.kind(), without_opaque_words(error.message())))
         });
+    }
+
+    fn turn_to_apply<'a>(&'a self, root: &'a str, keeps: bool) -> Result<Turn<'a>> {
+        let writes = writes_of(self.context, self.checkout, root);
+        // A data source that depends on something unknown is read during the apply.
+        let defers_reads = self
+            .attempts
+            .iter()
+            .filter(|attempt| attempt.path == root)
+            .flat_map(|attempt| &attempt.facts)
+            .any(|plan| plan.defers_reads);
+        let mut paths = writes.applying;
+        paths.extend(writes.planning.into_iter().filter(|_| defers_reads));
+        Turn::take(self.checkout, root, &paths, keeps)
     }
 
     fn folder_of(&self, root: &str) -> PathBuf {

@@ -22,7 +22,7 @@ pub fn code_in(folder: &Path) -> Vec<(String, Vec<u8>)> {
 }
 
 /// The root's own folder and those of its modules, as `init` has recorded them in `data`.
-fn module_folders(root: &Path, data: &Path) -> BTreeSet<PathBuf> {
+pub fn module_folders(root: &Path, data: &Path) -> BTreeSet<PathBuf> {
     let manifest: serde_json::Value = fs::read(data.join(MODULE_MANIFEST))
         .ok()
         .and_then(|bytes| serde_json::from_slice(&bytes).ok())

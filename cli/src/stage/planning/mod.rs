@@ -27,6 +27,7 @@ use super::{Checkout, RunContext, schedule};
 use crate::Result;
 use crate::host::Source;
 
+pub use self::mirror::{code_in, module_folders};
 pub use self::saved::{Saved, lock_timeout};
 
 pub struct Planned {
@@ -132,7 +133,8 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
         let root_run = RootRun::new(&planner, roots[task], task);
         let earlier = Earlier { tasks: &planner.tasks, results, mode: &repository.mode };
         let done = progress.during(roots[task], || {
-            if let Err(refusal) = refusals::check(repository, roots[task]) {
+            let of_change = context.selection.roots[roots[task]].refusal.clone();
+            if let Some(refusal) = refusals::check(repository, roots[task]).err().or(of_change) {
                 return Done { attempt: Some(root_run.finish(Some(refusal.into()))), ..Done::default() };
             }
             match repository.units.get(roots[task]) {

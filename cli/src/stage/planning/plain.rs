@@ -22,6 +22,7 @@ use crate::stage::checkout::write;
 use crate::stage::failure::RootFailure;
 use crate::stage::process::{locked, run};
 use crate::stage::tools::Binary;
+use crate::stage::written::{Turn, writes_of};
 
 pub(super) fn plan(mut root_run: RootRun<'_>, root: &PlainRoot, earlier: Earlier<'_>) -> Done {
     let planner = root_run.planner;
@@ -76,6 +77,13 @@ fn run_commands(
         links.iter().map(|link| read_of(link, earlier.plan_of(&link.upstream).map(|plan| &plan.outputs))).collect();
     let binary = planner.binary_of(&root.name)?;
     root_run.attempt.binary = Some(binary.facts.clone());
+    let take_turn = || {
+        let writes = writes_of(planner.context, planner.checkout, &root.name);
+        Turn::take(planner.checkout, &root.name, &writes.planning, planner.context.repository.mode.applies())
+    };
+    // `init` is slow and writes no such file, so the turn begins after it unless a step comes first.
+    let has_early_steps = root_run.has_steps(Moment::BeforeInit);
+    let early_turn = has_early_steps.then(take_turn).transpose()?;
     root_run.run_steps(Moment::BeforeInit)?;
     let span = root_run.span.child(format!("{} init", binary.facts.name));
     match root_run.mode().ephemeral() {
@@ -83,6 +91,7 @@ fn run_commands(
         None => binary.init(root, Some(node), &[]).map_err(|error| root.with_backend_hint(error))?,
     }
     drop(span);
+    let turn = early_turn.map_or_else(take_turn, Ok)?;
     root_run.run_steps(Moment::AfterInit)?;
     planner.check_named_workspace(&binary, root)?;
     if let Some(file) = root.local_state().filter(|_| root.workspace != "default" && !root_run.mode().applies()) {
@@ -124,7 +133,8 @@ fn run_commands(
     planner.check_default_workspace(&binary, root, had_state).inspect_err(|_| root_run.forget_plan())?;
     let checkout = planner.checkout;
     root_run.save(&checkout.path(&root.folder), &checkout.data_folder(root), Default::default())?;
-    Ok(root_run.run_steps(Moment::AfterPlan)?)
+    root_run.run_steps(Moment::AfterPlan)?;
+    Ok(turn.end()?)
 }
 
 fn init_ephemeral(

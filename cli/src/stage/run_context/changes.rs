@@ -8,7 +8,7 @@ use terragucci_model::text::listed;
 use terragucci_pipeline::Repository;
 use terragucci_pipeline::code::{LOCK_FILE, is_code, is_loaded_tfvars, is_module_file, is_var_file};
 use terragucci_pipeline::graph::{Graph, Removed, Selection, removed_roots, select};
-use terragucci_pipeline::layout::{ATLANTIS_FILES, Origin, PlainRoot};
+use terragucci_pipeline::layout::{ATLANTIS_FILES, Origin, PlainRoot, stray_file_refusal};
 use terragucci_pipeline::paths::{ancestors, file_name, parent};
 use terragucci_pipeline::terragrunt::{STACK_FILE, UNIT_FILE, is_catalog, stack_templates};
 
@@ -123,11 +123,28 @@ pub fn selection(
     let unplanned = changes.files.iter().filter(|file| !is_listed && !file.starts_with("..")).filter(is_unplanned);
     let unplanned: BTreeSet<_> =
         unplanned.map(|file| if is_var_file(file_name(file)) { file } else { parent(file) }).collect();
+    for file in unplanned.iter().filter(|file| is_var_file(file_name(file))) {
+        refuse_possible_takers(file, repository, checkout, &mut selection);
+    }
     if !unplanned.is_empty() {
         notices
             .push(format!("changed code that is part of no root, and so of no plan: {}", listed(unplanned.iter(), 20)));
     }
     selection
+}
+
+/// Fails the roots that a changed var file may be meant for, since the run would otherwise look clean.
+fn refuse_possible_takers(file: &str, repository: &Repository, checkout: &Checkout, selection: &mut Selection) {
+    let Ok(bytes) = checkout.read(file) else { return };
+    let owner = ancestors(parent(file)).find(|folder| repository.modules.contains_key(*folder));
+    for root in repository.plain.values().filter(|root| owner.is_none_or(|folder| folder == root.folder)) {
+        let module = repository.modules.get(&root.folder);
+        if let Some(refusal) = module.and_then(|module| stray_file_refusal(root, module, file, bytes.clone())) {
+            let selected = selection.roots.entry(root.name.clone()).or_default();
+            selected.reasons.push(format!("{file} changed, and may be meant for it"));
+            selected.refusal.get_or_insert(refusal);
+        }
+    }
 }
 
 pub fn deletion_notice(removed: &[Removed]) -> Option<String> {

@@ -7,6 +7,7 @@ mod lock_file;
 mod read;
 mod source;
 pub(super) mod syntax;
+mod writes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,6 +16,8 @@ pub(crate) use file_uses::{FileUse, Role, reads_a_file};
 pub use lock_file::{LockedProvider, locked_providers};
 pub(crate) use source::{Arguments, Source, arguments};
 pub use syntax::MAX_CODE_BYTES;
+pub(crate) use writes::FileWrite;
+pub use writes::Writes;
 
 use super::paths::resolved;
 
@@ -58,6 +61,7 @@ pub struct Module {
     pub(super) variables: BTreeMap<String, Variable>,
     pub(super) locals: Arguments,
     pub(super) file_uses: Vec<FileUse>,
+    pub(super) file_writes: Vec<FileWrite>,
     /// The providers that its code gives credentials.
     pub(super) signed_in_providers: BTreeSet<String>,
     /// Its backend, its encryption or the source of a module depends on variables, which OpenTofu then needs for every command.
@@ -158,6 +162,13 @@ impl Module {
             || !self.providers_in_use.is_empty()
             || !self.required_providers.is_empty()
             || self.calls_remote_modules()
+    }
+
+    /// For a module whose paths cannot be evaluated: whatever it writes is taken to be in `folder`.
+    pub fn add_writes(&self, folder: &str, writes: &mut Writes) {
+        for write in &self.file_writes {
+            writes.add(folder.into(), write.is_data);
+        }
     }
 
     pub fn has_backend(&self) -> bool {

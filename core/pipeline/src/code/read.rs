@@ -7,6 +7,7 @@ use terragucci_model::Result;
 
 use super::file_uses::file_uses;
 use super::syntax::{label, literal, members, names_in, names_in_body, parse, text_of, texts, value};
+use super::writes::file_writes;
 use super::{Backend, ESTATE_FILE, LOCK_FILE, Module, Requirement, Source, arguments, is_code};
 use crate::paths::resolved;
 
@@ -154,6 +155,7 @@ impl Module {
         let provider =
             chosen.as_deref().map_or(kind.split('_').next(), |chosen| chosen.trim().split(['.', '[']).next());
         self.providers_in_use.extend(provider.map(String::from));
+        self.file_writes.extend(file_writes(block));
         let prevents =
             |lifecycle: &Block| text_of(&lifecycle.body, "prevent_destroy").is_some_and(|flag| flag == "true");
         if body.get_blocks("lifecycle").any(prevents) {

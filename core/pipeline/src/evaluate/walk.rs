@@ -1,4 +1,4 @@
-//! The files and the states that a root reads, found by going through each instance of its local modules.
+//! What a root reads and writes, found by going through each instance of its local modules.
 
 use std::collections::BTreeSet;
 
@@ -12,8 +12,10 @@ use super::texts::{LISTED, listed_by};
 use super::{Caller, Element, Loops, NO_LOOPS, Scope, UNKNOWN, functions};
 use crate::Tree;
 use crate::code::syntax::{members, outputs_used};
-use crate::code::{Arguments, FileUse, Literals, MAX_CODE_BYTES, Modules, Role, Source, reads_a_file};
-use crate::paths::is_within;
+use crate::code::{
+    Arguments, FileUse, FileWrite, Literals, MAX_CODE_BYTES, Modules, Role, Source, Writes, reads_a_file,
+};
+use crate::paths::{is_within, parent};
 
 /// Module calls can fan out, or go in a circle.
 const MAX_INSTANCES: usize = 4000;
@@ -26,6 +28,7 @@ pub(crate) struct Reach {
     /// For each file that it reads and that could be anywhere, what its path is known to end in.
     pub path_ends: BTreeSet<String>,
     pub reads: Vec<StateRead>,
+    pub writes: Writes,
     /// It has more instances of modules, or more loops, than were followed.
     pub is_cut_short: bool,
 }
@@ -66,6 +69,9 @@ impl Walk<'_> {
     fn module(&mut self, scope: &Scope<'_>, prefix: &str, depth: usize) {
         for file_use in &scope.module.file_uses {
             self.file_use(scope, file_use, &file_use.loops, &NO_LOOPS);
+        }
+        for write in &scope.module.file_writes {
+            self.file_write(scope, write);
         }
         for (label, block) in &scope.module.remote_states {
             let names = scope.module.references.values().flatten();
@@ -126,6 +132,21 @@ impl Walk<'_> {
         }
     }
 
+    fn file_write(&mut self, scope: &Scope<'_>, write: &FileWrite) {
+        let instances = match &write.for_each {
+            Some(collection) => scope.instances("each", collection.parse(), &NO_LOOPS),
+            None => vec![Loops::new()],
+        };
+        let texts = match write.path.as_ref().and_then(Source::parse) {
+            Some(path) => instances.iter().flat_map(|loops| scope.texts(&path, loops)).collect(),
+            None => BTreeSet::from([UNKNOWN.to_string()]),
+        };
+        for text in &texts {
+            let known = text.split_once([UNKNOWN, LISTED]).map_or(text.as_str(), |(start, _)| parent(start));
+            self.reach.writes.add(self.tree.locate(scope.evaluation.folder, known), write.is_data);
+        }
+    }
+
     /// Adds a path. If its end is not known, the folder before the unknown part is added instead.
     fn add_path(&mut self, scope: &Scope<'_>, path: &str) {
         let locate = |path| self.tree.locate(scope.evaluation.folder, path);
@@ -133,7 +154,7 @@ impl Walk<'_> {
             self.reach.paths.insert(locate(path));
             return;
         };
-        let folder = locate(start.rsplit_once('/').map_or(".", |(folder, _)| folder));
+        let folder = locate(parent(start));
         // An unknown part may lead out of the folder before it.
         if path.contains(UNKNOWN) || rest.contains("../") {
             let end = rest.rsplit([UNKNOWN, LISTED, '/']).next().unwrap_or_default();

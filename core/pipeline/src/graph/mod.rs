@@ -13,7 +13,7 @@ use terragucci_model::schema::UnknownRead;
 use terragucci_model::schema::store::{ExternalRead, StateName};
 
 use crate::Tree;
-use crate::code::Modules;
+use crate::code::{Modules, Writes};
 use crate::evaluate::{Scope, StateRead, reach};
 use crate::paths::{ancestors, is_within, resolved};
 use crate::state_address::StateAddress;
@@ -58,6 +58,9 @@ pub struct Node {
     pub(crate) path_ends: BTreeSet<String>,
     /// The files in its folder that only other roots of that folder are given.
     pub(crate) not_its_own: BTreeSet<String>,
+    pub writes: Writes,
+    /// Another root has the same folder.
+    pub shares_folder: bool,
     /// The local modules that it reaches.
     pub modules: BTreeSet<String>,
     /// Set if some of its code could not be read or followed. Any change then selects it.
@@ -200,6 +203,7 @@ impl Node {
             self.sources.entry(path).or_insert("what it reads from");
         }
         self.path_ends.extend(reach.path_ends);
+        self.writes = reach.writes;
         let cut_short = || format!("{}: it has too many instances of modules to follow", self.folder);
         self.fault = self.fault.take().or(reach.is_cut_short.then(cut_short));
         reach.reads

@@ -1,6 +1,6 @@
 //! The graph of Terraform or OpenTofu roots, from their code.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use terragucci_model::schema::UnknownRead;
 use terragucci_model::schema::store::{ExternalRead, StateName};
@@ -18,15 +18,17 @@ use crate::{Globs, Tree};
 pub fn plain_graph(roots: &PlainRoots, modules: &Modules, tree: Tree<'_>, order: &Order<'_>) -> Result<Graph> {
     let mut graph = Graph::default();
     let writers = Writers::new(roots);
-    let mut given = BTreeMap::<_, BTreeSet<_>>::new();
+    let mut by_folder = BTreeMap::<_, Vec<_>>::new();
     for root in roots.values() {
-        given.entry(&root.folder).or_default().extend(&root.files);
+        by_folder.entry(&root.folder).or_default().push(root);
     }
     let mut any_read = false;
     for (root, module) in roots.values().filter_map(|root| Some((root, modules.get(&root.folder)?))) {
         let mut node = own_node(root, module);
-        let of_others = given[&root.folder].iter().filter(|file| !root.files.contains(file));
-        node.not_its_own = of_others.map(|file| (*file).clone()).collect();
+        let of_folder = &by_folder[&root.folder];
+        node.shares_folder = of_folder.len() > 1;
+        let given = of_folder.iter().flat_map(|other| &other.files);
+        node.not_its_own = given.filter(|file| !root.files.contains(file)).cloned().collect();
         for read in node.add_code(&root.evaluation(tree).scope(module, &root.folder), modules, tree) {
             any_read = true;
             node.add_read(read, root, &writers, tree);

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use terragucci_model::Error;
 use terragucci_model::text::listed;
 
 use super::{Graph, Node, Removed};
@@ -18,6 +19,8 @@ pub struct Selected {
     pub reasons: Vec<String>,
     /// Set if it is selected only because it follows other roots: those of them whose own files changed.
     pub after: BTreeSet<String>,
+    /// Set if the change that selects it cannot be planned without a guess.
+    pub refusal: Option<Error>,
 }
 
 impl Selection {
@@ -78,7 +81,7 @@ fn add_followers(graph: &Graph, roots: &mut BTreeMap<String, Selected>) {
             .iter()
             .flat_map(|(upstream, own)| own.after.iter().chain(own.after.is_empty().then_some(*upstream)));
         let reason = format!("it follows {}", listed(reached.iter().map(|(upstream, _)| upstream), 5));
-        let selected = Selected { reasons: vec![reason], after: origins.cloned().collect() };
+        let selected = Selected { reasons: vec![reason], after: origins.cloned().collect(), refusal: None };
         roots.insert(path.into(), selected);
     }
 }

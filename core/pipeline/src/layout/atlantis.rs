@@ -10,7 +10,7 @@ use terragucci_core::config::ConfigText;
 use terragucci_model::{Error, Result};
 
 use super::configured::is_reserved;
-use super::{Origin, Setup, conventions, lines_to_add, root_name};
+use super::{Origin, SEPARATORS, Setup, conventions, lines_to_add, root_name};
 use crate::code::Module;
 use crate::paths::resolved;
 use crate::{Globs, Tree};
@@ -122,7 +122,7 @@ impl Atlantis {
         let is_twin = |other: &&Project| other.workspace() == project.workspace();
         match self.projects_in(path).filter(is_twin).count() {
             1 => project.workspace.clone().filter(|name| name != "default"),
-            _ => project.name.as_ref().map(|name| name.replace(['/', '@', ',', ';'], "-")),
+            _ => project.name.as_ref().map(|name| name.replace(SEPARATORS, "-")),
         }
     }
 

@@ -10,7 +10,7 @@ use terragucci_model::Error;
 use terragucci_model::glob::Glob;
 
 use super::conventions::is_backend_file;
-use super::{Origin, Setup};
+use super::{Origin, SEPARATORS, Setup};
 use crate::code::is_var_file;
 use crate::config_values::{OneOrMore, Ordered, Text};
 use crate::paths::{parent, relative, resolved};
@@ -86,7 +86,7 @@ impl Layout {
             return Some("no placeholder but {folder}, {top}, {1}, {2} and so on, and with `each` {name}".into());
         }
         let is_valid = |each: &String| match each.matches('*').count() {
-            0 => !each.is_empty() && !each.contains(['/', '@', ',', ';']),
+            0 => !each.is_empty() && !each.contains(SEPARATORS),
             count => count == 1,
         };
         if !self.each.iter().all(is_valid) {

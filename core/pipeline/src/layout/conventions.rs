@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use terragucci_model::Error;
+use terragucci_model::json::quoted;
 use terragucci_model::text::listed;
 
-use super::root::variables_in;
-use super::{Setup, lines_to_add};
+use super::root::{variables_in, variables_set};
+use super::{Origin, PlainRoot, Setup, lines_to_add};
 use crate::Tree;
 use crate::code::{Module, is_code, is_loaded_tfvars, is_var_file};
-use crate::paths::{ancestors, file_name, parent, resolved};
+use crate::paths::{ancestors, file_name, parent, relative, resolved};
 
 /// A var file with one of these names is for all the roots of its folder.
 const SHARED: [&str; 4] = ["common", "global", "globals", "shared"];
@@ -122,10 +123,7 @@ impl Files {
     fn refused(&self, path: &str, cause: &str) -> Setup {
         let all = Vec::from_iter(self.variables.iter().chain(&self.backends).map(|found| &found.path));
         let lines = match self.variables.first().or(self.backends.first()) {
-            Some(Found { path, name: Some(name) }) => {
-                let each = terragucci_model::json::quoted(&path.replacen(name, "*", 1));
-                vec![format!("each: {each}"), "workspace: \"{name}\"   # or a backend_config for each".into()]
-            }
+            Some(Found { path, name: Some(name) }) => lines_for_each(path, name),
             _ => vec!["var_files: [FILE]".into(), "backend_config: [FILE]".into()],
         };
         let error = Error::config(format!("it is not known how it is planned: {cause} ({})", listed(all.iter(), 8)));
@@ -200,4 +198,27 @@ fn overrules_loaded_values(setup: &Setup, folder: &str, tree: Tree<'_>) -> bool 
     let given = BTreeSet::from_iter(setup.var_files.iter().flat_map(|file| variables_in(file, tree)));
     let loaded = tree.under(folder).filter(|name| !given.is_empty() && !name.contains('/') && is_loaded_tfvars(name));
     loaded.flat_map(|name| variables_in(&resolved(folder, name), tree)).any(|name| given.contains(&name))
+}
+
+/// The refusal for a root that may be meant to get `file`, a var file that no root is given.
+pub fn stray_file_refusal(root: &PlainRoot, module: &Module, file: &str, bytes: Vec<u8>) -> Option<Error> {
+    let variables = variables_set(file, bytes);
+    let fits = !variables.is_empty() && variables.iter().all(|name| module.variables.contains_key(name));
+    let is_open = root.setup.origin == Origin::Inferred && root.setup.var_files.is_empty() && !root.is_prepared;
+    if !fits || !is_open || words(file).any(|word| SAMPLES.contains(&word)) {
+        return None;
+    }
+    let path = relative(&root.folder, file);
+    let lines = match name_in(&path, false).filter(|name| !SHARED.contains(&name.as_str())) {
+        Some(name) => lines_for_each(&path, &name),
+        None => vec![format!("var_files: [{}]", quoted(&path))],
+    };
+    let error = Error::config(format!("{file} changed and sets its variables, but no root is given that file"));
+    Some(error.with_hint(lines_to_add(&root.path, &lines)))
+}
+
+fn lines_for_each(path: &str, name: &str) -> Vec<String> {
+    let (start, end) = path.rsplit_once(name).unwrap_or((path, ""));
+    let each = quoted(&format!("{start}*{end}"));
+    vec![format!("each: {each}"), "workspace: \"{name}\"   # or a backend_config for each".into()]
 }

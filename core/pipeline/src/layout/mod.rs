@@ -21,7 +21,11 @@ use crate::{Globs, Tree};
 
 pub use self::atlantis::{ATLANTIS_FILES, Atlantis};
 pub use self::configured::Layouts;
+pub use self::conventions::stray_file_refusal;
 pub use self::root::PlainRoot;
+
+/// What a variant's name cannot hold: these separate folders, variants, and the roots in a list.
+const SEPARATORS: [char; 4] = ['/', '@', ',', ';'];
 
 /// The plain roots of a repository, by name.
 pub type PlainRoots = BTreeMap<String, PlainRoot>;

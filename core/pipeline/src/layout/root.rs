@@ -39,7 +39,7 @@ pub struct PlainRoot {
     /// Each text in those files and in its environment, with the name that it stands under.
     pub named_texts: Vec<(String, String)>,
     /// A step runs before its plan.
-    is_prepared: bool,
+    pub(super) is_prepared: bool,
     pub needs_variables_early: bool,
     pub uses_workspace: bool,
 }
@@ -226,6 +226,9 @@ fn parse_values(file: &str, bytes: Vec<u8>) -> Option<Body> {
 
 /// The variables that a file sets.
 pub(super) fn variables_in(file: &str, tree: Tree<'_>) -> Vec<String> {
-    let body = (tree.read)(file).ok().and_then(|bytes| parse_values(file, bytes));
-    body.iter().flat_map(Body::attributes).map(|entry| entry.key.to_string()).collect()
+    (tree.read)(file).map(|bytes| variables_set(file, bytes)).unwrap_or_default()
+}
+
+pub(super) fn variables_set(file: &str, bytes: Vec<u8>) -> Vec<String> {
+    parse_values(file, bytes).iter().flat_map(Body::attributes).map(|entry| entry.key.to_string()).collect()
 }

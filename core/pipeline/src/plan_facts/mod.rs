@@ -18,6 +18,8 @@ pub struct PlanFacts {
     pub outputs: Outputs,
     /// Its state had a resource or an output before this plan.
     pub had_state: bool,
+    /// It leaves a data source to be read during the apply.
+    pub defers_reads: bool,
     /// The managed instances that it would leave, by address.
     pub(super) resources: Vec<Resource>,
     /// Each managed instance that changes, with its actions.
@@ -56,6 +58,9 @@ impl PlanFacts {
                 || elements.iter().any(existed)
                 || plan.items_of("resource_drift").next().is_some(),
             outputs,
+            defers_reads: plan
+                .items_of("resource_changes")
+                .any(|entry| ResourceChange::new(entry).verb == Some(Verb::Read)),
             resources: resources_left(plan, &elements),
             changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),
             configuration: plan.at(&["configuration", "root_module"]).map(Configuration::of).unwrap_or_default(),

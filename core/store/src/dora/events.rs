@@ -10,7 +10,7 @@ use terragucci_model::schema::store::{AuditEntry, AuditKind, Row};
 use super::DRIFT_WINDOW;
 use super::leads::{Lead, Leads};
 use crate::audit::{detail_texts, report_entry_id};
-use crate::drift::{Spell, spells};
+use crate::drift::{DriftPeriod, drift_periods};
 use crate::merge::run_id;
 use crate::project::ProjectDocuments;
 use crate::time;
@@ -69,17 +69,17 @@ pub(super) fn events(own: &ProjectDocuments, entries: &[Dated<'_, AuditEntry>]) 
             applies.push(Apply { at, has_failed, has_drifted: false, lead_time });
         }
     }
-    let spells = spells(own.rows_of(Stage::Drift).rev());
-    for spell in &spells {
+    let periods = drift_periods(own.rows_of(Stage::Drift).rev());
+    for period in &periods {
         // A drift is held against only the last apply that changed its root.
         let last =
-            changed_by.get(spell.root).into_iter().flatten().rfind(|&&position| applies[position].at <= spell.start);
+            changed_by.get(period.root).into_iter().flatten().rfind(|&&position| applies[position].at <= period.start);
         if let Some(apply) = last.map(|&position| &mut applies[position]) {
-            apply.has_drifted |= !apply.has_failed && spell.start <= time::plus(apply.at, DRIFT_WINDOW);
+            apply.has_drifted |= !apply.has_failed && period.start <= time::plus(apply.at, DRIFT_WINDOW);
         }
     }
     let mut incidents = failure_incidents(own, &runs);
-    incidents.extend(drift_incidents(&spells));
+    incidents.extend(drift_incidents(&periods));
     let times = own.rows().filter_map(|row| time::parse(&row.finished)).chain(entries.first().map(|(at, _)| *at));
     Events { since: times.min(), applies, incidents }
 }
@@ -92,11 +92,11 @@ fn has_changes(entry: &AuditEntry, row: Option<&Row>) -> bool {
 }
 
 /// The roots that one check first found are one incident, until the last of them is cleared.
-fn drift_incidents(spells: &[Spell<'_>]) -> impl Iterator<Item = Incident> {
+fn drift_incidents(periods: &[DriftPeriod<'_>]) -> impl Iterator<Item = Incident> {
     let mut ends = BTreeMap::new();
-    for spell in spells {
-        let end = ends.entry(spell.start).or_insert(spell.end);
-        *end = end.zip(spell.end).map(|(a, b)| a.max(b));
+    for period in periods {
+        let end = ends.entry(period.start).or_insert(period.end);
+        *end = end.zip(period.end).map(|(a, b)| a.max(b));
     }
     ends.into_iter().map(|(start, end)| Incident { start, end, is_drift: true })
 }

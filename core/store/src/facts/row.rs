@@ -19,12 +19,11 @@ pub fn of_report(report: &Report, path: &str) -> Row {
         .iter()
         .filter(|root| if root.is_failed() { root.has_applied_changes() } else { root.is_changed() });
     let first = |names: Vec<String>| names.into_iter().take(MAX_NAMES).collect::<Vec<_>>();
-    let destroys: Vec<_> = report
-        .named
-        .iter()
-        .filter(|named| named.destroys() && !was_never_started(named, report))
-        .map(Named::with_root)
-        .collect();
+    let unreached = never_started(report);
+    let was_reached =
+        |named: &Named| !unreached.contains(&(named.root.as_str(), named.address.as_deref(), named.deposed.as_deref()));
+    let destroys: Vec<_> =
+        report.named.iter().filter(|named| named.destroys() && was_reached(named)).map(Named::with_root).collect();
     let approval = wave.and_then(|wave| match wave.approval {
         Approval::Waiting => Some(RowApproval::Waiting),
         Approval::Approved => Some(RowApproval::Approved),
@@ -84,9 +83,13 @@ fn wave_digests(report: &Report) -> Vec<String> {
     digests.filter(|digest| seen.insert(*digest)).cloned().collect()
 }
 
-fn was_never_started(named: &Named, report: &Report) -> bool {
-    let mut changes =
-        report.root(&named.root).filter(|root| root.is_failed()).into_iter().flat_map(|root| &root.changes);
-    let own = changes.find(|change| Some(&change.address) == named.address.as_ref() && change.deposed == named.deposed);
-    own.is_some_and(|change| change.outcome == Some(Outcome::NotStarted))
+/// The root, the address and the deposed key of each change that a failed apply did not reach.
+fn never_started(report: &Report) -> BTreeSet<(&str, Option<&str>, Option<&str>)> {
+    let mut unreached = BTreeSet::new();
+    for root in report.roots.iter().filter(|root| root.is_failed()) {
+        for change in root.changes.iter().filter(|change| change.outcome == Some(Outcome::NotStarted)) {
+            unreached.insert((root.path.as_str(), Some(change.address.as_str()), change.deposed.as_deref()));
+        }
+    }
+    unreached
 }
