@@ -2,16 +2,12 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
 use terragucci_model::json::{Node, code_unit_order};
-use terragucci_model::schema::{Attribute, Leaf, LeafNote};
+use terragucci_model::schema::{Attribute, AttributeFields, Leaf, LeafFields, LeafNote};
 
 use crate::diff;
+use crate::recent::Recent;
 use crate::redact::{Mask, Redactor, Scrubber, Side, Value, siblings_of};
-
-/// The sizes, in bytes of both sides together, for which [`Seen`] caches an attribute. A smaller one is quicker to
-/// compute again, and a larger one would take too much memory.
-const CACHED_SIZES: std::ops::Range<usize> = 24..1 << 14;
 
 /// One top-level attribute on both sides.
 pub(crate) struct Pair<'a> {
@@ -56,11 +52,6 @@ pub(crate) fn attribute_pairs<'a>(
     })
 }
 
-/// A cache of diffed attributes, keyed by name and the text of both sides. It pays because the same change, such as a
-/// new tag, often repeats across the resources of a plan.
-#[derive(Default)]
-pub(crate) struct Seen<'a>(HashMap<(Cow<'a, str>, [Option<&'a str>; 2]), Attribute>);
-
 /// The values before and after a change, with the masks of their unknown and sensitive parts.
 #[derive(Clone, Copy)]
 pub(crate) struct Sides<'a, 'm> {
@@ -71,7 +62,7 @@ pub(crate) struct Sides<'a, 'm> {
 }
 
 /// The attributes of a resource or an action that differ between its sides.
-pub(crate) fn changed_attributes<'a>(sides: Sides<'a, '_>, scrubber: &Scrubber, seen: &mut Seen<'a>) -> Vec<Attribute> {
+pub(crate) fn changed_attributes<'a>(sides: Sides<'a, '_>, scrubber: &Scrubber) -> Vec<Attribute> {
     let unknown_at = |name: &str| sides.unknown.and_then(|mask| mask.key(name));
     let is_unknown = |key: Node<'_>| sides.unknown.is_some() && unknown_at(&key.text()).is_some();
     let mut pairs: Vec<_> = attribute_pairs(sides.before, sides.after, is_unknown).collect();
@@ -90,10 +81,11 @@ pub(crate) fn changed_attributes<'a>(sides: Sides<'a, '_>, scrubber: &Scrubber, 
         let before = Side { holder: sides.before, value: pair.before, unknown: None };
         let after = Side { holder: sides.after, value: pair.after, unknown };
         let compute = || attribute(&pair.name, before, after, mask, scrubber);
-        let texts = [pair.before, pair.after].map(|side| side.map(Node::raw));
-        let is_cacheable = unknown.is_none() && mask.is_none() && siblings_of(&pair.name).is_empty();
-        if is_cacheable && CACHED_SIZES.contains(&texts.iter().flatten().map(|text| text.len()).sum()) {
-            seen.0.entry((pair.name.clone(), texts)).or_insert_with(compute).clone()
+        let [before, after] = [pair.before, pair.after].map(|side| side.map_or("", Node::raw));
+        let stands_alone = unknown.is_none() && mask.is_none() && siblings_of(&pair.name).is_empty();
+        if stands_alone && Recent::<Attribute>::keeps(pair.name.len() + before.len() + after.len()) {
+            // JSON holds no NUL, so no two attributes have one key.
+            scrubber.attributes.get_or(&[before, after, &pair.name].join("\0"), compute)
         } else {
             compute()
         }
@@ -121,21 +113,21 @@ fn attribute(name: &str, before: Side<'_>, after: Side<'_>, mask: Option<&Mask>,
     let path = scrubber.scrub_name(name).into_owned();
     let sensitive = old.iter().chain(&new).any(Value::has_hidden);
     let unknown = after.unknown.is_some();
-    Attribute {
+    Attribute::from(AttributeFields {
         before: old.as_ref().filter(|_| !sensitive).map(Value::to_json),
         after: new.as_ref().filter(|_| !sensitive && !unknown).map(Value::to_json),
         leaves: diff::leaves(&path, old.as_ref(), new.as_ref(), &mut redactor),
         path,
         unknown,
         sensitive,
-        ..Attribute::default()
-    }
+        ..Default::default()
+    })
 }
 
 /// A leaf for a value that is unchanged, and only becomes or stops being sensitive.
 pub(crate) fn marking_leaf(name: &str) -> Leaf {
     let path = diff::path_text(&[terragucci_model::schema::Step::Key(name.to_owned())]);
-    Leaf { path, sensitive: true, note: Some(LeafNote::Marking), ..Leaf::default() }
+    LeafFields { path, sensitive: true, note: Some(LeafNote::Marking), ..Default::default() }.into()
 }
 
 /// The attributes of an update that changes only which values are sensitive.
@@ -144,6 +136,8 @@ pub(crate) fn remarked_attributes(change: Node<'_>, scrubber: &Scrubber) -> Vec<
     attribute_pairs(change.get("before"), change.get("after"), |_| true)
         .filter(|pair| pair.after.is_some_and(|value| !value.is_null()) && old.key(&pair.name) != new.key(&pair.name))
         .map(|pair| scrubber.scrub_name(&pair.name).into_owned())
-        .map(|path| Attribute { leaves: vec![marking_leaf(&path)], path, sensitive: true, ..Attribute::default() })
+        .map(|path| {
+            AttributeFields { leaves: vec![marking_leaf(&path)], path, sensitive: true, ..Default::default() }.into()
+        })
         .collect()
 }

@@ -34,6 +34,7 @@ pub mod host;
 pub mod input;
 mod openvox;
 pub mod plan;
+mod recent;
 mod records;
 pub mod redact;
 pub mod render;

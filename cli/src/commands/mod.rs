@@ -27,9 +27,11 @@ pub mod stage;
 pub mod store;
 pub mod verify;
 
-use std::path::Path;
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
 
-use terragucci_core::decode_text;
+use terragucci_core::{MAX_INPUT_BYTES, decode_text};
 use terragucci_embed::VIEWER;
 use terragucci_model::Report;
 
@@ -37,14 +39,22 @@ use crate::{Result, host};
 
 /// Runs `read` on the text of a report file, of the one in a folder, or of standard input. Errors name the file.
 fn with_report_text<T>(path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-    let path = if path.is_dir() { path.join("report.json") } else { path.into() };
+    let path = report_file(path);
     let bytes =
         if path == Path::new("-") { host::read_all(std::io::stdin().lock(), 0) } else { host::read_file(&path) };
     bytes.and_then(decode_text).and_then(|text| read(&text)).map_err(|error| error.about(path.display()))
 }
 
+fn report_file(given: &Path) -> PathBuf {
+    if given.is_dir() { given.join("report.json") } else { given.into() }
+}
+
 fn read_report(path: &Path) -> Result<Report> {
-    with_report_text(path, Report::parse)
+    let file = report_file(path);
+    // A pipe cannot be read a second time.
+    let is_plain = file.metadata().is_ok_and(|about| about.is_file() && about.len() <= MAX_INPUT_BYTES);
+    let streamed = || Report::stream_ours(BufReader::with_capacity(1 << 16, File::open(&file).ok()?));
+    is_plain.then(streamed).flatten().map_or_else(|| with_report_text(path, Report::parse), Ok)
 }
 
 /// For when the process is about to end: freeing a large report piece by piece is slow.

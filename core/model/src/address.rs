@@ -55,11 +55,16 @@ pub struct Parts<'a> {
 
 /// An address cut at each dot that is not inside a key.
 pub fn segments(address: &str) -> Vec<&str> {
-    let spans: Vec<_> = key_spans(address).collect();
-    let in_key = |at: usize| spans.get(spans.partition_point(|span| span.end <= at)).is_some_and(|s| s.contains(&at));
-    let dots: Vec<_> = address.match_indices('.').map(|(at, _)| at).filter(|&at| !in_key(at)).collect();
-    let starts = std::iter::once(0).chain(dots.iter().map(|dot| dot + 1));
-    starts.zip(dots.iter().copied().chain([address.len()])).map(|(a, b)| &address[a..b]).collect()
+    let (mut segments, mut start, mut keys) = (Vec::with_capacity(8), 0, key_spans(address).peekable());
+    for (dot, _) in address.bytes().enumerate().filter(|(_, byte)| *byte == b'.') {
+        while keys.next_if(|key| key.end <= dot).is_some() {}
+        if keys.peek().is_none_or(|key| dot < key.start) {
+            segments.push(&address[start..dot]);
+            start = dot + 1;
+        }
+    }
+    segments.push(&address[start..]);
+    segments
 }
 
 pub fn parts(address: &str) -> Parts<'_> {

@@ -1,13 +1,14 @@
 //! Reading and writing a report.
 
 use std::borrow::Cow;
+use std::io::{BufRead, BufReader, Read};
 
 use crate::json::{self, Index, MAX_DEPTH, Node, Splices, indented};
 use crate::schema::{Comparison, Field, REPORT_SCHEMA, Report, UnknownMembers};
 use crate::{Error, ErrorKind, Result};
 
 /// A value of a plan sits a little deeper in a report.
-const MAX_REPORT_DEPTH: usize = MAX_DEPTH + 32;
+pub(crate) const MAX_REPORT_DEPTH: usize = MAX_DEPTH + 32;
 
 pub const REPORT_ISLAND: &str = "terragucci-report";
 
@@ -25,6 +26,11 @@ fn not_a_report(cause: impl Into<String>) -> Error {
 impl Report {
     /// Reads a `report.json` or a `report.html`, of any minor version and from any writer.
     pub fn parse(text: &str) -> std::result::Result<Self, Error> {
+        if is_our_json(text.as_bytes())
+            && let Some(report) = serde_json::from_str(text).ok().filter(Self::is_ours)
+        {
+            return Ok(report);
+        }
         serde_json::from_str(&readable_json(text)?).map_err(|error| {
             // serde's wording quotes the value that it met, and only a missing field's name is safe to repeat.
             let wording = error.to_string();
@@ -32,6 +38,18 @@ impl Report {
             let cause = missing.unwrap_or("a field has the wrong type");
             not_a_report(format!("this report is damaged: {cause} (line {}, column {})", error.line(), error.column()))
         })
+    }
+
+    /// Reads a `report.json` of ours without holding its text, which is as large as the report. Any other input gives
+    /// `None`, and [`Self::parse`] reads or explains it.
+    pub fn stream_ours<R: Read>(mut reader: BufReader<R>) -> Option<Self> {
+        let is_ours = is_our_json(reader.fill_buf().ok()?);
+        is_ours.then(|| serde_json::from_reader(reader).ok())?.filter(Self::is_ours)
+    }
+
+    /// Such a report needs none of [`readable_json`]'s work, whose index would double the memory that reading takes.
+    fn is_ours(&self) -> bool {
+        self.schema == REPORT_SCHEMA && self.extensions.is_some()
     }
 
     /// The report as `report.json` holds it: indented by two spaces, with a final newline.
@@ -70,6 +88,12 @@ pub fn readable_json(text: &str) -> Result<Cow<'_, str>> {
         splices.replace(inside_quote..inside_quote, UnknownMembers::SET_ASIDE);
     });
     Ok(if splices.is_empty() { text.into() } else { splices.apply(text).into() })
+}
+
+/// Whether a text starts as we write a report: with `extensions`, before any member that holds others.
+fn is_our_json(text: &[u8]) -> bool {
+    let start = text.strip_prefix(b"{").and_then(|members| members.split(|byte| b"{[".contains(byte)).next());
+    start.is_some_and(|start| memchr::memmem::find(start, b"\"extensions\"").is_some())
 }
 
 fn check_schema(root: Node<'_>) -> Result<()> {

@@ -25,30 +25,50 @@ const MAX_READINGS_BYTES: usize = 16 << 20;
 /// The spellings of a name besides its own: the suffix of the placeholder, and which character stands for which.
 const SPELLINGS: [(&str, char, &str); 2] = [(":_", '-', "_"), (":-", '_', "-")];
 
-/// The words that name one unit, each with its placeholder.
+/// The most names that are taken from one path or address.
+const MAX_NAMES: usize = 16;
+
+/// The words that name one unit, each with the label of its placeholder. Every change has its own, so they are packed
+/// into one text: a line for each, with a tab after the label.
 #[derive(Debug, Clone, Default)]
-pub struct Names(Vec<(String, String)>);
+pub struct Names(String);
+
+/// A word to look for, and the two parts of its placeholder's label.
+struct Word<'a> {
+    text: Cow<'a, str>,
+    label: [&'a str; 2],
+}
+
+/// `stem` for the first, and then the stem with its place counted from 1.
+fn numbered(stem: &'static str, depth: usize) -> Cow<'static, str> {
+    if depth == 0 { stem.into() } else { format!("{stem}{}", depth + 1).into() }
+}
+
+/// A word that JSON would escape is not looked for; nor is an account id or a network address.
+fn is_usable(word: &str) -> bool {
+    let is_counter = (1..=5).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_address = word.contains(':') && word.chars().all(|c| c.is_ascii_hexdigit() || ":./".contains(c));
+    (is_counter || (word.contains(char::is_alphabetic) && !is_address))
+        && !word.contains(|c: char| c.is_control() || matches!(c, '"' | '\\' | OPEN))
+}
 
 impl Names {
     /// The segments of a root's path: `name` is the last, `parent` the one before, then `parent2`. Of a last
     /// one such as `app@prod`, the parts are `folder` and `variant`.
     fn of_root(path: &str) -> Self {
         let segments = path.rsplit('/').enumerate().map(|(depth, segment)| match depth {
-            0 => ("name".into(), segment.into()),
-            1 => ("parent".into(), segment.into()),
-            _ => (format!("parent{depth}"), segment.into()),
+            0 => ("name".into(), segment),
+            _ => (numbered("parent", depth - 1), segment),
         });
         let parts = path.rsplit('/').next().and_then(split_variant).into_iter();
-        let parts = parts.flat_map(|(folder, variant)| [("variant", variant), ("folder", folder)]);
-        Self::new(
-            segments.chain(parts.filter(|(_, word)| *word != ".").map(|(label, word)| (label.into(), word.into()))),
-        )
+        let parts = parts.flat_map(|(folder, variant)| [("variant".into(), variant), ("folder".into(), folder)]);
+        Self::default().with(segments.chain(parts))
     }
 
     /// A host's full name, `host`, and its first label, `name`.
     fn of_host(host: &str) -> Self {
-        let label = host.split_once('.').map(|(label, _)| ("name".into(), label.into()));
-        Self::new(std::iter::once(("host".into(), host.into())).chain(label))
+        let label = host.split_once('.').map(|(label, _)| ("name".into(), label));
+        Self::default().with(std::iter::once(("host".into(), host)).chain(label))
     }
 
     pub fn of(path: &str, format: InputFormat) -> Self {
@@ -60,34 +80,52 @@ impl Names {
 
     /// The instance keys of an address: `key` is the last, `key2` the one before.
     pub fn of_instance(address: &str) -> Self {
-        Self::new(address::keys(address).iter().rev().enumerate().map(|(depth, key): (_, &Step)| match depth {
-            0 => ("key".into(), key.to_string()),
-            _ => (format!("key{}", depth + 1), key.to_string()),
-        }))
+        Self::default().with_keys(address)
     }
 
     /// The names of a root, and those in an address: `module` is the innermost call, `module2` the one around it,
     /// `resource` the resource's name, and then the instance keys.
     pub fn of_place(root: &str, address: &str, format: InputFormat) -> Self {
-        let mut names = Self::of(root, format);
+        Self::of(root, format).with_address(address, format)
+    }
+
+    /// A root's names, made those of a place in it.
+    pub fn with_address(self, address: &str, format: InputFormat) -> Self {
         if !format.has_plans() {
-            return names;
+            return self;
         }
         let bare = address::without_keys(address);
         let (modules, local) = address::split_module(&bare);
-        let calls = modules.rsplit('.').skip(1).step_by(2).enumerate().map(|(depth, call)| match depth {
-            0 => ("module".into(), call.into()),
-            _ => (format!("module{}", depth + 1), call.into()),
-        });
-        let resource = local.rsplit_once('.').map(|(_, name)| ("resource".into(), name.into()));
-        names.0.extend(Self::new(calls.chain(resource)).0);
-        names.0.extend(Self::of_instance(address).0);
-        names
+        let calls = modules.rsplit('.').skip(1).step_by(2).enumerate();
+        let calls = calls.map(|(depth, call)| (numbered("module", depth), call));
+        let resource = local.rsplit_once('.').map(|(_, name)| ("resource".into(), name));
+        self.with(calls.chain(resource)).with_keys(address)
+    }
+
+    fn with_keys(self, address: &str) -> Self {
+        let keys = Vec::from_iter(address::keys(address).iter().map(Step::to_string));
+        self.with(keys.iter().rev().enumerate().map(|(depth, key)| (numbered("key", depth), key.as_str())))
+    }
+
+    fn with<'a>(mut self, names: impl Iterator<Item = (Cow<'a, str>, &'a str)>) -> Self {
+        for (label, word) in names.filter(|(_, word)| is_usable(word)).take(MAX_NAMES) {
+            self.0.extend([&label, "\t", word, "\n"]);
+        }
+        self
+    }
+
+    fn lines(&self) -> impl Iterator<Item = &str> {
+        self.0.split_inclusive(['\n'])
+    }
+
+    /// Each label with its word.
+    fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.lines().filter_map(|line| line.trim_end_matches('\n').split_once(['\t']))
     }
 
     /// The text with a placeholder wherever one of these names stands.
     pub fn taken_out_of(&self, text: &str) -> String {
-        readings(text, false, &self.0).into_iter().next().unwrap_or_else(|| text.to_owned())
+        readings(text, false, &self.spellings([false; 2])).into_iter().next().unwrap_or_else(|| text.to_owned())
     }
 
     pub fn filled_leaf(&self, leaf: &Leaf) -> Leaf {
@@ -106,22 +144,17 @@ impl Names {
         map_remark(remark, |text| self.restore(text))
     }
 
-    fn new(names: impl Iterator<Item = (String, String)>) -> Self {
-        // A word that JSON would escape is not looked for; nor is an account id or a network address.
-        let is_usable = |word: &str| {
-            let is_counter = (1..=5).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit());
-            let is_address = word.contains(':') && word.chars().all(|c| c.is_ascii_hexdigit() || ":./".contains(c));
-            (is_counter || (word.contains(char::is_alphabetic) && !is_address))
-                && !word.contains(|c: char| c.is_control() || "\"\\".contains(c) || c == OPEN)
-        };
-        Self(names.filter(|(_, word)| is_usable(word)).take(16).collect())
-    }
-
     /// The names that all of `units` share.
     pub fn common<'a>(mut units: impl Iterator<Item = &'a Self>) -> Self {
         let mut common = units.next().cloned().unwrap_or_default();
         for unit in units {
-            common.0.retain(|name| unit.0.contains(name));
+            if common.0.is_empty() {
+                break;
+            }
+            let is_shared = |line: &&str| unit.lines().any(|other| other == *line);
+            if !common.lines().all(|line| is_shared(&line)) {
+                common.0 = common.lines().filter(is_shared).collect();
+            }
         }
         common
     }
@@ -154,7 +187,7 @@ impl Names {
     fn word(&self, label: &str) -> Option<Cow<'_, str>> {
         let spelling = SPELLINGS.iter().find(|(suffix, ..)| label.ends_with(suffix));
         let label = &label[..label.len() - spelling.map_or(0, |(suffix, ..)| suffix.len())];
-        let (_, word) = self.0.iter().find(|(known, _)| known == label)?;
+        let (_, word) = self.pairs().find(|(known, _)| *known == label)?;
         Some(spelling.map_or(word.into(), |(_, from, to)| word.replace(*from, to).into()))
     }
 
@@ -164,11 +197,17 @@ impl Names {
         }
     }
 
-    /// Each word to look for, with its placeholder's label. `in_use` says which of [`SPELLINGS`] some unit needs.
-    fn spellings(&self, in_use: [bool; 2]) -> Vec<(String, String)> {
-        let mut all = self.0.clone();
+    /// Each word to look for. `in_use` says which of [`SPELLINGS`] some unit needs.
+    fn spellings(&self, in_use: [bool; 2]) -> Vec<Word<'_>> {
+        let mut all = Vec::with_capacity(MAX_NAMES);
+        all.extend(self.pairs().map(|(label, word)| Word { text: word.into(), label: [label, ""] }));
+        let count = all.len();
         for ((suffix, from, to), _) in SPELLINGS.iter().zip(in_use).filter(|(_, used)| *used) {
-            all.extend(self.0.iter().map(|(label, word)| (format!("{label}{suffix}"), word.replace(*from, to))));
+            for position in 0..count {
+                let Word { text, label: [label, _] } = &all[position];
+                let text = if text.contains(*from) { text.replace(*from, to).into() } else { text.clone() };
+                all.push(Word { text, label: [label, suffix] });
+            }
         }
         all
     }
@@ -230,32 +269,46 @@ fn each_text(entry: &mut Entry, part: Part, visit: &mut dyn FnMut(u64, &str, boo
     }
 }
 
+/// A leaf may be shared, so it is only written to where a text changes.
 fn each_leaf_text(leaf: &mut Leaf, place: u64, visit: &mut dyn FnMut(u64, &str, bool) -> Option<String>) {
     let value_place = foldhash::quality::FixedState::default().hash_one((place, leaf.name()));
-    for (side, value) in [&mut leaf.before, &mut leaf.after].into_iter().enumerate() {
-        let Some(json) = value.as_mut().filter(|json| json.as_json().ends_with(['"', ']', '}'])) else { continue };
-        if let Some(new) = visit(value_place ^ side as u64, json.as_json(), true) {
-            *json = Json::from_compact(new);
-        }
+    let mut value = |side: u64, json: &Option<Json>| {
+        let text = json.as_ref().map(Json::as_json).filter(|text| text.ends_with(['"', ']', '}']))?;
+        visit(value_place ^ side, text, true).filter(|new| new != text).map(Json::from_compact)
+    };
+    if let Some(new) = value(0, &leaf.before) {
+        leaf.before = Some(new);
     }
-    for text in [Some(&mut leaf.path), leaf.label.as_mut(), leaf.context.as_mut()].into_iter().flatten() {
-        if let Some(new) = visit(place, text, false) {
-            *text = new;
-        }
+    if let Some(new) = value(1, &leaf.after) {
+        leaf.after = Some(new);
+    }
+    let mut plain = |text: &str| visit(place, text, false).filter(|new| new != text);
+    if let Some(new) = plain(&leaf.path) {
+        leaf.path = new;
+    }
+    if let Some(new) = leaf.label.as_deref().and_then(&mut plain) {
+        leaf.label = Some(new);
+    }
+    if let Some(new) = leaf.context.as_deref().and_then(&mut plain) {
+        leaf.context = Some(new);
     }
 }
 
 /// Puts placeholders into every unit's change.
 pub fn take_names_out(units: &mut [NamedChange]) {
-    let uses = |from: char| units.iter().any(|unit| unit.names.0.iter().any(|(_, word)| word.contains(from)));
+    let uses = |from: char| units.iter().any(|unit| unit.names.0.contains(from));
     let in_use = SPELLINGS.map(|(_, from, _)| uses(from));
-    let words: Vec<_> = units.iter().map(|unit| unit.names.spellings(in_use)).collect();
+
     let hash = foldhash::quality::FixedState::default();
     // Addresses come first, because they say which other texts are in the same place.
     for part in [Part::Address, Part::Rest] {
         let mut support = HashMap::<u64, u32>::default();
         let mut has_choice = vec![false; units.len()];
-        for ((unit, words), has_choice) in units.iter_mut().zip(&words).zip(&mut has_choice) {
+        for (unit, has_choice) in units.iter_mut().zip(&mut has_choice) {
+            if part == Part::Address && unit.entries.iter().all(|entry| entry.address.is_empty()) {
+                continue;
+            }
+            let words = &unit.names.spellings(in_use);
             let mut count = |place, text: &str, is_json| {
                 let readings = readings(text, is_json, words);
                 *has_choice |= !readings.is_empty();
@@ -269,7 +322,8 @@ pub fn take_names_out(units: &mut [NamedChange]) {
                 each_text(entry, part, &mut count);
             }
         }
-        for ((unit, words), _) in units.iter_mut().zip(&words).zip(has_choice).filter(|(_, has_choice)| *has_choice) {
+        for (unit, _) in units.iter_mut().zip(has_choice).filter(|(_, has_choice)| *has_choice) {
+            let words = &unit.names.spellings(in_use);
             let mut choose = |place: u64, text: &str, is_json| {
                 let support = |reading: &String| support.get(&hash.hash_one((place, reading.as_str()))).copied();
                 readings(text, is_json, words).into_iter().min_by_key(|reading| std::cmp::Reverse(support(reading)))
@@ -300,17 +354,18 @@ impl NamedChange {
 }
 
 /// The ways to write a text with placeholders, from all of them to none. Empty when it can only stay as it is.
-fn readings(text: &str, is_json: bool, words: &[(String, String)]) -> Vec<String> {
+fn readings(text: &str, is_json: bool, words: &[Word<'_>]) -> Vec<String> {
     let places = occurrences(text, is_json, words);
     if places.is_empty() && (text.is_ascii() || !text.contains(OPEN)) {
         return Vec::new();
     }
-    let labels = |place: &Range<usize>| -> Vec<&str> {
-        words.iter().filter(|(_, word)| *word == text[place.clone()]).map(|(label, _)| label.as_str()).collect()
+    let labels = |place: &Range<usize>| -> Vec<[&str; 2]> {
+        words.iter().filter(|word| word.text == text[place.clone()]).map(|word| word.label).collect()
     };
     let mut choices: Vec<_> = places.iter().map(labels).collect();
-    let count =
-        |choices: &[Vec<&str>]| choices.iter().fold(1usize, |count, labels| count.saturating_mul(labels.len() + 1));
+    let count = |choices: &[Vec<[&str; 2]>]| {
+        choices.iter().fold(1usize, |count, labels| count.saturating_mul(labels.len() + 1))
+    };
     // Each occurrence is decided on its own, or when that gives too many readings, each word.
     let mut choice_of: Vec<_> = (0..places.len()).collect();
     if count(&choices) > MAX_READINGS {
@@ -328,26 +383,32 @@ fn readings(text: &str, is_json: bool, words: &[(String, String)]) -> Vec<String
             number /= labels.len() + 1;
             labels.get(digit).copied()
         };
-        let picked: Vec<Option<&str>> = choices.iter().map(pick).collect();
+        let picked: Vec<Option<[&str; 2]>> = choices.iter().map(pick).collect();
         let (mut out, mut copied) = (String::with_capacity(text.len() + 16), 0);
-        for (place, label) in
+        for (place, [label, suffix]) in
             places.iter().zip(&choice_of).filter_map(|(place, &choice)| Some((place, picked[choice]?)))
         {
-            out.extend([&text[copied..place.start].replace(OPEN, "‹‹"), "‹", label, "›"]);
+            out.extend([&*escaped(&text[copied..place.start]), "‹", label, suffix, "›"]);
             copied = place.end;
         }
-        out + &text[copied..].replace(OPEN, "‹‹")
+        out + &escaped(&text[copied..])
     };
     (0..count(&choices).min(MAX_READINGS).min(MAX_READINGS_BYTES / text.len() + 1)).map(reading).collect()
 }
 
+fn escaped(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.replace(OPEN, "‹‹").into() }
+}
+
 /// Where the words stand as whole words, from left to right, the longest first.
-fn occurrences(text: &str, is_json: bool, words: &[(String, String)]) -> Vec<Range<usize>> {
+fn occurrences(text: &str, is_json: bool, words: &[Word<'_>]) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let mut places = Vec::new();
-    for (_, word) in words.iter().filter(|(_, word)| text.contains(word.as_str())) {
+    // A borrowed word in another spelling is the same word again.
+    let distinct = words.iter().filter(|word| word.label[1].is_empty() || matches!(word.text, Cow::Owned(_)));
+    for word in distinct.map(|word| &*word.text).filter(|word| text.contains(word)) {
         let is_counter = word.bytes().all(|byte| byte.is_ascii_digit());
-        for (start, _) in text.match_indices(word.as_str()) {
+        for (start, _) in text.match_indices(word) {
             let end = start + word.len();
             // A number is a name only in `web-1`, never on its own or in `10.1.0.0`.
             let is_suffix = matches!(bytes[..start], [.., b'a'..=b'z' | b'A'..=b'Z', b'-' | b'_'])

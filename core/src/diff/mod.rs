@@ -8,7 +8,7 @@ mod text;
 use std::fmt::Write;
 
 use terragucci_model::json;
-use terragucci_model::schema::{Encoding, Leaf, LeafNote, MARKER, Op, Step};
+use terragucci_model::schema::{Encoding, Leaf, LeafFields, LeafNote, MARKER, Op, Step};
 
 use crate::redact::{Redactor, Text, Value};
 use align::{Alignment, Pairing};
@@ -106,7 +106,7 @@ impl Walk<'_, '_> {
         let hidden = sides().any(|side| matches!(side, Value::Hidden { .. }));
         let shown = |side: Option<&Value>| side.filter(|side| !hidden && **side != Value::Unknown).map(Value::to_json);
         let at = self.leaves.len();
-        self.leaves.push(Leaf {
+        self.leaves.push(Leaf::from(LeafFields {
             path: self.path.clone(),
             label: (self.label != self.path).then(|| self.label.clone()),
             decoded: self.decoded.clone(),
@@ -121,8 +121,8 @@ impl Walk<'_, '_> {
             unknown: matches!(after, Some(Value::Unknown | Value::Hidden { unknown: true, .. })),
             sensitive: sides().any(Value::has_secret),
             note,
-            ..Leaf::default()
-        });
+            ..Default::default()
+        }));
         let leaf = &mut self.leaves[at];
         // Text that was parsed after its secrets were taken out has only their markers.
         leaf.sensitive |=

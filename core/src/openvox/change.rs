@@ -2,7 +2,7 @@
 
 use terragucci_model::json::Index;
 use terragucci_model::schema::{
-    Action, Attribute, Change, Fold, HighlightReason, Leaf, Op, Outcome, PropertyEvent, ResourceRun,
+    Action, Attribute, Change, Fold, HighlightReason, LeafFields, Op, Outcome, PropertyEvent, ResourceRun,
 };
 
 use super::read::{Event, Resource};
@@ -71,7 +71,7 @@ pub(super) fn change(resource: &Resource, scrubber: &Scrubber) -> Change {
         attributes,
         fold: Fold::Open,
         why,
-        openvox: Some(run),
+        openvox: Some(Box::new(run)),
         ..Change::default()
     }
 }
@@ -88,10 +88,12 @@ fn attribute(event: &Event, scrubber: &Scrubber) -> Option<Attribute> {
     if attribute.leaves.is_empty() {
         let (path, sensitive) = (attribute.path.clone(), attribute.sensitive);
         let (before, after) = (attribute.before.clone(), attribute.after.clone());
-        attribute.leaves.push(Leaf { path, op: Op::Change, before, after, sensitive, ..Leaf::default() });
+        attribute
+            .leaves
+            .push(LeafFields { path, op: Op::Change, before, after, sensitive, ..Default::default() }.into());
     }
     let status = scrubber.scrub(&event.status).into();
-    attribute.openvox = Some(PropertyEvent { status, corrective: event.corrective, ..PropertyEvent::default() });
+    attribute.openvox = Some(PropertyEvent { status, corrective: event.corrective, ..PropertyEvent::default() }.into());
     Some(attribute)
 }
 

@@ -14,6 +14,7 @@ use super::prefilter::has_trigger;
 use super::proposed::Proposed;
 use super::shapes;
 use crate::config::RedactConfig;
+use crate::recent::Recent;
 
 /// How many levels of JSON inside a JSON string are taken apart.
 pub(super) const MAX_EMBEDDING: usize = 3;
@@ -26,6 +27,7 @@ const GZIP_DEPTH: usize = 3;
 pub(super) type Known<'a> = &'a dyn Fn(&str, bool) -> bool;
 
 /// A secret inside a text.
+#[derive(Clone)]
 pub(super) struct Found {
     pub span: Range<usize>,
     /// The name of the member that holds it, when the text is JSON.
@@ -46,6 +48,7 @@ pub struct Rules {
     names: Vec<Glob>,
     allowed: Vec<Glob>,
     pub(super) proposed: Proposed,
+    found: Recent<Vec<Found>>,
 }
 
 impl Rules {
@@ -58,6 +61,7 @@ impl Rules {
             names: globs(&config.names),
             allowed: globs(&config.allow),
             proposed,
+            found: Recent::default(),
         })
     }
 
@@ -85,6 +89,15 @@ impl Rules {
         for pattern in &self.patterns {
             found.extend(pattern.find_iter(text).filter(|hit| !hit.is_empty()).map(|hit| hit.range().into()));
         }
+    }
+
+    /// The secrets that the rules find in a text while none is known yet.
+    pub(super) fn find_alone(&self, text: &str) -> Vec<Found> {
+        self.found.get_or(text, || {
+            let mut found = Vec::new();
+            self.find(text, &mut found, 0, &|_, _| false);
+            found
+        })
     }
 
     /// Appends the secrets that the rules find in `text`. `depth` is how many JSON strings and encodings deep the text

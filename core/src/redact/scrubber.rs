@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use terragucci_model::address::key_spans;
 use terragucci_model::json::{Node, Splices, push_escaped};
-use terragucci_model::schema::MARKER;
+use terragucci_model::schema::{Attribute, MARKER};
 use terragucci_model::text::{ends_word, starts_word};
 use terragucci_model::{Error, ErrorKind, Result};
 
@@ -21,6 +21,7 @@ use super::prefilter::Prefilter;
 use super::rules::Found;
 use super::secrets::{Reach, reach};
 use super::{Rules, Secrets};
+use crate::recent::Recent;
 
 /// The Aho-Corasick automaton holds only this many leading bytes of each needle (its anchor), so that its size depends
 /// on the number of secrets and not on their length.
@@ -55,6 +56,9 @@ pub struct Scrubber {
     /// Short secrets and numbers, which are hidden where a whole value equals them.
     values: HashSet<Box<str>>,
     hashes: Hashes,
+    found: Recent<Vec<Found>>,
+    /// Redacted attributes, which depend on nothing but their texts and this scrubber.
+    pub(crate) attributes: Recent<Attribute>,
 }
 
 impl Scrubber {
@@ -88,9 +92,21 @@ impl Scrubber {
                 .with_hint("report on fewer roots at a time")
         })?;
         let prefilter = Prefilter::new(rules.has_own(), needles.keys().map(|needle| &**needle));
-        let mut scrubber = Self { rules, prefilter, anchors, lengths, needles, shortest, values, hashes };
+        let mut scrubber = Self {
+            rules,
+            prefilter,
+            anchors,
+            lengths,
+            needles,
+            shortest,
+            values,
+            hashes,
+            found: Recent::default(),
+            attributes: Recent::default(),
+        };
         for text in &secrets.beside_hashes {
-            if !scrubber.find(text).is_empty() {
+            // Not through the cache, since each hash that is added changes what is found.
+            if !scrubber.find_anew(text).is_empty() {
                 scrubber.hashes.add(text);
             }
         }
@@ -154,6 +170,11 @@ impl Scrubber {
     /// The secrets in a value, in order and without overlaps.
     #[inline]
     pub(super) fn find(&self, text: &str) -> Vec<Found> {
+        self.found.get_or(text, || self.find_anew(text))
+    }
+
+    #[inline]
+    fn find_anew(&self, text: &str) -> Vec<Found> {
         if self.prefilter.is_clear(text) { Vec::new() } else { self.find_all(text, false) }
     }
 

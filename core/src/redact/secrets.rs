@@ -137,8 +137,7 @@ impl Secrets {
 
     /// Adds the secrets that the rules find inside a text.
     pub(super) fn guess_in(&mut self, text: &str, rules: &Rules) {
-        let mut found = Vec::new();
-        rules.find(text, &mut found, 0, &|_, _| false);
+        let found = rules.find_alone(text);
         if !found.is_empty() {
             self.hashed.insert(text.into());
         }

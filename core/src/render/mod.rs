@@ -8,7 +8,7 @@ pub use terragucci_view::{Style, compare};
 pub(crate) use words::fill_in_words;
 
 use terragucci_model::index::ReportIndex;
-use terragucci_model::json::{self, compact, write_pretty};
+use terragucci_model::json::{self, write_indented};
 use terragucci_model::query::Selection;
 use terragucci_model::schema::{Action, Comparison, Report, Stage};
 use terragucci_model::text::safe_url;
@@ -42,10 +42,10 @@ fn each_run_file<R: Send>(
     workers: Workers<'_>,
     keep: impl Fn(&'static str, &mut WriteParts<'_>) -> R + Sync,
 ) -> Vec<R> {
-    let (data, outline) = workers.both(|| compact(report), || report_outline(&ReportIndex::new(report)));
     let views = || {
+        let outline = report_outline(&ReportIndex::new(report));
         let mut files = vec![
-            keep("report.html", &mut |out| page::write_page(&outline, page::Data::Report(&data), viewer, out)),
+            keep("report.html", &mut |out| page::write_page(&outline, report, None, viewer, out)),
             keep("note.md", &mut |out| out(&report_note(report, &outline, forge))),
             keep("summary.txt", &mut |out| out(&terminal::text(&outline, Style::FILE))),
             keep("gitlab-terraform.json", &mut |out| out(&gitlab_counts(report))),
@@ -56,7 +56,7 @@ fn each_run_file<R: Send>(
         }
         files
     };
-    let (mut files, indented) = workers.both(views, || keep("report.json", &mut |out| write_pretty(&data, out)));
+    let (mut files, indented) = workers.both(views, || keep("report.json", &mut |out| write_indented(report, out)));
     files.push(indented);
     files
 }
@@ -82,7 +82,7 @@ pub fn summary(report: &Report, query: &Query, style: Style) -> String {
 /// `report.html`.
 pub fn report_page(report: &Report, viewer: &Viewer<'_>) -> String {
     let outline = report_outline(&ReportIndex::new(report));
-    joined_parts(&mut |out| page::write_page(&outline, page::Data::Report(&compact(report)), viewer, out))
+    joined_parts(&mut |out| page::write_page(&outline, report, None, viewer, out))
 }
 
 /// A comparison as text for a terminal or a job log.
@@ -97,8 +97,7 @@ pub fn comparison_note(comparison: &Comparison, forge: ForgeKind) -> String {
 
 /// The page of the `new` report, which also holds the `old` one and opens on their comparison.
 pub fn comparison_page(old: &Report, new: &Report, viewer: &Viewer<'_>) -> String {
-    let data = page::Data::Comparison { old: &compact(old), new: &compact(new) };
-    joined_parts(&mut |out| page::write_page(&comparison_outline(&compare(old, new)), data, viewer, out))
+    joined_parts(&mut |out| page::write_page(&comparison_outline(&compare(old, new)), new, Some(old), viewer, out))
 }
 
 fn report_url(report: &Report) -> Option<&str> {

@@ -3,7 +3,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sha2::{Digest, Sha256};
+use terragucci_model::Report;
 use terragucci_model::document::{REPORT_ISLAND, island_opening};
+use terragucci_model::json::write_compact;
 use terragucci_model::text::{counted, grouped_digits, visible};
 use terragucci_view::{Line, Outline, Paragraph, Rich, Section, Span};
 
@@ -27,12 +29,8 @@ impl<'a> Viewer<'a> {
     }
 }
 
-/// Compact JSON.
-#[derive(Clone, Copy)]
-pub(super) enum Data<'a> {
-    Report(&'a str),
-    Comparison { old: &'a str, new: &'a str },
-}
+/// Writes a document as compact JSON, a part at a time.
+pub type Island<'a> = &'a dyn Fn(&mut dyn FnMut(&str));
 
 pub fn escaped(text: &str) -> String {
     visible(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
@@ -40,24 +38,35 @@ pub fn escaped(text: &str) -> String {
 
 /// The JSON on a line of its own between its tags, so that `sed` can cut it out. It holds no `<` to end the script
 /// with.
-fn write_island(out: &mut dyn FnMut(&str), opening: &str, json: &str) {
+fn write_island(out: &mut dyn FnMut(&str), opening: &str, island: Island<'_>) {
     out(opening);
     out("\n");
-    let mut copied = 0;
-    for at in memchr::memchr_iter(b'<', json.as_bytes()) {
-        out(&json[copied..at]);
-        out("\\u003c");
-        copied = at + 1;
-    }
-    out(&json[copied..]);
+    island(&mut |json| {
+        let mut copied = 0;
+        for at in memchr::memchr_iter(b'<', json.as_bytes()) {
+            out(&json[copied..at]);
+            out("\\u003c");
+            copied = at + 1;
+        }
+        out(&json[copied..]);
+    });
     out("\n</script>\n");
 }
 
-pub(super) fn write_page(outline: &Outline, data: Data<'_>, viewer: &Viewer<'_>, out: &mut dyn FnMut(&str)) {
-    let islands = match data {
-        Data::Report(report) => vec![(REPORT_ISLAND, report)],
-        Data::Comparison { old, new } => vec![(REPORT_ISLAND, new), ("terragucci-baseline", old)],
-    };
+/// `baseline` is an older report that the page opens on a comparison with.
+pub(super) fn write_page(
+    outline: &Outline,
+    report: &Report,
+    baseline: Option<&Report>,
+    viewer: &Viewer<'_>,
+    out: &mut dyn FnMut(&str),
+) {
+    let write_report = |out: &mut dyn FnMut(&str)| write_compact(report, out);
+    let write_baseline = baseline.map(|old| move |out: &mut dyn FnMut(&str)| write_compact(old, out));
+    let mut islands: Vec<(_, Island<'_>)> = vec![(REPORT_ISLAND, &write_report)];
+    if let Some(write) = &write_baseline {
+        islands.push(("terragucci-baseline", write));
+    }
     let title: String = outline
         .title
         .0
@@ -80,8 +89,8 @@ pub(super) fn write_page(outline: &Outline, data: Data<'_>, viewer: &Viewer<'_>,
 pub struct Frame<'a> {
     pub title: &'a str,
     pub body: &'a str,
-    /// The id and the compact JSON of each document.
-    pub islands: &'a [(&'a str, &'a str)],
+    /// Each document, with its id.
+    pub islands: &'a [(&'a str, Island<'a>)],
 }
 
 impl Frame<'_> {

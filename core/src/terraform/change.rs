@@ -3,13 +3,11 @@
 use foldhash::HashMap;
 use terragucci_model::address;
 use terragucci_model::json::{Kind, Node};
-use terragucci_model::schema::{Action, Attribute, Change, Invocation, Output, Step};
+use terragucci_model::schema::{Action, Attribute, AttributeFields, Change, Invocation, Output, Step};
 
 use super::highlight;
 use super::object_name::object_name;
-use crate::attributes::{
-    Seen, Sides, attribute_pairs, changed_attributes, changed_value, marking_leaf, remarked_attributes,
-};
+use crate::attributes::{Sides, attribute_pairs, changed_attributes, changed_value, marking_leaf, remarked_attributes};
 use crate::diff;
 use crate::plan::{ResourceChange, Verb};
 use crate::redact::{Mask, Reader};
@@ -49,12 +47,11 @@ impl Reader<'_> {
 
     /// The entries that an apply would act on, each with its change.
     pub fn changes<'e, 'p>(self, entries: &'e [ResourceChange<'p>]) -> Vec<(&'e ResourceChange<'p>, Change)> {
-        let mut seen = Seen::default();
         let touched = entries.iter().filter(|entry| entry.is_touched());
-        touched.filter_map(|entry| Some((entry, self.change(entry, entry.verb?, &mut seen)))).collect()
+        touched.filter_map(|entry| Some((entry, self.change(entry, entry.verb?)))).collect()
     }
 
-    pub fn change<'p>(self, entry: &ResourceChange<'p>, verb: Verb, seen: &mut Seen<'p>) -> Change {
+    pub fn change(self, entry: &ResourceChange<'_>, verb: Verb) -> Change {
         let (node, action) = (entry.node, verb.action());
         let [r#type, name, index, module, reason] =
             node.pick(["type", "name", "index", "module_address", "action_reason"]);
@@ -76,7 +73,7 @@ impl Reader<'_> {
             previous_address: entry.previous_address.as_deref().map(|previous| self.address(previous)),
             forgets: verb == Verb::CreateAndForget,
             reason: reason.and_then(Node::as_str).and_then(|reason| highlight::reason(&reason, &action)),
-            attributes: entry.change.map(|change| self.attributes(change, verb, mask, seen)).unwrap_or_default(),
+            attributes: entry.change.map(|change| self.attributes(change, verb, mask)).unwrap_or_default(),
             replace_paths: paths.map(|path| self.path(path, mask)).filter(|path| !path.is_empty()).collect(),
             importing: entry.importing().map(|importing| self.import_id(importing, mask)),
             action,
@@ -97,7 +94,7 @@ impl Reader<'_> {
         change
     }
 
-    fn attributes<'p>(self, change: Node<'p>, verb: Verb, mask: Option<&Mask>, seen: &mut Seen<'p>) -> Vec<Attribute> {
+    fn attributes(self, change: Node<'_>, verb: Verb, mask: Option<&Mask>) -> Vec<Attribute> {
         if !matches!(verb.action(), Action::Create | Action::Read | Action::Update | Action::Replace) {
             return Vec::new();
         }
@@ -105,7 +102,7 @@ impl Reader<'_> {
         let before = before.filter(|_| !matches!(verb.action(), Action::Create | Action::Read));
         let unknown = Mask::of(unknown);
         let sides = Sides { before, after, unknown: unknown.as_ref(), sensitive: self.mask_or_all(mask) };
-        match changed_attributes(sides, self.scrubber, seen) {
+        match changed_attributes(sides, self.scrubber) {
             none if none.is_empty() && verb == Verb::Update => remarked_attributes(change, self.scrubber),
             attributes => attributes,
         }
@@ -135,7 +132,8 @@ impl Reader<'_> {
             _ => ("identity", importing.get("identity")),
         };
         let sensitive = if name == "id" { mask.and_then(|mask| mask.key(name)) } else { mask };
-        let shown = changed_value(name, Sides { before: None, after: value, unknown: None, sensitive }, self.scrubber);
+        let shown = changed_value(name, Sides { before: None, after: value, unknown: None, sensitive }, self.scrubber)
+            .into_inner();
         match shown.after {
             Some(id) => id.as_string().map_or_else(|| id.as_json().to_owned(), String::from),
             None if shown.sensitive => terragucci_model::schema::MARKER.to_owned(),
@@ -148,8 +146,8 @@ impl Reader<'_> {
         let mask = self.marks.output(name);
         let sides =
             Sides { before, after: change.get("after"), unknown: unknown.as_ref(), sensitive: self.mask_or_all(mask) };
-        let Attribute { path, before, after, unknown, sensitive, mut leaves, .. } =
-            changed_value(name, sides, self.scrubber);
+        let AttributeFields { path, before, after, unknown, sensitive, mut leaves, .. } =
+            changed_value(name, sides, self.scrubber).into_inner();
         if leaves.is_empty() && action == Action::Update {
             leaves.push(marking_leaf(&path));
         }
@@ -164,7 +162,8 @@ impl Reader<'_> {
             name,
             Sides { before: None, after: output.get("value"), unknown: None, sensitive },
             self.scrubber,
-        );
+        )
+        .into_inner();
         Output {
             name: shown.path,
             after: shown.after,
@@ -184,7 +183,7 @@ impl Reader<'_> {
             r#type,
             trigger: trigger("triggering_resource_address"),
             event: trigger("action_trigger_event"),
-            attributes: changed_attributes(sides, self.scrubber, &mut Seen::default()),
+            attributes: changed_attributes(sides, self.scrubber),
             ..Invocation::default()
         }
     }
@@ -219,13 +218,16 @@ fn mark_forcing(attributes: &mut [Attribute], replace_paths: &[Vec<Step>]) {
     for attribute in attributes {
         let own = by_name.get(attribute.path.as_str()).into_iter().flatten();
         let paths: Vec<_> = own.take(64).map(|path| diff::path_text(path)).collect();
-        attribute.forces_replacement = !paths.is_empty();
+        if paths.is_empty() {
+            continue;
+        }
+        attribute.forces_replacement = true;
         let forces = |leaf: &str| paths.iter().any(|path| on_one_branch(path, leaf));
         // A list index in `replace_paths` may differ from the index that the diff gave the same entry. If no leaf
         // matches, all of the attribute's leaves are marked.
         let placed = attribute.leaves.iter().any(|leaf| forces(&leaf.path));
         for leaf in &mut attribute.leaves {
-            leaf.forces_replacement = attribute.forces_replacement && (!placed || forces(&leaf.path));
+            leaf.forces_replacement = !placed || forces(&leaf.path);
         }
     }
 }

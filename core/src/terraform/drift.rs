@@ -6,7 +6,7 @@ use terragucci_model::json::Node;
 use terragucci_model::schema::{Action, Change, Fold, Json, Leaf};
 
 use super::change::{on_one_branch, step};
-use crate::attributes::{Seen, attribute_pairs};
+use crate::attributes::attribute_pairs;
 use crate::diff::path_text;
 use crate::plan::{ResourceChange, Verb};
 use crate::redact::Reader;
@@ -31,7 +31,7 @@ pub(super) fn relevant_drift(plan: Node<'_>, reader: Reader<'_>) -> Vec<Change> 
             is_refresh_only || paths.iter().any(|path| path.is_empty() || on_one_branch(path, &leaf.path))
         };
         let may_matter = is_refresh_only || verb != Verb::Update || touches(&entry, items);
-        let mut change = may_matter.then(|| reader.change(&entry, verb, &mut Seen::default()))?;
+        let mut change = may_matter.then(|| reader.change(&entry, verb))?;
         let is_gone = change.action == Action::Delete && (is_refresh_only || !paths.is_empty());
         change.attributes.retain(|attribute| attribute.leaves.iter().any(|leaf| is_relevant(leaf) && !is_noise(leaf)));
         let is_moved = is_refresh_only && change.previous_address.is_some();

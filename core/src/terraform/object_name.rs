@@ -35,7 +35,7 @@ pub(super) fn object_name(object: Node<'_>, r#type: &str, mask: Option<&Mask>, s
             };
         }
         let sides = Sides { before: Some(value), after: None, unknown: None, sensitive: mask };
-        let shown = changed_value(path.last()?, sides, scrubber).before?;
+        let shown = changed_value(path.last()?, sides, scrubber).into_inner().before?;
         Some(shown.as_string()?.into_owned())
             .filter(|name| !name.is_empty() && !name.contains(terragucci_model::schema::MARKER))
     };

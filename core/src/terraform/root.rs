@@ -6,7 +6,6 @@ use terragucci_model::{Result, objects};
 
 use super::drift::relevant_drift;
 use super::noise::{count_without_noise, take_noise};
-use crate::attributes::Seen;
 use crate::draft::{Context, Draft, sorted};
 use crate::findings::review;
 use crate::plan::{Plan, ResourceChange, Verb, is_managed, provisioners, resources_in, unknown_actions};
@@ -225,10 +224,8 @@ fn read_deferred(draft: &mut Draft, plan: Node<'_>, reader: Reader<'_>) {
     for item in plan.items_of("deferred_changes") {
         let entry = ResourceChange::new(item.get("resource_change").unwrap_or(item));
         match (entry.verb, entry.fault()) {
-            (Some(verb), None) => changes.push(Change {
-                reason: Some(Remark::Other(deferral(item, reader))),
-                ..reader.change(&entry, verb, &mut Seen::default())
-            }),
+            (Some(verb), None) => changes
+                .push(Change { reason: Some(Remark::Other(deferral(item, reader))), ..reader.change(&entry, verb) }),
             (_, fault) => {
                 draft.hole(reader.address(&entry.address), None, format!("deferred, and {}", fault.unwrap_or_default()))
             }

@@ -1,7 +1,7 @@
 //! A page of the store: its first rows as static HTML, its documents, and the viewer.
 
 use terragucci_core::host::joined_parts;
-use terragucci_core::render::page::{Frame, Viewer, escaped};
+use terragucci_core::render::page::{Frame, Island, Viewer, escaped};
 use terragucci_model::text::{grouped_digits, listed, safe_url};
 use terragucci_view::dashboard::{Dashboard, Panel, StorePage};
 use terragucci_view::{Cell, Outline, Paragraph, Rich, Section, Style, Tone, terminal};
@@ -22,7 +22,8 @@ pub fn store_page(subject: &StorePage, viewer: &Viewer<'_>) -> String {
     );
     body.extend(panels.iter().filter(|panel| panel.starts_open).map(panel));
     let islands = subject.islands();
-    let islands: Vec<_> = islands.iter().map(|(id, json)| (*id, json.as_str())).collect();
+    let writers = Vec::from_iter(islands.iter().map(|(id, json)| (*id, move |out: &mut dyn FnMut(&str)| out(json))));
+    let islands = Vec::from_iter(writers.iter().map(|(id, write)| (*id, write as Island<'_>)));
     joined_parts(&mut |out| Frame { title: &title, body: &body, islands: &islands }.write(viewer, out))
 }
 

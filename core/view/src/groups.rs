@@ -19,7 +19,7 @@ pub fn describe_group(group: &mut Group, diff: &[Entry]) {
             differing
                 .entry(&new.address)
                 .or_default()
-                .extend(old.leaves.iter().chain(&new.leaves).map(Leaf::attribute));
+                .extend(old.leaves.iter().chain(&new.leaves).map(|leaf| leaf.attribute()));
         }
     }
     let base = group.near.as_ref().map(|near| near.group.as_str());
@@ -34,7 +34,7 @@ fn varies(entry: &Entry) -> Option<Varies> {
     let holds_name = |leaf: &&Leaf| {
         has_placeholder(&leaf.path) || leaf.before.iter().chain(&leaf.after).any(|side| has_placeholder(side.as_json()))
     };
-    let paths: BTreeSet<_> = entry.leaves.iter().filter(holds_name).map(Leaf::attribute).collect();
+    let paths: BTreeSet<_> = entry.leaves.iter().filter(holds_name).map(|leaf| leaf.attribute()).collect();
     let paths: Vec<_> = paths.into_iter().map(String::from).collect();
     (!paths.is_empty()).then(|| Varies { address: entry.address.clone(), paths, ..Varies::default() })
 }
@@ -64,7 +64,7 @@ fn line(entry: &Entry) -> String {
         line.push_str(" (deposed)");
     }
     if entry.is_resource() && matches!(entry.action, Action::Update | Action::Replace) {
-        let names: BTreeSet<_> = entry.leaves.iter().map(Leaf::attribute).collect();
+        let names: BTreeSet<_> = entry.leaves.iter().map(|leaf| leaf.attribute()).collect();
         for (position, name) in names.into_iter().enumerate() {
             line.extend([if position == 0 { ": " } else { ", " }, name]);
         }

@@ -1,6 +1,6 @@
 //! One entry of one root, with its own names taken out.
 
-use crate::address::local_address;
+use crate::address::{local_address, split_module};
 use crate::names::{NamedChange, Names, take_names_out};
 use crate::schema::{Entry, Run};
 
@@ -9,11 +9,20 @@ pub(super) struct Change<'a> {
     /// Counts the roots from 0.
     pub root_number: usize,
     pub address: String,
+    /// How much of the address is its module's part.
+    module_length: usize,
     /// Its address within its module, without instance keys and without its root's names.
     pub local_address: String,
     pub names: Names,
     /// With placeholders, and with no address.
     pub entry: Entry,
+}
+
+impl Change<'_> {
+    /// Its module's part of its address, with the final dot.
+    pub fn module(&self) -> &str {
+        &self.address[..self.module_length]
+    }
 }
 
 pub(super) fn prepare<'a>(entries: impl Iterator<Item = (&'a str, Entry)>, run: &Run) -> Vec<Change<'a>> {
@@ -28,7 +37,10 @@ pub(super) fn prepare<'a>(entries: impl Iterator<Item = (&'a str, Entry)>, run: 
         let stub = Entry { address: local_address(&entry).into(), r#type: entry.r#type.clone(), ..Entry::default() };
         addresses[root_number].entries.push(stub);
         let address = std::mem::take(&mut entry.address);
-        values.push(NamedChange { names: Names::of_place(root, &address, run.format()), entries: vec![entry] });
+        values.push(NamedChange {
+            names: addresses[root_number].names.clone().with_address(&address, run.format()),
+            entries: vec![entry],
+        });
         places.push((root, root_number, address));
     }
     take_names_out(&mut addresses);
@@ -37,7 +49,15 @@ pub(super) fn prepare<'a>(entries: impl Iterator<Item = (&'a str, Entry)>, run: 
     let local_addresses = addresses.into_iter().flat_map(|root| root.entries).map(|stub| stub.address);
     let all = places.into_iter().zip(local_addresses).zip(values);
     all.filter_map(|(((root, root_number, address), local_address), NamedChange { names, mut entries })| {
-        Some(Change { root, root_number, address, local_address, names, entry: entries.pop()? })
+        Some(Change {
+            root,
+            root_number,
+            module_length: split_module(&address).0.len(),
+            address,
+            local_address,
+            names,
+            entry: entries.pop()?,
+        })
     })
     .collect()
 }

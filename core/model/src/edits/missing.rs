@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use super::change::Change;
 use super::cluster::{Key, Slot};
 use super::outliers::{Run, is_clear_minority};
-use crate::address::{split_module, without_keys};
+use crate::address::without_keys;
 use crate::buckets::bucketed;
 use crate::order::Order;
 use crate::schema::{Action, Outlier, OutlierKind, Place, Root, Subject};
@@ -91,7 +91,7 @@ fn units(run: &Run<'_>, level: Level) -> (Vec<Unit>, Vec<Feature>) {
         };
         for number in run.members(cluster) {
             let change = &run.changes[number];
-            let module = split_module(&change.address).0;
+            let module = change.module();
             let (unit, modules) = match level {
                 Level::Resource => (change.address.as_str(), Cow::from(if module.is_empty() { "" } else { "module" })),
                 Level::Module => (module, Cow::from(if module.is_empty() { "" } else { "module" })),
@@ -174,8 +174,8 @@ fn address_in(own: &Change<'_>, peer: &Change<'_>, level: Level) -> String {
     let local = own.names.restore(&peer.local_address);
     match level {
         Level::Resource => own.address.clone(),
-        Level::Module => format!("{}{local}", split_module(&own.address).0),
-        Level::Root => format!("{}{local}", split_module(&peer.address).0),
+        Level::Module => format!("{}{local}", own.module()),
+        Level::Root => format!("{}{local}", peer.module()),
     }
 }
 

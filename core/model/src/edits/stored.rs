@@ -59,6 +59,7 @@ pub(super) fn edit(cluster: &Cluster<'_>, changes: &[Change<'_>]) -> Edit {
     let shared = shared_leaves(cluster, changes);
     let positions: HashMap<_, _> = shared.iter().copied().zip(0..).collect();
     edit.leaves = shared.iter().map(|leaf| common.filled_leaf(leaf)).collect();
+    edit.places.reserve_exact(cluster.parts.len());
     for (part, change) in members() {
         let mut place = place_of(change);
         let own_remarks = remarks(change);
@@ -72,6 +73,7 @@ pub(super) fn edit(cluster: &Cluster<'_>, changes: &[Change<'_>]) -> Edit {
                 None => place.leaves.push(change.names.restored_leaf(leaf)),
             }
         }
+        place.leaves.shrink_to_fit();
         if !held.iter().copied().eq(0..shared.len() as u64) {
             place.shared = Some(held);
         }

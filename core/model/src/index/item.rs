@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use crate::schema::{
-    Action, Attribute, Change, Entry, Hole, HostOutcome, Invocation, Leaf, MARKER, Op, Outcome, Output, Remark, Subject,
+    Action, Attribute, AttributeFields, Change, Entry, Hole, HostOutcome, Invocation, Leaf, LeafFields, MARKER, Op,
+    Outcome, Output, Remark, Subject,
 };
 
 /// One thing that a root does.
@@ -77,7 +78,9 @@ impl<'a> Item<'a> {
             Self::Change(change) | Self::Deferred(change) => change.attributes.iter().map(whole_leaf).collect(),
             Self::Output(output) => {
                 let Output { name, before, after, unknown, sensitive, .. } = output.clone();
-                vec![whole_leaf(&Attribute { path: name, before, after, unknown, sensitive, ..Attribute::default() })]
+                vec![whole_leaf(
+                    &AttributeFields { path: name, before, after, unknown, sensitive, ..Default::default() }.into(),
+                )]
             }
             _ => self.attributes().iter().map(whole_leaf).collect(),
         };
@@ -104,7 +107,7 @@ impl<'a> Item<'a> {
 
 /// An attribute of a report that has no leaves.
 fn whole_leaf(attribute: &Attribute) -> Leaf {
-    Leaf {
+    Leaf::from(LeafFields {
         path: attribute.path.clone(),
         op: match (&attribute.before, &attribute.after) {
             (None, _) if !attribute.sensitive => Op::Add,
@@ -116,8 +119,8 @@ fn whole_leaf(attribute: &Attribute) -> Leaf {
         unknown: attribute.unknown,
         sensitive: attribute.sensitive,
         forces_replacement: attribute.forces_replacement,
-        ..Leaf::default()
-    }
+        ..Default::default()
+    })
 }
 
 fn remarks(change: &Change) -> Vec<Remark> {

@@ -70,10 +70,27 @@ impl<'a> Node<'a> {
 
     /// Whether two values are the same, whatever their white space, escapes and order of members.
     pub fn same_as(self, other: Node<'_>) -> bool {
-        let respellable = matches!(self.kind(), Kind::String | Kind::Array | Kind::Object);
-        let may_be_respelled =
-            || respellable && self.kind() == other.kind() && !(is_canonical(self) && is_canonical(other));
-        self.bytes() == other.bytes() || (may_be_respelled() && self.exact() == other.exact())
+        if self.bytes() == other.bytes() {
+            return true;
+        }
+        match (self.kind(), other.kind()) {
+            (Kind::String, Kind::String) => {
+                !(is_canonical(self) && is_canonical(other)) && self.exact() == other.exact()
+            }
+            (Kind::Array, Kind::Array) => {
+                let mut others = other.items();
+                self.items().all(|item| others.next().is_some_and(|other| item.same_as(other)))
+                    && others.next().is_none()
+            }
+            (Kind::Object, Kind::Object) => {
+                let mut others = other.members_in_order();
+                let is_next = |(key, value): (Node<'_>, Node<'_>)| {
+                    others.next().is_some_and(|other| key.same_as(other.0) && value.same_as(other.1))
+                };
+                self.members_in_order().all(is_next) && others.next().is_none()
+            }
+            _ => false,
+        }
     }
 }
 
@@ -182,6 +199,24 @@ mod tests {
     #[test]
     fn sorts_by_code_unit_and_keeps_the_last_of_a_repeated_name() {
         assert_eq!(exact(r#"{"\uff5e":1, "😀":2, "b":1, "a":1.50, "\u0062":2}"#), r#"{"a":1.50,"b":2,"😀":2,"～":1}"#);
+    }
+
+    #[test]
+    fn values_are_the_same_only_if_their_canonical_texts_are() {
+        let texts = [
+            r#"{"a":[1,"<"],"b":{}}"#,
+            r#"{ "b":{ }, "\u0061":[1, "\u003c"] }"#,
+            r#"{"a":[1,"<"]}"#,
+            r#"{"a":[1],"b":{}}"#,
+            r#"{"a":[1.0,"<"],"b":{}}"#,
+            r#"{"a":0,"a":[1,"<"],"b":{}}"#,
+            "[]",
+            "{}",
+        ];
+        for (a, b) in texts.iter().flat_map(|a| texts.iter().map(move |b| (a, b))) {
+            let is_same = Index::new(a).unwrap().root(a).same_as(Index::new(b).unwrap().root(b));
+            assert_eq!(is_same, exact(a) == exact(b), "{a} {b}");
+        }
     }
 
     #[test]

@@ -13,25 +13,30 @@ fn string_end(bytes: &[u8], start: usize) -> usize {
 
 /// Indents compact JSON by two spaces, as `JSON.stringify` does.
 pub fn indent(compact: &str) -> String {
-    let mut whole = String::with_capacity(compact.len() * 2);
-    write_indented(compact, &mut |part| whole.push_str(part));
-    whole
+    Indenter::default().indent(compact).to_owned()
 }
 
-pub fn write_indented(compact: &str, write: &mut dyn FnMut(&str)) {
-    let mut rest = compact;
-    let mut margin = String::from("\n");
-    let mut part = String::new();
-    while !rest.is_empty() {
-        rest = indent_part(rest, &mut margin, &mut part);
-        write(&part);
-        part.clear();
+/// Indents a text that comes in parts. Each part must end after a value.
+pub(super) struct Indenter {
+    margin: String,
+    out: String,
+}
+
+impl Default for Indenter {
+    fn default() -> Self {
+        Self { margin: "\n".into(), out: String::new() }
     }
 }
 
-/// Indents the start of `compact` into `out`, and gives the rest.
-#[inline(never)]
-fn indent_part<'t>(compact: &'t str, margin: &mut String, out: &mut String) -> &'t str {
+impl Indenter {
+    pub fn indent(&mut self, part: &str) -> &str {
+        self.out.clear();
+        push_indented(part, &mut self.margin, &mut self.out);
+        &self.out
+    }
+}
+
+fn push_indented(compact: &str, margin: &mut String, out: &mut String) {
     let bytes = compact.as_bytes();
     let (mut at, mut copied) = (0, 0);
     while let Some(&byte) = bytes.get(at) {
@@ -60,12 +65,8 @@ fn indent_part<'t>(compact: &'t str, margin: &mut String, out: &mut String) -> &
         out.push_str(&compact[copied..upto]);
         out.push_str(gap);
         copied = upto;
-        if copied == at && out.len() > 1 << 18 {
-            return &compact[copied..];
-        }
     }
     out.push_str(&compact[copied..]);
-    ""
 }
 
 /// Appends `json` without the white space between its tokens.
@@ -92,9 +93,5 @@ mod tests {
         let mut back = String::new();
         super::push_compact(&mut back, &super::indent(compact));
         assert_eq!(back, compact);
-
-        let long = format!("[{}]", [compact; 9000].join(","));
-        let pretty = serde_json::to_string_pretty(&serde_json::from_str::<serde_json::Value>(&long).unwrap());
-        assert!(super::indent(&long) == pretty.unwrap());
     }
 }

@@ -13,11 +13,10 @@ mod string;
 mod write;
 
 pub use canonical::{code_unit_order, is_small_integer, write_canonical};
-pub use indent::indent;
-pub use indent::{push_compact, write_indented};
+pub use indent::{indent, push_compact};
 pub use index::{Fault, FaultKind, Index, MAX_DEPTH, MAX_REPEATS};
 pub use node::{Kind, Node};
 pub use splice::Splices;
 pub use string::{push_escaped, push_quoted, push_respelled, quoted};
 
-pub use write::{compact, indented, write_pretty};
+pub use write::{compact, indented, write_compact, write_indented};

@@ -1,4 +1,4 @@
-use super::{Access, Fold, HighlightReason, Json, PropertyEvent, Remark, ResourceRun, Step};
+use super::{Access, Fold, HighlightReason, Json, PropertyEvent, Remark, ResourceRun, Shared, Step};
 
 open_enum! {
     /// What happens to a resource or an output.
@@ -73,7 +73,7 @@ record! {
         /// Why it is highlighted.
         pub why: Option<HighlightReason> = default,
         /// Extension.
-        pub openvox: Option<ResourceRun> = default in extensions,
+        pub openvox: Option<Box<ResourceRun>> = default in extensions,
     }
 }
 
@@ -94,9 +94,12 @@ impl Change {
     }
 }
 
+pub type Attribute = Shared<AttributeFields>;
+
 record! {
     /// A top-level attribute that changes.
-    pub struct Attribute {
+    #[derive(Eq, Hash)]
+    pub struct AttributeFields {
         /// Its name.
         pub path: String,
         /// Absent when null or sensitive.
@@ -111,7 +114,7 @@ record! {
         /// Extension: each place inside it that changes.
         pub leaves: Vec<Leaf> = default in extensions,
         /// Extension.
-        pub openvox: Option<PropertyEvent> = default in extensions,
+        pub openvox: Option<Box<PropertyEvent>> = default in extensions,
     }
 }
 
@@ -141,10 +144,12 @@ open_enum! {
     }
 }
 
+pub type Leaf = Shared<LeafFields>;
+
 record! {
     /// One changed place in a value.
     #[derive(Eq, Hash)]
-    pub struct Leaf {
+    pub struct LeafFields {
         /// From the attribute down, as in `ingress[0].cidr_blocks` or `tags["a.b"]`. A position is the new one,
         /// or for a removal the old one.
         pub path: String,
@@ -201,7 +206,7 @@ record! {
     }
 }
 
-impl Leaf {
+impl LeafFields {
     /// Its path as people read it.
     pub fn name(&self) -> &str {
         self.label.as_deref().unwrap_or(&self.path)

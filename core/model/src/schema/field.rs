@@ -20,6 +20,12 @@ impl<T: Field> Field for Option<T> {
     }
 }
 
+impl<T: Field> Field for Box<T> {
+    fn find_extensions(value: Node<'_>, found: &mut dyn FnMut(Node<'_>)) {
+        T::find_extensions(value, found);
+    }
+}
+
 impl<T: Field> Field for Vec<T> {
     fn find_extensions(value: Node<'_>, found: &mut dyn FnMut(Node<'_>)) {
         for item in value.items() {

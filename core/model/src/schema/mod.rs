@@ -23,6 +23,7 @@ mod policy;
 mod record;
 mod report;
 mod root;
+mod shared;
 mod state;
 
 pub mod store;
@@ -47,6 +48,7 @@ pub use policy::*;
 pub use record::{Record, UnknownMembers};
 pub use report::*;
 pub use root::*;
+pub use shared::Shared;
 pub use state::*;
 pub use timings::*;
 pub use value::{Json, Step};

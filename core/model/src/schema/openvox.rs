@@ -117,6 +117,7 @@ record! {
 
 record! {
     /// The event behind an attribute.
+    #[derive(Eq, Hash)]
     pub struct PropertyEvent {
         /// `success`, `failure`, `noop` or `audit`.
         pub status: String,

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use crate::document::MAX_REPORT_DEPTH;
 use crate::json::{self, Index};
 
 /// Any JSON value, held as compact text so that numbers stay exactly as the plan wrote them.
@@ -66,6 +67,13 @@ impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let raw = Box::<RawValue>::deserialize(deserializer)?;
         let text = raw.get();
+        // What walks a value relies on this limit.
+        if text.len() > 2 * MAX_REPORT_DEPTH
+            && text.starts_with(['{', '['])
+            && Index::with_depth(text, MAX_REPORT_DEPTH).is_err()
+        {
+            return Err(serde::de::Error::custom("a value is out of bounds"));
+        }
         let is_spaced = text.starts_with(['{', '[']) && text.bytes().any(|byte| byte.is_ascii_whitespace());
         let is_escaped = memchr::memchr_iter(b'\\', text.as_bytes())
             .any(|at| matches!(text.as_bytes().get(at + 1), Some(b'u' | b'/')));

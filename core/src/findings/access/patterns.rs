@@ -133,7 +133,7 @@ pub(super) fn examples<'p>(all: impl Iterator<Item = &'p Pattern>) -> (Vec<Strin
         let Some((text, state)) = pending.pop_front() else { return (examples, true) };
         for c in state.choices(&patterns) {
             steps += state.0.len() + 1;
-            let (longer, next) = (format!("{text}{c}"), state.after(c, &patterns));
+            let (longer, next) = ([&text, &*c.encode_utf8(&mut [0; 4])].concat(), state.after(c, &patterns));
             // A text that may yet become a literal cannot stand for the others that reach its state.
             if starts_literal(&longer) || seen.insert(next.clone()) {
                 pending.push_back((longer, next));

@@ -7,7 +7,7 @@ use terragucci_model::edits::{is_blank, is_unset, remarks_at};
 use terragucci_model::index::ReportIndex;
 use terragucci_model::names::{Names, has_placeholder};
 use terragucci_model::schema::{
-    Action, Change, Edit, Entry, HighlightReason, Leaf, Op, Place, QuietReason, Remark, Run, Subject,
+    Action, Change, Edit, Entry, HighlightReason, Leaf, LeafFields, Op, Place, QuietReason, Remark, Run, Subject,
 };
 use terragucci_model::tags::TagRepeats;
 use terragucci_model::text::{clipped, counted, grouped_digits, listed};
@@ -79,14 +79,19 @@ pub fn change_at<'a>(place: &Place, index: &ReportIndex<'a>) -> Option<&'a Chang
     index.change(index.root(&place.root)?, &place.address, place.deposed.as_deref())
 }
 
+fn instance_name(address: &str, deposed: Option<&str>) -> String {
+    deposed.map_or_else(|| address.into(), |key| format!("{address} (deposed {key})"))
+}
+
 fn place_name(place: &Place) -> String {
-    place.deposed.as_ref().map_or_else(|| place.address.clone(), |key| format!("{} (deposed {key})", place.address))
+    instance_name(&place.address, place.deposed.as_deref())
 }
 
 /// The address, if an edit's places have one in common; otherwise how many they are, and what they have in common.
 fn name(edit: &Edit, run: &Run) -> String {
-    let kinds = |kind: &dyn Fn(&Place) -> String| each_once(edit.places.iter().map(kind));
-    let addresses = kinds(&place_name);
+    let places = each_once(edit.places.iter().map(|place| (&place.address, &place.deposed)));
+    let addresses = Vec::from_iter(places.iter().map(|(address, deposed)| instance_name(address, deposed.as_deref())));
+    let kinds = |kind: &dyn Fn(&str) -> String| each_once(places.iter().map(|(address, _)| kind(address)));
     if let [only] = &addresses[..] {
         return only.clone();
     }
@@ -95,14 +100,15 @@ fn name(edit: &Edit, run: &Run) -> String {
         return listed(addresses.iter(), 4);
     }
     if !run.format().has_plans() {
-        let addresses = kinds(&|place| Names::of(&place.root, run.format()).taken_out_of(&place.address));
+        let without_names = |place: &Place| Names::of(&place.root, run.format()).taken_out_of(&place.address);
+        let addresses = each_once(edit.places.iter().map(without_names));
         return if let [only] = &addresses[..] {
             only.clone()
         } else {
             format!("{}: {}", count("resource"), listed(addresses.iter(), 3))
         };
     }
-    let blocks = kinds(&|place| without_keys(&place.address).into());
+    let blocks = kinds(&|address| without_keys(address).into());
     if let [only] = &blocks[..] {
         let keys = addresses
             .iter()
@@ -112,7 +118,7 @@ fn name(edit: &Edit, run: &Run) -> String {
         let keys = if differs_in_own_key { format!(": {}", listed(keys, 4)) } else { String::new() };
         return format!("{only} ({}{keys})", count("instance"));
     }
-    let locals = kinds(&|place| without_keys(split_module(&place.address).1).into());
+    let locals = kinds(&|address| without_keys(split_module(address).1).into());
     match (&locals[..], &edit.r#type) {
         ([only], _) => format!("{only} in {}", count("place")),
         _ if locals.len() <= 4 && locals.iter().map(String::len).sum::<usize>() < PACKED_WIDTH => {
@@ -120,7 +126,7 @@ fn name(edit: &Edit, run: &Run) -> String {
         }
         (_, Some(r#type)) => format!("{} of type {type}", count("resource")),
         (_, None) => {
-            let types = kinds(&|place| terragucci_model::address::parts(&place.address).r#type.into());
+            let types = kinds(&|address| terragucci_model::address::parts(address).r#type.into());
             format!("{}: {}", count("resource"), listed(types.iter(), 3).replace(" more", " more types"))
         }
     }
@@ -224,8 +230,10 @@ fn column_lines(column: &Column<'_>, edit: &Edit, older: &[Column<'_>]) -> Vec<L
         remarks.push(format!("was {}", only_new.unwrap_or_else(|| older.words())));
     }
     // A place that spells the path with its own names has a leaf of its own.
-    let named =
-        Leaf { label: edit.path.clone().filter(|_| edit.quiet.is_none()).or(usual.label.clone()), ..usual.clone() };
+    let named = Leaf::from(LeafFields {
+        label: edit.path.clone().filter(|_| edit.quiet.is_none()).or(usual.label.clone()),
+        ..LeafFields::clone(usual)
+    });
     if column.variants.len() == 1 {
         return leaf_lines(&named, &remarks);
     }
