@@ -32,6 +32,12 @@ pub fn check(config: Option<PathBuf>, project: Option<String>) -> Result<Exit> {
     faults
         .extend(policy.map(|policy| Error::config(format!("`policy.path` is {}, which does not exist", policy.path))));
     faults.extend(roots.iter().filter_map(|(name, node)| Some(node.refusal.clone()?.about(name))));
+    // A step may write a root's files.
+    for root in repository.plain.values().filter(|root| !settings.prepares(&root.name)) {
+        for file in root.files.iter().filter(|file| !checkout.path(file).exists()) {
+            faults.push(Error::config(format!("it is given {file}, which does not exist")).about(&root.name));
+        }
+    }
     for notice in &notices {
         console::warning(notice);
     }

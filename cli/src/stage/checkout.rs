@@ -27,8 +27,8 @@ pub struct Checkout {
     /// The folder of the config, else the current one. It is absolute.
     pub top: PathBuf,
     pub config: Option<PathBuf>,
-    pub leftovers: Leftovers,
     pub written: WrittenFiles,
+    pub leftovers: Leftovers,
     turns: Mutex<BTreeMap<String, Arc<Mutex<()>>>>,
     /// Only its owner can enter it, since plans hold secrets in clear text.
     scratch: TempDir,
@@ -49,7 +49,7 @@ pub fn find_top(given: Option<&Path>) -> Result<(PathBuf, Option<PathBuf>)> {
     Ok((top, given.map(Path::to_owned).or(found)))
 }
 
-fn scratch() -> Result<TempDir> {
+pub(super) fn scratch() -> Result<TempDir> {
     let temporary = std::env::temp_dir();
     let private = |folder| {
         tempfile::Builder::new().prefix("terragucci-").permissions(fs::Permissions::from_mode(0o700)).tempdir_in(folder)
@@ -128,7 +128,7 @@ impl Checkout {
     /// Replaces the scratch folder between two waves, so that the later one sees no file of the earlier.
     pub fn renew_scratch(&mut self) -> Result<()> {
         self.scratch = scratch()?;
-        self.written = WrittenFiles::default();
+        self.written.end_wave();
         Ok(())
     }
 

@@ -70,17 +70,16 @@ pub(crate) fn lead(report: &Report) -> Vec<Rich> {
         Rich::default().words(start).units(blast.downstream.iter().map(|root| &root.root)).words(".")
     });
     let is_idle = report.roots.is_empty() && report.deferred.is_empty() && report.format().has_plans();
+    let idle = match report.run.stage {
+        Stage::Apply => "No root of this wave is due, so none was planned.",
+        _ => "The change reaches no root, so none was planned.",
+    };
     let gates = report.waves.iter().filter_map(|wave| at_gate(wave, report));
     let intent = report
         .intent
         .iter()
         .map(|it| Rich::default().words("Check of the description: ").quote(clipped(&it.decision, 400)).words("."));
-    gates
-        .chain(intent)
-        .chain(cost)
-        .chain(blast)
-        .chain(is_idle.then(|| Rich::default().words("The change reaches no root, so none was planned.")))
-        .collect()
+    gates.chain(intent).chain(cost).chain(blast).chain(is_idle.then(|| Rich::default().words(idle))).collect()
 }
 
 /// What became of a stage's wave at its gate. A report made from files has met none.

@@ -39,6 +39,25 @@ fn init_overwrites_nothing_and_says_what_is_left() {
 }
 
 #[test]
+fn init_follows_the_repositorys_branch_binary_and_workflows() {
+    let Some(repo) = Repo::new(&["tofu"]) else { return };
+    repo.root("net/app", "");
+    repo.root("data/db", "");
+    repo.put("net/app/.terraform.lock.hcl", "provider \"registry.terraform.io/hashicorp/local\" {}\n");
+    repo.put(".gitea/workflows/own.yml", "on: push\n");
+    repo.commit();
+    let said = repo.run("git branch -m develop && git checkout -qb adopt && cd net && terragucci init").exits(0).stdout;
+    assert_has(&said, "The jobs run terraform, and a push to develop applies.");
+    assert_has(&repo.read("repo/.gitea/workflows/terragucci.yml"), "branches: [\"develop\"]");
+    assert_has(
+        &repo.run("cd data && terragucci init").exits(0).stdout,
+        "`working-directory: data`, or none will plan it",
+    );
+    repo.put(".gitlab-ci.yml", "stages: [build, ship]\n");
+    assert_has(&repo.run("cd net && terragucci init").exits(0).stdout, "stage: \"ship\"");
+}
+
+#[test]
 fn an_updated_note_first_says_what_changed_since_the_last_push() {
     let Some(mut repo) = Repo::new(&[]) else { return };
     let forge = StandIn::start(&mut repo, false);

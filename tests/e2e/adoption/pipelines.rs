@@ -1,6 +1,6 @@
 //! What `init` writes, run by `act` and `gitlab-ci-local` on the host. The forges and the artifact store are stand-ins.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::servers::Server;
@@ -32,7 +32,11 @@ fn adopted(example: &str, forge: &str, tools: &[&str]) -> Option<(Repo, Server, 
 /// Runs the workflow for pull request 1, which comes from the repository `from`.
 fn act(repo: &Repo, folder: &str, head: &str, from: &str) -> Ran {
     let request = json!({"number": 1, "head": {"sha": head, "ref": "adopt", "repo": {"full_name": from}}, "base": {"ref": "main"}});
-    repo.write("event.json", json!({"number": 1, "pull_request": request}).to_string());
+    act_on(repo, folder, "pull_request", &json!({"number": 1, "pull_request": request}))
+}
+
+fn act_on(repo: &Repo, folder: &str, event: &str, payload: &Value) -> Ran {
+    repo.write("event.json", payload.to_string());
     let keep =
         r#"cp -R "${{ inputs.path }}" "$KEPT" && echo artifact-url=https://example.com/artifact >> "$GITHUB_OUTPUT""#;
     let upload = json!({
@@ -41,12 +45,69 @@ fn act(repo: &Repo, folder: &str, head: &str, from: &str) -> Ran {
     });
     repo.write("upload/action.yml", upload.to_string());
     repo.run(&format!(
-        "git remote set-url origin $HOME/origin.git; rm -rf ../kept; ACT_DISABLE_VERSION_CHECK=1 act pull_request -W {folder}/workflows -e ../event.json \
+        "git remote set-url origin $HOME/origin.git; rm -rf ../kept; ACT_DISABLE_VERSION_CHECK=1 act {event} -W {folder}/workflows -e ../event.json \
          -P ubuntu-latest=-self-hosted --container-daemon-socket - --no-cache-server --action-offline-mode \
          --artifact-server-addr 127.0.0.1 --cache-server-addr 127.0.0.1 -s GITHUB_TOKEN=$TG_TOKEN --env KEPT=$HOME/kept \
          --local-repository actions/upload-artifact@v4=$HOME/upload --local-repository forgejo/upload-artifact@v4=$HOME/upload \
          --env GITHUB_API_URL=$GITHUB_API_URL --env GITHUB_SERVER_URL=$GITHUB_SERVER_URL --env GITHUB_REPOSITORY=acme/infra >&2"
     ))
+}
+
+/// Runs the pipeline, after a check against GitLab's schema. More variables may follow the `source`.
+fn gitlab(repo: &Repo, source: &str) -> Ran {
+    let variables = format!(
+        "CI_PIPELINE_SOURCE={source} CI_API_V4_URL=$CI_API_V4_URL CI_PROJECT_ID=7 CI_JOB_URL=https://example.com/job \
+         CI_SERVER_PROTOCOL=http CI_SERVER_FQDN=localhost CI_PROJECT_PATH=acme/infra TG_TOKEN=$TG_TOKEN"
+    );
+    repo.run(&format!(
+        "git remote set-url origin $HOME/origin.git; \
+         git config url.$HOME/origin.git.insteadOf http://oauth2:$TG_TOKEN@localhost/acme/infra.git; \
+         gitlab-ci-local --force-shell-executor --shell-isolation $(printf ' --variable %s' {variables}) >&2"
+    ))
+}
+
+/// Merges a root whose state outlasts a job, and runs the jobs for a push and a schedule. `report` is where a job leaves its
+/// report.
+fn applies_once_approved_and_finds_drift(repo: &Repo, report: &str, run: impl Fn(&str) -> Ran) {
+    let Some(plugins) = providers() else { return };
+    let (state, file) = (repo.path("state/app.tfstate"), repo.path("state/greeting"));
+    repo.run("git rm -rq app network && git checkout -qB main").exits(0);
+    repo.put("terragucci.yml", "binary: tofu\ngate: always\n");
+    let backend = format!("terraform {{\n  backend \"local\" {{\n    path = {state:?}\n  }}\n}}\n");
+    let resource =
+        format!("resource \"local_file\" \"greeting\" {{\n  filename = {file:?}\n  content = \"hello\"\n}}\n");
+    repo.put("app/main.tf", &(backend + &resource));
+    repo.mirror("app", &plugins);
+    repo.run("rm -rf app/.terraform.lock.hcl").exits(0);
+    repo.commit();
+    repo.run("git push -q origin main").exits(0);
+
+    assert_has(&run("push").exits(1).stderr, "terragucci approve");
+    assert!(!file.exists());
+    repo.approve("");
+    run("push").exits(0);
+    assert_eq!(repo.read("state/greeting"), "hello");
+
+    std::fs::remove_file(file).unwrap();
+    run("schedule").exits(0);
+    let drift = read_json(repo.path(report).join("report.json"));
+    assert_eq!(drift["run"]["stage"], "tf-drift");
+    assert_eq!(drift["roots"][0]["changes"][0]["address"], "local_file.greeting");
+}
+
+#[test]
+fn on_github_a_merge_applies_once_approved_and_the_schedule_finds_drift() {
+    let Some((mut repo, _site, _)) = adopted("workspaces", "github", &["act"]) else { return };
+    let _forge = StandIn::start(&mut repo, false);
+    let payload = json!({"ref": "refs/heads/main"});
+    applies_once_approved_and_finds_drift(&repo, "kept", |event| act_on(&repo, ".github", event, &payload));
+}
+
+#[test]
+fn on_gitlab_a_merge_applies_once_approved_and_the_schedule_finds_drift() {
+    let Some((mut repo, _site, _)) = adopted("workspaces", "gitlab", &["gitlab-ci-local", "rsync"]) else { return };
+    let _forge = StandIn::start(&mut repo, true);
+    applies_once_approved_and_finds_drift(&repo, "repo/terragucci-report", |source| gitlab(&repo, source));
 }
 
 #[test]
@@ -90,12 +151,7 @@ fn on_gitlab_each_example_ends_in_a_posted_note() {
         forge.set("user", json!({"username": "bot"}));
         forge.set("merge_requests/1", json!({"sha": head, "state": "opened", "author": {"username": "eve"}}));
         forge.set("merge_requests/1/notes", json!([]));
-        let variables = "CI_PIPELINE_SOURCE=merge_request_event CI_MERGE_REQUEST_IID=1 CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main \
-            CI_API_V4_URL=$CI_API_V4_URL CI_PROJECT_ID=7 CI_JOB_URL=https://example.com/job TG_TOKEN=$TG_TOKEN";
-        // It checks the pipeline against GitLab's schema before it runs it.
-        let runner =
-            format!("gitlab-ci-local --force-shell-executor --shell-isolation $(printf ' --variable %s' {variables})");
-        repo.run(&format!("git remote set-url origin $HOME/origin.git; {runner} >&2")).exits(0);
+        gitlab(&repo, "merge_request_event CI_MERGE_REQUEST_IID=1 CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main").exits(0);
         let note = forge.get("merge_requests/1/notes")[0]["body"].to_string();
         for words in ["to create", "https://example.com/job/artifacts/file/terragucci-report/report.html"] {
             assert_has(&note, words);

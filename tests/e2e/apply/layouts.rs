@@ -141,14 +141,45 @@ fn each_root_applies_the_files_that_its_own_plan_wrote() {
     for folder in ["a", "b"] {
         repo.root(folder, &call(&format!("{folder:?}"), "../modules/function/code.zip"));
     }
+    for folder in ["c", "d"] {
+        repo.root(folder, &call(&format!("{folder:?}"), "${pathexpand(\"~/shared/code.zip\")}"));
+    }
     repo.mirror("a", &plugins);
     repo.shell("printf '*.zip\\n*.txt\\n' >> repo/.git/info/exclude").exits(0);
     repo.commit();
     let (report, _) = repo.apply_as("APPLY --wave 1 --rest", 0);
-    for (path, name) in [("app@dev", "dev"), ("app@prod", "prod"), ("a", "a"), ("b", "b")] {
+    for (path, name) in [("app@dev", "dev"), ("app@prod", "prod"), ("a", "a"), ("b", "b"), ("c", "c"), ("d", "d")] {
         let planned = root(&report, path)["outputs"][0]["after"].as_str().unwrap();
         assert_has(&repo.shell(&format!("sha256sum {name}.zip")).stdout, planned);
     }
     assert_eq!([repo.read("dev.txt"), repo.read("prod.txt")], ["app@dev\n", "app@prod\n"]);
-    assert_eq!(repo.shell("sha256sum *.zip | cut -c-64 | sort -u | wc -l").stdout.trim(), "4");
+    assert_eq!(repo.shell("sha256sum *.zip | cut -c-64 | sort -u | wc -l").stdout.trim(), "6");
+}
+
+#[test]
+fn a_root_sees_no_file_that_only_a_sibling_wrote() {
+    let step = "cmp -s $TF_WORKSPACE.in copy || cp -p $TF_WORKSPACE.in copy; ln -sfn $TF_WORKSPACE.in link; \
+                rm -rf build; mkdir build; touch build/$TF_WORKSPACE";
+    let code = r#"
+        variable "size" { default = "large" }
+        resource "terraform_data" "upload" {
+          provisioner "local-exec" { command = "echo ${var.size} $(cat copy link) build/* > ~/${terraform.workspace}.saw" }
+        }"#;
+    // In one wave, and in two.
+    for waves in ["{}", "{canary: ['app@dev']}"] {
+        let config = format!(
+            "gate: never\nwaves: {waves}\nlayouts: {{app: {{each: [dev, prod], workspace: '{{name}}'}}}}\nsteps:\n\
+             - {{before: plan, run: '{step}'}}\n\
+             - {{before: init, roots: ['app@dev'], run: 'echo size=1 > dev.auto.tfvars'}}\n"
+        );
+        let Some(repo) = Repo::governed(&config, &[]) else { return };
+        repo.root("app", code);
+        for (file, text) in [("dev.in", "d\n"), ("prod.in", "p\n"), ("copy", "d\n")] {
+            repo.put(&format!("app/{file}"), text);
+        }
+        repo.commit();
+        repo.run("terragucci stage tf-apply --wave 1 --rest").exits(0);
+        assert_eq!([repo.read("dev.saw"), repo.read("prod.saw")], ["1 d d build/dev\n", "large p p build/prod\n"]);
+        assert!(repo.path("repo/app/dev.auto.tfvars").exists(), "what a step wrote is gone");
+    }
 }

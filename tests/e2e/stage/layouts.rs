@@ -25,7 +25,7 @@ fn described(roots: &Value) -> Vec<String> {
 #[test]
 fn the_names_of_a_folders_files_say_which_roots_it_is() {
     const UNKNOWN: &str = "app: it is not known how it is planned";
-    let cases: [(&str, &str, &[&str]); 16] = [
+    let cases: [(&str, &str, &[&str]); 19] = [
         ("", "terraform.tfvars a.auto.tfvars example.tfvars tests/a.tfvars", &["app -"]),
         ("", "prod.tfvars backend.hcl", &["app - prod.tfvars backend.hcl"]),
         ("", "config.s3.tfbackend", &["app - config.s3.tfbackend"]),
@@ -46,6 +46,16 @@ fn the_names_of_a_folders_files_say_which_roots_it_is() {
         ("", "envs/a/terraform.tfvars envs/a/backend.hcl", &["app@a - envs/a/terraform.tfvars envs/a/backend.hcl"]),
         ("", "env/a.tfvars env/b.tfvars env/a.tfbackend", &[UNKNOWN]),
         ("", "backend.hcl config.tfbackend", &[UNKNOWN]),
+        (
+            "",
+            "env/a/a.tfvars env/a/common.tfvars env/b.tfvars env/b/common.tfvars global.tfvars",
+            &[
+                "app@a a global.tfvars env/a/common.tfvars env/a/a.tfvars",
+                "app@b b global.tfvars env/b/common.tfvars env/b.tfvars",
+            ],
+        ),
+        ("", "env/a.tfvars config/common.tfvars", &["app@a a config/common.tfvars env/a.tfvars"]),
+        ("", "env/a/common.tfvars env/b/common.tfvars", &[UNKNOWN]),
         ("", "env/dev/eu.tfvars env/prod/eu.tfvars", &[UNKNOWN]),
         ("", "prod.tfvars prod.tfbackend", &["app@prod - prod.tfvars prod.tfbackend"]),
         ("", "inner/code.tf inner/a.tfvars", &["app -"]),
@@ -124,6 +134,11 @@ layouts:
     repo.put("apps/a/vars/dev.tfvars", "\n");
     assert_eq!(repo.selected(), ["apps/a@dev"]);
     assert_eq!(column(&repo.roots("--canary '**/*@prod'")["roots"], "path")[..2], ["apps/a@prod", "apps/b@prod"]);
+
+    repo.put("terragucci.yml", "layouts: {apps/a: {each: var/*.tfvars}, dns: {var_files: [no.tfvars]}}");
+    let faults = repo.run("terragucci config check").exits(2).stderr;
+    assert_has(&faults, "apps/a: `each` in its layout matches none of its files");
+    assert_has(&faults, "dns: it is given dns/no.tfvars, which does not exist");
 
     repo.put("terragucci.yml", "layouts: {dns: {each: [a, b]}}");
     assert!(described(&repo.roots("")).contains(&"dns@a: it would share its state with dns@b".into()));
@@ -286,6 +301,16 @@ fn an_atlantis_workflow_is_read_whole_or_its_project_fails() {
             &format!("projects: [{{dir: app}}]\nworkflows: {{default: {{plan: {{steps: [{steps}]}}}}}}"),
         );
         assert_eq!(described(&repo.roots("")), [expected], "{steps}");
+    }
+    for (file, cause) in [
+        (
+            "projects: [{dir: app}]\nworkflows: {default: {plan: {steps: [{plan: {extra_args: [-target=a.b]}}]}}}",
+            "only a part of it",
+        ),
+        ("projects: [{dir: app, branch: /release/}, {dir: other}]", "keeps it to some branches"),
+    ] {
+        repo.put("atlantis.yaml", file);
+        assert_has(&described(&repo.roots(""))[0], cause);
     }
     repo.put("atlantis.yaml", "projects: [{dir: app, workflow: on-the-server}]");
     assert_eq!(described(&repo.roots("")), [UNREAD]);

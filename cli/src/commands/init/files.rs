@@ -9,6 +9,10 @@ const COMPONENT: &str = include_str!("../../../../templates/terragucci.yml");
 
 pub(super) struct Facts {
     pub forge: ForgeKind,
+    /// The folder from which the forge reads workflows. GitLab has none.
+    pub forge_folder: &'static str,
+    /// The stage of a GitLab pipeline that the jobs join.
+    pub stage: String,
     pub branch: String,
     /// The config's folder, from the top of the git repository.
     pub top: String,
@@ -34,17 +38,23 @@ impl Facts {
     pub fn pipeline(&self) -> [NewFile; 2] {
         let fill = |template: &str, variable: &str| {
             let releases = self.releases.as_deref().unwrap_or(variable);
-            let values = [("@BRANCH@", self.branch.as_str()), ("@TOP@", &self.top), ("@RELEASES@", releases)];
+            let values = [
+                ("@BRANCH@", self.branch.as_str()),
+                ("@TOP@", &self.top),
+                ("@RELEASES@", releases),
+                ("@STAGE@", &self.stage),
+            ];
             values.iter().fold(template.to_owned(), |text, (place, value)| text.replace(place, &quoted(value)))
         };
-        let (folder, action) = match self.forge {
+        let folder = self.forge_folder;
+        let action = match self.forge {
             ForgeKind::GitLab => {
                 let jobs = fill(include_str!("gitlab-ci.yml"), "$TERRAGUCCI_RELEASES");
                 return [(".gitlab/terragucci.yml".into(), COMPONENT.into()), (".gitlab-ci.yml".into(), jobs)];
             }
-            ForgeKind::GitHub => (".github", ACTION.into()),
+            ForgeKind::GitHub => ACTION.into(),
             // GitHub's own action refuses any other server.
-            ForgeKind::Forgejo => (".forgejo", ACTION.replace("actions/upload-artifact", "forgejo/upload-artifact")),
+            ForgeKind::Forgejo => ACTION.replace("actions/upload-artifact", "forgejo/upload-artifact"),
         };
         let workflow =
             fill(&include_str!("workflow.yml").replace("@FORGE_FOLDER@", folder), "${{ vars.TERRAGUCCI_RELEASES }}");

@@ -1,6 +1,7 @@
 //! `init`: a config and a pipeline for the repository that it runs in.
 
 mod files;
+mod guesses;
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
@@ -39,31 +40,44 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
     };
     let repository = &context.repository;
     let is_pinned = [".opentofu-version", ".terraform-version"].iter().any(|file| checkout.path(file).exists());
+    let config = &repository.settings.config;
+    let forge = args.forge.or(config.forge).unwrap_or_else(|| guesses::forge(Path::new(&top), &context.project));
+    let binary = guesses::binary_in_use().filter(|_| checkout.config.is_none()).unwrap_or(&context.binaries.name);
     let facts = Facts {
-        forge: args
-            .forge
-            .or(repository.settings.config.forge)
-            .unwrap_or_else(|| guess_forge(Path::new(&top), &context.project)),
-        branch: default_branch(),
+        forge,
+        forge_folder: guesses::forge_folder(Path::new(&top), forge, &context.project),
+        stage: guesses::gitlab_stage(Path::new(&top)),
+        branch: guesses::default_branch(),
         top: Some(repository.prefix.trim_end_matches('/')).filter(|prefix| !prefix.is_empty()).unwrap_or(".").into(),
         releases: releases.map(String::from),
-        binary: context.binaries.name.clone(),
-        version: version_of(&context.binaries.name).filter(|_| !is_pinned),
+        binary: binary.into(),
+        version: version_of(binary).filter(|_| !is_pinned),
         terragrunt: version_of("terragrunt").filter(|_| repository.uses_terragrunt),
     };
 
-    let mut said = format!("Found {}.\n\n", counted(repository.graph.roots.len(), "root"));
+    let roots = counted(repository.graph.roots.len(), "root");
+    let branch = if forge == ForgeKind::GitLab { "the default branch".into() } else { visible(&facts.branch) };
+    let mut said = format!("Found {roots}. The jobs run {}, and a push to {branch} applies.\n\n", visible(binary));
     let mut left = Vec::new();
-    let config = checkout.config.is_none().then(|| facts.config());
-    for (path, text) in config.into_iter().chain(facts.pipeline()) {
+    let new_config = checkout.config.is_none().then(|| facts.config());
+    for (path, text) in new_config.into_iter().chain(facts.pipeline()) {
         if create(&Path::new(&top).join(&path), &text)? {
             said += &format!("Wrote {}\n", visible(&path));
             continue;
         }
         said += &format!("Kept {}, which exists\n", visible(&path));
-        let has_include = fs::read_to_string(Path::new(&top).join(&path)).is_ok_and(|own| own.contains("terragucci"));
-        if path == ".gitlab-ci.yml" && !has_include {
+        let own = fs::read_to_string(Path::new(&top).join(&path)).unwrap_or_default();
+        let lacks_folder = facts.top != "." && !own.contains(&facts.top);
+        if path == ".gitlab-ci.yml" && (lacks_folder || !own.contains("terragucci")) {
             left.push(format!("Add this to .gitlab-ci.yml:\n\n{text}"));
+        } else if path.ends_with("workflows/terragucci.yml") && lacks_folder {
+            left.push(
+                visible(&format!(
+                    "Copy the jobs in {path} with `working-directory: {}`, or none will plan it.",
+                    facts.top
+                ))
+                .into(),
+            );
         }
     }
     let has_version =
@@ -88,31 +102,6 @@ fn create(path: &Path, text: &str) -> Result<bool> {
         Err(error) if error.kind() == ErrorKind::AlreadyExists && path.symlink_metadata().is_ok() => Ok(false),
         written => written.map(|()| true).map_err(|error| io_error(path.display(), &error)),
     }
-}
-
-fn guess_forge(top: &Path, project: &str) -> ForgeKind {
-    let host = project.split('/').next().unwrap_or_default();
-    let has_sign = |words: &[&str], files: &[&str]| {
-        words.iter().any(|word| host.contains(word)) || files.iter().any(|file| top.join(file).exists())
-    };
-    if host.contains("github") {
-        ForgeKind::GitHub
-    } else if has_sign(&["gitlab"], &[".gitlab-ci.yml"]) {
-        ForgeKind::GitLab
-    } else if has_sign(&["forgejo", "codeberg", "gitea"], &[".forgejo", ".gitea"]) {
-        ForgeKind::Forgejo
-    } else {
-        ForgeKind::GitHub
-    }
-}
-
-/// The checkout may be on the branch that is to add the pipeline, so that one comes last.
-fn default_branch() -> String {
-    let of_origin = git(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
-    let exists = |name: &&str| git(&["rev-parse", "--verify", "--quiet", &format!("refs/heads/{name}")]).is_some();
-    let usual = || ["main", "master"].into_iter().find(exists).map(String::from);
-    let name = of_origin.map(|name| name.trim_start_matches("origin/").into()).or_else(usual);
-    name.or_else(|| git(&["branch", "--show-current"])).unwrap_or_else(|| "main".into())
 }
 
 fn left_in_roots(context: &RunContext) -> Vec<String> {

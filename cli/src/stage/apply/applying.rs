@@ -23,7 +23,7 @@ use crate::stage::progress::Progress;
 use crate::stage::steps::Steps;
 use crate::stage::tools::wrapper::{self, Orders};
 use crate::stage::tools::{Binary, Terragrunt};
-use crate::stage::written::{Turn, writes_of};
+use crate::stage::written::{Turn, Work};
 use crate::stage::{Plans, RunContext, schedule};
 use crate::{Result, child, console};
 
@@ -76,9 +76,9 @@ impl Plans<'_> {
             if steps.at(Moment::BeforeApply).next().is_none() {
                 return Ok(());
             }
-            let turn = plans.turn_to_apply(root, true)?;
+            let turn = Turn::take(plans.context, plans.checkout, root, Work::Preparing)?;
             steps.run(Moment::BeforeApply, Some(&saved.file()), &mut done.steps, &mut done.step_output)?;
-            turn.end()
+            turn.end(&[])
         });
     }
 
@@ -86,7 +86,7 @@ impl Plans<'_> {
         self.checkout.leftovers.keep_working_folders();
         self.work_on_roots("Applying", roots, |plans, root, saved, done| {
             let steps = Steps { context: plans.context, checkout: plans.checkout, root };
-            let _turn = plans.turn_to_apply(root, false)?;
+            let _turn = plans.turn_to_apply(root)?;
             let ended = plans
                 .apply_one(root, saved, done)
                 .and_then(|()| steps.run(Moment::AfterApply, None, &mut done.steps, &mut done.step_output));
@@ -104,8 +104,7 @@ impl Plans<'_> {
         });
     }
 
-    fn turn_to_apply<'a>(&'a self, root: &'a str, keeps: bool) -> Result<Turn<'a>> {
-        let writes = writes_of(self.context, self.checkout, root);
+    fn turn_to_apply<'a>(&'a self, root: &'a str) -> Result<Turn<'a>> {
         // A data source that depends on something unknown is read during the apply.
         let defers_reads = self
             .attempts
@@ -113,9 +112,7 @@ impl Plans<'_> {
             .filter(|attempt| attempt.path == root)
             .flat_map(|attempt| &attempt.facts)
             .any(|plan| plan.defers_reads);
-        let mut paths = writes.applying;
-        paths.extend(writes.planning.into_iter().filter(|_| defers_reads));
-        Turn::take(self.checkout, root, &paths, keeps)
+        Turn::take(self.context, self.checkout, root, Work::Applying { defers_reads })
     }
 
     fn folder_of(&self, root: &str) -> PathBuf {

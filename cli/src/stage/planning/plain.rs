@@ -10,7 +10,7 @@ use terragucci_pipeline::ephemeral::EphemeralEnv;
 use terragucci_pipeline::graph::{Link, Node};
 use terragucci_pipeline::layout::{Origin, PlainRoot, lines_to_add};
 use terragucci_pipeline::linking::{Linked, linked_files, read_of};
-use terragucci_pipeline::paths::ancestors;
+use terragucci_pipeline::paths::{ancestors, resolved};
 use terragucci_pipeline::report::UiStream;
 use terragucci_pipeline::{RunMode, StateFacts};
 
@@ -22,7 +22,7 @@ use crate::stage::checkout::write;
 use crate::stage::failure::RootFailure;
 use crate::stage::process::{locked, run};
 use crate::stage::tools::Binary;
-use crate::stage::written::{Turn, writes_of};
+use crate::stage::written::{Turn, Work, steps_in_shared_folder};
 
 pub(super) fn plan(mut root_run: RootRun<'_>, root: &PlainRoot, earlier: Earlier<'_>) -> Done {
     let planner = root_run.planner;
@@ -77,12 +77,9 @@ fn run_commands(
         links.iter().map(|link| read_of(link, earlier.plan_of(&link.upstream).map(|plan| &plan.outputs))).collect();
     let binary = planner.binary_of(&root.name)?;
     root_run.attempt.binary = Some(binary.facts.clone());
-    let take_turn = || {
-        let writes = writes_of(planner.context, planner.checkout, &root.name);
-        Turn::take(planner.checkout, &root.name, &writes.planning, planner.context.repository.mode.applies())
-    };
+    let take_turn = || Turn::take(planner.context, planner.checkout, &root.name, Work::Planning);
     // `init` is slow and writes no such file, so the turn begins after it unless a step comes first.
-    let has_early_steps = root_run.has_steps(Moment::BeforeInit);
+    let has_early_steps = steps_in_shared_folder(planner.context, &root.name).contains(&Moment::BeforeInit);
     let early_turn = has_early_steps.then(take_turn).transpose()?;
     root_run.run_steps(Moment::BeforeInit)?;
     let span = root_run.span.child(format!("{} init", binary.facts.name));
@@ -134,7 +131,8 @@ fn run_commands(
     let checkout = planner.checkout;
     root_run.save(&checkout.path(&root.folder), &checkout.data_folder(root), Default::default())?;
     root_run.run_steps(Moment::AfterPlan)?;
-    Ok(turn.end()?)
+    let archives = root_run.attempt.facts.iter().flat_map(|facts| &facts.archives);
+    Ok(turn.end(&Vec::from_iter(archives.map(|file| checkout.path(&resolved(&root.folder, file)))))?)
 }
 
 fn init_ephemeral(

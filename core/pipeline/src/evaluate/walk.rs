@@ -144,6 +144,10 @@ impl Walk<'_> {
         for text in &texts {
             let known = text.split_once([UNKNOWN, LISTED]).map_or(text.as_str(), |(start, _)| parent(start));
             self.reach.writes.add(self.tree.locate(scope.evaluation.folder, known), write.is_data);
+            // It may be anywhere. The plan will say where, but no other root may write there meanwhile.
+            if write.is_data && write.path.is_some() && text.starts_with(UNKNOWN) {
+                self.reach.writes.add("/".into(), true);
+            }
         }
     }
 

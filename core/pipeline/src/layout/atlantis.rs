@@ -31,6 +31,8 @@ enum Unread {
     Anything,
     /// It is seen to give the binary a variable, a workspace or a backend.
     Input,
+    /// It plans only a part of the root.
+    Target,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,6 +47,7 @@ pub struct Atlantis {
 struct Project {
     name: Option<String>,
     dir: String,
+    branch: Option<String>,
     workspace: Option<String>,
     workflow: Option<String>,
     terraform_version: Option<String>,
@@ -172,16 +175,28 @@ impl Atlantis {
         }
         let lacks_values = setup.var_files.is_empty()
             && (conventions::has_var_files(folder, module, tree) || (workflow.is_none() && module.has_variables()));
-        if unread == Some(Unread::Input) || (unread.is_some() && lacks_values) {
-            let error = Error::config("its workflow in atlantis.yaml does not say what it is given, unless it is run");
-            let lines = [format!("workspace: {}", project.workspace()), "var_files: [FILE]".into()];
-            setup.refusal = Some(error.with_hint(lines_to_add(path, &lines)));
-        }
+        let cause =
+            if project.branch().is_some() && self.projects.iter().any(|other| other.branch() != project.branch()) {
+                Some("atlantis.yaml keeps it to some branches, and here any branch that applies would take it")
+            } else if unread == Some(Unread::Target) {
+                Some("its workflow in atlantis.yaml plans only a part of it, and here all would be planned")
+            } else if unread == Some(Unread::Input) || (unread.is_some() && lacks_values) {
+                Some("its workflow in atlantis.yaml does not say what it is given, unless it is run")
+            } else {
+                None
+            };
+        let lines = [format!("workspace: {}", project.workspace()), "var_files: [FILE]".into()];
+        setup.refusal = cause.map(|cause| Error::config(cause).with_hint(lines_to_add(path, &lines)));
         setup
     }
 }
 
 impl Project {
+    /// The pattern of the branches that it is for, unless that is all of them.
+    fn branch(&self) -> Option<&str> {
+        self.branch.as_deref().filter(|pattern| *pattern != "/.*/")
+    }
+
     fn workspace(&self) -> &str {
         self.workspace.as_deref().unwrap_or("default")
     }
@@ -206,6 +221,11 @@ impl Project {
         let chosen = SELECTS_WORKSPACE.captures(&line).map(|found| found[1].to_owned());
         setup.workspace = chosen.or(setup.workspace.take());
         let rest = setup.add_flags(shlex::split(&line).unwrap_or_default(), folder, tree);
+        let flag = |word: &String| word.strip_prefix('-')?.trim_start_matches('-').split('=').next().map(String::from);
+        let is_plan = command.is_none() || rest.iter().any(|word| word == "plan");
+        if is_plan && rest.iter().filter_map(flag).any(|flag| ["exclude", "target"].contains(&flag.as_str())) {
+            return Some(Unread::Target);
+        }
         let files = setup.var_files.iter().chain(&setup.backend_files).chain(&setup.workspace);
         let values = setup.vars.iter().chain(&setup.backend_values).map(|(_, text)| text);
         if files.chain(values).any(|text| text.contains(['$', '`']))

@@ -10,9 +10,9 @@ use super::root::{variables_in, variables_set};
 use super::{Origin, PlainRoot, Setup, lines_to_add};
 use crate::Tree;
 use crate::code::{Module, is_code, is_loaded_tfvars, is_var_file};
-use crate::paths::{ancestors, file_name, parent, relative, resolved};
+use crate::paths::{ancestors, file_name, is_within, parent, relative, resolved};
 
-/// A var file with one of these names is for all the roots of its folder.
+/// A var file with one of these names is for several roots.
 const SHARED: [&str; 4] = ["common", "global", "globals", "shared"];
 /// A file or a folder with one of these words in its name is for no root.
 const SAMPLES: [&str; 9] =
@@ -105,15 +105,39 @@ impl Files {
                 files.variables.push(found);
             }
         }
+        files.shared.sort_by_key(|found| found.path.matches('/').count());
         files
+    }
+
+    /// The files of the roots that a shared file is for: those in its folder or named after it. None means all.
+    fn sharing<'a>(&'a self, shared: &'a Found) -> impl Iterator<Item = &'a Found> {
+        let folder = parent(&shared.path);
+        let named = self.variables.iter().chain(&self.backends).filter(|found| found.name.is_some());
+        named.filter(move |found| {
+            folder != "." && (is_within(&found.path, folder) || found.name.as_deref() == Some(file_name(folder)))
+        })
+    }
+
+    /// Whether a shared file, such as `env/qa/common.tfvars` beside `env/dev/common.tfvars`, is for a root that has no other.
+    fn has_shared_file_of_no_root(&self) -> bool {
+        self.shared.iter().any(|shared| {
+            let folder = parent(&shared.path);
+            let is_apart =
+                |other: &Found| !is_within(&shared.path, parent(&other.path)) && !is_within(&other.path, folder);
+            !SHARED.contains(&file_name(folder))
+                && self.sharing(shared).next().is_none()
+                && self.shared.iter().any(is_apart)
+        })
     }
 
     fn setup(&self, folder: &str, is_chosen: impl Fn(&Found) -> bool) -> Setup {
         let path = |found: &Found| resolved(folder, &found.path);
         let own = self.variables.iter().filter(|found| is_chosen(found));
         let backends = self.backends.iter().filter(|found| found.name.is_none() || is_chosen(found));
+        let shared =
+            self.shared.iter().filter(|it| self.sharing(it).next().is_none() || self.sharing(it).any(&is_chosen));
         Setup {
-            var_files: self.shared.iter().chain(own).map(path).collect(),
+            var_files: shared.chain(own).map(path).collect(),
             backend_files: backends.map(path).collect(),
             ..Setup::default()
         }
@@ -121,7 +145,8 @@ impl Files {
 
     /// The setup of a folder whose files leave more than one way to plan it.
     fn refused(&self, path: &str, cause: &str) -> Setup {
-        let all = Vec::from_iter(self.variables.iter().chain(&self.backends).map(|found| &found.path));
+        let all =
+            Vec::from_iter(self.variables.iter().chain(&self.backends).chain(&self.shared).map(|found| &found.path));
         let lines = match self.variables.first().or(self.backends.first()) {
             Some(Found { path, name: Some(name) }) => lines_for_each(path, name),
             _ => vec!["var_files: [FILE]".into(), "backend_config: [FILE]".into()],
@@ -145,6 +170,9 @@ pub(super) fn setups(path: &str, folder: &str, module: &Module, tree: Tree<'_>) 
     }
     if !job.backend_files.is_empty() || !job.backend_values.is_empty() {
         files.backends.clear();
+    }
+    if files.has_shared_file_of_no_root() {
+        return vec![files.refused(path, "a shared var file has no root beside it")];
     }
     let names = |all: &[Found]| BTreeSet::from_iter(all.iter().filter_map(|found| found.name.clone()));
     let (of_variables, of_backends) = (names(&files.variables), names(&files.backends));

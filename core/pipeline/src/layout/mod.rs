@@ -110,6 +110,12 @@ impl Rules<'_> {
         }
         if setups.is_empty() {
             setups = conventions::setups(path, folder, module, tree);
+            // They would lack what the layout gives, such as their cloud accounts.
+            if self.layouts.names(path) && setups.iter().any(|setup| setup.variant.is_some()) {
+                let error = Error::config("`each` in its layout matches none of its files")
+                    .with_hint("mend that pattern, or give this folder an earlier line under `layouts`");
+                setups = vec![Setup { refusal: Some(error), ..Setup::default() }];
+            }
         }
         let load = |setup| PlainRoot::new(path, folder, setup, module, self.is_prepared, tree);
         setups.into_iter().map(load).collect()

@@ -20,6 +20,8 @@ pub struct PlanFacts {
     pub had_state: bool,
     /// It leaves a data source to be read during the apply.
     pub defers_reads: bool,
+    /// The files that its `archive_file` data sources wrote, as the code names them.
+    pub archives: Vec<String>,
     /// The managed instances that it would leave, by address.
     pub(super) resources: Vec<Resource>,
     /// Each managed instance that changes, with its actions.
@@ -61,6 +63,7 @@ impl PlanFacts {
             defers_reads: plan
                 .items_of("resource_changes")
                 .any(|entry| ResourceChange::new(entry).verb == Some(Verb::Read)),
+            archives: archives(plan),
             resources: resources_left(plan, &elements),
             changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),
             configuration: plan.at(&["configuration", "root_module"]).map(Configuration::of).unwrap_or_default(),
@@ -81,6 +84,12 @@ fn created(element: &ResourceChange<'_>) -> Option<NamedObject> {
         change.get("after")?,
         change.get("after_unknown"),
     )
+}
+
+fn archives(plan: Node<'_>) -> Vec<String> {
+    let read = resources_in(plan.at(&["prior_state", "values"])).filter(|resource| !is_managed(*resource));
+    let archives = read.filter(|resource| resource.get("type").is_some_and(|name| name.is_text("archive_file")));
+    archives.filter_map(|archive| Some(archive.get("values")?.str_of("output_path")?.into_owned())).collect()
 }
 
 /// The managed instances that exist after the apply. OpenTofu also lists those that it forgets among the planned
