@@ -3,12 +3,9 @@
 use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Read};
 
-use crate::json::{self, Index, MAX_DEPTH, Node, Splices, indented};
+use crate::json::{self, Index, MAX_REPORT_DEPTH, Node, Splices, indented};
 use crate::schema::{Comparison, Field, REPORT_SCHEMA, Report, UnknownMembers};
 use crate::{Error, ErrorKind, Result};
-
-/// A value of a plan sits a little deeper in a report.
-pub(crate) const MAX_REPORT_DEPTH: usize = MAX_DEPTH + 32;
 
 pub const REPORT_ISLAND: &str = "terragucci-report";
 

@@ -170,7 +170,7 @@ fn a_root_sees_no_file_that_only_a_sibling_wrote() {
         let config = format!(
             "gate: never\nwaves: {waves}\nlayouts: {{app: {{each: [dev, prod], workspace: '{{name}}'}}}}\nsteps:\n\
              - {{before: plan, run: '{step}'}}\n\
-             - {{before: init, roots: ['app@dev'], run: 'echo size=1 > dev.auto.tfvars'}}\n"
+             - {{before: init, roots: ['app@dev'], run: 'echo size=1 | tee dev.log > dev.auto.tfvars'}}\n"
         );
         let Some(repo) = Repo::governed(&config, &[]) else { return };
         repo.root("app", code);
@@ -180,6 +180,6 @@ fn a_root_sees_no_file_that_only_a_sibling_wrote() {
         repo.commit();
         repo.run("terragucci stage tf-apply --wave 1 --rest").exits(0);
         assert_eq!([repo.read("dev.saw"), repo.read("prod.saw")], ["1 d d build/dev\n", "large p p build/prod\n"]);
-        assert!(repo.path("repo/app/dev.auto.tfvars").exists(), "what a step wrote is gone");
+        assert!(repo.path("repo/app/dev.log").exists() && !repo.path("repo/app/dev.auto.tfvars").exists());
     }
 }

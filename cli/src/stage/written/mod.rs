@@ -84,6 +84,9 @@ impl<'a> Turn<'a> {
         free.unwrap_or_else(PoisonError::into_inner).extend(paths.iter().cloned());
 
         let own_folder = repository.folder(root);
+        if shares_folder(context, root) {
+            locked(&files.versions).shared_folders.insert(checkout.path(own_folder));
+        }
         let others = repository.plain.values().filter(|other| !paths.is_empty() && other.folder != own_folder);
         let foreign = others.map(|other| checkout.path(&other.folder)).collect();
         let data_folder = checkout.usual_data_folder(own_folder);
@@ -163,10 +166,14 @@ fn is_written_by_code(entry: &DirEntry) -> bool {
     !is_state && name != ".git" && name != LOCK_FILE && !entry.path().ends_with(".terraform/providers")
 }
 
+fn shares_folder(context: &RunContext, name: &str) -> bool {
+    context.repository.graph.roots.get(name).is_some_and(|node| node.shares_folder)
+}
+
 /// The moments at which a step runs for any root of a folder that several share, `name` being one of them.
 pub fn steps_in_shared_folder(context: &RunContext, name: &str) -> Vec<Moment> {
     let repository = &context.repository;
-    if !repository.graph.roots.get(name).is_some_and(|node| node.shares_folder) {
+    if !shares_folder(context, name) {
         return Vec::new();
     }
     let folder = repository.folder(name);

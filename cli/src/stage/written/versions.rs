@@ -1,6 +1,6 @@
 //! What each root has made of the files that several may write, and what those were before.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, symlink};
@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use tempfile::{NamedTempFile, TempDir};
+use terragucci_pipeline::code::{is_code, is_loaded_tfvars};
 
 use crate::stage::checkout::scratch;
 use crate::stage::tools::copy_hashed;
@@ -43,6 +44,8 @@ pub(super) struct Versions {
     /// The files that no root has written yet.
     originals: BTreeMap<PathBuf, (Stamp, Version)>,
     written: BTreeMap<PathBuf, History>,
+    /// The folders of which each is several roots.
+    pub shared_folders: BTreeSet<PathBuf>,
     copies: Option<TempDir>,
 }
 
@@ -164,6 +167,16 @@ impl Versions {
 
 impl Drop for Versions {
     fn drop(&mut self) {
+        // The binary loads these by itself, so in the next stage one root's would reach all of its folder.
+        for (file, history) in &mut self.written {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let is_shared = file.parent().is_some_and(|folder| self.shared_folders.contains(folder));
+            if let Some(original) =
+                history.original.as_ref().filter(|_| is_shared && (is_code(&name) || is_loaded_tfvars(&name)))
+            {
+                history.latest = original.clone();
+            }
+        }
         self.leave_latest();
     }
 }

@@ -20,3 +20,6 @@ pub use splice::Splices;
 pub use string::{push_escaped, push_quoted, push_respelled, quoted};
 
 pub use write::{compact, indented, write_compact, write_indented};
+
+/// A value of a plan sits a little deeper in a report.
+pub(crate) const MAX_REPORT_DEPTH: usize = MAX_DEPTH + 32;

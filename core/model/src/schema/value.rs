@@ -5,8 +5,7 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::document::MAX_REPORT_DEPTH;
-use crate::json::{self, Index};
+use crate::json::{self, Index, MAX_REPORT_DEPTH};
 
 /// Any JSON value, held as compact text so that numbers stay exactly as the plan wrote them.
 #[derive(Clone)]
