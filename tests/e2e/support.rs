@@ -127,6 +127,8 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(self.folder.path()).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command.env("HOME", self.folder.path()).env("CHECKPOINT_DISABLE", "1").env("AWS_EC2_METADATA_DISABLED", "true");
+        // `tofu` runs thousands of times, and would spend a quarter of each run collecting garbage.
+        command.env("GOGC", "off").env("GOMEMLIMIT", "512MiB");
         command.envs(self.variables.iter().cloned()).stdin(Stdio::null());
         command
     }
