@@ -170,13 +170,15 @@ impl Build {
     }
 }
 
-/// Without indentation, and without the lines that are only a comment. Neither text has a string over several lines.
+/// Without indentation, needless line ends, and the lines that are only a comment. Neither text has a string over
+/// several lines.
 fn without_comments(code: &str) -> String {
     let (mut kept, mut is_in_comment) = (String::new(), false);
     for line in code.lines().map(str::trim).filter(|line| !line.is_empty()) {
         is_in_comment |= line.starts_with("/*");
         if !is_in_comment && !line.starts_with("//") {
-            kept.extend([line, "\n"]);
+            let needs_end = !line.ends_with([';', ',', '{']) || line.contains("//");
+            kept.extend([line, if needs_end { "\n" } else { "" }]);
         }
         is_in_comment &= !line.ends_with("*/");
     }

@@ -90,7 +90,7 @@ pub fn readable_json(text: &str) -> Result<Cow<'_, str>> {
 /// Whether a text starts as we write a report: with `extensions`, before any member that holds others.
 fn is_our_json(text: &[u8]) -> bool {
     let start = text.strip_prefix(b"{").and_then(|members| members.split(|byte| b"{[".contains(byte)).next());
-    start.is_some_and(|start| memchr::memmem::find(start, b"\"extensions\"").is_some())
+    start.is_some_and(|start| start.split(|byte| *byte == b'"').any(|word| word == b"extensions"))
 }
 
 fn check_schema(root: Node<'_>) -> Result<()> {
