@@ -26,9 +26,10 @@ function react(page, query) {
       search.value = query;
       search.dispatchEvent(new InputEvent("input", { bubbles: true }));
     }
-    await new Promise((changed) =>
-      new MutationObserver(changed).observe(document.body, { childList: true, subtree: true, characterData: true }),
-    );
+    await new Promise((changed, fail) => {
+      new MutationObserver(changed).observe(document.body, { childList: true, subtree: true, characterData: true });
+      setTimeout(() => fail(new Error(`the page did not change for ${query}`)), 60_000);
+    });
     document.body.getBoundingClientRect();
     return performance.now() - start;
   }, query);
@@ -62,7 +63,11 @@ export async function measureViewer(out) {
     await page.locator("#changes .stop").first().click();
     samples.unfold.push(await react(page));
     const searches = [];
-    for (const query of QUERIES) searches.push(await react(page, query));
+    for (const query of QUERIES) {
+      searches.push(await react(page, query));
+      // Or two searches that both find nothing would leave the page as it is.
+      await react(page, "");
+    }
     samples.search.push(Math.max(...searches));
   }
   await browser.close();
