@@ -28,6 +28,11 @@ function differentRoots(folder, size, amended) {
   }
 }
 
+function ownValues(folder, size, amended) {
+  const resource = (n) => change(`x.y[${n}]`, ["update"], { size: 0 }, { size: n % 20 ? 1 : scattered(n + amended) });
+  plan(folder, range(size).map(resource));
+}
+
 function secrets(folder, size, amended) {
   const resource = (n) => {
     const secret = `CANARY-shared-prefix-${scattered(n + amended * size)}-${n}`;
@@ -42,6 +47,7 @@ function secrets(folder, size, amended) {
   plan(folder, range(size).map(resource));
 }
 
+const map = (size, value) => Object.fromEntries(range(size).map((n) => [`key-${scattered(n)}`, value]));
 const list = (size) => range(size).map((n) => `item-${scattered(n)}`);
 const insertion = (size, amended) => list(size).toSpliced((size >> 1) + amended, 0, "new");
 const lines = (size) => range(size / 50).map((n) => `line ${scattered(n)} = ${n}`.padEnd(49, " x"));
@@ -51,6 +57,8 @@ export const SHAPES = {
   roots: [13_610, (folder, size, amended) => estate(folder, size, amended)],
   "instances of one root": [150_000, (folder, size, amended) => instances(folder, size, amended)],
   "roots, all different": [13_610, differentRoots],
+  "instances, a twentieth with a value of their own": [100_000, ownValues],
+  "keys of one map": [100_000, (folder, size, amended) => plan(folder, update(map(size, 0), map(size, 1 + amended)))],
   "distinct secrets": [50_000, secrets],
   "list elements, one inserted": [
     100_000,

@@ -72,6 +72,31 @@ fn a_lone_production_root_may_differ_and_another_may_not() {
 }
 
 #[test]
+fn where_many_roots_have_a_value_of_their_own_only_one_of_another_kind_stands_out() {
+    let with_own = |own: usize, first: &str| {
+        let root = |n: usize| {
+            let range = match n {
+                0 => first.to_owned(),
+                _ if n < own => format!("10.{}.0.0/16", n + 100),
+                _ => "10.0.0.0/8".to_owned(),
+            };
+            (format!("r{n}"), plan([update("x_rule.this", json!({"range": "none"}), json!({"range": range}))]))
+        };
+        Run::of((0..100).map(root))
+    };
+    assert_eq!(with_own(10, "10.100.0.0/16").report.outliers.len(), 10);
+
+    let run = with_own(30, "10.100.0.0/16");
+    assert_eq!(outlying_roots(&run), [""; 0]);
+    let edits = run.report.edits.as_deref().unwrap();
+    assert_eq!(Vec::from_iter(edits.iter().map(|edit| (edit.varies, edit.places.len()))), [(true, 30), (false, 70)]);
+
+    let run = with_own(30, "0.0.0.0/0");
+    assert_eq!(outlying_roots(&run), ["r0"]);
+    assert_has(&run.note(), "`r0`: `range` is `\"0.0.0.0/0\"` here, and like `");
+}
+
+#[test]
 fn many_values_that_a_few_roots_share_are_one_edit() {
     let sizes = ["xs", "sm", "md", "lg", "xl", "xxl"];
     let size = |team: &str, _: &str| sizes[TEAMS.iter().position(|other| *other == team).unwrap() % sizes.len()];

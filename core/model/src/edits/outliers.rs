@@ -55,7 +55,7 @@ impl<'a> Run<'a> {
 
 /// Whether `few` are a clear minority beside `many`: 1 beside 3, 2 beside 8, 10 beside 120.
 pub fn is_clear_minority(few: usize, many: usize) -> bool {
-    few > 0 && many >= few * (few + 2)
+    few > 0 && many / few >= few + 2
 }
 
 pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {

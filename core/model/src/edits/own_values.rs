@@ -10,6 +10,8 @@ use crate::buckets::bucketed;
 const MIN_OWNERS: usize = 8;
 /// Up to this many values that several owners share, such as one for each environment, stay edits of their own.
 const MAX_SHARED_VALUES: usize = 4;
+/// Up to this many owners can each have made a mistake of their own, in a run of any size.
+const MAX_MISTAKEN: usize = 10;
 
 /// The parts that give one path the same value.
 struct Holders<'a> {
@@ -60,13 +62,19 @@ fn to_join(all: Vec<Holders<'_>>, are_elements: bool) -> Vec<Holders<'_>> {
     // common for a value to have a handful of owners, some have only one by chance.
     let narrow = shared.iter().filter(|holders| holders.owners.len() < MIN_OWNERS).count();
     let lone_values_are_usual = owners(&own) * 10 > all_owners || narrow * 4 >= shared.len();
-    let joins_own =
-        (owners(&own) >= enough && owners(&own) * 3 >= all_owners) || (joins_shared && lone_values_are_usual);
+    let joins_own = (owners(&own) >= enough && owners(&own) * 3 >= all_owners)
+        || is_having_ones_own_usual(owners(&own), all_owners)
+        || (joins_shared && lone_values_are_usual);
     [(joins_own, own), (joins_shared, shared)]
         .into_iter()
         .filter(|(joins, _)| *joins)
         .flat_map(|(_, holders)| holders)
         .collect()
+}
+
+/// Whether so many of `all` owners each have another value that having one is no sign of a mistake.
+pub(super) fn is_having_ones_own_usual(apart: usize, all: usize) -> bool {
+    apart > MAX_MISTAKEN && apart * 10 > all
 }
 
 /// An id, an ARN, a hash, a network address or a time.

@@ -4,12 +4,13 @@
 //! such as `prod` in a root's path, only places that agree in it are peers.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::cluster::{Key, Slot, Value};
 use super::outliers::{Run, is_clear_minority};
-use super::own_values::Aspect;
+use super::own_values::{Aspect, is_having_ones_own_usual};
 use super::quiet::is_blank;
 use super::stored::place_of;
 use crate::address::without_keys;
@@ -45,9 +46,29 @@ impl<'a> Sample<'a> {
 
 struct Departure<'a> {
     odd: Vec<Sample<'a>>,
-    usual: Vec<Sample<'a>>,
-    /// The usual values all differ, and are only of one kind.
+    usual: Rc<Usual<'a>>,
+}
+
+/// The majority, summed up once for all that depart from it.
+struct Usual<'a> {
+    first: Sample<'a>,
+    count: usize,
+    names: Names,
+    has_production: bool,
+    /// Its values all differ, and are only of one kind.
     varies: bool,
+}
+
+impl<'a> Usual<'a> {
+    fn of(samples: &[Sample<'a>], varies: bool, run: &Run<'_>) -> Rc<Self> {
+        Rc::new(Self {
+            first: samples[0],
+            count: samples.len(),
+            names: common_names(samples, run),
+            has_production: samples.iter().any(|sample| is_in_production(sample, run)),
+            varies,
+        })
+    }
 }
 
 pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
@@ -102,7 +123,7 @@ fn of_creates<'a>(run: &Run<'a>, cluster: usize) -> Vec<Departure<'a>> {
     }
     // Whether a value is known yet is no difference in the code.
     all.retain(|departure| {
-        [&departure.odd, &departure.usual].iter().all(|side| side[0].leaf.is_none_or(|leaf| !leaf.unknown))
+        [departure.odd[0], departure.usual.first].iter().all(|sample| sample.leaf.is_none_or(|leaf| !leaf.unknown))
     });
     let mut odd_values = HashMap::<usize, usize>::default();
     for sample in all.iter().flat_map(|departure| &departure.odd) {
@@ -119,38 +140,56 @@ fn departures<'a>(samples: Vec<Sample<'a>>, run: &Run<'a>) -> Vec<Departure<'a>>
     }
     let mut found = Vec::new();
     for peers in peer_groups(samples, run) {
-        let places = peers.iter().map(|sample| sample.change).collect::<HashSet<_>>().len();
-        let by_value =
-            bucketed(peers.into_iter().map(|sample| (sample.value(), sample))).into_iter().map(|(_, samples)| samples);
-        // A list can gain several usual elements at once.
-        let (usual, others): (Vec<_>, Vec<_>) = by_value.partition(|samples| samples.len() * 3 >= places * 2);
-        let usual: Vec<_> = usual
-            .iter()
-            .take(MAX_USUAL)
-            .map(|usual| {
-                let holders: HashSet<_> = usual.iter().map(|sample| sample.change).collect();
-                (usual, run.owners(holders.iter().copied()), holders)
-            })
-            .collect();
-        if usual.is_empty() {
-            found.extend(of_another_kind(&others.concat(), run));
-        }
-        for odd in others {
-            let odd_owners = run.owners(odd.iter().map(|sample| sample.change));
-            let replaced = usual.iter().find(|(usual, owners, holders)| {
-                let is_clear = is_clear_minority(odd_owners, *owners) || is_clear_minority(odd.len() * 2, usual.len());
-                is_clear && odd.iter().all(|sample| !holders.contains(&sample.change))
-            });
-            if let Some((usual, ..)) = replaced {
-                found.push(Departure { odd, usual: (*usual).clone(), varies: false });
-            }
-        }
+        found.extend(among_peers(peers, run));
     }
     // Production is expected to differ from every other environment.
-    let in_production =
-        |sample: &Sample<'_>| words(run.changes[sample.change].root).any(|word| PRODUCTION.contains(&word));
-    found.retain(|found| found.varies || !found.odd.iter().all(in_production) || found.usual.iter().any(in_production));
+    found.retain(|Departure { odd, usual }| {
+        usual.varies || usual.has_production || !odd.iter().all(|sample| is_in_production(sample, run))
+    });
     found
+}
+
+fn among_peers<'a>(peers: Vec<Sample<'a>>, run: &Run<'a>) -> Vec<Departure<'a>> {
+    let places = peers.iter().map(|sample| sample.change).collect::<HashSet<_>>().len();
+    let all_owners = owners(&peers, run);
+    let by_value =
+        bucketed(peers.into_iter().map(|sample| (sample.value(), sample))).into_iter().map(|(_, samples)| samples);
+    // A list can gain several usual elements at once.
+    let (usual, others): (Vec<_>, Vec<_>) = by_value.partition(|samples| samples.len() * 3 >= places * 2);
+    let usual: Vec<_> = usual
+        .iter()
+        .take(MAX_USUAL)
+        .map(|samples| {
+            let holders: HashSet<_> = samples.iter().map(|sample| sample.change).collect();
+            (Usual::of(samples, false, run), owners(samples, run), holders)
+        })
+        .collect();
+    let mut found = Vec::new();
+    for odd in &others {
+        let odd_owners = owners(odd, run);
+        let replaced = usual.iter().find(|(usual, owners, holders)| {
+            let is_clear = is_clear_minority(odd_owners, *owners) || is_clear_minority(odd.len() * 2, usual.count);
+            is_clear && odd.iter().all(|sample| !holders.contains(&sample.change))
+        });
+        found.extend(replaced.map(|(usual, ..)| Departure { odd: odd.clone(), usual: usual.clone() }));
+    }
+    let departing = run.owners(found.iter().map(|departure| departure.odd[0].change));
+    if usual.is_empty() || is_having_ones_own_usual(departing, all_owners) {
+        return of_another_kind(&others.concat(), run);
+    }
+    found
+}
+
+fn owners(samples: &[Sample<'_>], run: &Run<'_>) -> usize {
+    run.owners(samples.iter().map(|sample| sample.change))
+}
+
+fn common_names(samples: &[Sample<'_>], run: &Run<'_>) -> Names {
+    Names::common(samples.iter().map(|sample| &run.changes[sample.change].names))
+}
+
+fn is_in_production(sample: &Sample<'_>, run: &Run<'_>) -> bool {
+    words(run.changes[sample.change].root).any(|word| PRODUCTION.contains(&word))
 }
 
 /// Among values that mostly differ, the few that are not even of the same kind, such as a wildcard among ids.
@@ -162,11 +201,13 @@ fn of_another_kind<'a>(samples: &[Sample<'a>], run: &Run<'a>) -> Vec<Departure<'
         kinds.order_by(|(_, samples)| samples.len());
         let Some((aspect, usual)) = kinds.pop() else { break };
         let odd: Vec<_> = kinds.into_iter().flat_map(|(_, samples)| samples).collect();
-        let owners = |samples: &[Sample<'_>]| run.owners(samples.iter().map(|sample| sample.change));
-        if aspect.is_telling() && owners(&usual) >= MIN_OF_ONE_KIND && is_clear_minority(owners(&odd), owners(&usual)) {
+        let usual_owners = owners(&usual, run);
+        if aspect.is_telling() && usual_owners >= MIN_OF_ONE_KIND && is_clear_minority(owners(&odd, run), usual_owners)
+        {
             rest.retain(|(aspects, _)| aspects[position] == aspect);
             let by_value = bucketed(odd.into_iter().map(|sample| (sample.value(), sample)));
-            found.extend(by_value.into_iter().map(|(_, odd)| Departure { odd, usual: usual.clone(), varies: true }));
+            let usual = Usual::of(&usual, true, run);
+            found.extend(by_value.into_iter().map(|(_, odd)| Departure { odd, usual: usual.clone() }));
         }
     }
     found
@@ -245,19 +286,17 @@ fn most_common<'a>(samples: &[Sample<'a>]) -> (Option<Value<'a>>, usize) {
 }
 
 fn outlier(departure: &Departure<'_>, run: &Run<'_>) -> Outlier {
-    let (odd, usual) = (&departure.odd, &departure.usual);
-
-    let [names, usual_names] =
-        [odd, usual].map(|side| Names::common(side.iter().map(|sample| &run.changes[sample.change].names)));
+    let Departure { odd, usual } = departure;
+    let names = common_names(odd, run);
     Outlier {
         kind: OutlierKind::Value,
         edit: run.edits[odd[0].cluster].id.clone(),
         places: odd.iter().map(|sample| place_of(&run.changes[sample.change])).collect(),
         leaf: odd[0].leaf.map(|leaf| names.filled_leaf(leaf)),
-        usual: usual[0].leaf.map(|leaf| usual_names.filled_leaf(leaf)),
-        usual_edit: Some(run.edits[usual[0].cluster].id.clone()),
-        varies: departure.varies,
-        peers: usual.len() as u64,
+        usual: usual.first.leaf.map(|leaf| usual.names.filled_leaf(leaf)),
+        usual_edit: Some(run.edits[usual.first.cluster].id.clone()),
+        varies: usual.varies,
+        peers: usual.count as u64,
         ..Outlier::default()
     }
 }

@@ -1,5 +1,6 @@
 //! The values of one edit over all its places.
 
+use foldhash::HashMap;
 use terragucci_model::buckets::bucketed;
 use terragucci_model::order::Order;
 use terragucci_model::schema::{Edit, Leaf, Op};
@@ -20,6 +21,31 @@ pub struct Column<'a> {
     exception: Option<&'a str>,
 }
 
+/// Which value a leaf changes: its path, its line, and whether it goes.
+type Path<'a> = (&'a str, Option<u64>, bool);
+
+fn path_of(leaf: &Leaf) -> Path<'_> {
+    (leaf.name(), leaf.line, leaf.op == Op::Remove)
+}
+
+/// The columns of some edits, in which those of another report's are looked up.
+#[derive(Default)]
+pub(super) struct ColumnsByPath<'a>(HashMap<Path<'a>, Column<'a>>);
+
+impl<'a> ColumnsByPath<'a> {
+    pub fn of(edits: &[&'a Edit]) -> Self {
+        let mut all = HashMap::default();
+        for column in edits.iter().flat_map(|edit| columns(edit)) {
+            all.entry(path_of(column.usual())).or_insert(column);
+        }
+        Self(all)
+    }
+
+    pub fn counterpart(&self, column: &Column<'a>) -> Option<&Column<'a>> {
+        self.0.get(&path_of(column.usual()))
+    }
+}
+
 /// Without what a provider only copies from `tags`.
 pub fn columns(edit: &Edit) -> Vec<Column<'_>> {
     let mut counts = vec![edit.places.iter().filter(|place| place.shared.is_none()).count(); edit.leaves.len()];
@@ -33,7 +59,7 @@ pub fn columns(edit: &Edit) -> Vec<Column<'_>> {
     let repeats = TagRepeats::among(all.iter().map(|(leaf, _)| *leaf));
     // The places of a changed value may spell its path with names of their own.
     let is_one_value = edit.path.is_some() && edit.quiet.is_none();
-    let path = |leaf: &'_ Leaf| (!is_one_value).then(|| (leaf.name().to_owned(), leaf.line, leaf.op == Op::Remove));
+    let path = |leaf| (!is_one_value).then(|| path_of(leaf));
     let spans_roots = edit.places.iter().any(|place| place.root != edit.places[0].root);
     let column = |(_, leaves): (_, Vec<_>)| {
         let by_values = bucketed(leaves.into_iter().map(|(leaf, count): (&Leaf, usize)| {

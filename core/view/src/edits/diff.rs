@@ -7,13 +7,13 @@ use terragucci_model::edits::{is_blank, is_unset, remarks_at};
 use terragucci_model::index::ReportIndex;
 use terragucci_model::names::{Names, has_placeholder};
 use terragucci_model::schema::{
-    Action, Change, Edit, Entry, HighlightReason, Leaf, LeafFields, Op, Place, QuietReason, Remark, Run, Subject,
+    Action, Change, Edit, Entry, HighlightReason, Leaf, LeafFields, Place, QuietReason, Remark, Run, Subject,
 };
 use terragucci_model::tags::TagRepeats;
 use terragucci_model::text::{clipped, counted, grouped_digits, listed};
 
 use super::arrange::Block;
-use super::columns::{Column, columns};
+use super::columns::{Column, ColumnsByPath, columns};
 use crate::formats::vocabulary;
 use crate::lines::{VALUE_WIDTH, indented, leaf_lines, long_value, remarked, values};
 use crate::outline::Line;
@@ -135,7 +135,7 @@ fn name(edit: &Edit, run: &Run) -> String {
 /// `was` is the block that an older report had in the same places.
 pub(super) fn block_lines(block: &Block<'_>, was: Option<&Block<'_>>, setting: Setting<'_>) -> Vec<Line> {
     let head = head(block, setting.run, setting.index);
-    let older: Vec<_> = was.iter().flat_map(|was| &was.edits).flat_map(|edit| columns(edit)).collect();
+    let older = ColumnsByPath::of(was.map_or(&[], |was| &was.edits));
     let mut lines =
         vec![Line::new(head.sign, remarked(head.name.clone(), &Vec::from_iter(head.remarks.iter().map(remark_words))))];
     let (newly_computed, others): (Vec<&Edit>, Vec<_>) = block.edits.iter().partition(|edit| is_newly_computed(edit));
@@ -214,13 +214,13 @@ fn differing_remarks(edit: &Edit, run: &Run) -> Vec<Line> {
     lines
 }
 
-fn column_lines(column: &Column<'_>, edit: &Edit, older: &[Column<'_>]) -> Vec<Line> {
+fn column_lines<'a>(column: &Column<'a>, edit: &Edit, older: &ColumnsByPath<'a>) -> Vec<Line> {
     let usual = column.usual();
     let mut remarks = Vec::new();
     if is_uncompared(column) {
         remarks.push(UNCOMPARED.to_owned());
     }
-    if let Some(older) = older.iter().find(|older| is_same_path(older, column)) {
+    if let Some(older) = older.counterpart(column) {
         let only_new = match older.variants[..] {
             [(only, _)] if only.before == usual.before => {
                 new_value(only).map(|value| clipped(&value, VALUE_WIDTH).into_owned())
@@ -249,16 +249,11 @@ fn is_uncompared(column: &Column<'_>) -> bool {
     column.usual().sensitive && !column.usual().unknown && column.places() > 1
 }
 
-pub(super) fn is_same_path(a: &Column<'_>, b: &Column<'_>) -> bool {
-    let (a, b) = (a.usual(), b.usual());
-    (a.name(), a.line, a.op == Op::Remove) == (b.name(), b.line, b.op == Op::Remove)
-}
-
 /// What a new object is given, without what is empty or left to the provider. Short values share lines.
 fn object_lines(edit: &Edit, all: &[Column<'_>]) -> Vec<Line> {
     let is_new = matches!(edit.action, Action::Create | Action::Read) && edit.subject == Subject::Resource;
     if !is_new && edit.subject != Subject::Invocation {
-        return all.iter().flat_map(|column| column_lines(column, edit, &[])).collect();
+        return all.iter().flat_map(|column| column_lines(column, edit, &ColumnsByPath::default())).collect();
     }
 
     let shown = all.iter().filter(|column| column.variants.iter().any(|(leaf, _)| !is_unset(leaf)));
@@ -269,7 +264,7 @@ fn object_lines(edit: &Edit, all: &[Column<'_>]) -> Vec<Line> {
             if column.variants.len() == 1
                 && (long_value(leaf).is_some() || !leaf_remarks(leaf).is_empty() || is_uncompared(column))
             {
-                lines.extend(column_lines(column, edit, &[]));
+                lines.extend(column_lines(column, edit, &ColumnsByPath::default()));
                 open = None;
                 continue;
             }

@@ -8,9 +8,9 @@ use terragucci_model::schema::{Action, Edit, OutlierKind, Place, Remark, Run, Su
 use terragucci_model::text::{counted, grouped_digits};
 
 use super::arrange::{Block, Bundle, arrange};
-use super::columns::columns;
+use super::columns::{ColumnsByPath, columns};
 use super::creates::type_lines;
-use super::diff::{Setting, block_lines, is_same_path, legend, own_value_lines};
+use super::diff::{Setting, block_lines, legend, own_value_lines};
 use crate::formats::vocabulary;
 use crate::outline::{Details, Line, Paragraph, Rich, Section, Tone};
 use crate::places::roots_named;
@@ -226,10 +226,10 @@ pub(crate) fn without_altered(older: &mut Vec<Bundle<'_>>, newer: &[Bundle<'_>])
     for bundle in older.iter_mut() {
         for block in &mut bundle.blocks {
             let Some(successor) = newer.get(&places_of(block)) else { continue };
-            let now: Vec<_> = successor.edits.iter().flat_map(|edit| columns(edit)).collect();
+            let now = ColumnsByPath::of(&successor.edits);
             block.edits.retain(|edit| {
                 let then = columns(edit);
-                then.is_empty() || !then.iter().all(|then| now.iter().any(|now| is_same_path(then, now)))
+                then.is_empty() || !then.iter().all(|then| now.counterpart(then).is_some())
             });
         }
         bundle.blocks.retain(|block| !block.edits.is_empty());
