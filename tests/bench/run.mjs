@@ -59,7 +59,9 @@ if (wants("viewer") && chromiumPath) {
 }
 if (wants("stage") && positionals.length === 0) {
   const programs = ["tofu", "terraform"].filter((program) => onPath([program]));
-  print("Planning 50 roots", Object.fromEntries(programs.map((program) => [program, stage(work, program)])));
+  const rows = (hasState) => Object.fromEntries(programs.map((program) => [program, stage(work, program, hasState)]));
+  print("Planning 50 roots", rows(true));
+  print("Planning 50 roots that have no state yet", rows(false));
 }
 if (wants("store") && positionals.length === 0) {
   for (const [title, rows] of Object.entries(store(work))) print(title, rows);

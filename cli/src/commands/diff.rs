@@ -1,6 +1,7 @@
 //! `diff`: compares two reports.
 
 use terragucci_core::render;
+use terragucci_model::compare::only_what_is_compared;
 use terragucci_view::compare;
 
 use super::{VIEWER, read_report};
@@ -9,7 +10,12 @@ use crate::forge::CiEnvironment;
 use crate::{Exit, Result, console};
 
 pub fn run(args: &DiffArgs) -> Result<Exit> {
-    let (old, new) = rayon::join(|| read_report(&args.old), || read_report(&args.new));
+    let read = |path| match args.format {
+        // The page holds both reports whole.
+        Format::Html => read_report(path),
+        Format::Text | Format::Markdown | Format::Json => read_report(path).map(only_what_is_compared),
+    };
+    let (old, new) = rayon::join(|| read(&args.old), || read(&args.new));
     let (old, new) = (old?, new?);
     let comparison = compare(&old, &new);
     console::print(&match args.format {

@@ -83,6 +83,12 @@ pub fn compare(old: &Report, new: &Report, query: &Query) -> ReportDiff {
     diff
 }
 
+/// The report without what only a query reads, which is a third of a large one's memory.
+pub fn only_what_is_compared(report: Report) -> Report {
+    let edits = report.edits.as_ref().map(|_| Vec::new());
+    Report { edits, outliers: Vec::new(), groups: Vec::new(), families: Vec::new(), objects: Vec::new(), ..report }
+}
+
 /// One side of a difference, unless all that differs is that the other side has more leaves.
 fn only_in_side(difference: &Difference, side: fn(&Difference) -> &Option<Entry>) -> Option<Entry> {
     let entry = side(difference).as_ref()?;
