@@ -97,6 +97,20 @@ fn where_many_roots_have_a_value_of_their_own_only_one_of_another_kind_stands_ou
 }
 
 #[test]
+fn a_default_that_half_keep_does_not_hide_a_value_of_another_kind() {
+    let host = |n: usize| match n {
+        0 => "localhost".to_owned(),
+        1..25 => format!("db{}.example.com", n + 100),
+        _ => "db.example.com".to_owned(),
+    };
+    let run = Run::of((0..60).map(|n| (format!("r{n}"), plan([create("x_app.this", json!({"host": host(n)}))]))));
+    assert_eq!(outlying_roots(&run), ["r0"]);
+    // The note lists the places that differ, and does not repeat the default for the others.
+    assert_has(&run.note(), "What differs from place to place (25)");
+    assert_eq!(run.note().matches("\"db.example.com\"").count(), 1);
+}
+
+#[test]
 fn many_values_that_a_few_roots_share_are_one_edit() {
     let sizes = ["xs", "sm", "md", "lg", "xl", "xxl"];
     let size = |team: &str, _: &str| sizes[TEAMS.iter().position(|other| *other == team).unwrap() % sizes.len()];

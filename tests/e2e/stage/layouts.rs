@@ -232,9 +232,68 @@ fn a_change_to_one_workspaces_var_file_plans_that_workspace() {
         assert_has(error_of(&report, "app@prod"), "its state still holds 1 resource");
         assert_has(
             error_of(&report, "app@live"),
-            "no workspace live\nhint: say how it is planned in terragucci.yml, such as\nlayouts:\n  \"app\":\n    each: \"env/*.tfvars\"",
+            "no workspace live\nhint: make it with `workspace new`, or say how it is planned in terragucci.yml, such as\nlayouts:\n  \"app\":\n    each: \"env/*.tfvars\"",
         );
     }
+}
+
+#[test]
+fn the_lines_that_a_failed_root_suggests_keep_all_that_was_inferred() {
+    let cases = [
+        ("env/common.tfvars env/a.tfvars env/b.tfvars backend.hcl", "env/qa.tfvars"),
+        ("terraform.tfvars shared.tfvars a.tfvars b.tfvars backend.tfvars", "qa.tfvars"),
+        ("global.tfvars env/a.tfvars env/b.tfvars backends/a.hcl backends/b.hcl", "env/qa.tfvars"),
+    ];
+    for (files, added) in cases {
+        let Some(repo) = Repo::new(&["tofu"]) else { return };
+        repo.root("app", DATABASES);
+        for (n, file) in files.split(' ').enumerate() {
+            let text = if file.starts_with("backends/") { format!("path = \"{n}.tfstate\"") } else { String::new() };
+            repo.put(&format!("app/{file}"), &text);
+        }
+        repo.branch();
+        let inferred = described(&repo.roots(""));
+        repo.put(&format!("app/{added}"), "");
+        let report = repo.plan("--base main", 1);
+        let [failed] = list(&report["roots"]) else { panic!("{files}: {}", report["roots"]) };
+        assert_has(
+            failed["error"].as_str().unwrap(),
+            if files.contains("backends/") { "by name, for qa" } else { "qa" },
+        );
+        repo.put("terragucci.yml", failed["error"].as_str().unwrap().split_once("such as\n").unwrap().1);
+        let configured = described(&repo.roots(""));
+        assert_eq!((&configured[..2], configured.len()), (&inferred[..], 3), "{files}");
+    }
+}
+
+#[test]
+fn roots_whose_backend_files_are_missing_are_told_so() {
+    let Some(repo) = Repo::new(&[]) else { return };
+    repo.root("app", "");
+    repo.put("terragucci.yml", "layouts: {app: {each: [a, b], backend_config: ['typo/{name}.hcl']}}");
+    assert_has(&described(&repo.roots(""))[0], "app@a: its backend file app/typo/a.hcl cannot be read");
+}
+
+#[test]
+fn a_reader_is_selected_when_its_upstream_leaves_the_state_that_it_reads() {
+    let Some(repo) = Repo::new(&["tofu"]) else { return };
+    repo.root("net", "output \"id\" { value = 1 }");
+    repo.put("net/backend.hcl", "path = \"../old.tfstate\"");
+    repo.root(
+        "app",
+        "data \"terraform_remote_state\" \"net\" {\n backend = \"local\"\n config = { path = \"../old.tfstate\" }\n}",
+    );
+    repo.root("dns", "");
+    repo.run("cd net && tofu init -backend-config=backend.hcl && tofu apply -auto-approve && rm -r .terraform")
+        .exits(0);
+    repo.branch();
+    repo.run("cp old.tfstate new.tfstate").exits(0);
+    repo.put("net/backend.hcl", "path = \"../new.tfstate\"");
+    let report = repo.plan("--base main", 0);
+    assert_eq!(column(&report["roots"], "path"), ["app", "net"]);
+    assert_eq!(texts(&report["notices"]), ["app reads the state that net had, which no root writes after this change"]);
+    repo.run("git rm -rfq net").exits(0);
+    assert_eq!(repo.selected(), ["app"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use terragucci_model::schema::{Moment, ReadOutputs};
 use terragucci_model::text::listed;
 use terragucci_pipeline::ephemeral::EphemeralEnv;
 use terragucci_pipeline::graph::{Link, Node};
-use terragucci_pipeline::layout::{Origin, PlainRoot, lines_to_add};
+use terragucci_pipeline::layout::{Origin, PlainRoot};
 use terragucci_pipeline::linking::{Linked, linked_files, read_of};
 use terragucci_pipeline::paths::{ancestors, resolved};
 use terragucci_pipeline::report::UiStream;
@@ -45,7 +45,9 @@ pub(super) fn plan(mut root_run: RootRun<'_>, root: &PlainRoot, earlier: Earlier
     let first_error = root_run.attempt.stream.as_ref().and_then(UiStream::first_error);
     if root.setup.origin == Origin::Inferred && first_error.is_some_and(|error| error.contains("No value for required"))
     {
-        let lines = lines_to_add(&root.path, &["var_files: [FILE]".into()]);
+        let mut layout = root.as_layout();
+        layout.var_files.push("FILE".into());
+        let lines = layout.hint(&root.path);
         failure = failure
             .map(|failure| failure.explained_by(format!("a variable has no value\nhint: set its TF_VAR_, or {lines}")));
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use terragucci_model::Error;
 use terragucci_model::text::{counted, listed};
-use terragucci_pipeline::layout::{Origin, PlainRoot, lines_to_add};
+use terragucci_pipeline::layout::{Origin, PlainRoot, Suggestion};
 use terragucci_pipeline::paths::relative;
 
 use super::Planner;
@@ -24,22 +24,21 @@ impl Planner<'_> {
     pub(super) fn check_named_workspace(&self, binary: &Binary<'_>, root: &PlainRoot) -> Result<()> {
         let Some(name) = root.setup.workspace.as_ref().filter(|_| self.is_inferred(root)) else { return Ok(()) };
         let file = relative(&root.folder, root.setup.var_files.last().unwrap_or(name));
-        let each = format!("each: {:?}", file.replacen(name, "*", 1));
+        let layout = root.as_layout();
         let mut existing = named_workspaces(binary, root)?;
         if name != "default" && !existing.contains(name) {
-            let lines = [each, "workspace: \"{name}\"   # or a backend_config for each".into()];
             let error = Error::config(format!("it has the var file {file}, but no workspace {name}"));
-            return Err(error.with_hint(lines_to_add(&root.path, &lines)));
+            return Err(error.with_hint(format!("make it with `workspace new`, or {}", layout.hint(&root.path))));
         }
         let siblings = self.context.repository.plain.values().filter(|other| other.folder == root.folder);
         let planned = Vec::from_iter(siblings.map(|other| other.workspace.as_str()));
         if !planned.contains(&"default") && !root.is_hosted() {
             let count = pull(binary, &in_default_workspace(root))?.resources.len();
             if count > 0 {
-                let lines = ["- {}   # the default workspace".into(), format!("- {{{each}, workspace: \"{{name}}\"}}")];
                 let cause =
                     format!("its default workspace holds {} too, and has no var file", counted(count, "resource"));
-                return Err(Error::config(cause).with_hint(lines_to_add(&root.path, &lines)));
+                let hint = Suggestion::hint_for_all(&[layout.shared_part(), layout], &root.path);
+                return Err(Error::config(cause).with_hint(hint));
             }
         }
         existing.retain(|name| !planned.contains(&name.as_str()));
@@ -72,13 +71,10 @@ impl Planner<'_> {
             return Ok(());
         }
         let names = listed(others.iter(), 20);
-        let lines = [
-            format!("each: [{}]", others.join(", ")),
-            "workspace: \"{name}\"".into(),
-            "var_files: []   # what each is given, such as \"../env/{name}.tfvars\"".into(),
-        ];
+        let mut layout = Suggestion { each: others, workspace: Some("{name}".into()), ..root.as_layout() };
+        layout.var_files.push("PATH/{name}.tfvars".into());
         let error = Error::config(format!("only its default workspace would be planned, and it also has {names}"));
-        Err(error.with_hint(lines_to_add(&root.path, &lines)))
+        Err(error.with_hint(layout.hint(&root.path)))
     }
 }
 

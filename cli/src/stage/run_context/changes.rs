@@ -7,7 +7,7 @@ use terragucci_core::GateRule;
 use terragucci_model::text::listed;
 use terragucci_pipeline::Repository;
 use terragucci_pipeline::code::{LOCK_FILE, is_code, is_loaded_tfvars, is_module_file, is_var_file};
-use terragucci_pipeline::graph::{Graph, Removed, Selection, removed_roots, select};
+use terragucci_pipeline::graph::{Graph, Removed, Selection, StrandedReader, removed_roots, select, stranded_readers};
 use terragucci_pipeline::layout::{ATLANTIS_FILES, Origin, PlainRoot, stray_file_refusal};
 use terragucci_pipeline::paths::{ancestors, file_name, parent};
 use terragucci_pipeline::terragrunt::{STACK_FILE, UNIT_FILE, is_catalog, stack_templates};
@@ -110,6 +110,16 @@ pub fn selection(
     let has_code =
         |root: &Removed| repository.modules.contains_key(root.root.as_ref().map_or(&root.path, |it| &it.folder));
     selection.removed.retain(|root| !is_listed || !has_code(root));
+    selection.removed.retain(|root| !is_only_unplaced(root, repository, checkout));
+    for StrandedReader { name, writer, is_certain } in stranded_readers(earlier, &repository.plain, graph) {
+        if is_listed && !repository.plain.contains_key(writer) {
+            continue;
+        }
+        let verb = if is_certain { "reads" } else { "may read" };
+        let fact = format!("{verb} the state that {writer} had, which no root writes after this change");
+        notices.extend(is_certain.then(|| format!("{name} {fact}")));
+        selection.roots.entry(name.into()).or_default().reasons.push(format!("it {fact}"));
+    }
     let parts = graph.parts();
     let is_unplanned = |file: &&String| {
         let name = file_name(file);
@@ -131,6 +141,14 @@ pub fn selection(
             .push(format!("changed code that is part of no root, and so of no plan: {}", listed(unplanned.iter(), 20)));
     }
     selection
+}
+
+/// Whether a root has all its files still, and is gone only because the roots of its folder can no longer be told.
+fn is_only_unplaced(removed: &Removed, repository: &Repository, checkout: &Checkout) -> bool {
+    removed.root.as_ref().is_some_and(|was| {
+        repository.plain.get(&was.path).is_some_and(|folder| folder.setup.refusal.is_some())
+            && was.files.iter().all(|file| checkout.path(file).exists())
+    })
 }
 
 /// Fails the roots that a changed var file may be meant for, since the run would otherwise look clean.

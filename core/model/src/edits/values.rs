@@ -174,10 +174,13 @@ fn among_peers<'a>(peers: Vec<Sample<'a>>, run: &Run<'a>) -> Vec<Departure<'a>> 
         found.extend(replaced.map(|(usual, ..)| Departure { odd: odd.clone(), usual: usual.clone() }));
     }
     let departing = run.owners(found.iter().map(|departure| departure.odd[0].change));
-    if usual.is_empty() || is_having_ones_own_usual(departing, all_owners) {
-        return of_another_kind(&others.concat(), run);
+    if !usual.is_empty() && !is_having_ones_own_usual(departing, all_owners) {
+        return found;
     }
-    found
+    let found = of_another_kind(&others.concat(), run);
+    // A default that many keep need not look like the values that the others choose.
+    let chosen: Vec<_> = others.iter().filter(|samples| samples.len() * 3 < places).flatten().copied().collect();
+    if found.is_empty() { of_another_kind(&chosen, run) } else { found }
 }
 
 fn owners(samples: &[Sample<'_>], run: &Run<'_>) -> usize {

@@ -19,7 +19,7 @@ use crate::paths::{ancestors, is_within, resolved};
 use crate::state_address::StateAddress;
 
 pub use plain::plain_graph;
-pub use removed::{Removed, removed_roots};
+pub use removed::{Removed, StrandedReader, removed_roots, stranded_readers};
 pub use selection::{Selected, Selection, select};
 
 pub use waves::Order;

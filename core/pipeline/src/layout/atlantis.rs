@@ -10,7 +10,7 @@ use terragucci_core::config::ConfigText;
 use terragucci_model::{Error, Result};
 
 use super::configured::is_reserved;
-use super::{Origin, SEPARATORS, Setup, conventions, lines_to_add, root_name};
+use super::{Origin, SEPARATORS, Setup, Suggestion, conventions, root_name};
 use crate::code::Module;
 use crate::paths::resolved;
 use crate::{Globs, Tree};
@@ -185,8 +185,12 @@ impl Atlantis {
             } else {
                 None
             };
-        let lines = [format!("workspace: {}", project.workspace()), "var_files: [FILE]".into()];
-        setup.refusal = cause.map(|cause| Error::config(cause).with_hint(lines_to_add(path, &lines)));
+        let layout = Suggestion {
+            workspace: Some(project.workspace().into()),
+            var_files: vec!["FILE".into()],
+            ..Suggestion::default()
+        };
+        setup.refusal = cause.map(|cause| Error::config(cause).with_hint(layout.hint(path)));
         setup
     }
 }

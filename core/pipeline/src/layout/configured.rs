@@ -11,9 +11,9 @@ use terragucci_model::glob::Glob;
 
 use super::conventions::is_backend_file;
 use super::{Origin, SEPARATORS, Setup};
-use crate::code::is_var_file;
+use crate::code::{is_loaded_tfvars, is_var_file};
 use crate::config_values::{OneOrMore, Ordered, Text};
-use crate::paths::{parent, relative, resolved};
+use crate::paths::{file_name, parent, relative, resolved};
 use crate::{Globs, Tree};
 
 /// `{name}` and its like, and `${VARIABLE}`.
@@ -101,9 +101,11 @@ impl Layout {
             return vec![self.setup(folder, None, filler(None))];
         }
         // A file that every root is given is no root of its own, though a pattern matches it.
-        let shared = self.var_files.iter().filter(|file| !file.contains("{name}"));
+        let shared = self.var_files.iter().chain(&self.backend_config).filter(|file| !file.contains("{name}"));
         let shared =
             Vec::from_iter(shared.map(|file| tree.locate(folder, filler(None).fill(file).trim_end_matches('?'))));
+        let is_for_all =
+            |file: &String| shared.contains(file) || (parent(file) == folder && is_loaded_tfvars(file_name(file)));
         let mut setups = Vec::new();
         for each in &self.each {
             let each = filler(None).fill(each);
@@ -114,7 +116,7 @@ impl Layout {
                 continue;
             };
             let above = parent(&start);
-            for file in tree.under(above).map(|file| resolved(above, file)).filter(|file| !shared.contains(file)) {
+            for file in tree.under(above).map(|file| resolved(above, file)).filter(|file| !is_for_all(file)) {
                 let name = file.strip_prefix(&start).and_then(|rest| rest.strip_suffix(&end));
                 if let Some(name) = name.filter(|name| !name.is_empty() && !name.contains('/')) {
                     setups.push(self.setup(folder, Some(&file), filler(Some(name.into()))));

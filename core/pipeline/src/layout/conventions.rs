@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 
 use terragucci_model::Error;
-use terragucci_model::json::quoted;
 use terragucci_model::text::listed;
 
 use super::root::{variables_in, variables_set};
-use super::{Origin, PlainRoot, Setup, lines_to_add};
+use super::{Origin, PlainRoot, Setup, Suggestion};
 use crate::Tree;
 use crate::code::{Module, is_code, is_loaded_tfvars, is_var_file};
 use crate::paths::{ancestors, file_name, is_within, parent, relative, resolved};
@@ -143,16 +142,36 @@ impl Files {
         }
     }
 
+    /// The root that has a name: with its own backend file if the backend files have names, or else in its workspace.
+    fn variant(&self, folder: &str, name: &str) -> Setup {
+        let has_own_backends = self.backends.iter().any(|found| found.name.is_some());
+        Setup {
+            workspace: (!has_own_backends).then(|| name.into()),
+            variant: Some(name.into()),
+            ..self.setup(folder, |found| found.name.as_deref() == Some(name))
+        }
+    }
+
+    /// The layout that is most likely meant.
+    fn likely_layout(&self) -> Suggestion {
+        let named = self.backends.iter().chain(&self.variables).filter_map(|found| found.name.as_deref());
+        let variants = named.map(|name| self.variant(".", name));
+        match variants.min_by_key(|setup| setup.var_files.len() <= self.shared.len()) {
+            Some(setup) => Suggestion::keeping(&setup, "."),
+            None => Suggestion {
+                var_files: vec!["FILE".into()],
+                backend_config: vec!["FILE".into()],
+                ..Suggestion::default()
+            },
+        }
+    }
+
     /// The setup of a folder whose files leave more than one way to plan it.
     fn refused(&self, path: &str, cause: &str) -> Setup {
         let all =
             Vec::from_iter(self.variables.iter().chain(&self.backends).chain(&self.shared).map(|found| &found.path));
-        let lines = match self.variables.first().or(self.backends.first()) {
-            Some(Found { path, name: Some(name) }) => lines_for_each(path, name),
-            _ => vec!["var_files: [FILE]".into(), "backend_config: [FILE]".into()],
-        };
         let error = Error::config(format!("it is not known how it is planned: {cause} ({})", listed(all.iter(), 8)));
-        Setup { refusal: Some(error.with_hint(lines_to_add(path, &lines))), ..Setup::default() }
+        Setup { refusal: Some(error.with_hint(self.likely_layout().hint(path))), ..Setup::default() }
     }
 }
 
@@ -195,10 +214,12 @@ pub(super) fn setups(path: &str, folder: &str, module: &Module, tree: Tree<'_>) 
     }
     let unnamed = |all: &[Found]| all.iter().filter(|found| found.name.is_none()).count();
     let has_own_backends = !of_backends.is_empty();
+    let unpaired = listed(Vec::from_iter(of_variables.symmetric_difference(&of_backends)).iter(), 5);
+    let unpaired = format!("its var files and its backend files do not pair up by name, for {unpaired}");
     let cause = if of_variables.len() < files.variables.len() || unnamed(&files.backends) > 1 {
         Some("the names of its files do not say which root each is for")
     } else if has_own_backends && !of_variables.is_empty() && of_variables != of_backends {
-        Some("its var files and its backend files do not pair up by name")
+        Some(unpaired.as_str())
     } else if !job.var_files.is_empty() {
         Some("the job names a var file, but no backend file")
     } else {
@@ -210,14 +231,7 @@ pub(super) fn setups(path: &str, folder: &str, module: &Module, tree: Tree<'_>) 
         (Some(cause), _) => vec![files.refused(path, cause)],
         (None, Some(workspace)) if all.contains(workspace) => vec![named(workspace)],
         (None, Some(_)) => vec![files.refused(path, "none of its files is named after TF_WORKSPACE")],
-        (None, None) => {
-            let variant = |name: String| Setup {
-                workspace: Some(name.clone()).filter(|_| !has_own_backends),
-                variant: Some(name.clone()),
-                ..named(&name)
-            };
-            all.into_iter().map(variant).collect()
-        }
+        (None, None) => all.iter().map(|name| files.variant(folder, name)).collect(),
     }
 }
 
@@ -236,17 +250,12 @@ pub fn stray_file_refusal(root: &PlainRoot, module: &Module, file: &str, bytes: 
     if !fits || !is_open || words(file).any(|word| SAMPLES.contains(&word)) {
         return None;
     }
-    let path = relative(&root.folder, file);
-    let lines = match name_in(&path, false).filter(|name| !SHARED.contains(&name.as_str())) {
-        Some(name) => lines_for_each(&path, &name),
-        None => vec![format!("var_files: [{}]", quoted(&path))],
-    };
+    let mut meant = root.setup.clone();
+    meant.var_files.push(file.into());
+    if meant.variant.is_none() {
+        meant.variant = name_in(&relative(&root.folder, file), false).filter(|name| !SHARED.contains(&name.as_str()));
+        meant.workspace.clone_from(&meant.variant);
+    }
     let error = Error::config(format!("{file} changed and sets its variables, but no root is given that file"));
-    Some(error.with_hint(lines_to_add(&root.path, &lines)))
-}
-
-fn lines_for_each(path: &str, name: &str) -> Vec<String> {
-    let (start, end) = path.rsplit_once(name).unwrap_or((path, ""));
-    let each = quoted(&format!("{start}*{end}"));
-    vec![format!("each: {each}"), "workspace: \"{name}\"   # or a backend_config for each".into()]
+    Some(error.with_hint(Suggestion::keeping(&meant, &root.folder).hint(&root.path)))
 }

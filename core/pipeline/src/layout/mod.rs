@@ -8,6 +8,7 @@ mod configured;
 mod conventions;
 mod flags;
 mod root;
+mod suggestion;
 
 use std::collections::BTreeMap;
 
@@ -23,6 +24,7 @@ pub use self::atlantis::{ATLANTIS_FILES, Atlantis};
 pub use self::configured::Layouts;
 pub use self::conventions::stray_file_refusal;
 pub use self::root::PlainRoot;
+pub use self::suggestion::Suggestion;
 
 /// What a variant's name cannot hold: these separate folders, variants, and the roots in a list.
 const SEPARATORS: [char; 4] = ['/', '@', ',', ';'];
@@ -130,8 +132,7 @@ pub fn by_name(roots: Vec<PlainRoot>) -> Result<PlainRoots> {
             let others = alike.iter().filter(|other| other.name != root.name && other.has_state_of(root));
             let others = Vec::from_iter(others.map(|other| &other.name));
             if !others.is_empty() {
-                refusals
-                    .push((root.name.clone(), format!("it would share its state with {}", listed(others.iter(), 5))));
+                refusals.push((root.name.clone(), shared_state_refusal(root, &listed(others.iter(), 5))));
             }
         }
     }
@@ -142,17 +143,19 @@ pub fn by_name(roots: Vec<PlainRoot>) -> Result<PlainRoots> {
                 .with_hint("give each a name of its own, with `each` under `layouts`"));
         }
     }
-    for (name, cause) in refusals {
-        let hint =
-            "give each a state of its own, in its backend, or with `workspace` or `backend_config` under `layouts`";
-        named.entry(name).and_modify(|root| _ = root.setup.refusal.get_or_insert(Error::config(cause).with_hint(hint)));
+    for (name, refusal) in refusals {
+        named.entry(name).and_modify(|root| _ = root.setup.refusal.get_or_insert(refusal));
     }
     Ok(named)
 }
 
-/// The hint for a root whose layout must be written down. `lines` go under its folder.
-pub fn lines_to_add(path: &str, lines: &[String]) -> String {
-    let lines: String = lines.iter().map(|line| format!("\n    {line}")).collect();
-    let folder = terragucci_model::json::quoted(path);
-    format!("say how it is planned in terragucci.yml, such as\nlayouts:\n  {folder}:{lines}")
+fn shared_state_refusal(root: &PlainRoot, others: &str) -> Error {
+    let cause = format!("it would share its state with {others}");
+    match &root.unread_backend_file {
+        Some(file) => Error::config(format!("its backend file {file} cannot be read, so {cause}"))
+            .with_hint("add that file, or mend its path"),
+        None => Error::config(cause).with_hint(
+            "give each a state of its own, in its backend, or with `workspace` or `backend_config` under `layouts`",
+        ),
+    }
 }

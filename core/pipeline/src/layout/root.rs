@@ -3,7 +3,7 @@
 use hcl_edit::structure::Body;
 use terragucci_model::Error;
 
-use super::{Origin, Setup, lines_to_add, root_name};
+use super::{Origin, Setup, Suggestion, root_name};
 use crate::Tree;
 use crate::code::syntax::{literals, parse, texts};
 use crate::code::{Literals, Module, Source, is_gitlab_state, is_loaded_tfvars};
@@ -33,6 +33,7 @@ pub struct PlainRoot {
     pub backend_alone: Option<String>,
     /// The contents of the backend's files.
     pub backend_texts: Vec<Vec<u8>>,
+    pub(super) unread_backend_file: Option<String>,
     pub(crate) inputs: Inputs,
     /// Every file of variables or of backend settings that it is given.
     pub files: Vec<String>,
@@ -126,7 +127,8 @@ impl PlainRoot {
         for setup in setups {
             let mut given = Literals::new();
             for file in &setup.backend_files {
-                let bytes = (tree.read)(file).unwrap_or_default();
+                let bytes = (tree.read)(file).inspect_err(|_| self.unread_backend_file = Some(file.clone()));
+                let bytes = bytes.unwrap_or_default();
                 given.extend(parse_values(file, bytes.clone()).iter().flat_map(literals));
                 self.backend_texts.push(bytes);
                 self.files.push(file.clone());
@@ -207,12 +209,18 @@ impl PlainRoot {
         Some([host, setting("organization", "TF_CLOUD_ORGANIZATION")?, name]).filter(|_| self.is_hosted())
     }
 
+    /// The entry under `layouts` that plans it as it is planned now.
+    pub fn as_layout(&self) -> Suggestion {
+        Suggestion::keeping(&self.setup, &self.folder)
+    }
+
     /// Adds the likely cure to the failure of its `init`.
     pub fn with_backend_hint(&self, error: Error) -> Error {
         match &self.unaddressed {
             Some(UnknownAddress::NotInCode(name)) if self.setup.origin == Origin::Inferred => {
-                let lines = lines_to_add(&self.path, &["backend_config: [PATH/backend.hcl]".into()]);
-                error.with_hint(format!("its backend has no `{name}`; {lines}"))
+                let mut layout = self.as_layout();
+                layout.backend_config.push("PATH/backend.hcl".into());
+                error.with_hint(format!("its backend has no `{name}`; {}", layout.hint(&self.path)))
             }
             _ => error,
         }

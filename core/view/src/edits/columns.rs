@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use terragucci_model::buckets::bucketed;
 use terragucci_model::order::Order;
-use terragucci_model::schema::{Edit, Leaf, Op};
+use terragucci_model::schema::{Edit, Json, Leaf, Op};
 use terragucci_model::tags::TagRepeats;
 use terragucci_model::text::{clipped, grouped_digits};
 
@@ -22,10 +22,15 @@ pub struct Column<'a> {
 }
 
 /// Which value a leaf changes: its path, its line, and whether it goes.
-type Path<'a> = (&'a str, Option<u64>, bool);
+pub(super) type Path<'a> = (&'a str, Option<u64>, bool);
 
-fn path_of(leaf: &Leaf) -> Path<'_> {
+pub(super) fn path_of(leaf: &Leaf) -> Path<'_> {
     (leaf.name(), leaf.line, leaf.op == Op::Remove)
+}
+
+/// What a leaf does to its value.
+pub(super) fn outcome_of(leaf: &Leaf) -> (&Option<Json>, &Option<Json>, bool, bool) {
+    (&leaf.before, &leaf.after, leaf.unknown, leaf.sensitive)
 }
 
 /// The columns of some edits, in which those of another report's are looked up.
@@ -62,9 +67,8 @@ pub fn columns(edit: &Edit) -> Vec<Column<'_>> {
     let path = |leaf| (!is_one_value).then(|| path_of(leaf));
     let spans_roots = edit.places.iter().any(|place| place.root != edit.places[0].root);
     let column = |(_, leaves): (_, Vec<_>)| {
-        let by_values = bucketed(leaves.into_iter().map(|(leaf, count): (&Leaf, usize)| {
-            ((&leaf.before, &leaf.after, leaf.unknown, leaf.sensitive), (leaf, count))
-        }));
+        let by_values =
+            bucketed(leaves.into_iter().map(|(leaf, count): (&Leaf, usize)| (outcome_of(leaf), (leaf, count))));
         let mut variants: Vec<_> =
             by_values.into_iter().map(|(_, same)| (same[0].0, same.iter().map(|(_, count)| count).sum())).collect();
         variants.order_by(|(_, count)| std::cmp::Reverse(*count));
@@ -90,6 +94,12 @@ impl<'a> Column<'a> {
 
     pub fn places(&self) -> usize {
         self.variants.iter().map(|(_, count)| count).sum()
+    }
+
+    /// The change that most places make, if all of them have this path.
+    pub fn of_most(&self, edit: &Edit) -> Option<&'a Leaf> {
+        let places = edit.places.len();
+        (self.places() >= places && self.variants[0].1 * 2 > places).then(|| self.usual())
     }
 
     /// Whether [`Self::words`] says what each place of the edit has.

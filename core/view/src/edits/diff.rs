@@ -1,6 +1,6 @@
 //! A block of edits as the lines of a diff.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use terragucci_model::address::{split_module, without_keys};
 use terragucci_model::buckets::{bucketed, each_once};
 use terragucci_model::edits::{is_blank, is_unset, remarks_at};
@@ -13,7 +13,7 @@ use terragucci_model::tags::TagRepeats;
 use terragucci_model::text::{clipped, counted, grouped_digits, listed};
 
 use super::arrange::Block;
-use super::columns::{Column, ColumnsByPath, columns};
+use super::columns::{Column, ColumnsByPath, columns, outcome_of, path_of};
 use crate::formats::vocabulary;
 use crate::lines::{VALUE_WIDTH, indented, leaf_lines, long_value, remarked, values};
 use crate::outline::Line;
@@ -298,28 +298,28 @@ fn split_last_key(path: &str) -> (&str, &str) {
     last_dot.map_or(("", path), |at| (&path[..at], &path[at + 1..]))
 }
 
-/// What each place has, for an edit whose diff does not say whose each value is.
+/// What each place has that most do not, for an edit whose diff does not say whose each value is.
 pub(super) fn own_value_lines(edit: &Edit, run: &Run) -> Vec<Line> {
     let line = |(place, own): (&Place, Vec<String>)| {
         let text = format!("{}  {}  {}", place.root, place_name(place), own.join(", "));
         Line::new(" ", text.trim_end())
     };
-    edit.places.iter().zip(own_words(edit, run)).map(line).collect()
+    edit.places.iter().zip(own_words(edit, run)).filter(|(_, own)| !own.is_empty()).map(line).collect()
 }
 
-/// For each place of an edit, the values and remarks that not all the places have.
+/// For each place of an edit, the values and remarks that most of the places do not have.
 pub fn own_words(edit: &Edit, run: &Run) -> Vec<Vec<String>> {
     let all = columns(edit);
-    let is_shared = |column: &&Column<'_>| column.variants.len() == 1 && column.places() >= edit.places.len();
-    let shared: HashSet<_> = all.iter().filter(is_shared).map(|column| column.usual().name()).collect();
+    let usual: HashMap<_, _> =
+        all.iter().filter_map(|column| column.of_most(edit)).map(|leaf| (path_of(leaf), leaf)).collect();
+    let is_usual = |leaf: &Leaf| usual.get(&path_of(leaf)).is_some_and(|usual| outcome_of(usual) == outcome_of(leaf));
     let has_own_remarks = edit.places.iter().any(|place| place.remarks.is_some());
     let of_place = |place: &Place| {
         let names = Names::of_place(&place.root, &place.address, run.format());
         let leaves: Vec<_> = place.shared_leaves(edit).chain(&place.leaves).collect();
         let repeats = TagRepeats::among(leaves.iter().copied());
-        let is_own = |leaf: &&&Leaf| {
-            !shared.contains(leaf.name()) && !repeats.holds(leaf) && (edit.path.is_some() || !is_unset(leaf))
-        };
+        let is_own =
+            |leaf: &&&Leaf| !is_usual(leaf) && !repeats.holds(leaf) && (edit.path.is_some() || !is_unset(leaf));
         let mut words: Vec<_> = leaves
             .iter()
             .filter(is_own)

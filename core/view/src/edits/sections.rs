@@ -195,12 +195,15 @@ pub(crate) fn bundle_paragraphs(
 
         let (text, mut details) = roots_sentence(&bundle.roots, all_roots, run);
         let edits = bundle.blocks.iter().flat_map(|block| &block.edits);
-        let own: Vec<_> =
-            edits.filter(|edit| has_own_values(edit)).flat_map(|edit| own_value_lines(edit, run)).collect();
+        let (mut own, mut names_every_root) = (Vec::new(), false);
+        for edit in edits.filter(|edit| has_own_values(edit)) {
+            let lines = own_value_lines(edit, run);
+            names_every_root |= lines.len() == edit.places.len();
+            own.extend(lines);
+        }
         if !own.is_empty() {
             let summary = format!("What differs from place to place ({})", grouped_digits(own.len() as u64));
-            // The list of roots stays, since only some of them may have a value of their own.
-            let roots = details.take().map(|roots| roots.lines).unwrap_or_default();
+            let roots = details.take().filter(|_| !names_every_root).map(|roots| roots.lines).unwrap_or_default();
             details = Some(Details { summary, lines: [own, roots].concat() });
         }
         Paragraph::block(text, lines, details)
