@@ -17,23 +17,24 @@ const SIDE_BY_SIDE: usize = 4;
 pub struct Column<'a> {
     /// Each different change to it, and how many places make that. The most common is first.
     pub variants: Vec<(&'a Leaf, usize)>,
+    places: usize,
     /// The place that alone makes the last of two variants, by its root or else its address.
     exception: Option<&'a str>,
 }
 
 /// Which value a leaf changes: its path, its line, and whether it goes.
-pub(super) type Path<'a> = (&'a str, Option<u64>, bool);
+type Path<'a> = (&'a str, Option<u64>, bool);
 
-pub(super) fn path_of(leaf: &Leaf) -> Path<'_> {
+fn path_of(leaf: &Leaf) -> Path<'_> {
     (leaf.name(), leaf.line, leaf.op == Op::Remove)
 }
 
 /// What a leaf does to its value.
-pub(super) fn outcome_of(leaf: &Leaf) -> (&Option<Json>, &Option<Json>, bool, bool) {
+fn outcome_of(leaf: &Leaf) -> (&Option<Json>, &Option<Json>, bool, bool) {
     (&leaf.before, &leaf.after, leaf.unknown, leaf.sensitive)
 }
 
-/// The columns of some edits, in which those of another report's are looked up.
+/// The columns of some edits, to look a leaf's up in.
 #[derive(Default)]
 pub(super) struct ColumnsByPath<'a>(HashMap<Path<'a>, Column<'a>>);
 
@@ -46,8 +47,8 @@ impl<'a> ColumnsByPath<'a> {
         Self(all)
     }
 
-    pub fn counterpart(&self, column: &Column<'a>) -> Option<&Column<'a>> {
-        self.0.get(&path_of(column.usual()))
+    pub fn column_of(&self, leaf: &'a Leaf) -> Option<&Column<'a>> {
+        self.0.get(&path_of(leaf))
     }
 }
 
@@ -79,6 +80,7 @@ pub fn columns(edit: &Edit) -> Vec<Column<'_>> {
             _ => None,
         };
         Column {
+            places: variants.iter().map(|(_, count)| count).sum(),
             variants,
             exception: exception.map(|place| if spans_roots { place.root.as_str() } else { place.address.as_str() }),
         }
@@ -93,13 +95,13 @@ impl<'a> Column<'a> {
     }
 
     pub fn places(&self) -> usize {
-        self.variants.iter().map(|(_, count)| count).sum()
+        self.places
     }
 
-    /// The change that most places make, if all of them have this path.
-    pub fn of_most(&self, edit: &Edit) -> Option<&'a Leaf> {
-        let places = edit.places.len();
-        (self.places() >= places && self.variants[0].1 * 2 > places).then(|| self.usual())
+    /// Whether all places of the edit have this path, and most do to it what `leaf` does.
+    pub(super) fn is_usual(&self, leaf: &Leaf, edit: &Edit) -> bool {
+        let (usual, count) = self.variants[0];
+        self.places >= edit.places.len() && count * 2 > edit.places.len() && outcome_of(usual) == outcome_of(leaf)
     }
 
     /// Whether [`Self::words`] says what each place of the edit has.

@@ -1,6 +1,5 @@
 //! A block of edits as the lines of a diff.
 
-use foldhash::HashMap;
 use terragucci_model::address::{split_module, without_keys};
 use terragucci_model::buckets::{bucketed, each_once};
 use terragucci_model::edits::{is_blank, is_unset, remarks_at};
@@ -13,7 +12,7 @@ use terragucci_model::tags::TagRepeats;
 use terragucci_model::text::{clipped, counted, grouped_digits, listed};
 
 use super::arrange::Block;
-use super::columns::{Column, ColumnsByPath, columns, outcome_of, path_of};
+use super::columns::{Column, ColumnsByPath, columns};
 use crate::formats::vocabulary;
 use crate::lines::{VALUE_WIDTH, indented, leaf_lines, long_value, remarked, values};
 use crate::outline::Line;
@@ -220,7 +219,7 @@ fn column_lines<'a>(column: &Column<'a>, edit: &Edit, older: &ColumnsByPath<'a>)
     if is_uncompared(column) {
         remarks.push(UNCOMPARED.to_owned());
     }
-    if let Some(older) = older.counterpart(column) {
+    if let Some(older) = older.column_of(usual) {
         let only_new = match older.variants[..] {
             [(only, _)] if only.before == usual.before => {
                 new_value(only).map(|value| clipped(&value, VALUE_WIDTH).into_owned())
@@ -308,18 +307,16 @@ pub(super) fn own_value_lines(edit: &Edit, run: &Run) -> Vec<Line> {
 }
 
 /// For each place of an edit, the values and remarks that most of the places do not have.
-pub fn own_words(edit: &Edit, run: &Run) -> Vec<Vec<String>> {
-    let all = columns(edit);
-    let usual: HashMap<_, _> =
-        all.iter().filter_map(|column| column.of_most(edit)).map(|leaf| (path_of(leaf), leaf)).collect();
-    let is_usual = |leaf: &Leaf| usual.get(&path_of(leaf)).is_some_and(|usual| outcome_of(usual) == outcome_of(leaf));
+pub fn own_words<'a>(edit: &'a Edit, run: &Run) -> Vec<Vec<String>> {
+    let all = ColumnsByPath::of(&[edit]);
+    let is_usual = |leaf| all.column_of(leaf).is_some_and(|column| column.is_usual(leaf, edit));
     let has_own_remarks = edit.places.iter().any(|place| place.remarks.is_some());
-    let of_place = |place: &Place| {
+    let of_place = |place: &'a Place| {
         let names = Names::of_place(&place.root, &place.address, run.format());
         let leaves: Vec<_> = place.shared_leaves(edit).chain(&place.leaves).collect();
         let repeats = TagRepeats::among(leaves.iter().copied());
         let is_own =
-            |leaf: &&&Leaf| !is_usual(leaf) && !repeats.holds(leaf) && (edit.path.is_some() || !is_unset(leaf));
+            |leaf: &&&'a Leaf| !is_usual(**leaf) && !repeats.holds(leaf) && (edit.path.is_some() || !is_unset(leaf));
         let mut words: Vec<_> = leaves
             .iter()
             .filter(is_own)

@@ -232,7 +232,7 @@ pub(crate) fn without_altered(older: &mut Vec<Bundle<'_>>, newer: &[Bundle<'_>])
             let now = ColumnsByPath::of(&successor.edits);
             block.edits.retain(|edit| {
                 let then = columns(edit);
-                then.is_empty() || !then.iter().all(|then| now.counterpart(then).is_some())
+                then.is_empty() || !then.iter().all(|then| now.column_of(then.usual()).is_some())
             });
         }
         bundle.blocks.retain(|block| !block.edits.is_empty());
