@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use crate::environment::{self, DIGEST_KEY, variable};
+use crate::environment::{DIGEST_KEY, variable};
 use crate::forge;
 
 /// Our own secrets. Any other variable that has the same value is withheld too.
@@ -42,7 +42,7 @@ pub static WITHHELD: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| {
 /// The variables that children get.
 #[cfg(unix)]
 pub fn variables() -> impl Iterator<Item = (String, String)> {
-    environment::variables()
+    crate::environment::variables()
         .into_iter()
         .filter(|(name, _)| WITHHELD.iter().all(|(withheld, _)| withheld != name.as_str()))
 }

@@ -1,5 +1,7 @@
 //! The `terragucci` command: files, processes, git and threads around `terragucci-core`.
 
+#![cfg_attr(not(unix), allow(dead_code, reason = "the stages and the store, which use it, are left out there"))]
+
 mod args;
 #[cfg(unix)]
 mod bucket;
@@ -10,11 +12,11 @@ mod console;
 mod discover;
 mod environment;
 mod facts;
-#[cfg_attr(not(unix), allow(dead_code, unused_imports, reason = "there, only the CI's variables are read"))]
+#[cfg_attr(not(unix), allow(unused_imports, reason = "there, only the CI's variables are read"))]
 mod forge;
 mod host;
-#[cfg_attr(not(unix), allow(dead_code, reason = "only the stages make requests"))]
 mod http;
+mod judging;
 #[cfg(unix)]
 mod ledger;
 mod run_directory;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use terragucci_core::config::Config;
 use terragucci_core::{Options, build, expected_roots, render};
 use terragucci_model::schema::{NamedAction, Root, Stage};
 use terragucci_model::text::{counted, safe_url, visible};
@@ -11,8 +12,11 @@ use super::VIEWER;
 use crate::args::{FailOn, ReportArgs, StageArg};
 use crate::forge::CiEnvironment;
 use crate::host::{Files, read_file};
+use crate::judging::{hiding_as, named_base};
 use crate::run_directory::RunDirectory;
-use crate::{Exit, Result, clock, console, discover, facts, settings, stage};
+#[cfg(unix)]
+use crate::stage::config_at;
+use crate::{Exit, Result, clock, console, discover, facts, settings};
 
 pub fn run(args: &ReportArgs) -> Result<Exit> {
     RunDirectory::recover(&args.out)?;
@@ -51,7 +55,7 @@ fn options(args: &ReportArgs) -> Result<Options> {
     let mut options = Options::default();
     let started = clock::now()?;
     options.config = settings::load_config(args.config.as_deref())?;
-    stage::judge_by_base(&mut options.config, args.config.as_deref())?;
+    judge_by_base(&mut options.config, args.config.as_deref())?;
     options.config.redact.show_unmarked |= args.show_unmarked;
     options.secrets = settings::secrets(&mut options.config);
     options.digests = settings::digests_or_warn();
@@ -73,6 +77,25 @@ fn options(args: &ReportArgs) -> Result<Options> {
         StageArg::TfDrift => Stage::Drift,
     };
     Ok(options)
+}
+
+/// In the job of a pull request, the base says what stays hidden, as it does in a stage.
+fn judge_by_base(config: &mut Config, given: Option<&Path>) -> Result<()> {
+    let Some(name) = named_base(None) else { return Ok(()) };
+    let (earlier, when) = match config_at(&name, given)? {
+        None => return Ok(()),
+        Some(Ok(earlier)) => (earlier, "counts once it is merged".into()),
+        Some(Err(_)) => (hiding_as(config), format!("uncovers nothing until the config at {name} can be read")),
+    };
+    for key in config.judge_by(earlier) {
+        console::warning(&format!("`{key}` in the config {when}"));
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn config_at(_name: &str, _given: Option<&Path>) -> Result<Option<Result<Config>>> {
+    Ok(Some(Err(Error::io("git is run only on Linux and macOS"))))
 }
 
 pub fn check_report_url(url: Option<&str>) -> Result<()> {

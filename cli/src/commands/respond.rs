@@ -15,9 +15,10 @@ use crate::args::{DescriptionArgs, ModeArg};
 use crate::environment::variable;
 use crate::forge::{self, CiEnvironment, PullRequestText};
 use crate::host::Files;
+use crate::judging::named_base;
 use crate::run_directory::{self, RunDirectory};
 use crate::settings::load_settings;
-use crate::stage::{Base, find_top, named_base, settings_at};
+use crate::stage::{Base, find_top, settings_at};
 use crate::store::Store;
 use crate::{Exit, Result, console, http};
 

@@ -25,6 +25,6 @@ pub use checkout::{Checkout, find_top};
 pub use git::Base;
 pub use plans::Plans;
 pub use process::{interruption, stop_if_interrupted};
-pub use run_context::{RunContext, judge_by_base, named_base, settings_at};
+pub use run_context::{RunContext, config_at, settings_at};
 pub use scope::scope_of;
 pub use tools::wrapper;

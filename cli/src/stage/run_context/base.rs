@@ -3,24 +3,11 @@
 use terragucci_model::Error;
 
 use crate::Result;
-use crate::environment::variable;
 use crate::forge::CiEnvironment;
+use crate::judging::{given_base, target_of_pull_request};
 use crate::stage::Checkout;
 use crate::stage::git::Base;
 use crate::stage::recorder::Recorder;
-
-fn given_base(flag: Option<String>) -> Option<String> {
-    flag.or_else(|| variable("TG_BASE")).filter(|name| !name.is_empty())
-}
-
-fn target_of_pull_request() -> Option<String> {
-    CiEnvironment::get().target_branch().map(|branch| format!("origin/{branch}"))
-}
-
-/// The base that a flag, `TG_BASE` or a pull request's job names.
-pub fn named_base(flag: Option<String>) -> Option<String> {
-    given_base(flag).or_else(target_of_pull_request)
-}
 
 /// Without its base a run would miss the rules and the roots that the change deletes, so it stops.
 pub fn fetched(base: Base) -> Result<Base> {

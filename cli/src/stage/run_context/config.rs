@@ -2,16 +2,17 @@
 
 use std::path::Path;
 
-use terragucci_core::config::{Config, GateRule, Gates, RedactConfig};
+use terragucci_core::config::{Config, GateRule, Gates};
 use terragucci_pipeline::RunMode;
 use terragucci_pipeline::settings::Settings;
 
+use crate::Result;
+use crate::judging::hiding_as;
 use crate::settings::{CONFIG_NAMES, load_settings};
 use crate::stage::git::Base;
 use crate::stage::lineage::forerunner;
 use crate::stage::scope::path_under;
 use crate::stage::{Checkout, find_top, rules};
-use crate::{Result, console};
 
 /// How many commits with unreadable rules are passed over in search of a sound one.
 const MAX_PASSED_OVER: usize = 50;
@@ -171,24 +172,9 @@ pub fn settings_at(base: &Base, top: &Path, config: Option<&Path>, project: &str
         .map_err(|error| error.about(format!("the config at {}", base.name)))
 }
 
-/// For `report` in the job of a pull request: the base says what stays hidden, as it does in a stage.
-pub fn judge_by_base(config: &mut Config, given: Option<&Path>) -> Result<()> {
-    let Some(name) = super::named_base(None) else { return Ok(()) };
+/// The config at the commit `name`, which is fetched if need be. `None` if the config is the pipeline's own.
+pub fn config_at(name: &str, given: Option<&Path>) -> Result<Option<Result<Config>>> {
     let (top, path) = find_top(given)?;
-    let base = Base::fetched(name, &top);
-    let Some(written) = written_at(&base, &top, path.as_deref()) else { return Ok(()) };
-    let (earlier, when) = match written.and_then(|written| Config::parse(written.text)) {
-        Ok(earlier) => (earlier, "counts once it is merged".into()),
-        Err(_) => (hiding_as(config), format!("uncovers nothing until the config at {} can be read", base.name)),
-    };
-    for key in config.judge_by(earlier) {
-        console::warning(&format!("`{key}` in the config {when}"));
-    }
-    Ok(())
-}
-
-/// What stands in for a base that cannot be read: a config that hides all that `config` does, and uncovers nothing.
-fn hiding_as(config: &Config) -> Config {
-    let RedactConfig { patterns, names, env, .. } = config.redact.clone();
-    Config { redact: RedactConfig { patterns, names, env, ..RedactConfig::default() }, ..Config::default() }
+    let written = written_at(&Base::fetched(name.into(), &top), &top, path.as_deref());
+    Ok(written.map(|written| written.and_then(|written| Config::parse(written.text))))
 }

@@ -28,12 +28,12 @@ use super::{Checkout, scope_of};
 use crate::args::RepositoryArgs;
 use crate::environment::variable;
 use crate::forge::CiEnvironment;
+use crate::judging::named_base;
 use crate::settings::CONFIG_NAMES;
 use crate::{Result, console, facts};
 
-pub use self::base::named_base;
 pub use self::changes::Changes;
-pub use self::config::{config_in, judge_by_base, settings_at};
+pub use self::config::{config_at, config_in, settings_at};
 
 pub struct RunContext {
     pub repository: Repository,
