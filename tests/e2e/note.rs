@@ -68,6 +68,19 @@ fn a_large_run_loses_detail_before_names_and_says_so() {
 }
 
 #[test]
+fn a_long_list_of_roots_leaves_room_for_the_folded_sections() {
+    let edited =
+        |n: usize| (format!("{}/r{n}", "team".repeat(25)), plan([update("x.a", json!({"v": 1}), json!({"v": 2}))]));
+    let mut failed = plan([update("y.a", json!({"half_planned": 1}), json!({"half_planned": 2}))]);
+    failed["errored"] = json!(true);
+    let others = (0..800).map(|n| (format!("other/r{n}"), plan([update("z.a", json!({"w": 1}), json!({"w": 3}))])));
+    let note = Run::of((0..800).map(edited).chain(others).chain([("broken".into(), failed)])).note();
+    assert_has(&note, "All 800 roots");
+    assert_has(&note, "**Cut:**");
+    assert_has(&note, "half_planned: 1 → 2");
+}
+
+#[test]
 fn the_count_of_destroys_stays_true_when_even_their_names_are_cut() {
     let failed = (0..3_000).map(|n| (format!("broken/{}{n}/plan.json", "é".repeat(40)), Vec::new()));
     let destroys = plan((0..10_000).map(|n| delete(&format!("x.gone[{n}]")))).to_string();

@@ -38,6 +38,7 @@ pub fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, limit: usi
         outline.sections.iter().map(|section| ShownSection { section, paragraphs: Vec::new() }).collect();
     let vital: fn(&Section) -> bool = |section| section.is_vital;
     let open: fn(&Section) -> bool = |section| !section.is_vital && !section.is_folded;
+    let folded: fn(&Section) -> bool = |section| section.is_folded;
     let rounds = [
         // Each vital section gets a share before any gets the rest, so that a flood of one kind cannot push out another.
         (vital, Depth::FirstLines, 3),
@@ -46,6 +47,8 @@ pub fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, limit: usi
         (vital, Depth::Everything, 1),
         (open, Depth::FirstLines, 1),
         (open, Depth::OpenLines, 1),
+        // A folded section says something new, so it starts before a list of thousands of roots takes all the room.
+        (folded, Depth::FirstLines, 3),
         (open, Depth::Everything, 1),
         (|_| true, Depth::Everything, 1),
     ];
