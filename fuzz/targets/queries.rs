@@ -3,9 +3,9 @@
 
 use std::sync::LazyLock;
 
+use terragucci_analysis::query::with_terms_toggled;
 use terragucci_core::render::summary;
 use terragucci_core::{Report, Style};
-use terragucci_model::query::with_terms_toggled;
 
 static REPORT: LazyLock<Report> = LazyLock::new(|| {
     Report::parse(include_str!("../../tests/fixtures/reports/every-section.json")).expect("the fixture is a report")

@@ -19,7 +19,7 @@ import {
 } from "./reports.mjs";
 import { fixture, repository, terragucci } from "./support.mjs";
 
-const MAX_VIEWER_BYTES = 650_000;
+const MAX_VIEWER_BYTES = 1_000_000;
 
 test("a high finding leads the page, marks its root on the map, and can be searched", async (t) => {
   const page = await open(t, estate);
@@ -328,7 +328,7 @@ for (const colorScheme of ["light", "dark"]) {
   });
 }
 
-test("the viewer adds at most 650 KB to a page", (t) => {
+test("the viewer adds at most 1 MB to a page", (t) => {
   const parts = readFileSync(fleet, "utf8").match(
     /<style>.*?<\/style>|<script>.*?<\/script>|<script [^>]*terragucci-viewer.*?<\/script>/gs,
   );

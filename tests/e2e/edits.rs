@@ -190,7 +190,7 @@ fn at_any_limit_a_note_keeps_destroys_and_outliers_first_and_says_what_it_left_o
     let own = (0..600).map(|k| update(&format!("x_{k}.a"), json!({"v": 0}), json!({"v": format!("value-{k}-end")})));
     roots.push(("large".into(), plan(own.chain([delete("z.last")]))));
     let report = Run::of(roots).report;
-    let outline = terragucci_view::report_outline(&terragucci_model::index::ReportIndex::new(&report));
+    let outline = terragucci_view::report_outline(&terragucci_analysis::index::ReportIndex::new(&report));
     for limit in (2_500..32_000).step_by(1_637) {
         let note = terragucci_view::note::fit(&outline, "", None, limit);
         assert!(note.encode_utf16().count() <= limit);

@@ -4,9 +4,9 @@ use base64::Engine;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
+use terragucci_analysis::edits::{leaves_at, remarks_at};
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::Report;
-use terragucci_model::edits::{leaves_at, remarks_at};
-use terragucci_model::index::ReportIndex;
 use terragucci_model::schema::Action;
 use terragucci_view::compare;
 

@@ -7,9 +7,10 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
 use serde_json::{Value, json};
+use terragucci_analysis::Query;
 use terragucci_core::render::{self, Viewer};
 use terragucci_core::{ForgeKind, Host, Input, Options, build};
-use terragucci_model::{Error, Query, Report};
+use terragucci_model::{Error, Report};
 use terragucci_view::Style;
 
 pub use crate::schemas::assert_valid;

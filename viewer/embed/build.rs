@@ -7,17 +7,26 @@ use std::error::Error;
 use std::ffi::OsString;
 use std::fs;
 use std::io::Read;
-use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use flate2::{Compression, read::GzEncoder};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
 /// What the viewers are made from. The engine is not among these, so an edit to it does not run this script again.
-const SOURCES: [&str; 7] =
-    ["viewer/src", "viewer/assets", "viewer/Cargo.toml", "core/model", "core/view", "Cargo.toml", "Cargo.lock"];
+const SOURCES: &[&str] = &[
+    "viewer/src",
+    "viewer/assets",
+    "viewer/Cargo.toml",
+    "core/analysis",
+    "core/model",
+    "core/view",
+    "Cargo.toml",
+    "Cargo.lock",
+];
 
 struct App {
     /// The stem of its files in `OUT_DIR`.
@@ -95,7 +104,7 @@ impl Build {
             Some(path) => self.bind(&path)?,
             None => Default::default(),
         };
-        for (extension, text) in [("css", without_comments(&style)), ("js", script), ("wasm.txt", module)] {
+        for (extension, text) in [("css", style), ("js", script), ("wasm.txt", module)] {
             fs::write(self.out.join(format!("{}.{extension}", app.name)), text)?;
         }
         Ok(())
@@ -121,21 +130,16 @@ impl Build {
         }
     }
 
-    /// Runs wasm-bindgen. Returns the page's script, and the module as gzip in base 91, which `start.js` unpacks.
+    /// Runs wasm-bindgen. Returns the page's script, and the module as gzip in base64, which `start.js` unpacks.
     fn bind(&self, module: &Path) -> Result<(String, String)> {
         let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
         bindgen.input_path(module).no_modules(true)?.remove_name_section(true).remove_producers_section(true);
         let mut bound = bindgen.omit_default_module_path(true).generate_output()?;
         let module = bound.wasm_mut().emit_wasm();
+        let level = if self.is_optimized { Compression::best() } else { Compression::fast() };
         let mut gzipped = Vec::new();
-        if self.is_optimized {
-            // Zopfli's gzip is 5% smaller than zlib's best. More iterations gain next to nothing.
-            let options = zopfli::Options { iteration_count: NonZeroU64::MIN, ..zopfli::Options::default() };
-            zopfli::compress(options, zopfli::Format::Gzip, module.as_slice(), &mut gzipped)?;
-        } else {
-            GzEncoder::new(module.as_slice(), Compression::fast()).read_to_end(&mut gzipped)?;
-        }
-        Ok((without_comments(&(bound.js().to_owned() + &self.asset("start.js")?)), base91(&gzipped)))
+        GzEncoder::new(module.as_slice(), level).read_to_end(&mut gzipped)?;
+        Ok((bound.js().to_owned() + &self.asset("start.js")?, STANDARD.encode(gzipped)))
     }
 
     /// `target/viewer`. The outer Cargo has locked its own folders, so the inner one needs another. All outer builds
@@ -170,21 +174,6 @@ impl Build {
     }
 }
 
-/// Without indentation, needless line ends, and the lines that are only a comment. Neither text has a string over
-/// several lines.
-fn without_comments(code: &str) -> String {
-    let (mut kept, mut is_in_comment) = (String::new(), false);
-    for line in code.lines().map(str::trim).filter(|line| !line.is_empty()) {
-        is_in_comment |= line.starts_with("/*");
-        if !is_in_comment && !line.starts_with("//") {
-            let needs_end = !line.ends_with([';', ',', '{']) || line.contains("//");
-            kept.extend([line, if needs_end { "\n" } else { "" }]);
-        }
-        is_in_comment &= !line.ends_with("*/");
-    }
-    kept
-}
-
 fn ensure_target() -> Result<()> {
     let is_installed = || -> Result<bool> {
         let output =
@@ -202,26 +191,4 @@ fn ensure_target() -> Result<()> {
     }
     println!("cargo::warning=added Rust's {TARGET} target with rustup, to build the viewer");
     Ok(())
-}
-
-/// Each 13 bits as two digits from `#` to `~` except `<`. That is 8% shorter than base64, and no crate has an alphabet
-/// without `<`, which could end the script element that holds the text.
-fn base91(bytes: &[u8]) -> String {
-    let digit = |value: u32| {
-        let code = b'#' + value as u8;
-        char::from(code + u8::from(code >= b'<'))
-    };
-    let (mut text, mut queue, mut bits) = (String::new(), 0, 0);
-    for &byte in bytes {
-        queue |= u32::from(byte) << bits;
-        bits += 8;
-        if bits >= 13 {
-            let group = queue & 0x1fff;
-            text.extend([digit(group % 91), digit(group / 91)]);
-            (queue, bits) = (queue >> 13, bits - 13);
-        }
-    }
-    // Up to 6 last bits take one digit, so that the length of the text tells the number of bytes.
-    text.extend([queue % 91, queue / 91].into_iter().take(usize::div_ceil(bits, 6)).map(digit));
-    text
 }

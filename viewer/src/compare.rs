@@ -1,7 +1,8 @@
 //! The comparison of the page's report with another: what changed between two plans of the same roots.
 
+use terragucci_analysis::Query;
+use terragucci_model::Report;
 use terragucci_model::text::visible;
-use terragucci_model::{Query, Report};
 use terragucci_view::{compare_selected, comparison_outline};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::File;

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use terragucci_model::edits::fingerprint;
+use terragucci_analysis::edits::fingerprint;
 use terragucci_model::schema::{Action, Edit, Place};
 use terragucci_model::text::grouped_digits;
 use terragucci_view::edits::change_at;

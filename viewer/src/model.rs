@@ -5,9 +5,9 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use self_cell::self_cell;
+use terragucci_analysis::edits::Folded;
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::Report;
-use terragucci_model::edits::Folded;
-use terragucci_model::index::ReportIndex;
 use terragucci_model::schema::Group;
 use terragucci_view::edits::outlier_roots;
 use terragucci_view::{Section, Vocabulary, attention, vocabulary};

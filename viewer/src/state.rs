@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gloo::events::EventListener;
 use gloo::utils::window;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
-use terragucci_model::query::with_terms_toggled;
+use terragucci_analysis::query::with_terms_toggled;
 use yew::prelude::*;
 
 use crate::{dom, keyboard};

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use terragucci_analysis::Query;
 use terragucci_core::render;
 use terragucci_model::text::{listed, visible, visible_lines};
-use terragucci_model::{Error, Query, Report};
+use terragucci_model::{Error, Report};
 use terragucci_pipeline::gate::{ApprovalRules, Naming, Request, seal_time, waiting_requests};
 use terragucci_pipeline::ledger::{GateName, LedgerEntry, Scope};
 

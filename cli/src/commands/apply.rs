@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use terragucci_analysis::Query;
 use terragucci_core::{Gates, render};
+use terragucci_model::Error;
 use terragucci_model::schema::{RefusalReason, Root, Run, Wave, WaveState};
 use terragucci_model::text::{counted, listed, visible};
-use terragucci_model::{Error, Query};
 use terragucci_pipeline::gate::{Decided, Wanted, share_of};
 use terragucci_pipeline::ledger::GateName;
 use terragucci_pipeline::{Globs, RunMode};

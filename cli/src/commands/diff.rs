@@ -1,7 +1,7 @@
 //! `diff`: compares two reports.
 
+use terragucci_analysis::compare::only_what_is_compared;
 use terragucci_core::render;
-use terragucci_model::compare::only_what_is_compared;
 use terragucci_view::compare;
 
 use super::{VIEWER, read_report};

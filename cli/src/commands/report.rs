@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use terragucci_analysis::Query;
 use terragucci_core::config::Config;
 use terragucci_core::{Options, build, expected_roots, render};
 use terragucci_model::schema::{NamedAction, Root, Stage};
 use terragucci_model::text::{counted, safe_url, visible};
-use terragucci_model::{Error, Query, Report};
+use terragucci_model::{Error, Report};
 
 use super::VIEWER;
 use crate::args::{FailOn, ReportArgs, StageArg};

@@ -1,7 +1,8 @@
 //! `show`: prints what a query selects of a report.
 
+use terragucci_analysis::Query;
 use terragucci_core::render;
-use terragucci_model::{Error, Query};
+use terragucci_model::Error;
 
 use crate::args::ShowArgs;
 use crate::{Exit, Result, console};

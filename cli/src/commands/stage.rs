@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use terragucci_analysis::Query;
 use terragucci_core::{Built, render};
+use terragucci_model::Report;
 use terragucci_model::text::visible;
-use terragucci_model::{Query, Report};
 use terragucci_pipeline::RunMode;
 use terragucci_store::keys::{project_key, run_path};
 

@@ -1,7 +1,7 @@
 //! The parts of a report that depend on all its roots.
 
-use terragucci_model::edits::Folded;
-use terragucci_model::index::ReportIndex;
+use terragucci_analysis::edits::Folded;
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::objects;
 use terragucci_model::schema::{
     Action, Change, Counts, Highlight, MARKER, Named, NamedAction, NamedOutcome, Outcome, REPORT_SCHEMA, Redaction,

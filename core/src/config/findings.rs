@@ -5,9 +5,10 @@ use std::fmt;
 
 use serde::de::{Error as _, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use terragucci_analysis::Query;
+use terragucci_model::Result;
 use terragucci_model::glob::PathGlob;
 use terragucci_model::schema::Severity;
-use terragucci_model::{Query, Result};
 
 use super::{choice, parsed};
 use crate::rules::rule;

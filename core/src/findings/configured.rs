@@ -1,7 +1,7 @@
 //! What the config adds: other severities, and rules that are queries.
 
-use terragucci_model::index::{Item, ReportIndex};
-use terragucci_model::query::Selection;
+use terragucci_analysis::index::{Item, ReportIndex};
+use terragucci_analysis::query::Selection;
 use terragucci_model::schema::{Finding, Report};
 
 use crate::config::FindingsConfig;

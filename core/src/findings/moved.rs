@@ -3,11 +3,11 @@
 use std::hash::BuildHasher;
 
 use foldhash::{HashMap, HashSet};
+use terragucci_analysis::tags::is_tag;
 use terragucci_model::address::segments;
 use terragucci_model::buckets::bucketed;
 use terragucci_model::json::{Kind, Node};
 use terragucci_model::schema::{Action, Finding, MovedBlock};
-use terragucci_model::tags::is_tag;
 
 use super::object::{Object, doubted, is_cloud_type};
 use super::references::LOCAL;

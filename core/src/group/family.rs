@@ -1,9 +1,9 @@
 //! Families: groups of one shape, as one diff and a table of their values.
 
 use foldhash::HashMap;
-use terragucci_model::names::Names;
+use terragucci_analysis::names::Names;
+use terragucci_analysis::tags::TagRepeats;
 use terragucci_model::schema::{Column, Difference, Entry, Family, FamilyRow, Leaf, Remark};
-use terragucci_model::tags::TagRepeats;
 
 use super::Cluster;
 use super::near::near_miss;

@@ -7,10 +7,10 @@ mod id;
 mod near;
 
 use foldhash::HashMap;
+use terragucci_analysis::index::{Item, ReportIndex, instance_name};
+use terragucci_analysis::names::{NamedChange, Names, take_names_out};
 use terragucci_model::address::without_keys;
-use terragucci_model::index::{Item, ReportIndex, instance_name};
 use terragucci_model::json::code_unit_order;
-use terragucci_model::names::{NamedChange, Names, take_names_out};
 use terragucci_model::schema::{Entry, Family, Group, Report, Unit};
 
 use crate::host::Workers;

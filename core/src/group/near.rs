@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::{HashMap, HashSet};
-use terragucci_model::compare::differences;
+use terragucci_analysis::compare::differences;
 use terragucci_model::schema::{Difference, Entry, Family, NearMiss};
 
 use super::{Cluster, family};

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
+use terragucci_analysis::names::with_host_placeholder;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::names::with_host_placeholder;
 use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, OPENVOX_SOURCE, Root, Run, Stage, TimeSpent};
 
 use super::host::HostRuns;

@@ -7,12 +7,13 @@ pub use page::Viewer;
 pub use terragucci_view::{Style, compare};
 pub(crate) use words::fill_in_words;
 
-use terragucci_model::index::ReportIndex;
+use terragucci_analysis::Query;
+use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::query::Selection;
+use terragucci_model::Error;
 use terragucci_model::json::{self, write_indented};
-use terragucci_model::query::Selection;
 use terragucci_model::schema::{Action, Comparison, Report, Stage};
 use terragucci_model::text::safe_url;
-use terragucci_model::{Error, Query};
 use terragucci_view::{Outline, comparison_outline, note, report_outline, selection_outline, terminal};
 
 use crate::forge::ForgeKind;

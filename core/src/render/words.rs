@@ -1,8 +1,8 @@
 //! The fields of `report.json` that hold words.
 
 use foldhash::HashMap;
+use terragucci_analysis::names::NamedChange;
 use terragucci_model::Report;
-use terragucci_model::names::NamedChange;
 use terragucci_view::{describe_family, describe_group, explain};
 
 use crate::host::Workers;

@@ -110,6 +110,6 @@ fn check_wave(wave: &Wave, roots: &[&Root], report: &Report, digests: &Digests) 
 
 fn same(written: Option<&String>, computed: Option<&String>) -> Verdict {
     let [written, computed] =
-        [written, computed].map(|digest| digest.map(|digest| terragucci_model::compare::bare_digest(digest)));
+        [written, computed].map(|digest| digest.map(|digest| terragucci_analysis::compare::bare_digest(digest)));
     if written == computed { Verdict::Matches } else { Verdict::Differs }
 }

@@ -1,8 +1,8 @@
 //! What needs a person, in the order in which it does.
 
+use terragucci_analysis::edits::Folded;
+use terragucci_analysis::index::{Item, ReportIndex};
 use terragucci_model::buckets::{bucketed, each_once};
-use terragucci_model::edits::Folded;
-use terragucci_model::index::{Item, ReportIndex};
 use terragucci_model::schema::{NamedAction, Outcome, Root};
 use terragucci_model::text::{clipped, counted};
 

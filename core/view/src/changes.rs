@@ -1,7 +1,7 @@
 //! A whole report as an outline.
 
-use terragucci_model::edits::Folded;
-use terragucci_model::index::ReportIndex;
+use terragucci_analysis::edits::Folded;
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::schema::{NoValues, Report, Stage};
 use terragucci_model::text::{clipped, counted, listed};
 

@@ -1,12 +1,11 @@
 //! Every destroy, replacement, forget and import by its name, with those of one kind together.
 
 use foldhash::HashMap;
+use terragucci_analysis::edits::is_clear_minority;
+use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::names::Names;
 use terragucci_model::address::{split_module, without_keys};
 use terragucci_model::buckets::bucketed;
-use terragucci_model::edits::is_clear_minority;
-use terragucci_model::index::ReportIndex;
-use terragucci_model::names::Names;
-use terragucci_model::order::Order;
 use terragucci_model::schema::{Action, Change, Named, NamedAction, Outcome, Remark, Run};
 use terragucci_model::text::{clipped, counted};
 
@@ -76,7 +75,7 @@ pub(crate) fn named_paragraphs<'n>(
         }
     }
     // One destroy must not be lost behind a thousand of another kind.
-    paragraphs.order_by(|(rank, paragraph)| (*rank, paragraph.count));
+    paragraphs.sort_by_key(|(rank, paragraph)| (*rank, paragraph.count));
     paragraphs.into_iter().map(|(_, paragraph)| paragraph).collect()
 }
 

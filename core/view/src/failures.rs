@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
+use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::names::Names;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::index::ReportIndex;
-use terragucci_model::names::Names;
-use terragucci_model::order::Order;
 use terragucci_model::schema::Root;
 use terragucci_model::text::clipped;
 
@@ -38,6 +37,6 @@ pub fn by_error<'a>(
         let text = names.words(": ").quote(clipped(first, 400));
         paragraphs.push(Paragraph { lines: message_lines(rest), details, ..Paragraph::item(text, roots.len()) });
     }
-    paragraphs.order_by(|paragraph| std::cmp::Reverse(paragraph.count));
+    paragraphs.sort_by_key(|paragraph| std::cmp::Reverse(paragraph.count));
     paragraphs
 }

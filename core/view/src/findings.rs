@@ -1,11 +1,10 @@
 //! Findings as sentences. What many places have alike is said once.
 
+use terragucci_analysis::edits::fingerprint;
+use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::names::Names;
 use terragucci_model::address::{split_module, without_keys};
 use terragucci_model::buckets::{bucketed, each_once};
-use terragucci_model::edits::fingerprint;
-use terragucci_model::index::ReportIndex;
-use terragucci_model::names::Names;
-use terragucci_model::order::Order;
 use terragucci_model::schema::{Finding, InputFormat, Json, MovedBlock, Severity};
 use terragucci_model::text::{clipped, counted, grouped_digits};
 
@@ -55,7 +54,7 @@ pub(crate) fn folded_findings<'a>(findings: impl Iterator<Item = &'a Finding>) -
             .map(|(_, it)| it.concat())
             .collect();
         if alike.len() > OWN_LINES {
-            alike.order_by(|findings| usize::MAX - findings.len());
+            alike.sort_by_key(|findings| usize::MAX - findings.len());
             let rest = alike.split_off(alike.iter().take(OWN_LINES - 1).take_while(|it| it.len() > 1).count()).concat();
             lines.extend(alike.drain(..).map(|findings| (findings, true)).chain([(rest, false)]));
         }

@@ -1,10 +1,9 @@
 //! One root's diff, as the viewer shows it: each thing once.
 
 use foldhash::{HashMap, HashSet};
+use terragucci_analysis::tags::TagRepeats;
 use terragucci_model::address::entry_block;
-use terragucci_model::order::Order;
 use terragucci_model::schema::{Action, Entry, Leaf, Remark, Subject};
-use terragucci_model::tags::TagRepeats;
 
 /// A leaf that this many resources share is stated once for all of them.
 const MIN_REPEATS: usize = 3;
@@ -49,7 +48,7 @@ pub fn fold(entries: &[Entry]) -> Vec<Block<'_>> {
         }
     }
     let shared = take_shared(&mut blocks);
-    blocks.order_by(|block| match (&block.entries[0].subject, &block.entries[0].action) {
+    blocks.sort_by_key(|block| match (&block.entries[0].subject, &block.entries[0].action) {
         (Subject::Hole | Subject::Run, _) => 0,
         (Subject::Resource | Subject::Event, Action::Delete | Action::Replace | Action::Forget) => 1,
         (Subject::Resource | Subject::Event, _) => 2,

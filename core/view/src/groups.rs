@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use terragucci_analysis::names::{NamedChange, has_placeholder};
 use terragucci_model::address::entry_block;
-use terragucci_model::names::{NamedChange, has_placeholder};
 use terragucci_model::schema::{Action, Entry, Family, Group, Leaf, SummaryChange, Varies};
 
 use crate::words::{leaf_label, new_value, old_value, remarks_words, sign};

@@ -1,7 +1,6 @@
 //! What a stage knows beside the changes: waves, cost, reach and advice.
 
 use terragucci_model::buckets::bucketed;
-use terragucci_model::order::Order;
 use terragucci_model::schema::{Approval, Report, Stage, StepStatus, Wave};
 use terragucci_model::text::{clipped, counted, grouped_digits, listed};
 
@@ -93,7 +92,7 @@ fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
     let start = || Rich::default().words(format!("Wave {} (", wave.number)).units(&wave.roots).words(") ");
     let steps = report.roots.iter().flat_map(|root| &root.steps).filter(|step| step.status == StepStatus::Approval);
     let mut steps: Vec<_> = steps.map(|step| step.name.as_str()).collect();
-    steps.order_with(Ord::cmp);
+    steps.sort();
     steps.dedup();
     let held = |text: Rich| {
         if steps.is_empty() { text } else { text.words(", and for the failure of ").units(steps.iter().copied()) }

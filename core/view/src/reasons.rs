@@ -1,7 +1,7 @@
 //! Why a root or a group is open, in words.
 
-use terragucci_model::index::{PartialReason, ReportIndex};
-use terragucci_model::reasons::{OpenReason, group_reasons, root_reasons};
+use terragucci_analysis::index::{PartialReason, ReportIndex};
+use terragucci_analysis::reasons::{OpenReason, group_reasons, root_reasons};
 use terragucci_model::schema::{Fold, HighlightReason, Report, Run};
 use terragucci_model::text::counted;
 

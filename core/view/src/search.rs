@@ -1,9 +1,9 @@
 //! What a query selects, in words.
 
 use foldhash::HashSet;
-use terragucci_model::edits::Folded;
-use terragucci_model::index::ReportIndex;
-use terragucci_model::query::Selection;
+use terragucci_analysis::edits::Folded;
+use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::query::Selection;
 use terragucci_model::schema::Severity;
 use terragucci_model::text::{counted, grouped_digits};
 

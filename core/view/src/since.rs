@@ -2,9 +2,9 @@
 //! They hold no value, so a secret that a later push hides is not shown again.
 
 use foldhash::HashSet;
+use terragucci_analysis::edits::{Folded, fingerprint};
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::Report;
-use terragucci_model::edits::{Folded, fingerprint};
-use terragucci_model::index::ReportIndex;
 use terragucci_model::schema::{Action, Edit, Finding, Named, NamedAction, Severity, Subject};
 use terragucci_model::text::counted;
 

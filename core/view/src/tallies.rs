@@ -1,6 +1,6 @@
 //! The totals, each with the query that shows just what it counts.
 
-use terragucci_model::index::ReportIndex;
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::schema::{Change, Outcome, Report, Root, Stage, WaveState};
 use terragucci_model::text::grouped_digits;
 

@@ -1,7 +1,7 @@
 //! The answer to "is this safe?".
 
-use terragucci_model::edits::Folded;
-use terragucci_model::index::ReportIndex;
+use terragucci_analysis::edits::Folded;
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::schema::{Action, Change, Named, NamedAction, Outcome, Report, Root, Severity, Stage, WaveState};
 use terragucci_model::text::counted;
 

@@ -1,8 +1,7 @@
 //! An object with all its values, and not only those that change.
 
-use terragucci_model::index::{Item, ReportIndex};
+use terragucci_analysis::index::{Item, ReportIndex};
 use terragucci_model::json::Index;
-use terragucci_model::order::Order;
 use terragucci_model::schema::{Action, Json, MARKER, Place};
 
 use crate::context::{as_structure, stretches};
@@ -60,6 +59,6 @@ pub fn whole_object(index: &ReportIndex<'_>, place: &Place) -> Vec<Line> {
     let stays = change.action != Action::Delete;
     attributes
         .extend(kept.iter().map(|(name, it)| (&**name, attribute_lines(name, Some(it), Some(it).filter(|_| stays)))));
-    attributes.order_by(|(name, _)| *name);
+    attributes.sort_by_key(|(name, _)| *name);
     attributes.into_iter().flat_map(|(_, lines)| lines).collect()
 }

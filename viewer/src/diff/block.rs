@@ -1,6 +1,5 @@
 //! One resource of a diff, or several that share their leaves.
 
-use terragucci_model::order::Order;
 use terragucci_model::schema::{Leaf, Place, Remark};
 use terragucci_model::text::{counted, listed};
 use terragucci_view::remark_words;
@@ -59,7 +58,7 @@ pub fn BlockView(BlockProps { model, contents, children }: &BlockProps) -> Html 
     };
 
     let (mut shown, quiet): (Vec<_>, Vec<_>) = rows.iter().partition(|row| *shows_quiet || !row.is_quiet);
-    shown.order_by(|row| (row.is_quiet, !row.leaf.forces_replacement));
+    shown.sort_by_key(|row| (row.is_quiet, !row.leaf.forces_replacement));
     let quiet_paths = listed(quiet.iter().map(|row| row.leaf.name()), 6);
     let is_undone = head.remarks.iter().any(|remark| matches!(remark, Remark::Failed | Remark::NotStarted));
     let name = |name: &String| html! { <code class="address">{with_placeholders(name)}</code> };

@@ -4,7 +4,7 @@ mod block;
 mod leaf;
 mod whole;
 
-use terragucci_model::edits::is_quiet;
+use terragucci_analysis::edits::is_quiet;
 use terragucci_model::schema::{Entry, Leaf, Place, Stage, Subject};
 use terragucci_view::{fold, sign, verb};
 use yew::prelude::*;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use terragucci_model::edits::is_unset;
+use terragucci_analysis::edits::is_unset;
 use terragucci_model::schema::{Action as ChangeAction, Edit, Place};
 use terragucci_model::text::{counted, grouped_digits, listed};
 use terragucci_view::edits::{Block, arrange, change_at, columns, head, legend, own_words};

@@ -3,8 +3,7 @@
 
 use std::collections::HashSet;
 
-use terragucci_model::order::Order;
-use terragucci_model::query::{Standing, standings};
+use terragucci_analysis::query::{Standing, standings};
 use terragucci_model::schema::Edit;
 use terragucci_model::text::{counted, grouped_digits, visible};
 use yew::prelude::*;
@@ -70,7 +69,7 @@ struct GridProps {
 #[component]
 fn Grid(GridProps { model, chosen, view }: &GridProps) -> Html {
     let mut units = standings(model.index(), model.folded());
-    units.order_by(|(standing, _)| *standing);
+    units.sort_by_key(|(standing, _)| *standing);
     let chosen = model.folded().edits.iter().find(|edit| Some(&edit.id) == chosen.as_ref());
     let reached = chosen.map(|edit| landings(edit, model));
     let noun = if model.report().roots.len() == 1 { "change" } else { model.words.root };
@@ -82,7 +81,7 @@ fn Grid(GridProps { model, chosen, view }: &GridProps) -> Html {
         let mut names: Vec<_> = alike.iter().map(|(_, name)| *name).collect();
         // One cell must not stand both for units that the edit reaches and for others.
         if per_cell > 1 {
-            names.order_by(|name| !is_reached(name));
+            names.sort_by_cached_key(|name| !is_reached(name));
         }
         for names in names.chunk_by(|a, b| is_reached(a) == is_reached(b)).flat_map(|run| run.chunks(per_cell)) {
             let more = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };

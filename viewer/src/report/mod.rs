@@ -9,7 +9,7 @@ mod root;
 mod roots;
 
 pub use overview::Findings;
-use terragucci_model::Query;
+use terragucci_analysis::Query;
 use yew::prelude::*;
 
 use crate::model::Model;

@@ -1,6 +1,6 @@
 //! The top of a report: its verdict, what needs attention, and the totals.
 
-use terragucci_model::query::has_terms;
+use terragucci_analysis::query::has_terms;
 use terragucci_model::schema::{NoValues, Stage};
 use terragucci_model::text::{grouped_digits, visible};
 use terragucci_view::{Line, Paragraph, Section, tallies, totals_omit_changes, verdict};

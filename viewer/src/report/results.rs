@@ -1,7 +1,8 @@
 //! What a search finds.
 
-use terragucci_model::query::Selection;
-use terragucci_model::{Error, Query};
+use terragucci_analysis::Query;
+use terragucci_analysis::query::Selection;
+use terragucci_model::Error;
 use terragucci_view::{Section, Tone, by_error, selected_findings, selected_outliers, selection_sentence};
 use yew::prelude::*;
 

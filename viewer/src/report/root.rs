@@ -1,7 +1,7 @@
 //! All that a report holds about one root.
 
-use terragucci_model::index::Item;
-use terragucci_model::reasons::{OpenReason, root_reasons};
+use terragucci_analysis::index::Item;
+use terragucci_analysis::reasons::{OpenReason, root_reasons};
 use terragucci_model::schema::{AppliedChange, NoValues, Root};
 use terragucci_view::reason_words;
 use yew::prelude::*;

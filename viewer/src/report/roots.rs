@@ -1,8 +1,7 @@
 //! The list of roots.
 
-use terragucci_model::order::Order;
-use terragucci_model::query::Selection;
-use terragucci_model::reasons::{OpenReason, root_reasons};
+use terragucci_analysis::query::Selection;
+use terragucci_analysis::reasons::{OpenReason, root_reasons};
 use terragucci_model::schema::{HighlightReason, Root, Stage};
 use terragucci_model::text::{counted, grouped_digits};
 use terragucci_view::reason_words;
@@ -31,7 +30,7 @@ pub fn Roots(RootsProps { model, selection }: &RootsProps) -> Html {
             Some(selection) => selection.roots.iter().map(|found| found.root).collect(),
             None => (0..roots.len()).collect(),
         };
-        order.order_by(|&at| urgency(model, &roots[at]));
+        order.sort_by_cached_key(|&at| urgency(model, &roots[at]));
         order
     });
     let shown = &order[..order.len().min(pager.shown)];

@@ -1,4 +1,3 @@
-use terragucci_model::order::Order;
 use terragucci_model::schema::Report;
 use terragucci_model::text::grouped_digits;
 use yew::prelude::*;
@@ -30,7 +29,7 @@ pub fn view(model: &Model) -> Html {
     let amount = |amount| money(amount, &cost.currency, false);
     let size = |delta: Option<f64>| delta.map_or(0.0, f64::abs);
     let mut roots: Vec<_> = cost.roots.iter().collect();
-    roots.order_by(|root| std::cmp::Reverse(size(root.monthly_delta).to_bits()));
+    roots.sort_by_key(|root| std::cmp::Reverse(size(root.monthly_delta).to_bits()));
     let largest = roots.first().map_or(0.0, |root| size(root.monthly_delta)).max(0.01);
     let rows = roots.iter().map(|root| {
         vec![

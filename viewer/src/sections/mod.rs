@@ -7,7 +7,6 @@ pub mod policy;
 pub mod timings;
 mod waves;
 
-use terragucci_model::order::Order;
 use terragucci_model::schema::{Report, Root, StepStatus, Versioning};
 use terragucci_model::text::counted;
 use yew::prelude::*;
@@ -167,7 +166,7 @@ fn root_cell(root: &Root, roots: &[Root]) -> Cell {
 
 pub fn steps(model: &Model, roots: &[Root]) -> Html {
     let mut all: Vec<_> = roots.iter().flat_map(|root| root.steps.iter().map(move |step| (root, step))).collect();
-    all.order_by(|(_, step)| roots.len() > 1 && step.status == StepStatus::Passed);
+    all.sort_by_key(|(_, step)| roots.len() > 1 && step.status == StepStatus::Passed);
     let rows = all.into_iter().map(|(root, step)| {
         let status = match step.status {
             StepStatus::Passed => Cell::Badge("create", "passed".into()),

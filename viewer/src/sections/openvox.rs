@@ -1,6 +1,5 @@
 //! The sections of a report on OpenVox or Puppet runs.
 
-use terragucci_model::order::Order;
 use terragucci_model::schema::{HostRun, Outcome, Root};
 use terragucci_model::text::grouped_digits;
 use terragucci_view::openvox::declared_at;
@@ -40,7 +39,7 @@ pub fn times(model: &Model) -> Html {
     let spent = spent.map(|time| (vec![Cell::Code(time.name.clone())], time.seconds * 1000.0)).collect();
     let hosts = model.report().roots.iter().filter_map(|root| Some((root, root.openvox.as_ref()?.seconds? * 1000.0)));
     let mut hosts: Vec<_> = hosts.collect();
-    hosts.order_by(|(_, ms)| std::cmp::Reverse(*ms as usize));
+    hosts.sort_by_key(|(_, ms)| std::cmp::Reverse(*ms as usize));
     let hosts = hosts.into_iter().take(10).map(|(root, ms)| (vec![Cell::Unit(root.path.clone())], ms)).collect();
     let tables = [
         bars(model, "Phases and resource types, over all hosts", &["What"], spent),

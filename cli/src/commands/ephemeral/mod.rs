@@ -5,9 +5,10 @@ mod up;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use terragucci_analysis::Query;
 use terragucci_core::{ForgeKind, render};
+use terragucci_model::Error;
 use terragucci_model::schema::{Root, Run};
-use terragucci_model::{Error, Query};
 use terragucci_pipeline::ephemeral::{EphemeralEnv, Live, live_environments};
 use terragucci_pipeline::ledger::{EphemeralEvent, EventResult, EventRoot, GateName, LedgerEntry, Scope};
 use terragucci_pipeline::settings::Settings;

@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 
 use super::string::{is_spelled_plainly, push_respelled};
 use super::{Kind, Node};
-use crate::order::Order;
 
 /// Appends a number to the output, or returns `None` if it cannot be represented.
 pub type Numbers = fn(&str, &mut String) -> Option<()>;
@@ -98,7 +97,7 @@ fn sorted(object: Node<'_>) -> Vec<(Cow<'_, str>, Node<'_>, Node<'_>)> {
     let mut members: Vec<_> = object.members().map(|(key, value)| (key.text(), key, value)).collect();
     if !members.is_sorted_by(|a, b| code_unit_order(&a.0, &b.0).is_lt()) {
         members.reverse();
-        members.order_with(|a, b| code_unit_order(&a.0, &b.0));
+        members.sort_by(|a, b| code_unit_order(&a.0, &b.0));
         members.dedup_by(|later, first| later.0 == first.0);
     }
     members

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::order::Order;
-
 /// Replacements in a text, gathered in any order and applied in one copy.
 #[derive(Default)]
 pub struct Splices(Vec<(Range<usize>, Cow<'static, str>)>);
@@ -34,7 +32,7 @@ impl Splices {
     pub fn write(&self, text: &str, part: Range<usize>, out: &mut dyn FnMut(&str)) {
         let mut inside: Vec<_> =
             self.0.iter().filter(|(span, _)| part.start <= span.start && span.end <= part.end).collect();
-        inside.order_by(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
+        inside.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
         let mut copied = part.start;
         for (span, with) in inside {
             if span.start >= copied {

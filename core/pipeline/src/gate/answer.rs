@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use terragucci_analysis::compare::bare_digest;
 use terragucci_core::digest::{Digests, KEYED_PREFIX};
 use terragucci_core::verify::{Verdict, check_report};
-use terragucci_model::compare::bare_digest;
 use terragucci_model::schema::{Report, Wave};
 
 use super::history::History;

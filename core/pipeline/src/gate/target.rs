@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use terragucci_analysis::compare::bare_digest;
 use terragucci_core::digest::{Binding, COST_MEMBER, Digests, KEYED_PREFIX, SecretDigests};
-use terragucci_model::compare::bare_digest;
 use terragucci_model::schema::{Root, Wave};
 use terragucci_model::text::listed;
 

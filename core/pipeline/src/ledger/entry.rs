@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use terragucci_analysis::compare::bare_digest;
 use terragucci_core::digest::lines_hash;
-use terragucci_model::compare::bare_digest;
 use terragucci_model::json::compact;
 
 use super::commit::COMMITS_FILE;

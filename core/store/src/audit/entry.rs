@@ -1,7 +1,7 @@
 //! Reading an entry's `detail`, and relating one entry to another.
 
 use serde_json::Value;
-use terragucci_model::compare::bare_digest;
+use terragucci_analysis::compare::bare_digest;
 use terragucci_model::schema::store::{AuditEntry, AuditKind};
 
 use crate::time;

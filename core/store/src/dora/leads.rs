@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use jiff::{SignedDuration, Timestamp};
-use terragucci_model::compare::bare_digest;
+use terragucci_analysis::compare::bare_digest;
 use terragucci_model::schema::Stage;
 use terragucci_model::schema::store::{AuditEntry, AuditKind, Row};
 

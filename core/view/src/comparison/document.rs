@@ -1,7 +1,7 @@
 //! The `terragucci.diff/v1` document, which holds its reasons in words.
 
-use terragucci_model::Query;
-use terragucci_model::compare::{Caveat, RootFact, RootNote, WaveReason};
+use terragucci_analysis::Query;
+use terragucci_analysis::compare::{Caveat, RootFact, RootNote, WaveReason};
 use terragucci_model::schema::{AlikeRoots, ComparedRoot, ComparedWave, Comparison, DIFF_SCHEMA, Report, RootStatus};
 use terragucci_model::text::{counted, listed};
 
@@ -14,7 +14,7 @@ pub fn compare(old: &Report, new: &Report) -> Comparison {
 
 /// Compares what a query selects in either report.
 pub fn compare_selected(old: &Report, new: &Report, query: &Query) -> Comparison {
-    let diff = terragucci_model::compare::compare(old, new, query);
+    let diff = terragucci_analysis::compare::compare(old, new, query);
     let same = diff.roots.iter().all(|root| root.status == RootStatus::Same);
     let roots = diff.roots.into_iter().map(|root| ComparedRoot {
         path: root.path,

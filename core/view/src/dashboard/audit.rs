@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use terragucci_model::compare::bare_digest;
+use terragucci_analysis::compare::bare_digest;
 use terragucci_model::schema::store::{AuditEntry, AuditKind, AuditSummary, LedgerStatus};
 use terragucci_model::text::listed;
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use terragucci_model::order::Order;
 use terragucci_model::schema::store::*;
 
 use super::words::*;
@@ -105,7 +104,7 @@ fn applies(project: &Project) -> impl Iterator<Item = &BriefRun> {
 
 fn waits<'a>(waves: impl Iterator<Item = &'a WaitingWave>) -> Vec<Vec<Cell>> {
     let mut waves: Vec<_> = waves.collect();
-    waves.order_by(|wave| std::cmp::Reverse(wave.age_seconds));
+    waves.sort_by_key(|wave| std::cmp::Reverse(wave.age_seconds));
     let row = |it: &WaitingWave| {
         let wave = linked(&format!("wave {}", it.wave), it.report.as_ref());
         vec![
@@ -236,7 +235,7 @@ fn projects(estate: &Estate) -> Panel {
     };
     let heads = &["Project", "Needs a person", "Last plan", "Last apply", "Last drift check", "Hosts", "Resources"];
     let mut all = Vec::from_iter(&estate.projects);
-    all.order_by(|it| {
+    all.sort_by_key(|it| {
         (it.error.is_none(), it.failed == 0, it.waiting.is_empty(), it.drifted == 0, needs(it).is_empty())
     });
     let urgent_rows = all.iter().filter(|it| !needs(it).is_empty()).count();
@@ -275,7 +274,7 @@ fn holdings(estate: &Estate) -> [Panel; 3] {
         *types.entry(&entry.r#type).or_default() += entry.count;
     }
     let mut types: Vec<_> = types.into_iter().collect();
-    types.order_by(|(_, count)| std::cmp::Reverse(*count));
+    types.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     let most = types.first().map_or(1, |(_, count)| *count) as f64;
     let types =
         types.into_iter().map(|(name, count)| vec![code(name), Cell::Bar(count as f64 / most, number(count).words())]);

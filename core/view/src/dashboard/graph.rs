@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use terragucci_model::order::Order;
 use terragucci_model::schema::store::{Estate, RootGraph, RootName};
 
 use super::Panel;
@@ -57,7 +56,7 @@ fn draw(pairs: &BTreeSet<[String; 2]>) -> (Drawing, usize) {
     let figures = nodes.into_iter().map(|(name, (column, reads))| Figure { column, name, class: "planned", reads });
     let mut figures = Vec::from_iter(figures);
     // The readers of one box stand together, so that fewer arrows cross.
-    figures.order_by(|figure| figure.reads.first().copied());
+    figures.sort_by_key(|figure| figure.reads.first().copied());
     let drawing = Drawing::new(figures, 40);
     let left_out = total - drawing.boxes.len();
     (drawing, left_out)

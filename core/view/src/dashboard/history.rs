@@ -1,6 +1,5 @@
 //! The page that lists each applied change to each resource.
 
-use terragucci_model::order::Order;
 use terragucci_model::schema::store::{History, PastApply, ResourceHistory};
 
 use super::words::*;
@@ -11,7 +10,7 @@ use crate::outline::Tone;
 pub(crate) fn dashboard(history: &History) -> Dashboard {
     let mut applies: Vec<_> =
         history.resources.iter().flat_map(|it| it.applies.iter().map(move |apply| (it, apply))).collect();
-    applies.order_with(|a, b| b.1.finished.cmp(&a.1.finished));
+    applies.sort_by(|a, b| b.1.finished.cmp(&a.1.finished));
     let row = |(resource, apply): &(&ResourceHistory, &PastApply)| {
         let actions = apply.actions.iter().map(|action| state(action.as_str()));
         let from = apply.previous_address.iter().map(|address| text(&format!("from {address}")));

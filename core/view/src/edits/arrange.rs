@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::order::Order;
 use terragucci_model::schema::{Action, Edit, Outlier, OutlierKind, Place, Subject};
 
 /// The edits that land in the same roots, such as those of one module's new version.
@@ -42,14 +41,14 @@ pub fn arrange<'a>(edits: impl Iterator<Item = &'a Edit>, outliers: &'a [Outlier
         let all = edit.places.iter().chain(absent.get(edit.id.as_str()).into_iter().flatten().copied());
         let mut places: Vec<_> =
             all.map(|place| (place.root.as_str(), place.address.as_str(), place.deposed.as_deref())).collect();
-        places.order_with(Ord::cmp);
+        places.sort();
         places.dedup();
         (places, edit)
     }));
     let blocks = by_places.into_iter().map(|(places, mut edits)| {
         let mut roots: Vec<_> = places.iter().map(|place| place.0).collect();
         roots.dedup();
-        edits.order_by(|edit| edit.address.is_none());
+        edits.sort_by_key(|edit| edit.address.is_none());
         // Only a host can do two things to one resource, in two runs.
         let objects = edits.iter().filter(|edit| edit.address.is_some()).count();
         let mut blocks: Vec<_> =
@@ -59,14 +58,14 @@ pub fn arrange<'a>(edits: impl Iterator<Item = &'a Edit>, outliers: &'a [Outlier
     });
     let bundle = |(roots, blocks): (Vec<&'a str>, Vec<Vec<Block<'a>>>)| {
         let mut blocks: Vec<_> = blocks.into_iter().flatten().collect();
-        blocks.order_by(|block| {
+        blocks.sort_by_cached_key(|block| {
             let places = &block.widest().places;
             (rank(block), places.len(), places.first().map(|place| place.address.as_str()))
         });
         Bundle { roots, blocks }
     };
     let mut bundles: Vec<_> = bucketed(blocks).into_iter().map(bundle).collect();
-    bundles.order_with(|a, b| (a.roots.len(), &a.roots).cmp(&(b.roots.len(), &b.roots)));
+    bundles.sort_by(|a, b| (a.roots.len(), &a.roots).cmp(&(b.roots.len(), &b.roots)));
     bundles
 }
 

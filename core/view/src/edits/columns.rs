@@ -1,10 +1,9 @@
 //! The values of one edit over all its places.
 
 use foldhash::HashMap;
+use terragucci_analysis::tags::TagRepeats;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::order::Order;
 use terragucci_model::schema::{Edit, Json, Leaf, Op};
-use terragucci_model::tags::TagRepeats;
 use terragucci_model::text::{clipped, grouped_digits};
 
 use crate::lines::{VALUE_WIDTH, values};
@@ -72,7 +71,7 @@ pub fn columns(edit: &Edit) -> Vec<Column<'_>> {
             bucketed(leaves.into_iter().map(|(leaf, count): (&Leaf, usize)| (outcome_of(leaf), (leaf, count))));
         let mut variants: Vec<_> =
             by_values.into_iter().map(|(_, same)| (same[0].0, same.iter().map(|(_, count)| count).sum())).collect();
-        variants.order_by(|(_, count)| std::cmp::Reverse(*count));
+        variants.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         let exception = match variants[..] {
             [(_, 2..), (odd, 1)] => {
                 edit.places.iter().find(|place| place.leaves.iter().any(|own| std::ptr::eq(own, odd)))

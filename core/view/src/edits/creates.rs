@@ -1,8 +1,7 @@
 //! New objects, counted by type.
 
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::index::ReportIndex;
-use terragucci_model::order::Order;
 use terragucci_model::schema::{Edit, Subject};
 use terragucci_model::text::{counted, grouped_digits, listed};
 
@@ -16,10 +15,10 @@ pub(super) fn type_lines(creates: &[&Edit], index: &ReportIndex<'_>) -> Vec<Line
     let noun = vocabulary(&index.report.run).root;
     let mut types = bucketed(creates.iter().map(|edit| (type_name(edit), *edit)));
     let count = |edits: &[&Edit]| edits.iter().map(|edit| edit.places.len()).sum::<usize>();
-    types.order_by(|(name, edits)| (count(edits), *name));
+    types.sort_by_cached_key(|(name, edits)| (count(edits), *name));
     let line = |(name, edits): (&str, Vec<&Edit>)| {
         let mut roots = bucketed(edits.iter().flat_map(|edit| &edit.places).map(|place| (place.root.as_str(), ())));
-        roots.order_by(|(root, objects)| (std::cmp::Reverse(objects.len()), *root));
+        roots.sort_by_key(|(root, objects)| (std::cmp::Reverse(objects.len()), *root));
         let is_even = roots.iter().all(|(_, objects)| objects.len() == roots[0].1.len());
         let place = match roots.len() {
             _ if index.report.roots.len() == 1 => String::new(),

@@ -1,14 +1,14 @@
 //! A block of edits as the lines of a diff.
 
+use terragucci_analysis::edits::{is_blank, is_unset, remarks_at};
+use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::names::{Names, has_placeholder};
+use terragucci_analysis::tags::TagRepeats;
 use terragucci_model::address::{split_module, without_keys};
 use terragucci_model::buckets::{bucketed, each_once};
-use terragucci_model::edits::{is_blank, is_unset, remarks_at};
-use terragucci_model::index::ReportIndex;
-use terragucci_model::names::{Names, has_placeholder};
 use terragucci_model::schema::{
     Action, Change, Edit, Entry, HighlightReason, Leaf, LeafFields, Place, QuietReason, Remark, Run, Subject,
 };
-use terragucci_model::tags::TagRepeats;
 use terragucci_model::text::{clipped, counted, grouped_digits, listed};
 
 use super::arrange::Block;
@@ -68,7 +68,8 @@ pub fn head(block: &Block<'_>, run: &Run, index: Option<&ReportIndex<'_>>) -> He
 pub(super) fn highlight<'a>(block: &Block<'_>, index: &ReportIndex<'a>) -> Option<&'a HighlightReason> {
     let edit = block.widest();
     let place = edit.places.first().filter(|_| edit.r#type.is_some())?;
-    let is_about_tags = block.edits.iter().all(|edit| edit.path.as_deref().is_some_and(terragucci_model::tags::is_tag));
+    let is_about_tags =
+        block.edits.iter().all(|edit| edit.path.as_deref().is_some_and(terragucci_analysis::tags::is_tag));
     let why = change_at(place, index)?.why.as_ref()?;
     (!is_about_tags && !why.is_grave() && !matches!(why, HighlightReason::Forgets | HighlightReason::Corrective))
         .then_some(why)

@@ -1,9 +1,9 @@
 //! Outliers as sentences, each with both values and both counts.
 
 use foldhash::{HashMap, HashSet};
+use terragucci_analysis::edits::Folded;
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::buckets::{bucketed, each_once};
-use terragucci_model::edits::Folded;
-use terragucci_model::index::ReportIndex;
 use terragucci_model::schema::{Action, Edit, Leaf, Op, Outlier, OutlierKind, Place};
 use terragucci_model::text::{clipped, counted, grouped_digits};
 

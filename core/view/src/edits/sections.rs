@@ -1,9 +1,9 @@
 //! Which edits a reader sees where, so that each is read once.
 
 use foldhash::HashSet;
+use terragucci_analysis::edits::Folded;
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::edits::Folded;
-use terragucci_model::index::ReportIndex;
 use terragucci_model::schema::{Action, Edit, OutlierKind, Place, Remark, Run, Subject};
 use terragucci_model::text::{counted, grouped_digits};
 

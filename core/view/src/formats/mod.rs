@@ -3,7 +3,7 @@
 pub mod openvox;
 mod terraform;
 
-use terragucci_model::index::ReportIndex;
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::schema::{InputFormat, Report, Run, Stage};
 
 use crate::outline::{Section, Tally};

@@ -1,7 +1,7 @@
 //! The words for the runs of OpenVox and Puppet hosts, and the sections that only a report on them has.
 
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::index::ReportIndex;
 use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, HostRun, Report, Root};
 use terragucci_model::text::{counted, grouped_digits};
 

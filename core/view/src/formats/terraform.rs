@@ -1,6 +1,6 @@
 //! The words for Terraform's and OpenTofu's plans.
 
-use terragucci_model::index::ReportIndex;
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::schema::Report;
 use terragucci_model::text::{counted, grouped_digits};
 

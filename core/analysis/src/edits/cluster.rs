@@ -1,0 +1,189 @@
+//! Cutting changes into their edits, so that equal edits meet.
+
+use foldhash::HashMap;
+use serde::Serialize;
+use terragucci_model::buckets::bucketed;
+use terragucci_model::schema::{
+    Action, Encoding, HostOutcome, Json, Leaf, LeafNote, Op, QuietReason, Remark, Run, Stage, Subject,
+};
+
+use super::change::Change;
+use super::own_values::join_own_values;
+use super::quiet::quiet_reason;
+use crate::tags::TagRepeats;
+
+/// What makes two parts of changes one edit. Its JSON is what the edit's id hashes.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+pub(super) enum Key<'a> {
+    Object {
+        subject: &'a Subject,
+        action: &'a Action,
+        address: &'a str,
+        is_deposed: bool,
+        remarks: Vec<&'static str>,
+    },
+    /// The old value is no part of it, unless that says which element or line is meant.
+    Value {
+        slot: Slot<'a>,
+        value: Value<'a>,
+    },
+    /// Values that are each place's own.
+    OwnValues {
+        slot: Slot<'a>,
+        scope: &'a str,
+        forces_replacement: bool,
+    },
+    Quiet {
+        reason: QuietReason,
+        path: String,
+    },
+}
+
+/// Which value changes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+pub(super) struct Slot<'a> {
+    pub subject: &'a Subject,
+    pub path: &'a str,
+    pub context: Option<&'a str>,
+    pub is_removal: bool,
+    pub is_corrective: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+pub(super) struct Value<'a> {
+    old: Option<&'a Json>,
+    new: Option<&'a Json>,
+    unknown: bool,
+    sensitive: bool,
+    pub forces_replacement: bool,
+    pub note: Option<&'a LeafNote>,
+    decoded: Option<&'a Encoding>,
+}
+
+/// What one change gives to one edit.
+pub(super) struct Part {
+    pub change: usize,
+    /// Positions among the change's leaves. Of a value, the first is the value itself and the rest are its copies.
+    pub leaves: Vec<usize>,
+}
+
+pub(super) struct Cluster<'a> {
+    pub key: Key<'a>,
+    /// In the order of the changes.
+    pub parts: Vec<Part>,
+}
+
+/// The rare before the common, and the quiet ones last.
+pub(super) fn clusters<'a>(changes: &'a [Change<'_>], run: &Run) -> Vec<Cluster<'a>> {
+    let mut parts = Vec::new();
+    for (position, change) in changes.iter().enumerate() {
+        cut(change, run.stage == Stage::Drift, &mut |key, leaves| parts.push((key, Part { change: position, leaves })));
+    }
+    join_own_values(&mut parts, changes);
+    let mut clusters: Vec<_> = bucketed(parts).into_iter().map(|(key, parts)| Cluster { key, parts }).collect();
+    clusters.sort_by_key(|cluster| (matches!(cluster.key, Key::Quiet { .. }), cluster.parts.len()));
+    clusters
+}
+
+fn cut<'a>(change: &'a Change<'_>, is_drift: bool, add: &mut dyn FnMut(Key<'a>, Vec<usize>)) {
+    let entry = &change.entry;
+    let has_values = matches!(entry.subject, Subject::Resource | Subject::Event | Subject::Output)
+        && matches!(entry.action, Action::Update | Action::Replace);
+    if !has_values {
+        return add(object_key(change), (0..entry.leaves.len()).collect());
+    }
+    let is_plain = entry.remarks.iter().all(Remark::goes_with_values);
+    if entry.action == Action::Replace || entry.leaves.is_empty() || !is_plain {
+        add(object_key(change), Vec::new());
+    }
+    let repeats = TagRepeats::among(&entry.leaves);
+    let mut copies = HashMap::<usize, Vec<usize>>::default();
+    for (position, leaf) in entry.leaves.iter().enumerate() {
+        if let Some(original) = repeats.original_of(leaf) {
+            copies.entry(original).or_default().push(position);
+        }
+    }
+    let mut quiet = Vec::new();
+    for (position, leaf) in entry.leaves.iter().enumerate().filter(|(_, leaf)| !repeats.holds(leaf)) {
+        let leaves: Vec<_> = std::iter::once(position).chain(copies.remove(&position).into_iter().flatten()).collect();
+        match quiet_reason(leaf, entry, is_drift) {
+            Some(reason) => quiet.push((Key::Quiet { reason, path: without_elements(&leaf.path) }, leaves)),
+            None => add(Key::Value { slot: Slot::of(leaf, change), value: Value::of(leaf) }, leaves),
+        }
+    }
+    for (key, leaves) in bucketed(quiet) {
+        add(key, leaves.concat());
+    }
+}
+
+fn object_key<'a>(change: &'a Change<'_>) -> Key<'a> {
+    let entry = &change.entry;
+    let mut remarks: Vec<_> =
+        entry.remarks.iter().filter(|remark| !remark.is_outcome()).map(|remark| remark.parts().0).collect();
+    let mut address = change.local_address.as_str();
+    if entry.subject == Subject::Run {
+        // Its address is a phrase, which an id must not depend on.
+        remarks.extend(HostOutcome::of_phrase(&change.address).and_then(|outcome| outcome.known_word()));
+        address = "";
+    }
+    Key::Object {
+        subject: &entry.subject,
+        action: &entry.action,
+        address,
+        is_deposed: entry.deposed.is_some(),
+        remarks,
+    }
+}
+
+/// `rule[3].port` as `rule[].port`.
+fn without_elements(path: &str) -> String {
+    let mut pieces = path.split('[');
+    let mut out = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        out.extend(["[", piece.trim_start_matches(|c: char| c.is_ascii_digit())]);
+    }
+    out
+}
+
+impl<'a> Slot<'a> {
+    pub fn of(leaf: &'a Leaf, change: &'a Change<'_>) -> Self {
+        Self {
+            subject: &change.entry.subject,
+            path: leaf.name(),
+            context: leaf.context.as_deref(),
+            is_removal: leaf.op == Op::Remove,
+            is_corrective: change.entry.remarks.contains(&Remark::Corrective),
+        }
+    }
+
+    /// Among which changes the values of this slot can be compared. `timeout` means one thing in each resource type,
+    /// a file's `mode` one in each file, and a tag the same everywhere.
+    pub fn scope(self, change: &'a Change<'_>) -> &'a str {
+        if *self.subject == Subject::Event {
+            &change.local_address
+        } else if crate::tags::is_tag(self.path) {
+            ""
+        } else {
+            &change.entry.r#type
+        }
+    }
+}
+
+impl<'a> Value<'a> {
+    pub fn of(leaf: &'a Leaf) -> Self {
+        let is_member = leaf.line.is_some() || leaf.name().ends_with(']');
+        Self {
+            old: leaf.before.as_ref().filter(|_| leaf.line.is_some() || (is_member && leaf.op == Op::Remove)),
+            new: leaf.after.as_ref(),
+            unknown: leaf.unknown,
+            sensitive: leaf.sensitive,
+            forces_replacement: leaf.forces_replacement,
+            note: leaf.note.as_ref(),
+            decoded: leaf.decoded.as_ref(),
+        }
+    }
+
+    pub fn text(self) -> Option<&'a str> {
+        self.new.or(self.old).map(Json::as_json)
+    }
+}

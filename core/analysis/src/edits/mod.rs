@@ -1,0 +1,58 @@
+//! Folding a run's changes into edits, and finding the places that depart from their peers.
+//!
+//! ```text
+//! entries → changes (own names taken out) → clusters (equal edits meet in a map) → edits, and outliers
+//! ```
+//!
+//! No step compares every pair of anything, and nothing depends on the order of a hash map.
+
+mod change;
+mod cluster;
+mod missing;
+mod outliers;
+mod own_values;
+mod quiet;
+mod stored;
+mod values;
+
+use std::borrow::Cow;
+
+use terragucci_model::schema::{Edit, Entry, Outlier, Run};
+
+use crate::index::{Item, ReportIndex};
+
+pub use outliers::is_clear_minority;
+pub use quiet::{is_blank, is_quiet, is_unset};
+pub use stored::{fingerprint, leaves_at, remarks_at};
+
+/// The edits and the outliers of one report.
+#[derive(Clone, Default, PartialEq)]
+pub struct Folded<'a> {
+    pub edits: Cow<'a, [Edit]>,
+    pub outliers: Cow<'a, [Outlier]>,
+}
+
+impl<'a> Folded<'a> {
+    /// As the report has them. For one that has none, such as upstream's, they are worked out from its roots.
+    pub fn of(index: &ReportIndex<'a>) -> Self {
+        if let Some(edits) = &index.report.edits {
+            return Self { edits: edits.into(), outliers: index.report.outliers.as_slice().into() };
+        }
+        let entries = index
+            .report
+            .roots
+            .iter()
+            .flat_map(|root| index.items(root).map(Item::entry).map(|entry| (root.path.as_str(), entry)));
+        let changes = change::prepare(entries, &index.report.run);
+        let clusters = cluster::clusters(&changes, &index.report.run);
+        let edits: Vec<_> = clusters.iter().map(|cluster| stored::edit(cluster, &changes)).collect();
+        let outliers = outliers::find(&outliers::Run::new(index.report, &changes, &clusters, &edits));
+        Self { edits: edits.into(), outliers: outliers.into() }
+    }
+}
+
+/// The edits in some of a run's entries, each given with its root's path. The entries of one root stand together.
+pub fn edits_of<'a>(entries: impl Iterator<Item = (&'a str, Entry)>, run: &Run) -> Vec<Edit> {
+    let changes = change::prepare(entries, run);
+    cluster::clusters(&changes, run).iter().map(|cluster| stored::edit(cluster, &changes)).collect()
+}

@@ -1,0 +1,119 @@
+//! The places that depart from their peers, and what all three kinds of them share.
+
+use foldhash::{HashMap, HashSet};
+use terragucci_model::buckets::bucketed;
+use terragucci_model::schema::{Action, Edit, Outlier, OutlierKind, Remark, Report, Subject};
+
+use super::change::Change;
+use super::cluster::{Cluster, Key};
+use super::stored::place_of;
+use super::{missing, values};
+
+/// An edit is widespread from this many roots, or in a report on one root from this many changes.
+const WIDESPREAD: usize = 8;
+/// With more rare edits than this, a root simply has a change of its own.
+const MAX_RARE_PER_ROOT: usize = 10;
+
+/// All that is known of a run's edits. `clusters` and `edits` have the same order.
+pub(super) struct Run<'a> {
+    pub report: &'a Report,
+    pub changes: &'a [Change<'a>],
+    pub clusters: &'a [Cluster<'a>],
+    pub edits: &'a [Edit],
+    has_failed: Vec<bool>,
+    spans_roots: bool,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(report: &'a Report, changes: &'a [Change<'a>], clusters: &'a [Cluster<'a>], edits: &'a [Edit]) -> Self {
+        let roots = changes.chunk_by(|a, b| a.root_number == b.root_number);
+        let has_failed: Vec<_> =
+            roots.map(|same| report.root(same[0].root).is_some_and(|root| root.is_failed())).collect();
+        Self { report, changes, clusters, edits, spans_roots: has_failed.len() > 1, has_failed }
+    }
+
+    /// A failed root is named as that, and is no one's peer.
+    pub fn counts(&self, change: usize) -> bool {
+        !self.has_failed[self.changes[change].root_number]
+    }
+
+    /// What a mistake is counted in: its root, since one mistake can reach many resources there; or with only one
+    /// root, its change.
+    pub fn owner(&self, change: usize) -> usize {
+        if self.spans_roots { self.changes[change].root_number } else { change }
+    }
+
+    pub fn owners(&self, changes: impl Iterator<Item = usize>) -> usize {
+        changes.map(|change| self.owner(change)).collect::<HashSet<_>>().len()
+    }
+
+    /// The changes of a cluster that count.
+    pub fn members(&self, cluster: &Cluster<'_>) -> impl Iterator<Item = usize> + Clone {
+        cluster.parts.iter().map(|part| part.change).filter(|&change| self.counts(change))
+    }
+}
+
+/// Whether `few` are a clear minority beside `many`: 1 beside 3, 2 beside 8, 10 beside 120.
+pub fn is_clear_minority(few: usize, many: usize) -> bool {
+    few > 0 && many / few >= few + 2
+}
+
+pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
+    let mut outliers = values::find(run);
+    let departing: HashSet<_> = outliers.iter().map(|outlier| outlier.edit.clone()).collect();
+    outliers.extend(rare(run, &departing));
+    outliers.extend(missing::find(run));
+    outliers
+}
+
+/// The edits that only a few places get, among widespread ones. `departing` are outliers already.
+fn rare(run: &Run<'_>, departing: &HashSet<String>) -> Vec<Outlier> {
+    let is_loud = |cluster: &&Cluster<'_>| !matches!(cluster.key, Key::Quiet { .. });
+    let spread = |cluster: &Cluster<'_>| (run.owners(run.members(cluster)), run.members(cluster).count());
+    let (widest, widest_places) = run.clusters.iter().filter(is_loud).map(spread).max().unwrap_or_default();
+    if widest < WIDESPREAD {
+        return Vec::new();
+    }
+    let counted = || (0..run.changes.len()).filter(|&change| run.counts(change));
+    let by_type = bucketed(counted().map(|change| (run.changes[change].entry.r#type.as_str(), change)));
+    let owners_of_type: HashMap<_, _> =
+        by_type.into_iter().map(|(name, changes)| (name, run.owners(changes.into_iter()))).collect();
+
+    let is_rare = |(cluster, edit): &(&Cluster<'_>, &Edit)| {
+        let Some(first) = run.members(cluster).next().map(|change| &run.changes[change].entry) else { return false };
+        let owners = run.owners(run.members(cluster));
+        // The same edit to all the few resources of some type is deliberate.
+        let has_peers_without = is_clear_minority(owners, owners_of_type[first.r#type.as_str()].saturating_sub(owners));
+        let is_few =
+            owners == 1 || (has_peers_without && is_clear_minority(owners, widest) && owners <= (widest / 200).max(3));
+        is_few && is_remarkable(cluster, run) && !departing.contains(&edit.id)
+    };
+    let rare = run.clusters.iter().zip(run.edits).filter(is_rare);
+    let by_root = bucketed(rare.map(|(cluster, edit)| (run.changes[cluster.parts[0].change].root, (cluster, edit))));
+    let rare: Vec<_> =
+        by_root.into_iter().filter(|(_, rare)| rare.len() <= MAX_RARE_PER_ROOT).flat_map(|(_, rare)| rare).collect();
+    // Where many have an edit of their own, having one is not odd.
+    if run.owners(rare.iter().flat_map(|(cluster, _)| run.members(cluster))) * 4 > run.owners(counted()) {
+        return Vec::new();
+    }
+    let outlier = |(cluster, edit): (&Cluster<'_>, &Edit)| Outlier {
+        kind: OutlierKind::Rare,
+        edit: edit.id.clone(),
+        places: run.members(cluster).map(|change| place_of(&run.changes[change])).collect(),
+        peers: widest_places as u64,
+        ..Outlier::default()
+    };
+    rare.into_iter().map(outlier).collect()
+}
+
+/// Destroys, replacements, imports and corrections are named anyway, and a read or an output only follows other edits.
+fn is_remarkable(cluster: &Cluster<'_>, run: &Run<'_>) -> bool {
+    let is_edit =
+        matches!(cluster.key, Key::Value { .. } | Key::OwnValues { .. } | Key::Object { action: Action::Create, .. });
+    is_edit
+        && cluster.parts.iter().map(|part| &run.changes[part.change].entry).all(|entry| {
+            matches!(entry.subject, Subject::Resource | Subject::Event)
+                && entry.action != Action::Replace
+                && !entry.remarks.contains(&Remark::Corrective)
+        })
+}

@@ -1,0 +1,113 @@
+//! Values that differ from place to place by their nature, such as ids or each service's size.
+
+use foldhash::HashSet;
+use terragucci_model::buckets::bucketed;
+
+use super::change::Change;
+use super::cluster::{Key, Part, Value};
+
+/// From this many owners on, values can be each one's own whatever they look like.
+const MIN_OWNERS: usize = 8;
+/// Up to this many values that several owners share, such as one for each environment, stay edits of their own.
+const MAX_SHARED_VALUES: usize = 4;
+/// Up to this many owners can each have made a mistake of their own, in a run of any size.
+const MAX_MISTAKEN: usize = 10;
+
+/// The parts that give one path the same value.
+struct Holders<'a> {
+    value: Value<'a>,
+    /// Positions among all parts.
+    parts: Vec<usize>,
+    /// Their roots, or their changes if the path is in only one root.
+    owners: HashSet<usize>,
+}
+
+/// Where each place gets a value of its own, those values become one edit.
+pub(super) fn join_own_values<'a>(parts: &mut [(Key<'a>, Part)], changes: &'a [Change<'_>]) {
+    let values = parts.iter().enumerate().filter_map(|(position, (key, part))| match key {
+        Key::Value { slot, value } if value.note.is_none() && value.text().is_some() => {
+            Some(((*slot, slot.scope(&changes[part.change])), (*value, (position, part.change))))
+        }
+        _ => None,
+    });
+    for ((slot, scope), members) in bucketed(values) {
+        let first_root = changes[members[0].1.1].root_number;
+        let spans_roots = members.iter().any(|(_, (_, change))| changes[*change].root_number != first_root);
+        let holders = bucketed(members).into_iter().map(|(value, members)| Holders {
+            value,
+            parts: members.iter().map(|(position, _)| *position).collect(),
+            owners: members
+                .iter()
+                .map(|&(_, change)| if spans_roots { changes[change].root_number } else { change })
+                .collect(),
+        });
+        for Holders { value, parts: positions, .. } in to_join(holders.collect(), slot.path.ends_with("[]")) {
+            for position in positions {
+                parts[position].0 = Key::OwnValues { slot, scope, forces_replacement: value.forces_replacement };
+            }
+        }
+    }
+}
+
+/// `are_elements` says that the values are added to a list or removed from it, so that one place can have many.
+fn to_join(all: Vec<Holders<'_>>, are_elements: bool) -> Vec<Holders<'_>> {
+    let owners = |some: &[Holders<'_>]| some.iter().flat_map(|holders| &holders.owners).collect::<HashSet<_>>().len();
+    let (all_owners, widest) = (owners(&all), all.iter().map(|holders| holders.owners.len()).max().unwrap_or(0));
+    let (own, shared): (Vec<_>, Vec<_>) = all.into_iter().partition(|holders| holders.owners.len() == 1);
+    let ids = own.iter().filter(|holders| holders.value.text().is_some_and(looks_like_id)).count();
+    let enough = if ids * 3 >= own.len() * 2 { 2 } else { MIN_OWNERS };
+
+    let joins_shared = !are_elements && shared.len() > MAX_SHARED_VALUES && widest * 3 < all_owners * 2;
+    // Among values that many share, a few that no one else has stay apart, since they may be mistakes. Where it is
+    // common for a value to have a handful of owners, some have only one by chance.
+    let narrow = shared.iter().filter(|holders| holders.owners.len() < MIN_OWNERS).count();
+    let lone_values_are_usual = owners(&own) * 10 > all_owners || narrow * 4 >= shared.len();
+    let joins_own = (owners(&own) >= enough && owners(&own) * 3 >= all_owners)
+        || is_having_ones_own_usual(owners(&own), all_owners)
+        || (joins_shared && lone_values_are_usual);
+    [(joins_own, own), (joins_shared, shared)]
+        .into_iter()
+        .filter(|(joins, _)| *joins)
+        .flat_map(|(_, holders)| holders)
+        .collect()
+}
+
+/// Whether so many of `all` owners each have another value that having one is no sign of a mistake.
+pub(super) fn is_having_ones_own_usual(apart: usize, all: usize) -> bool {
+    apart > MAX_MISTAKEN && apart * 10 > all
+}
+
+/// An id, an ARN, a hash, a network address or a time.
+fn looks_like_id(json: &str) -> bool {
+    let digits = |text: &str| text.bytes().filter(u8::is_ascii_digit).count();
+    let is_random = |word: &str| word.len() >= 7 && digits(word) >= 2;
+    json.ends_with(['"', '}', ']'])
+        && (digits(json) >= 6 || json.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random))
+}
+
+/// Something that values which all differ can still have in common.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Aspect<'a> {
+    Wildcard(bool),
+    /// The word before a colon, such as `arn` or `user`.
+    Scheme(Option<&'a str>),
+    /// Whether it has a digit after its last colon, as `api:3f2a91c` does and `api:latest` does not.
+    Digit(bool),
+}
+
+impl<'a> Aspect<'a> {
+    pub fn all_of(json: &'a str) -> [Self; 3] {
+        let text = json.trim_matches(['[', ']', '"']);
+        let is_word = |text: &&str| text.bytes().all(|byte| byte.is_ascii_alphabetic());
+        [
+            Self::Wildcard(["\"*\"", ":*\"", "/0\""].iter().any(|wildcard| json.contains(wildcard))),
+            Self::Scheme(text.split_once(':').map(|(scheme, _)| scheme).filter(is_word)),
+            Self::Digit(text.rsplit(':').next().is_some_and(|last| last.contains(|c: char| c.is_ascii_digit()))),
+        ]
+    }
+
+    /// Whether a value that lacks this stands out when nearly all others have it.
+    pub fn is_telling(self) -> bool {
+        matches!(self, Self::Wildcard(false) | Self::Scheme(Some(_)) | Self::Digit(true))
+    }
+}

@@ -1,0 +1,12 @@
+//! What can be asked of a report without its plans: folding, outliers, comparing and querying. Everything here is
+//! already redacted.
+
+pub mod compare;
+pub mod edits;
+pub mod index;
+pub mod names;
+pub mod query;
+pub mod reasons;
+pub mod tags;
+
+pub use query::Query;

@@ -1,0 +1,90 @@
+//! Running a query on a report.
+
+use terragucci_model::json::code_unit_order;
+use terragucci_model::schema::{Edit, Entry, Finding};
+
+use super::matching::Matcher;
+use super::{Field, Query};
+use crate::edits::edits_of;
+use crate::index::ReportIndex;
+
+/// A root that a query selects.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RootMatch {
+    /// Its position in the report.
+    pub root: usize,
+    /// The positions of the selected ones among [`ReportIndex::items`].
+    pub items: Vec<usize>,
+}
+
+/// What a query selects of one report.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Selection {
+    query: Query,
+    pub roots: Vec<RootMatch>,
+}
+
+impl Selection {
+    pub fn new(query: Query, index: &ReportIndex<'_>) -> Self {
+        let matcher = Matcher::new(&query, index);
+        let mut roots = Vec::new();
+        for (at, root) in index.report.roots.iter().enumerate().filter(|(_, root)| matcher.admits_root(root)) {
+            let found = index.items(root).enumerate().filter(|(_, item)| matcher.admits_item(root, *item));
+            let items: Vec<_> = found.map(|(position, _)| position).collect();
+            if !items.is_empty() || matcher.admits_bare_root(root) {
+                roots.push(RootMatch { root: at, items });
+            }
+        }
+        Self { query, roots }
+    }
+
+    /// Each selected root's path and its selected changes, with only the leaves that the query keeps.
+    pub fn entries<'a>(&self, index: &ReportIndex<'a>) -> Vec<(&'a str, Vec<Entry>)> {
+        let matcher = Matcher::new(&self.query, index);
+        let of_root = |found: &RootMatch| {
+            let root = &index.report.roots[found.root];
+            let items =
+                index.items(root).enumerate().filter(|(position, _)| found.items.binary_search(position).is_ok());
+            let entries = items.map(|(_, item)| {
+                let mut entry = item.entry();
+                entry.leaves.retain(|leaf| matcher.admits_leaf(root, item, leaf));
+                entry
+            });
+            (root.path.as_str(), entries.collect())
+        };
+        self.roots.iter().map(of_root).collect()
+    }
+
+    /// Whether the query has `is:outlier`.
+    pub fn asks_for_outliers(&self) -> bool {
+        self.query
+            .terms
+            .iter()
+            .any(|term| term.field == Field::Is && !term.negated && term.values.iter().any(|value| value == "outlier"))
+    }
+
+    /// The findings on the selected changes, but for those that a term on findings leaves out.
+    pub fn findings<'a>(&self, index: &ReportIndex<'a>) -> Vec<&'a Finding> {
+        let is_selected = |finding: &&Finding| {
+            let position = index.root_position(&finding.root)?;
+            let found = &self.roots[self.roots.binary_search_by_key(&position, |found| found.root).ok()?];
+            let root = &index.report.roots[position];
+            let first =
+                root.changes.partition_point(|change| code_unit_order(&change.address, &finding.address).is_lt());
+            let mut same = root.changes[first..].iter().take_while(|change| change.address == finding.address);
+            found.items.binary_search(&(first + same.position(|change| change.deposed == finding.deposed)?)).ok()
+        };
+        let terms = || self.query.terms.iter().filter(|term| term.is_about_findings());
+        let is_named = |finding: &&Finding| terms().all(|term| term.names(finding) != term.negated);
+        index.report.findings().iter().filter(is_named).filter(|finding| is_selected(finding).is_some()).collect()
+    }
+
+    /// The selected changes, folded.
+    pub fn edits(&self, index: &ReportIndex<'_>) -> Vec<Edit> {
+        let entries = self
+            .entries(index)
+            .into_iter()
+            .flat_map(|(root, entries)| entries.into_iter().map(move |entry| (root, entry)));
+        edits_of(entries, &index.report.run)
+    }
+}
