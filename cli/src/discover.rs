@@ -11,13 +11,13 @@ use terragucci_model::Error;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::console::io_cause;
-use crate::host::{Source, read_all, read_file};
+use crate::host::{InputSource, read_all, read_file};
 use crate::run_directory::{holds_report, stored_in};
 
 #[derive(Default)]
 pub struct Found {
     pub inputs: Vec<Input>,
-    pub sources: Vec<Source>,
+    pub sources: Vec<InputSource>,
     earlier: EarlierReports,
 }
 
@@ -32,7 +32,7 @@ pub fn discover(arguments: &[OsString]) -> crate::Result<Found> {
     for (name, path) in &arguments {
         if path == Path::new("-") {
             let input = Input::named(name.as_deref().unwrap_or("."), "standard input");
-            found.add(input, Source::Read(read_all(std::io::stdin().lock(), 0)));
+            found.add(input, InputSource::Read(read_all(std::io::stdin().lock(), 0)));
         } else if path.is_dir() {
             found.add_folder(name.as_deref(), path, arguments.len() > 1);
         } else {
@@ -86,7 +86,7 @@ impl EarlierReports {
 }
 
 impl Found {
-    fn add(&mut self, input: Input, source: Source) {
+    fn add(&mut self, input: Input, source: InputSource) {
         self.inputs.push(input);
         self.sources.push(source);
     }
@@ -94,7 +94,7 @@ impl Found {
     fn add_file(&mut self, name: Option<&str>, path: &Path) {
         let input = name.map_or_else(|| Input::file(&from_here(path)), |name| Input::named(name, &text(path)));
         if self.earlier.stored(path) {
-            return self.add(input, Source::Read(Err(stored_plan_error())));
+            return self.add(input, InputSource::Read(Err(stored_plan_error())));
         }
         if !path.is_file() {
             // A pipe can be read only once.
@@ -103,12 +103,12 @@ impl Found {
             } else {
                 input
             };
-            return self.add(input, Source::Read(read_file(path)));
+            return self.add(input, InputSource::Read(read_file(path)));
         }
         if let Some(beside) = text_beside(path) {
-            self.add(input.text_beside(&text(&beside)), Source::File(beside));
+            self.add(input.text_beside(&text(&beside)), InputSource::File(beside));
         }
-        self.add(input, Source::File(path.into()));
+        self.add(input, InputSource::File(path.into()));
     }
 
     fn add_folder(&mut self, name: Option<&str>, folder: &Path, among_others: bool) {
@@ -137,16 +137,16 @@ impl Found {
             match entry {
                 Ok(entry) if may_be_stored(&entry) && self.earlier.stored(entry.path()) => {}
                 Ok(entry) if entry.file_type().is_file() && is_candidate(entry.path()) => {
-                    self.add(input(entry.path(), ""), Source::File(entry.into_path()));
+                    self.add(input(entry.path(), ""), InputSource::File(entry.into_path()));
                 }
                 Ok(_) => {}
                 Err(error) => match (error.path(), error.io_error()) {
                     // What cannot be listed may hold a plan.
                     (Some(path), Some(cause)) if path.is_dir() => {
-                        self.add(input(path, "/plan.json"), Source::Read(Err(io_cause(cause))))
+                        self.add(input(path, "/plan.json"), InputSource::Read(Err(io_cause(cause))))
                     }
                     (Some(path), Some(cause)) if is_candidate(path) => {
-                        self.add(input(path, ""), Source::Read(Err(io_cause(cause))))
+                        self.add(input(path, ""), InputSource::Read(Err(io_cause(cause))))
                     }
                     _ => {}
                 },

@@ -17,7 +17,7 @@ use crate::{Result, saved_plan};
 /// Work that ends sooner than this shows no bar.
 const PROGRESS_DELAY: Duration = Duration::from_millis(300);
 
-pub enum Source {
+pub enum InputSource {
     File(PathBuf),
     /// The bytes of what can be read only once, such as a pipe, or the error of what cannot be read.
     Read(Result<Vec<u8>>),
@@ -36,7 +36,7 @@ pub fn read_all(reader: impl Read, expected: usize) -> Result<Vec<u8>> {
 }
 
 pub struct Files<'a> {
-    sources: &'a [Source],
+    sources: &'a [InputSource],
     out: &'a RunDirectory,
     binary: Option<String>,
     started: Instant,
@@ -45,7 +45,7 @@ pub struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(sources: &'a [Source], out: &'a RunDirectory, binary: Option<String>) -> Self {
+    pub fn new(sources: &'a [InputSource], out: &'a RunDirectory, binary: Option<String>) -> Self {
         Self { sources, out, binary, started: Instant::now(), progress: Mutex::new((Phase::Reading, 0, None)) }
     }
 }
@@ -53,8 +53,8 @@ impl<'a> Files<'a> {
 impl Host for Files<'_> {
     fn read(&self, input: usize) -> Result<Vec<u8>> {
         match &self.sources[input] {
-            Source::File(path) => read_file(path),
-            Source::Read(bytes) => bytes.clone(),
+            InputSource::File(path) => read_file(path),
+            InputSource::Read(bytes) => bytes.clone(),
         }
     }
 
@@ -67,7 +67,7 @@ impl Host for Files<'_> {
     }
 
     fn convert(&self, input: usize) -> Option<Result<Vec<u8>>> {
-        let Source::File(path) = &self.sources[input] else { return None };
+        let InputSource::File(path) = &self.sources[input] else { return None };
         saved_plan::convert(path, self.binary.as_deref())
     }
 

@@ -6,12 +6,10 @@ use std::path::{Path, PathBuf};
 use terragucci_core::Config;
 use terragucci_core::digest::Digests;
 use terragucci_model::Error;
-use terragucci_pipeline::settings::Settings;
+use terragucci_pipeline::settings::{CONFIG_NAMES, Settings};
 
 use crate::environment::{DIGEST_KEY, variables};
 use crate::{Result, console, host};
-
-pub const CONFIG_NAMES: [&str; 3] = ["terragucci.yml", "terragucci.yaml", "terragucci.json"];
 
 const MIN_KEY_BYTES: usize = 16;
 

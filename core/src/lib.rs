@@ -27,9 +27,9 @@ pub mod detect;
 mod diff;
 pub mod digest;
 pub mod draft;
-pub mod findings;
+mod findings;
 mod forge;
-mod group;
+
 pub mod host;
 pub mod input;
 mod openvox;
@@ -38,7 +38,7 @@ mod recent;
 mod records;
 pub mod redact;
 pub mod render;
-mod rules;
+
 pub mod terraform;
 pub mod verify;
 pub mod waves;

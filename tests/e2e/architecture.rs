@@ -5,8 +5,17 @@ use std::fs;
 
 use crate::support::*;
 
-const CRATES: [&str; 8] =
-    ["cli", "core", "core/analysis", "core/model", "core/pipeline", "core/store", "core/view", "viewer"];
+const CRATES: [&str; 9] = [
+    "cli",
+    "core",
+    "core/analysis",
+    "core/catalog",
+    "core/model",
+    "core/pipeline",
+    "core/store",
+    "core/view",
+    "viewer",
+];
 
 /// The code of each top-level module of a crate, without comments and unit tests. `super::` becomes `crate::` where
 /// it means that.

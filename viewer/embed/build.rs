@@ -22,6 +22,7 @@ const SOURCES: &[&str] = &[
     "viewer/assets",
     "viewer/Cargo.toml",
     "core/analysis",
+    "core/catalog",
     "core/model",
     "core/view",
     "Cargo.toml",

@@ -2,7 +2,7 @@
 
 use gloo::utils::{document, window};
 use terragucci_model::Report;
-use terragucci_model::parts::{Part, without_bulk};
+use terragucci_model::bulk::{RootChanges, without_bulk};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::Element;
 use web_sys::js_sys::Promise;
@@ -37,7 +37,7 @@ pub fn start(mount: Element, text: String, baseline: Option<Other>) -> terragucc
     Ok(())
 }
 
-async fn finish(mut app: AppHandle<App>, first: &str, bulk: &[Part], text: &str) -> Option<()> {
+async fn finish(mut app: AppHandle<App>, first: &str, bulk: &[RootChanges], text: &str) -> Option<()> {
     let_page_answer().await;
     let (mut report, mut read) = (Report::parse(first).ok()?, SLICE_BYTES);
     for part in bulk {

@@ -123,7 +123,7 @@ impl<'a> Approver<'a> {
         Ok(Self { args, scope, snapshot: branch.read()?, repository: branch.repository(&project), branch, rules })
     }
 
-    /// What waits under this checkout's config, and what the approver has named under another.
+    /// The requests that wait under this checkout's config, and those under another config that the approver has named.
     fn waiting(&self, op: &'static str, naming: &Naming<'_>) -> Vec<Request> {
         let mut waiting = waiting_requests(op, &self.snapshot.ledger, &self.rules);
         let is_own = |request: &Request| self.scope.own_part_of(&request.name.gate).is_some();

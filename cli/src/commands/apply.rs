@@ -16,7 +16,7 @@ use terragucci_view::compare;
 use super::stage::{open_store, print_summary, upload, write_run};
 use crate::args::ApplyArgs;
 use crate::run_directory::RunDirectory;
-use crate::stage::apply::{Ended, Part, Task, apply_wave};
+use crate::stage::apply::{Ended, Task, WavePart, apply_wave};
 use crate::stage::{self, Checkout, Plans, RunContext};
 use crate::{Exit, Result, clock, console, host, settings};
 
@@ -57,7 +57,7 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
 }
 
 /// Selects the roots that this job takes of a wave. Returns its part, and into how many shares the wave is split.
-fn select(args: &ApplyArgs, context: &mut RunContext, wave: u32, file: &Path) -> Result<Option<(Part, u32)>> {
+fn select(args: &ApplyArgs, context: &mut RunContext, wave: u32, file: &Path) -> Result<Option<(WavePart, u32)>> {
     let asked =
         args.shares.map(|shares| shares.map_or(context.repository.settings.jobs.unwrap_or(1) as u32, u32::from));
     let shares_of = |context: &RunContext| asked.unwrap_or(1).min(context.selection.roots.len() as u32).max(1);
@@ -68,7 +68,7 @@ fn select(args: &ApplyArgs, context: &mut RunContext, wave: u32, file: &Path) ->
             globs => Wanted::Matching(Globs::new(globs)),
         };
         context.select_wave(wave, &wanted)?;
-        return Ok(Some((if asked.is_some() { Part::Decide } else { Part::Whole }, shares_of(context))));
+        return Ok(Some((if asked.is_some() { WavePart::Decide } else { WavePart::Whole }, shares_of(context))));
     };
     if Some(share) > asked {
         return Err(Error::usage("--share is greater than --shares"));
@@ -89,7 +89,7 @@ fn select(args: &ApplyArgs, context: &mut RunContext, wave: u32, file: &Path) ->
     let mut positions = 0..;
     context.selection.roots.retain(|_, _| positions.next().map(|at| share_of(at, shares)) == Some(share));
     context.apart.retain(|root| context.selection.roots.contains_key(root));
-    Ok(Some((Part::Share(share, Box::new(decided)), shares)))
+    Ok(Some((WavePart::Share(share, Box::new(decided)), shares)))
 }
 
 fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wave: u32) -> Result<Exit> {
@@ -99,7 +99,7 @@ fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wav
         _ = std::fs::remove_file(&file);
     }
     let Some((part, shares)) = select(args, context, wave, &file)? else { return Ok(Exit::Failed) };
-    if context.selection.roots.is_empty() && matches!(part, Part::Share(..)) {
+    if context.selection.roots.is_empty() && matches!(part, WavePart::Share(..)) {
         console::print(&format!("Wave {wave} has no root for this share.\n"))?;
         return Ok(Exit::Done);
     }
@@ -107,7 +107,7 @@ fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wav
     context.run.started = clock::now()?;
     let out = RunDirectory::open(&args.output.out)?;
     let store = open_store(context, checkout, &args.output)?;
-    let count = (!matches!(part, Part::Whole)).then_some(shares);
+    let count = (!matches!(part, WavePart::Whole)).then_some(shares);
     let view = |run: &Run, wave: &Wave, times: &JobTimes| job_view(&context.repository, run, wave, count, times);
     // The upload at the end of the job writes the view again, so a failure here only delays it.
     let show = |run: &Run, wave: &Wave, times: &JobTimes| {
@@ -155,7 +155,7 @@ fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wav
 
         console::print(&format!("Decided for {}: {}\n", counted(shares as usize, "share"), file.display()))?;
     }
-    let exit = exit(&ended, wave, &format!("wave-{}", wave.number), matches!(task.part, Part::Share(..)));
+    let exit = exit(&ended, wave, &format!("wave-{}", wave.number), matches!(task.part, WavePart::Share(..)));
     let exit = if exit == Exit::Done && !is_stored { Exit::Failed } else { exit };
     Ok(stage::interruption("the report says how far the apply got").unwrap_or(exit))
 }

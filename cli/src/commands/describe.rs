@@ -1,7 +1,7 @@
 //! The commands that describe the program itself.
 
 use clap::CommandFactory;
-use terragucci_core::findings;
+use terragucci_core::render;
 use terragucci_model::schema::json_schema;
 
 use crate::args::Cli;
@@ -14,7 +14,7 @@ pub fn schema(name: &str) -> Result<Exit> {
 }
 
 pub fn explain(rule: Option<&str>) -> Result<Exit> {
-    console::print(&rule.map_or_else(|| Ok(findings::explain_all()), findings::explain)?).map(|()| Exit::Done)
+    console::print(&rule.map_or_else(|| Ok(render::explain_all()), render::explain)?).map(|()| Exit::Done)
 }
 
 pub fn completions(shell: clap_complete::Shell) -> Result<Exit> {

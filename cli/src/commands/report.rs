@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use terragucci_analysis::Query;
 use terragucci_core::config::Config;
 use terragucci_core::{Options, build, expected_roots, render};
 use terragucci_model::schema::{NamedAction, Root, Stage};
@@ -27,16 +26,16 @@ pub fn run(args: &ReportArgs) -> Result<Exit> {
 
     let out = RunDirectory::open(&args.out)?;
     let host = Files::new(&found.sources, &out, options.config.binary.clone());
-    let mut built = build(&found.inputs, options, &host)?;
+    // The previous report may be large, so it is read and let go before this one takes up memory.
+    let mut built = rayon::join(|| _ = out.stored_before(), || build(&found.inputs, options, &host)).1?;
     // The times of a report on hosts are those of their runs.
     if built.report.format().has_plans() {
         built.report.run.finished = clock::now()?;
     }
     let report = &built.report;
-    let write = || render::store_run_files(report, forge, &VIEWER, &host);
-    let summary = || render::summary(report, &Query::default(), console::style().brief());
-    let (written, (previous, summary)) = rayon::join(write, || (out.previous(), summary()));
-    written?;
+    let (rendered, previous) =
+        rayon::join(|| render::store_run_files(report, forge, &VIEWER, &host), || out.previous());
+    let summary = rendered?.summary(console::style().brief());
     out.commit(previous)?;
 
     for warning in &built.warnings {

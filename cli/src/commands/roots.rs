@@ -98,7 +98,8 @@ fn table(context: &RunContext) -> String {
     out
 }
 
-/// What a root is given, and what says so. Values are left out, since they may be secrets.
+/// A root's workspace, var files and backend settings, and where they are configured. Values are left out,
+/// since they may be secrets.
 fn layout(root: &PlainRoot) -> Option<String> {
     let setup = &root.setup;
     let files = |all: &[String]| Vec::from_iter(all.iter().map(|file| relative(&root.folder, file)));

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use terragucci_core::{WriteParts, report_json, stored_files};
@@ -74,6 +75,8 @@ pub struct RunDirectory {
     /// The folders that were made for it, innermost first. They are removed if no report is written.
     made: Vec<PathBuf>,
     was_empty: bool,
+    stored_before: OnceLock<HashSet<PathBuf>>,
+
     /// Keeps a second run out until this one has ended.
     _lock: Option<File>,
 }
@@ -91,7 +94,7 @@ impl RunDirectory {
         // Not every file system can lock a folder; there, two runs at once are the user's to avoid.
         let lock = File::open(path).ok().filter(|folder| folder.lock().is_ok());
         let was_empty = fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
-        let directory = Self { path: path.into(), made, was_empty, _lock: lock };
+        let directory = Self { path: path.into(), made, was_empty, stored_before: OnceLock::new(), _lock: lock };
         if swap::is_unfinished(&directory.staging()) {
             swap::finish(&directory.staging(), path).map_err(failed)?;
         }
@@ -162,9 +165,14 @@ impl RunDirectory {
         })
     }
 
+    /// The plans that the previous report stored.
+    pub fn stored_before(&self) -> &HashSet<PathBuf> {
+        self.stored_before.get_or_init(|| stored_in(&self.path).unwrap_or_default())
+    }
+
     /// What is under `roots/` now: the files that the previous report stored, and any others.
     pub fn previous(&self) -> Previous {
-        let stored = stored_in(&self.path).unwrap_or_default();
+        let stored = self.stored_before();
         let entries = WalkDir::new(self.path.join("roots")).into_iter().flatten();
         let files = entries.filter(|entry| !entry.file_type().is_dir()).map(walkdir::DirEntry::into_path);
         let (ours, others) = files.partition(|file| stored.contains(file));
@@ -194,7 +202,10 @@ impl RunDirectory {
         self.made.clear();
         // `drop` would remove these too, but one at a time.
         let old = |file: &PathBuf| file.strip_prefix(&roots).map(|relative| old_roots.join(relative)).ok();
-        previous.ours.par_iter().filter_map(old).for_each(|file| _ = fs::remove_file(file));
+        previous.ours.par_iter().filter_map(old).for_each(|file| {
+            _ = fs::remove_file(&file);
+            _ = file.parent().map(fs::remove_dir);
+        });
         Ok(())
     }
 }

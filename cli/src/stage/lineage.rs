@@ -2,9 +2,9 @@
 
 use terragucci_core::Config;
 use terragucci_pipeline::paths::{ancestors, file_name, parent, resolved};
+use terragucci_pipeline::settings::CONFIG_NAMES;
 
 use super::Base;
-use crate::settings::CONFIG_NAMES;
 
 /// For a config that `base` does not have: the text of the one that governed its roots there, and `base` as seen from
 /// that one's folder. `own` is its path from the top.

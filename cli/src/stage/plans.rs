@@ -12,7 +12,7 @@ use terragucci_pipeline::report::{Attempt, Drafts, RunResults, approval_context}
 use super::planning::{self, Planned, Saved};
 use super::telemetry::Tracer;
 use super::{Checkout, RunContext, checks, process};
-use crate::host::{Files, Source};
+use crate::host::{Files, InputSource};
 use crate::run_directory::RunDirectory;
 use crate::{Result, child, console, environment, forge, settings};
 
@@ -28,7 +28,7 @@ pub struct Plans<'a> {
     pub saved: BTreeMap<String, Saved>,
     pub options: Options,
     results: RunResults,
-    sources: Vec<Source>,
+    sources: Vec<InputSource>,
     named: Vec<(String, String)>,
     /// Redacts a text with the secrets that the latest report found.
     scrub: Box<dyn Fn(&str) -> String + Sync>,

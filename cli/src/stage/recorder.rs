@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use terragucci_model::Error;
 use terragucci_model::text::listed;
 use terragucci_pipeline::Repository;
+use terragucci_pipeline::changes::reached;
 use terragucci_pipeline::gate::{Ancestry, Commits, Done, Moment, Record};
 use terragucci_pipeline::graph::{Graph, Selected};
 use terragucci_pipeline::ledger::{Commit, CommitEntry, LedgerEntry, Scope};
@@ -59,7 +60,7 @@ impl Commits for Recorder {
 
     fn reached_since(&self, commit: &str, graph: &Graph) -> Option<BTreeMap<String, Selected>> {
         let changes = Changes::against(Base::fetched(commit.into(), &self.top)).ok()?;
-        Some(changes.reached(graph, self.config.as_deref()).roots)
+        Some(reached(&changes.files, graph, self.config.as_deref()).roots)
     }
 }
 
@@ -121,7 +122,7 @@ impl Recorder {
     /// Records that `roots` are as the checkout has them. It fails if another job has made that uncertain.
     pub fn finish(&self, roots: &[String], changed: &BTreeSet<String>, repository: &Repository) -> Result<()> {
         let edits = Changes::uncommitted(repository, &self.top)?;
-        let edited = edits.reached(&repository.graph, self.config.as_deref()).roots.into_keys().collect();
+        let edited = reached(&edits.files, &repository.graph, self.config.as_deref()).roots.into_keys().collect();
         let (planned_at, is_merged) = (self.planned_at, self.is_merged);
         let done = Done {
             roots,

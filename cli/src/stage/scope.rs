@@ -5,11 +5,11 @@ use std::path::Path;
 use terragucci_core::Config;
 use terragucci_pipeline::ledger::Scope;
 use terragucci_pipeline::paths::{file_name, parent, resolved};
+use terragucci_pipeline::settings::CONFIG_NAMES;
 
 use super::git;
 use crate::environment::variable;
 use crate::host;
-use crate::settings::CONFIG_NAMES;
 
 /// A config's path from the top; `None` when it lies elsewhere.
 pub fn path_under(top: &Path, file: &Path) -> Option<String> {

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use terragucci_model::Error;
 use terragucci_model::schema::{Moment, StepRun, StepStatus};
-
 use terragucci_pipeline::settings::Step;
 
 use super::process::run;

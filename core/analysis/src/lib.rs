@@ -3,6 +3,8 @@
 
 pub mod compare;
 pub mod edits;
+pub mod findings;
+pub mod groups;
 pub mod index;
 pub mod names;
 pub mod query;

@@ -99,10 +99,10 @@ pub fn split_module(address: &str) -> (&str, &str) {
 }
 
 /// The address that an entry has within its module, without instance keys.
-pub fn local_address(entry: &Entry) -> Cow<'_, str> {
-    match entry.subject {
-        Subject::Event | Subject::Skip | Subject::Run => entry.address.as_str().into(),
-        _ => without_keys(split_module(&entry.address).1),
+pub fn local_address<'a>(address: &'a str, subject: &Subject) -> Cow<'a, str> {
+    match subject {
+        Subject::Event | Subject::Skip | Subject::Run => address.into(),
+        _ => without_keys(split_module(address).1),
     }
 }
 

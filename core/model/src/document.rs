@@ -8,6 +8,7 @@ use crate::schema::{Comparison, Field, REPORT_SCHEMA, Report, UnknownMembers};
 use crate::{Error, ErrorKind, Result};
 
 pub const REPORT_ISLAND: &str = "terragucci-report";
+const MAX_INDENTED_CHANGES: usize = 1_000;
 
 /// The tag that opens a document inside a page. It is put together at run time, so that a search of a page for it
 /// does not also find the viewer's own code.
@@ -49,9 +50,14 @@ impl Report {
         self.schema == REPORT_SCHEMA && self.extensions.is_some()
     }
 
-    /// The report as `report.json` holds it: indented by two spaces, with a final newline.
+    /// The report as `report.json` holds it, with a final newline.
     pub fn to_json(&self) -> String {
-        indented(self)
+        if self.is_large() { json::compact(self) + "\n" } else { indented(self) }
+    }
+
+    /// Whether only programs will read its JSON, which indenting would make twice as large.
+    pub fn is_large(&self) -> bool {
+        self.roots.iter().map(|root| root.changes.len().max(1)).sum::<usize>() > MAX_INDENTED_CHANGES
     }
 }
 

@@ -30,9 +30,10 @@ impl Glob {
     }
 }
 
-/// A pattern for a whole path. `*` and `?` stay within a segment, and a segment `**` stands for any number of them.
+/// A pattern for the names of roots, as every flag and every key of the config reads it. `*` and `?` stay within a
+/// segment, and a segment `**` stands for any number of them, or for none: `prod/**` matches `prod` too.
 #[derive(Debug, Clone, PartialEq)]
-pub struct PathGlob(Vec<Segment>);
+pub struct RootGlob(Vec<Segment>);
 
 #[derive(Debug, Clone, PartialEq)]
 enum Segment {
@@ -40,36 +41,20 @@ enum Segment {
     AnyDepth,
 }
 
-fn segments(pattern: &str) -> Vec<Segment> {
-    pattern
-        .split('/')
-        .map(|name| if name == "**" { Segment::AnyDepth } else { Segment::Name(Glob::new(name)) })
-        .collect()
-}
-
-impl PathGlob {
-    /// As in a `.gitignore`, `a/**` matches what is under `a`, and not `a` itself.
+impl RootGlob {
     pub fn new(pattern: &str) -> Self {
-        let mut segments = segments(pattern);
-        if segments.last() == Some(&Segment::AnyDepth) {
-            segments.push(Segment::Name(Glob::new("*")));
-        }
-        Self(segments)
-    }
-
-    /// Matches the folders that the pattern names, and everything under them.
-    pub fn with_contents(pattern: &str) -> Self {
-        let mut segments = segments(pattern);
-        segments.push(Segment::AnyDepth);
-        Self(segments)
+        let names = pattern.trim().split('/').filter(|name| !matches!(*name, "" | "."));
+        let segment = |name| if name == "**" { Segment::AnyDepth } else { Segment::Name(Glob::new(name)) };
+        let segments = Vec::from_iter(names.map(segment));
+        Self(if segments.is_empty() { vec![segment(".")] } else { segments })
     }
 
     /// Whether it matches a root's name or, for one of several roots in a folder, that folder.
-    pub fn matches_root(&self, name: &str) -> bool {
-        self.matches(name) || split_variant(name).is_some_and(|(folder, _)| self.matches(folder))
+    pub fn matches(&self, name: &str) -> bool {
+        self.matches_path(name) || split_variant(name).is_some_and(|(folder, _)| self.matches_path(folder))
     }
 
-    pub fn matches(&self, path: &str) -> bool {
+    fn matches_path(&self, path: &str) -> bool {
         let names: Vec<_> = path.split('/').collect();
         // Every number of names that the segments so far can have matched, in ascending order.
         // Keeping them all, and not trying one after another, is what rules out exponential time.
@@ -102,7 +87,12 @@ mod tests {
             ("a/**/b", "a/b", true),
             ("a/**/b", "a/x/y/b", true),
             ("a/**", "a/b/c", true),
-            ("a/**", "a", false),
+            ("a/**", "a", true),
+            ("a/**", "a@prod", true),
+            ("a/**", "ab", false),
+            (" ./a/*/ ", "a/b", true),
+            ("./", ".", true),
+            (".", "a", false),
             ("**", ".", true),
             ("a**b", "a/b", false),
             ("a?b", "a/b", false),
@@ -110,21 +100,13 @@ mod tests {
             ("a[1]{x}", "a[1]{x}", true),
             ("a[1]", "a1", false),
         ] {
-            assert_eq!(PathGlob::new(pattern).matches(path), expected, "{pattern} on {path}");
-        }
-    }
-
-    #[test]
-    fn a_folder_can_stand_for_its_contents() {
-        for pattern in ["a/b", "a/b/**"] {
-            let glob = PathGlob::with_contents(pattern);
-            assert!(glob.matches("a/b") && glob.matches("a/b/c/d") && !glob.matches("a/bc") && !glob.matches("a"));
+            assert_eq!(RootGlob::new(pattern).matches(path), expected, "{pattern} on {path}");
         }
     }
 
     #[test]
     fn patterns_that_would_make_a_backtracking_matcher_hang_finish() {
         assert!(!Glob::new(&("*a".repeat(100) + "b")).matches(&"a".repeat(10_000)));
-        assert!(!PathGlob::new(&("**/a/".repeat(100) + "b")).matches(&["a"; 1000].join("/")));
+        assert!(!RootGlob::new(&("**/a/".repeat(100) + "b")).matches(&["a"; 1000].join("/")));
     }
 }

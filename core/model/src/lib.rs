@@ -2,15 +2,18 @@
 
 pub mod address;
 pub mod buckets;
+pub mod bulk;
 pub mod document;
 mod error;
 pub mod glob;
 pub mod json;
 pub mod objects;
-pub mod parts;
+pub mod path;
+mod rule;
 pub mod schema;
 pub mod store_keys;
 pub mod text;
 
 pub use error::{Error, ErrorKind, Result};
+pub use rule::Rule;
 pub use schema::{Comparison, Report};

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use foldhash::HashMap;
 
-use crate::json::{self, Node, code_unit_order};
+use crate::json::{self, Kind, Node, code_unit_order};
 use crate::schema::{Change, PackedObjects};
 
 /// Large enough for alike roots to compress together, and small enough to unpack at a click.
@@ -16,32 +16,35 @@ const MAX_OBJECT_BYTES: usize = 8 << 20;
 const FASTEST: u8 = 1;
 
 /// What a line starts with.
-fn key(root: &str, address: &str, deposed: Option<&str>) -> String {
-    format!("[{},{},{},", json::quoted(root), json::quoted(address), deposed.map_or("null".into(), json::quoted))
+fn push_key(line: &mut String, root: &str, address: &str, deposed: Option<&str>) {
+    for (mark, part) in [('[', Some(root)), (',', Some(address)), (',', deposed)] {
+        line.push(mark);
+        match part {
+            Some(text) => json::push_quoted(line, text),
+            None => line.push_str("null"),
+        }
+    }
+    line.push(',');
 }
 
 fn is_hollow(value: Node<'_>) -> bool {
-    value.raw().starts_with(['[', '{']) && value.items().next().is_none() && value.members().next().is_none()
+    matches!(value.kind(), Kind::Array | Kind::Object)
+        && value.items().next().is_none()
+        && value.members().next().is_none()
 }
 
 /// Adds the line of one object, without its attributes that are null or empty. `values` must be redacted.
 pub fn push_line(lines: &mut String, root: &str, address: &str, deposed: Option<&str>, values: Node<'_>) {
-    let is_set = |(_, value): &(Node<'_>, Node<'_>)| !matches!(value.raw(), "null" | "\"\"") && !is_hollow(*value);
-    let mut members = values.members_in_order().filter(is_set).peekable();
-    if members.peek().is_none() {
+    let is_set = |value: Node<'_>| !matches!(value.bytes(), b"null" | b"\"\"") && !is_hollow(value);
+    if !values.members().any(|(_, value)| is_set(value)) {
         return;
     }
     let start = lines.len();
-    lines.push_str(&key(root, address, deposed));
+    push_key(lines, root, address, deposed);
     // The tab is white space to a reader of JSON, and cannot stand in a string.
     lines.push('\t');
-    for (position, (name, value)) in members.enumerate() {
-        lines.push(if position == 0 { '{' } else { ',' });
-        name.push_exact(lines);
-        lines.push(':');
-        value.push_exact(lines);
-    }
-    lines.push_str("}]\n");
+    values.push_exact_members(lines, is_set);
+    lines.push_str("]\n");
     if lines.len() - start > MAX_OBJECT_BYTES {
         lines.truncate(start);
     }
@@ -105,7 +108,8 @@ impl<'a> Objects<'a> {
 
     /// The values that the object has before `change`, as a JSON object.
     pub fn of(&self, root: &str, change: &Change) -> Option<&str> {
-        let key = key(root, &change.address, change.deposed.as_deref());
+        let mut key = String::new();
+        push_key(&mut key, root, &change.address, change.deposed.as_deref());
         let start = self.0.partition_point(|(pack, _)| code_unit_order(&pack.last, root).is_lt());
         let mut packs = self.0[start..].iter().take_while(|(pack, _)| code_unit_order(&pack.first, root).is_le());
         packs.find_map(|(pack, unpacked)| unpacked.get_or_init(|| unpack(pack)).as_ref()?.get(&key))?.as_deref()

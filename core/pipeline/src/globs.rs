@@ -1,6 +1,6 @@
 //! The lists of globs that select roots.
 
-use terragucci_model::glob::PathGlob;
+use terragucci_model::glob::RootGlob;
 
 use super::paths::resolved;
 
@@ -8,7 +8,7 @@ use super::paths::resolved;
 #[derive(Debug, Clone, Default)]
 pub struct Globs {
     written: Vec<String>,
-    globs: Vec<PathGlob>,
+    globs: Vec<RootGlob>,
 }
 
 impl Globs {
@@ -18,11 +18,11 @@ impl Globs {
             .filter(|pattern| !pattern.as_ref().trim().is_empty())
             .map(|pattern| resolved(".", pattern.as_ref().trim()))
             .collect();
-        Self { globs: written.iter().map(|pattern| PathGlob::new(pattern)).collect(), written }
+        Self { globs: written.iter().map(|pattern| RootGlob::new(pattern)).collect(), written }
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        self.globs.iter().any(|glob| glob.matches_root(path))
+        self.globs.iter().any(|glob| glob.matches(path))
     }
 
     pub fn written(&self) -> &[String] {

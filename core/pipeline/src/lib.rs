@@ -4,6 +4,7 @@
 //! code → layout → graph → selection → (the binary plans each root, linked to its upstreams) → checks → gate → report
 //! ```
 
+pub mod changes;
 pub mod checks;
 pub mod choudoufu;
 pub mod code;

@@ -1,6 +1,7 @@
 //! The parts of a report that depend on all its roots.
 
-use terragucci_analysis::edits::Folded;
+use foldhash::HashMap;
+use terragucci_analysis::edits::{Changes, Folded};
 use terragucci_analysis::index::ReportIndex;
 use terragucci_model::objects;
 use terragucci_model::schema::{
@@ -12,7 +13,7 @@ use terragucci_model::text::listed;
 use super::Options;
 use crate::draft::Draft;
 use crate::host::Workers;
-use crate::{findings, group, render};
+use crate::{findings, render};
 
 const MINOR: u32 = 32;
 const EXTENSIONS: u32 = 1;
@@ -73,12 +74,21 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options, workers: Workers<'_>) -> 
 /// The last step: folds the changes into edits and the roots into groups, and then
 /// fills in the fields of the report that hold prose.
 pub fn finish(report: &mut Report, workers: Workers<'_>) {
-    let index = ReportIndex::new(report);
-    let (folded, grouping) = workers.both(|| Folded::of(&index), || group::Grouping::of(&index, workers));
+    let changes = Changes::of_report(&ReportIndex::new(report));
+    let (folded, groups) = workers.both(|| Folded::of_changes(&changes, report), || render::groups(&changes, report));
     let (edits, outliers) = (folded.edits.into_owned(), folded.outliers.into_owned());
-    (report.edits, report.outliers) = (Some(edits), outliers);
-    let changes = grouping.write_into(report);
-    render::fill_in_words(report, &changes, workers);
+    drop(changes);
+    let units: usize = groups.iter().map(|group| group.units.len()).sum();
+    report.units = if report.unit == Unit::Member { report.roots.len() } else { units } as u64;
+    if report.unit == Unit::Member {
+        let group_of: HashMap<_, _> =
+            groups.iter().flat_map(|group| group.units.iter().map(|unit| (unit, &group.id))).collect();
+        for root in &mut report.roots {
+            root.group = group_of.get(&root.path).map(|id| (*id).clone());
+        }
+    }
+    (report.edits, report.outliers, report.groups) = (Some(edits), outliers, groups);
+    render::fill_in_words(report);
 }
 
 fn highlight(change: &Change) -> Option<Highlight> {

@@ -17,7 +17,7 @@ use crate::terraform::stream::Stream;
 use crate::terraform::terragrunt::UnitRun;
 
 /// Where a root's changes come from.
-pub(super) enum Source {
+pub(super) enum ChangeSource {
     Plan(usize, ScannedPlan),
     Streams,
     /// The root is a host in [`Layout::records`].
@@ -30,7 +30,7 @@ pub(super) enum Source {
 /// The inputs of one root, ready to be read.
 pub(super) struct Job {
     pub path: String,
-    pub source: Source,
+    pub source: ChangeSource,
     /// The input that it comes from, for messages.
     pub input: Option<usize>,
     pub text: Option<usize>,
@@ -39,7 +39,7 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub fn new(path: String, source: Source, input: Option<usize>) -> Self {
+    pub fn new(path: String, source: ChangeSource, input: Option<usize>) -> Self {
         Self { path, source, input, text: None, streams: Vec::new(), unit: None }
     }
 }
@@ -57,7 +57,7 @@ impl Layout {
     /// See [`super::Options::renamed`]. A host keeps the name that its runs give it.
     pub fn rename(&mut self, renamed: &BTreeMap<String, Option<String>>) -> Result<()> {
         self.jobs.retain(|job| renamed.get(&job.path) != Some(&None));
-        for job in self.jobs.iter_mut().filter(|job| !matches!(job.source, Source::Records)) {
+        for job in self.jobs.iter_mut().filter(|job| !matches!(job.source, ChangeSource::Records)) {
             if let Some(Some(path)) = renamed.get(&job.path) {
                 job.path = root_path(path);
             }
@@ -126,7 +126,9 @@ pub(super) fn lay_out(inputs: &[Input], scanned: Vec<Scanned>, selection: &Recor
 
     let Roots { mut jobs, mut warnings, records, .. } = roots;
     units::add_units(&mut jobs, reports);
-    if expected.is_empty() && jobs.values().all(|job| matches!(job.source, Source::Failed(_)) && job.unit.is_none()) {
+    if expected.is_empty()
+        && jobs.values().all(|job| matches!(job.source, ChangeSource::Failed(_)) && job.unit.is_none())
+    {
         return Err(no_input(jobs));
     }
     add_expected(&mut jobs, expected, records.as_deref(), &mut warnings);
@@ -135,7 +137,7 @@ pub(super) fn lay_out(inputs: &[Input], scanned: Vec<Scanned>, selection: &Recor
     layout.jobs.sort_by(|a, b| code_unit_order(&a.path, &b.path));
     if layout.has_apply() {
         let was_applied =
-            |job: &&Job| matches!(job.source, Source::Failed(_)) || job.streams.iter().any(Stream::is_apply);
+            |job: &&Job| matches!(job.source, ChangeSource::Failed(_)) || job.streams.iter().any(Stream::is_apply);
         let only_planned: Vec<_> = layout.jobs.iter().filter(|job| !was_applied(job)).map(|job| &job.path).collect();
         if !only_planned.is_empty() {
             let names = listed(only_planned.iter(), 5);
@@ -183,8 +185,10 @@ impl Roots<'_> {
     fn add_plans(&mut self, at: usize, plans: Vec<Result<ScannedPlan>>) -> Result<()> {
         let input = &self.inputs[at];
         for (path, plan) in self.numbered(input, plans.len(), "plan").into_iter().zip(plans) {
-            let source =
-                plan.map_or_else(|error| Source::Failed(error.about(&input.label)), |plan| Source::Plan(at, plan));
+            let source = plan.map_or_else(
+                |error| ChangeSource::Failed(error.about(&input.label)),
+                |plan| ChangeSource::Plan(at, plan),
+            );
             let path = self.insert(Job::new(path, source, Some(at)))?;
             self.plans_in.entry(&input.folder).or_default().push(path);
         }
@@ -214,7 +218,7 @@ impl Roots<'_> {
             return Err(mixed_formats((self.record_inputs[0], records.noun()), (&self.inputs[plan], "a plan")));
         }
         for name in records.select(selection, &mut self.warnings)? {
-            self.jobs.insert(name.clone(), Job::new(name, Source::Records, None));
+            self.jobs.insert(name.clone(), Job::new(name, ChangeSource::Records, None));
         }
         Ok(())
     }
@@ -244,7 +248,7 @@ impl Roots<'_> {
         }
         let runs = if fits(&[], &streams) { vec![streams] } else { streams.into_iter().map(|one| vec![one]).collect() };
         for (path, streams) in self.numbered(input, runs.len(), "run").into_iter().zip(runs) {
-            self.insert(Job { streams, ..Job::new(path, Source::Streams, Some(at)) })?;
+            self.insert(Job { streams, ..Job::new(path, ChangeSource::Streams, Some(at)) })?;
         }
         Ok(())
     }
@@ -266,7 +270,7 @@ impl Roots<'_> {
                 return Ok(());
             }
             (_, Some(job))
-                if input.origin != Origin::Given && (!is_json || matches!(job.source, Source::Failed(_))) =>
+                if input.origin != Origin::Given && (!is_json || matches!(job.source, ChangeSource::Failed(_))) =>
             {
                 if let Err(error) = other {
                     self.warnings.push(format!("{}: {}", input.label, error.message()));
@@ -290,22 +294,22 @@ impl Roots<'_> {
         if let Some(records) = &mut self.records {
             match records.unreadable(input, error.about(&input.label), &self.record_inputs) {
                 Unreadable::OwnRoot(error) => {
-                    _ = self.insert(Job::new(input.root.clone(), Source::Failed(error), Some(at)))?
+                    _ = self.insert(Job::new(input.root.clone(), ChangeSource::Failed(error), Some(at)))?
                 }
                 Unreadable::Fails(root, error) => {
-                    _ = self.jobs.insert(root.clone(), Job::new(root, Source::Failed(error), Some(at)))
+                    _ = self.jobs.insert(root.clone(), Job::new(root, ChangeSource::Failed(error), Some(at)))
                 }
                 Unreadable::PassedOver(warning) => self.warnings.push(warning),
             }
             return Ok(());
         }
-        let source = Source::Failed(error.about(&input.label));
+        let source = ChangeSource::Failed(error.about(&input.label));
         match self.jobs.get_mut(&input.root) {
             // A plan that failed leaves an empty file, and its stream says why.
             Some(job) if job.streams.iter().any(Stream::has_error) => {}
             // The root has a stream but its plan is broken. It fails, instead of silently being reported without
             // values.
-            Some(job) if matches!(job.source, Source::Streams) => job.source = source,
+            Some(job) if matches!(job.source, ChangeSource::Streams) => job.source = source,
             _ => _ = self.insert(Job::new(input.root.clone(), source, Some(at)))?,
         }
         Ok(())
@@ -330,7 +334,7 @@ fn mixed_formats(first: (&Input, &str), second: (&Input, &str)) -> Error {
 fn no_input(jobs: BTreeMap<String, Job>) -> Error {
     let errors: Vec<_> = jobs
         .into_values()
-        .filter_map(|job| if let Source::Failed(error) = job.source { Some(error) } else { None })
+        .filter_map(|job| if let ChangeSource::Failed(error) = job.source { Some(error) } else { None })
         .collect();
     let Some(first) = errors.first() else {
         return Error::new(ErrorKind::NoInput, "no plan was found in the inputs, nor any Puppet run").with_hint(
@@ -372,6 +376,6 @@ fn add_expected(
             .with_hint("check that its job ran to the end, and that its plan was copied here under this path"),
     };
     for path in expected {
-        jobs.entry(path.clone()).or_insert_with(|| Job::new(path.clone(), Source::Failed(missing(path)), None));
+        jobs.entry(path.clone()).or_insert_with(|| Job::new(path.clone(), ChangeSource::Failed(missing(path)), None));
     }
 }

@@ -25,7 +25,7 @@ use crate::records::RecordSelection;
 use crate::redact::Scrubber;
 use crate::terraform::stream::Stream;
 use crate::waves;
-use layout::{Job, Source};
+use layout::{ChangeSource, Job};
 use reading::SecretsPass;
 
 pub use assemble::{assemble, finish};
@@ -89,7 +89,7 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
     let mut layout = layout::lay_out(inputs, scanned, &RecordSelection { since, expected: &expected })?;
     layout.rename(&options.renamed)?;
     layout.warnings.extend(pass.warning());
-    let (scrubber, sought) = pass.finish(&options)?;
+    let (scrubber, cross_root_ids) = pass.finish(&options)?;
 
     if layout.has_apply() {
         options.run.stage = Stage::Apply;
@@ -98,8 +98,15 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
         records.describe_run(&mut options.run, options.commit.clone(), &scrubber);
     }
     let label = |input: usize| inputs[input].label.as_str();
-    let drafts =
-        reading::read_roots(layout.jobs, layout.records.as_deref(), &label, &options, &scrubber, &sought, host)?;
+    let drafts = reading::read_roots(
+        layout.jobs,
+        layout.records.as_deref(),
+        &label,
+        &options,
+        &scrubber,
+        &cross_root_ids,
+        host,
+    )?;
 
     let secret_digests = secret_digests(&drafts);
     let mut report = assemble(drafts, &options, Workers::of(host));
@@ -144,21 +151,28 @@ pub fn read_known(
     }
     let inputs: Vec<_> = roots.iter().filter_map(|root| root.plan).collect();
     let mut scanned = pass.scan(&inputs).into_iter();
-    let (scrubber, sought) = pass.finish(options)?;
+    let (scrubber, cross_root_ids) = pass.finish(options)?;
 
     const LABEL: &str = "`show -json`";
     let job = |root: &KnownRoot<'_>| {
         let source = match root.plan.and_then(|input| Some((input, scanned.next()?))) {
-            None => Source::Missing,
+            None => ChangeSource::Missing,
             Some((input, content)) => match content.and_then(only_plan_of) {
-                Ok(plan) => Source::Plan(input, plan),
-                Err(error) => Source::Failed(error.about(LABEL)),
+                Ok(plan) => ChangeSource::Plan(input, plan),
+                Err(error) => ChangeSource::Failed(error.about(LABEL)),
             },
         };
         Job { text: root.text, ..Job::new(root.path.into(), source, root.plan) }
     };
-    let drafts =
-        reading::read_roots(roots.iter().map(job).collect(), None, &|_| LABEL, options, &scrubber, &sought, host)?;
+    let drafts = reading::read_roots(
+        roots.iter().map(job).collect(),
+        None,
+        &|_| LABEL,
+        options,
+        &scrubber,
+        &cross_root_ids,
+        host,
+    )?;
     Ok((drafts, scrubber))
 }
 

@@ -6,12 +6,12 @@ use terragucci_model::schema::DigestKind;
 use terragucci_model::text::counted;
 
 use super::Options;
-use super::layout::{Job, Source};
+use super::layout::{ChangeSource, Job};
 use super::scan::{self, Learned, Scanned};
 use crate::draft::{Context, Draft};
-use crate::findings::Sought;
 use crate::host::{Host, Phase, Workers};
 use crate::input::{Input, decode_text};
+use crate::plan::CrossRootIds;
 use crate::records::Records;
 use crate::redact::{Rules, Scrubber, Secrets, collect_secrets};
 use crate::terraform::read_root;
@@ -34,7 +34,7 @@ impl<'a> SecretsPass<'a> {
         }
         for output in &options.public_outputs {
             if let Ok(index) = Index::new(output) {
-                secrets.vouch_for(index.root(output));
+                secrets.mark_public(index.root(output));
             }
         }
         let too_plain = options.secrets.iter().filter(|secret| !secrets.holds(secret)).count();
@@ -75,9 +75,9 @@ impl<'a> SecretsPass<'a> {
         (self.too_plain > 0).then(|| format!("{} {cause}", counted(self.too_plain, "given secret")))
     }
 
-    pub fn finish(mut self, options: &Options) -> Result<(Scrubber, Sought)> {
+    pub fn finish(mut self, options: &Options) -> Result<(Scrubber, CrossRootIds)> {
         self.learned.secrets.settle(&options.config.redact.public, &self.rules);
-        Ok((Scrubber::new(self.rules, self.learned.secrets)?, self.learned.survey.into_sought()))
+        Ok((Scrubber::new(self.rules, self.learned.secrets)?, self.learned.survey.finish()))
     }
 }
 
@@ -88,7 +88,7 @@ pub(super) fn read_roots<'a>(
     label: &(dyn Fn(usize) -> &'a str + Sync),
     options: &Options,
     scrubber: &Scrubber,
-    sought: &Sought,
+    cross_root_ids: &CrossRootIds,
     host: &dyn Host,
 ) -> Result<Vec<Draft>> {
     let (workers, total) = (Workers::of(host), jobs.len());
@@ -99,12 +99,12 @@ pub(super) fn read_roots<'a>(
         redacts_digests: options.digest_kind() == DigestKind::Redacted,
         show_unmarked: options.config.redact.show_unmarked,
         drift_config: &options.config.drift,
-        sought,
+        cross_root_ids,
         workers,
         host,
     };
     let drafts = workers.map(jobs, |job| {
-        let draft = match records.filter(|_| matches!(job.source, Source::Records)) {
+        let draft = match records.filter(|_| matches!(job.source, ChangeSource::Records)) {
             Some(records) => Ok(records.read_root(&job.path, &context)),
             None => read_job(job, label, &context),
         };
@@ -117,16 +117,16 @@ pub(super) fn read_roots<'a>(
 fn read_job<'a>(job: Job, label: &dyn Fn(usize) -> &'a str, context: &Context<'_>) -> Result<Draft> {
     let host = context.host;
     let streams: Vec<_> = job.streams.iter().collect();
-    let has_plan = matches!(job.source, Source::Plan(..) | Source::Streams);
+    let has_plan = matches!(job.source, ChangeSource::Plan(..) | ChangeSource::Streams);
     let mut draft = match job.source {
-        Source::Streams => read_streams(&job.path, &streams, context),
-        Source::Missing | Source::Records => Draft::new(&job.path),
-        Source::Failed(error) => Draft::failed(&job.path, &error),
-        Source::Plan(input, scanned) => match scanned.into_plan(input, host) {
+        ChangeSource::Streams => read_streams(&job.path, &streams, context),
+        ChangeSource::Missing | ChangeSource::Records => Draft::new(&job.path),
+        ChangeSource::Failed(error) => Draft::failed(&job.path, &error),
+        ChangeSource::Plan(input, scanned) => match scanned.into_plan(input, host) {
             Err(error) => Draft::failed(&job.path, &error.about(label(input))),
             Ok((plan, secrets)) => {
                 let text = job.text.and_then(|text| host.read(text).and_then(decode_text).ok());
-                let mut draft = read_root(&job.path, &plan, &secrets, text.as_deref(), context)?;
+                let mut draft = read_root(&job.path, &plan, secrets, text.as_deref(), context)?;
                 add_streams(&mut draft, &streams, context);
                 draft
             }

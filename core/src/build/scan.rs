@@ -7,14 +7,14 @@ use foldhash::HashSet;
 use terragucci_model::{Error, Result};
 
 use crate::detect::{Content, detect};
-use crate::findings::Survey;
 use crate::host::{Host, Phase, Workers};
 use crate::input::{Input, Origin, Unsupported};
-use crate::plan::Plan;
+use crate::plan::{Plan, Survey};
 use crate::redact::{PlanSecrets, Rules, Secrets, collect_secrets};
 
-/// Plans stay in memory until they have this many bytes in all, since reading and indexing them twice is slow.
-const KEPT_BYTES: usize = 56 << 20;
+/// Plans stay in memory until they have this many bytes in all. Past that, reading and indexing them again takes less
+/// time than the system does to hand out new memory.
+const KEPT_BYTES: usize = 4 << 20;
 
 pub(super) type Scanned = Result<Content<ScannedPlan>>;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use terragucci_model::schema::{MockRead, MockReason};
 
-use super::layout::{Job, Source};
+use super::layout::{ChangeSource, Job};
 use crate::input::{Input, Origin, joined};
 use crate::terraform::terragrunt::{RunLog, RunReport};
 
@@ -26,7 +26,7 @@ pub(super) fn add_units(jobs: &mut BTreeMap<String, Job>, reports: Vec<(&Input, 
             if jobs.contains_key(&path) {
                 path = found_at;
             }
-            let job = job.unwrap_or_else(|| Job::new(String::new(), Source::Missing, None));
+            let job = job.unwrap_or_else(|| Job::new(String::new(), ChangeSource::Missing, None));
             jobs.insert(path.clone(), Job { path, unit: Some(unit), ..job });
         }
     }

@@ -6,12 +6,11 @@ use std::fmt;
 use serde::de::{Error as _, IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use terragucci_analysis::Query;
-use terragucci_model::Result;
-use terragucci_model::glob::PathGlob;
+use terragucci_model::glob::RootGlob;
 use terragucci_model::schema::Severity;
+use terragucci_model::{Result, Rule};
 
 use super::{choice, parsed};
-use crate::rules::rule;
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -38,13 +37,13 @@ impl FindingsConfig {
     /// What the config says of a rule in a root, if anything. `Some(None)` turns it off.
     pub(crate) fn severity_of(&self, rule: &str, root: &str) -> Option<Option<Severity>> {
         let lines = &self.severity.get(rule)?.0;
-        lines.iter().find(|(glob, _)| PathGlob::new(glob).matches_root(root)).map(|(_, level)| level.0.clone())
+        lines.iter().find(|(glob, _)| glob.matches(root)).map(|(_, level)| level.0.clone())
     }
 
     /// A misspelt rule would otherwise keep its severity without a word.
     pub(super) fn check(&self) -> Result<()> {
         let mut built_in = self.severity.keys().filter(|id| self.rules.iter().all(|own| own.name != **id));
-        built_in.try_for_each(|id| rule(id).map(drop)).map_err(|error| error.about("`findings.severity`"))
+        built_in.try_for_each(|id| Rule::with_id(id).map(drop)).map_err(|error| error.about("`findings.severity`"))
     }
 }
 
@@ -66,7 +65,7 @@ impl<'de> Deserialize<'de> for Level {
 
 /// Globs of roots, of which the first that matches counts.
 #[derive(Debug, Clone, PartialEq)]
-struct Severities(Vec<(String, Level)>);
+struct Severities(Vec<(RootGlob, Level)>);
 
 impl<'de> Deserialize<'de> for Severities {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
@@ -80,13 +79,13 @@ impl<'de> Deserialize<'de> for Severities {
             }
 
             fn visit_str<E: serde::de::Error>(self, name: &str) -> std::result::Result<Severities, E> {
-                Level::deserialize(name.into_deserializer()).map(|level| Severities(vec![("**".into(), level)]))
+                Level::deserialize(name.into_deserializer()).map(|level| Severities(vec![(RootGlob::new("**"), level)]))
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> std::result::Result<Severities, A::Error> {
                 let mut lines = Vec::new();
                 while let Some((glob, level)) = map.next_entry::<String, Level>()? {
-                    lines.push((glob.trim().trim_start_matches("./").trim_end_matches('/').into(), level));
+                    lines.push((RootGlob::new(&glob), level));
                 }
                 Ok(Severities(lines))
             }
@@ -100,7 +99,7 @@ fn name<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Strin
     parsed(deserializer, "a name of small letters, digits and `-` that no built-in rule has", |name| {
         let is_plain =
             name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-_".contains(&byte));
-        (is_plain && !name.is_empty() && rule(name).is_err()).then(|| name.into())
+        (is_plain && !name.is_empty() && Rule::with_id(name).is_err()).then(|| name.into())
     })
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use terragucci_model::glob::PathGlob;
+use terragucci_model::glob::RootGlob;
 
 use super::choice;
 
@@ -41,7 +41,7 @@ impl<'de> Deserialize<'de> for GateRule {
 #[derive(Debug, Clone)]
 struct Line {
     /// `None` for every root.
-    roots: Option<(String, PathGlob)>,
+    roots: Option<(String, RootGlob)>,
     rule: GateRule,
 }
 
@@ -70,7 +70,7 @@ impl From<GateRule> for Gates {
 
 impl Gates {
     pub fn of_root(&self, root: &str) -> GateRule {
-        let matches = |line: &&Line| line.roots.as_ref().is_none_or(|(_, glob)| glob.matches_root(root));
+        let matches = |line: &&Line| line.roots.as_ref().is_none_or(|(_, glob)| glob.matches(root));
         let of_config = |lines: &Vec<Line>| lines.iter().find(matches).map(|line| line.rule).unwrap_or_default();
         self.0.iter().map(of_config).max().unwrap_or_default()
     }
@@ -87,7 +87,7 @@ impl Gates {
 
     /// Gives one root at least this rule.
     pub fn tighten_root(&mut self, root: &str, rule: GateRule) {
-        let own = Line { roots: Some((root.into(), PathGlob::new(root))), rule };
+        let own = Line { roots: Some((root.into(), RootGlob::new(root))), rule };
         self.0.push(vec![own, Line { roots: None, rule: GateRule::Never }]);
     }
 
@@ -131,7 +131,7 @@ impl<'de> Deserialize<'de> for Gates {
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Gates, A::Error> {
                 let mut lines = Vec::new();
                 while let Some((written, rule)) = map.next_entry::<String, GateRule>()? {
-                    let glob = PathGlob::new(written.trim().trim_start_matches("./").trim_end_matches('/'));
+                    let glob = RootGlob::new(&written);
                     lines.push(Line { roots: Some((written, glob)), rule });
                 }
                 Ok(Gates(vec![lines]))

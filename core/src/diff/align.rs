@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
+use terragucci_catalog::Role;
 use terragucci_model::buckets::bucketed;
 
 use super::identity;
@@ -257,7 +258,7 @@ fn likeness(old: &Value, new: &Value) -> Option<usize> {
         compared += 1;
         if after == Some(before) {
             equal += 1;
-            same_name |= matches!(key.as_str(), "name" | "Name" | "id" | "Sid" | "key" | "Key");
+            same_name |= Role::ElementId.has(key.as_str());
         }
     }
     (same_name || (equal > 0 && equal * 2 >= compared)).then(|| usize::from(same_name) * 1000 + equal * 1000 / compared)

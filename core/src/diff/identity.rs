@@ -1,36 +1,11 @@
 //! What an element of a list is called.
 
 use foldhash::HashMap;
+use terragucci_catalog::Role;
 use terragucci_model::text::clipped;
 
 use crate::redact::{Text, Value};
 
-/// The members that name an element, the best first.
-const NAME_KEYS: [&str; 18] = [
-    "Sid",
-    "sid",
-    "role",
-    "name",
-    "Name",
-    "key",
-    "Key",
-    "rule_name",
-    "device_name",
-    "header_name",
-    "path_pattern",
-    "mountPath",
-    "mount_path",
-    "path",
-    "host",
-    "variable",
-    "rule_no",
-    "origin_id",
-];
-/// Those of them that say more than the name of the block's owner does, and so name even a list's only element.
-const TELLING_KEYS: usize = 3;
-const PORT_KEYS: [&str; 7] =
-    ["from_port", "port", "ports", "containerPort", "container_port", "destination_port_range", "port_range"];
-const LAST_RESORT_KEYS: [&str; 5] = ["id", "priority", "cidr_block", "destination_cidr_block", "email"];
 const NAME_WIDTH: usize = 80;
 
 fn member<'a>(members: &'a [(Text, Value)], key: &str) -> Option<&'a Value> {
@@ -53,7 +28,7 @@ pub(super) fn name(element: &Value, is_alone: bool) -> Option<String> {
     let Value::Object(members) = element else { return None };
     let text = |key: &&str| plain_text(member(members, key)?);
     let ports = || {
-        let first = PORT_KEYS.iter().find_map(text)?;
+        let first = Role::ElementPort.paths().iter().find_map(text)?;
         let last = text(&"to_port").filter(|last| *last != first).map(|last| format!("-{last}")).unwrap_or_default();
         Some(match text(&"protocol") {
             Some(protocol) if protocol == "-1" => "all traffic".into(),
@@ -61,10 +36,15 @@ pub(super) fn name(element: &Value, is_alone: bool) -> Option<String> {
             None => format!("port {first}{last}"),
         })
     };
-    let keys = if is_alone { &NAME_KEYS[..TELLING_KEYS] } else { &NAME_KEYS };
-    let last_resort =
-        || LAST_RESORT_KEYS.iter().filter(|_| !is_alone).find_map(|key| Some(format!("{key} {}", text(key)?)));
-    keys.iter().find_map(text).or_else(ports).or_else(last_resort)
+    let if_several = |role: Role| role.paths().iter().filter(|_| !is_alone);
+    let last_resort = || if_several(Role::ElementNumber).find_map(|key| Some(format!("{key} {}", text(key)?)));
+    Role::ElementTitle
+        .paths()
+        .iter()
+        .chain(if_several(Role::ElementName))
+        .find_map(text)
+        .or_else(ports)
+        .or_else(last_resort)
 }
 
 /// What stands between the brackets for each element, where that is not its position. `longest` is the length of the

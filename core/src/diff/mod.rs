@@ -5,10 +5,8 @@ mod context;
 mod identity;
 mod text;
 
-use std::fmt::Write;
-
-use terragucci_model::json;
-use terragucci_model::schema::{Encoding, Leaf, LeafFields, LeafNote, MARKER, Op, Step};
+use terragucci_model::path::push_step;
+use terragucci_model::schema::{Encoding, LeafFields, LeafNote, MARKER, Op, Step};
 
 use crate::redact::{Redactor, Text, Value};
 use align::{Alignment, Pairing};
@@ -17,82 +15,77 @@ use align::{Alignment, Pairing};
 /// could make the report too large for memory.
 const MAX_PATH: usize = 1000;
 
+/// A leaf, and whether it is at, above or below one of the paths that the caller asked about.
+pub(crate) type FoundLeaf = (LeafFields, bool);
+
 /// The leaves in which two sides of the attribute `name` differ.
 pub(crate) fn leaves(
     name: &str,
     before: Option<&Value>,
     after: Option<&Value>,
     redactor: &mut Redactor<'_>,
-) -> Vec<Leaf> {
-    let mut path = String::new();
-    push_key(&mut path, name);
-    let mut walk =
-        Walk { label: path.clone(), path, in_json: false, decoded: None, openings: 0, redactor, leaves: Vec::new() };
-    match (before, after) {
+    asked: &[&[Step]],
+) -> Vec<FoundLeaf> {
+    let mut walk = Walk {
+        steps: Vec::new(),
+        path_bytes: 0,
+        asked,
+        in_json: false,
+        decoded: None,
+        openings: 0,
+        redactor,
+        leaves: Vec::new(),
+    };
+    walk.at(Step::Key(name.into()), None, |walk| match (before, after) {
         (None, Some(after)) => walk.added(after, true),
         _ => walk.pair(before, after),
-    }
-    walk.leaves.shrink_to_fit();
+    });
     walk.leaves
 }
 
-/// A path in the spelling of [`Leaf::path`].
-pub(crate) fn path_text(steps: &[Step]) -> String {
-    let mut path = String::new();
-    for step in steps {
-        match step {
-            Step::Key(key) => push_key(&mut path, key),
-            Step::Index(position) => path.push_str(&format!("[{position}]")),
-        }
-    }
-    path
-}
-
-fn push_key(path: &mut String, key: &str) {
-    let is_plain = key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-');
-    if is_plain {
-        path.extend([if path.is_empty() { "" } else { "." }, key]);
-    } else {
-        path.push('[');
-        json::push_quoted(path, key);
-        path.push(']');
-    }
-}
-
 struct Walk<'w, 'r> {
-    path: String,
-    /// The path with list elements by their names.
-    label: String,
+    /// Each with its name, if it is to an element that has one.
+    steps: Vec<(Step, Option<String>)>,
+    /// About how long they are when written.
+    path_bytes: usize,
+    asked: &'w [&'w [Step]],
     in_json: bool,
     decoded: Option<Encoding>,
     /// How many encoded strings the path runs through.
     openings: usize,
     /// Whatever is decoded passes through it first.
     redactor: &'w mut Redactor<'r>,
-    leaves: Vec<Leaf>,
+    leaves: Vec<FoundLeaf>,
 }
 
 impl Walk<'_, '_> {
-    fn at_key(&mut self, key: &Text, inside: impl FnOnce(&mut Self)) {
-        let lengths = (self.path.len(), self.label.len());
-        push_key(&mut self.path, key.as_str());
-        push_key(&mut self.label, key.as_str());
+    fn at(&mut self, step: Step, name: Option<&str>, inside: impl FnOnce(&mut Self)) {
+        let bytes = if let Step::Key(key) = &step { key.len() + 1 } else { "[0]".len() };
+        self.path_bytes += bytes;
+        self.steps.push((step, name.map(String::from)));
         inside(self);
-        self.path.truncate(lengths.0);
-        self.label.truncate(lengths.1);
+        self.steps.pop();
+        self.path_bytes -= bytes;
+    }
+
+    fn at_key(&mut self, key: &Text, inside: impl FnOnce(&mut Self)) {
+        self.at(Step::Key(key.as_str().into()), None, inside);
     }
 
     fn at_item(&mut self, position: usize, name: Option<&str>, inside: impl FnOnce(&mut Self)) {
-        let lengths = (self.path.len(), self.label.len());
-        _ = write!(self.path, "[{position}]");
-        match name {
-            Some(name) => self.label.extend(["[", name, "]"]),
-            None => self.label.push_str(&self.path[lengths.0..]),
+        self.at(Step::Index(position as i64), name, inside);
+    }
+
+    /// The path as a leaf has it: with list elements by position, or else by their names.
+    fn written(&self, by_name: bool) -> String {
+        let mut path = String::with_capacity(self.path_bytes);
+        for (step, name) in &self.steps {
+            match name.as_ref().filter(|_| by_name) {
+                Some(name) => path.extend(["[", name, "]"]),
+                None => push_step(&mut path, step),
+            }
         }
-        inside(self);
-        self.path.truncate(lengths.0);
-        self.label.truncate(lengths.1);
+        path
     }
 
     fn in_document(&mut self, inside: impl FnOnce(&mut Self)) {
@@ -101,14 +94,17 @@ impl Walk<'_, '_> {
         self.in_json = outer;
     }
 
-    fn leaf(&mut self, before: Option<&Value>, after: Option<&Value>, note: Option<LeafNote>) -> &mut Leaf {
+    fn leaf(&mut self, before: Option<&Value>, after: Option<&Value>, note: Option<LeafNote>) -> &mut LeafFields {
         let sides = || before.into_iter().chain(after);
         let hidden = sides().any(|side| matches!(side, Value::Hidden { .. }));
         let shown = |side: Option<&Value>| side.filter(|side| !hidden && **side != Value::Unknown).map(Value::to_json);
         let at = self.leaves.len();
-        self.leaves.push(Leaf::from(LeafFields {
-            path: self.path.clone(),
-            label: (self.label != self.path).then(|| self.label.clone()),
+        let is_asked = self.asked.iter().any(|path| path.iter().zip(&self.steps).all(|(step, (own, _))| step == own));
+        let path = self.written(false);
+        let has_names = self.steps.iter().any(|(_, name)| name.is_some());
+        let leaf = LeafFields {
+            label: has_names.then(|| self.written(true)).filter(|label| *label != path),
+            path,
             decoded: self.decoded.clone(),
             in_json: self.in_json,
             op: match (before, after) {
@@ -122,8 +118,9 @@ impl Walk<'_, '_> {
             sensitive: sides().any(Value::has_secret),
             note,
             ..Default::default()
-        }));
-        let leaf = &mut self.leaves[at];
+        };
+        self.leaves.push((leaf, is_asked));
+        let (leaf, _) = &mut self.leaves[at];
         // Text that was parsed after its secrets were taken out has only their markers.
         leaf.sensitive |=
             leaf.decoded.is_some() && leaf.before.iter().chain(&leaf.after).any(|side| side.as_json().contains(MARKER));
@@ -145,7 +142,7 @@ impl Walk<'_, '_> {
         let count = self.leaves.len();
         let is_nested = |item: &Value| matches!(item, Value::Object(_) | Value::List(_));
         match value {
-            _ if self.path.len() > MAX_PATH => {}
+            _ if self.path_bytes > MAX_PATH => {}
             Value::Object(members) if spread || value.has_unknown() => {
                 let in_json = self.in_json;
                 for (key, member) in members.iter().filter(|(_, member)| in_json || *member != Value::Null) {
@@ -170,7 +167,7 @@ impl Walk<'_, '_> {
     fn changed(&mut self, before: &Value, after: &Value) {
         let whole = |walk: &mut Self, note| _ = walk.leaf(Some(before), Some(after), note);
         match (before, after) {
-            _ if self.path.len() > MAX_PATH => whole(self, Some(LeafNote::TooLarge)),
+            _ if self.path_bytes > MAX_PATH => whole(self, Some(LeafNote::TooLarge)),
             (Value::Object(old), Value::Object(new)) => self.members(old, new),
             (Value::List(old), Value::List(new)) => match align::align(old, new) {
                 Alignment::Pairings(pairings) => self.items(old, new, &pairings),

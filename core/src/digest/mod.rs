@@ -29,9 +29,10 @@ use terragucci_model::json::{self, Index, Node, code_unit_order};
 use terragucci_model::schema::WaveCost;
 use terragucci_model::{Error, ErrorKind};
 
-use crate::plan::Plan;
+use crate::plan::{Plan, ResourceChange};
 
 pub use self::binding::{Binding, SecretDigests};
+pub(crate) use self::exact::ExactEntry;
 pub use self::wave::COST_MEMBER;
 
 const PLAIN_PREFIX: &str = "jcs1-sha256:";
@@ -56,12 +57,17 @@ impl Digests {
     /// Upstream's plan digest of the output of `show -json`, over all of its values.
     pub fn plan(&self, plan: &str) -> Result<String, Error> {
         let index = index(plan)?;
-        self.of_plan(index.root(plan), "resource_changes").ok_or_else(too_large)
+        self.of_whole_plan(index.root(plan))
     }
 
     /// As [`Self::plan`], for a plan that is already parsed, such as the result of [`crate::detect::only_plan`].
     pub fn of_parsed_plan(&self, plan: &Plan) -> Result<String, Error> {
-        self.of_plan(plan.root(), "resource_changes").ok_or_else(too_large)
+        self.of_whole_plan(plan.root())
+    }
+
+    fn of_whole_plan(&self, plan: Node<'_>) -> Result<String, Error> {
+        let entries = Vec::from_iter(plan.items_of("resource_changes").map(ResourceChange::new));
+        self.of_plan(plan, entries.iter()).ok_or_else(too_large)
     }
 
     /// The set digest over roots and their digests, given in any order.
@@ -122,12 +128,8 @@ fn too_large() -> Error {
 /// Canonical JSON, in which every number goes through a double.
 fn write_rounded(node: Node<'_>, out: &mut String) -> Option<()> {
     json::write_canonical(node, out, |number, out| {
-        if json::is_small_integer(number) {
-            out.push_str(number);
-        } else {
-            let double = number.parse().ok().filter(|double: &f64| double.is_finite())?;
-            out.push_str(ryu_js::Buffer::new().format_finite(double));
-        }
+        let double = number.parse().ok().filter(|double: &f64| double.is_finite())?;
+        out.push_str(ryu_js::Buffer::new().format_finite(double));
         Some(())
     })
 }

@@ -3,17 +3,18 @@
 use terragucci_model::json::Node;
 
 use super::{Digests, collation, write_rounded};
+use crate::plan::ResourceChange;
 
 impl Digests {
-    /// `list` is the member that holds the changes: `resource_changes` or `resource_drift`. Returns `None` when a
-    /// number does not fit a double.
-    pub(crate) fn of_plan(&self, plan: Node<'_>, list: &str) -> Option<String> {
-        let sort_text = |entry: Node<'_>| {
-            let [address, deposed] =
-                entry.pick(["address", "deposed"]).map(|part| part.map(Node::text).unwrap_or_default());
-            [&address, "\0", &deposed].concat()
-        };
-        let mut entries: Vec<_> = plan.items_of(list).map(|entry| (sort_text(entry), entry)).collect();
+    /// `entries` are those of `resource_changes` or `resource_drift`. Returns `None` when a number does not fit a double.
+    pub(crate) fn of_plan<'a>(
+        &self,
+        plan: Node<'_>,
+        entries: impl Iterator<Item = &'a ResourceChange<'a>>,
+    ) -> Option<String> {
+        let sort_text =
+            |entry: &ResourceChange<'_>| [&entry.address, "\0", entry.deposed.as_deref().unwrap_or_default()].concat();
+        let mut entries: Vec<_> = entries.map(|entry| (sort_text(entry), entry)).collect();
         collation::sort(&mut entries);
 
         let mut hasher = self.start("terraform-plan");
@@ -29,27 +30,22 @@ impl Digests {
     }
 }
 
-fn write_resource(entry: Node<'_>, out: &mut String) -> Option<()> {
-    let [change, address, deposed, index, mode, name, provider_name, r#type] =
-        entry.pick(["change", "address", "deposed", "index", "mode", "name", "provider_name", "type"]);
-    let of_change = ["actions", "after", "after_unknown", "before", "importing", "replace_paths"];
-    let [actions, after, after_unknown, before, importing, replace_paths] =
-        change.map_or([None; 6], |change| change.pick(of_change));
+fn write_resource(ResourceChange { header, body, .. }: &ResourceChange<'_>, out: &mut String) -> Option<()> {
     // What is hashed of each resource, in canonical order.
     let members = [
-        ("actions", actions),
-        ("address", address),
-        ("after", after),
-        ("after_unknown", after_unknown),
-        ("before", before),
-        ("deposed", deposed),
-        ("importing", importing),
-        ("index", index),
-        ("mode", mode),
-        ("name", name),
-        ("provider_name", provider_name),
-        ("replace_paths", replace_paths),
-        ("type", r#type),
+        ("actions", body.actions),
+        ("address", header.address),
+        ("after", body.after),
+        ("after_unknown", body.after_unknown),
+        ("before", body.before),
+        ("deposed", header.deposed),
+        ("importing", body.importing),
+        ("index", header.index),
+        ("mode", header.mode),
+        ("name", header.name),
+        ("provider_name", header.provider_name),
+        ("replace_paths", body.replace_paths),
+        ("type", header.r#type),
     ];
     let members = members.into_iter().filter_map(|(name, value)| Some((name, value?)));
     out.push('{');

@@ -8,8 +8,9 @@ use terragucci_model::schema::{Action, Change, Hole, Root, Stage, Status};
 
 use crate::config::DriftConfig;
 use crate::digest::{Digests, SecretDigests};
-use crate::findings::{Reviewed, Sought};
+use crate::findings::Reviewed;
 use crate::host::{Host, Workers};
+use crate::plan::CrossRootIds;
 use crate::redact::Scrubber;
 
 pub use storage::{stored_files, stored_path};
@@ -23,7 +24,7 @@ pub struct Context<'a> {
     pub redacts_digests: bool,
     pub show_unmarked: bool,
     pub drift_config: &'a DriftConfig,
-    pub(crate) sought: &'a Sought,
+    pub(crate) cross_root_ids: &'a CrossRootIds,
     pub workers: Workers<'a>,
     pub host: &'a dyn Host,
 }

@@ -1,9 +1,11 @@
 //! Where a root's redacted plan is kept.
 
+
 use std::fmt::Write;
 
+use serde::Deserialize;
+
 use terragucci_model::Result;
-use terragucci_model::json::Index;
 
 use super::Context;
 use crate::digest::short_name;
@@ -53,13 +55,35 @@ fn folder(root: &str) -> String {
 /// The files under `roots/` that a `report.json` names, so that a rerun can remove those and no others.
 /// `None` when the text is not a report.
 pub fn stored_files(report_json: &str) -> Option<Vec<String>> {
-    let index = Index::with_depth(report_json, usize::MAX).ok()?;
-    let report = index.root(report_json);
-    report.str_of("schema").filter(|schema| schema.starts_with("terragucci.report/"))?;
-    let plans = report.items_of("roots").flat_map(|root| root.members_of("plan")).map(|(_, path)| path);
-    let costs =
-        report.get("cost").into_iter().flat_map(|cost| cost.items_of("roots")).filter_map(|root| root.get("output"));
-    Some(plans.chain(costs).map(|path| path.text().into_owned()).collect())
+        // Only these members are read, which takes a fraction of the time and memory of the whole report.
+    #[derive(Deserialize)]
+    struct Report {
+        schema: String,
+        roots: Option<Vec<Root>>,
+        cost: Option<Cost>,
+    }
+    #[derive(Deserialize)]
+    struct Root {
+        plan: Option<PlanFiles>,
+    }
+    #[derive(Deserialize)]
+    struct PlanFiles {
+        json: Option<String>,
+        text: Option<String>,
+    }
+    #[derive(Deserialize)]
+    struct Cost {
+        roots: Option<Vec<RootCost>>,
+    }
+    #[derive(Deserialize)]
+    struct RootCost {
+        output: Option<String>,
+    }
+
+    let report: Report = serde_json::from_str(report_json).ok()?;
+    let plans = report.roots.into_iter().flatten().filter_map(|root| root.plan).flat_map(|plan| [plan.text, plan.json]);
+    let costs = report.cost.and_then(|cost| cost.roots).into_iter().flatten().map(|root| root.output);
+    report.schema.starts_with("terragucci.report/").then(|| plans.chain(costs).flatten().collect())
 }
 
 #[cfg(test)]

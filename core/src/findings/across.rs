@@ -4,17 +4,17 @@
 use std::hash::BuildHasher;
 
 use foldhash::{HashMap, HashSet};
+use terragucci_catalog::{Kind, Role};
+use terragucci_model::Rule;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::json::Node;
-use terragucci_model::schema::{Finding, Place, Root};
+use terragucci_model::schema::{Circumstance, Finding, Place, Root};
 
+use super::PlanContext;
 use super::access::own_accounts;
 use super::moved::{Likeness, pairs};
-use super::object::{Object, finding_at, is_cloud_type};
-use super::survey::{doomed_ids, unique_ids};
-use super::{Scene, Sought};
-use crate::plan::{ResourceChange, Verb, type_of};
-use crate::rules::{MISSING_MOVED, STILL_NAMED, TWO_OWNERS};
+use super::object::{Object, finding_at};
+use crate::plan::{CrossRootIds, Opaque, Verb, destroyed_ids, unique_ids};
+use crate::redact::{Redacted, RedactedChange, Side};
 
 /// A finding names at most this many other places.
 const MAX_RELATED: usize = 20;
@@ -23,10 +23,10 @@ const MAX_REPEATED_IDS: usize = 5;
 
 /// What is kept of a root's plan for comparing it with the others. Texts are redacted.
 #[derive(Default)]
-pub(crate) struct Traces {
-    /// The position of an id in [`Sought::doomed`], the address that destroys it, and the id.
+pub(super) struct RootFacts {
+    /// The number of an id that the run destroys, the address that destroys it, and the id unless it is hidden.
     destroyed: Vec<(usize, String, String)>,
-    /// The position of such an id, and an address that will still have it.
+    /// The number of such an id, and an address that will still have it.
     named: Vec<(usize, String)>,
     /// Each object that the root holds, and its address if the run changes it.
     owned: Vec<(Identity, Option<Box<str>>)>,
@@ -36,55 +36,58 @@ pub(crate) struct Traces {
     accounts: HashSet<String>,
 }
 
-impl Traces {
+impl RootFacts {
     pub(super) fn of(
         objects: &[Object<'_, '_>],
-        scene: &Scene<'_>,
+        context: &PlanContext<'_>,
         unpaired: Vec<(usize, Likeness)>,
-        sought: &Sought,
+        cross_root_ids: &CrossRootIds,
     ) -> Self {
-        let mut traces = Self::default();
-        if !sought.has_several_roots || scene.is_drift {
-            return traces;
+        let mut facts = Self::default();
+        if !cross_root_ids.has_several_roots || context.is_drift {
+            return facts;
         }
-        let reader = scene.reader;
         for object in objects.iter().filter(|object| object.change.action.destroys()) {
-            for id in
-                object.entry.verb.into_iter().flat_map(|verb| doomed_ids(object.r#type(), verb, object.before.raw))
+            for id in object
+                .entry
+                .verb
+                .into_iter()
+                .flat_map(|verb| destroyed_ids(&object.entry.catalog, verb, ids(object.before)))
             {
-                let position = sought.doomed.binary_search_by(|known| known.as_str().cmp(&id));
-                let is_shown =
-                    ["arn", "id", "self_link"].iter().any(|name| object.before.text(name).as_deref() == Some(&id));
-                let shown = if is_shown { id.into() } else { String::new() };
-                traces.destroyed.extend(position.map(|position| (position, object.change.address.clone(), shown)));
+                let mut own =
+                    object.before.redacted().into_iter().flat_map(Redacted::ids).filter(|own| own.opaque() == id);
+                let shown = own.find_map(Redacted::known_text).unwrap_or_default().into_owned();
+                facts
+                    .destroyed
+                    .extend(cross_root_ids.number_of(&id).map(|number| (number, object.change.address.clone(), shown)));
             }
         }
-        for entry in scene.entries.iter().filter(|entry| entry.verb != Some(Verb::Forget)) {
-            let [before, after] = entry.change.map(|change| change.pick(["before", "after"])).unwrap_or_default();
-            for found in sought.searcher.iter().zip(after).flat_map(|(searcher, after)| searcher.find_iter(after.raw()))
-            {
-                let position = found.pattern().as_usize();
+        for entry in context.entries.iter().filter(|entry| entry.verb != Some(Verb::Forget)) {
+            let after = entry.object.after;
+            for number in after.redacted().map(|after| cross_root_ids.named_in(&after.opaque())).unwrap_or_default() {
                 // An object that has the id as its own is a second owner, and no user.
                 let is_own = entry.verb != Some(Verb::Read)
-                    && unique_ids(&type_of(entry.node), after).iter().any(|id| *id == sought.doomed[position]);
-                traces.named.extend((!is_own).then(|| (position, reader.address(&entry.address))));
+                    && unique_ids(&entry.catalog, ids(after))
+                        .iter()
+                        .any(|id| cross_root_ids.number_of(id) == Some(number));
+                facts.named.extend((!is_own).then(|| (number, entry.address.to_string())));
             }
-            let address = || entry.is_touched().then(|| reader.address(&entry.address).into());
-            traces.owned.extend(identity(entry, before, after).map(|identity| (identity, address())));
+            let address = || entry.is_touched().then(|| entry.address.as_ref().into());
+            facts.owned.extend(identity(entry).map(|identity| (identity, address())));
         }
         // Without a name of its own, one root's new object is not likely to be another's old one.
         let is_telling = |(position, likeness): &(usize, Likeness)| {
             let object = &objects[*position];
 
-            is_cloud_type(object.r#type()) && (!likeness.is_new || object.has_name())
+            object.is(Kind::Cloud) && (!likeness.is_new || object.has_name())
         };
         let unpaired = unpaired.into_iter().filter(is_telling);
-        traces.unpaired =
+        facts.unpaired =
             unpaired.map(|(position, likeness)| (objects[position].change.address.clone(), likeness)).collect();
-        if !traces.unpaired.is_empty() {
-            traces.accounts = own_accounts(scene.plan);
+        if !facts.unpaired.is_empty() {
+            facts.accounts = own_accounts(context);
         }
-        traces
+        facts
     }
 }
 
@@ -98,41 +101,40 @@ enum Identity {
     Id(u64),
 }
 
-fn identity(entry: &ResourceChange<'_>, before: Option<Node<'_>>, after: Option<Node<'_>>) -> Option<Identity> {
-    let r#type = Some(type_of(entry.node)).filter(|_| entry.verb != Some(Verb::Read))?;
-    let hash = |id, tags: Option<&str>| foldhash::quality::FixedState::default().hash_one((&r#type, id, tags));
-    let name = match &*r#type {
-        "aws_s3_bucket"
-        | "aws_s3_bucket_policy"
-        | "aws_s3_bucket_notification"
-        | "aws_s3_bucket_lifecycle_configuration" => "bucket",
-        "google_storage_bucket" | "azurerm_storage_account" => "name",
-        _ => {
-            let id = unique_ids(&r#type, before).into_iter().next()?;
-            return Some(Identity::Id(hash(id, before?.get("tags_all").map(Node::raw))));
-        }
-    };
-    Some(Identity::Name(hash(after?.str_of(name)?, None)))
+fn ids(object: Side<'_>) -> impl Iterator<Item = Opaque<'_>> {
+    object.redacted().into_iter().flat_map(Redacted::ids).map(Redacted::opaque)
 }
 
-/// `traces` has one for each of `roots`.
-pub(super) fn judge(roots: &[Root], traces: &[&Traces]) -> Vec<Finding> {
+fn identity(entry: &RedactedChange<'_>) -> Option<Identity> {
+    if entry.verb == Some(Verb::Read) {
+        return None;
+    }
+    let hash = |id, tags| foldhash::quality::FixedState::default().hash_one((&entry.r#type, id, tags));
+    if let Some(name) = entry.catalog.paths(Role::GlobalName).next() {
+        return Some(Identity::Name(hash(entry.object.after.member(name).redacted()?.opaque(), None)));
+    }
+    let id = unique_ids(&entry.catalog, ids(entry.object.before)).into_iter().next()?;
+    Some(Identity::Id(hash(id, entry.object.before.redacted()?.get("tags_all").map(Redacted::opaque))))
+}
+
+/// `facts` has one for each of `roots`.
+pub(super) fn judge(roots: &[Root], facts: &[&RootFacts]) -> Vec<Finding> {
     let place = |root: usize, address: &str| Place {
         root: roots[root].path.clone(),
         address: address.into(),
         ..Place::default()
     };
     let at = |root: usize, address: &str, rule| Finding { root: roots[root].path.clone(), ..finding_at(address, rule) };
-    let each = || traces.iter().enumerate();
+    let each = || facts.iter().enumerate();
     let mut findings = Vec::new();
 
     let unpaired: Vec<_> = each().flat_map(|(root, own)| own.unpaired.iter().map(move |it| (root, it))).collect();
     for (old, new) in pairs(&Vec::from_iter(unpaired.iter().map(|(_, (_, likeness))| likeness))) {
         let [(from, (address, _)), (to, (target, _))] = [unpaired[old], unpaired[new]];
-        let note = "a removed block here and an import block there would keep it".into();
+        let circumstances = vec![Circumstance::MovedToOtherRoot];
         let finding =
-            Finding { related: vec![place(to, target)], notes: vec![note], ..at(from, address, &MISSING_MOVED) };
-        let [ours, theirs] = [from, to].map(|root| &traces[root].accounts);
+            Finding { related: vec![place(to, target)], circumstances, ..at(from, address, Rule::MissingMoved) };
+        let [ours, theirs] = [from, to].map(|root| &facts[root].accounts);
         let may_share_account = ours.is_empty() || theirs.is_empty() || !ours.is_disjoint(theirs);
         findings.extend((from != to && may_share_account).then_some(finding));
     }
@@ -149,7 +151,7 @@ pub(super) fn judge(roots: &[Root], traces: &[&Traces]) -> Vec<Finding> {
             findings.extend((!related.is_empty()).then(|| Finding {
                 items: used.map(|(_, shown)| (*shown).clone()).collect(),
                 related: related.into_iter().map(|(other, address)| place(*other, address)).collect(),
-                ..at(root, address, &STILL_NAMED)
+                ..at(root, address, Rule::StillNamed)
             }));
         }
     }
@@ -167,7 +169,7 @@ pub(super) fn judge(roots: &[Root], traces: &[&Traces]) -> Vec<Finding> {
         let others = owners.iter().filter(|(_, other, _)| other != root).take(MAX_RELATED);
         let related: Vec<_> =
             others.map(|(_, other, address)| place(*other, address.as_deref().unwrap_or_default())).collect();
-        findings.extend((!related.is_empty()).then(|| Finding { related, ..at(*root, address, &TWO_OWNERS) }));
+        findings.extend((!related.is_empty()).then(|| Finding { related, ..at(*root, address, Rule::TwoOwners) }));
     }
     findings
 }

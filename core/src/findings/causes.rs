@@ -1,18 +1,20 @@
 //! Which change forces which replacements.
 
 use foldhash::HashMap;
-use terragucci_model::json::Node;
+use terragucci_model::json::Kind;
 use terragucci_model::schema::{Action, Attribute};
 
-use super::Scene;
+use super::PlanContext;
+use super::instances::Instances;
 use super::object::Object;
-use super::references::Instances;
+use crate::plan::Opaque;
+use crate::redact::Redacted;
 
 /// A longer chain of replacements is cut here.
 const MAX_CHAIN: usize = 100;
 
 /// By the position of each replacement that another change forces: the address of the change that starts the chain.
-pub(super) fn causes(objects: &[Object<'_, '_>], scene: &Scene<'_>) -> HashMap<usize, String> {
+pub(super) fn causes(objects: &[Object<'_, '_>], context: &PlanContext<'_>) -> HashMap<usize, String> {
     let is_replaced = |object: &Object<'_, '_>| object.change.action == Action::Replace;
     if objects.len() < 2 || !objects.iter().any(is_replaced) {
         return HashMap::default();
@@ -24,8 +26,8 @@ pub(super) fn causes(objects: &[Object<'_, '_>], scene: &Scene<'_>) -> HashMap<u
     // counts.
     let mut by_id = HashMap::default();
     for (position, object) in changed().filter(|(_, object)| is_replaced(object)) {
-        for id in ["id", "arn", "self_link"].iter().filter_map(|name| object.before.raw?.str_of(name)) {
-            if !forcing(object).any(|attribute| old_texts(object, attribute).any(|text| text.is_text(&id))) {
+        for id in object.before.redacted().into_iter().flat_map(Redacted::ids).map(Redacted::opaque) {
+            if !forcing(object).any(|attribute| old_texts(object, attribute).any(|text| text == id)) {
                 by_id.entry(id).or_insert(position);
             }
         }
@@ -33,10 +35,10 @@ pub(super) fn causes(objects: &[Object<'_, '_>], scene: &Scene<'_>) -> HashMap<u
     let direct_cause = |position: usize, object: &Object<'_, '_>| {
         // A value that is known, and follows from no replacement, is an edit of the object's own.
         let causes = forcing(object).map(|attribute| {
-            let references = scene.configuration.referenced(&object.entry.address, &attribute.path);
+            let references = context.code.referenced(&object.entry.address, &attribute.path);
             let named = references.iter().flat_map(|reference| instances.named(reference, &object.entry.address));
             let mut named = named.copied().filter(|other| *other != position);
-            let by_value = || old_texts(object, attribute).find_map(|text| by_id.get(&text.text()).copied());
+            let by_value = || old_texts(object, attribute).find_map(|text| by_id.get(&text).copied());
             match attribute.unknown {
                 true => {
                     by_value().or_else(|| named.clone().find(|other| is_replaced(&objects[*other]))).or(named.next())
@@ -60,9 +62,13 @@ fn forcing<'c>(object: &Object<'_, 'c>) -> impl Iterator<Item = &'c Attribute> {
 }
 
 /// The old value of an attribute, or its items.
-fn old_texts<'a>(object: &Object<'a, '_>, attribute: &Attribute) -> impl Iterator<Item = Node<'a>> + use<'a> {
-    let value = object.before.raw.and_then(|raw| raw.get(&attribute.path));
-    value.into_iter().flat_map(|value| value.items().chain([value])).filter(|value| value.as_str().is_some())
+fn old_texts<'a>(object: &Object<'a, '_>, attribute: &Attribute) -> impl Iterator<Item = Opaque<'a>> + use<'a> {
+    let value = object.before.member(&attribute.path).redacted();
+    value
+        .into_iter()
+        .flat_map(|value| value.items().chain([value]))
+        .filter(|value| value.kind() == Kind::String)
+        .map(Redacted::opaque)
 }
 
 /// Whether a known value can follow from another object's change: that has a known edit which forces its own

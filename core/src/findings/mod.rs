@@ -8,38 +8,29 @@ mod across;
 mod causes;
 mod configured;
 mod data_loss;
-mod explain;
+mod instances;
 mod moved;
 mod object;
-pub(crate) mod references;
-
-mod settings;
-mod survey;
-#[cfg(test)]
-mod tests;
+mod safeguards;
 
 use foldhash::HashMap;
-use terragucci_model::json::{Node, code_unit_order};
+use terragucci_model::Rule;
+use terragucci_model::json::code_unit_order;
 use terragucci_model::schema::{Action, Change, ChangeKind, Finding, Report};
 
+use self::across::RootFacts;
 use self::object::Object;
-use self::references::Configuration;
 use crate::config::FindingsConfig;
-use crate::plan::ResourceChange;
-use crate::redact::Reader;
-use crate::rules;
+use crate::plan::CrossRootIds;
+use crate::redact::{Code, Redacted, RedactedChange};
 
-pub(crate) use self::across::Traces;
-pub use self::explain::{explain, explain_all};
+pub(crate) use self::data_loss::HOLDERS;
 
-pub(crate) use self::survey::{Sought, Survey};
-
-/// The plan of one root, and the means to read it safely.
-struct Scene<'a> {
-    plan: Node<'a>,
-    entries: &'a [ResourceChange<'a>],
-    reader: Reader<'a>,
-    configuration: Configuration<'a>,
+/// The redacted plan of one root.
+struct PlanContext<'a> {
+    plan: Redacted<'a>,
+    entries: &'a [RedactedChange<'a>],
+    code: &'a Code<'a>,
     /// The changes are what happened outside the code, so nothing is about to be applied.
     is_drift: bool,
 }
@@ -48,54 +39,54 @@ struct Scene<'a> {
 #[derive(Default)]
 pub(crate) struct Reviewed {
     /// They do not name their root yet.
-    pub findings: Vec<Finding>,
-    pub traces: Traces,
+    findings: Vec<Finding>,
+    facts: RootFacts,
 }
 
 /// Judges a root's changes, and gives them their `access` and `caused_by`. Each comes with its entry in the plan.
 pub(crate) fn review<'a>(
-    plan: Node<'a>,
-    entries: &'a [ResourceChange<'a>],
-    changes: &mut [(&'a ResourceChange<'a>, Change)],
-    reader: Reader<'a>,
+    plan: Redacted<'a>,
+    code: &'a Code<'a>,
+    entries: &'a [RedactedChange<'a>],
+    changes: &mut [(&'a RedactedChange<'a>, Change)],
     is_drift: bool,
-    sought: &Sought,
+    cross_root_ids: &CrossRootIds,
 ) -> Reviewed {
-    let scene = Scene { plan, entries, reader, configuration: Configuration::new(plan), is_drift };
+    let context = PlanContext { plan, entries, code, is_drift };
     let is_judged = |change: &Change| {
         matches!(change.action, Action::Create | Action::Update | Action::Replace | Action::Delete)
             && !matches!(change.kind, Some(ChangeKind::Tags | ChangeKind::Description))
     };
     let judged = changes.iter().enumerate().filter(|(_, (_, change))| is_judged(change));
     let (positions, objects): (Vec<_>, Vec<_>) =
-        judged.map(|(position, (entry, change))| (position, Object::new(entry, change, reader))).unzip();
+        judged.map(|(position, (entry, change))| (position, Object::new(entry, change))).unzip();
 
-    let moves = moved::Moves::among(&objects, &scene, sought);
-    let mut findings = moves.findings(&objects, &scene);
+    let moves = moved::Moves::among(&objects, &context, cross_root_ids);
+    let mut findings = moves.findings(&objects, &context);
     let destroyed = data_loss::DestroyedIds::of(&objects);
-    let peers = access::Peers::new(&objects, &scene);
+    let peers = access::Peers::new(&objects, &context);
     let mut directions = Vec::with_capacity(objects.len());
     for (position, object) in objects.iter().enumerate() {
         findings.extend(data_loss::judge(object, is_drift, moves.has_successor(position)));
         // An object that only changes its address is judged as if it were updated.
         let successor = moves.predecessor(position).map(|earlier| object.succeeding(&objects[earlier]));
-        let goes_quietly = moves.has_successor(position) || destroyed.has_owner_of(object);
+        let is_suppressed = moves.has_successor(position) || destroyed.has_owner_of(object);
         let object = successor.as_ref().unwrap_or(object);
         let (direction, of_access) = access::judge(object, &peers);
         directions.push(direction);
-        if !goes_quietly {
-            findings.extend(of_access.into_iter().chain(settings::judge(object)));
+        if !is_suppressed {
+            findings.extend(of_access.into_iter().chain(safeguards::judge(object)));
         }
     }
-    let causes = if is_drift { HashMap::default() } else { causes::causes(&objects, &scene) };
-    let traces = Traces::of(&objects, &scene, moves.into_unpaired(), sought);
+    let causes = if is_drift { HashMap::default() } else { causes::causes(&objects, &context) };
+    let facts = RootFacts::of(&objects, &context, moves.into_unpaired(), cross_root_ids);
     drop(peers);
     drop(objects);
     for (at, (position, direction)) in positions.into_iter().zip(directions).enumerate() {
         changes[position].1.access = direction;
         changes[position].1.caused_by = causes.get(&at).cloned();
     }
-    Reviewed { findings, traces }
+    Reviewed { findings, facts }
 }
 
 /// Sets the report's findings, from those of each of its roots.
@@ -103,7 +94,7 @@ pub(crate) fn conclude(report: &mut Report, reviews: Vec<Reviewed>, config: &Fin
     if !report.format().has_plans() {
         return;
     }
-    let mut findings = across::judge(&report.roots, &Vec::from_iter(reviews.iter().map(|review| &review.traces)));
+    let mut findings = across::judge(&report.roots, &Vec::from_iter(reviews.iter().map(|review| &review.facts)));
     for (root, review) in report.roots.iter().zip(reviews) {
         findings.extend(review.findings.into_iter().map(|finding| Finding { root: root.path.clone(), ..finding }));
     }
@@ -114,8 +105,9 @@ pub(crate) fn conclude(report: &mut Report, reviews: Vec<Reviewed>, config: &Fin
     configured::set_severities(&mut own, config);
     let findings = report.findings.get_or_insert_default();
     findings.extend(own);
-    findings.sort_by(|a, b| {
-        let by_rule = (&a.severity, rules::rank(&a.rule), &a.rule).cmp(&(&b.severity, rules::rank(&b.rule), &b.rule));
-        by_rule.then_with(|| code_unit_order(&a.root, &b.root)).then_with(|| code_unit_order(&a.address, &b.address))
+    findings.sort_by(|a, b| code_unit_order(&a.root, &b.root).then_with(|| code_unit_order(&a.address, &b.address)));
+    // The config's own rules come last.
+    findings.sort_by_cached_key(|finding| {
+        (finding.severity.clone(), finding.rule.parse::<Rule>().map_err(|_| finding.rule.clone()))
     });
 }

@@ -4,16 +4,17 @@ use std::hash::BuildHasher;
 
 use foldhash::{HashMap, HashSet};
 use terragucci_analysis::tags::is_tag;
+use terragucci_catalog::Kind;
+use terragucci_model::Rule;
 use terragucci_model::address::segments;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::json::{Kind, Node};
-use terragucci_model::schema::{Action, Finding, MovedBlock};
+use terragucci_model::json;
+use terragucci_model::schema::{Action, Circumstance, Finding, MovedBlock};
 
-use super::object::{Object, doubted, is_cloud_type};
-use super::references::LOCAL;
-use super::{Scene, Sought, data_loss};
-use crate::plan::Verb;
-use crate::rules::MISSING_MOVED;
+use super::object::{Object, doubted};
+use super::{PlanContext, data_loss};
+use crate::plan::{CrossRootIds, LOCAL, Verb};
+use crate::redact::Redacted;
 
 /// A new object that this many destroyed ones could be is not compared with them.
 const MAX_CANDIDATES: usize = 64;
@@ -29,31 +30,34 @@ pub(super) struct Likeness {
 
 impl Likeness {
     fn of(object: &Object<'_, '_>) -> Self {
-        fn add(place: u64, value: Node<'_>, marks: &mut Vec<u64>) {
+        fn add(place: u64, value: Redacted<'_>, marks: &mut Vec<u64>) {
             match value.kind() {
-                Kind::Object => {
-                    value.members().for_each(|(name, member)| add(hash((place, name.raw())), member, marks))
+                json::Kind::Object => {
+                    value.members().for_each(|(name, member)| add(hash((place, name.opaque())), member, marks))
                 }
                 // A set's order depends on values that a new object does not have yet, so positions are left out.
-                Kind::Array => value.items().for_each(|item| add(place, item, marks)),
+                json::Kind::Array => value.items().for_each(|item| add(place, item, marks)),
                 // Providers spell an unset value in all these ways.
-                _ if matches!(value.raw(), "null" | "false" | "0" | "\"\"") => {}
-                _ => marks.push(hash((place, value.as_str().unwrap_or(value.raw().into())))),
+                _ if value.is_one_of(&["null", "false", "0", "\"\""]) => {}
+                _ => marks.push(hash((place, value.opaque()))),
             }
         }
         let is_new = object.change.action == Action::Create;
         let of_type = hash(object.r#type());
         let mut marks = vec![of_type];
-        let values = if is_new { object.after.raw } else { object.before.raw };
+        let values = if is_new { object.after } else { object.before }.redacted();
         // A module often tags its objects with its own name, so of the tags only `Name` counts.
-        for (name, value) in values.into_iter().flat_map(Node::members) {
-            let value =
-                if is_tag(&name.text()) { value.get("Name").filter(|_| name.is_text("tags")) } else { Some(value) };
-            value.into_iter().for_each(|value| add(hash((of_type, name.raw())), value, &mut marks));
+        for (name, value) in values.into_iter().flat_map(Redacted::members) {
+            let value = if name.opaque().satisfies(is_tag) {
+                value.get("Name").filter(|_| name.is_one_of(&["\"tags\""]))
+            } else {
+                Some(value)
+            };
+            value.into_iter().for_each(|value| add(hash((of_type, name.opaque())), value, &mut marks));
         }
         marks.sort_unstable();
         marks.dedup();
-        let has_region = values.and_then(|values| values.str_of("region")).is_some_and(|region| !region.is_empty());
+        let has_region = values.and_then(|values| values.shown_of("region")).is_some_and(|region| !region.is_empty());
         Self { is_new, settings: marks.len() - 1 - usize::from(has_region), marks }
     }
 }
@@ -101,13 +105,13 @@ pub(super) struct Moves {
 }
 
 impl Moves {
-    pub fn among(objects: &[Object<'_, '_>], scene: &Scene<'_>, sought: &Sought) -> Self {
+    pub fn among(objects: &[Object<'_, '_>], context: &PlanContext<'_>, cross_root_ids: &CrossRootIds) -> Self {
         let may_move = |object: &Object<'_, '_>| {
             matches!(object.entry.verb, Some(Verb::Create | Verb::Delete))
-                && !scene.is_drift
-                && object.entry.deposed.is_none()
-                && object.entry.importing().is_none()
-                && sought.moving_types.contains(object.r#type())
+                && !context.is_drift
+                && object.change.deposed.is_none()
+                && object.change.importing.is_none()
+                && cross_root_ids.moving_types.contains(object.r#type())
         };
         let candidates = objects.iter().enumerate().filter(|(_, object)| may_move(object));
         let mut unpaired: Vec<_> = candidates.map(|(position, object)| (position, Likeness::of(object))).collect();
@@ -133,7 +137,7 @@ impl Moves {
     }
 
     /// One finding for each block. A whole module or resource that moves takes one block.
-    pub fn findings(&self, objects: &[Object<'_, '_>], scene: &Scene<'_>) -> Vec<Finding> {
+    pub fn findings(&self, objects: &[Object<'_, '_>], context: &PlanContext<'_>) -> Vec<Finding> {
         if self.pairs.is_empty() {
             return Vec::new();
         }
@@ -148,7 +152,7 @@ impl Moves {
         }
         let others = |verb| {
             let entries =
-                scene.entries.iter().filter(move |entry| entry.verb != Some(verb) && entry.verb != Some(Verb::Read));
+                context.entries.iter().filter(move |entry| entry.verb != Some(verb) && entry.verb != Some(Verb::Read));
             entries.flat_map(|entry| prefixes(&entry.address)).collect::<HashSet<_>>()
         };
         let (stay, exist) = (others(Verb::Delete), others(Verb::Create));
@@ -157,29 +161,25 @@ impl Moves {
         };
         let widest = blocks.iter().filter_map(|possible| possible.iter().find(moves_whole).or(possible.last()));
         let finding = |((from, to), pairs): (&(&str, &str), Vec<&Pair>)| {
-            let is_cloud = is_cloud_type(objects[pairs[0].0].r#type());
+            let is_cloud = objects[pairs[0].0].is(Kind::Cloud);
             // An argument that waits for another object may well differ, and then no block would keep the object.
             let is_sure = |(_, new, shared): &&Pair| {
                 let mut unknown = objects[*new].change.attributes.iter().filter(|it| it.unknown && !is_tag(&it.path));
                 (*shared >= TELLING_SETTINGS || objects[*new].has_name())
                     && !unknown.any(|it| {
-                        scene
-                            .configuration
-                            .referenced(address(*new), &it.path)
-                            .iter()
-                            .any(|source| !source.ends_with(LOCAL))
+                        context.code.referenced(address(*new), &it.path).iter().any(|source| !source.ends_with(LOCAL))
                     })
             };
             if is_cloud && !pairs.iter().any(|(.., shared)| *shared > 0) {
                 return None;
             }
-            let lead = pairs.iter().find(|pair| data_loss::holds_data(objects[pair.0].r#type()).is_some());
-            let mut finding = objects[lead.unwrap_or(&pairs[0]).0].finding(&MISSING_MOVED);
-            let [from, to] = [from, to].map(|address| scene.reader.address(address));
+            let lead = pairs.iter().find(|pair| data_loss::loss_of(&objects[pair.0]).is_some());
+            let mut finding = objects[lead.unwrap_or(&pairs[0]).0].finding(Rule::MissingMoved);
+            let [from, to] = [*from, *to].map(String::from);
             finding.moved = Some(MovedBlock { from, to, ..MovedBlock::default() });
 
             let is_sure = is_cloud && pairs.iter().any(is_sure);
-            Some(if is_sure { finding } else { doubted(finding, "if it is the same object") })
+            Some(if is_sure { finding } else { doubted(finding, Circumstance::MaybeSameObject) })
         };
         bucketed(widest.zip(&self.pairs)).into_iter().filter_map(finding).collect()
     }

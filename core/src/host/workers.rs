@@ -38,6 +38,18 @@ impl<'a> Workers<'a> {
         slots.into_iter().filter_map(result).collect()
     }
 
+    /// As [`Self::map`], for items that are each too little work to hand over alone.
+    pub fn map_many<'t, T: Sync, R: Send>(self, items: &'t [T], work: impl Fn(&'t T) -> R + Sync) -> Vec<R> {
+        if self.0.is_none() {
+            return items.iter().map(work).collect();
+        }
+        let mut all = Vec::with_capacity(items.len());
+        self.map(items.chunks(256), |chunk| Vec::from_iter(chunk.iter().map(&work)))
+            .into_iter()
+            .for_each(|part| all.extend(part));
+        all
+    }
+
     pub fn both<A: Send, B: Send>(self, first: impl FnOnce() -> A + Send, second: impl FnOnce() -> B + Send) -> (A, B) {
         if self.0.is_none() {
             return (first(), second());

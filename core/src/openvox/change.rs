@@ -6,8 +6,8 @@ use terragucci_model::schema::{
 };
 
 use super::read::{Event, Resource};
-use crate::attributes::{Sides, changed_value};
-use crate::redact::{Mask, Scrubber};
+use crate::attributes;
+use crate::redact::{Scrubber, Sides, View};
 
 pub(super) fn outcome(resource: &Resource) -> Outcome {
     let any = |status: &str| resource.events.iter().any(|event| event.status == status);
@@ -79,10 +79,8 @@ pub(super) fn change(resource: &Resource, scrubber: &Scrubber) -> Change {
 fn attribute(event: &Event, scrubber: &Scrubber) -> Option<Attribute> {
     let both = format!("[{},{}]", event.before, event.after);
     let index = Index::with_depth(&both, usize::MAX).ok()?;
-    let mut sides = index.root(&both).items();
-    let sides =
-        Sides { before: sides.next(), after: sides.next(), unknown: None, sensitive: event.redacted.then(Mask::all) };
-    let mut attribute = changed_value(event.property.as_ref()?, sides, scrubber);
+    let diff = |sides: &Sides<'_>| attributes::attribute(sides, &[]);
+    let mut attribute = View::with_value(event.property.as_ref()?, index.root(&both), event.redacted, scrubber, diff);
     // The diff can be empty: both sides of a redacted event are the same text, and a failed event may have no values.
     // The event still happened, so it gets one leaf.
     if attribute.leaves.is_empty() {

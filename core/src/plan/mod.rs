@@ -1,13 +1,22 @@
 //! A plan's JSON before redaction. Nothing here can be printed or serialized.
 
+mod configuration;
+mod opaque;
+mod pairs;
 mod resource_change;
+mod survey;
 
-use terragucci_model::json::{Index, Kind, Node, code_unit_order};
+use terragucci_model::json::{Index, Kind, Node};
 use terragucci_model::schema::Binary;
 use terragucci_model::{Error, ErrorKind, Result};
 
+pub(crate) use configuration::{Configuration, LOCAL};
+pub use configuration::{each_reference_list, modules, provisioners};
+pub(crate) use opaque::Opaque;
+pub(crate) use pairs::{Pair, changed_pairs, pairs};
 pub use resource_change::{ResourceChange, Verb};
-pub(crate) use resource_change::{is_no_op, type_of, unknown_actions};
+pub(crate) use resource_change::{is_no_op, unknown_actions};
+pub(crate) use survey::{CrossRootIds, Survey, destroyed_ids, unique_ids};
 
 /// The output of `show -json` for a saved plan. It holds secrets in clear text, so it cannot be printed.
 pub struct Plan {
@@ -97,21 +106,14 @@ impl Plan {
     }
 }
 
-/// The provisioners of each resource block that has any, sorted by the block's address.
-pub fn provisioners(plan: Node<'_>) -> Vec<(String, Node<'_>)> {
-    let mut modules = Vec::from_iter(plan.at(&["configuration", "root_module"]).map(|module| (String::new(), module)));
-    let mut found = Vec::new();
-    while let Some((prefix, module)) = modules.pop() {
-        for (label, call) in module.members_of("module_calls") {
-            modules.extend(call.get("module").map(|module| (format!("{prefix}module.{}.", label.text()), module)));
-        }
-        for resource in module.items_of("resources") {
-            let address = || format!("{prefix}{}", resource.str_of("address").unwrap_or_default());
-            found.extend(resource.get("provisioners").map(|provisioners| (address(), provisioners)));
-        }
-    }
-    found.sort_by(|a, b| code_unit_order(&a.0, &b.0));
-    found
+/// The value at one of the catalog's paths. It steps through a block, which is a list of one, and through a state's
+/// wrapper of a dynamic value.
+pub fn value_at<'a>(object: Node<'a>, path: &str) -> Option<Node<'a>> {
+    path.split('.').try_fold(object, |value, name| {
+        let value = value.items().next().unwrap_or(value);
+        let [member, r#type, wrapped] = value.pick([name, "type", "value"]);
+        member.or_else(|| r#type.and(wrapped?.get(name)))
+    })
 }
 
 /// The resources in all modules of a state's `values`, or of `planned_values`, in no particular order.

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use terragucci_model::address::parts;
 use terragucci_model::json::{Kind, Node};
 use terragucci_model::schema::Action;
+
+use super::{Pair, changed_pairs};
 
 /// What a list of `actions` means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,7 +25,11 @@ pub enum Verb {
 
 impl Verb {
     pub fn of(change: Node<'_>) -> Option<Self> {
-        let mut words = change.items_of("actions").map(|word| word.as_str().unwrap_or("?".into()));
+        Self::of_actions(change.get("actions")?)
+    }
+
+    fn of_actions(actions: Node<'_>) -> Option<Self> {
+        let mut words = actions.items().map(|word| word.as_str().unwrap_or("?".into()));
         let (first, second) = (words.next()?, words.next());
         Some(match (&*first, second.as_deref(), words.next()) {
             ("no-op", None, _) => Self::NoOp,
@@ -67,7 +72,32 @@ pub(crate) fn is_no_op(change: Node<'_>) -> bool {
     Verb::of(change) == Some(Verb::NoOp)
 }
 
-/// One entry of `resource_changes` or `resource_drift`, before redaction.
+/// The members of an entry, as the plan wrote them.
+pub(crate) struct Header<'a> {
+    pub address: Option<Node<'a>>,
+    pub previous_address: Option<Node<'a>>,
+    pub module_address: Option<Node<'a>>,
+    pub deposed: Option<Node<'a>>,
+    pub mode: Option<Node<'a>>,
+    pub r#type: Option<Node<'a>>,
+    pub name: Option<Node<'a>>,
+    pub index: Option<Node<'a>>,
+    pub provider_name: Option<Node<'a>>,
+    pub action_reason: Option<Node<'a>>,
+}
+
+/// The members of its `change`.
+pub(crate) struct Body<'a> {
+    pub actions: Option<Node<'a>>,
+    pub before: Option<Node<'a>>,
+    pub after: Option<Node<'a>>,
+    pub after_unknown: Option<Node<'a>>,
+    pub importing: Option<Node<'a>>,
+    pub replace_paths: Option<Node<'a>>,
+    pub before_identity: Option<Node<'a>>,
+}
+
+/// One entry of `resource_changes` or `resource_drift`, before redaction. It is taken apart once, for all its readers.
 pub struct ResourceChange<'a> {
     pub node: Node<'a>,
     pub change: Option<Node<'a>>,
@@ -76,30 +106,42 @@ pub struct ResourceChange<'a> {
     pub previous_address: Option<Cow<'a, str>>,
     /// `None` when its actions cannot be read.
     pub verb: Option<Verb>,
+    pub(crate) header: Header<'a>,
+    pub(crate) body: Body<'a>,
+    /// For an update or a replacement, the attributes that change.
+    pub(crate) changed: Option<Vec<Pair<'a>>>,
 }
 
 impl<'a> ResourceChange<'a> {
+    #[rustfmt::skip]
     pub fn new(node: Node<'a>) -> Self {
-        let [change, mode, deposed, address, previous] =
-            node.pick(["change", "mode", "deposed", "address", "previous_address"]);
-        let verb = match change.and_then(Verb::of) {
-            Some(Verb::NoOp | Verb::Read) if mode.is_some_and(|mode| mode.is_text("ephemeral")) => Some(Verb::Open),
+        let [change, address, previous_address, module_address, deposed, mode, r#type, name, index, provider_name, action_reason] =
+            node.pick(["change", "address", "previous_address", "module_address", "deposed", "mode", "type", "name", "index", "provider_name", "action_reason"]);
+        let of_change = ["actions", "before", "after", "after_unknown", "importing", "replace_paths", "before_identity"];
+        let [actions, before, after, after_unknown, importing, replace_paths, before_identity] =
+            change.map_or([None; 7], |change| change.pick(of_change));
+        let header = Header { address, previous_address, module_address, deposed, mode, r#type, name, index, provider_name, action_reason };
+        Self::of_parts(node, change, header, Body { actions, before, after, after_unknown, importing, replace_paths, before_identity })
+    }
+
+    fn of_parts(node: Node<'a>, change: Option<Node<'a>>, header: Header<'a>, body: Body<'a>) -> Self {
+        let verb = match body.actions.and_then(Verb::of_actions) {
+            Some(Verb::NoOp | Verb::Read) if header.mode.is_some_and(|mode| mode.is_text("ephemeral")) => {
+                Some(Verb::Open)
+            }
             verb => verb,
         };
-        let address = address.map(Node::text).unwrap_or_default();
-        let [deposed, previous] = [deposed, previous].map(|part| part.map(Node::text).filter(|text| !text.is_empty()));
-        Self {
-            node,
-            change,
-            previous_address: previous.filter(|previous| *previous != address),
-            address,
-            deposed,
-            verb,
-        }
+        let address = header.address.map(Node::text).unwrap_or_default();
+        let [deposed, previous] =
+            [header.deposed, header.previous_address].map(|part| part.map(Node::text).filter(|text| !text.is_empty()));
+        let previous_address = previous.filter(|previous| *previous != address);
+        let has_both_sides = matches!(verb.map(Verb::action), Some(Action::Update | Action::Replace));
+        let changed = has_both_sides.then(|| changed_pairs(body.before, body.after, body.after_unknown));
+        Self { node, change, address, deposed, previous_address, verb, header, body, changed }
     }
 
     pub fn importing(&self) -> Option<Node<'a>> {
-        self.change?.get("importing").filter(|importing| importing.kind() == Kind::Object)
+        self.body.importing.filter(|importing| importing.kind() == Kind::Object)
     }
 
     /// Whether an apply would act on this resource. A change that cannot be read is assumed to.
@@ -120,7 +162,7 @@ impl<'a> ResourceChange<'a> {
         match self.verb {
             None => Some(unknown_actions(change)),
             Some(_) if self.address.is_empty() => Some("the entry has no address".into()),
-            Some(_) if change.pick(["before", "after"]).iter().flatten().any(is_odd) => {
+            Some(_) if [self.body.before, self.body.after].iter().flatten().any(is_odd) => {
                 Some("its values are not an object".into())
             }
             Some(_) => None,
@@ -135,9 +177,4 @@ pub(crate) fn unknown_actions(change: Node<'_>) -> String {
         words if words.is_empty() => "it lists no action".into(),
         words => format!("its actions ({}) are not known to this version", words.join(", ")),
     }
-}
-
-/// The resource type of an entry. Old plans do not spell it out.
-pub(crate) fn type_of(entry: Node<'_>) -> Cow<'_, str> {
-    entry.str_of("type").unwrap_or_else(|| parts(&entry.str_of("address").unwrap_or_default()).r#type.to_owned().into())
 }

@@ -1,39 +1,46 @@
-//! The first pass of redaction: collecting the secrets of one plan.
+//! The first pass of redaction: hiding and collecting the secrets of one plan.
 
+use terragucci_catalog::{Kind, ResourceType, Role};
 use terragucci_model::json::Node;
 
 use super::cursor::{Cause, Cursor};
+use super::hidden::Hidden;
 use super::prefilter::Suspects;
 use super::walk::{Visitor, Walk};
 use super::{Marks, Rules, Secrets};
 use crate::host::Workers;
 use crate::plan::resources_in;
 
-/// What the first pass learned about one plan, kept so that the second pass need not work it out again.
+/// What the first pass learned about one plan, so that the second need not work it out again.
 pub(crate) struct PlanSecrets {
-    pub marks: Marks,
-    pub(super) suspects: Suspects,
+    pub(super) marks: Marks,
+    /// The values that are hidden whole.
+    pub(super) hidden: Hidden,
+    /// Where the strings start in which a rule found something, or may once the run's secrets are known.
+    pub(super) open: Vec<u32>,
 }
 
 /// Gathers what a plan marks or names as secret.
 pub(crate) fn collect_secrets(plan: Node<'_>, rules: &Rules, workers: Workers<'_>) -> (Secrets, PlanSecrets) {
     let (suspects, marks) = workers.both(|| Suspects::of(plan.source(), rules.has_own()), || Marks::of(plan));
-    let mut walk = Walk { rules, marks: &marks, suspects, visitor: Collector { rules, secrets: Secrets::default() } };
+    let visitor = Collector { rules, secrets: Secrets::default(), open: Vec::new() };
+    let mut walk = Walk { rules, marks: &marks, suspects, skips_clear: false, hidden: Hidden::default(), visitor };
     walk.plan(plan);
-    let Walk { mut visitor, suspects, .. } = walk;
-    collect_outputs(plan, &marks, &mut visitor.secrets);
-    (visitor.secrets, PlanSecrets { marks, suspects })
+    let (hidden, Collector { mut secrets, open, .. }) = walk.finish();
+    collect_outputs(plan, &marks, &mut secrets);
+    (secrets, PlanSecrets { marks, hidden, open })
 }
 
 struct Collector<'a> {
     rules: &'a Rules,
     secrets: Secrets,
+    open: Vec<u32>,
 }
 
 impl Visitor for Collector<'_> {
-    const LOOKS_INSIDE: bool = true;
+    const COLLECTS: bool = true;
 
-    fn hidden(&mut self, cursor: Cursor<'_>, cause: Cause) {
+    fn secret(&mut self, cursor: Cursor<'_>, cause: Cause) {
         match cause {
             // The marks of both sides are merged, so in a list whose elements shifted a mark may fall on an ordinary
             // value. `marked_by` collects the real secrets of a list, from each side's own marks.
@@ -64,13 +71,13 @@ impl Visitor for Collector<'_> {
     }
 
     fn with_hash(&mut self, object: Node<'_>) {
-        let texts = object.pick(["content", "source_content", "body", "data", "rendered", "value"]);
+        let texts = object.pick_all(Role::Hashed.paths());
         self.secrets.beside_hashes.extend(texts.into_iter().flatten().filter_map(Node::as_str).map(Box::from));
     }
 
-    fn scalar(&mut self, value: Node<'_>) {
-        if let Some(text) = value.as_str() {
-            self.secrets.guess_in(&text, self.rules);
+    fn scalar(&mut self, value: Node<'_>, _: &mut Hidden) {
+        if value.as_str().is_some_and(|text| self.secrets.guess_in(&text, self.rules)) {
+            self.open.push(value.span().start as u32);
         }
     }
 }
@@ -79,10 +86,11 @@ impl Visitor for Collector<'_> {
 fn collect_outputs(plan: Node<'_>, marks: &Marks, secrets: &mut Secrets) {
     for (_, change) in plan.members_of("output_changes").filter(|(name, _)| marks.output(&name.text()).is_none()) {
         for value in change.pick(["before", "after"]).into_iter().flatten() {
-            secrets.vouch_for(value);
+            secrets.mark_public(value);
         }
     }
-    let is_read = |resource: &Node<'_>| resource.get("type").is_some_and(|name| name.is_text("terraform_remote_state"));
+    let is_read =
+        |resource: &Node<'_>| resource.str_of("type").is_some_and(|name| ResourceType::of(&name).is(Kind::RemoteState));
     let reads = resources_in(plan.at(&["prior_state", "values"])).filter(is_read);
     for outputs in reads.filter_map(|read| read.at(&["values", "outputs"])) {
         for (name, output) in outputs.members() {

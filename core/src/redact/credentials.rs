@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Rules;
-use super::names::Says;
+use super::names::NameKind;
 use super::shapes::Hide;
 
 const MAX_NAME: usize = 80;
@@ -18,12 +18,12 @@ pub(super) fn in_assignments(rules: &Rules, text: &str, hide: Hide<'_>) {
             _ => continue,
         };
         let is_signature = !is_member && matches!(name, "sig" | "Signature" | "X-Amz-Signature" | "X-Goog-Signature");
-        let says = if is_signature { Says::Secret } else { rules.says(name) };
-        if name.is_empty() || !says.can_hide() {
+        let naming = if is_signature { NameKind::Secret } else { rules.kind_of(name) };
+        if name.is_empty() || !naming.can_hide() {
             continue;
         }
         let value = if is_member { in_quotes(&text[at + 1..]) } else { assigned(text, at, &mut bare_end) };
-        if let Some(value) = value.filter(|value| !is_expression(value) && says.hides(value)) {
+        if let Some(value) = value.filter(|value| !is_expression(value) && naming.hides(value)) {
             hide(span_of(value, text));
         }
     }
@@ -31,7 +31,7 @@ pub(super) fn in_assignments(rules: &Rules, text: &str, hide: Hide<'_>) {
 
 pub(super) fn in_urls(_: &Rules, text: &str, hide: Hide<'_>) {
     for password in memchr::memchr_iter(b'@', text.as_bytes()).filter_map(|at| in_url(text, at)) {
-        if !is_expression(password) && Says::Secret.hides(password) {
+        if !is_expression(password) && NameKind::Secret.hides(password) {
             hide(span_of(password, text));
         }
     }

@@ -1,8 +1,9 @@
 //! Deciding whether a value is hidden, from the plan's marks and from the names above it.
 
+use terragucci_catalog::{RelationKind, deciding_siblings};
 use terragucci_model::json::{Kind, Node};
 
-use super::names::Says;
+use super::names::NameKind;
 use super::{Mask, Rules, shapes};
 
 /// Why a value is hidden.
@@ -21,15 +22,14 @@ pub(super) enum Cause {
 enum Named {
     Plain,
     /// What its own name says, or that of the list that it is in.
-    Own(Says),
+    Own(NameKind),
     /// Inside a collection of secrets, and not under a reference name such as `arn`.
     Inside,
     /// Any text here is a secret: the data of a Kubernetes `Secret`, or the argument of an option such as `--password`.
     Always,
 }
 
-/// A value with its mask and with what the names above it imply. Every walk over values uses a cursor, so that the
-/// report and the stored plan hide the same things.
+/// A value with its mask and with what the names above it imply.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     pub node: Node<'a>,
@@ -48,19 +48,19 @@ impl<'a> Cursor<'a> {
 
     /// A value that goes by `name`, such as an attribute, an output or a variable.
     pub fn named(node: Node<'a>, name: &str, mask: Option<&'a Mask>, rules: &Rules) -> Self {
-        Self { named: Self::new(node, None).under(rules.says(name)), ..Self::new(node, mask) }
+        Self { named: Self::new(node, None).under(rules.kind_of(name)), ..Self::new(node, mask) }
     }
 
-    fn under(self, says: Says) -> Named {
+    fn under(self, naming: NameKind) -> Named {
         let is_inside = match self.named {
             Named::Always => return Named::Always,
             Named::Own(outer) => outer.covers_members(),
             named => named == Named::Inside,
         };
-        match says {
-            Says::Nothing | Says::SecretIfOpaque if is_inside => Named::Inside,
-            Says::Nothing | Says::Reference => Named::Plain,
-            says => Named::Own(says),
+        match naming {
+            NameKind::Nothing | NameKind::SecretIfOpaque if is_inside => Named::Inside,
+            NameKind::Nothing | NameKind::Reference => Named::Plain,
+            naming => Named::Own(naming),
         }
     }
 
@@ -77,17 +77,17 @@ impl<'a> Cursor<'a> {
             return Some(Cause::Marked);
         }
         let is_named = match (self.named, kind) {
-            (Named::Own(says), Kind::String) => says.hides(&self.node.text()),
-            (Named::Own(says), Kind::Number) => says != Says::SecretIfOpaque && says.hides(self.node.raw()),
-            (Named::Inside, Kind::String) => Says::SecretOrMode.hides(&self.node.text()),
+            (Named::Own(naming), Kind::String) => naming.hides(&self.node.text()),
+            (Named::Own(naming), Kind::Number) => naming != NameKind::SecretIfOpaque && naming.hides(self.node.raw()),
+            (Named::Inside, Kind::String) => NameKind::SecretOrMode.hides(&self.node.text()),
             (Named::Always, Kind::String) => self.node.span().len() > 2,
             _ => false,
         };
-        is_named.then_some(if self.named == Named::Own(Says::Proposed) { Cause::Proposed } else { Cause::Named })
+        is_named.then_some(if self.named == Named::Own(NameKind::Proposed) { Cause::Proposed } else { Cause::Named })
     }
 
     pub fn items(self, rules: &Rules) -> impl Iterator<Item = Cursor<'a>> + use<'a> {
-        let named = if self.named == Named::Own(Says::HoldsSecrets) { Named::Inside } else { self.named };
+        let named = if self.named == Named::Own(NameKind::HoldsSecrets) { Named::Inside } else { self.named };
         let arguments = secret_arguments(self.node, rules);
         self.node.items().enumerate().map(move |(position, node)| {
             let mask = self.mask.and_then(|mask| mask.item(position));
@@ -104,41 +104,31 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn member(self, name: &str, node: Node<'a>, rules: &Rules) -> Self {
-        // Most members of a plan are empty, null or boolean. They cannot be secrets, so their names are not examined.
-        let holds_nothing = node.span().len() <= 2 || matches!(node.kind(), Kind::Null | Kind::Bool);
-        let named = if holds_nothing { Named::Plain } else { self.named_by_siblings(name, rules) };
+        let named = if holds_nothing(node) { Named::Plain } else { self.named_by_siblings(name, rules) };
         Self { node, name: None, mask: self.mask.and_then(|mask| mask.key(name)), in_list: self.in_list, named }
     }
 
     /// What the name of a member implies, given the members beside it.
     fn named_by_siblings(self, name: &str, rules: &Rules) -> Named {
-        let mut siblings = siblings_of(name).iter().filter_map(|sibling| self.node.get(sibling));
-        match name {
-            "data" | "stringData" if siblings.any(|kind| kind.is_text("Secret")) => Named::Always,
-            "data" | "stringData" => self.under(rules.says(name)),
-            "secret" if siblings.next().is_some() => self.under(Says::Reference),
-            _ => {
+        let Some(row) = deciding_siblings(name) else { return self.under(rules.kind_of(name)) };
+        let mut siblings = row.others.iter().filter_map(|sibling| self.node.get(sibling));
+        match row.kind {
+            RelationKind::SecretByKind if siblings.any(|kind| kind.is_text("Secret")) => Named::Always,
+            RelationKind::ReferenceBeside if siblings.next().is_some() => self.under(NameKind::Reference),
+            RelationKind::LabelledBy => {
                 let label =
-                    siblings.filter_map(Node::as_str).map(|label| rules.says(&label)).find(|says| says.can_hide());
-                self.under(label.unwrap_or_else(|| rules.says(name)))
+                    siblings.filter_map(Node::as_str).map(|label| rules.kind_of(&label)).find(|label| label.can_hide());
+                self.under(label.unwrap_or_else(|| rules.kind_of(name)))
             }
+            _ => self.under(rules.kind_of(name)),
         }
     }
 }
 
-/// The members that decide whether one called `name` is a secret: the label of a `{name, value}` pair, the kind of a
-/// manifest, and the version that makes `secret` the name of one.
-pub(crate) fn siblings_of(name: &str) -> &'static [&'static str] {
-    match name {
-        "value" | "values" | "insecure_value" => &["name", "key", "header_name", "variable_name", "parameter_name"],
-        "Value" | "Values" => &["Name", "Key"],
-        "header_value" => &["header_name"],
-        "ParameterValue" => &["ParameterKey"],
-        "parameter_value" => &["parameter_key", "parameter_name"],
-        "data" | "stringData" => &["kind"],
-        "secret" => &["version", "mount_path", "default_mode"],
-        _ => &[],
-    }
+/// Most members of a plan are empty, null or boolean. They cannot be secrets, so their names are not examined.
+#[inline]
+pub(super) fn holds_nothing(value: Node<'_>) -> bool {
+    value.span().len() <= 2 || matches!(value.kind(), Kind::Null | Kind::Bool)
 }
 
 /// In a command's list of arguments, the positions of those that are secrets only because of the ones before them.

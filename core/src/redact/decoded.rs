@@ -3,7 +3,6 @@
 use terragucci_model::json::{Index, Kind};
 use terragucci_model::schema::Encoding;
 
-use super::cursor::Cursor;
 use super::encoded::{Decoded, decode_whole};
 use super::value::{Redactor, Text, Value};
 use crate::yaml;
@@ -23,13 +22,13 @@ impl Redactor<'_> {
         let is_prose = text.trim().contains([' ', '\n']) || text.starts_with(['{', '<']);
         let is_readable =
             !text.contains(|c: char| (c.is_control() && !c.is_ascii_whitespace()) || c == char::REPLACEMENT_CHARACTER);
-        (is_prose && is_readable).then(|| (encoding, self.string(&text, 0)))
+        (is_prose && is_readable).then(|| (encoding, self.string(&text, &self.scrubber.find(&text), 0)))
     }
 
     /// The mapping that a text holds as YAML. Its secrets are markers by now, and the keys can hide more.
     pub fn yaml(&mut self, text: &Text) -> Option<Value> {
         let (json, index) = yaml_mapping(text.as_str())?;
-        Some(self.value(Cursor::new(index.root(&json), None), None, 1))
+        Some(self.document(index.root(&json), 1))
     }
 }
 

@@ -31,14 +31,22 @@ pub(super) enum Decoded {
 }
 
 fn is_digit(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
+    static IS_DIGIT: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 128_u8 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/');
+            byte += 1;
+        }
+        table
+    };
+    IS_DIGIT[usize::from(*byte)]
 }
 
 /// The stretches of a text that could be base64, each with its padding and the lines over which it is wrapped.
 pub(super) fn runs(text: &str) -> impl Iterator<Item = Range<usize>> {
     let bytes = text.as_bytes();
     let length_at = move |start: usize| bytes[start..].iter().take_while(|byte| is_digit(byte)).count();
-    let mut end = 0;
+    let mut end = if text.len() >= MIN_ENCODED && has_dense_run(text) { 0 } else { text.len() };
     let next = move || {
         let start = end + bytes[end..].iter().position(is_digit)?;
         // The letter of an escape such as `\n` is no part of it.

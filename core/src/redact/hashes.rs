@@ -25,26 +25,33 @@ impl Hashes {
 
     /// The places in `text` that have one of the hashes, in hex or in base64.
     pub fn find(&self, text: &str, found: &mut dyn FnMut(Range<usize>)) {
-        if self.0.is_empty() {
-            return;
-        }
-        for run in encoded::runs(text) {
-            let bytes = (run.len() <= 88).then(|| encoded::bytes_of(&text[run.clone()])).flatten();
-            if bytes.is_some_and(|bytes| SIZES.contains(&bytes.len()) && self.has(bytes.first_chunk().copied())) {
-                found(run.clone());
-            }
-            let mut start = run.start;
-            for word in text[run].split(|c: char| !c.is_ascii_hexdigit()) {
-                let first = || u64::from_str_radix(&word[..16], 16).ok().map(u64::to_be_bytes);
-                if SIZES.iter().any(|size| word.len() == 2 * size) && self.has(first()) {
-                    found(start..start + word.len());
+        if !self.0.is_empty() {
+            each_possible(text, &mut |span, first_bytes| {
+                if self.0.contains(&first_bytes) {
+                    found(span);
                 }
-                start += word.len() + 1;
-            }
+            });
         }
     }
+}
 
-    fn has(&self, first_bytes: Option<[u8; 8]>) -> bool {
-        first_bytes.is_some_and(|bytes| self.0.contains(&bytes))
+/// Calls `found` with each place that has the form of a hash, and with the first bytes of that.
+pub(super) fn each_possible(text: &str, found: &mut dyn FnMut(Range<usize>, [u8; 8])) {
+    for run in encoded::runs(text) {
+        let bytes = (run.len() <= 88).then(|| encoded::bytes_of(&text[run.clone()])).flatten();
+        if let Some(first_bytes) =
+            bytes.filter(|bytes| SIZES.contains(&bytes.len())).and_then(|it| it.first_chunk().copied())
+        {
+            found(run.clone(), first_bytes);
+        }
+        let mut start = run.start;
+        for word in text[run].split(|c: char| !c.is_ascii_hexdigit()) {
+            if SIZES.iter().any(|size| word.len() == 2 * size)
+                && let Ok(first_bytes) = u64::from_str_radix(&word[..16], 16)
+            {
+                found(start..start + word.len(), first_bytes.to_be_bytes());
+            }
+            start += word.len() + 1;
+        }
     }
 }

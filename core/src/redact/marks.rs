@@ -1,28 +1,17 @@
 //! Merging a plan's sensitivity marks into one mask for each resource and output.
 
 use foldhash::{HashMap, HashSet};
+use terragucci_catalog::{RELATIONS, RelationKind};
 use terragucci_model::address::without_keys;
 use terragucci_model::json::{Kind, Node};
 
 use super::Mask;
 use crate::plan::resources_in;
 
-/// Attributes that providers fill from one another. Terraform marks only the one that the code sets.
-const MIRRORS: &[&[&str]] = &[
-    &["input", "output"],
-    &["inputs", "outputs"],
-    &["tags", "tags_all"],
-    &["labels", "effective_labels", "terraform_labels"],
-    &["annotations", "effective_annotations"],
-];
-
-/// Checksums that are too short to be recognized as the hash of a marked `content`.
-const CHECKSUMS: [&str; 5] = ["crc32c", "content_crc32", "checksum_crc32", "checksum_crc32c", "checksum_crc64nvme"];
-
 /// All the marks of one plan. A value that is marked anywhere (before, after, in the state) is hidden everywhere,
 /// because Terraform often marks only one of its copies.
 #[derive(Default)]
-pub(crate) struct Marks {
+pub(super) struct Marks {
     resources: HashMap<String, Mask>,
     outputs: HashMap<String, Mask>,
     /// The marked top-level attributes of each resource block, by its address without keys.
@@ -32,8 +21,8 @@ pub(crate) struct Marks {
 
 impl Marks {
     /// For a plan whose binary marked nothing, so that any value may be a secret.
-    pub fn everything() -> Self {
-        Self { covers_everything: true, ..Self::default() }
+    pub fn covering_everything(self, covers_everything: bool) -> Self {
+        Self { covers_everything, ..self }
     }
 
     pub fn of(plan: Node<'_>) -> Self {
@@ -41,10 +30,11 @@ impl Marks {
         let deferred = plan.items_of("deferred_changes").filter_map(|item| item.get("resource_change"));
         for entry in plan.items_of("resource_changes").chain(plan.items_of("resource_drift")).chain(deferred) {
             let Some(change) = entry.get("change") else { continue };
-            for side in change.pick(["before_sensitive", "after_sensitive"]) {
-                marks.add_resource(entry, side);
+            let sides = change.pick(["before_sensitive", "after_sensitive"]);
+            if sides.iter().flatten().any(|mask| mask.holds_true()) {
+                sides.into_iter().for_each(|side| marks.add_resource(entry, side));
+                marks.add_derived(entry, change);
             }
-            marks.add_derived(entry, change);
         }
         for (name, change) in plan.members_of("output_changes") {
             for side in ["before_sensitive", "after_sensitive"] {
@@ -63,8 +53,8 @@ impl Marks {
         for (address, mask) in &mut marks.resources {
             let arguments = marks.arguments.entry(without_keys(address).into_owned()).or_default();
             arguments.extend(mask.key_names().map(String::from));
-            for names in MIRRORS {
-                mask.share_between(names);
+            for copies in RELATIONS.iter().filter(|row| row.kind == RelationKind::Copies) {
+                mask.share_between(&copies.attributes);
             }
         }
         marks
@@ -79,18 +69,22 @@ impl Marks {
     /// Marks what a provider computes from a marked argument, and leaves unmarked.
     fn add_derived(&mut self, entry: Node<'_>, change: Node<'_>) {
         let Some(mask) = entry.str_of("address").and_then(|address| self.resources.get_mut(&*address)) else { return };
-        if mask.key("content").is_some() {
-            for name in CHECKSUMS {
-                mask.key_mut(name).mark_all();
+        let r#type = entry.str_of("type").unwrap_or_default();
+        for row in RELATIONS.iter().filter(|row| row.kind == RelationKind::Derives && row.types.matches(&r#type)) {
+            if row.attributes.iter().all(|name| mask.key(name).is_none()) {
+                continue;
             }
-        }
-        if mask.key("values").is_some() && entry.get("type").is_some_and(|name| name.is_text("helm_release")) {
-            mask.key_mut("manifest").mark_all();
-            // The Helm provider has `metadata` as a list before its version 3, and as an object since.
-            match ["before", "after"].iter().find_map(|side| change.at(&[side, "metadata"])).map(Node::kind) {
-                Some(Kind::Array) => mask.key_mut("metadata").item_mut(0).key_mut("values").mark_all(),
-                Some(Kind::Object) => mask.key_mut("metadata").key_mut("values").mark_all(),
-                _ => {}
+            for path in &row.others {
+                let Some((outer, name)) = path.split_once('.') else {
+                    mask.key_mut(path).mark_all();
+                    continue;
+                };
+                // A block is a list of one in some versions of a provider, and an object in others.
+                match ["before", "after"].iter().find_map(|side| change.at(&[side, outer])).map(Node::kind) {
+                    Some(Kind::Array) => mask.key_mut(outer).item_mut(0).key_mut(name).mark_all(),
+                    Some(Kind::Object) => mask.key_mut(outer).key_mut(name).mark_all(),
+                    _ => {}
+                }
             }
         }
     }
@@ -113,6 +107,10 @@ impl Marks {
 
     pub fn output(&self, name: &str) -> Option<&Mask> {
         if self.covers_everything { Some(Mask::all()) } else { self.outputs.get(name) }
+    }
+
+    pub fn has_output(&self, name: &str) -> bool {
+        self.outputs.contains_key(name)
     }
 
     /// The arguments in which any instance of a resource block marks something.

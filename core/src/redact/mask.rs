@@ -15,7 +15,7 @@ pub(crate) struct Mask {
 static ALL: Mask = Mask { all: true, keys: BTreeMap::new(), items: BTreeMap::new() };
 
 impl Mask {
-    pub fn all() -> &'static Self {
+    pub(super) fn all() -> &'static Self {
         &ALL
     }
 
@@ -27,7 +27,7 @@ impl Mask {
         Some(mask)
     }
 
-    pub fn add(&mut self, node: Node<'_>) {
+    pub(super) fn add(&mut self, node: Node<'_>) {
         self.all |= node.is_true();
         for (key, child) in node.members().filter(|(_, child)| child.holds_true()) {
             self.keys.entry(key.text().into_owned()).or_default().add(child);
@@ -48,7 +48,7 @@ impl Mask {
     }
 
     /// Marks in each of the members `names` whatever is marked in any of them.
-    pub fn share_between(&mut self, names: &[&str]) {
+    pub(super) fn share_between(&mut self, names: &[&str]) {
         let marked: Vec<_> = names.iter().filter_map(|name| self.keys.get(*name)).cloned().collect();
         for mask in &marked {
             for name in names {
@@ -57,34 +57,39 @@ impl Mask {
         }
     }
 
-    pub fn key_mut(&mut self, name: &str) -> &mut Self {
+    pub(super) fn key_mut(&mut self, name: &str) -> &mut Self {
         self.keys.entry(name.to_owned()).or_default()
     }
 
-    pub fn item_mut(&mut self, position: usize) -> &mut Self {
+    pub(super) fn item_mut(&mut self, position: usize) -> &mut Self {
         self.items.entry(position).or_default()
     }
 
-    pub fn mark_all(&mut self) {
+    pub(super) fn mark_all(&mut self) {
         self.all = true;
     }
 
-    pub fn is_all(&self) -> bool {
+    pub(super) fn is_all(&self) -> bool {
         self.all
     }
 
     /// Whether all of a value of this kind is marked. A mask of another shape than the value cannot be applied part by
     /// part, so to be safe it covers everything.
-    pub fn covers(&self, kind: Kind) -> bool {
+    pub(super) fn covers(&self, kind: Kind) -> bool {
         self.all || (kind != Kind::Object && !self.keys.is_empty()) || (kind != Kind::Array && !self.items.is_empty())
     }
 
-    pub fn key(&self, name: &str) -> Option<&Self> {
+    pub(super) fn key(&self, name: &str) -> Option<&Self> {
         if self.all { Some(self) } else { self.keys.get(name) }
     }
 
-    pub fn item(&self, position: usize) -> Option<&Self> {
+    pub(super) fn item(&self, position: usize) -> Option<&Self> {
         if self.all { Some(self) } else { self.items.get(&position) }
+    }
+
+    /// The part at one step of a path in a plan.
+    pub(super) fn step(&self, step: Node<'_>) -> Option<&Self> {
+        step.as_u64().map_or_else(|| self.key(&step.text()), |position| self.item(position as usize))
     }
 
     /// Writes the marked places as JSON: `true`, or an object by key and position.
@@ -101,11 +106,11 @@ impl Mask {
         out.push('}');
     }
 
-    pub fn key_names(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn key_names(&self) -> impl Iterator<Item = &str> {
         self.keys.keys().map(String::as_str)
     }
 
-    pub fn positions(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn positions(&self) -> impl Iterator<Item = usize> {
         self.items.keys().copied()
     }
 }

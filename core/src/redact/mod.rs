@@ -1,10 +1,12 @@
 //! Keeping secrets out of everything that is written.
 //!
-//! Redaction takes two passes over a run. First [`collect_secrets`] gathers the values that each plan marks as
-//! sensitive, or that have a secret's name. Then a [`Scrubber`], built from the secrets of all roots, hides them in
-//! every root: in the stored plan, in the plan's text, and in the [`Value`]s from which the report is built.
+//! [`collect_secrets`] walks a plan once. It hides what the plan marks or names as secret, and gathers those values. Once
+//! a [`Scrubber`] has the secrets of all roots, a second pass looks only for their copies. The result is the plan's
+//! [`View`], through which the stored plan, the published digests, diffs, rules and drift all read it. The view's types
+//! keep their nodes private to this module, so no other can reach an unredacted value through them.
 //! `docs/redaction.md` has the rules and their limits.
 
+mod change;
 mod collect;
 mod credentials;
 mod cursor;
@@ -18,25 +20,29 @@ mod names;
 mod plan_text;
 mod prefilter;
 mod proposed;
-mod reader;
+
+mod hidden;
+mod redacted;
 mod rules;
 mod scrubber;
+mod search;
 mod secrets;
 mod shapes;
-mod stored;
+mod sides;
 mod value;
+mod view;
 mod walk;
 mod yaml_lines;
 
+pub(crate) use change::RedactedChange;
 pub(crate) use collect::{PlanSecrets, collect_secrets};
-pub(crate) use cursor::siblings_of;
-pub(crate) use marks::Marks;
+use marks::Marks;
 pub(crate) use mask::Mask;
-pub(crate) use plan_text::redact_plan_text;
 pub use plan_text::{without_opaque_words, without_snippets};
-pub(crate) use reader::Reader;
+pub(crate) use redacted::Redacted;
 pub use rules::Rules;
 pub use scrubber::Scrubber;
 pub(crate) use secrets::Secrets;
-pub(crate) use stored::RedactedPlan;
-pub(crate) use value::{Redactor, Side, Text, Value};
+pub(crate) use sides::{Side, Sides};
+pub(crate) use value::{Redactor, Text, Value};
+pub(crate) use view::{Code, View};

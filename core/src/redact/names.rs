@@ -3,7 +3,7 @@
 use super::looks::{is_enum, is_opaque, is_pointer, is_public, is_switch};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Says {
+pub(super) enum NameKind {
     Nothing,
     /// `password`, `DB_TOKEN`, `privateKeyPem`.
     Secret,
@@ -20,7 +20,7 @@ pub(super) enum Says {
     Reference,
 }
 
-impl Says {
+impl NameKind {
     /// Whether `value` is a secret under such a name.
     pub fn hides(self, value: &str) -> bool {
         let could_be_secret = || !is_switch(value) && !is_pointer(value);
@@ -73,14 +73,14 @@ impl Words<'_> {
 
 /// Classifies a name by its last word, after skipping words that only give an encoding (`_pem`, `_string`) or an
 /// environment (`_prod`). A word that makes a name secret must contain one of the prefilter's triggers.
-pub(super) fn says(name: &str) -> Says {
+pub(super) fn kind_of(name: &str) -> NameKind {
     match by_last_words(name) {
         // An annotation of Kubernetes names a `Secret`, or has the hash of one.
-        Says::Secret if name.ends_with("secret") && (name.contains(".io/") || name.starts_with("checksum/")) => {
-            Says::Reference
+        NameKind::Secret if name.ends_with("secret") && (name.contains(".io/") || name.starts_with("checksum/")) => {
+            NameKind::Reference
         }
-        Says::Secret | Says::SecretOrMode if names_a_switch(name) => Says::SecretIfOpaque,
-        says => says,
+        NameKind::Secret | NameKind::SecretOrMode if names_a_switch(name) => NameKind::SecretIfOpaque,
+        naming => naming,
     }
 }
 
@@ -96,34 +96,34 @@ fn names_a_switch(name: &str) -> bool {
     }
 }
 
-fn by_last_words(name: &str) -> Says {
+fn by_last_words(name: &str) -> NameKind {
     let mut words = Words { rest: name.as_bytes(), word: [0; 16] };
-    let secret_if = |secret, otherwise| if secret { Says::Secret } else { otherwise };
+    let secret_if = |secret, otherwise| if secret { NameKind::Secret } else { otherwise };
     loop {
         return match words.next() {
             b"v" | b"pem" | b"value" | b"data" | b"base" | b"b" | b"hash" | b"text" | b"plaintext" | b"plain"
             | b"openssh" | b"pkcs" | b"json" | b"new" | b"old" | b"prod" | b"production" | b"dev" | b"staging"
             | b"test" | b"live" => continue,
-            b"string" if name.to_ascii_lowercase().contains("connection") => Says::Secret,
+            b"string" if name.to_ascii_lowercase().contains("connection") => NameKind::Secret,
             b"string" => continue,
             b"pwd" | b"passphrase" | b"passwords" | b"passcode" | b"requirepass" | b"storepass" | b"keypass"
             | b"sshpass" | b"bindpw" | b"rootpw" | b"masterauth" | b"dbpass" | b"adminpass" | b"rootpass"
-            | b"userpass" | b"psk" => Says::Secret,
-            b"credential" | b"credentials" | b"creds" | b"authorization" => Says::SecretOrMode,
-            b"auth" | b"cookie" | b"pw" | b"bearer" | b"authkey" | b"pat" | b"salt" => Says::SecretIfOpaque,
-            b"wo" => secret_if(!words.rest.is_empty(), Says::Nothing),
-            b"pass" => secret_if(!matches!(words.next(), b"proxy" | b"fastcgi" | b""), Says::Nothing),
-            b"token" => secret_if(!matches!(words.next(), b"creation" | b"idempotency" | b"next"), Says::Nothing),
+            | b"userpass" | b"psk" => NameKind::Secret,
+            b"credential" | b"credentials" | b"creds" | b"authorization" => NameKind::SecretOrMode,
+            b"auth" | b"cookie" | b"pw" | b"bearer" | b"authkey" | b"pat" | b"salt" => NameKind::SecretIfOpaque,
+            b"wo" => secret_if(!words.rest.is_empty(), NameKind::Nothing),
+            b"pass" => secret_if(!matches!(words.next(), b"proxy" | b"fastcgi" | b""), NameKind::Nothing),
+            b"token" => secret_if(!matches!(words.next(), b"creation" | b"idempotency" | b"next"), NameKind::Nothing),
             b"key" | b"keys" => key_of(words.next(), !name.contains(char::is_lowercase)),
-            b"secret" => secret_if(!names_kubernetes_secret(words.next()), Says::Reference),
+            b"secret" => secret_if(!names_kubernetes_secret(words.next()), NameKind::Reference),
             b"secrets" | b"tokens" => {
                 if names_kubernetes_secret(words.next()) {
-                    Says::Reference
+                    NameKind::Reference
                 } else {
-                    Says::HoldsSecrets
+                    NameKind::HoldsSecrets
                 }
             }
-            word if is_reference(word) => Says::Reference,
+            word if is_reference(word) => NameKind::Reference,
             word => {
                 let endings: [&[u8]; 7] =
                     [b"password", b"passwd", b"secret", b"token", b"apikey", b"secretkey", b"privatekey"];
@@ -133,25 +133,25 @@ fn by_last_words(name: &str) -> Says {
                 if !is_secret && !is_first && !name.bytes().any(|byte| byte.is_ascii_lowercase()) {
                     continue;
                 }
-                secret_if(is_secret, Says::Nothing)
+                secret_if(is_secret, NameKind::Nothing)
             }
         };
     }
 }
 
 /// What a name that ends in `key` says, by the word before that.
-fn key_of(qualifier: &[u8], is_variable: bool) -> Says {
+fn key_of(qualifier: &[u8], is_variable: bool) -> NameKind {
     match qualifier {
         b"private" | b"api" | b"secret" | b"access" | b"account" | b"auth" | b"signing" | b"license" | b"shared"
-        | b"subscription" => Says::Secret,
+        | b"subscription" => NameKind::Secret,
         // As the argument of a resource, such a name more often refers to a key in a vault.
-        b"encryption" | b"master" | b"hmac" | b"jwt" | b"cipher" if is_variable => Says::Secret,
-        b"" => Says::Nothing,
+        b"encryption" | b"master" | b"hmac" | b"jwt" | b"cipher" if is_variable => NameKind::Secret,
+        b"" => NameKind::Nothing,
         b"public" | b"pub" | b"publishable" | b"site" | b"authorized" | b"host" | b"kms" | b"crypto" | b"partition"
         | b"hash" | b"range" | b"sort" | b"row" | b"shard" | b"foreign" | b"s" | b"object" | b"file" | b"state"
         | b"source" | b"tag" | b"label" | b"annotation" | b"topology" | b"cache" | b"idempotency" | b"parameter"
-        | b"index" | b"route" | b"condition" | b"header" | b"metadata" | b"bucket" | b"password" => Says::Reference,
-        _ => Says::SecretIfOpaque,
+        | b"index" | b"route" | b"condition" | b"header" | b"metadata" | b"bucket" | b"password" => NameKind::Reference,
+        _ => NameKind::SecretIfOpaque,
     }
 }
 
@@ -254,13 +254,13 @@ mod tests {
             SECRET_KEY_V2 API_KEY_STRIPE pwd passphrase credentials Authorization ENCRYPTION_KEY RAILS_MASTER_KEY \
             COSMOS_KEY GITHUB_PAT dbpass psk creds stripeApiKeyLive HMAC_SALT auth requirepass bindpw Cookie ALLOW_LIST_TOKEN";
         for name in secrets.split(' ') {
-            assert!(says(name).hides("Zx81kPq0Lm3v") && has_trigger(name), "{name}");
+            assert!(kind_of(name).hides("Zx81kPq0Lm3v") && has_trigger(name), "{name}");
         }
         let others = "secret_arn password_length kms_key_id AWS_ACCESS_KEY_ID value_wo_version http_tokens hash_key \
             token_endpoint TOKEN_TTL secretName public_key key value user_data creation_token proxy_pass bypass two 密码 _ \
             existingSecret PASSWORD_HASH_ALGORITHM adminPasswordKey checksum/secret s3_key PARTITION_KEY";
         for name in others.split(' ') {
-            assert!(!says(name).hides("Zx81kPq0Lm3v"), "{name}");
+            assert!(!kind_of(name).hides("Zx81kPq0Lm3v"), "{name}");
         }
     }
 
@@ -280,10 +280,10 @@ mod tests {
             ("TaskToken.$", "$$.Task.Token"),
         ];
         for (name, value) in settings {
-            assert!(!says(name).hides(value), "{name}");
+            assert!(!kind_of(name).hides(value), "{name}");
         }
         for value in ["CORRECT_HORSE", "postgres", "/Zx81kPq0/Lm3vQ9aB", "$ecr3t!word", "1234"] {
-            assert!(says("password").hides(value), "{value}");
+            assert!(kind_of("password").hides(value), "{value}");
         }
     }
 }

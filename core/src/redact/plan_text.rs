@@ -5,9 +5,9 @@ use terragucci_model::schema::MARKER;
 use terragucci_model::text::{ends_word, starts_word, without_colour};
 
 use super::Scrubber;
+use super::hidden::LocalSecrets;
 use super::looks::is_opaque;
 use super::scrubber::replaced;
-use super::stored::LocalSecrets;
 
 /// Terraform's own words for a hidden value.
 const HIDDEN: &str = "(sensitive value)";
@@ -15,7 +15,7 @@ const HIDDEN: &str = "(sensitive value)";
 /// With more secrets under one name than this, or more lines in a value, the value is hidden without comparing.
 const MAX_COMPARED: usize = 500;
 
-pub(crate) fn redact_plan_text(text: &str, local_secrets: &LocalSecrets, scrubber: &Scrubber) -> String {
+pub(super) fn redact_plan_text(text: &str, local_secrets: &LocalSecrets, scrubber: &Scrubber) -> String {
     let text = without_colour(text);
     let text = if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text };
     let text = if text.contains(" line ") { without_snippets(&text).into() } else { text };

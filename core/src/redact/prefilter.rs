@@ -8,16 +8,22 @@
 //!
 //! Everything else is *clear*, and stays clear however often it is unescaped as JSON: only `\u` and `\/` can spell a
 //! letter or a slash, and both are triggers. A false suspect only costs time, but a missed one leaks a secret, so a new
-//! rule must add its trigger here. `docs/performance.md` has what the prefilter saves.
+//! rule must add its trigger here.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use wide::u8x16;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, mask8x64, u8x64};
+use memchr::memmem;
 
+/// A text is suspect or clear in blocks of this many bytes.
 const BLOCK: usize = 16;
+/// How many bytes are searched at once, with one bit of a `u64` for each.
+const CHUNK: usize = 64;
 const STRETCH: usize = 1 << 16;
-/// A block plus three bytes, so that a trigger that starts in the block is seen whole.
-const WINDOW: usize = BLOCK + 3;
+/// A chunk plus three bytes, so that a trigger that starts in the chunk is seen whole.
+const WINDOW: usize = CHUNK + 3;
 /// Bloom filter bits for each gram. Each gram sets three, which gives about one false positive in 700.
 const BITS_PER_GRAM: usize = 32;
 const MAX_STRIDE: usize = 8;
@@ -32,100 +38,117 @@ const PARTS: [&[u8; 3]; 16] = [
     b"eds", b"sal",
 ];
 
-fn is(bytes: u8x16, byte: u8) -> u8x16 {
-    bytes.simd_eq(u8x16::splat(byte))
-}
+/// JSON's ways to spell a letter or a slash otherwise.
+const DISGUISES: [&str; 2] = ["\\u", "\\/"];
 
-fn is_between(bytes: u8x16, first: u8, last: u8) -> u8x16 {
-    (bytes - u8x16::splat(first)).simd_le(u8x16::splat(last - first))
-}
-
-fn bytes_from(window: &[u8; WINDOW], start: usize) -> u8x16 {
-    u8x16::new(window[start..].first_chunk().copied().unwrap_or_default())
-}
-
-/// Whether one of [`PARTS`], a command's option, a `user@host` URL, or an escape that could hide one starts in the
-/// block.
 #[inline(always)]
-fn starts_trigger(window: &[u8; WINDOW]) -> bool {
-    let [first, second, third] = [0, 1, 2].map(|start| bytes_from(window, start));
-    let small = [first, second, third].map(|bytes| bytes | u8x16::splat(0x20));
-    let spells = |part: &[u8; 3]| is(small[0], part[0]) & is(small[1], part[1]) & is(small[2], part[2]);
+fn is<S: Simd>(bytes: u8x64<S>, byte: u8) -> mask8x64<S> {
+    bytes.simd_eq(byte)
+}
+
+#[inline(always)]
+fn is_between<S: Simd>(bytes: u8x64<S>, first: u8, last: u8) -> mask8x64<S> {
+    (bytes - first).simd_le(last - first)
+}
+
+/// Where in the chunk one of [`PARTS`], a command's option, a `user@host` URL or one of [`DISGUISES`] starts.
+#[inline(always)]
+fn trigger_starts<S: Simd>(simd: S, window: &[u8; WINDOW]) -> u64 {
+    let first = u8x64::from_slice(simd, &window[..CHUNK]);
+    let second = u8x64::from_slice(simd, &window[1..][..CHUNK]);
+    let third = u8x64::from_slice(simd, &window[2..][..CHUNK]);
+    let small = [first | 0x20, second | 0x20, third | 0x20, u8x64::from_slice(simd, &window[3..]) | 0x20];
     let is_write_only = is(small[0], b'w') & is(small[1], b'o') & !is_between(third, b'a', b'z');
     // `PAT`, but not `path`.
-    let is_access_token = spells(b"pat") & !is_between(bytes_from(window, 3) | u8x16::splat(0x20), b'a', b'z');
+    let is_access_token =
+        is(small[0], b'p') & is(small[1], b'a') & is(small[2], b't') & !is_between(small[3], b'a', b'z');
     let is_password = is(small[0], b'p') & is(small[1], b'w');
     let is_option = (is(first, b' ') | is(first, b'"'))
         & is(second, b'-')
         & !is_between(third, b' ', b',')
         & !is_between(third, b'0', b'9');
-    let is_escape = is(first, b'\\') & (is(second, b'u') | is(second, b'/'));
-    let others = is_write_only | is_access_token | is_password | is_option | is_escape | is(first, b'@');
-    PARTS.iter().fold(others, |any, part| any | spells(part)).any()
+    let is_disguise = is(first, b'\\') & (is(second, b'u') | is(second, b'/'));
+    let mut starts = is_write_only | is_access_token | is_password | is_option | is_disguise | is(first, b'@');
+    for part in PARTS {
+        starts |= is(small[0], part[0]) & is(small[1], part[1]) & is(small[2], part[2]);
+    }
+    starts.to_bitmask()
 }
 
 /// Finds dense runs: 18 letters and digits in a row, or 20 characters of a token among which is a capital. Each field
-/// has one bit for each of the last 64 bytes.
+/// has one bit for each byte of the last two chunks.
 #[derive(Default)]
 struct DenseRuns {
-    alphanumeric: u64,
-    in_token: u64,
-    capital: u64,
+    alphanumeric: u128,
+    in_token: u128,
+    capital: u128,
 }
 
 impl DenseRuns {
-    /// Takes in the next block, and says whether a dense run reaches into it.
+    /// Takes in the next chunk, and says which of its bytes end a dense run.
     #[inline(always)]
-    fn advance(&mut self, block: u8x16) -> bool {
-        let alphanumeric = is_between(block | u8x16::splat(0x20), b'a', b'z') | is_between(block, b'0', b'9');
-        let in_token = alphanumeric | is_between(block, b'-', b'/') | is(block, b'+') | is(block, b'_');
-        let push = |bits: u64, class: u8x16| bits >> BLOCK | u64::from(class.to_bitmask()) << (64 - BLOCK);
-        self.alphanumeric = push(self.alphanumeric, alphanumeric);
-        self.in_token = push(self.in_token, in_token);
-        self.capital = push(self.capital, is_between(block, b'A', b'Z'));
+    fn advance<S: Simd>(&mut self, chunk: u8x64<S>) -> u64 {
+        let alphanumeric = is_between(chunk | 0x20, b'a', b'z') | is_between(chunk, b'0', b'9');
+        let in_token = alphanumeric | is_between(chunk, b'-', b'/') | is(chunk, b'+') | is(chunk, b'_');
+        let push = |bits: u128, class: u64| bits >> CHUNK | u128::from(class) << CHUNK;
+        self.alphanumeric = push(self.alphanumeric, alphanumeric.to_bitmask());
+        self.in_token = push(self.in_token, in_token.to_bitmask());
+        self.capital = push(self.capital, is_between(chunk, b'A', b'Z').to_bitmask());
         // Each step lengthens the stretch before a bit that the bit speaks for.
-        let all = |bits: u64, steps: [u32; 5]| steps.iter().fold(bits, |bits, step| bits & bits << step);
+        let all = |bits: u128, steps: [u32; 5]| steps.iter().fold(bits, |bits, step| bits & bits << step);
         let has_capital = !all(!self.capital, [1, 2, 4, 8, 4]);
         let ends = all(self.alphanumeric, [1, 2, 4, 8, 2]) | (all(self.in_token, [1, 2, 4, 8, 4]) & has_capital);
-        ends >> (64 - BLOCK) != 0
+        (ends >> CHUNK) as u64
     }
 }
 
-fn each_trigger(bytes: &[u8], mut hit: impl FnMut(usize)) {
+/// Calls `hit` with the offset of each chunk, and with a bit for each of its bytes that ends a dense run and, if `WORDS`
+/// is set, one for each that starts another trigger.
+fn each_chunk<const WORDS: bool>(bytes: &[u8], mut hit: impl FnMut(usize, u64, u64)) {
+    static WIDEST: LazyLock<Level> = LazyLock::new(Level::new);
     let mut runs = DenseRuns::default();
     // Split into many calls, because a WebAssembly engine switches to optimized code only between calls.
-    for start in (0..bytes.len()).step_by(STRETCH) {
-        each_window(bytes, start..bytes.len().min(start + STRETCH), |start, window| {
-            if runs.advance(bytes_from(window, 0)) | starts_trigger(window) {
-                hit(start);
+    for first in (0..bytes.len()).step_by(STRETCH) {
+        dispatch!(*WIDEST, simd => {
+            for start in (first..bytes.len().min(first + STRETCH)).step_by(CHUNK) {
+                let (rest, mut padded) = (&bytes[start..], [0; WINDOW]);
+                let window = rest.first_chunk().unwrap_or_else(|| {
+                    padded[..rest.len()].copy_from_slice(rest);
+                    &padded
+                });
+                let dense = runs.advance(u8x64::from_slice(simd, &window[..CHUNK]));
+                hit(start, dense, if WORDS { trigger_starts(simd, window) } else { 0 });
             }
         });
     }
 }
 
-#[inline(never)]
-fn each_window(bytes: &[u8], stretch: Range<usize>, mut visit: impl FnMut(usize, &[u8; WINDOW])) {
-    for start in stretch.step_by(BLOCK) {
-        let (rest, mut padded) = (&bytes[start..], [0; WINDOW]);
-        let window = rest.first_chunk().unwrap_or_else(|| {
-            padded[..rest.len()].copy_from_slice(rest);
-            &padded
-        });
-        visit(start, window);
-    }
+pub(super) fn has_dense_run(text: &str) -> bool {
+    let mut any = 0;
+    each_chunk::<false>(text.as_bytes(), |_, dense, _| any |= dense);
+    any != 0
 }
 
-pub(super) fn has_dense_run(text: &str) -> bool {
-    let (mut runs, mut any) = (DenseRuns::default(), false);
-    each_window(text.as_bytes(), 0..text.len(), |_, window| any |= runs.advance(bytes_from(window, 0)));
-    any
+/// The kinds of trigger that a text has.
+#[derive(Clone, Copy)]
+pub(super) struct Triggers {
+    pub dense_run: bool,
+    /// Any other. Every name of a secret has one.
+    pub word: bool,
+}
+
+impl Triggers {
+    pub fn of(text: &str) -> Self {
+        let mut any = (0, 0);
+        each_chunk::<true>(text.as_bytes(), |_, dense, words| any = (any.0 | dense, any.1 | words));
+        Self { dense_run: any.0 != 0, word: any.1 != 0 }
+    }
 }
 
 /// Whether a built-in rule could find anything in the text.
 pub(super) fn has_trigger(text: &str) -> bool {
-    let mut any = false;
-    each_trigger(text.as_bytes(), |_| any = true);
-    any
+    let Triggers { dense_run, word } = Triggers::of(text);
+    dense_run || word
 }
 
 /// A Bloom filter of grams: pieces of `WIDTH` bytes. It holds `stride` consecutive grams of each needle, so that
@@ -216,7 +239,21 @@ impl Prefilter {
         !self.has_own_rules && !has_trigger(text) && !self.may_hold_needle(text)
     }
 
-    /// Adds the places that may hold a needle to `suspects`, which [`Suspects::of`] made from the same text.
+    /// Where a JSON text may hold a needle, in whatever way that is escaped. The offsets in `open` are suspect too.
+    pub fn copies_in(&self, text: &str, open: &[u32]) -> Suspects {
+        let mut suspects = Suspects::filled(text, self.has_own_rules);
+        open.iter().for_each(|at| suspects.add(*at as usize));
+        if self.long.is_some() || self.short.is_some() {
+            DISGUISES
+                .iter()
+                .flat_map(|escape| memmem::find_iter(text.as_bytes(), escape))
+                .for_each(|at| suspects.add(at));
+        }
+        self.add_needles(text, &mut suspects);
+        suspects
+    }
+
+    /// Adds the places that may hold a needle to `suspects`, which must have those of [`DISGUISES`].
     pub fn add_needles(&self, text: &str, suspects: &mut Suspects) {
         if self.has_unfiltered_needle {
             return suspects.0.fill(u64::MAX);
@@ -226,17 +263,22 @@ impl Prefilter {
 }
 
 /// One bit for each block of a text, set if the block is suspect.
-#[derive(Clone)]
 pub(super) struct Suspects(Vec<u64>);
 
 impl Suspects {
     /// Where a rule may find something. With `has_own_rules` that is anywhere.
     pub fn of(text: &str, has_own_rules: bool) -> Self {
-        let mut suspects = Self(vec![if has_own_rules { u64::MAX } else { 0 }; text.len() / BLOCK / 64 + 1]);
-        if !has_own_rules {
-            each_trigger(text.as_bytes(), |at| suspects.add(at));
-        }
+        let mut suspects = Self::filled(text, has_own_rules);
+        each_chunk::<true>(text.as_bytes(), |start, dense, words| {
+            let bits = dense | words;
+            let blocks = (0..CHUNK / BLOCK).map(|block| u64::from((bits >> (block * BLOCK)) as u16 != 0) << block);
+            suspects.0[start / BLOCK / 64] |= blocks.sum::<u64>() << (start / BLOCK % 64);
+        });
         suspects
+    }
+
+    fn filled(text: &str, is_suspect: bool) -> Self {
+        Self(vec![if is_suspect { u64::MAX } else { 0 }; text.len() / BLOCK / 64 + 1])
     }
 
     fn add(&mut self, at: usize) {

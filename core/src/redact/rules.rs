@@ -1,5 +1,6 @@
 //! Finding the secrets that no plan marks.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use regex::Regex;
@@ -9,10 +10,10 @@ use terragucci_model::{Error, ErrorKind, Result};
 
 use super::cursor::Cursor;
 use super::encoded::{self, Decoded};
-use super::names::{self, Says};
-use super::prefilter::has_trigger;
+use super::names::{self, NameKind};
+use super::prefilter::Triggers;
 use super::proposed::Proposed;
-use super::shapes;
+use super::{hashes, shapes};
 use crate::config::RedactConfig;
 use crate::recent::Recent;
 
@@ -23,7 +24,7 @@ const MAX_EMBEDDED_DEPTH: usize = 64;
 const MAX_DECODING: usize = 6;
 const GZIP_DEPTH: usize = 3;
 
-/// Says whether a decoded text holds one of the run's secrets. The flag says that it was only unescaped.
+/// NameKind whether a decoded text holds one of the run's secrets. The flag says that it was only unescaped.
 pub(super) type Known<'a> = &'a dyn Fn(&str, bool) -> bool;
 
 /// A secret inside a text.
@@ -48,7 +49,7 @@ pub struct Rules {
     names: Vec<Glob>,
     allowed: Vec<Glob>,
     pub(super) proposed: Proposed,
-    found: Recent<Vec<Found>>,
+    found: Recent<(Vec<Found>, bool)>,
 }
 
 impl Rules {
@@ -71,16 +72,16 @@ impl Rules {
     }
 
     #[inline]
-    pub(super) fn says(&self, name: &str) -> Says {
+    pub(super) fn kind_of(&self, name: &str) -> NameKind {
         let among = |globs: &[Glob]| globs.iter().any(|glob| glob.matches(&name.to_ascii_lowercase()));
         if among(&self.allowed) {
-            Says::Reference
+            NameKind::Reference
         } else if among(&self.names) {
-            Says::Secret
+            NameKind::Secret
         } else {
-            match names::says(name) {
-                says if !says.covers_members() && self.proposed.has_name(name) => Says::Proposed,
-                says => says,
+            match names::kind_of(name) {
+                naming if !naming.covers_members() && self.proposed.has_name(name) => NameKind::Proposed,
+                naming => naming,
             }
         }
     }
@@ -91,12 +92,18 @@ impl Rules {
         }
     }
 
-    /// The secrets that the rules find in a text while none is known yet.
-    pub(super) fn find_alone(&self, text: &str) -> Vec<Found> {
+    /// The secrets that the rules find in a text while none is known yet. The flag says that there are some, or that the
+    /// text has a hash or an encoded part, which may turn out to be of a secret.
+    pub(super) fn find_alone(&self, text: &str) -> (Vec<Found>, bool) {
         self.found.get_or(text, || {
-            let mut found = Vec::new();
-            self.find(text, &mut found, 0, &|_, _| false);
-            found
+            let (mut found, is_open) = (Vec::new(), Cell::new(false));
+            self.find(text, &mut found, 0, &|_, _| {
+                is_open.set(true);
+                false
+            });
+            hashes::each_possible(text, &mut |_, _| is_open.set(true));
+            let is_open = is_open.get() || !found.is_empty();
+            (found, is_open)
         })
     }
 
@@ -104,14 +111,16 @@ impl Rules {
     /// lies.
     pub(super) fn find(&self, text: &str, found: &mut Vec<Found>, depth: usize, known: Known<'_>) {
         self.find_patterns(text, found);
-        let may_hold_secret = self.has_own() || has_trigger(text);
+        let triggers = Triggers::of(text);
+        let may_have_name = self.has_own() || triggers.word;
+        let may_hold_secret = may_have_name || triggers.dense_run;
         if may_hold_secret {
-            shapes::find(self, text, &mut |span| found.push(span.into()));
+            shapes::find_with(self, text, may_have_name, &mut |span| found.push(span.into()));
             self.find_encoded(text, found, depth, known);
         }
         if depth < MAX_DECODING
             && looks_like_json(text)
-            && (may_hold_secret || text.contains('\\'))
+            && (may_have_name || text.contains('\\'))
             && let Some(index) = embedded_json(text)
         {
             self.find_in_json(Cursor::new(index.root(text), None), found, depth, known);
@@ -175,7 +184,7 @@ fn compiled(patterns: &[String]) -> Result<Vec<Regex>> {
     patterns.iter().enumerate().map(pattern).collect()
 }
 
-fn looks_like_json(text: &str) -> bool {
+pub(super) fn looks_like_json(text: &str) -> bool {
     matches!(text.trim_ascii().as_bytes(), [b'{', .., b'}'] | [b'[', .., b']'])
 }
 

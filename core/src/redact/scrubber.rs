@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 use base64::Engine;
@@ -10,7 +11,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use foldhash::{HashMap, HashSet};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use terragucci_model::address::key_spans;
-use terragucci_model::json::{Node, Splices, push_escaped};
+use terragucci_model::json::{Splices, push_escaped};
 use terragucci_model::schema::{Attribute, MARKER};
 use terragucci_model::text::{ends_word, starts_word};
 use terragucci_model::{Error, ErrorKind, Result};
@@ -20,7 +21,7 @@ use super::looks::is_plain_name;
 use super::prefilter::Prefilter;
 use super::rules::Found;
 use super::secrets::{Reach, reach};
-use super::{Rules, Secrets};
+use super::{Rules, Secrets, Value};
 use crate::recent::Recent;
 
 /// The Aho-Corasick automaton holds only this many leading bytes of each needle (its anchor), so that its size depends
@@ -58,7 +59,9 @@ pub struct Scrubber {
     hashes: Hashes,
     found: Recent<Vec<Found>>,
     /// Redacted attributes, which depend on nothing but their texts and this scrubber.
-    pub(crate) attributes: Recent<Attribute>,
+    pub(super) attributes: Recent<Attribute, 0>,
+    /// The JSON in strings, where it has no secret.
+    pub(super) documents: Recent<Option<Arc<Value>>>,
 }
 
 impl Scrubber {
@@ -103,6 +106,7 @@ impl Scrubber {
             hashes,
             found: Recent::default(),
             attributes: Recent::default(),
+            documents: Recent::default(),
         };
         for text in &secrets.beside_hashes {
             // Not through the cache, since each hash that is added changes what is found.
@@ -135,15 +139,6 @@ impl Scrubber {
         }
         self.rules.find_patterns(address, &mut found);
         replaced(address, &merged(found), MARKER)
-    }
-
-    /// Whether the rules that the change under review adds hide any part of an attribute.
-    pub(crate) fn is_hidden_by_change(&self, name: &str, value: Node<'_>) -> bool {
-        self.rules.proposed.hides_in(name, value)
-    }
-
-    pub(crate) fn has_rules_of_change(&self) -> bool {
-        !self.rules.proposed.is_empty()
     }
 
     /// A document with each of its strings scrubbed, so that it stays JSON.

@@ -6,7 +6,7 @@ use terragucci_model::json::{Index, Kind, MAX_DEPTH, Node};
 use super::decoded::yaml_mapping;
 use super::encoded::{self, decode_secret};
 use super::looks::{is_plain_name, is_public};
-use super::names::{self, Says, describes};
+use super::names::{self, NameKind, describes};
 use super::rules::{MAX_EMBEDDING, Rules, embedded_json};
 
 /// Where copies of a secret are hidden. The shorter or more common its text, the likelier that a match is a
@@ -79,7 +79,7 @@ pub(crate) struct Secrets {
     /// The outputs of other states that may be sensitive there.
     doubtful: HashSet<Box<str>>,
     /// The outputs that their own root does not mark.
-    vouched: HashSet<Box<str>>,
+    public_outputs: HashSet<Box<str>>,
 }
 
 /// Where a value stands inside a marked one.
@@ -97,14 +97,14 @@ impl Secrets {
         self.hashed.extend(other.hashed);
         self.beside_hashes.extend(other.beside_hashes);
         self.doubtful.extend(other.doubtful);
-        self.vouched.extend(other.vouched);
+        self.public_outputs.extend(other.public_outputs);
     }
 
     /// Once every input is scanned: decides on the outputs of other states, adds the credentials inside secrets such as
     /// a URL, and takes out the values in `public`, which are marked somewhere but are no secrets.
     pub fn settle(&mut self, public: &[String], rules: &Rules) {
         for output in std::mem::take(&mut self.doubtful) {
-            if !self.vouched.contains(&output) {
+            if !self.public_outputs.contains(&output) {
                 self.add(&output);
             }
         }
@@ -135,9 +135,10 @@ impl Secrets {
         }
     }
 
-    /// Adds the secrets that the rules find inside a text.
-    pub(super) fn guess_in(&mut self, text: &str, rules: &Rules) {
-        let found = rules.find_alone(text);
+    /// Adds the secrets that the rules find inside a text. Returns whether the text may have anything to hide, other
+    /// than a plain copy of a secret.
+    pub(super) fn guess_in(&mut self, text: &str, rules: &Rules) -> bool {
+        let (found, is_open) = rules.find_alone(text);
         if !found.is_empty() {
             self.hashed.insert(text.into());
         }
@@ -159,14 +160,15 @@ impl Secrets {
                 }
             }
         }
+        is_open
     }
 
     /// Adds a value from outside the plans, such as an environment variable's, if its name is that of a secret.
     /// Credentials inside it, as in a URL, are added in any case.
     pub fn add_if_named(&mut self, name: &str, value: &str, rules: &Rules) {
         self.guess_in(value, rules);
-        let says = rules.says(name);
-        if says != Says::Proposed && says.hides(value) {
+        let naming = rules.kind_of(name);
+        if naming != NameKind::Proposed && naming.hides(value) {
             self.guess(value);
         }
     }
@@ -217,8 +219,8 @@ impl Secrets {
     }
 
     /// Records an output that its own root does not mark.
-    pub fn vouch_for(&mut self, output: Node<'_>) {
-        each_doubtful("", output, &mut |text| _ = self.vouched.insert(text.into()));
+    pub fn mark_public(&mut self, output: Node<'_>) {
+        each_doubtful("", output, &mut |text| _ = self.public_outputs.insert(text.into()));
     }
 }
 
@@ -227,7 +229,7 @@ fn is_harmless_member(text: &str, within: Within<'_>) -> bool {
     let Some(name) = within.name else { return false };
     // A whole file is marked for the one secret in it, while each value of a marked map may be a secret.
     let is_setting = describes(name) || (within.depth > 0 && text.len() <= 16 && !text.contains(char::is_numeric));
-    !names::says(name).hides(text) && (is_public(text) || (is_setting && is_plain_name(text)))
+    !names::kind_of(name).hides(text) && (is_public(text) || (is_setting && is_plain_name(text)))
 }
 
 /// Calls `found` with each part of an output that neither its name nor its form shows to be harmless.
@@ -242,8 +244,11 @@ fn each_doubtful(name: &str, value: Node<'_>, found: &mut dyn FnMut(&str)) {
     for (key, member) in value.members() {
         let key = key.text();
         // In `bucket_names = { logs = … }` the outer name says what the values are.
-        let name =
-            if describes(name) && names::says(&key) == Says::Nothing && name.ends_with('s') { name } else { &key };
+        let name = if describes(name) && names::kind_of(&key) == NameKind::Nothing && name.ends_with('s') {
+            name
+        } else {
+            &key
+        };
         each_doubtful(name, member, found);
     }
 }

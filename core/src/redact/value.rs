@@ -1,14 +1,15 @@
 //! Values with their secrets removed. Diffs are built only from these, so no secret can reach the report through one.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use terragucci_model::json::{self, Kind, Node, code_unit_order};
 use terragucci_model::schema::{Json, MARKER};
 
-use super::cursor::Cursor;
-use super::rules::{Found, MAX_EMBEDDING, embedded_json};
-use super::{Mask, Scrubber};
+use super::hidden::Hidden;
+use super::rules::{Found, MAX_EMBEDDING, embedded_json, looks_like_json};
+use super::{Mask, Scrubber, Side};
 
 /// A counter that distinguishes the secrets of one attribute, so that a diff can tell that one changed. It reveals
 /// nothing else.
@@ -89,7 +90,7 @@ pub(crate) enum Value {
     Literal(Box<str>),
     Text(Text),
     /// A string that holds JSON, and that JSON.
-    Document(Text, Box<Value>),
+    Document(Text, Arc<Value>),
     List(Vec<Value>),
     /// In the order of [`Text::order`].
     Object(Vec<(Text, Value)>),
@@ -167,40 +168,48 @@ impl Value {
     }
 }
 
-/// One side of an attribute or an output.
+/// What is known of the part of a text that is being read.
 #[derive(Clone, Copy)]
-pub(crate) struct Side<'a> {
-    /// The object that holds it, for the rule on `{name, value}` pairs.
-    pub holder: Option<Node<'a>>,
-    pub value: Option<Node<'a>>,
-    pub unknown: Option<&'a Mask>,
+struct Within<'a> {
+    hidden: &'a Hidden,
+    unknown: Option<&'a Mask>,
+    sensitive: Option<&'a Mask>,
+    /// How many strings that hold JSON it is in.
+    embedding: usize,
+}
+
+impl<'a> Within<'a> {
+    fn at(self, step: impl Fn(&'a Mask) -> Option<&'a Mask>) -> Self {
+        Self { unknown: self.unknown.and_then(&step), sensitive: self.sensitive.and_then(&step), ..self }
+    }
 }
 
 /// Turns the two sides of one attribute into values that can be compared and shown.
 pub(crate) struct Redactor<'a> {
-    scrubber: &'a Scrubber,
+    pub(super) scrubber: &'a Scrubber,
     secrets: HashMap<String, SecretId>,
     /// The strings that are hidden only for what their base64 holds.
     encoded: HashMap<SecretId, String>,
 }
 
 impl<'a> Redactor<'a> {
-    pub fn new(scrubber: &'a Scrubber) -> Self {
+    pub(super) fn new(scrubber: &'a Scrubber) -> Self {
         Self { scrubber, secrets: HashMap::default(), encoded: HashMap::default() }
     }
 
     /// `None` for a value that is absent or null, which are the same at the top.
-    pub fn side(&mut self, name: &str, side: Side<'_>, mask: Option<&Mask>) -> Option<Value> {
-        let Some(node) = side.value.filter(|node| !node.is_null()) else {
-            return side.unknown.map(|_| self.unknown(mask));
-        };
-        let rules = &self.scrubber.rules;
-        let mut cursor = match side.holder {
-            Some(holder) => Cursor::new(holder, None).member(name, node, rules),
-            None => Cursor::named(node, name, None, rules),
-        };
-        cursor.mask = mask;
-        Some(self.value(cursor, side.unknown, 0))
+    pub(super) fn side(&mut self, side: Side<'_>) -> Option<Value> {
+        let (unknown, sensitive) = (Mask::of(side.unknown), side.sensitive);
+        let Some(value) = side.redacted() else { return unknown.map(|_| self.unknown(sensitive)) };
+        Some(self.value(
+            value.node,
+            Within { hidden: &side.view.hidden, unknown: unknown.as_ref(), sensitive, embedding: 0 },
+        ))
+    }
+
+    pub(super) fn document(&mut self, document: Node<'_>, embedding: usize) -> Value {
+        let hidden = &self.scrubber.hide_in_document(document);
+        self.value(document, Within { hidden, unknown: None, sensitive: None, embedding })
     }
 
     fn id(&mut self, secret: String) -> SecretId {
@@ -215,57 +224,55 @@ impl<'a> Redactor<'a> {
         }
     }
 
-    pub(super) fn value(&mut self, cursor: Cursor<'_>, unknown: Option<&Mask>, embedding: usize) -> Value {
-        let node = cursor.node;
-        if cursor.hidden().is_some() || (node.kind() == Kind::Number && self.scrubber.is_secret_number(node.raw())) {
+    fn value(&mut self, node: Node<'_>, within: Within<'_>) -> Value {
+        let unknown = within.unknown;
+        if within.hidden.hides_whole(node) {
             return Value::Hidden { id: self.id(node.exact()), unknown: unknown.is_some() };
         }
         if unknown.is_some_and(|unknown| unknown.is_all() || node.is_null()) {
-            return self.unknown(cursor.mask);
+            return self.unknown(within.sensitive);
         }
         match node.kind() {
             Kind::Null => Value::Null,
             Kind::Bool | Kind::Number => Value::Literal(node.raw().into()),
-            Kind::String => self.string(&node.text(), embedding),
+            Kind::String => self.string(&node.text(), within.hidden.found_in(node), within.embedding),
             Kind::Array => {
-                let items = cursor.items(&self.scrubber.rules);
-                let item = |(at, item)| self.value(item, unknown.and_then(|mask| mask.item(at)), embedding);
-                let mut items: Vec<_> = items.enumerate().map(item).collect();
+                let item = |(position, item)| self.value(item, within.at(|mask| mask.item(position)));
+                let mut items: Vec<_> = node.items().enumerate().map(item).collect();
                 let known = items.len();
                 items.extend(
                     unknown.into_iter().flat_map(Mask::positions).filter(|at| *at >= known).map(|_| Value::Unknown),
                 );
                 Value::List(items)
             }
-            Kind::Object => self.object(cursor, unknown, embedding),
+            Kind::Object => self.object(node, within),
         }
     }
 
-    fn object(&mut self, cursor: Cursor<'_>, unknown: Option<&Mask>, embedding: usize) -> Value {
-        let known = cursor.node.sorted_members();
+    fn object(&mut self, object: Node<'_>, within: Within<'_>) -> Value {
+        let known = Vec::from_iter(object.members_in_order().map(|(key, member)| (key.text(), key, member)));
         let mut members = Vec::with_capacity(known.len());
-        for (name, node) in &known {
-            let member = cursor.member(name, *node, &self.scrubber.rules);
-            members.push((self.name(name), self.value(member, unknown.and_then(|mask| mask.key(name)), embedding)));
+        for (name, key, member) in &known {
+            members.push((
+                self.text(name, within.hidden.found_in(*key)),
+                self.value(*member, within.at(|mask| mask.key(name))),
+            ));
         }
-        for name in unknown.into_iter().flat_map(Mask::key_names) {
-            if known.binary_search_by(|(known, _)| code_unit_order(known, name)).is_err() {
-                members.push((self.name(name), self.unknown(cursor.mask.and_then(|mask| mask.key(name)))));
+        for name in within.unknown.into_iter().flat_map(Mask::key_names) {
+            if known.binary_search_by(|(known, ..)| code_unit_order(known, name)).is_err() {
+                let value = self.unknown(within.sensitive.and_then(|mask| mask.key(name)));
+                members.push((self.text(name, &self.scrubber.find_in_name(name)), value));
             }
         }
         members.sort_by(|a, b| a.0.order(&b.0));
         Value::Object(members)
     }
 
-    fn name(&mut self, name: &str) -> Text {
-        self.text(name, &self.scrubber.find_in_name(name))
-    }
-
-    pub(super) fn string(&mut self, real: &str, embedding: usize) -> Value {
-        let found = self.scrubber.find(real);
-        match &found[..] {
+    /// `found` has the secrets in it.
+    pub(super) fn string(&mut self, real: &str, found: &[Found], embedding: usize) -> Value {
+        match found {
             [only] if only.is_encoded && only.span.len() == real.trim_end().len() => {
-                let text = self.text(real, &found);
+                let text = self.text(real, found);
                 self.encoded.extend(text.secrets.iter().map(|(_, id)| (*id, real.to_owned())));
                 return Value::Text(text);
             }
@@ -274,17 +281,27 @@ impl<'a> Redactor<'a> {
             }
             _ => {}
         }
-        let text = self.text(real, &found);
+        let text = self.text(real, found);
         // Diff the string as JSON only if each secret lies within one token. A secret that spans several would be split
         // by the walk, and its parts shown.
         let stays_whole = found.is_empty()
             || (found.iter().all(|found| !real[found.span.clone()].contains('"'))
                 && embedded_json(&text.shown).is_some());
-        match embedded_json(real).filter(|_| stays_whole && embedding < MAX_EMBEDDING) {
-            Some(index) => {
-                let document = self.value(Cursor::new(index.root(real), None), None, embedding + 1);
-                Value::Document(text, Box::new(document))
-            }
+        if !stays_whole || embedding >= MAX_EMBEDDING || !looks_like_json(real) {
+            return Value::Text(text);
+        }
+        let read =
+            |redactor: &mut Self| Some(Arc::new(redactor.document(embedded_json(real)?.root(real), embedding + 1)));
+        // The diff and the rules both read a policy. Its secrets have ids that are each redactor's own, so only one
+        // without any is kept.
+        let scrubber = self.scrubber;
+        let read_alone = || {
+            let mut alone = Self::new(scrubber);
+            read(&mut alone).filter(|_| alone.secrets.is_empty())
+        };
+        let kept = (embedding == 0 && found.is_empty()).then(|| scrubber.documents.get_or(real, read_alone)).flatten();
+        match kept.or_else(|| read(self)) {
+            Some(document) => Value::Document(text, document),
             None => Value::Text(text),
         }
     }

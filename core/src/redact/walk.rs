@@ -1,30 +1,29 @@
-//! A walk over every place in a plan's JSON that can hold a value. Collecting secrets and writing the stored plan share
-//! it, so that they cannot disagree about where secrets may be.
+//! The walk over every place in a plan's JSON that can hold a value. Both passes use it, so they cannot disagree about
+//! where secrets may be.
 
+use terragucci_catalog::{Role, deciding_siblings};
 use terragucci_model::json::{Kind, Node};
 
-use super::cursor::{Cause, Cursor, siblings_of};
+use super::cursor::{Cause, Cursor, holds_nothing};
+use super::hidden::{Cover, Hidden};
 use super::prefilter::Suspects;
 use super::{Marks, Mask, Rules};
+use crate::plan::modules;
 
 pub(super) trait Visitor {
-    /// Whether the walk goes on into a withheld value.
-    const LOOKS_INSIDE: bool;
+    /// Whether it gathers secrets, and so wants to see inside the values that are withheld.
+    const COLLECTS: bool;
 
-    /// A secret, which the walk does not enter.
-    fn hidden(&mut self, cursor: Cursor<'_>, cause: Cause);
-    /// The value of a variable, which may be a secret that nothing marks.
-    fn withheld(&mut self, _value: Node<'_>) {}
+    /// A secret, which the walk hides and does not enter.
+    fn secret(&mut self, _cursor: Cursor<'_>, _cause: Cause) {}
     /// A string or number that nothing hides whole.
-    fn scalar(&mut self, value: Node<'_>);
+    fn scalar(&mut self, value: Node<'_>, hidden: &mut Hidden);
     /// An object that has a hash, perhaps of one of its other members.
     fn with_hash(&mut self, _object: Node<'_>) {}
     /// A member name that a user chose.
-    fn name(&mut self, _name: Node<'_>) {}
+    fn name(&mut self, _name: Node<'_>, _hidden: &mut Hidden) {}
     /// A value and the mask that the plan gives for just that value.
     fn marked_by(&mut self, _value: Node<'_>, _mask: Node<'_>) {}
-    /// A mask or type that would give away the keys of a secret, and what to write instead.
-    fn outline(&mut self, _outline: Node<'_>, _with: &'static str) {}
 }
 
 /// Members whose values are words of the format, never a user's text.
@@ -36,10 +35,18 @@ pub(super) struct Walk<'a, V> {
     pub marks: &'a Marks,
     /// The prefilter's result for the plan's text. The walk skips whatever is both clear and unmarked.
     pub suspects: Suspects,
+    /// What is marked has been hidden by an earlier walk, so this one skips all that is clear.
+    pub skips_clear: bool,
+    pub hidden: Hidden,
     pub visitor: V,
 }
 
 impl<V: Visitor> Walk<'_, V> {
+    pub fn finish(mut self) -> (Hidden, V) {
+        self.hidden.settle();
+        (self.hidden, self.visitor)
+    }
+
     pub fn plan(&mut self, plan: Node<'_>) {
         let marks = self.marks;
         self.object(plan, |walk, name, value| match name {
@@ -57,12 +64,17 @@ impl<V: Visitor> Walk<'_, V> {
                 let mask = item.str_of("resource").and_then(|address| marks.resource(&address));
                 walk.only(item, "attribute", |walk, path| walk.path(path, mask));
             }),
-            "configuration" => walk.object(value, |walk, name, value| match name {
-                "root_module" => walk.module(value, ""),
-                _ => walk.code(value),
-            }),
+            "configuration" => walk.beside_module(value, "root_module", |walk, _, value| walk.code(value)),
             _ => walk.other(value),
         });
+        for (prefix, module) in modules(plan) {
+            self.module(module, &prefix);
+        }
+    }
+
+    #[inline]
+    fn skips(&self, node: Node<'_>) -> bool {
+        self.skips_clear && self.is_clear(node)
     }
 
     #[inline]
@@ -72,8 +84,8 @@ impl<V: Visitor> Walk<'_, V> {
 
     #[inline]
     fn name(&mut self, name: Node<'_>) {
-        if !self.is_clear(name) {
-            self.visitor.name(name);
+        if !V::COLLECTS && !self.is_clear(name) {
+            self.visitor.name(name, &mut self.hidden);
         }
     }
 
@@ -83,8 +95,11 @@ impl<V: Visitor> Walk<'_, V> {
             return self.other(node);
         }
         for (key, value) in node.members() {
+            if self.skips(value) {
+                continue;
+            }
             let name = key.text();
-            if !KEYWORDS.contains(&&*name) || value.kind() == Kind::Object || value.span().len() > 48 {
+            if value.span().len() > 48 || value.kind() == Kind::Object || !KEYWORDS.contains(&&*name) {
                 each(self, &name, value);
             }
         }
@@ -102,7 +117,9 @@ impl<V: Visitor> Walk<'_, V> {
         }
         for (key, value) in node.members() {
             self.name(key);
-            each(self, &key.text(), value);
+            if !self.skips(value) {
+                each(self, &key.text(), value);
+            }
         }
     }
 
@@ -121,7 +138,9 @@ impl<V: Visitor> Walk<'_, V> {
             return self.other(node);
         }
         for item in node.items() {
-            each(self, item);
+            if !self.skips(item) {
+                each(self, item);
+            }
         }
     }
 
@@ -129,21 +148,22 @@ impl<V: Visitor> Walk<'_, V> {
     fn other(&mut self, node: Node<'_>) {
         match node.kind() {
             _ if self.is_clear(node) => {}
-            Kind::String | Kind::Number => self.visitor.scalar(node),
+            Kind::String | Kind::Number => self.visitor.scalar(node, &mut self.hidden),
             Kind::Array => self.list(node, Self::other),
             Kind::Object => self.map(node, |walk, _, value| walk.other(value)),
             Kind::Null | Kind::Bool => {}
         }
     }
 
-    fn value(&mut self, cursor: Cursor<'_>) {
+    pub fn value(&mut self, cursor: Cursor<'_>) {
         if let Some(cause) = cursor.hidden() {
-            return self.visitor.hidden(cursor, cause);
+            self.hidden.hide_whole(cursor, cause);
+            return self.visitor.secret(cursor, cause);
         }
         match cursor.node.kind() {
             Kind::Null | Kind::Bool => {}
             _ if cursor.is_unmarked() && self.is_clear(cursor.node) => {}
-            Kind::String | Kind::Number => self.visitor.scalar(cursor.node),
+            Kind::String | Kind::Number => self.visitor.scalar(cursor.node, &mut self.hidden),
             Kind::Array => {
                 for item in cursor.items(self.rules) {
                     self.value(item);
@@ -157,18 +177,22 @@ impl<V: Visitor> Walk<'_, V> {
         let mut has_hash = false;
         for (key, node) in object.node.members() {
             let is_clear = object.is_unmarked() && self.suspects.is_clear(key.span().start..node.span().end);
-            let name = key.text();
-            if !is_clear || !siblings_of(&name).is_empty() {
-                if V::LOOKS_INSIDE && !has_hash && ["sha", "md5", "etag", "hash"].iter().any(|part| name.contains(part))
-                {
-                    has_hash = true;
-                    self.visitor.with_hash(object.node);
-                }
-                let mut member = object.member(&name, node, self.rules);
-                member.name = Some(key);
-                self.name(key);
-                self.value(member);
+            if is_clear && (self.skips_clear || holds_nothing(node) || deciding_siblings(&key.text()).is_none()) {
+                continue;
             }
+            let name = key.text();
+            if V::COLLECTS
+                && !has_hash
+                && !holds_nothing(node)
+                && Role::HashWord.paths().iter().any(|word| name.contains(word))
+            {
+                has_hash = true;
+                self.visitor.with_hash(object.node);
+            }
+            self.name(key);
+            let mut member = object.member(&name, node, self.rules);
+            member.name = Some(key);
+            self.value(member);
         }
     }
 
@@ -182,13 +206,13 @@ impl<V: Visitor> Walk<'_, V> {
     }
 
     /// Visits a mask such as `after_sensitive`. A mask repeats the keys of its value, so the part that describes a
-    /// secret is replaced by `covered`.
-    fn mask(&mut self, node: Node<'_>, mask: Option<&Mask>, covered: fn(Node<'_>) -> &'static str) {
-        if V::LOOKS_INSIDE || node.span().len() <= 5 || (mask.is_none() && self.is_clear(node)) {
+    /// secret is replaced by the flag that `covered` gives.
+    fn mask(&mut self, node: Node<'_>, mask: Option<&Mask>, covered: fn(Node<'_>) -> bool) {
+        if node.span().len() <= 5 || (mask.is_none() && (V::COLLECTS || self.is_clear(node))) {
             return;
         }
         if mask.is_some_and(Mask::is_all) {
-            return self.visitor.outline(node, covered(node));
+            return self.hidden.cover(node, Cover::Mask(covered(node)));
         }
         for (position, item) in node.items().enumerate() {
             self.mask(item, mask.and_then(|mask| mask.item(position)), covered);
@@ -201,13 +225,17 @@ impl<V: Visitor> Walk<'_, V> {
 
     /// Visits a path into a value. Steps inside a secret are keys of that secret, so they are withheld.
     fn path(&mut self, path: Node<'_>, mut mask: Option<&Mask>) {
-        self.list(path, |walk, step| match mask {
-            Some(inside) if inside.is_all() && step.kind() == Kind::String => walk.visitor.withheld(step),
-            _ => {
-                walk.other(step);
-                mask = mask.and_then(|mask| step.as_u64().map_or(mask.key(&step.text()), |at| mask.item(at as usize)));
+        if path.kind() != Kind::Array {
+            return self.other(path);
+        }
+        for step in path.items() {
+            if mask.is_some_and(Mask::is_all) && step.kind() == Kind::String {
+                self.hidden.cover(step, Cover::Withheld);
+            } else {
+                self.other(step);
+                mask = mask.and_then(|mask| mask.step(step));
             }
-        });
+        }
     }
 
     fn entry(&mut self, entry: Node<'_>) {
@@ -226,8 +254,8 @@ impl<V: Visitor> Walk<'_, V> {
             "importing" => walk.object(value, |walk, name, value| {
                 walk.value(Cursor::new(value, if name == "id" { mask.and_then(|mask| mask.key(name)) } else { mask }));
             }),
-            "before_sensitive" | "after_sensitive" => walk.mask(value, mask, |_| "true"),
-            "after_unknown" => walk.mask(value, mask, unknown_outline),
+            "before_sensitive" | "after_sensitive" => walk.mask(value, mask, |_| true),
+            "after_unknown" => walk.mask(value, mask, |mask| mask.holds_true()),
             "replace_paths" => walk.list(value, |walk, path| walk.path(path, mask)),
             _ => walk.other(value),
         });
@@ -238,7 +266,7 @@ impl<V: Visitor> Walk<'_, V> {
         let mask = Mask::of(own_mask);
         self.object(invocation, |walk, name, value| match name {
             "config_values" => walk.masked(value, None, mask.as_ref(), own_mask),
-            "config_unknown" => walk.mask(value, mask.as_ref(), unknown_outline),
+            "config_unknown" => walk.mask(value, mask.as_ref(), |mask| mask.holds_true()),
             _ => walk.other(value),
         });
     }
@@ -250,7 +278,7 @@ impl<V: Visitor> Walk<'_, V> {
                 walk.object(output, |walk, name, value| match name {
                     "value" => walk.masked(value, Some(output_name), mask, output.get("sensitive")),
                     "type" if mask.is_some() && value.kind() == Kind::Array => {
-                        walk.visitor.outline(value, "\"dynamic\"");
+                        walk.hidden.cover(value, Cover::Type);
                     }
                     _ => walk.other(value),
                 });
@@ -271,7 +299,7 @@ impl<V: Visitor> Walk<'_, V> {
                 walk.object(resource, |walk, name, value| match name {
                     "values" => walk.masked(value, None, mask, resource.get("sensitive_values")),
                     "identity" => walk.value(Cursor::new(value, mask)),
-                    "sensitive_values" => walk.mask(value, mask, |_| "true"),
+                    "sensitive_values" => walk.mask(value, mask, |_| true),
                     _ => walk.other(value),
                 });
             }),
@@ -290,16 +318,26 @@ impl<V: Visitor> Walk<'_, V> {
         if sensitive {
             return self.secret(value);
         }
-        if V::LOOKS_INSIDE {
+        if V::COLLECTS {
             self.value(Cursor::named(value, name, None, self.rules));
         }
         if !value.is_null() {
-            self.visitor.withheld(value);
+            self.hidden.cover(value, Cover::Withheld);
         }
     }
 
     fn secret(&mut self, value: Node<'_>) {
         self.value(Cursor::new(value, Some(Mask::all())));
+    }
+
+    /// Visits all members but the module at `name`, which [`modules`] gives a visit of its own.
+    fn beside_module<'n>(&mut self, node: Node<'n>, name: &str, mut each: impl FnMut(&mut Self, &str, Node<'n>)) {
+        let module = node.get(name).map(Node::span);
+        self.object(node, |walk, name, value| {
+            if Some(value.span()) != module {
+                each(walk, name, value);
+            }
+        });
     }
 
     /// A module of `configuration`. `prefix` is its address and a dot.
@@ -327,10 +365,9 @@ impl<V: Visitor> Walk<'_, V> {
                     _ => walk.code(value),
                 });
             }),
-            "module_calls" => walk.map(value, |walk, label, call| {
+            "module_calls" => walk.map(value, |walk, _, call| {
                 let sensitive = sensitive_variables(call.at(&["module", "variables"]));
-                walk.object(call, |walk, name, value| match name {
-                    "module" => walk.module(value, &format!("{prefix}module.{label}.")),
+                walk.beside_module(call, "module", |walk, name, value| match name {
                     "expressions" => walk.map(value, |walk, name, value| {
                         let constant = if sensitive.contains(name) { Constant::Secret } else { Constant::Plain };
                         walk.expression(value, name, constant);
@@ -379,12 +416,8 @@ enum Constant {
     Secret,
 }
 
-fn unknown_outline(mask: Node<'_>) -> &'static str {
-    if mask.holds_true() { "true" } else { "false" }
-}
-
 fn is_sensitive(variable: Node<'_>) -> bool {
-    variable.flag("sensitive") || variable.flag("ephemeral")
+    variable.pick(["sensitive", "ephemeral"]).into_iter().flatten().any(Node::is_true)
 }
 
 fn sensitive_variables(declared: Option<Node<'_>>) -> foldhash::HashSet<std::borrow::Cow<'_, str>> {

@@ -3,7 +3,7 @@
 
 use super::Rules;
 use super::credentials::{in_quotes, is_expression, is_in_name, span_of};
-use super::names::Says;
+use super::names::NameKind;
 use super::shapes::Hide;
 
 #[derive(Clone, Copy)]
@@ -66,12 +66,12 @@ pub(super) fn find(rules: &Rules, text: &str, hide: Hide<'_>) {
             hide(line.text);
         } else if let Some((name, written)) = line.member {
             let value = scalar(written);
-            let label = label_of(&lines, position).map_or(Says::Nothing, |label| rules.says(label));
-            let says = match (under, rules.says(name)) {
+            let label = label_of(&lines, position).map_or(NameKind::Nothing, |label| rules.kind_of(label));
+            let naming = match (under, rules.kind_of(name)) {
                 _ if label.can_hide() => label,
-                (Some(Under::SecretData), _) => Says::Secret,
-                (Some(Under::Secrets), says) => says.inside_secrets(),
-                (_, says) => says,
+                (Some(Under::SecretData), _) => NameKind::Secret,
+                (Some(Under::Secrets), naming) => naming.inside_secrets(),
+                (_, naming) => naming,
             };
             let is_data = has_secret_kind && matches!(name, "data" | "stringData") && is_in_secret(&lines, position);
             // One line that is a sentence is more likely a description than YAML.
@@ -82,15 +82,18 @@ pub(super) fn find(rules: &Rules, text: &str, hide: Hide<'_>) {
             } else if is_data {
                 above.push((line.column, Under::SecretData));
             } else if written.starts_with(['|', '>']) {
-                above.extend(matches!(says, Says::Secret | Says::SecretOrMode).then_some((line.column, Under::Block)));
-            } else if written.is_empty() && says.covers_members() {
+                above.extend(
+                    matches!(naming, NameKind::Secret | NameKind::SecretOrMode).then_some((line.column, Under::Block)),
+                );
+            } else if written.is_empty() && naming.covers_members() {
                 above.push((line.column, Under::Secrets));
-            } else if written.is_empty() && says == Says::Reference {
+            } else if written.is_empty() && naming == NameKind::Reference {
                 above.push((line.column, Under::Reference));
-            } else if !is_prose && !is_expression(value) && says.hides(value) {
+            } else if !is_prose && !is_expression(value) && naming.hides(value) {
                 hide(value);
             }
-        } else if under == Some(Under::Secrets) && line.starts_item && Says::SecretIfOpaque.hides(scalar(line.text)) {
+        } else if under == Some(Under::Secrets) && line.starts_item && NameKind::SecretIfOpaque.hides(scalar(line.text))
+        {
             hide(scalar(line.text));
         }
     }

@@ -1,17 +1,19 @@
 //! A report or a comparison as files and terminal text. This is the only module of the engine that uses the wording.
 
 pub mod page;
+mod rules;
 mod words;
 
 pub use page::Viewer;
+pub use rules::{explain, explain_all};
 pub use terragucci_view::{Style, compare};
-pub(crate) use words::fill_in_words;
+pub(crate) use words::{fill_in_words, groups};
 
 use terragucci_analysis::Query;
 use terragucci_analysis::index::ReportIndex;
 use terragucci_analysis::query::Selection;
 use terragucci_model::Error;
-use terragucci_model::json::{self, write_indented};
+use terragucci_model::json::{self, write_compact};
 use terragucci_model::schema::{Action, Comparison, Report, Stage};
 use terragucci_model::text::safe_url;
 use terragucci_view::{Outline, comparison_outline, note, report_outline, selection_outline, terminal};
@@ -26,14 +28,29 @@ pub fn run_files(
     viewer: &Viewer<'_>,
     host: &dyn Host,
 ) -> Vec<(&'static str, String)> {
-    each_run_file(report, forge, viewer, Workers::of(host), |name, write| (name, joined_parts(write)))
+    each_run_file(report, forge, viewer, Workers::of(host), |name, write| (name, joined_parts(write))).0
 }
 
 /// Hands the files of [`run_files`] to the host to store, under their names, without holding them whole.
-pub fn store_run_files(report: &Report, forge: ForgeKind, viewer: &Viewer<'_>, host: &dyn Host) -> Result<(), Error> {
-    each_run_file(report, forge, viewer, Workers::of(host), |name, write| host.store_in_parts(name, write))
-        .into_iter()
-        .collect()
+pub fn store_run_files(
+    report: &Report,
+    forge: ForgeKind,
+    viewer: &Viewer<'_>,
+    host: &dyn Host,
+) -> Result<Rendered, Error> {
+    let (stored, outline) =
+        each_run_file(report, forge, viewer, Workers::of(host), |name, write| host.store_in_parts(name, write));
+    stored.into_iter().collect::<Result<(), _>>().map(|()| Rendered(outline))
+}
+
+/// What was worked out for a report's files.
+pub struct Rendered(Outline);
+
+impl Rendered {
+    /// The report's [`summary`], without working it out again.
+    pub fn summary(&self, style: Style) -> String {
+        terminal::text(&self.0, style)
+    }
 }
 
 fn each_run_file<R: Send>(
@@ -42,7 +59,7 @@ fn each_run_file<R: Send>(
     viewer: &Viewer<'_>,
     workers: Workers<'_>,
     keep: impl Fn(&'static str, &mut WriteParts<'_>) -> R + Sync,
-) -> Vec<R> {
+) -> (Vec<R>, Outline) {
     let views = || {
         let outline = report_outline(&ReportIndex::new(report));
         let mut files = vec![
@@ -55,11 +72,19 @@ fn each_run_file<R: Send>(
         if report.run.stage == Stage::Drift {
             files.push(keep("issue.md", &mut |out| out(&issue())));
         }
-        files
+        (files, outline)
     };
-    let (mut files, indented) = workers.both(views, || keep("report.json", &mut |out| write_indented(report, out)));
-    files.push(indented);
-    files
+    let write_json = |out: &mut dyn FnMut(&str)| {
+        if report.is_large() {
+            write_compact(report, out);
+            out("\n");
+        } else {
+            out(&report.to_json());
+        }
+    };
+    let ((mut files, outline), json) = workers.both(views, || keep("report.json", &mut { write_json }));
+    files.push(json);
+    (files, outline)
 }
 
 /// The pull request comment, within the forge's size limit.

@@ -1,56 +1,16 @@
 //! Which changes deserve a second look, and which can be folded.
 
-use std::sync::LazyLock;
-
-use terragucci_model::glob::Glob;
+use terragucci_analysis::tags::is_tag;
+use terragucci_catalog::{Kind, ResourceType};
 use terragucci_model::schema::{Action, Change, ChangeKind, Fold, HighlightReason, Remark};
 
-/// Why a resource type is highlighted. A `*` stands for any text.
-const TYPES: &[(HighlightReason, &[&str])] = &[
-    (
-        HighlightReason::Iam,
-        &[
-            "aws_iam_*",
-            "google_*_iam_*",
-            "azurerm_role_assignment",
-            "azurerm_role_definition",
-            "kubernetes_role",
-            "kubernetes_role_binding",
-            "kubernetes_cluster_role",
-            "kubernetes_cluster_role_binding",
-        ],
-    ),
-    (
-        HighlightReason::SecurityGroup,
-        &[
-            "aws_security_group",
-            "aws_security_group_rule",
-            "aws_default_security_group",
-            "aws_default_security_group_rule",
-            "aws_vpc_security_group_ingress_rule",
-            "aws_vpc_security_group_egress_rule",
-            "google_compute_firewall",
-            "azurerm_network_security_group",
-            "azurerm_network_security_rule",
-        ],
-    ),
-    (HighlightReason::NetworkAcl, &["aws_network_acl*", "aws_default_network_acl*"]),
-    (HighlightReason::KmsKey, &["aws_kms_*", "google_kms_*", "azurerm_key_vault_key"]),
-    (
-        HighlightReason::Dns,
-        &[
-            "aws_route53_record",
-            "aws_route53_zone",
-            "google_dns_record_set",
-            "google_dns_managed_zone",
-            "azurerm_dns_*",
-            "cloudflare_record",
-            "cloudflare_dns_record",
-        ],
-    ),
+const HIGHLIGHTED: [(Kind, HighlightReason); 5] = [
+    (Kind::Iam, HighlightReason::Iam),
+    (Kind::SecurityGroup, HighlightReason::SecurityGroup),
+    (Kind::NetworkAcl, HighlightReason::NetworkAcl),
+    (Kind::KmsKey, HighlightReason::KmsKey),
+    (Kind::Dns, HighlightReason::Dns),
 ];
-
-const TAGS: [&str; 5] = ["tags", "tags_all", "labels", "effective_labels", "terraform_labels"];
 
 /// Sets a change's `kind`, `fold` and `why`.
 pub(super) fn classify(change: &mut Change) {
@@ -65,16 +25,12 @@ pub(super) fn classify(change: &mut Change) {
         Action::Replace if change.replace_paths.is_empty() => Some(HighlightReason::Replaces),
         Action::Replace => Some(HighlightReason::ReplacesForcedBy(forced_by())),
         _ if change.action == Action::Forget || change.forgets => Some(HighlightReason::Forgets),
-        Action::Create | Action::Update if change.kind.is_none() => reason_of_type(&change.r#type),
+        Action::Create | Action::Update if change.kind.is_none() => {
+            let r#type = ResourceType::of(&change.r#type);
+            HIGHLIGHTED.into_iter().find(|(kind, _)| r#type.is(*kind)).map(|(_, why)| why)
+        }
         _ => None,
     };
-}
-
-fn reason_of_type(r#type: &str) -> Option<HighlightReason> {
-    static GLOBS: LazyLock<Vec<(Glob, &HighlightReason)>> = LazyLock::new(|| {
-        TYPES.iter().flat_map(|(why, globs)| globs.iter().map(move |glob| (Glob::new(glob), why))).collect()
-    });
-    GLOBS.iter().find(|(glob, _)| glob.matches(r#type)).map(|(_, why)| (*why).clone())
 }
 
 fn kind(change: &Change) -> Option<ChangeKind> {
@@ -83,7 +39,7 @@ fn kind(change: &Change) -> Option<ChangeKind> {
     let is_plain = change.previous_address.is_none() && change.importing.is_none();
     if change.action != Action::Update || change.attributes.is_empty() || !is_plain {
         None
-    } else if attributes().all(|attribute| TAGS.contains(&&*attribute.path)) {
+    } else if attributes().all(|attribute| is_tag(&attribute.path)) {
         Some(ChangeKind::Tags)
     } else if attributes().all(|attribute| attribute.path == "description") {
         Some(ChangeKind::Description)

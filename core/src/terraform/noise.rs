@@ -1,22 +1,22 @@
 //! Separating real drift from what no one did, and no apply would clear.
 
 use foldhash::HashSet;
-use terragucci_model::json::Node;
 use terragucci_model::schema::{Action, Attribute, Change, Fold, Json, Leaf, Op, Root};
 
 use super::drift::is_noise;
 use super::explained::Explainer;
 use crate::config::DriftConfig;
-use crate::plan::ResourceChange;
+use crate::redact::{Code, Redacted, RedactedChange};
 
 /// Takes what is no drift out of `changes`, and returns it: a value that only changes its spelling, one that another
 /// resource explains or that a provider computes, and what the config ignores.
 pub(super) fn take_noise<'a>(
-    changes: &mut Vec<(&ResourceChange<'a>, Change)>,
-    plan: Node<'a>,
+    changes: &mut Vec<(&RedactedChange<'a>, Change)>,
+    plan: Redacted<'a>,
+    code: &Code<'_>,
     config: &DriftConfig,
 ) -> Vec<Change> {
-    let explainer = Explainer::new(plan);
+    let explainer = Explainer::new(plan, code);
     let mut taken = Vec::new();
     changes.retain_mut(|(entry, change)| {
         let folded = |change: &Change| Change { fold: Fold::Folded, why: None, ..change.clone() };

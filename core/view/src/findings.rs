@@ -1,6 +1,7 @@
 //! Findings as sentences. What many places have alike is said once.
 
 use terragucci_analysis::edits::fingerprint;
+use terragucci_analysis::findings::substance;
 use terragucci_analysis::index::ReportIndex;
 use terragucci_analysis::names::Names;
 use terragucci_model::address::{split_module, without_keys};
@@ -134,7 +135,7 @@ fn paragraph(findings: &[&Finding], is_alike: bool, index: Option<&ReportIndex<'
     Paragraph {
         lines: blocks.map(|text| Line::new(" ", text)).collect(),
         details: needs_each.then(each).or(all_roots),
-        fingerprint: index.map(|_| fingerprint(&findings)),
+        fingerprint: index.map(|_| fingerprint(&substance(findings))),
         ..Paragraph::item(text.then(source).words(" (").code(&first.rule).words(")"), 1)
     }
 }

@@ -19,11 +19,11 @@ mod findings;
 mod fold;
 mod formats;
 mod gates;
-mod groups;
 mod lines;
 mod markdown;
 pub mod note;
 mod outline;
+mod rules;
 
 mod pipeline;
 mod places;
@@ -46,7 +46,7 @@ pub use drawing::{BOX_HEIGHT, BOX_WIDTH, Drawing, Figure, MAX_COLUMNS};
 pub use failures::by_error;
 pub use fold::{Block, fold};
 pub use formats::{Vocabulary, openvox, vocabulary};
-pub use groups::{describe_family, describe_group};
+pub use rules::{describe_finding, rule_words};
 pub use whole::whole_object;
 
 pub use outline::{Details, Line, Outline, Paragraph, Rich, Section, Span, Tally, Tone};
@@ -58,5 +58,5 @@ pub use terminal::Style;
 pub use verdict::{Verdict, verdict};
 pub use words::{
     contrast, drift_title, leaf_label, leaf_remarks, leaf_sign, new_value, old_value, quiet_words, remark_words, sign,
-    verb,
+    summary_line, verb,
 };

@@ -29,7 +29,7 @@ pub const QUERY_HELP: [(&str, &str); 16] = [
     ("group:A", "by a group's letter or id"),
     (
         "is:failed",
-        "roots that are failed, partial, changed, unchanged, open, near or drifted; or changes that are hidden or an outlier",
+        "roots that are failed, partial, changed, unchanged, open or drifted; or changes that are hidden or an outlier",
     ),
     (
         "host:web* is:corrective",

@@ -3,6 +3,7 @@
 
 use foldhash::HashSet;
 use terragucci_analysis::edits::{Folded, fingerprint};
+use terragucci_analysis::findings::substance;
 use terragucci_analysis::index::ReportIndex;
 use terragucci_model::Report;
 use terragucci_model::schema::{Action, Edit, Finding, Named, NamedAction, Severity, Subject};
@@ -45,7 +46,7 @@ impl<'a> Things<'a> {
         let findings = folded_findings(report.findings().iter()).into_iter();
         Self {
             failed: named('r', &[NamedAction::Refused]),
-            findings: findings.map(|(all, _)| (print('f', &all), all)).collect(),
+            findings: findings.map(|(all, _)| (print('f', &substance(&all)), all)).collect(),
             destroys: named('d', &[NamedAction::Delete, NamedAction::Replace, NamedAction::Forget]),
             // The id stays when only the places differ, so an edit that is altered is not also gone.
             edits: edits.map(|edit| (print('e', edit) + &edit.id[..edit.id.len().min(6)], edit)).collect(),

@@ -1,7 +1,9 @@
 //! The words for the parts of a change.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
+use terragucci_model::address::entry_block;
 use terragucci_model::schema::{
     Action, Encoding, Entry, Json, Leaf, LeafNote, MARKER, Op, QuietReason, Remark, Subject,
 };
@@ -20,6 +22,21 @@ pub fn sign(entry: &Entry) -> &'static str {
         (Subject::Resource, Action::Read) => "<=",
         _ => verb(entry),
     }
+}
+
+/// A line of `groups[].changes`.
+pub fn summary_line(entry: &Entry) -> String {
+    let mut line = format!("{} {}", sign(entry), entry_block(entry));
+    if entry.deposed.is_some() {
+        line.push_str(" (deposed)");
+    }
+    if entry.is_resource() && matches!(entry.action, Action::Update | Action::Replace) {
+        let names: BTreeSet<_> = entry.leaves.iter().map(|leaf| leaf.attribute()).collect();
+        for (position, name) in names.into_iter().enumerate() {
+            line.extend([if position == 0 { ": " } else { ", " }, name]);
+        }
+    }
+    line
 }
 
 pub fn verb(entry: &Entry) -> &'static str {

@@ -10,9 +10,10 @@ use crate::widgets::{Fold, Shared, UnitList, span};
 pub fn linked_group(model: &Model, anchor: &str) -> Option<Html> {
     let id = anchor.strip_prefix("group-")?;
     let units = model.group(id)?.units.clone();
-    let entries = model.index().group_entries(model.group(id)?).into_owned();
+    let entries = model.index().unit_entries(units.first()?);
     let noun = if model.index().has_roots_as_units() { model.words.root } else { "instance" };
-    let head = span("name", &format!("Group {}: {}", model.group_label(id), counted(units.len(), noun)));
+    let example = if units.len() > 1 { format!(", each like {}", units[0]) } else { String::new() };
+    let head = span("name", &format!("Group {}: {}{example}", model.group_label(id), counted(units.len(), noun)));
     Some(html! {
         <section>
             <Fold id={anchor.to_owned()} starts_open=true {head}>

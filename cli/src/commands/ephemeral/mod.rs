@@ -19,7 +19,7 @@ use crate::environment::variable;
 use crate::forge::CiEnvironment;
 use crate::ledger::{Addition, Branch};
 use crate::run_directory::RunDirectory;
-use crate::stage::apply::{Ended, Part, Task, apply_wave};
+use crate::stage::apply::{Ended, Task, WavePart, apply_wave};
 use crate::stage::{self, Base, Checkout, RunContext, settings_at};
 use crate::store::Store;
 use crate::{Exit, Result, clock, console, facts};
@@ -138,7 +138,7 @@ impl<'a> EphemeralContext<'a> {
             number: 1,
             name: self.scope.gate(GateName::ephemeral(number)),
             title,
-            part: Part::Whole,
+            part: WavePart::Whole,
             mode: None,
             announce,
             shares_gate,

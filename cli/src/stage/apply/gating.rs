@@ -5,7 +5,8 @@ use terragucci_core::waves::needs_approval;
 use terragucci_model::schema::{Approval, Refusal, RefusalReason, Wave, WaveState};
 use terragucci_model::{Error, Report};
 use terragucci_pipeline::gate::{
-    ApprovalContext, ApprovalTarget, Decided, Outcome, Overrides, Reviewed, closing_entry, decide, finished_entry,
+    ApprovalContext, ApprovalTarget, Decided, Outcome, Overrides, Reviewed, ShareRefusal, closing_entry, decide,
+    finished_entry,
 };
 use terragucci_pipeline::ledger::{ApprovalEntry, GateName, LedgerEntry, RequestEntry};
 
@@ -152,8 +153,7 @@ impl<'a> Gatekeeper<'a> {
         Ok(self.approval.is_some())
     }
 
-    /// As [`Self::admit`], for a job that applies one share. Anyone could have edited the deciding job's file, so its
-    /// approval must also be in the ledger.
+    /// As [`Self::admit`], for a job that applies one share.
     pub fn admit_share(
         &mut self,
         wave: &mut Wave,
@@ -171,35 +171,32 @@ impl<'a> Gatekeeper<'a> {
         wave.exact_digest = Some(target.binding.exact.clone());
         wave.hidden_digest = target.binding.hidden();
         let own = self.digests.binding(&Vec::from_iter(&report.roots), None, &self.secret_digests);
-        let mut moved = decided.moved(share, &report.roots, &own);
+
         self.approval = None;
         if decided.approval == Approval::Approved {
             let ledger = self.authority.branch.read()?.ledger;
             let unreviewed = || Reviewed::Not { why: String::new(), wanted: None };
             let decision =
                 decide(self.name, &target, &ledger, &self.authority.rules, &self.authority.job(), &unreviewed);
-            // The deciding job has recorded its use of the approval. One whose use is not yet recorded is therefore
-            // another approval.
-            if let (Outcome::Approved(approval), []) = (&decision.outcome, &decision.entries[..]) {
+            self.approval = Decided::used_approval(&decision).cloned();
+            if self.approval.is_some() {
                 decision.outcome.describe(self.name, wave);
-                self.approval = Some((**approval).clone());
             }
         }
-        let is_due = decided.approval == Approval::Approved || needs_approval(wave, report, &self.authority.rules.gate);
-        if moved.is_empty() && is_due && self.approval.is_none() {
-            moved.extend(report.roots.iter().filter(|root| root.would_act()).map(|root| root.path.clone()));
-            if !moved.is_empty() {
+        let waits = needs_approval(wave, report, &self.authority.rules.gate);
+        let roots = match decided.admit(share, &report.roots, &own, waits, self.approval.as_ref()) {
+            Ok(()) => return Ok(true),
+            Err(ShareRefusal::Moved(roots)) => roots,
+            Err(ShareRefusal::Unapproved(roots)) => {
                 console::warning("this share needs an approval, and the ledger has none for it");
+                roots
             }
-        }
-        if moved.is_empty() {
-            return Ok(true);
-        }
+        };
         wave.refused = Some(Refusal {
             reason: RefusalReason::Approval,
             approved: Some(decided.digest.clone()),
             by: self.approval.take().map(|approval| approval.by),
-            roots: moved,
+            roots,
             ..Refusal::default()
         });
         wave.state = Some(WaveState::Refused);

@@ -23,7 +23,7 @@ use crate::run_directory::RunDirectory;
 use crate::{Result, clock, console};
 
 /// What this job does with the wave.
-pub enum Part {
+pub enum WavePart {
     /// It decides, and applies every root.
     Whole,
     /// It decides for other jobs, and applies nothing.
@@ -41,7 +41,7 @@ pub struct Task<'a> {
     pub name: GateName,
     /// Such as "wave 2 of 3".
     pub title: String,
-    pub part: Part,
+    pub part: WavePart,
     /// From `--approval`.
     pub mode: Option<Mode>,
     pub announce: Announce<'a>,
@@ -75,7 +75,7 @@ struct WaveApply<'a> {
 }
 
 pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory, task: &Task<'_>) -> Result<Ended> {
-    let share = if let Part::Share(share, decided) = &task.part { Some((*share, decided.shares)) } else { None };
+    let share = if let WavePart::Share(share, decided) = &task.part { Some((*share, decided.shares)) } else { None };
     let authority = Authority::new(context, &checkout.top, task.mode, share)?;
     let mode = authority.rules.mode;
     if let Some(asked) = task.mode.filter(|asked| *asked != mode) {
@@ -137,7 +137,7 @@ impl WaveApply<'_> {
         let approval_context = self.plans.approval_context();
         self.wave.held_by_steps = approval_context.held_roots();
         match &self.task.part {
-            Part::Share(share, decided) => {
+            WavePart::Share(share, decided) => {
                 self.keeper.admit_share(&mut self.wave, report, &approval_context, *share, decided)
             }
             _ => self.keeper.admit(&mut self.wave, report, &approval_context),
@@ -153,7 +153,7 @@ impl WaveApply<'_> {
             return Ok(());
         }
         self.wave.state = Some(WaveState::Applying);
-        if matches!(self.task.part, Part::Decide) {
+        if matches!(self.task.part, WavePart::Decide) {
             // No share will run for a wave without roots, and the commit may be whole with it.
             return if self.plans.attempts.is_empty() { self.record_done(&BTreeSet::new()) } else { Ok(()) };
         }

@@ -25,7 +25,7 @@ use super::progress::Progress;
 use super::telemetry::Tracer;
 use super::{Checkout, RunContext, schedule};
 use crate::Result;
-use crate::host::Source;
+use crate::host::InputSource;
 
 pub use self::mirror::{code_in, module_folders};
 pub use self::saved::{Saved, lock_timeout};
@@ -34,7 +34,7 @@ pub struct Planned {
     /// Sorted as a report's roots are.
     pub attempts: Vec<Attempt>,
     /// The files that the attempts name by position.
-    pub sources: Vec<Source>,
+    pub sources: Vec<InputSource>,
     pub results: RunResults,
     /// The outputs of states that were read and not planned.
     pub upstream_outputs: Vec<Outputs>,
@@ -173,7 +173,7 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
     attempts.sort_by(|a, b| a.path.encode_utf16().cmp(b.path.encode_utf16()));
     results.deferred.sort_by(|a, b| a.unit.cmp(&b.unit));
     results.mock_reads.sort_by(|a, b| a.unit.cmp(&b.unit));
-    let sources = (0..roots.len()).flat_map(|task| root_run::files(checkout, task)).map(Source::File).collect();
+    let sources = (0..roots.len()).flat_map(|task| root_run::files(checkout, task)).map(InputSource::File).collect();
     let upstream_outputs = std::mem::take(&mut *locked(&planner.upstream_outputs));
     let saved = std::mem::take(&mut *locked(&planner.saved));
     Ok(Planned { attempts, sources, results, upstream_outputs, saved })

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use terragucci_core::config::{Config, GateRule, Gates};
 use terragucci_pipeline::RunMode;
+use terragucci_pipeline::settings::CONFIG_NAMES;
 use terragucci_pipeline::settings::Settings;
 
 use crate::Result;
 use crate::judging::hiding_as;
-use crate::settings::{CONFIG_NAMES, load_settings};
+use crate::settings::load_settings;
 use crate::stage::git::Base;
 use crate::stage::lineage::forerunner;
 use crate::stage::scope::path_under;

@@ -12,13 +12,18 @@ use terragucci_core::ForgeKind;
 use terragucci_model::Error;
 use terragucci_model::schema::Run;
 use terragucci_model::text::listed;
+use terragucci_pipeline::changes::{
+    Change, carry_gates, deletion_notice, hold_successors, newly_inferred, uncommitted_notice,
+};
 use terragucci_pipeline::gate::Wanted;
 use terragucci_pipeline::graph::Selection;
 use terragucci_pipeline::layout::PlainRoot;
 use terragucci_pipeline::ledger::Scope;
 use terragucci_pipeline::paths::{ancestors, is_within, resolved};
+use terragucci_pipeline::settings::CONFIG_NAMES;
 use terragucci_pipeline::{Globs, Repository, RunMode};
 
+use self::changes::CheckoutAndFork;
 use self::code::Found;
 use self::config::Judged;
 use super::git::Base;
@@ -29,7 +34,6 @@ use crate::args::RepositoryArgs;
 use crate::environment::variable;
 use crate::forge::CiEnvironment;
 use crate::judging::named_base;
-use crate::settings::CONFIG_NAMES;
 use crate::{Result, console, facts};
 
 pub use self::changes::Changes;
@@ -82,7 +86,8 @@ impl RunContext {
         if let Some((recorder, base)) = context.recorder.as_ref().zip(context.base.as_ref()) {
             context.repository.settings.check_gate_is_known()?;
             refuse_unread_config(&context.repository, checkout)?;
-            context.notices.extend(changes::uncommitted(&context.repository, checkout));
+            let edits = Changes::uncommitted(&context.repository, &checkout.top).map(|edits| edits.files);
+            context.notices.extend(uncommitted_notice(&context.repository, edits.unwrap_or_default()));
             if !recorder.has_ledger() {
                 console::warning(
                     "there is no remote `origin` for the ledger, so every root of the wave applies, in any order",
@@ -164,15 +169,23 @@ impl RunContext {
         let of_plain_roots = changes.as_ref().filter(|_| !repository.uses_terragrunt);
         let earlier_roots = of_plain_roots
             .map_or(Vec::new(), |changes| roots::earlier_roots(&repository, changes, &found, checkout, &project));
-        let selection_of = |changes, notices: &mut _| {
-            changes::selection(&repository, changes, &earlier_roots, checkout, !layers.is_empty(), notices)
+        let selection_of = |Changes { fork, files }: &Changes, notices: &mut _| {
+            let (versions, config) = (&CheckoutAndFork(checkout, fork), config_in(checkout));
+            let change = Change {
+                files,
+                versions,
+                earlier: &earlier_roots,
+                config: config.as_deref(),
+                is_listed: !layers.is_empty(),
+            };
+            change.selection(&repository, notices)
         };
         let (mut selection, removed) = match &changes {
             // The ledger narrows the roots of an apply later.
             Some(changes) if repository.mode.applies() => {
                 let removed =
                     if layers.is_empty() { selection_of(changes, &mut Vec::new()).removed } else { Vec::new() };
-                notices.extend(changes::deletion_notice(&removed));
+                notices.extend(deletion_notice(&removed));
                 (Selection::all(&repository.graph, "it is in the wave"), removed)
             }
             Some(changes) => {
@@ -198,10 +211,12 @@ impl RunContext {
         if own_gates.is_looser_than(&repository.settings.config.gate, repository.graph.roots.keys()) {
             notices.push(config::overruled_notice("gate", &repository.mode));
         }
-        notices.extend(changes::carry_gates(&mut repository, &earlier_roots));
-        notices.extend(changes::newly_inferred(&repository, &earlier_roots));
+        notices.extend(carry_gates(&mut repository, &earlier_roots));
+        notices.extend(newly_inferred(&repository, &earlier_roots));
         if let Some(base) = &base {
-            changes::hold_successors(&mut repository, &removed, base);
+            hold_successors(&mut repository, &removed, &|folder| {
+                base.has_entry(folder) == Ok(false) && base.is_tracked(folder)
+            });
         }
         let faults = repository.graph.roots.values().filter_map(|node| node.fault.as_ref());
         let faults: std::collections::BTreeSet<_> = faults.filter(|_| repository.units.is_empty()).collect();

@@ -8,12 +8,12 @@ use terragucci_pipeline::code::{Module, Modules, is_code, is_module_file};
 use terragucci_pipeline::graph::{Order, plain_graph};
 use terragucci_pipeline::layout::{ATLANTIS_FILES, Atlantis, PlainRoot, Rules, by_name};
 use terragucci_pipeline::paths::{ancestors, file_name, parent, resolved};
+use terragucci_pipeline::settings::CONFIG_NAMES;
 use terragucci_pipeline::{Repository, Tree};
 
 use super::code::{self, Found};
 use super::{Changes, config_in, not_listed, settings_at};
 use crate::Result;
-use crate::settings::CONFIG_NAMES;
 use crate::stage::Checkout;
 
 /// `layers` is empty unless the roots are listed.

@@ -17,7 +17,7 @@ fn without<'a, T: Hash + Eq>(items: &'a [T], others: &[T]) -> Vec<&'a T> {
 }
 
 /// The entries that are added, dropped or altered from `old` to `new`. Destroys come first.
-pub fn differences(old: &[Entry], new: &[Entry]) -> Vec<Difference> {
+pub(super) fn differences(old: &[Entry], new: &[Entry]) -> Vec<Difference> {
     fn place(entry: &Entry) -> impl Hash + Eq {
         (&entry.subject, &entry.address, &entry.deposed)
     }

@@ -9,16 +9,15 @@ mod waves;
 use foldhash::{HashMap, HashSet};
 use terragucci_model::json::code_unit_order;
 use terragucci_model::schema::{
-    Action, Difference, Entry, Finding, MARKER, Named, NamedAction, Remark, Report, Root, RootStatus, Wave,
+    Action, Difference, Entry, MARKER, Named, NamedAction, Remark, Report, Root, RootStatus, Wave,
 };
 use terragucci_model::text::clipped;
 
 use self::narrowing::Narrowing;
-use crate::Query;
 use crate::edits::edits_of;
 use crate::index::{Item, ReportIndex};
-
-pub use entries::differences;
+use crate::{Query, findings};
+use entries::differences;
 pub use result::{AlikeRoots, Caveat, ComparedRoot, ReportDiff, RootFact, RootNote, WaveReason};
 pub use waves::bare_digest;
 
@@ -48,10 +47,10 @@ pub fn compare(old: &Report, new: &Report, query: &Query) -> ReportDiff {
         });
         edits_of(entries, run)
     };
-    let mut gone_findings = findings_only_in(old, new);
+    let mut gone_findings = findings::only_in(old, new);
     gone_findings.retain(|finding| !pair.new.root(&finding.root).is_some_and(Root::is_cut_short));
     let mut diff = ReportDiff {
-        new_findings: findings_only_in(new, old),
+        new_findings: findings::only_in(new, old),
         gone_findings,
         new_edits: edits(&new.run, |difference| &difference.new),
         gone_edits: edits(&old.run, |difference| &difference.old),
@@ -85,7 +84,7 @@ pub fn compare(old: &Report, new: &Report, query: &Query) -> ReportDiff {
 /// The report without what only a query reads, which is a third of a large one's memory.
 pub fn only_what_is_compared(report: Report) -> Report {
     let edits = report.edits.as_ref().map(|_| Vec::new());
-    Report { edits, outliers: Vec::new(), groups: Vec::new(), families: Vec::new(), objects: Vec::new(), ..report }
+    Report { edits, outliers: Vec::new(), groups: Vec::new(), objects: Vec::new(), ..report }
 }
 
 /// One side of a difference, unless all that differs is that the other side has more leaves.
@@ -105,17 +104,6 @@ fn only_in_side(difference: &Difference, side: fn(&Difference) -> &Option<Entry>
         (entry.action, entry.remarks) = (Action::Update, vec![Remark::NewObject]);
     }
     Some(entry)
-}
-
-fn findings_only_in(report: &Report, other: &Report) -> Vec<Finding> {
-    let Some(others) = &other.findings else { return Vec::new() };
-    let known: HashSet<_> = others.iter().map(terragucci_model::json::compact).collect();
-    report
-        .findings()
-        .iter()
-        .filter(|finding| !known.contains(&terragucci_model::json::compact(finding)))
-        .cloned()
-        .collect()
 }
 
 fn destroys_only_in<'a>(report: &'a Report, other: &'a Report, is_moved: &dyn Fn(&str) -> bool) -> Vec<Named> {

@@ -1,22 +1,27 @@
-//! One entry of one root, with its own names taken out.
+//! A run's entries with their own names taken out. Edits, outliers and groups are all folded from these.
 
+use foldhash::HashMap;
 use terragucci_model::address::{local_address, split_module};
-use terragucci_model::schema::{Entry, Run};
+use terragucci_model::buckets::Ids;
+use terragucci_model::schema::{Entry, Run, Shared};
 
-use crate::names::{NamedChange, Names, take_names_out};
+use crate::index::{Item, ReportIndex};
+use crate::names::{Address, Names, take_names_out};
 
-pub(super) struct Change<'a> {
+/// One entry of one root.
+pub(crate) struct Change<'a> {
     pub root: &'a str,
-    /// Counts the roots from 0.
+    /// Counts the roots that have entries, from 0.
     pub root_number: usize,
-    pub address: String,
+    pub address: Shared<String>,
     /// How much of the address is its module's part.
     module_length: usize,
     /// Its address within its module, without instance keys and without its root's names.
-    pub local_address: String,
+    pub local_address: Shared<String>,
+    pub root_names: Names,
     pub names: Names,
     /// With placeholders, and with no address.
-    pub entry: Entry,
+    pub entry: Shared<Entry>,
 }
 
 impl Change<'_> {
@@ -26,39 +31,47 @@ impl Change<'_> {
     }
 }
 
-pub(super) fn prepare<'a>(entries: impl Iterator<Item = (&'a str, Entry)>, run: &Run) -> Vec<Change<'a>> {
-    let (mut places, mut values) = (Vec::new(), Vec::new());
-    // A resource's own name stays in its address, so addresses are read by the root's names alone.
-    let mut addresses = Vec::<NamedChange>::new();
-    for (root, mut entry) in entries {
-        if places.last().is_none_or(|(last, _, _)| *last != root) {
-            addresses.push(NamedChange { names: Names::of(root, run.format()), entries: Vec::new() });
-        }
-        let root_number = addresses.len() - 1;
-        let stub = Entry { address: local_address(&entry).into(), r#type: entry.r#type.clone(), ..Entry::default() };
-        addresses[root_number].entries.push(stub);
-        let address = std::mem::take(&mut entry.address);
-        values.push(NamedChange {
-            names: addresses[root_number].names.clone().with_address(&address, run.format()),
-            entries: vec![entry],
-        });
-        places.push((root, root_number, address));
-    }
-    take_names_out(&mut addresses);
-    take_names_out(&mut values);
+/// The changes of one root stand together.
+pub struct Changes<'a>(pub(crate) Vec<Change<'a>>);
 
-    let local_addresses = addresses.into_iter().flat_map(|root| root.entries).map(|stub| stub.address);
-    let all = places.into_iter().zip(local_addresses).zip(values);
-    all.filter_map(|(((root, root_number, address), local_address), NamedChange { names, mut entries })| {
-        Some(Change {
-            root,
-            root_number,
-            module_length: split_module(&address).0.len(),
-            address,
-            local_address,
-            names,
-            entry: entries.pop()?,
-        })
-    })
-    .collect()
+impl<'a> Changes<'a> {
+    pub fn of_report(index: &ReportIndex<'a>) -> Self {
+        let roots = index.report.roots.iter();
+        let entries =
+            roots.flat_map(|root| index.items(root).map(Item::entry).map(|entry| (root.path.as_str(), entry)));
+        Self::of(entries, &index.report.run)
+    }
+
+    /// Each entry comes with its root's path.
+    pub fn of(entries: impl Iterator<Item = (&'a str, Entry)>, run: &Run) -> Self {
+        let (mut changes, mut values) = (Vec::<Change<'a>>::new(), Ids::<Shared<Entry>>::default());
+        // What an address says is worked out once, however many roots have it.
+        let mut addresses = HashMap::<Shared<String>, (usize, Shared<String>, Names)>::default();
+        for (root, mut entry) in entries {
+            let (root_number, root_names) = match changes.last() {
+                Some(last) if last.root == root => (last.root_number, last.root_names.clone()),
+                last => (last.map_or(0, |last| last.root_number + 1), Names::of(root, run.format())),
+            };
+            let known = addresses.entry(std::mem::take(&mut entry.address).into());
+            let address = known.key().clone();
+            let (module_length, local_address, address_names) = known.or_insert_with(|| {
+                let local = local_address(&address, &entry.subject).into_owned();
+                (split_module(&address).0.len(), Shared::interned(local), Names::of_address(&address, run.format()))
+            });
+            let (module_length, local_address) = (*module_length, local_address.clone());
+            let (names, value) = (root_names.with(address_names), values.insert_full(entry.into()).0);
+            let entry = values[value].clone();
+            changes.push(Change { root, root_number, address, module_length, local_address, root_names, names, entry });
+        }
+
+        // A resource's own name stays in its address, so addresses are read by the root's names alone.
+        let addresses = take_names_out(
+            changes.iter().map(|it| (&it.root_names, Address::new(&it.local_address, &it.entry.r#type))),
+        );
+        let entries = take_names_out(changes.iter().map(|it| (&it.names, it.entry.clone())));
+        for ((change, address), entry) in changes.iter_mut().zip(addresses).zip(entries) {
+            (change.local_address, change.entry) = (address.text, entry);
+        }
+        Self(changes)
+    }
 }

@@ -1,8 +1,11 @@
 //! Cutting changes into their edits, so that equal edits meet.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 use serde::Serialize;
-use terragucci_model::buckets::bucketed;
+use terragucci_model::buckets::{Ids, bucketed};
+use terragucci_model::path::{ends_in_brackets, without_positions};
 use terragucci_model::schema::{
     Action, Encoding, HostOutcome, Json, Leaf, LeafNote, Op, QuietReason, Remark, Run, Stage, Subject,
 };
@@ -12,7 +15,7 @@ use super::own_values::join_own_values;
 use super::quiet::quiet_reason;
 use crate::tags::TagRepeats;
 
-/// What makes two parts of changes one edit. Its JSON is what the edit's id hashes.
+/// What makes two pieces of changes one edit. Its JSON is what the edit's id hashes.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize)]
 pub(super) enum Key<'a> {
     Object {
@@ -61,27 +64,35 @@ pub(super) struct Value<'a> {
 }
 
 /// What one change gives to one edit.
-pub(super) struct Part {
+pub(super) struct Piece {
     pub change: usize,
     /// Positions among the change's leaves. Of a value, the first is the value itself and the rest are its copies.
-    pub leaves: Vec<usize>,
+    pub leaves: Rc<[usize]>,
 }
 
 pub(super) struct Cluster<'a> {
     pub key: Key<'a>,
     /// In the order of the changes.
-    pub parts: Vec<Part>,
+    pub pieces: Vec<Piece>,
 }
 
 /// The rare before the common, and the quiet ones last.
 pub(super) fn clusters<'a>(changes: &'a [Change<'_>], run: &Run) -> Vec<Cluster<'a>> {
-    let mut parts = Vec::new();
+    let (mut keys, mut pieces, mut cuts) = (Ids::default(), Vec::new(), HashMap::default());
     for (position, change) in changes.iter().enumerate() {
-        cut(change, run.stage == Stage::Drift, &mut |key, leaves| parts.push((key, Part { change: position, leaves })));
+        let of_change = cuts.entry((&change.entry, &change.local_address)).or_insert_with(|| {
+            let mut pieces = Vec::<(usize, Rc<[usize]>)>::new();
+            cut(change, run.stage == Stage::Drift, &mut |key, leaves| {
+                pieces.push((keys.insert_full(key).0, leaves.into()))
+            });
+            pieces
+        });
+        pieces.extend(of_change.iter().map(|(key, leaves)| (*key, Piece { change: position, leaves: leaves.clone() })));
     }
-    join_own_values(&mut parts, changes);
-    let mut clusters: Vec<_> = bucketed(parts).into_iter().map(|(key, parts)| Cluster { key, parts }).collect();
-    clusters.sort_by_key(|cluster| (matches!(cluster.key, Key::Quiet { .. }), cluster.parts.len()));
+    join_own_values(&mut pieces, &mut keys, changes);
+    let mut clusters: Vec<_> =
+        bucketed(pieces).into_iter().map(|(key, pieces)| Cluster { key: keys[key].clone(), pieces }).collect();
+    clusters.sort_by_key(|cluster| (matches!(cluster.key, Key::Quiet { .. }), cluster.pieces.len()));
     clusters
 }
 
@@ -107,7 +118,7 @@ fn cut<'a>(change: &'a Change<'_>, is_drift: bool, add: &mut dyn FnMut(Key<'a>, 
     for (position, leaf) in entry.leaves.iter().enumerate().filter(|(_, leaf)| !repeats.holds(leaf)) {
         let leaves: Vec<_> = std::iter::once(position).chain(copies.remove(&position).into_iter().flatten()).collect();
         match quiet_reason(leaf, entry, is_drift) {
-            Some(reason) => quiet.push((Key::Quiet { reason, path: without_elements(&leaf.path) }, leaves)),
+            Some(reason) => quiet.push((Key::Quiet { reason, path: without_positions(&leaf.path) }, leaves)),
             None => add(Key::Value { slot: Slot::of(leaf, change), value: Value::of(leaf) }, leaves),
         }
     }
@@ -133,16 +144,6 @@ fn object_key<'a>(change: &'a Change<'_>) -> Key<'a> {
         is_deposed: entry.deposed.is_some(),
         remarks,
     }
-}
-
-/// `rule[3].port` as `rule[].port`.
-fn without_elements(path: &str) -> String {
-    let mut pieces = path.split('[');
-    let mut out = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        out.extend(["[", piece.trim_start_matches(|c: char| c.is_ascii_digit())]);
-    }
-    out
 }
 
 impl<'a> Slot<'a> {
@@ -171,7 +172,7 @@ impl<'a> Slot<'a> {
 
 impl<'a> Value<'a> {
     pub fn of(leaf: &'a Leaf) -> Self {
-        let is_member = leaf.line.is_some() || leaf.name().ends_with(']');
+        let is_member = leaf.line.is_some() || ends_in_brackets(leaf.name());
         Self {
             old: leaf.before.as_ref().filter(|_| leaf.line.is_some() || (is_member && leaf.op == Op::Remove)),
             new: leaf.after.as_ref(),

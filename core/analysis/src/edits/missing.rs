@@ -3,11 +3,9 @@
 //! A report lists only what changes, so peers are known by what they do: resources, module calls or roots that make
 //! mostly the same edits. One that lacks an edit which nearly all of them make is an outlier.
 
-use std::borrow::Cow;
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use terragucci_model::address::without_keys;
-use terragucci_model::buckets::bucketed;
+use terragucci_model::buckets::{Ids, bucketed, tallied};
 use terragucci_model::schema::{Action, Outlier, OutlierKind, Place, Root, Subject};
 
 use super::change::Change;
@@ -25,7 +23,7 @@ enum Level {
 }
 
 /// An edit without its value, so that a peer with another value does not also lack it.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 enum Kind<'a> {
     Value(Slot<'a>),
     Object(&'a Action),
@@ -76,7 +74,27 @@ pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
 }
 
 fn units(run: &Run<'_>, level: Level) -> (Vec<Unit>, Vec<Feature>) {
-    let (mut numbers, mut features, mut held) = (HashMap::default(), Vec::new(), Vec::new());
+    let (mut units, mut addresses) = (Vec::<Option<Unit>>::new(), Ids::default());
+    // For each change, the ids of its unit and of its address as this level sees it.
+    let mut places = Vec::with_capacity(run.changes.len());
+    for of_root in run.changes.chunk_by(|a, b| a.root_number == b.root_number) {
+        let mut own_units = Ids::default();
+        for change in of_root {
+            let module = change.module();
+            let any_module = if module.is_empty() { "" } else { "module" };
+            let (unit, modules) = match level {
+                Level::Resource => (change.address.as_str(), any_module.into()),
+                Level::Module => (module, any_module.into()),
+                Level::Root => ("", without_keys(module)),
+            };
+            places.push((
+                units.len() + own_units.insert_full(unit).0,
+                addresses.insert_full((modules, &change.local_address)).0,
+            ));
+        }
+        units.resize_with(units.len() + own_units.len(), || None);
+    }
+    let (mut kinds, mut numbers, mut features) = (Ids::default(), Ids::default(), Vec::new());
     // The most common clusters come first here, so each feature names the one in which it is most often.
     for (position, cluster) in run.clusters.iter().enumerate().rev() {
         let kind = match &cluster.key {
@@ -88,29 +106,21 @@ fn units(run: &Run<'_>, level: Level) -> (Vec<Unit>, Vec<Feature>) {
             }
             _ => continue,
         };
-        for number in run.members(cluster) {
-            let change = &run.changes[number];
-            let module = change.module();
-            let (unit, modules) = match level {
-                Level::Resource => (change.address.as_str(), Cow::from(if module.is_empty() { "" } else { "module" })),
-                Level::Module => (module, Cow::from(if module.is_empty() { "" } else { "module" })),
-                Level::Root => ("", without_keys(module)),
-            };
-            let feature =
-                *numbers.entry((modules, change.local_address.as_str(), kind.clone())).or_insert(features.len());
-            if feature == features.len() {
-                features.push(Feature { cluster: position, change: number });
+        let (kind, _) = kinds.insert_full(kind);
+        for change in run.members(cluster) {
+            let (unit, address) = places[change];
+            let (feature, is_new) = numbers.insert_full((address, kind));
+            if is_new {
+                features.push(Feature { cluster: position, change });
             }
-            held.push(((change.root_number, unit), (number, feature)));
+            units[unit].get_or_insert(Unit { change, features: Vec::new() }).features.push(feature);
         }
     }
-    let unit = |(_, held): (_, Vec<(usize, usize)>)| {
-        let mut features: Vec<_> = held.iter().map(|(_, feature)| *feature).collect();
-        features.sort();
-        features.dedup();
-        Unit { change: held[0].0, features }
-    };
-    let mut units: Vec<_> = bucketed(held).into_iter().map(unit).collect();
+    let mut units = Vec::from_iter(units.into_iter().flatten());
+    for unit in &mut units {
+        unit.features.sort_unstable();
+        unit.features.dedup();
+    }
     units.sort_by_key(|unit| unit.change);
     (units, features)
 }
@@ -131,13 +141,9 @@ fn gaps<'a>(units: &'a [Unit], features: &[Feature], level: Level, run: &Run<'_>
     let mut gaps = Vec::new();
     for (anchor, members) in anchored.into_iter().take(MAX_ANCHORS) {
         let peers = &holders[anchor];
-        let counts = bucketed(peers.iter().flat_map(|unit| &unit.features).map(|&feature| (feature, ())));
-        let all: usize = counts.iter().map(|(_, held)| held.len()).sum();
-        let common = counts
-            .into_iter()
-            .map(|(feature, held)| (feature, held.len()))
-            .filter(|(_, count)| count * 3 >= peers.len() * 2);
-        let common: Vec<_> = common.collect();
+        let mut common = tallied(peers.iter().flat_map(|unit| &unit.features).copied());
+        let all: usize = common.iter().map(|(_, count)| count).sum();
+        common.retain(|(_, count)| count * 3 >= peers.len() * 2);
         if peers.len() < 3 || common.iter().map(|(_, count)| count).sum::<usize>() * 4 < all * 3 {
             continue;
         }
@@ -172,7 +178,7 @@ fn gaps<'a>(units: &'a [Unit], features: &[Feature], level: Level, run: &Run<'_>
 fn address_in(own: &Change<'_>, peer: &Change<'_>, level: Level) -> String {
     let local = own.names.restore(&peer.local_address);
     match level {
-        Level::Resource => own.address.clone(),
+        Level::Resource => own.address.to_string(),
         Level::Module => format!("{}{local}", own.module()),
         Level::Root => format!("{}{local}", peer.module()),
     }

@@ -17,12 +17,15 @@ mod values;
 
 use std::borrow::Cow;
 
-use terragucci_model::schema::{Edit, Entry, Outlier, Run};
+use terragucci_model::schema::{Edit, Entry, Outlier, Report, Run};
 
-use crate::index::{Item, ReportIndex};
+use crate::index::ReportIndex;
 
+pub(crate) use change::Change;
+pub use change::Changes;
 pub use outliers::is_clear_minority;
 pub use quiet::{is_blank, is_quiet, is_unset};
+pub(crate) use stored::short_hash;
 pub use stored::{fingerprint, leaves_at, remarks_at};
 
 /// The edits and the outliers of one report.
@@ -33,26 +36,24 @@ pub struct Folded<'a> {
 }
 
 impl<'a> Folded<'a> {
-    /// As the report has them. For one that has none, such as upstream's, they are worked out from its roots.
+    /// The report's stored edits and outliers. For a report without any, such as upstream's, they are worked out from its roots.
     pub fn of(index: &ReportIndex<'a>) -> Self {
         if let Some(edits) = &index.report.edits {
             return Self { edits: edits.into(), outliers: index.report.outliers.as_slice().into() };
         }
-        let entries = index
-            .report
-            .roots
-            .iter()
-            .flat_map(|root| index.items(root).map(Item::entry).map(|entry| (root.path.as_str(), entry)));
-        let changes = change::prepare(entries, &index.report.run);
-        let clusters = cluster::clusters(&changes, &index.report.run);
-        let edits: Vec<_> = clusters.iter().map(|cluster| stored::edit(cluster, &changes)).collect();
-        let outliers = outliers::find(&outliers::Run::new(index.report, &changes, &clusters, &edits));
+        Self::of_changes(&Changes::of_report(index), index.report)
+    }
+
+    pub fn of_changes(Changes(changes): &Changes<'_>, report: &Report) -> Self {
+        let clusters = cluster::clusters(changes, &report.run);
+        let edits: Vec<_> = clusters.iter().map(|cluster| stored::edit(cluster, changes)).collect();
+        let outliers = outliers::find(&outliers::Run::new(report, changes, &clusters, &edits));
         Self { edits: edits.into(), outliers: outliers.into() }
     }
 }
 
 /// The edits in some of a run's entries, each given with its root's path. The entries of one root stand together.
 pub fn edits_of<'a>(entries: impl Iterator<Item = (&'a str, Entry)>, run: &Run) -> Vec<Edit> {
-    let changes = change::prepare(entries, run);
+    let Changes(changes) = Changes::of(entries, run);
     cluster::clusters(&changes, run).iter().map(|cluster| stored::edit(cluster, &changes)).collect()
 }

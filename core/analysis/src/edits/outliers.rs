@@ -49,7 +49,7 @@ impl<'a> Run<'a> {
 
     /// The changes of a cluster that count.
     pub fn members(&self, cluster: &Cluster<'_>) -> impl Iterator<Item = usize> + Clone {
-        cluster.parts.iter().map(|part| part.change).filter(|&change| self.counts(change))
+        cluster.pieces.iter().map(|piece| piece.change).filter(|&change| self.counts(change))
     }
 }
 
@@ -89,7 +89,7 @@ fn rare(run: &Run<'_>, departing: &HashSet<String>) -> Vec<Outlier> {
         is_few && is_remarkable(cluster, run) && !departing.contains(&edit.id)
     };
     let rare = run.clusters.iter().zip(run.edits).filter(is_rare);
-    let by_root = bucketed(rare.map(|(cluster, edit)| (run.changes[cluster.parts[0].change].root, (cluster, edit))));
+    let by_root = bucketed(rare.map(|(cluster, edit)| (run.changes[cluster.pieces[0].change].root, (cluster, edit))));
     let rare: Vec<_> =
         by_root.into_iter().filter(|(_, rare)| rare.len() <= MAX_RARE_PER_ROOT).flat_map(|(_, rare)| rare).collect();
     // Where many have an edit of their own, having one is not odd.
@@ -111,7 +111,7 @@ fn is_remarkable(cluster: &Cluster<'_>, run: &Run<'_>) -> bool {
     let is_edit =
         matches!(cluster.key, Key::Value { .. } | Key::OwnValues { .. } | Key::Object { action: Action::Create, .. });
     is_edit
-        && cluster.parts.iter().map(|part| &run.changes[part.change].entry).all(|entry| {
+        && cluster.pieces.iter().map(|piece| &run.changes[piece.change].entry).all(|entry| {
             matches!(entry.subject, Subject::Resource | Subject::Event)
                 && entry.action != Action::Replace
                 && !entry.remarks.contains(&Remark::Corrective)

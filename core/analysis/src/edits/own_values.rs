@@ -1,10 +1,10 @@
 //! Values that differ from place to place by their nature, such as ids or each service's size.
 
 use foldhash::HashSet;
-use terragucci_model::buckets::bucketed;
+use terragucci_model::buckets::{Ids, bucketed};
 
 use super::change::Change;
-use super::cluster::{Key, Part, Value};
+use super::cluster::{Key, Piece, Value};
 
 /// From this many owners on, values can be each one's own whatever they look like.
 const MIN_OWNERS: usize = 8;
@@ -13,37 +13,44 @@ const MAX_SHARED_VALUES: usize = 4;
 /// Up to this many owners can each have made a mistake of their own, in a run of any size.
 const MAX_MISTAKEN: usize = 10;
 
-/// The parts that give one path the same value.
+/// The pieces that give one path the same value.
 struct Holders<'a> {
     value: Value<'a>,
-    /// Positions among all parts.
-    parts: Vec<usize>,
+    /// Positions among all pieces.
+    pieces: Vec<usize>,
     /// Their roots, or their changes if the path is in only one root.
     owners: HashSet<usize>,
 }
 
-/// Where each place gets a value of its own, those values become one edit.
-pub(super) fn join_own_values<'a>(parts: &mut [(Key<'a>, Part)], changes: &'a [Change<'_>]) {
-    let values = parts.iter().enumerate().filter_map(|(position, (key, part))| match key {
-        Key::Value { slot, value } if value.note.is_none() && value.text().is_some() => {
-            Some(((*slot, slot.scope(&changes[part.change])), (*value, (position, part.change))))
-        }
+/// Where each place gets a value of its own, those values become one edit. Each part has the id of its key in `keys`.
+pub(super) fn join_own_values<'a>(pieces: &mut [(usize, Piece)], keys: &mut Ids<Key<'a>>, changes: &'a [Change<'_>]) {
+    let slot_and_value = |key: &Key<'a>| match key {
+        Key::Value { slot, value } if value.note.is_none() && value.text().is_some() => Some((*slot, *value)),
         _ => None,
-    });
-    for ((slot, scope), members) in bucketed(values) {
-        let first_root = changes[members[0].1.1].root_number;
-        let spans_roots = members.iter().any(|(_, (_, change))| changes[*change].root_number != first_root);
-        let holders = bucketed(members).into_iter().map(|(value, members)| Holders {
+    };
+    let values = Vec::from_iter(keys.iter().map(slot_and_value));
+    let by_value = bucketed(pieces.iter().enumerate().filter_map(|(position, (key, piece))| {
+        Some(((*key, values[*key]?.0.scope(&changes[piece.change])), position))
+    }));
+    let by_slot =
+        bucketed(by_value.into_iter().filter_map(|((key, scope), positions)| {
+            values[key].map(|(slot, value)| ((slot, scope), (value, positions)))
+        }));
+    for ((slot, scope), members) in by_slot {
+        let root = |position: &usize| changes[pieces[*position].1.change].root_number;
+        let spans_roots =
+            members.iter().flat_map(|(_, positions)| positions).any(|at| root(at) != root(&members[0].1[0]));
+        let owner = |position: &usize| if spans_roots { root(position) } else { pieces[*position].1.change };
+        let holders = members.into_iter().map(|(value, pieces)| Holders {
             value,
-            parts: members.iter().map(|(position, _)| *position).collect(),
-            owners: members
-                .iter()
-                .map(|&(_, change)| if spans_roots { changes[change].root_number } else { change })
-                .collect(),
+            owners: pieces.iter().map(owner).collect(),
+            pieces,
         });
-        for Holders { value, parts: positions, .. } in to_join(holders.collect(), slot.path.ends_with("[]")) {
+        for Holders { value, pieces: positions, .. } in to_join(holders.collect(), slot.path.ends_with("[]")) {
+            let (key, _) =
+                keys.insert_full(Key::OwnValues { slot, scope, forces_replacement: value.forces_replacement });
             for position in positions {
-                parts[position].0 = Key::OwnValues { slot, scope, forces_replacement: value.forces_replacement };
+                pieces[position].0 = key;
             }
         }
     }

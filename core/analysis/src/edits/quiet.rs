@@ -1,53 +1,16 @@
 //! Which changed values say so little that they are counted, and shown only on request.
 
+use terragucci_catalog::{Role, name_paths};
 use terragucci_model::json::{Index, Kind, Node};
+use terragucci_model::path::{ends_in_brackets, last_name, without_last_position};
 use terragucci_model::schema::{Action, Entry, Json, Leaf, LeafNote, Op, QuietReason, Subject};
 
-/// What providers compute anew on an update, by the last key of its path.
-const COMPUTED_KEYS: [&str; 14] = [
-    "arn",
-    "etag",
-    "fingerprint",
-    "id",
-    "last_modified",
-    "latest_version",
-    "metadata",
-    "qualified_arn",
-    "qualified_invoke_arn",
-    "revision",
-    "self_link",
-    "status",
-    "uid",
-    "updated_at",
-];
-/// Lists whose order means nothing, by their key or the end of it. In any other, order may be priority.
-const UNORDERED_KEYS: [&str; 17] = [
-    "Action",
-    "AWS",
-    "Resource",
-    "Service",
-    "Statement",
-    "_arns",
-    "_ids",
-    "bindings",
-    "cidr_blocks",
-    "env",
-    "environment",
-    "members",
-    "records",
-    "secrets",
-    "security_groups",
-    "tags",
-    "zones",
-];
 /// A person moves a few elements of a list. When more move, a provider has sorted it anew.
 const MAX_MOVED_BY_HAND: usize = 4;
 /// A provider respells an attribute's empty values when it rewrites it whole, which takes at least this many leaves.
 const MIN_REWRITTEN: usize = 3;
 /// Only so many of an entry's leaves are looked through for each one, which bounds the work.
 const MAX_NEIGHBOURS: usize = 1000;
-/// What other things refer to an object by.
-const NAME_KEYS: [&str; 4] = ["name", "bucket", "identifier", "function_name"];
 
 /// Whether a leaf of any entry is shown only on request.
 pub fn is_quiet(leaf: &Leaf, entry: &Entry, is_drift: bool) -> bool {
@@ -59,7 +22,7 @@ pub fn is_quiet(leaf: &Leaf, entry: &Entry, is_drift: bool) -> bool {
 
 /// Whether a leaf of a new object is empty, or left to the provider. An unknown element of a list is set by the code.
 pub fn is_unset(leaf: &Leaf) -> bool {
-    if leaf.unknown { !leaf.path.ends_with(']') } else { leaf.after.as_ref().is_some_and(is_blank) }
+    if leaf.unknown { !ends_in_brackets(&leaf.path) } else { leaf.after.as_ref().is_some_and(is_blank) }
 }
 
 /// Why a leaf of an update or a replacement is quiet, if it is. `is_drift` says that the provider read the value back.
@@ -85,7 +48,7 @@ fn own_reason(leaf: &Leaf, entry: &Entry, is_drift: bool) -> Option<QuietReason>
         Some(LeafNote::Formatting) => Some(QuietReason::Formatting),
         Some(LeafNote::Derived) => Some(QuietReason::Computed),
         Some(_) => None,
-        None if leaf.unknown => is_computed(leaf, &entry.action).then_some(QuietReason::Computed),
+        None if leaf.unknown => is_computed(leaf, entry).then_some(QuietReason::Computed),
         None => is_respelled(leaf, entry, is_drift).then_some(QuietReason::Empty),
     }
 }
@@ -97,29 +60,31 @@ fn has_neighbours(leaf: &Leaf, entry: &Entry, count: usize, test: impl Fn(&Leaf)
 }
 
 fn is_unordered(leaf: &Leaf, entry: &Entry) -> bool {
-    let list = leaf.path.trim_end_matches(|c: char| c.is_ascii_digit() || "[]".contains(c));
-    UNORDERED_KEYS.iter().any(|key| list.ends_with(key))
+    let list = without_last_position(&leaf.path);
+    Role::Unordered.paths().iter().any(|key| list.ends_with(key))
         || has_neighbours(leaf, entry, MAX_MOVED_BY_HAND + 1, |other| other.note == Some(LeafNote::Order))
 }
 
-fn is_computed(leaf: &Leaf, action: &Action) -> bool {
-    let key = leaf.path.rsplit('.').next().unwrap_or_default();
+fn is_computed(leaf: &Leaf, entry: &Entry) -> bool {
+    let key = last_name(&leaf.path);
     let (is_nested, was_blank) = (key != leaf.path, !leaf.sensitive && leaf.before.as_ref().is_none_or(is_blank));
-    if *action == Action::Replace {
+    if entry.action == Action::Replace {
         let was_document = leaf
             .before
             .as_ref()
             .and_then(Json::as_string)
             .is_some_and(|text| text.starts_with('{') || text.contains('\n'));
-        was_blank || !(was_document || NAME_KEYS.contains(&key))
+        // Other things refer to an object by its name.
+        let is_name = || name_paths(&entry.r#type).any(|path| !Role::Title.has(&path) && last_name(&path) == key);
+        was_blank || !(was_document || is_name())
     } else {
-        COMPUTED_KEYS.contains(&key) || (is_nested && leaf.op == Op::Change && was_blank)
+        Role::Computed.has(key) || (is_nested && leaf.op == Op::Change && was_blank)
     }
 }
 
 fn is_respelled(leaf: &Leaf, entry: &Entry, is_drift: bool) -> bool {
     // An element of a list, or a tag, means something by being there.
-    let is_member = leaf.path.ends_with(']')
+    let is_member = ends_in_brackets(&leaf.path)
         || (leaf.op != Op::Change && leaf.path != leaf.attribute() && !leaf.in_json && leaf.decoded.is_none());
     if leaf.sensitive || is_member {
         return false;

@@ -2,15 +2,15 @@
 
 use foldhash::HashMap;
 use sha2::{Digest, Sha256};
-use terragucci_model::buckets::{bucketed, tallied};
+use terragucci_model::buckets::tallied;
 use terragucci_model::json::compact;
 use terragucci_model::schema::{Action, Edit, InputFormat, Leaf, Place, Remark};
 
 use super::change::Change;
-use super::cluster::{Cluster, Key, Part};
+use super::cluster::{Cluster, Key, Piece};
 use crate::names::Names;
 
-fn short_hash(text: &str, bytes: usize) -> String {
+pub(crate) fn short_hash(text: &str, bytes: usize) -> String {
     Sha256::digest(text)[..bytes].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
@@ -20,8 +20,8 @@ pub fn fingerprint(content: &impl serde::Serialize) -> String {
 }
 
 pub(super) fn edit(cluster: &Cluster<'_>, changes: &[Change<'_>]) -> Edit {
-    let members = || cluster.parts.iter().map(|part| (part, &changes[part.change]));
-    let first = &changes[cluster.parts[0].change].entry;
+    let members = || cluster.pieces.iter().map(|piece| (piece, &changes[piece.change]));
+    let first = &changes[cluster.pieces[0].change].entry;
     // A name that all places share reads better than its placeholder.
     let common = Names::common(members().map(|(_, change)| &change.names));
     let mut edit = Edit {
@@ -34,7 +34,7 @@ pub(super) fn edit(cluster: &Cluster<'_>, changes: &[Change<'_>]) -> Edit {
     match &cluster.key {
         Key::Object { action, .. } => {
             edit.action = (*action).clone();
-            edit.address = Some(common.fill(&changes[cluster.parts[0].change].local_address).into());
+            edit.address = Some(common.fill(&changes[cluster.pieces[0].change].local_address).into());
         }
         Key::Value { slot, .. } => edit.path = Some(common.fill(slot.path).into()),
         Key::OwnValues { slot, .. } => (edit.path, edit.varies) = (Some(common.fill(slot.path).into()), true),
@@ -47,11 +47,11 @@ pub(super) fn edit(cluster: &Cluster<'_>, changes: &[Change<'_>]) -> Edit {
         let is_kept = |remark: &&Remark| is_object || remark.goes_with_values();
         change.entry.remarks.iter().filter(is_kept).cloned().collect()
     };
-    let by_remarks = bucketed(members().map(|(_, change)| (remarks(change), ())));
+    let by_remarks = tallied(members().map(|(_, change)| remarks(change)));
     let usual = by_remarks
         .into_iter()
         .rev()
-        .max_by_key(|(_, holders)| holders.len())
+        .max_by_key(|(_, holders)| *holders)
         .map(|(remarks, _)| remarks)
         .unwrap_or_default();
     edit.remarks = usual.iter().map(|remark| common.filled_remark(remark)).collect();
@@ -59,15 +59,16 @@ pub(super) fn edit(cluster: &Cluster<'_>, changes: &[Change<'_>]) -> Edit {
     let shared = shared_leaves(cluster, changes);
     let positions: HashMap<_, _> = shared.iter().copied().zip(0..).collect();
     edit.leaves = shared.iter().map(|leaf| common.filled_leaf(leaf)).collect();
-    edit.places.reserve_exact(cluster.parts.len());
-    for (part, change) in members() {
+    edit.places.reserve_exact(cluster.pieces.len());
+    let mut held = Vec::new();
+    for (piece, change) in members() {
         let mut place = place_of(change);
         let own_remarks = remarks(change);
         if own_remarks != usual {
             place.remarks = Some(own_remarks.iter().map(|remark| change.names.restored_remark(remark)).collect());
         }
-        let mut held = Vec::new();
-        for leaf in leaves(part, changes) {
+        held.clear();
+        for leaf in leaves(piece, changes) {
             match positions.get(leaf) {
                 Some(position) => held.push(*position),
                 None => place.leaves.push(change.names.restored_leaf(leaf)),
@@ -75,7 +76,7 @@ pub(super) fn edit(cluster: &Cluster<'_>, changes: &[Change<'_>]) -> Edit {
         }
         place.leaves.shrink_to_fit();
         if !held.iter().copied().eq(0..shared.len() as u64) {
-            place.shared = Some(held);
+            place.shared = Some(held.clone());
         }
         edit.places.push(place);
     }
@@ -85,19 +86,19 @@ pub(super) fn edit(cluster: &Cluster<'_>, changes: &[Change<'_>]) -> Edit {
 pub(super) fn place_of(change: &Change<'_>) -> Place {
     Place {
         root: change.root.into(),
-        address: change.address.clone(),
+        address: change.address.to_string(),
         deposed: change.entry.deposed.clone(),
         ..Place::default()
     }
 }
 
-fn leaves<'a>(part: &'a Part, changes: &'a [Change<'_>]) -> impl Iterator<Item = &'a Leaf> {
-    part.leaves.iter().map(|&position| &changes[part.change].entry.leaves[position])
+fn leaves<'a>(piece: &'a Piece, changes: &'a [Change<'_>]) -> impl Iterator<Item = &'a Leaf> {
+    piece.leaves.iter().map(|&position| &changes[piece.change].entry.leaves[position])
 }
 
 fn shared_leaves<'a>(cluster: &'a Cluster<'_>, changes: &'a [Change<'_>]) -> Vec<&'a Leaf> {
-    let all = tallied(cluster.parts.iter().flat_map(|part| leaves(part, changes)));
-    all.into_iter().filter(|(_, holders)| *holders > 1 || cluster.parts.len() == 1).map(|(leaf, _)| leaf).collect()
+    let all = tallied(cluster.pieces.iter().flat_map(|piece| leaves(piece, changes)));
+    all.into_iter().filter(|(_, holders)| *holders > 1 || cluster.pieces.len() == 1).map(|(leaf, _)| leaf).collect()
 }
 
 /// The leaves that an edit changes in one of its places, with that place's names put back.

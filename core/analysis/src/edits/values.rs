@@ -11,7 +11,7 @@ use terragucci_model::address::without_keys;
 use terragucci_model::buckets::{bucketed, tallied};
 use terragucci_model::schema::{Action, Json, Leaf, Outlier, OutlierKind};
 
-use super::cluster::{Key, Slot, Value};
+use super::cluster::{Key, Piece, Slot, Value};
 use super::outliers::{Run, is_clear_minority};
 use super::own_values::{Aspect, is_having_ones_own_usual};
 use super::quiet::is_blank;
@@ -73,7 +73,7 @@ impl<'a> Usual<'a> {
 pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
     let mut departures = of_updates(run);
     for (position, cluster) in run.clusters.iter().enumerate() {
-        if matches!(cluster.key, Key::Object { action: Action::Create, .. }) && cluster.parts.len() > 3 {
+        if matches!(cluster.key, Key::Object { action: Action::Create, .. }) && cluster.pieces.len() > 3 {
             departures.extend(of_creates(run, position));
         }
     }
@@ -82,17 +82,27 @@ pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
 }
 
 fn of_updates<'a>(run: &Run<'a>) -> Vec<Departure<'a>> {
-    let mut samples = Vec::new();
-    for (position, cluster) in run.clusters.iter().enumerate() {
-        let (Key::Value { slot, .. } | Key::OwnValues { slot, .. }) = &cluster.key else { continue };
-        for part in cluster.parts.iter().filter(|part| run.counts(part.change) && !slot.is_corrective) {
-            let change = &run.changes[part.change];
-            let sample =
-                Sample { change: part.change, cluster: position, leaf: Some(&change.entry.leaves[part.leaves[0]]) };
-            samples.push(((*slot, slot.scope(change)), sample));
-        }
+    let by_slot = bucketed(run.clusters.iter().enumerate().filter_map(|(position, cluster)| match &cluster.key {
+        Key::Value { slot, .. } | Key::OwnValues { slot, .. } if !slot.is_corrective => Some((*slot, position)),
+        _ => None,
+    }));
+    let has_one_value =
+        |clusters: &[usize]| matches!(clusters, [only] if matches!(run.clusters[*only].key, Key::Value { .. }));
+    let mut by_scope = Vec::new();
+    for (slot, clusters) in by_slot.into_iter().filter(|(_, clusters)| !has_one_value(clusters)) {
+        let pieces =
+            clusters.iter().flat_map(|&cluster| run.clusters[cluster].pieces.iter().map(move |piece| (cluster, piece)));
+        let sample = |(cluster, piece): (usize, &Piece)| {
+            let change = &run.changes[piece.change];
+            (
+                slot.scope(change),
+                Sample { change: piece.change, cluster, leaf: Some(&change.entry.leaves[piece.leaves[0]]) },
+            )
+        };
+        by_scope.extend(bucketed(pieces.filter(|(_, piece)| run.counts(piece.change)).map(sample)));
     }
-    bucketed(samples).into_iter().flat_map(|(_, samples)| departures(samples, run)).collect()
+    by_scope.sort_by_key(|(_, samples)| (samples[0].cluster, samples[0].change));
+    by_scope.into_iter().flat_map(|(_, samples)| departures(samples, run)).collect()
 }
 
 fn of_creates<'a>(run: &Run<'a>, cluster: usize) -> Vec<Departure<'a>> {

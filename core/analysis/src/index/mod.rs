@@ -156,14 +156,6 @@ impl<'a> ReportIndex<'a> {
             self.change(root, address, Some(key))
         })
     }
-
-    /// A group's change. Where the report holds none, as upstream's do not, that of its first unit.
-    pub fn group_entries(&self, group: &'a Group) -> Cow<'a, [Entry]> {
-        match group.units.first().filter(|_| group.diff.is_empty()) {
-            Some(unit) => self.unit_entries(unit).into(),
-            None => group.diff.as_slice().into(),
-        }
-    }
 }
 
 /// Whether a host's outcome tells something that its changes do not.

@@ -1,18 +1,19 @@
 //! Whether one root, change or leaf satisfies a query.
 
-use terragucci_model::glob::{Glob, PathGlob};
+use terragucci_model::glob::{Glob, RootGlob};
 use terragucci_model::json::Index;
 use terragucci_model::schema::{Action, Fold, Leaf, Root, Stage};
 
 use super::places::Places;
 use super::{Field, Query, Term};
 use crate::index::{Item, ReportIndex};
+use crate::tags::original_path;
 
 /// A term, ready to be tried on many things.
 struct Test<'q> {
     term: &'q Term,
     /// The values of a `root:` term.
-    paths: Vec<PathGlob>,
+    paths: Vec<RootGlob>,
     /// The values of any other term that have a wildcard.
     globs: Vec<Glob>,
     /// Where the edits, outliers or findings are that the term names.
@@ -38,12 +39,10 @@ fn has_in_values(object: &str, needle: &str) -> bool {
     contains(object, needle) && Index::new(object).is_ok_and(is_in)
 }
 
-fn root_glob(value: &str) -> PathGlob {
-    // A bare name is found at any depth, as in a .gitignore.
-    let mut segments = if value.contains('/') { Vec::new() } else { vec!["**"] };
-    segments.extend(value.trim_start_matches("./").split('/').filter(|segment| !segment.is_empty()));
-    // `./` and `/` name the top, which holds every root.
-    PathGlob::with_contents(&if segments.is_empty() { "**".into() } else { segments.join("/") })
+/// A search names roots loosely: `prod` stands for `**/prod/**`, and `envs/prod` for `envs/prod/**`.
+fn root_glob(value: &str) -> RootGlob {
+    let depth = if value.contains('/') { "" } else { "**/" };
+    RootGlob::new(&format!("{depth}{value}/**"))
 }
 
 impl<'q> Test<'q> {
@@ -86,10 +85,9 @@ impl<'q> Test<'q> {
     }
 
     fn matches_leaf(&self, leaf: &Leaf) -> bool {
-        let copied_tags = leaf.path.strip_prefix("tags_all").map(|rest| format!("tags{rest}"));
         self.matches_start(&leaf.path)
             || self.matches_start(leaf.name())
-            || copied_tags.is_some_and(|path| self.matches_start(&path))
+            || original_path(leaf).is_some_and(|path| self.matches_start(&path))
     }
 
     /// Whether the term is about a root as a whole.
@@ -99,8 +97,7 @@ impl<'q> Test<'q> {
             Field::Root => true,
             Field::Map => index.report.roots.len() != 1,
             Field::Group => index.has_roots_as_units(),
-            Field::Is => !self
-                .any(|state| matches!(state, "hidden" | "outlier") || (state == "near" && !index.has_roots_as_units())),
+            Field::Is => !self.any(|state| matches!(state, "hidden" | "outlier")),
             _ => false,
         }
     }
@@ -162,7 +159,7 @@ impl<'q, 'a> Matcher<'q, 'a> {
             None => index.group(root.group.as_ref()?),
         };
         match test.term.field {
-            Field::Root => test.paths.iter().any(|glob| glob.matches_root(&root.path.to_ascii_lowercase())),
+            Field::Root => test.paths.iter().any(|glob| glob.matches(&root.path.to_ascii_lowercase())),
             Field::Group => group().is_some_and(|group| {
                 test.any(|value| {
                     index.label(&group.id).eq_ignore_ascii_case(value)
@@ -176,7 +173,6 @@ impl<'q, 'a> Matcher<'q, 'a> {
                 "changed" => root.is_changed(),
                 "unchanged" => !root.is_changed() && !root.is_failed() && index.holes(root).is_empty(),
                 "open" => root.fold == Fold::Open,
-                "near" => group().is_some_and(|group| group.near.is_some() || group.extends.is_some()),
                 "drifted" => {
                     !root.drift.is_empty()
                         || (index.report.run.stage == Stage::Drift && !root.changes.is_empty())

@@ -25,7 +25,6 @@ const STATES: &[&str] = &[
     "changed",
     "unchanged",
     "open",
-    "near",
     "drifted",
     "hidden",
     "outlier",
@@ -44,7 +43,7 @@ const OUTCOMES: &[&str] =
 const SEVERITIES: &[&str] = &["high", "medium", "low"];
 const DEEDS: &[&str] = &["create", "update", "replace", "delete", "forget", "read", "import", "move"];
 /// The values of `is:` that hold beside any other. The rest are alternatives: a root's states, or severities.
-const TRAITS: &[&str] = &["open", "near", "drifted", "hidden", "outlier"];
+const TRAITS: &[&str] = &["open", "drifted", "hidden", "outlier"];
 const DIRECTIONS: &[&str] = &["wider", "narrower", "same", "unknown"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use super::string::{is_spelled_plainly, push_respelled};
 use super::{Kind, Node};
 
-/// Appends a number to the output, or returns `None` if it cannot be represented.
+/// Appends a number that is no small integer to the output, or returns `None` if it cannot be represented.
 pub type Numbers = fn(&str, &mut String) -> Option<()>;
 
 /// The order of UTF-16 code units, in which the report format sorts.
@@ -32,6 +33,7 @@ impl<'a> Node<'a> {
     }
 
     /// As [`Self::sorted_members`], but without allocating when the members are already in order.
+    #[inline]
     pub fn members_in_order(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
         let mut written = self.members();
         let mut resorted = (!is_in_order(self)).then(|| sorted(self).into_iter());
@@ -61,10 +63,14 @@ impl<'a> Node<'a> {
     }
 
     pub fn push_exact(self, out: &mut String) {
-        write_canonical(self, out, |number, out| {
-            out.push_str(number);
-            Some(())
-        });
+        write_canonical(self, out, as_written);
+    }
+
+    /// As [`Self::push_exact`], for an object of which only the members are written whose values pass `keep`.
+    pub fn push_exact_members(self, out: &mut String, keep: impl Fn(Node<'_>) -> bool) {
+        let mut writer = Writer::new(self, out, as_written);
+        writer.object(self, keep);
+        writer.flush();
     }
 
     /// Whether two values are the same, whatever their white space, escapes and order of members.
@@ -74,7 +80,7 @@ impl<'a> Node<'a> {
         }
         match (self.kind(), other.kind()) {
             (Kind::String, Kind::String) => {
-                !(is_canonical(self) && is_canonical(other)) && self.exact() == other.exact()
+                (needs_respelling(self) || needs_respelling(other)) && self.exact() == other.exact()
             }
             (Kind::Array, Kind::Array) => {
                 let mut others = other.items();
@@ -106,85 +112,115 @@ fn sorted(object: Node<'_>) -> Vec<(Cow<'_, str>, Node<'_>, Node<'_>)> {
 /// Whether the names have no escapes and are strictly ascending, which is how Go writes a map.
 fn is_in_order(object: Node<'_>) -> bool {
     let mut previous = None;
-    object.members().all(|(key, _)| ascends(&mut previous, key))
+    object.members().all(|(key, _)| {
+        !key.is_escaped()
+            && previous.replace(key.body()).is_none_or(|previous| utf8_order(previous, key.body()).is_lt())
+    })
 }
 
 #[inline]
-fn ascends<'a>(previous: &mut Option<&'a [u8]>, key: Node<'a>) -> bool {
-    !key.is_escaped() && previous.replace(key.body()).is_none_or(|previous| utf8_order(previous, key.body()).is_lt())
-}
-
-/// Whether a value is known to be in canonical form already, so that it can be copied. Most of what Go writes is. It
-/// may say no for a value that is canonical.
-#[inline]
-fn is_canonical(node: Node<'_>) -> bool {
-    match node.kind() {
-        Kind::Null | Kind::Bool => true,
-        Kind::String => !node.is_escaped() || is_spelled_plainly(node.raw()),
-        Kind::Number => is_small_integer(node.raw()),
-        Kind::Array | Kind::Object => node.span().len() == 2 || holds_canonical(node),
-    }
-}
-
-fn holds_canonical(container: Node<'_>) -> bool {
-    // With no white space, each child starts one byte after the one before it ends.
-    let (mut end, mut previous) = (container.span().start, None);
-    let mut follows = |child: Node<'_>| std::mem::replace(&mut end, child.span().end) + 1 == child.span().start;
-    let is_canonical = container.items().all(|item| follows(item) && is_canonical(item))
-        && (container.members())
-            .all(|(key, value)| follows(key) && follows(value) && ascends(&mut previous, key) && is_canonical(value));
-    is_canonical && end + 1 == container.span().end
+fn needs_respelling(string: Node<'_>) -> bool {
+    string.is_escaped() && !is_spelled_plainly(string.raw())
 }
 
 /// Whether a number is the same text after going through a double.
-pub fn is_small_integer(number: &str) -> bool {
+fn is_small_integer(number: &str) -> bool {
     number.len() <= 15 && number.bytes().all(|byte| byte.is_ascii_digit())
 }
 
+fn as_written(number: &str, out: &mut String) -> Option<()> {
+    out.push_str(number);
+    Some(())
+}
+
 pub fn write_canonical(node: Node<'_>, out: &mut String, numbers: Numbers) -> Option<()> {
-    write(node, out, numbers, 0)
-}
-
-fn write(node: Node<'_>, out: &mut String, numbers: Numbers, depth: usize) -> Option<()> {
-    match node.kind() {
-        // Only the top two levels try the shortcut: trying at every depth would read a nested value once for each
-        // level.
-        Kind::Array | Kind::Object if depth < 2 && is_canonical(node) => out.push_str(node.raw()),
-        Kind::String if node.is_escaped() => push_respelled(out, node.raw()),
-        Kind::String | Kind::Null | Kind::Bool => out.push_str(node.raw()),
-        Kind::Number => numbers(node.raw(), out)?,
-        Kind::Array => {
-            out.push('[');
-            for (position, item) in node.items().enumerate() {
-                if position > 0 {
-                    out.push(',');
-                }
-                write(item, out, numbers, depth + 1)?;
-            }
-            out.push(']');
-        }
-        Kind::Object => write_members(node.members_in_order(), out, numbers, depth + 1)?,
-    }
+    let mut writer = Writer::new(node, out, numbers);
+    writer.value(node)?;
+    writer.flush();
     Some(())
 }
 
-fn write_members<'a>(
-    members: impl Iterator<Item = (Node<'a>, Node<'a>)>,
-    out: &mut String,
+/// Most of what Go writes is canonical already, so the text is copied in runs that end only where it is not.
+struct Writer<'a> {
+    text: &'a str,
+    /// The part of `text` that is still to be appended to `out`.
+    run: Range<usize>,
+    out: &'a mut String,
     numbers: Numbers,
-    depth: usize,
-) -> Option<()> {
-    out.push('{');
-    for (position, (key, value)) in members.enumerate() {
-        if position > 0 {
-            out.push(',');
-        }
-        write(key, out, numbers, depth)?;
-        out.push(':');
-        write(value, out, numbers, depth)?;
+}
+
+impl<'a> Writer<'a> {
+    fn new(node: Node<'a>, out: &'a mut String, numbers: Numbers) -> Self {
+        Self { text: node.source(), run: 0..0, out, numbers }
     }
-    out.push('}');
-    Some(())
+
+    fn flush(&mut self) {
+        self.out.push_str(&self.text[self.run.clone()]);
+        self.run.start = self.run.end;
+    }
+
+    #[inline]
+    fn copy(&mut self, span: Range<usize>) {
+        if span.start != self.run.end {
+            self.flush();
+            self.run.start = span.start;
+        }
+        self.run.end = span.end;
+    }
+
+    #[inline]
+    fn punctuate(&mut self, mark: u8) {
+        if self.text.as_bytes().get(self.run.end) == Some(&mark) {
+            self.run.end += 1;
+        } else {
+            self.flush();
+            self.out.push(mark.into());
+        }
+    }
+
+    #[inline(always)]
+    fn value(&mut self, node: Node<'_>) -> Option<()> {
+        match node.kind() {
+            Kind::String if needs_respelling(node) => {
+                self.flush();
+                push_respelled(self.out, node.raw());
+            }
+            Kind::Number if !is_small_integer(node.raw()) => {
+                self.flush();
+                (self.numbers)(node.raw(), self.out)?;
+            }
+            Kind::Array if node.span().len() > 2 => self.array(node)?,
+            Kind::Object if node.span().len() > 2 => self.object(node, |_| true)?,
+            _ => self.copy(node.span()),
+        }
+        Some(())
+    }
+
+    fn array(&mut self, array: Node<'_>) -> Option<()> {
+        self.copy(array.span().start..array.span().start + 1);
+        for (position, item) in array.items().enumerate() {
+            if position > 0 {
+                self.punctuate(b',');
+            }
+            self.value(item)?;
+        }
+        self.punctuate(b']');
+        Some(())
+    }
+
+    fn object(&mut self, object: Node<'_>, keep: impl Fn(Node<'_>) -> bool) -> Option<()> {
+        self.copy(object.span().start..object.span().start + 1);
+        for (position, (key, value)) in object.members_in_order().filter(|(_, value)| keep(*value)).enumerate() {
+            if position > 0 {
+                self.punctuate(b',');
+            }
+            self.value(key)?;
+            self.punctuate(b':');
+            self.value(value)?;
+        }
+        self.punctuate(b'}');
+        Some(())
+    }
 }
 
 #[cfg(test)]

@@ -13,30 +13,7 @@ fn string_end(bytes: &[u8], start: usize) -> usize {
 
 /// Indents compact JSON by two spaces, as `JSON.stringify` does.
 pub fn indent(compact: &str) -> String {
-    Indenter::default().indent(compact).to_owned()
-}
-
-/// Indents a text that comes in parts. Each part must end after a value.
-pub(super) struct Indenter {
-    margin: String,
-    out: String,
-}
-
-impl Default for Indenter {
-    fn default() -> Self {
-        Self { margin: "\n".into(), out: String::new() }
-    }
-}
-
-impl Indenter {
-    pub fn indent(&mut self, part: &str) -> &str {
-        self.out.clear();
-        push_indented(part, &mut self.margin, &mut self.out);
-        &self.out
-    }
-}
-
-fn push_indented(compact: &str, margin: &mut String, out: &mut String) {
+    let (mut margin, mut out) = (String::from("\n"), String::with_capacity(2 * compact.len()));
     let bytes = compact.as_bytes();
     let (mut at, mut copied) = (0, 0);
     while let Some(&byte) = bytes.get(at) {
@@ -66,7 +43,7 @@ fn push_indented(compact: &str, margin: &mut String, out: &mut String) {
         out.push_str(gap);
         copied = upto;
     }
-    out.push_str(&compact[copied..]);
+    out + &compact[copied..]
 }
 
 /// Appends `json` without the white space between its tokens.

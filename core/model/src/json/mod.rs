@@ -12,14 +12,14 @@ mod splice;
 mod string;
 mod write;
 
-pub use canonical::{code_unit_order, is_small_integer, write_canonical};
+pub use canonical::{code_unit_order, write_canonical};
 pub use indent::{indent, push_compact};
 pub use index::{Fault, FaultKind, Index, MAX_DEPTH, MAX_REPEATS};
 pub use node::{Kind, Node};
 pub use splice::Splices;
 pub use string::{push_escaped, push_quoted, push_respelled, quoted};
 
-pub use write::{compact, indented, write_compact, write_indented};
+pub use write::{compact, indented, write_compact};
 
 /// A value of a plan sits a little deeper in a report.
 pub(crate) const MAX_REPORT_DEPTH: usize = MAX_DEPTH + 32;

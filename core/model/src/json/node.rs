@@ -62,6 +62,7 @@ impl<'a> Node<'a> {
         &self.text[..self.span().end]
     }
 
+    #[inline]
     pub fn is_null(self) -> bool {
         self.first_byte() == b'n'
     }
@@ -85,7 +86,7 @@ impl<'a> Node<'a> {
     }
 
     #[inline]
-    pub(super) fn bytes(self) -> &'a [u8] {
+    pub fn bytes(self) -> &'a [u8] {
         &self.text.as_bytes()[self.span()]
     }
 
@@ -141,6 +142,7 @@ impl<'a> Node<'a> {
     }
 
     /// The value of a member. When a name repeats the last one counts, as in JavaScript and Go.
+    #[inline]
     pub fn get(self, name: &str) -> Option<Node<'a>> {
         let [value] = self.pick([name]);
         value
@@ -150,12 +152,30 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn pick<const N: usize>(self, names: [&str; N]) -> [Option<Node<'a>>; N] {
         let mut values = [None; N];
+        self.pick_into(&names, &mut values);
+        values
+    }
+
+    /// As [`Self::pick`], for names that are known only at run time.
+    pub fn pick_all(self, names: &[&str]) -> Vec<Option<Node<'a>>> {
+        let mut values = vec![None; names.len()];
+        self.pick_into(names, &mut values);
+        values
+    }
+
+    #[inline(always)]
+    fn pick_into(self, names: &[&str], values: &mut [Option<Node<'a>>]) {
         for (key, value) in self.members() {
-            if let Some(at) = names.iter().position(|name| key.is_text(name)) {
-                values[at] = Some(value);
+            let position = if key.is_escaped() {
+                names.iter().position(|name| key.text() == *name)
+            } else {
+                let length = key.span().len() - 2;
+                names.iter().position(|name| name.len() == length && name.as_bytes() == key.body())
+            };
+            if let Some(position) = position {
+                values[position] = Some(value);
             }
         }
-        values
     }
 
     /// Whether this is a string with the given text.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// Replacements in a text, gathered in any order and applied in one copy.
+/// Replacements in a text, gathered in any order and applied in one copy. They must not overlap.
 #[derive(Default)]
 pub struct Splices(Vec<(Range<usize>, Cow<'static, str>)>);
 
@@ -16,31 +16,15 @@ impl Splices {
         self.0.is_empty()
     }
 
-    /// Whether any replacement lies inside `span`.
-    pub fn touches(&self, span: &Range<usize>) -> bool {
-        self.0.iter().any(|(replaced, _)| span.contains(&replaced.start))
-    }
-
     pub fn apply(&self, text: &str) -> String {
-        let mut out = String::with_capacity(text.len() + 64 * self.0.len());
-        self.write(text, 0..text.len(), &mut |part| out.push_str(part));
-        out
-    }
-
-    /// Writes a part of the text with the replacements made. Where two overlap, the one that starts first (or else the
-    /// wider one) replaces both ranges.
-    pub fn write(&self, text: &str, part: Range<usize>, out: &mut dyn FnMut(&str)) {
-        let mut inside: Vec<_> =
-            self.0.iter().filter(|(span, _)| part.start <= span.start && span.end <= part.end).collect();
-        inside.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
-        let mut copied = part.start;
-        for (span, with) in inside {
-            if span.start >= copied {
-                out(&text[copied..span.start]);
-                out(with);
-            }
-            copied = copied.max(span.end);
+        let mut out = String::new();
+        let mut sorted = Vec::from_iter(&self.0);
+        sorted.sort_by_key(|(span, _)| span.start);
+        let mut copied = 0;
+        for (span, with) in sorted {
+            out.extend([&text[copied..span.start], with]);
+            copied = span.end;
         }
-        out(&text[copied..part.end]);
+        out + &text[copied..]
     }
 }

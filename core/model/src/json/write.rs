@@ -5,7 +5,7 @@ use std::io;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-use super::indent::Indenter;
+use super::indent;
 
 const PART_BYTES: usize = 1 << 16;
 
@@ -57,23 +57,15 @@ pub fn write_compact(document: &impl Serialize, out: &mut dyn FnMut(&str)) {
     parts.hand_over();
 }
 
-/// Indented by two spaces, with a final newline.
-pub fn write_indented(document: &impl Serialize, out: &mut dyn FnMut(&str)) {
-    let mut indenter = Indenter::default();
-    write_compact(document, &mut |part| out(indenter.indent(part)));
-    out("\n");
-}
-
 pub fn compact(document: &impl Serialize) -> String {
     let mut text = String::new();
     write_compact(document, &mut |part| text.push_str(part));
     text
 }
 
+/// Indented by two spaces, with a final newline. serde's own indenting would pass over the values that are kept as text.
 pub fn indented(document: &impl Serialize) -> String {
-    let mut text = String::new();
-    write_indented(document, &mut |part| text.push_str(part));
-    text
+    indent(&compact(document)) + "\n"
 }
 
 #[cfg(test)]

@@ -214,9 +214,6 @@ impl LeafFields {
 
     /// The top-level attribute that it belongs to.
     pub fn attribute(&self) -> &str {
-        match self.path.strip_prefix("[\"") {
-            Some(quoted) => quoted.split("\"]").next().unwrap_or(quoted),
-            None => self.path.split(['.', '[']).next().unwrap_or(&self.path),
-        }
+        crate::path::attribute(&self.path)
     }
 }

@@ -10,6 +10,41 @@ open_enum! {
     pub enum Access { Unknown = "unknown", Wider = "wider", Narrower = "narrower", Same = "same", }
 }
 
+open_enum! {
+    /// What makes a finding graver, lighter or doubtful.
+    pub enum Circumstance {
+        GuardDestroyed = "guard-destroyed", DeletedOutside = "deleted-outside",
+        DestroyedFirst = "destroyed-first", SuccessorEmpty = "successor-empty",
+        FinalSnapshot = "final-snapshot", NoFinalSnapshot = "no-final-snapshot",
+        WithContents = "with-contents", MustBeEmpty = "must-be-empty",
+        MaybeSameObject = "maybe-same-object", MovedToOtherRoot = "moved-to-other-root",
+        ValueUnknown = "value-unknown", PortsUnknown = "ports-unknown", AccountUnknown = "account-unknown",
+        ProbablyNoWider = "probably-no-wider",
+    }
+}
+
+open_enum! {
+    /// What a grant allows: a policy's actions, a binding's role, or a firewall's traffic.
+    pub enum GrantKind { Actions = "actions", Role = "role", Inbound = "inbound", Outbound = "outbound", }
+}
+
+record! {
+    /// One thing that a policy, a binding or a firewall allows.
+    #[derive(Eq, Hash)]
+    pub struct Grant {
+        pub kind: GrantKind,
+        /// The actions, the role or the protocol.
+        pub allows: Vec<String>,
+        /// A port or a range. Absent for all.
+        pub ports: Option<String> = default,
+        /// A policy's resource, a binding's scope, or the machines at a firewall's own end.
+        pub resource: Option<String> = default,
+        /// Who is allowed, or a firewall's other end.
+        pub principal: Option<String> = default,
+        pub conditional: bool = default,
+    }
+}
+
 record! {
     /// Why one change deserves a person.
     pub struct Finding {
@@ -26,10 +61,15 @@ record! {
         pub before: Option<Json> = default,
         pub after: Option<Json> = default,
         pub access: Option<Access> = default,
-        /// What it names: each thing that is newly allowed, or the name or id of the object.
+        /// What it names: the name or id of the object, or each of `grants` in words.
         pub items: Vec<String> = default,
-        /// Its circumstances, in words.
+        /// Its `circumstances` and `unlisted`, in words.
         pub notes: Vec<String> = default,
+        pub circumstances: Vec<Circumstance> = default,
+        /// What is newly allowed.
+        pub grants: Vec<Grant> = default,
+        /// How many more grants there are than are listed.
+        pub unlisted: u64 = default,
         pub moved: Option<MovedBlock> = default,
         /// The objects of other roots that it concerns. The address is empty for one that does not change.
         pub related: Vec<Place> = default,

@@ -13,7 +13,8 @@ record! {
         pub outlier: bool,
         pub no_changes as "noChanges": bool,
         pub changes: Vec<SummaryChange>,
-        /// The group whose every change this one makes too.
+        /// The baseline, if this group makes its every change and more. That is the first group with changes, of the
+        /// report or for instances of the resource.
         pub extends: Option<String> = default,
         /// What it does beyond that group.
         pub plus: Vec<SummaryChange> = default,
@@ -21,13 +22,6 @@ record! {
         pub destroys: u64,
         /// The attributes whose values hold a unit's own name.
         pub varies: Vec<Varies>,
-        /// Extension: the change of two or more units, with a placeholder such as `‹name›` where their names stand.
-        /// The change of a single unit is found on its root.
-        pub diff: Vec<Entry> = default in extensions,
-        /// Extension: how it differs from the group that it most resembles.
-        pub near: Option<NearMiss> = default in extensions,
-        /// Extension: the position of its family in `families`.
-        pub family: Option<u64> = default in extensions,
         /// Extension: it changes hidden values, which were not compared between its units.
         pub uncompared: bool = default in extensions,
         pub fold: Fold,
@@ -43,7 +37,7 @@ record! {
         pub action: Action,
         /// How often one unit makes it.
         pub count: u64,
-        /// The group that makes this change with other values.
+        /// The baseline, if it makes this change with other values.
         pub differs_from as "differsFrom": Option<String> = default,
         /// The attributes in which it differs.
         pub differs_in as "differsIn": Option<Vec<String>> = default,
@@ -95,58 +89,11 @@ impl Entry {
 }
 
 record! {
-    /// How a group differs from a larger one.
-    pub struct NearMiss {
-        /// The id of the larger group.
-        pub group: String,
-        /// `old` is the larger group's side and `new` this group's, both with this group's names.
-        pub differences: Vec<Difference>,
-        /// How many more differences there are than are listed.
-        pub unlisted: u64 = default,
-    }
-}
-
-record! {
     /// How two sides treat one address. With only `new` the entry is added; with only `old` it is dropped.
     #[derive(Eq, Hash)]
     pub struct Difference {
         /// Where both sides have the entry, each holds only the leaves that the other lacks.
         pub old: Option<Entry> = default,
         pub new: Option<Entry> = default,
-    }
-}
-
-record! {
-    /// Groups that change the same leaves to different values.
-    pub struct Family {
-        /// The change that they share. A leaf that is a column has no values here.
-        pub diff: Vec<Entry>,
-        /// The leaves whose values differ.
-        pub columns: Vec<Column>,
-        /// One per group, rare values first.
-        pub rows: Vec<FamilyRow>,
-    }
-}
-
-record! {
-    /// A leaf that differs within a family.
-    pub struct Column {
-        pub address: String,
-        pub path: String,
-        /// The position of the entry in the family's diff.
-        pub entry: u64,
-        /// The position of the leaf in that entry. Without it, the column holds the entry's remarks.
-        pub leaf: Option<u64> = default,
-    }
-}
-
-record! {
-    /// The values of one group of a family.
-    pub struct FamilyRow {
-        pub group: String,
-        /// The change in each column, in words.
-        pub values: Vec<String>,
-        /// The columns in which most units have another value.
-        pub rare: Vec<u64> = default,
     }
 }

@@ -71,14 +71,13 @@ impl<'de, T: Record> Visitor<'de> for RecordVisitor<T> {
     }
 }
 
-/// Which members have been read. It is not generic over the record, so that its code is compiled once.
+/// Which members have been read.
 struct Progress {
     members: &'static [Member],
     seen: u64,
 }
 
 impl Progress {
-    #[inline(never)]
     fn next_known<'de, A: MapAccess<'de>>(
         &mut self,
         map: &mut A,

@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Action, Blast, Cost, Edit, Family, Finding, Fleet, Group, NamedOutcome, Outlier, Policy, Root, Severity, Step,
-    Timings, Wave,
+    Action, Blast, Cost, Edit, Finding, Fleet, Group, NamedOutcome, Outlier, Policy, Root, Severity, Step, Timings,
+    Wave,
 };
 
 /// The value of a report's `schema`.
@@ -47,8 +47,6 @@ record! {
         /// Extension: the places that depart from their peers.
         pub outliers: Vec<Outlier> = default in extensions,
         pub groups: Vec<Group>,
-        /// Extension: groups of one shape with different values.
-        pub families: Vec<Family> = default in extensions,
         /// Sorted by path.
         pub roots: Vec<Root>,
         pub waves: Vec<Wave>,

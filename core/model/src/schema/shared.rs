@@ -1,37 +1,69 @@
 //! Values that a report holds many times over, such as the leaf of one edit in each of its places.
 
 use std::any::Any;
-use std::cell::RefCell;
-use std::hash::{BuildHasher, Hash};
+
+use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::Field;
 use crate::json::Node;
 
-/// How many of the values that were read last are kept, to be shared with equal ones that follow.
+/// How many of the values that were interned last are kept, to be shared with equal ones that follow.
 const REMEMBERED: usize = 1 << 14;
+/// From this many holders on, keeping a value's JSON costs less than writing it for each of them.
+const MANY_HOLDERS: usize = 8;
 
-thread_local! {
-    /// By the hash of the value.
-    static READ_LAST: RefCell<Vec<Option<Arc<dyn Any + Send + Sync>>>> = RefCell::new(vec![None; REMEMBERED]);
+type Interned = Option<Arc<dyn Any + Send + Sync>>;
+
+/// By the hash of the value.
+static INTERNED: [Mutex<Interned>; REMEMBERED] = [const { Mutex::new(None) }; REMEMBERED];
+
+/// It behaves as the value itself, but its clones share their memory until one is changed. Hashing, comparing and
+/// writing the clones takes no longer for a large value than for a small one, so they serve as its id.
+#[derive(Clone, Default)]
+pub struct Shared<T>(Arc<Inner<T>>);
+
+#[derive(Clone, Default)]
+struct Inner<T> {
+    value: T,
+    hash: OnceLock<u64>,
+    json: OnceLock<Option<Box<RawValue>>>,
 }
-
-/// It behaves as the value itself, but its clones share their memory until one is changed.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Shared<T>(Arc<T>);
 
 impl<T: Clone> Shared<T> {
     pub fn into_inner(self) -> T {
-        Arc::unwrap_or_clone(self.0)
+        Arc::unwrap_or_clone(self.0).value
+    }
+}
+
+impl<T: Hash> Shared<T> {
+    fn content_hash(&self) -> u64 {
+        *self.0.hash.get_or_init(|| foldhash::fast::FixedState::default().hash_one(&self.0.value))
+    }
+}
+
+impl<T: Hash + Eq + Send + Sync + 'static> Shared<T> {
+    /// A clone of an equal value that was interned lately, if there is one.
+    pub fn interned(value: T) -> Self {
+        let hash = foldhash::fast::FixedState::default().hash_one(&value);
+        let mut slot = INTERNED[hash as usize % REMEMBERED].lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = slot.take().and_then(|earlier| earlier.downcast::<Inner<T>>().ok());
+        let shared = earlier
+            .filter(|earlier| earlier.value == value)
+            .unwrap_or_else(|| Arc::new(Inner { value, hash: hash.into(), json: OnceLock::new() }));
+        *slot = Some(shared.clone());
+        Self(shared)
     }
 }
 
 impl<T> From<T> for Shared<T> {
     fn from(value: T) -> Self {
-        Self(Arc::new(value))
+        Self(Arc::new(Inner { value, hash: OnceLock::new(), json: OnceLock::new() }))
     }
 }
 
@@ -39,32 +71,51 @@ impl<T> Deref for Shared<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.0
+        &self.0.value
     }
 }
 
 impl<T: Clone> DerefMut for Shared<T> {
     fn deref_mut(&mut self) -> &mut T {
-        Arc::make_mut(&mut self.0)
+        let inner = Arc::make_mut(&mut self.0);
+        (inner.hash, inner.json) = Default::default();
+        &mut inner.value
+    }
+}
+
+impl<T: PartialEq> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || **self == **other
+    }
+}
+
+impl<T: Eq> Eq for Shared<T> {}
+
+impl<T: Hash> Hash for Shared<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.content_hash());
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Shared<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, out)
     }
 }
 
 impl<T: Serialize> Serialize for Shared<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        T::serialize(self, serializer)
+        let has_many_holders = Arc::strong_count(&self.0) >= MANY_HOLDERS;
+        match has_many_holders.then(|| self.0.json.get_or_init(|| to_raw_value(&**self).ok())) {
+            Some(Some(json)) => json.serialize(serializer),
+            _ => T::serialize(self, serializer),
+        }
     }
 }
 
 impl<'de, T: Deserialize<'de> + Hash + Eq + Send + Sync + 'static> Deserialize<'de> for Shared<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let value = T::deserialize(deserializer)?;
-        let slot = foldhash::fast::FixedState::default().hash_one(&value) as usize % REMEMBERED;
-        Ok(Self(READ_LAST.with_borrow_mut(|last| {
-            let earlier = last[slot].take().and_then(|earlier| earlier.downcast::<T>().ok());
-            let shared = earlier.filter(|earlier| **earlier == value).unwrap_or_else(|| Arc::new(value));
-            last[slot] = Some(shared.clone());
-            shared
-        })))
+        T::deserialize(deserializer).map(Self::interned)
     }
 }
 
@@ -91,9 +142,14 @@ mod tests {
 
     #[test]
     fn equal_values_are_read_into_one_and_change_apart() {
-        let mut read: Vec<Shared<String>> = serde_json::from_str(r#"["a", "a", "b"]"#).unwrap();
+        let text = serde_json::to_string(&["a"; 2 * MANY_HOLDERS]).unwrap();
+        let mut read: Vec<Shared<String>> = serde_json::from_str(&text).unwrap();
         assert!(Arc::ptr_eq(&read[0].0, &read[1].0));
+        assert_eq!(serde_json::to_string(&read).unwrap(), text);
+
         read[0].push('!');
-        assert_eq!(serde_json::to_string(&read).unwrap(), r#"["a!","a","b"]"#);
+        let changed = vec![read[0].clone(); MANY_HOLDERS];
+        assert_eq!(serde_json::to_string(&(&changed[0], &read[1])).unwrap(), r#"["a!","a"]"#);
+        assert_eq!(read[0].content_hash(), Shared::from("a!".to_owned()).content_hash());
     }
 }

@@ -1,51 +1,8 @@
 //! The names that objects have in their cloud. An ephemeral object with a real one's name would overwrite it.
 
+use terragucci_catalog::{Role, name_paths};
+use terragucci_core::plan::value_at;
 use terragucci_model::json::Node;
-
-/// Where objects keep the names that their owners choose.
-const NAMES: [&[&str]; 10] = [
-    &["name"],
-    &["identifier"],
-    &["bucket"],
-    &["filename"],
-    &["domain_name"],
-    &["family"],
-    &["secret_id"],
-    &["metadata", "name"],
-    &["manifest", "metadata", "name"],
-    &["input", "name"],
-];
-
-/// What a name is unique within. Two objects that differ in one of these do not collide.
-const CONTAINERS: [&[&str]; 24] = [
-    &["namespace"],
-    &["metadata", "namespace"],
-    &["manifest", "metadata", "namespace"],
-    &["manifest", "kind"],
-    &["resource_group_name"],
-    &["virtual_network_name"],
-    &["storage_account_id"],
-    &["key_vault_id"],
-    &["server_id"],
-    &["vpc_id"],
-    &["zone_id"],
-    &["managed_zone"],
-    &["type"],
-    &["role"],
-    &["user"],
-    &["group"],
-    &["cluster"],
-    &["cluster_name"],
-    &["rest_api_id"],
-    &["api_id"],
-    &["instance"],
-    &["bucket"],
-    &["key"],
-    &["name"],
-];
-
-/// Providers fill these in, so while one is unknown it is probably that of the real object.
-const DEFAULTED_CONTAINERS: [&[&str]; 2] = [&["project"], &["region"]];
 
 /// An object that has a name. The name may be a secret, so this does not implement `Debug`.
 pub struct NamedObject {
@@ -56,34 +13,23 @@ pub struct NamedObject {
     containers: Vec<Option<String>>,
 }
 
-/// Steps through a block, which is a list of one, and through a state's wrapper of a dynamic value.
-fn at<'a>(value: Node<'a>, path: &[&str]) -> Option<Node<'a>> {
-    path.iter().try_fold(value, |value, name| {
-        let value = value.items().next().unwrap_or(value);
-        value.get(name).or_else(|| value.get("type").and(value.get("value")?.get(name)))
-    })
-}
-
 impl NamedObject {
     /// `unknown` is a plan's `after_unknown`.
     pub(crate) fn new(address: String, r#type: &str, values: Node<'_>, unknown: Option<Node<'_>>) -> Option<Self> {
-        let text = |path: &[&str]| at(values, path)?.as_str().filter(|text| !text.is_empty()).map(String::from);
-        // `aws_lambda_function` has `function_name`, and `aws_rds_cluster` has `cluster_identifier`.
-        let noun = r#type.rsplit('_').next().unwrap_or_default();
-        let own = ["name", "identifier"].iter().find_map(|suffix| text(&[&format!("{noun}_{suffix}")]));
-        let name = NAMES.iter().find_map(|path| text(path)).or(own)?;
-        let container = |path: &&[&str]| {
-            let is_unknown = unknown.and_then(|mask| at(mask, path)).is_some_and(Node::is_true);
+        let text = |path: &str| value_at(values, path)?.as_str().filter(|text| !text.is_empty()).map(String::from);
+        let name = name_paths(r#type).filter(|path| !Role::Title.has(path)).find_map(|path| text(&path))?;
+        let container = |path: &&str| {
+            let is_unknown = unknown.and_then(|mask| value_at(mask, path)).is_some_and(Node::is_true);
             (!is_unknown).then(|| text(path).unwrap_or_default())
         };
-        let containers = CONTAINERS.iter().chain(&DEFAULTED_CONTAINERS).map(container).collect();
+        let containers = Role::Namespace.paths().iter().chain(Role::DefaultNamespace.paths()).map(container).collect();
         Some(Self { address, r#type: r#type.into(), name, containers })
     }
 
     /// Whether creating this object would take the name of `real`.
     pub fn collides_with(&self, real: &Self) -> bool {
         let is_same = |(position, (own, real)): (usize, (&Option<String>, &Option<String>))| {
-            own == real || (own.is_none() && position >= CONTAINERS.len())
+            own == real || (own.is_none() && position >= Role::Namespace.paths().len())
         };
         (&self.r#type, &self.name) == (&real.r#type, &real.name)
             && self.containers.iter().zip(&real.containers).enumerate().all(is_same)

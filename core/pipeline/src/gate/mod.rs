@@ -29,5 +29,5 @@ pub use record::{Ancestry, Commits, Done, Moment, Outlook, Record, Wanted};
 pub use review::{Comment, PullRequest, Review, ReviewState, Reviewed, reviewed};
 pub use rules::{ApprovalRules, Mode, WORKSPACE_FILE};
 pub use seal::{SEAL_NAMESPACE, Signers, seal_time, sign};
-pub use shares::{Decided, share_of};
+pub use shares::{Decided, ShareRefusal, share_of};
 pub use target::ApprovalTarget;

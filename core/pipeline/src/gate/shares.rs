@@ -5,8 +5,8 @@ use terragucci_core::digest::{Binding, Digests, SecretDigests};
 use terragucci_model::schema::{Approval, Root, Wave, WaveCost};
 use terragucci_model::{Error, Result};
 
-use super::{ApprovalContext, ApprovalTarget};
-use crate::ledger::DIGEST_VERSION;
+use super::{ApprovalContext, ApprovalTarget, Decision, Outcome};
+use crate::ledger::{ApprovalEntry, DIGEST_VERSION};
 
 /// The share, from 1, of the root at this position of its wave.
 pub fn share_of(position: usize, shares: u32) -> u32 {
@@ -42,6 +42,13 @@ struct DecidedRoot {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     exact_digest: Option<String>,
     changing: bool,
+}
+
+/// Why a share may not apply, with the roots that it concerns.
+#[derive(Debug, PartialEq)]
+pub enum ShareRefusal {
+    Moved(Vec<String>),
+    Unapproved(Vec<String>),
 }
 
 impl Decided {
@@ -121,9 +128,40 @@ impl Decided {
         Some(target).filter(|target| target.digest == self.digest)
     }
 
+    /// The approval in the ledger that the deciding job used. Anyone could have edited its file, so that is no proof.
+    /// `decision` is the gate's on [`Self::target`] now. The deciding job has recorded its use of the approval, so one
+    /// whose use is still to be recorded is another approval.
+    pub fn used_approval(decision: &Decision) -> Option<&ApprovalEntry> {
+        match (&decision.outcome, &decision.entries[..]) {
+            (Outcome::Approved(approval), []) => Some(approval),
+            _ => None,
+        }
+    }
+
+    /// Whether a share may apply its `roots`. `binding` is theirs, and `waits` says that their own gate asks for an
+    /// approval.
+    pub fn admit(
+        &self,
+        share: u32,
+        roots: &[Root],
+        binding: &Binding,
+        waits: bool,
+        approval: Option<&ApprovalEntry>,
+    ) -> std::result::Result<(), ShareRefusal> {
+        let moved = self.moved(share, roots, binding);
+        let acting = Vec::from_iter(roots.iter().filter(|root| root.would_act()).map(|root| root.path.clone()));
+        if !moved.is_empty() {
+            Err(ShareRefusal::Moved(moved))
+        } else if (waits || self.approval == Approval::Approved) && approval.is_none() && !acting.is_empty() {
+            Err(ShareRefusal::Unapproved(acting))
+        } else {
+            Ok(())
+        }
+    }
+
     /// The roots of a share whose plans are not those that were decided on. A share with nothing left to do has none,
     /// so that a finished share can be run again.
-    pub fn moved(&self, share: u32, roots: &[Root], binding: &Binding) -> Vec<String> {
+    pub(super) fn moved(&self, share: u32, roots: &[Root], binding: &Binding) -> Vec<String> {
         let decided = (share as usize).checked_sub(1).and_then(|position| self.share_digests.get(position));
         let is_decided = decided.is_some_and(|(exact, hidden)| binding.is_named_by(exact, hidden.as_deref()));
         let members: foldhash::HashMap<_, _> = self.members.iter().map(|root| (&root.member, root)).collect();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use terragucci_core::plan::{each_reference_list, modules};
 use terragucci_model::json::Node;
 
 use crate::code::References;
@@ -15,7 +16,18 @@ pub(crate) struct Configuration {
 }
 
 impl Configuration {
-    pub fn of(module: Node<'_>) -> Self {
+    pub fn of(plan: Node<'_>) -> Self {
+        let mut root = Self::default();
+        for (prefix, module) in modules(plan) {
+            let labels = prefix.split('.').skip(1).step_by(2);
+            *labels.fold(&mut root, |caller, label| caller.calls.entry(label.into()).or_default()) =
+                Self::of_module(module);
+        }
+        root
+    }
+
+    /// The modules that it calls are still empty.
+    fn of_module(module: Node<'_>) -> Self {
         let mut own = Self::default();
         let mut add = |from: String, node: Node<'_>| add_references(node, own.references.entry(from).or_default());
         for resource in module.items_of("resources") {
@@ -33,7 +45,7 @@ impl Configuration {
             for value in meta.into_iter().flatten() {
                 add(format!("module.{name}"), value);
             }
-            own.calls.insert(name.into(), call.get("module").map(Self::of).unwrap_or_default());
+            own.calls.insert(name.into(), Self::default());
         }
         own
     }
@@ -41,19 +53,12 @@ impl Configuration {
 
 /// Adds the references under `node`. For a reference to `a.b.c` a plan also lists `a.b`, so only the longest is kept.
 fn add_references(node: Node<'_>, names: &mut BTreeSet<String>) {
-    for item in node.items() {
-        add_references(item, names);
-    }
-    for (key, member) in node.members().filter(|(key, _)| !key.is_text("constant_value")) {
-        if !key.is_text("references") && !key.is_text("depends_on") {
-            add_references(member, names);
-            continue;
-        }
+    each_reference_list(node, &mut |member| {
         let listed: Vec<_> =
             member.items().filter_map(|item| item.text().parse().ok()).flat_map(|name| names_in(&name)).collect();
         let is_extended = |name: &String| {
             listed.iter().any(|other| other.strip_prefix(name.as_str()).is_some_and(|rest| rest.starts_with('.')))
         };
         names.extend(listed.iter().filter(|name| !is_extended(name)).cloned());
-    }
+    });
 }

@@ -66,7 +66,7 @@ impl PlanFacts {
             archives: archives(plan),
             resources: resources_left(plan, &elements),
             changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),
-            configuration: plan.at(&["configuration", "root_module"]).map(Configuration::of).unwrap_or_default(),
+            configuration: Configuration::of(plan),
 
             touched: elements.iter().filter(|it| it.is_touched()).map(|it| it.address.to_string()).collect(),
 

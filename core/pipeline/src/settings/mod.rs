@@ -3,6 +3,8 @@
 mod file;
 mod review;
 mod store;
+pub const CONFIG_NAMES: [&str; 3] = ["terragucci.yml", "terragucci.yaml", "terragucci.json"];
+
 #[cfg(test)]
 mod tests;
 

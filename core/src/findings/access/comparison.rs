@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use terragucci_catalog::Class;
 use terragucci_model::buckets::bucketed;
 
 use super::patterns::{Pattern, examples};
@@ -17,24 +18,12 @@ const MAX_PATTERNS: usize = 4_000;
 const MAX_COMBINATIONS: usize = 2_000_000;
 const MAX_CONTEXTS: usize = 4_096;
 
-/// Parts of the condition keys that say nothing of who asks. An external id is no secret.
-const ANYONES_KEYS: [&str; 8] = [
-    "sts:externalid",
-    "aws:securetransport",
-    "aws:referer",
-    "aws:useragent",
-    "aws:requestedregion",
-    "s3:x-amz-",
-    "s3:tlsversion",
-    ":aud",
-];
-
 /// One bit for each statement of both policies.
 type Mask = u128;
 
 /// Actions that are newly allowed on one resource, named by the patterns of the policy.
 #[derive(Default)]
-pub(super) struct Grant {
+pub(super) struct Allowance {
     pub actions: BTreeSet<String>,
     /// Those of the actions that the caller asked about.
     pub watched: BTreeSet<&'static str>,
@@ -47,7 +36,7 @@ pub(super) struct Grant {
 }
 
 pub(super) struct Difference {
-    pub grants: Vec<Grant>,
+    pub grants: Vec<Allowance>,
     /// False if a limit was met, so that there may be more.
     pub is_complete: bool,
 }
@@ -115,13 +104,15 @@ impl<'p> Comparer<'p> {
         let keys: BTreeSet<_> = subjects.filter(|subject| ![ACTION, RESOURCE, PRINCIPAL].contains(subject)).collect();
         let mut contexts = BTreeMap::from([(Mask::MAX, false)]);
         for key in keys {
-            let is_anyones = ANYONES_KEYS.iter().any(|part| key.contains(part));
+            let is_anyones = Class::AnyonesConditionKey.values().iter().any(|part| key.contains(part));
             // What a stranger's request has for this key comes first.
             let plain = match key {
                 "aws:sourceip as a number" => Some(Example::Number(A_STRANGER)),
-                "token.actions.githubusercontent.com:sub" => Some(Example::Text("repo:~/~:ref:refs/heads/main".into())),
-                "gitlab.com:sub" => Some(Example::Text("project_path:~/~:ref_type:branch:ref:main".into())),
-                _ => None,
+                _ => Class::StrangersSubject
+                    .values()
+                    .iter()
+                    .find_map(|subject| subject.strip_prefix(key)?.strip_prefix('='))
+                    .map(|subject| Example::Text(subject.into())),
             };
             let kinds = self.kinds(key, plain.into_iter().chain([Example::Absent]).collect());
             let mut next = BTreeMap::new();
@@ -216,7 +207,7 @@ pub(super) fn newly_allowed(old: &Policy, new: &Policy, watched: &'static [&'sta
             let examples = || kinds.iter().flat_map(|kind| &actions[*kind].1);
             let is_granted =
                 |action: &&str| examples().any(|example| matches!(example, Example::Text(text) if text == action));
-            Grant {
+            Allowance {
                 actions: examples().filter_map(|example| comparer.name(statement, ACTION, example)).collect(),
                 watched: watched.iter().copied().filter(is_granted).collect(),
                 resource,

@@ -1,74 +1,42 @@
 //! Where policies are kept, and following one that is unknown into the data source that will make it.
 
 use foldhash::HashSet;
-use terragucci_model::json::Node;
+use terragucci_catalog::{Kind, PolicyLanguage, ResourceType, Role};
 use terragucci_model::schema::{Access, Action};
 
-use self::Kind::{AzureRole, GoogleRole, Iam, KubernetesRole, Limit};
 use super::grants::{account_of, compare, gains};
 use super::policy::{Accepted, PRINCIPAL, Policy};
 use super::{Peers, Shift};
-use crate::findings::object::{Object, State, Types, has_type};
-use crate::findings::references::{Instances, LOCAL};
-use crate::plan::{Verb, is_managed, resources_in, type_of};
-use crate::redact::Value;
+use crate::findings::PlanContext;
+use crate::findings::instances::Instances;
+use crate::findings::object::Object;
+use crate::plan::{LOCAL, Verb};
+use crate::redact::{Redacted, Side, Value};
 
-const DATA_SOURCE: &str = "aws_iam_policy_document";
 const SOURCES: [&str; 2] = ["source_policy_documents", "override_policy_documents"];
 /// How deep documents that are made of others are followed, and how many for one attribute.
 const MAX_DEPTH: usize = 3;
 const MAX_SOURCES: usize = 16;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    Iam,
-    /// AWS's JSON that only caps what other policies allow.
-    Limit,
-    KubernetesRole,
-    AzureRole,
-    GoogleRole,
-}
-
-/// Some types, the path of their policy, and its kind.
-pub(super) struct Document(pub Types, pub &'static str, Kind);
-
-#[rustfmt::skip]
-pub(super) static DOCUMENTS: &[Document] = &[
-    Document(&[
-        "aws_iam_policy", "aws_iam_role_policy", "aws_iam_user_policy", "aws_iam_group_policy", "aws_s3_bucket",
-        "aws_s3_bucket_policy", "aws_s3control_access_point_policy", "aws_sqs_queue", "aws_sqs_queue_policy", "aws_sns_topic",
-        "aws_sns_topic_policy", "aws_kms_key", "aws_kms_key_policy", "aws_ecr_repository_policy", "aws_ecr_registry_policy",
-        "aws_secretsmanager_secret", "aws_secretsmanager_secret_policy", "aws_efs_file_system_policy", "aws_backup_vault_policy",
-        "aws_cloudwatch_event_bus_policy", "aws_dynamodb_resource_policy", "aws_kinesis_resource_policy",
-        "aws_glue_resource_policy", "aws_api_gateway_rest_api_policy",
-    ], "policy", Iam),
-    Document(&["aws_iam_role"], "assume_role_policy", Iam),
-    Document(&["aws_iam_role"], "inline_policy.policy", Iam),
-    Document(&["aws_ssoadmin_permission_set_inline_policy"], "inline_policy", Iam),
-    Document(&["aws_opensearch_domain", "aws_opensearch_domain_policy", "aws_elasticsearch_domain", "aws_elasticsearch_domain_policy"], "access_policies", Iam),
-    Document(&["aws_cloudwatch_log_resource_policy", "aws_codeartifact_*_permissions_policy"], "policy_document", Iam),
-    Document(&["aws_glacier_vault"], "access_policy", Iam),
-    Document(&["aws_vpc_endpoint", "aws_vpc_endpoint_policy"], "policy", Limit),
-    Document(&["aws_organizations_policy"], "content", Limit),
-    Document(&["kubernetes_role", "kubernetes_role_v1", "kubernetes_cluster_role", "kubernetes_cluster_role_v1"], "rule", KubernetesRole),
-    Document(&["azurerm_role_definition"], "permissions", AzureRole),
-    Document(&["google_project_iam_custom_role", "google_organization_iam_custom_role"], "permissions", GoogleRole),
-];
-
 pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> Vec<Shift> {
-    let rows = DOCUMENTS.iter().filter(|row| has_type(row.0, object.r#type()) && object.changes(row.1));
-    rows.filter_map(|row| judge_one(object, row, peers)).collect()
+    let rows = object.entry.catalog.policies.iter().filter(|row| object.changes(row.path));
+    rows.filter_map(|row| judge_one(object, row.path, row.language, peers)).collect()
 }
 
-fn judge_one(object: &Object<'_, '_>, Document(_, path, kind): &Document, peers: &Peers<'_, '_, '_>) -> Option<Shift> {
-    let read = |state: &State<'_>, values: &[Value]| match kind {
-        Iam | Limit => Policy::of_documents(values),
-        KubernetesRole if object.r#type().contains("cluster") => Policy::of_rules(values, None),
-        KubernetesRole => {
-            Policy::of_rules(values, Some(state.text("metadata.namespace").as_deref().unwrap_or("its namespace")))
+fn judge_one(
+    object: &Object<'_, '_>,
+    path: &'static str,
+    language: PolicyLanguage,
+    peers: &Peers<'_, '_, '_>,
+) -> Option<Shift> {
+    let read = |side: &Side<'_>, values: &[Value]| match language {
+        PolicyLanguage::Iam | PolicyLanguage::Limit => Policy::of_documents(values),
+        PolicyLanguage::KubernetesClusterRole => Policy::of_rules(values, None),
+        PolicyLanguage::KubernetesRole => {
+            Policy::of_rules(values, Some(side.text("metadata.namespace").as_deref().unwrap_or("its namespace")))
         }
-        AzureRole => Policy::of_permissions(values),
-        GoogleRole => Policy::of_actions(values),
+        PolicyLanguage::AzureRole => Policy::of_permissions(values),
+        PolicyLanguage::GoogleRole => Policy::of_actions(values),
     };
     let (before, after) = (object.before.at(path), object.after.at(path));
     let (old, mut new) = (read(&object.before, &before), read(&object.after, &after));
@@ -77,9 +45,7 @@ fn judge_one(object: &Object<'_, '_>, Document(_, path, kind): &Document, peers:
         let (address, name) = (&*object.entry.address, path.split('.').next()?);
         // These objects read back a policy that another resource sets.
         let is_computed = !object.r#type().ends_with("policy") && name != "assume_role_policy";
-        if is_computed
-            && object.change.action != Action::Update
-            && peers.scene.configuration.sets(address, name) != Some(true)
+        if is_computed && object.change.action != Action::Update && peers.context.code.sets(address, name) != Some(true)
         {
             return None;
         }
@@ -95,7 +61,7 @@ fn judge_one(object: &Object<'_, '_>, Document(_, path, kind): &Document, peers:
     // A guess can show a gain, and cannot rule one out.
     let seems_no_wider = guess.is_some() && matches!(direction, Access::Same | Access::Narrower);
     // Without its limit, an endpoint or an account allows whatever the other policies do.
-    let lifts_limit = *kind == Limit && after.is_empty() && direction != Access::Wider;
+    let lifts_limit = language == PolicyLanguage::Limit && after.is_empty() && direction != Access::Wider;
     let direction = if seems_no_wider || lifts_limit { Access::Unknown } else { direction };
     let is_trusted = |account: &str| {
         let tests =
@@ -105,8 +71,8 @@ fn judge_one(object: &Object<'_, '_>, Document(_, path, kind): &Document, peers:
         let was_admitted = admitted.any(|pattern| account_of(&pattern.written) == Some(account));
         if was_admitted { Some(true) } else { peers.is_own_account(account) }
     };
-    // A domain in a VPC is guarded by its security groups, and commonly admits anyone who reaches it.
-    let only_limits = *kind == Limit || (*path == "access_policies" && !object.after.at("vpc_options").is_empty());
+    let is_private = object.entry.catalog.paths(Role::PrivateNetwork).any(|path| !object.after.at(path).is_empty());
+    let only_limits = language == PolicyLanguage::Limit || is_private;
     let gains = grants.iter().flat_map(|grant| gains(grant, only_limits, &is_trusted)).collect();
     Some(Shift { path: Some(path), direction, gains, seems_no_wider })
 }
@@ -115,15 +81,15 @@ impl Peers<'_, '_, '_> {
     /// The documents that are read at apply, by their positions in the plan.
     fn deferred(&self) -> &Instances {
         self.deferred.get_or_init(|| {
-            let reads = self.scene.entries.iter().enumerate().filter(|(_, entry)| entry.verb == Some(Verb::Read));
-            let documents = reads.filter(|(_, entry)| type_of(entry.node) == DATA_SOURCE);
+            let reads = self.context.entries.iter().enumerate().filter(|(_, entry)| entry.verb == Some(Verb::Read));
+            let documents = reads.filter(|(_, entry)| entry.catalog.is(Kind::PolicyDocument));
             Instances::new(documents.map(|(position, entry)| (position, &*entry.address)))
         })
     }
 
     /// Those that an attribute refers to.
     fn deferred_documents(&self, address: &str, attribute: &str) -> Vec<usize> {
-        let (deferred, references) = (self.deferred(), self.scene.configuration.referenced(address, attribute));
+        let (deferred, references) = (self.deferred(), self.context.code.referenced(address, attribute));
         let mut found =
             Vec::from_iter(references.iter().flat_map(|it| deferred.named(it, address)).copied().take(MAX_SOURCES));
         found.sort_unstable();
@@ -133,12 +99,12 @@ impl Peers<'_, '_, '_> {
 
     /// For an attribute that is made from a local: the one deferred document of that module which is part of no other.
     fn document_behind_local(&self, address: &str, attribute: &str) -> Option<Policy> {
-        let references = self.scene.configuration.referenced(address, attribute);
+        let references = self.context.code.referenced(address, attribute);
         let module = references.iter().find_map(|reference| reference.strip_suffix(LOCAL))?;
         let own = self.deferred().in_module(module);
         let parts = own
             .iter()
-            .flat_map(|at| SOURCES.map(|name| self.deferred_documents(&self.scene.entries[*at].address, name)));
+            .flat_map(|at| SOURCES.map(|name| self.deferred_documents(&self.context.entries[*at].address, name)));
         let parts: HashSet<_> = (own.len() <= MAX_SOURCES).then(|| parts.flatten().collect())?;
         let [only] = Vec::from_iter(own.iter().filter(|at| !parts.contains(at)))[..] else { return None };
         Some(self.document(*only, 0))
@@ -146,8 +112,8 @@ impl Peers<'_, '_, '_> {
 
     /// What the known arguments of a deferred document say.
     fn document(&self, position: usize, depth: usize) -> Policy {
-        let entry = &self.scene.entries[position];
-        let [_, arguments] = State::both(entry, self.scene.reader);
+        let entry = &self.context.entries[position];
+        let arguments = entry.object.after;
         let merged = |name: &str| {
             let (unknown, known): (Vec<_>, Vec<_>) =
                 arguments.at(name).into_iter().partition(|value| *value == Value::Unknown);
@@ -168,24 +134,18 @@ impl Peers<'_, '_, '_> {
 
     /// `None` if nothing in the plan says which accounts are the root's.
     pub(super) fn is_own_account(&self, account: &str) -> Option<bool> {
-        let own = self.accounts.get_or_init(|| own_accounts(self.scene.plan));
+        let own = self.accounts.get_or_init(|| own_accounts(self.context));
         (!own.is_empty()).then(|| own.contains(account))
     }
 }
 
 /// Those that the root's objects are in, and those that its credentials are for.
-pub(in crate::findings) fn own_accounts(plan: Node<'_>) -> HashSet<String> {
-    let mut accounts = HashSet::default();
-    let mut add = |values: Option<Node<'_>>, name: &str| {
-        accounts.extend(values.and_then(|values| account_of(&values.str_of(name)?).map(String::from)));
+pub(in crate::findings) fn own_accounts(context: &PlanContext<'_>) -> HashSet<String> {
+    let is_own = |resource: &Redacted<'_>| {
+        resource.has("mode", "managed")
+            || resource.shown_of("type").is_some_and(|it| ResourceType::of(&it).is(Kind::CallerIdentity))
     };
-    for entry in plan.items_of("resource_changes") {
-        add(entry.at(&["change", "before"]), "arn");
-    }
-    for resource in resources_in(plan.at(&["prior_state", "values"])) {
-        if is_managed(resource) || resource.get("type").is_some_and(|it| it.is_text("aws_caller_identity")) {
-            add(resource.get("values"), "arn");
-        }
-    }
-    accounts
+    let in_state = context.plan.prior_resources().filter(is_own).filter_map(|resource| resource.get("values"));
+    let objects = context.entries.iter().filter_map(|entry| entry.object.before.redacted()).chain(in_state);
+    objects.filter_map(|object| account_of(&object.get("arn")?.shown()?).map(String::from)).collect()
 }

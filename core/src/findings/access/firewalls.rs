@@ -1,66 +1,19 @@
 //! Firewalls: which ports are open to whom.
 
 use foldhash::HashMap;
+use terragucci_catalog::{Firewall, FirewallSyntax};
+use terragucci_model::Rule;
+use terragucci_model::schema::{Circumstance, Grant, GrantKind};
 
 use super::ranges::{self, ANY_ADDRESS, ANY_IPV4, ANY_PORT, Range, is_vast, left_over};
 use super::{Gain, Peers, Shift, direction};
-use crate::findings::object::{Object, State, Types, UNTOLD, has_type, texts_at, values_at};
-use crate::redact::Value;
-use crate::rules::{ACCESS_WIDER, OPEN_INGRESS, OPEN_WEB};
+use crate::findings::object::{Object, UNKNOWN, texts_at, values_at};
+use crate::redact::{Side, Value};
 
 /// One object's flows are compared up to this many. AWS allows a group 1,000 rules.
 const MAX_FLOWS: usize = 2_000;
 
-pub(super) struct Row {
-    pub types: Types,
-    /// The attributes that it reads. The first names the firewall that the object is, or is a rule of.
-    pub attributes: &'static [&'static str],
-    read: fn(&Value, &str) -> Vec<Flow>,
-}
-
-#[rustfmt::skip]
-pub(super) static FIREWALLS: &[Row] = &[
-    Row { types: &["aws_security_group", "aws_default_security_group"], attributes: &["id", "ingress", "egress"], read: aws_group },
-    Row {
-        types: &["aws_security_group_rule"],
-        attributes: &["security_group_id", "type", "protocol", "from_port", "to_port", "cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids", "source_security_group_id", "self"],
-        read: |rule, _| aws_rule(rule, texts_at(rule, "type") != ["egress"]),
-    },
-    Row {
-        types: &["aws_vpc_security_group_ingress_rule", "aws_vpc_security_group_egress_rule"],
-        attributes: &["security_group_id", "ip_protocol", "from_port", "to_port", "cidr_ipv4", "cidr_ipv6", "prefix_list_id", "referenced_security_group_id"],
-        read: |rule, r#type| aws_rule(rule, r#type.contains("ingress")),
-    },
-    Row {
-        types: &["azurerm_network_security_group"],
-        attributes: &["name", "security_rule"],
-        read: |group, _| values_at(group, "security_rule").into_iter().flat_map(azure_rule).collect(),
-    },
-    Row {
-        types: &["azurerm_network_security_rule"],
-        attributes: &[
-            "network_security_group_name", "direction", "access", "priority", "protocol", "destination_port_range", "destination_port_ranges",
-            "source_port_range", "source_port_ranges", "source_address_prefix", "source_address_prefixes", "source_application_security_group_ids",
-            "destination_address_prefix", "destination_address_prefixes", "destination_application_security_group_ids",
-        ],
-        read: |rule, _| azure_rule(rule),
-    },
-    Row {
-        types: &["azurerm_mssql_firewall_rule", "azurerm_*_flexible_server_firewall_rule", "azurerm_postgresql_firewall_rule", "azurerm_synapse_firewall_rule"],
-        attributes: &["id", "start_ip_address", "end_ip_address"],
-        read: azure_database_rule,
-    },
-    Row {
-        types: &["google_compute_firewall"],
-        attributes: &[
-            "network", "direction", "disabled", "priority", "allow", "deny", "source_ranges", "source_tags", "source_service_accounts",
-            "destination_ranges", "target_tags", "target_service_accounts",
-        ],
-        read: google_firewall,
-    },
-];
-
-/// Traffic that a rule allows or denies. A part that is not known is [`UNTOLD`].
+/// Traffic that a rule allows or denies. A part that is not known is [`UNKNOWN`].
 #[derive(Clone, PartialEq)]
 pub(super) struct Flow {
     allows: bool,
@@ -123,7 +76,7 @@ impl Flow {
     }
 
     fn is_known(&self) -> bool {
-        ![&self.protocol, &self.ports, &self.peer, &self.target].iter().any(|part| part.contains(UNTOLD))
+        ![&self.protocol, &self.ports, &self.peer, &self.target].iter().any(|part| part.contains(UNKNOWN))
     }
 
     fn addresses(&self) -> Option<Range> {
@@ -136,7 +89,7 @@ impl Flow {
 
     /// The ports and addresses of `other` that this has too, if the parts that are not known turn out alike.
     fn overlap(&self, other: &Self) -> Option<[Range; 2]> {
-        let alike = |ours: &str, theirs: &str| ours == theirs || ours.contains(UNTOLD) || theirs.contains(UNTOLD);
+        let alike = |ours: &str, theirs: &str| ours == theirs || ours.contains(UNKNOWN) || theirs.contains(UNKNOWN);
         let addresses = match (self.addresses(), other.addresses()) {
             _ if alike(&self.peer, &other.peer) => ANY_ADDRESS,
             (Some(ours), Some(_)) => ours,
@@ -160,31 +113,27 @@ impl Flow {
         let is_open = self.is_inbound && !self.protocol.starts_with("icmp") && self.addresses().is_some();
         let mut open = parts.iter().filter(|[_, addresses]| is_open && is_vast(addresses)).peekable();
         let is_web = |[ports, _]: &[Range; 2]| [80..=80, 443..=443].contains(ports) && self.protocol != "all";
-        let rule = match open.peek() {
-            None => &ACCESS_WIDER,
-            Some(_) => {
-                if open.all(is_web) {
-                    &OPEN_WEB
-                } else {
-                    &OPEN_INGRESS
-                }
-            }
+        let rule = if open.peek().is_none() {
+            Rule::AccessWider
+        } else if open.all(is_web) {
+            Rule::OpenWeb
+        } else {
+            Rule::OpenIngress
         };
-        let traffic = match (self.protocol.as_str(), self.ports.as_str()) {
-            ("all", "*") => "all traffic".into(),
-            (protocol, "*") if protocol.starts_with("icmp") || protocol == "database" => protocol.into(),
-            (protocol, "*") => format!("{protocol}, all ports,"),
-            (protocol, ports) => format!("{protocol} {ports}"),
+        let grant = Grant {
+            kind: if self.is_inbound { GrantKind::Inbound } else { GrantKind::Outbound },
+            allows: vec![self.protocol.clone()],
+            ports: (self.ports != "*").then(|| self.ports.clone()),
+            principal: Some(self.peer.clone()),
+            resource: (!self.target.is_empty()).then(|| self.target.clone()),
+            ..Grant::default()
         };
-        let target = if self.target.is_empty() { String::new() } else { format!(" for {}", self.target) };
-        let gain =
-            Gain::new(rule, format!("{traffic} {} {}{target}", if self.is_inbound { "from" } else { "to" }, self.peer));
-        let is_doubtful = self.ports.contains(UNTOLD) && rule != &ACCESS_WIDER;
-        Gain { doubt: is_doubtful.then_some("cannot tell, since the ports are not known"), ..gain }
+        let is_doubtful = self.ports.contains(UNKNOWN) && rule != Rule::AccessWider;
+        Gain { rule, grant, doubt: is_doubtful.then_some(Circumstance::PortsUnknown) }
     }
 }
 
-fn aws_group(group: &Value, _: &str) -> Vec<Flow> {
+fn aws_group(group: &Value) -> Vec<Flow> {
     let rules = |name| values_at(group, name).into_iter().flat_map(move |rule| aws_rule(rule, name == "ingress"));
     rules("ingress").chain(rules("egress")).collect()
 }
@@ -192,7 +141,7 @@ fn aws_group(group: &Value, _: &str) -> Vec<Flow> {
 fn aws_rule(rule: &Value, is_inbound: bool) -> Vec<Flow> {
     let flow = Flow::new(is_inbound, first(rule, &["protocol", "ip_protocol"]));
     let ports = match ["from_port", "to_port"].map(|name| first(rule, &[name])) {
-        _ if !matches!(flow.protocol.as_str(), "tcp" | "udp" | UNTOLD) => "*".into(),
+        _ if !matches!(flow.protocol.as_str(), "tcp" | "udp" | UNKNOWN) => "*".into(),
         [Some(from), Some(to)] if from == to => from.into(),
         [Some("0"), Some("65535")] | [None, _] | [_, None] => "*".into(),
         [Some(from), Some(to)] => format!("{from}-{to}"),
@@ -230,13 +179,13 @@ fn azure_rule(rule: &Value) -> Vec<Flow> {
     flow.each(&or_all(all(rule, &["destination_port_range", "destination_port_ranges"]), "*"), &peers, &targets)
 }
 
-fn azure_database_rule(rule: &Value, _: &str) -> Vec<Flow> {
-    let [start, end] = ["start_ip_address", "end_ip_address"].map(|name| first(rule, &[name]).unwrap_or(UNTOLD));
+fn azure_database_rule(rule: &Value) -> Vec<Flow> {
+    let [start, end] = ["start_ip_address", "end_ip_address"].map(|name| first(rule, &[name]).unwrap_or(UNKNOWN));
     let peer = if [start, end] == ["0.0.0.0"; 2] { "all of Azure".into() } else { format!("{start}-{end}") };
     Flow::new(true, Some("database")).each(&["*"], &[&peer], &[""])
 }
 
-fn google_firewall(firewall: &Value, _: &str) -> Vec<Flow> {
+fn google_firewall(firewall: &Value) -> Vec<Flow> {
     let is_inbound = first(firewall, &["direction"]) != Some("EGRESS");
     let peers = if is_inbound {
         &["source_ranges", "source_tags", "source_service_accounts"][..]
@@ -268,30 +217,35 @@ fn google_firewall(firewall: &Value, _: &str) -> Vec<Flow> {
     flows
 }
 
-impl Row {
-    /// Without `skipped` attributes.
-    fn flows(&self, state: &State<'_>, r#type: &str, skipped: &[&str]) -> Vec<Flow> {
-        let names = Vec::from_iter(self.attributes.iter().copied().filter(|name| !skipped.contains(name)));
-        state.with_only(&names).map(|object| (self.read)(&object, r#type)).unwrap_or_default()
+/// The flows of an object, without its `skipped` attributes.
+fn flows(row: &Firewall, side: &Side<'_>, skipped: &[&str]) -> Vec<Flow> {
+    let names = Vec::from_iter(row.attributes.iter().copied().filter(|name| !skipped.contains(name)));
+    let Some(object) = &side.with_only(&names) else { return Vec::new() };
+    match row.syntax {
+        FirewallSyntax::AwsGroup => aws_group(object),
+        FirewallSyntax::AwsRule => aws_rule(object, texts_at(object, "type") != ["egress"]),
+        FirewallSyntax::AwsIngressRule => aws_rule(object, true),
+        FirewallSyntax::AwsEgressRule => aws_rule(object, false),
+        FirewallSyntax::AzureGroup => values_at(object, "security_rule").into_iter().flat_map(azure_rule).collect(),
+        FirewallSyntax::AzureRule => azure_rule(object),
+        FirewallSyntax::AzureDatabaseRule => azure_database_rule(object),
+        FirewallSyntax::GoogleFirewall => google_firewall(object),
     }
 }
 
-fn row_of(object: &Object<'_, '_>) -> Option<&'static Row> {
-    FIREWALLS.iter().find(|row| has_type(row.types, object.r#type()))
-}
-
 pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> Option<Shift> {
-    let (row, r#type) = (row_of(object)?, object.r#type());
+    let row = object.entry.catalog.firewall?;
     // A new group reads back the rules that other resources add to it.
     let is_read_back = |name: &&str| {
-        object.after.attribute(name) == Some(Value::Unknown)
-            && peers.scene.configuration.sets(&object.entry.address, name) != Some(true)
+        object.after.member(name).has_unknown()
+            && object.after.attribute(name) == Some(Value::Unknown)
+            && peers.context.code.sets(&object.entry.address, name) != Some(true)
     };
-    let lists = ["ingress", "egress", "security_rule"];
-    let skipped = Vec::from_iter(lists.into_iter().filter(|name| row.attributes.contains(name)).filter(is_read_back));
-    let changed = row.attributes[1..].iter().find(|name| !skipped.contains(name) && object.changes(name))?;
-    let [old, new] = [&object.before, &object.after].map(|state| row.flows(state, r#type, &skipped));
-    let path = Some(*changed).filter(|name| lists.contains(name));
+    let is_group = matches!(row.syntax, FirewallSyntax::AwsGroup | FirewallSyntax::AzureGroup);
+    let skipped = Vec::from_iter(row.attributes.iter().copied().filter(|name| is_group && is_read_back(name)));
+    let changed = row.attributes.iter().find(|name| !skipped.contains(name) && object.changes(name))?;
+    let [old, new] = [&object.before, &object.after].map(|side| flows(row, side, &skipped));
+    let path = is_group.then_some(*changed);
     if old.is_empty() && new.is_empty() {
         return None;
     }
@@ -319,15 +273,15 @@ pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> Optio
 
     let by_firewall = || {
         let mut all = ByFirewall::default();
-        for (peer, row) in peers.objects.iter().filter_map(|peer| Some((peer, row_of(peer)?))) {
-            let flows = row.flows(&peer.before, peer.r#type(), &[]).into_iter().filter(Flow::is_known);
-            if let Some(name) = peer.before.text(row.attributes[0]) {
+        for (peer, row) in peers.objects.iter().filter_map(|peer| Some((peer, peer.entry.catalog.firewall?))) {
+            let flows = flows(row, &peer.before, &[]).into_iter().filter(Flow::is_known);
+            if let Some(name) = peer.before.text(row.firewall) {
                 all.entry(name).or_default().extend(flows);
             }
         }
         all
     };
-    let firewall = object.after.text(row.attributes[0]).filter(|_| !added.is_empty());
+    let firewall = object.after.text(row.firewall).filter(|_| !added.is_empty());
     let held = firewall
         .and_then(|name| peers.flows.get_or_init(by_firewall).get(&name))
         .filter(|held| held.len() <= MAX_FLOWS);

@@ -2,57 +2,29 @@
 
 use std::collections::BTreeSet;
 
+use terragucci_catalog::Class;
+use terragucci_model::Rule;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::Access;
-use terragucci_model::text::listed;
+use terragucci_model::schema::{Access, Circumstance, Grant, GrantKind};
 
-use super::comparison::{Grant, newly_allowed};
+use super::comparison::{Allowance, newly_allowed};
 use super::patterns::Pattern;
 use super::policy::{ACTION, Accepted, Policy, Statement, is_account};
 use super::{Gain, direction};
-use crate::findings::object::UNTOLD;
-use crate::rules::*;
-
-/// On any identity or role, each of these leads to more access than the policy gives.
-#[rustfmt::skip]
-const ESCALATING: &[&str] = &[
-    "iam:attachgrouppolicy", "iam:attachrolepolicy", "iam:attachuserpolicy", "iam:putgrouppolicy", "iam:putrolepolicy",
-    "iam:putuserpolicy", "iam:createpolicyversion", "iam:setdefaultpolicyversion", "iam:updateassumerolepolicy",
-    "iam:addusertogroup", "iam:createaccesskey", "iam:createloginprofile", "iam:updateloginprofile", "iam:passrole",
-    "sts:assumerole",
-    "microsoft.authorization/roleassignments/write", "microsoft.authorization/roledefinitions/write",
-    "bind rbac.authorization.k8s.io/clusterroles", "escalate rbac.authorization.k8s.io/clusterroles",
-    "resourcemanager.projects.setiampolicy", "resourcemanager.organizations.setiampolicy", "iam.serviceaccounts.getaccesstoken",
-    "iam.serviceaccountkeys.create", "iam.roles.update", "create core/pods/exec", "list core/secrets",
-    "impersonate core/users", "impersonate core/groups", "impersonate core/serviceaccounts",
-];
-
-/// An agent on a machine needs all actions of these, and they have no resources to name.
-const AGENTS_SERVICES: [&str; 3] = ["ssmmessages:*", "ec2messages:*", "xray:*"];
-
-/// The accounts from which AWS delivers the logs of load balancers, one for each older region.
-#[rustfmt::skip]
-const LOG_DELIVERY_ACCOUNTS: &[&str] = &[
-    "127311923021", "033677994240", "027434742980", "797873946194", "156460612806", "054676820928", "652711504416", "009996457667",
-    "897822967062", "582318560864", "600734575887", "114774131450", "783225319266", "718504428378", "985666609251", "507241528517",
-    "383597477331", "754344448648", "635631232127", "076674570225", "098369216593", "589379963580",
-];
-
-/// Anyone can have a token of these issuers.
-const OPEN_ISSUERS: [&str; 2] = ["token.actions.githubusercontent.com", "oidc-provider/gitlab.com"];
+use crate::findings::object::UNKNOWN;
 
 /// The direction from one policy to another, and what is newly allowed.
-pub(super) fn compare(old: &Policy, new: &Policy) -> (Access, Vec<Grant>) {
+pub(super) fn compare(old: &Policy, new: &Policy) -> (Access, Vec<Allowance>) {
     if old == new && old.is_known() {
         return (Access::Same, Vec::new());
     }
     let (old_most, new_least) = (old.bound(true), new.bound(false));
-    let certain = newly_allowed(&old_most, &new_least, ESCALATING);
+    let certain = newly_allowed(&old_most, &new_least, Class::EscalatingAction.values());
     let is_known = old.is_known() && new.is_known();
     let mut grants = certain.grants;
     // An unread statement may be the `Deny` that seems to be gone, and an edited condition may imply the one that it
     // was.
-    let is_doubtful = |grant: &Grant| {
+    let is_doubtful = |grant: &Allowance| {
         (grant.is_only_undenied && new.is_partial) || (grant.is_conditional && edits_opaque_condition(old, new))
     };
     grants.retain(|grant| !is_doubtful(grant));
@@ -95,7 +67,7 @@ fn lifts_variable_deny(old: &Policy, new: &Policy) -> bool {
 }
 
 /// Whatever an unknown resource or principal turns out to be, an action that was allowed nowhere is new.
-fn new_actions_on_unknowns(old: &Policy, new: &Policy) -> Vec<Grant> {
+fn new_actions_on_unknowns(old: &Policy, new: &Policy) -> Vec<Allowance> {
     let actions_of = |policy: &Policy, is_wanted: fn(&Statement) -> bool| {
         let mut statements = Vec::from_iter(policy.statements.iter().filter(|it| it.allows && is_wanted(it)).cloned());
         statements.iter_mut().for_each(|statement| statement.tests.retain(|test| test.subject == ACTION));
@@ -107,7 +79,7 @@ fn new_actions_on_unknowns(old: &Policy, new: &Policy) -> Vec<Grant> {
         return Vec::new();
     }
     let grants = newly_allowed(&actions_of(old, |_| true), &unknown, &[]).grants;
-    grants.into_iter().map(|grant| Grant { resource: Some(UNTOLD.into()), ..grant }).collect()
+    grants.into_iter().map(|grant| Allowance { resource: Some(UNKNOWN.into()), ..grant }).collect()
 }
 
 pub(super) fn account_of(principal: &str) -> Option<&str> {
@@ -121,7 +93,7 @@ fn is_everything(resource: &str) -> bool {
 
 /// `is_trusted` says whether an account is the root's own or was admitted before, if that is known. A policy that
 /// `only_limits` grants nothing by itself.
-pub(super) fn gains(grant: &Grant, only_limits: bool, is_trusted: &dyn Fn(&str) -> Option<bool>) -> Vec<Gain> {
+pub(super) fn gains(grant: &Allowance, only_limits: bool, is_trusted: &dyn Fn(&str) -> Option<bool>) -> Vec<Gain> {
     let resource = grant.resource.as_deref();
     let is_unbounded = !grant.is_conditional && resource.is_some_and(is_everything);
     let mut doubt = None;
@@ -130,39 +102,50 @@ pub(super) fn gains(grant: &Grant, only_limits: bool, is_trusted: &dyn Fn(&str) 
             action.ends_with(":*") || action.ends_with("/*") && !action.contains(' ') || action.starts_with("all but");
         let escalates = || grant.watched.iter().any(|it| Pattern::new("", action.to_lowercase()).matches(it));
         match grant.principal.as_deref() {
-            _ if grant.is_only_undenied => &DENY_REMOVED,
-            _ if only_limits => &ACCESS_WIDER,
+            _ if grant.is_only_undenied => Rule::DenyRemoved,
+            _ if only_limits => Rule::AccessWider,
             Some(principal) => {
                 let is_anyone = principal == "*"
                     || principal.split(':').nth(4) == Some("*")
                     || principal.starts_with("all but")
-                    || OPEN_ISSUERS.iter().any(|it| principal.contains(it));
-                let account = account_of(principal).filter(|account| !LOG_DELIVERY_ACCOUNTS.contains(account));
+                    || Class::OpenIssuer.values().iter().any(|it| principal.contains(it));
+                let account = account_of(principal).filter(|account| !Class::LogDeliveryAccount.matches(account));
                 match account.map(is_trusted) {
-                    _ if is_anyone && !grant.is_conditional => &PUBLIC_ACCESS,
-                    Some(Some(false)) => &OUTSIDE_ACCOUNT,
+                    _ if is_anyone && !grant.is_conditional => Rule::PublicAccess,
+                    Some(Some(false)) => Rule::OutsideAccount,
                     Some(None) => {
-                        doubt = Some("cannot tell, since the plan does not say which account is the root's");
-                        &OUTSIDE_ACCOUNT
+                        doubt = Some(Circumstance::AccountUnknown);
+                        Rule::OutsideAccount
                     }
-                    _ => &ACCESS_WIDER,
+                    _ => Rule::AccessWider,
                 }
             }
-            None if is_unbounded && matches!(action, "*" | "*:*") => &ADMIN_ACCESS,
-            None if is_unbounded && escalates() => &PRIVILEGE_ESCALATION,
-            None if is_unbounded && is_whole_service && !AGENTS_SERVICES.contains(&action) => &WILDCARD_ACCESS,
-            None if is_whole_service || action == "*" || (is_unbounded && action.starts_with("secretsmanager:Get")) => {
-                &BROAD_ACCESS
+            None if is_unbounded && matches!(action, "*" | "*:*") => Rule::AdminAccess,
+            None if is_unbounded && escalates() => Rule::PrivilegeEscalation,
+            None if is_unbounded && is_whole_service && !Class::AgentActions.values().contains(&action) => {
+                Rule::WildcardAccess
             }
-            None => &ACCESS_WIDER,
+            None if is_whole_service
+                || action == "*"
+                || (is_unbounded && Class::SecretReadingAction.matches(action)) =>
+            {
+                Rule::BroadAccess
+            }
+            None => Rule::AccessWider,
         }
     };
-    let by_rule = bucketed(grant.actions.iter().map(|action| (rule_of(action), action)));
-    let gain = |(rule, actions): (_, Vec<&String>)| {
-        let on = resource.map(|resource| format!(" on {resource}")).unwrap_or_default();
-        let to = grant.principal.as_ref().map(|principal| format!(" for {principal}")).unwrap_or_default();
-        let condition = if grant.is_conditional { ", under a condition" } else { "" };
-        Gain { rule, what: format!("{}{on}{to}{condition}", listed(actions.iter(), 6)), doubt }
+    let by_rule = bucketed(grant.actions.iter().map(|action| (rule_of(action), action.clone())));
+    let gain = |(rule, allows)| {
+        let (resource, principal) = (grant.resource.clone(), grant.principal.clone());
+        let grant = Grant {
+            kind: GrantKind::Actions,
+            allows,
+            resource,
+            principal,
+            conditional: grant.is_conditional,
+            ..Grant::default()
+        };
+        Gain { rule, grant, doubt: doubt.clone() }
     };
     by_rule.into_iter().map(gain).collect()
 }

@@ -12,30 +12,24 @@ mod ranges;
 use std::cell::OnceCell;
 
 use foldhash::HashSet;
+use terragucci_catalog::Role;
+use terragucci_model::Rule;
 use terragucci_model::buckets::{bucketed, each_once};
-use terragucci_model::schema::{Access, Action, Finding, Severity};
+use terragucci_model::schema::{Access, Action, Circumstance, Finding, Grant, Severity};
 
-use super::Scene;
+use super::PlanContext;
 use super::object::{Object, doubted};
-use crate::rules::{ACCESS_UNKNOWN, Rule};
 
 pub(super) use self::documents::own_accounts;
 
 /// A finding names this many things that are newly allowed, and counts the rest.
-const MAX_ITEMS: usize = 8;
+const MAX_GRANTS: usize = 8;
 
 /// Something that is newly allowed.
 struct Gain {
-    rule: &'static Rule,
-    /// Such as `s3:* on *`.
-    what: String,
-    doubt: Option<&'static str>,
-}
-
-impl Gain {
-    fn new(rule: &'static Rule, what: String) -> Self {
-        Self { rule, what, doubt: None }
-    }
+    rule: Rule,
+    grant: Grant,
+    doubt: Option<Circumstance>,
 }
 
 /// How one attribute's access changes.
@@ -51,19 +45,19 @@ struct Shift {
 /// What the rest of a root says. Each part is worked out when it is first needed.
 pub(super) struct Peers<'p, 'a, 'c> {
     objects: &'p [Object<'a, 'c>],
-    scene: &'p Scene<'a>,
+    context: &'p PlanContext<'a>,
     /// What its changed objects allowed before. When a list shifts, a rule or a binding only changes its address.
     flows: OnceCell<firewalls::ByFirewall>,
     bindings: OnceCell<HashSet<bindings::Binding>>,
     accounts: OnceCell<HashSet<String>>,
-    deferred: OnceCell<super::references::Instances>,
+    deferred: OnceCell<super::instances::Instances>,
 }
 
 impl<'p, 'a, 'c> Peers<'p, 'a, 'c> {
-    pub fn new(objects: &'p [Object<'a, 'c>], scene: &'p Scene<'a>) -> Self {
+    pub fn new(objects: &'p [Object<'a, 'c>], context: &'p PlanContext<'a>) -> Self {
         Self {
             objects,
-            scene,
+            context,
             flows: OnceCell::new(),
             bindings: OnceCell::new(),
             accounts: OnceCell::new(),
@@ -86,24 +80,7 @@ pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> (Opti
 
 /// Whether a grant goes to another role, bucket, network or the like, where all of it is new.
 fn changes_target(object: &Object<'_, '_>) -> bool {
-    const TARGETS: [&str; 14] = [
-        "bucket",
-        "queue_url",
-        "repository",
-        "key_id",
-        "secret_arn",
-        "function_name",
-        "security_group_id",
-        "network_security_group_name",
-        "network",
-        "project",
-        "folder",
-        "org_id",
-        "service_account_id",
-        "dataset_id",
-    ];
-    let is_policy = object.r#type().starts_with("aws_iam_") && object.r#type().ends_with("_policy");
-    let is_target = |name: &str| TARGETS.contains(&name) || (is_policy && ["role", "user", "group"].contains(&name));
+    let is_target = |name: &str| object.entry.catalog.paths(Role::GrantTarget).any(|path| path == name);
     let mut attributes = object.change.attributes.iter();
     attributes.any(|attribute| attribute.before.is_some() && attribute.after.is_some() && is_target(&attribute.path))
 }
@@ -115,10 +92,10 @@ fn findings(object: &Object<'_, '_>, shift: Shift) -> Vec<Finding> {
         ..object.finding(rule)
     };
     if shift.direction == Access::Unknown {
-        let mut finding = finding(&ACCESS_UNKNOWN);
+        let mut finding = finding(Rule::AccessUnknown);
         if shift.seems_no_wider {
             finding.severity = Severity::Low;
-            finding.notes.push("the document that it is probably made from allows nothing new".into());
+            finding.circumstances.push(Circumstance::ProbablyNoWider);
         }
         // Much of a new object is unknown, but what is only hidden has been written by someone.
         let is_hidden = object
@@ -128,14 +105,17 @@ fn findings(object: &Object<'_, '_>, shift: Shift) -> Vec<Finding> {
             .any(|it| Some(it.path.as_str()) == shift.path && it.sensitive && !it.unknown);
         return Vec::from_iter((object.change.action != Action::Create || is_hidden).then_some(finding));
     }
-    let of_kind = |(_, gains): (_, Vec<&Gain>)| {
-        let mut items = Vec::from_iter(each_once(gains.iter().map(|gain| &gain.what)).into_iter().cloned());
-        let more = items.len().checked_sub(MAX_ITEMS).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-        items.truncate(MAX_ITEMS);
-        let finding = Finding { items, notes: Vec::from_iter(more), ..finding(gains[0].rule) };
-        gains[0].doubt.into_iter().fold(finding, doubted)
+    let of_kind = |((rule, doubt), grants): ((Rule, Option<Circumstance>), Vec<Grant>)| {
+        let mut grants = each_once(grants);
+        let unlisted = grants.len().saturating_sub(MAX_GRANTS) as u64;
+        grants.truncate(MAX_GRANTS);
+        grants.shrink_to_fit();
+        doubt.into_iter().fold(Finding { grants, unlisted, ..finding(rule) }, doubted)
     };
-    bucketed(shift.gains.iter().map(|gain| ((gain.rule.id, gain.doubt), gain))).into_iter().map(of_kind).collect()
+    bucketed(shift.gains.into_iter().map(|gain| ((gain.rule, gain.doubt), gain.grant)))
+        .into_iter()
+        .map(of_kind)
+        .collect()
 }
 
 /// The direction of a change to a set, from whether it gained or lost anything for certain, and whether all of it is
@@ -147,24 +127,4 @@ fn direction(gains: bool, loses: bool, is_known: bool) -> Access {
         (false, true, true) => Access::Narrower,
         (false, true, false) => Access::Same,
     }
-}
-
-pub(super) fn judged_types() -> [(&'static str, Vec<&'static str>); 3] {
-    let distinct = |types: Vec<&'static str>| each_once(types);
-    [
-        ("Policies and roles", distinct(documents::DOCUMENTS.iter().flat_map(|row| row.0).copied().collect())),
-        ("Bindings", distinct(bindings::BINDINGS.iter().flat_map(|row| row.types).copied().collect())),
-        ("Firewalls", distinct(firewalls::FIREWALLS.iter().flat_map(|row| row.types).copied().collect())),
-    ]
-}
-
-/// Each row's types, and the paths that it reads in them.
-#[cfg(test)]
-pub(super) fn attributes_read() -> Vec<(super::object::Types, Vec<&'static str>)> {
-    let documents = documents::DOCUMENTS.iter().map(|row| (row.0, vec![row.1]));
-    let bindings = bindings::BINDINGS.iter().map(|row| (row.types, row.paths()));
-    documents
-        .chain(bindings)
-        .chain(firewalls::FIREWALLS.iter().map(|row| (row.types, row.attributes.to_vec())))
-        .collect()
 }

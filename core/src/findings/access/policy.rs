@@ -3,7 +3,7 @@
 
 use super::patterns::Pattern;
 use super::ranges::{self, Range};
-use crate::findings::object::{UNTOLD, text_of, texts_at, values_at};
+use crate::findings::object::{UNKNOWN, text_of, texts_at, values_at};
 use crate::redact::Value;
 
 pub(super) const ACTION: &str = "action";
@@ -47,13 +47,13 @@ pub(super) struct Policy {
 impl Test {
     fn of(subject: &str, values: &[&str], is_negated: bool, pattern: impl Fn(&str) -> Pattern) -> Self {
         let accepted =
-            Accepted::Texts(values.iter().filter(|value| **value != UNTOLD).map(|value| pattern(value)).collect());
+            Accepted::Texts(values.iter().filter(|value| **value != UNKNOWN).map(|value| pattern(value)).collect());
         Self {
             subject: subject.into(),
             accepted,
             is_negated,
             if_absent: is_negated,
-            is_partial: values.contains(&UNTOLD),
+            is_partial: values.contains(&UNKNOWN),
         }
     }
 
@@ -79,8 +79,8 @@ impl Test {
                 },
             )
         };
-        let known = named.iter().filter(|(_, name)| *name != UNTOLD).map(pattern).collect();
-        let is_partial = named.iter().any(|(_, name)| *name == UNTOLD);
+        let known = named.iter().filter(|(_, name)| *name != UNKNOWN).map(pattern).collect();
+        let is_partial = named.iter().any(|(_, name)| *name == UNKNOWN);
         Self {
             subject: PRINCIPAL.into(),
             accepted: Accepted::Texts(known),
@@ -168,7 +168,7 @@ fn members(value: &Value) -> Option<impl Iterator<Item = (&str, &Value)>> {
 fn condition_values(value: &Value) -> Vec<&str> {
     match value {
         Value::List(items) => items.iter().flat_map(condition_values).collect(),
-        other => vec![text_of(other).unwrap_or(UNTOLD)],
+        other => vec![text_of(other).unwrap_or(UNKNOWN)],
     }
 }
 
@@ -276,7 +276,7 @@ impl Policy {
                 }));
             }
             let action = |verb: &str, kind: &str| match format!("{verb} {kind}") {
-                action if action.contains(UNTOLD) => UNTOLD.into(),
+                action if action.contains(UNKNOWN) => UNKNOWN.into(),
                 action if action == "* *" => "*".into(),
                 action => action,
             };
@@ -284,8 +284,9 @@ impl Policy {
                 texts_at(rule, "verbs").iter().flat_map(|verb| kinds.iter().map(|kind| action(verb, kind))),
             );
             let names = Some(texts_at(rule, "resource_names")).filter(|names| !names.is_empty()).unwrap_or(vec!["*"]);
-            let place =
-                |name: &&str| namespace.filter(|_| *name != UNTOLD).map_or((*name).into(), |it| format!("{it}/{name}"));
+            let place = |name: &&str| {
+                namespace.filter(|_| *name != UNKNOWN).map_or((*name).into(), |it| format!("{it}/{name}"))
+            };
             let names = Vec::from_iter(names.iter().map(place));
             let [actions, names] = [&actions, &names].map(|all| Vec::from_iter(all.iter().map(String::as_str)));
             Statement::allowing(vec![Test::actions(&actions, false), Test::resources(&names, false)])
@@ -310,7 +311,7 @@ impl Policy {
 
     /// From the `permissions` of a Google role.
     pub fn of_actions(actions: &[Value]) -> Self {
-        let actions = Vec::from_iter(actions.iter().map(|action| text_of(action).unwrap_or(UNTOLD)));
+        let actions = Vec::from_iter(actions.iter().map(|action| text_of(action).unwrap_or(UNKNOWN)));
         let statement = Statement::allowing(vec![Test::actions(&actions, false), Test::resources(&["*"], false)]);
         Self { statements: Vec::from_iter(statement), is_partial: false }
     }

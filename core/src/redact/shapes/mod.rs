@@ -6,11 +6,11 @@
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::looks::is_plain_name;
-use super::names::Says;
+use super::names::NameKind;
 use super::prefilter::has_trigger;
 use super::{Rules, credentials, yaml_lines};
 
@@ -28,7 +28,7 @@ enum Finder {
     Token(usize),
     /// A regular expression whose last matching group is the secret, if such a name would hide it. A group called
     /// `name` gives the real name, and `VALUE` stands for a quoted or a bare word.
-    Pattern(&'static str, Says),
+    Pattern(&'static str, NameKind),
     /// What a regular expression would find too slowly, or not at all.
     Code(fn(&Rules, &str, Hide<'_>)),
 }
@@ -40,12 +40,12 @@ const fn token(prefixes: &'static str, length: usize) -> Shape {
 }
 
 const fn pattern(clues: &'static str, pattern: &'static str) -> Shape {
-    Shape { clues, finder: Finder::Pattern(pattern, Says::Secret) }
+    Shape { clues, finder: Finder::Pattern(pattern, NameKind::Secret) }
 }
 
 /// For a place where ordinary words stand too.
 const fn if_opaque(clues: &'static str, pattern: &'static str) -> Shape {
-    Shape { clues, finder: Finder::Pattern(pattern, Says::SecretIfOpaque) }
+    Shape { clues, finder: Finder::Pattern(pattern, NameKind::SecretIfOpaque) }
 }
 
 const fn code(clues: &'static str, find: fn(&Rules, &str, Hide<'_>)) -> Shape {
@@ -146,11 +146,27 @@ struct Clues {
     clues: Vec<(&'static str, usize)>,
 }
 
-static CLUES: LazyLock<Clues> = LazyLock::new(|| {
-    let of_shape = |(row, shape): (usize, &Shape)| shape.clues.split('|').map(move |clue| (clue, row));
-    let clues: Vec<_> = SHAPES.iter().enumerate().flat_map(of_shape).collect();
-    let searcher = AhoCorasick::builder().ascii_case_insensitive(true).build(clues.iter().map(|(clue, _)| clue));
-    Clues { searcher: searcher.expect("the clues are few and short"), clues }
+impl Clues {
+    fn of(is_wanted: fn(&Finder) -> bool) -> Self {
+        let shapes = SHAPES.iter().enumerate().filter(|(_, shape)| is_wanted(&shape.finder));
+        let clues: Vec<_> =
+            shapes.flat_map(|(row, shape)| shape.clues.split('|').map(move |clue| (clue, row))).collect();
+        let mut builder = AhoCorasick::builder();
+        let searcher =
+            builder.kind(Some(AhoCorasickKind::DFA)).ascii_case_insensitive(true).build(clues.iter().map(|it| it.0));
+        Self { searcher: searcher.expect("the clues are few and short"), clues }
+    }
+}
+
+static ALL_CLUES: LazyLock<Clues> = LazyLock::new(|| Clues::of(|_| true));
+
+/// For a text without a secret's name. The clues of the shapes that need one are in almost every text.
+static NAMELESS_CLUES: LazyLock<Clues> = LazyLock::new(|| {
+    Clues::of(|finder| match finder {
+        Finder::Token(_) => true,
+        Finder::Pattern(pattern, _) => !pattern.contains("<name>"),
+        Finder::Code(_) => false,
+    })
 });
 
 /// Most runs need few of the patterns, so each is compiled when its clue is first seen.
@@ -161,17 +177,23 @@ fn compiled(row: usize, pattern: &str) -> &'static Regex {
 
 /// Calls `hide` for each secret that has a known shape or place, in no particular order.
 pub(super) fn find(rules: &Rules, text: &str, hide: Hide<'_>) {
+    find_with(rules, text, true, hide);
+}
+
+/// The same for a caller who knows whether the text `may_have_name` of a secret.
+pub(super) fn find_with(rules: &Rules, text: &str, may_have_name: bool, hide: Hide<'_>) {
+    let Clues { searcher, clues } = if may_have_name { &*ALL_CLUES } else { &*NAMELESS_CLUES };
     let mut is_searched = [false; SHAPES.len()];
     let mut token_end = 0;
-    for hit in CLUES.searcher.find_overlapping_iter(text) {
-        let (clue, row) = CLUES.clues[hit.pattern()];
+    for hit in searcher.find_overlapping_iter(text) {
+        let (clue, row) = clues[hit.pattern()];
         match SHAPES[row].finder {
             Finder::Token(length) if hit.start() >= token_end && text[hit.range()] == *clue => {
                 token_end = find_token(text, hit.range(), length, hide);
             }
             Finder::Token(_) => {}
             _ if is_searched[row] => {}
-            Finder::Pattern(pattern, says) => find_pattern(compiled(row, pattern), says, rules, text, hide),
+            Finder::Pattern(pattern, naming) => find_pattern(compiled(row, pattern), naming, rules, text, hide),
             Finder::Code(find) => find(rules, text, hide),
         }
         is_searched[row] = true;
@@ -201,14 +223,14 @@ fn find_token(text: &str, prefix: Range<usize>, length: usize, hide: Hide<'_>) -
     token.end
 }
 
-fn find_pattern(pattern: &Regex, says: Says, rules: &Rules, text: &str, hide: Hide<'_>) {
+fn find_pattern(pattern: &Regex, naming: NameKind, rules: &Rules, text: &str, hide: Hide<'_>) {
     for found in pattern.captures_iter(text.as_bytes()) {
         let part = |part: Option<regex::bytes::Match<'_>>| text.get(part?.range());
         let Some(secret) = found.iter().flatten().last() else { continue };
         let Some((value, whole)) = part(Some(secret)).zip(part(found.get(0))) else { continue };
         let is_secret = match part(found.name("name")) {
-            Some(name) => rules.says(name).hides(value) && (says == Says::Secret || says.hides(value)),
-            None => has_trigger(whole) && says.hides(value),
+            Some(name) => rules.kind_of(name).hides(value) && (naming == NameKind::Secret || naming.hides(value)),
+            None => has_trigger(whole) && naming.hides(value),
         };
         if is_secret && !credentials::is_subscript(value) {
             hide(secret.range());

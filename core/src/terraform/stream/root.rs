@@ -10,7 +10,8 @@ use super::read::{Planned, Stream, Summary};
 use super::timings::timings;
 use crate::draft::{Context, Draft, sorted};
 use crate::plan::Verb;
-use crate::redact::{Marks, Reader, Scrubber, without_snippets};
+use crate::redact::{Redacted, Scrubber, View, without_snippets};
+use crate::terraform::change::applied_output;
 use crate::terraform::highlight;
 
 /// Replaces a provisioner's command and output in a stream that a CI job captured, and so also logged.
@@ -226,12 +227,9 @@ fn add_apply(draft: &mut Draft, stream: &Stream, scrubber: &Scrubber) {
     }
     let text = stream.applied_outputs.as_deref().unwrap_or("{}");
     if let Ok(index) = Index::with_depth(text, usize::MAX) {
-        let state = index.root(text);
-        let reader = Reader { scrubber, marks: &Marks::of(state), names_only: false };
-        let outputs =
-            state.at(&["planned_values", "outputs"]).map(|outputs| outputs.sorted_members()).unwrap_or_default();
-        draft.root.applied_outputs =
-            outputs.iter().map(|(name, output)| reader.applied_output(name, *output)).collect();
+        let view = View::of_document(index.root(text), false, scrubber);
+        let outputs = view.root().at("planned_values.outputs").into_iter().flat_map(Redacted::members);
+        draft.root.applied_outputs = outputs.map(|(name, output)| applied_output(name, output)).collect();
     }
 }
 

@@ -88,3 +88,18 @@ fn a_decision_keeps_its_stored_names_and_version() {
     assert_eq!(document["circumstances"], json!({"contexts": {"a": "here"}, "holds": []}));
     assert!(Decided::parse(with(document, json!({"version": 1})).to_string().into()).is_err());
 }
+
+#[test]
+fn a_share_that_needs_an_approval_takes_only_the_one_that_the_deciding_job_used() {
+    let (mut decided, roots) = (decided().0, [root("b", Some("bb"))]);
+    let admit = |decided: &Decided, waits, lines: &[Value]| {
+        let decision = decide_on(lines, &job());
+        decided.admit(2, &roots, &binding(&[&roots[0]]), waits, Decided::used_approval(&decision))
+    };
+    let (refused, unused) = (Err(ShareRefusal::Unapproved(vec!["b".into()])), [request(1), approval(2)]);
+    assert_eq!(admit(&decided, false, &[]), Ok(()));
+    assert_eq!(admit(&decided, true, &[]), refused);
+    decided.approval = terragucci_model::schema::Approval::Approved;
+    assert_eq!(admit(&decided, false, &unused), refused);
+    assert_eq!(admit(&decided, false, &[request(1), approval(2), used(3, 2)]), Ok(()));
+}

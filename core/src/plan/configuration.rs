@@ -1,13 +1,13 @@
-//! What an attribute is made from, as far as a plan's `configuration` says. That has no locals, so a reference ends
+//! A plan's `configuration`: its modules, and what its attributes are made from. It has no locals, so a reference ends
 //! there.
 
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 use terragucci_model::address::{segments, split_module, without_keys};
-use terragucci_model::json::{Kind, Node};
+use terragucci_model::json::{Kind, Node, code_unit_order};
 
-pub(super) const LOCAL: &str = "local";
+pub(crate) const LOCAL: &str = "local";
 /// The most variables and outputs that are followed for one attribute.
 const MAX_FOLLOWED: usize = 64;
 
@@ -71,10 +71,34 @@ impl<'a> Configuration<'a> {
     }
 }
 
+/// Each module with its address and a dot, or nothing for the root module. A module comes before those that it calls.
+pub fn modules(plan: Node<'_>) -> impl Iterator<Item = (String, Node<'_>)> {
+    let mut pending = Vec::from_iter(plan.at(&["configuration", "root_module"]).map(|module| (String::new(), module)));
+    std::iter::from_fn(move || {
+        let (prefix, module) = pending.pop()?;
+        for (label, call) in module.members_of("module_calls") {
+            pending.extend(call.get("module").map(|module| (format!("{prefix}module.{}.", label.text()), module)));
+        }
+        Some((prefix, module))
+    })
+}
+
+/// The provisioners of each resource block that has any, sorted by the block's address.
+pub fn provisioners(plan: Node<'_>) -> Vec<(String, Node<'_>)> {
+    let mut found = Vec::new();
+    for (prefix, module) in modules(plan) {
+        for resource in module.items_of("resources") {
+            let address = || format!("{prefix}{}", resource.str_of("address").unwrap_or_default());
+            found.extend(resource.get("provisioners").map(|provisioners| (address(), provisioners)));
+        }
+    }
+    found.sort_by(|a, b| code_unit_order(&a.0, &b.0));
+    found
+}
+
 fn expressions(plan: Node<'_>) -> HashMap<String, Option<Node<'_>>> {
-    let mut modules = Vec::from_iter(plan.at(&["configuration", "root_module"]).map(|module| (String::new(), module)));
     let mut all = HashMap::default();
-    while let Some((prefix, module)) = modules.pop() {
+    for (prefix, module) in modules(plan) {
         for resource in module.items_of("resources") {
             all.insert(
                 format!("{prefix}{}", resource.str_of("address").unwrap_or_default()),
@@ -89,7 +113,6 @@ fn expressions(plan: Node<'_>) -> HashMap<String, Option<Node<'_>>> {
             all.extend(
                 call.members_of("expressions").map(|(name, it)| (format!("{prefix}var.{}", name.text()), Some(it))),
             );
-            modules.extend(call.get("module").map(|module| (prefix, module)));
         }
     }
     all
@@ -97,53 +120,30 @@ fn expressions(plan: Node<'_>) -> HashMap<String, Option<Node<'_>>> {
 
 /// A plan lists `a.b[0].id`, and then `a.b[0]` and `a.b`. Only the first is kept.
 fn references_in(expression: Node<'_>) -> Vec<String> {
-    let Some(listed) = expression.get("references").filter(|list| list.kind() == Kind::Array) else {
-        let members =
-            expression.members().filter(|(name, _)| !name.is_text("constant_value")).map(|(_, member)| member);
-        return expression.items().chain(members).flat_map(references_in).collect();
-    };
     let mut references = Vec::<String>::new();
-    for reference in listed.items().filter_map(Node::as_str) {
-        let is_shorter =
-            |last: &String| last.strip_prefix(&*reference).is_some_and(|rest| rest.starts_with(['.', '[']));
-        if !references.last().is_some_and(is_shorter) {
-            references.push(reference.into());
+    each_reference_list(expression, &mut |listed| {
+        let start = references.len();
+        for reference in listed.items().filter_map(Node::as_str) {
+            let is_longer =
+                |last: &String| last.strip_prefix(&*reference).is_some_and(|rest| rest.starts_with(['.', '[']));
+            if !references[start..].last().is_some_and(is_longer) {
+                references.push(reference.into());
+            }
         }
-    }
+    });
     references
 }
 
-/// Finds the instances that [`Configuration::referenced`] names.
-pub(super) struct Instances(HashMap<String, Vec<usize>>);
-
-/// An address without the key at its end, and that key.
-fn split_key(address: &str) -> (&str, &str) {
-    let last = segments(address).pop().unwrap_or_default();
-    address.split_at(address.len() - last.len() + last.find('[').unwrap_or(last.len()))
-}
-
-impl Instances {
-    pub fn new<'a>(addresses: impl Iterator<Item = (usize, &'a str)>) -> Self {
-        let mut all = HashMap::<_, Vec<_>>::default();
-        for (position, address) in addresses {
-            let (block, key) = split_key(address);
-            all.entry(address.to_owned()).or_default().push(position);
-            all.entry(split_module(address).0.to_owned()).or_default().push(position);
-            if !key.is_empty() {
-                all.entry(block.to_owned()).or_default().push(position);
-            }
+/// Calls `found` with each `references` and each `depends_on` under a part of the configuration.
+pub fn each_reference_list<'a>(node: Node<'a>, found: &mut dyn FnMut(Node<'a>)) {
+    for item in node.items() {
+        each_reference_list(item, found);
+    }
+    for (key, member) in node.members().filter(|(key, _)| !key.is_text("constant_value")) {
+        if (key.is_text("references") || key.is_text("depends_on")) && member.kind() == Kind::Array {
+            found(member);
+        } else {
+            each_reference_list(member, found);
         }
-        Self(all)
-    }
-
-    /// `module` is empty, or ends in a dot.
-    pub fn in_module(&self, module: &str) -> &[usize] {
-        self.0.get(module).map_or(&[], Vec::as_slice)
-    }
-
-    /// Their positions. Of a block's instances, only that with the key of `referrer` counts, if there is one.
-    pub fn named(&self, reference: &str, referrer: &str) -> &[usize] {
-        let own = self.0.get(&format!("{reference}{}", split_key(referrer).1));
-        own.or(self.0.get(reference)).map_or(&[], Vec::as_slice)
     }
 }

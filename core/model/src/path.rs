@@ -1,0 +1,69 @@
+//! The text of a path into a value, such as `ingress[0].cidr_blocks` or `tags["a.b"]`. The engine keeps a path as steps
+//! until it writes a leaf. A report has only this text, and nothing but this module takes it apart.
+
+use std::fmt::Write;
+
+use crate::json;
+use crate::schema::Step;
+
+pub fn push_step(path: &mut String, step: &Step) {
+    match step {
+        Step::Index(position) => _ = write!(path, "[{position}]"),
+        Step::Key(key) if is_plain(key) => path.extend([if path.is_empty() { "" } else { "." }, key]),
+        Step::Key(key) => path.extend(["[", &json::quoted(key), "]"]),
+    }
+}
+
+fn is_plain(key: &str) -> bool {
+    key.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-')
+}
+
+/// The top-level attribute.
+pub fn attribute(path: &str) -> &str {
+    match path.strip_prefix("[\"") {
+        Some(quoted) => quoted.split("\"]").next().unwrap_or(quoted),
+        None => &path[..path.bytes().position(|byte| matches!(byte, b'.' | b'[')).unwrap_or(path.len())],
+    }
+}
+
+/// The last name, with any brackets that follow it.
+pub fn last_name(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or(path)
+}
+
+/// Whether it ends at an element of a list, or at a key that is no plain name.
+pub fn ends_in_brackets(path: &str) -> bool {
+    path.ends_with(']')
+}
+
+/// The list that it is, or is an element of.
+pub fn without_last_position(path: &str) -> &str {
+    path.trim_end_matches(|c: char| c.is_ascii_digit() || "[]".contains(c))
+}
+
+/// `rule[3].port` as `rule[].port`.
+pub fn without_positions(path: &str) -> String {
+    let mut pieces = path.split('[');
+    let mut out = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        out.extend(["[", piece.trim_start_matches(|c: char| c.is_ascii_digit())]);
+    }
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_written_path_gives_its_attribute_back() {
+        for (name, text) in [("rule", r#"rule[3]["a.b"].port"#), ("a.b", r#"["a.b"][3]["a.b"].port"#)] {
+            let mut path = String::new();
+            for step in [Step::Key(name.into()), Step::Index(3), Step::Key("a.b".into()), Step::Key("port".into())] {
+                push_step(&mut path, &step);
+            }
+            assert_eq!((path.as_str(), attribute(&path), last_name(&path)), (text, name, "port"));
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Real values for those who only compare them.
+
+use std::borrow::Cow;
+
+use terragucci_model::json::Node;
+
+/// A value that may be a secret. It can be compared and tested, and cannot be printed, serialized or read.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Opaque<'a>(pub(super) Cow<'a, str>);
+
+impl<'a> Opaque<'a> {
+    /// The text of a string, or the JSON of any other value.
+    pub fn of(value: Node<'a>) -> Self {
+        Self(value.as_str().unwrap_or(value.raw().into()))
+    }
+
+    /// The same for two values whatever their white space and order of members.
+    pub fn canonical(value: Node<'_>) -> Self {
+        Self(value.exact().into())
+    }
+
+    pub fn satisfies(&self, test: impl Fn(&str) -> bool) -> bool {
+        test(&self.0)
+    }
+}
