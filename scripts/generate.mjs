@@ -1,10 +1,8 @@
 // Writes wasm/js/generated: the engine's module and its bindings as one script, and the documents' types from their schemas.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { compile } from "json-schema-to-typescript";
+import { moduleScript } from "./module.mjs";
 import { inRepository, inTarget } from "./paths.mjs";
-
-/** Chromium compiles no larger module on a page's main thread without `await`. */
-const MAX_MODULE_BYTES = 8 << 20;
 
 /** @param {string} name @param {string} text */
 const write = (name, text) => writeFileSync(inRepository(`wasm/js/generated/${name}`), text);
@@ -13,28 +11,13 @@ const bound = (name) => readFileSync(inTarget(`bindings/${name}`));
 
 mkdirSync(inRepository("wasm/js/generated"), { recursive: true });
 
-const module = bound("engine_bg.wasm");
-if (module.length > MAX_MODULE_BYTES)
-  throw new Error(`the module has ${module.length} bytes, and would not start in Chromium`);
-// wasm-bindgen's script holds a single instance. Wrapped in a function, it gives a new instance on each call.
-// `document` is shadowed because the script would use it to find its own URL, which is not needed here.
-write(
-  "bindings.js",
-  `export const moduleBase64 = "${module.toString("base64")}";
-export function instantiate(module) {
-const document = undefined;
-${bound("engine.js")}
-wasm_bindgen.initSync({ module });
-return wasm_bindgen;
-}
-`,
-);
+write("bindings.js", moduleScript(bound("engine_bg.wasm"), bound("engine.js").toString()));
 write(
   "bindings.d.ts",
   `${bound("engine.d.ts")}
 export type Engine = typeof wasm_bindgen;
-export const moduleBase64: string;
-export function instantiate(module: WebAssembly.Module): Engine;
+export const modulesBase64: string[];
+export function instantiate(modules: WebAssembly.Module[]): Engine;
 `,
 );
 

@@ -1,6 +1,6 @@
 // The whole report against other programs on the same plans.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { binary, onPath, repository } from "../browser/support.mjs";
 import { filesIn, install, library } from "../package/installed.mjs";
@@ -30,6 +30,10 @@ export function peers(folder, out) {
     },
     "terragucci, one thread": { ...report, env: { RAYON_NUM_THREADS: "1" } },
     terragucci: report,
+    "over an earlier report": { command: report.command },
+    show: { command: [binary, "show", out] },
+    "show with a search": { command: [binary, "show", out, "action:update", "-attr:tags"] },
+    "diff with itself": { command: [binary, "diff", out, out] },
   };
   const measured = inTurns(RUNS, Object.values(contenders));
   const runsOf = (name) => measured[Object.keys(contenders).indexOf(name)];
@@ -41,5 +45,7 @@ export function peers(folder, out) {
     "peak MB": peak(runs),
   });
   const rows = Object.fromEntries(Object.keys(contenders).map((name, at) => [name, row(measured[at])]));
-  return { rows, edits: JSON.parse(readFileSync(join(out, "report.json"), "utf8")).edits.length };
+  const { edits } = JSON.parse(readFileSync(join(out, "report.json"), "utf8"));
+  const sizeOf = (name) => `${name} ${(statSync(join(out, name)).size / 1e6).toFixed(1)} MB`;
+  return { rows, facts: `${edits.length} edits, ${sizeOf("report.json")}, ${sizeOf("report.html")}` };
 }

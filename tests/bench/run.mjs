@@ -1,5 +1,6 @@
 // The benchmark's tables. `tests/bench/run` builds what they need, and has the usage.
-import { existsSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, renameSync } from "node:fs";
 import { cpus } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -8,6 +9,7 @@ import { growth } from "./growth.mjs";
 import { copies, estate, instances } from "./inputs.mjs";
 import { mixed } from "./mixed.mjs";
 import { peers } from "./peers.mjs";
+import { realRoots } from "./real.mjs";
 import { stage } from "./stage.mjs";
 import { store } from "./store.mjs";
 import { measureViewer } from "./viewer.mjs";
@@ -20,14 +22,26 @@ const wants = (part) => [undefined, part].includes(values.only);
 const work = scratch();
 const out = join(work, "out");
 
-// Six plans of about 300 KB over the terraform-aws-modules project's modules.
-const MODULES = join(repository, "../shared/corpus/modules/module-upgrade/plans");
+const shared = (path) => join(repository, "../shared", path);
+
+/** The inputs that are made from other projects' plans. */
+const FROM_SHARED = {
+  "10,000 roots of make-mixed-estate": (folder) => {
+    execFileSync("python3", [shared("tools/make-mixed-estate"), `${folder}-made`, "--roots", "10000"]);
+    renameSync(`${folder}-made/plans`, folder);
+  },
+  "1,346 real roots": (folder) => {
+    realRoots(folder, shared("corpus/estates"), 3);
+    realRoots(folder, shared("corpus/modules"), 8);
+  },
+  "204 roots of community modules": (folder) => copies(folder, shared("corpus/modules/module-upgrade/plans"), 34),
+};
 
 function generated() {
-  if (!existsSync(MODULES)) console.log(`SKIPPED the plans of community modules: ${MODULES} does not exist`);
+  if (!existsSync(shared("."))) console.log("SKIPPED the inputs from other projects' plans: ../shared does not exist");
   const makers = {
     "10,000 mixed roots": (folder) => mixed(folder, 10_000),
-    ...(existsSync(MODULES) && { "204 roots of community modules": (folder) => copies(folder, MODULES, 34) }),
+    ...(existsSync(shared(".")) && FROM_SHARED),
     "1,361 alike roots": (folder) => estate(folder, 1361),
     "15,000 instances": (folder) => instances(folder, 15_000),
   };
@@ -45,8 +59,8 @@ function print(title, rows) {
 console.log(`${cpus().length} × ${cpus()[0].model}`);
 const inputs = positionals.length > 0 ? positionals.map((path) => [path, resolve(path)]) : generated();
 for (const [name, folder] of wants("peers") ? inputs : []) {
-  const { rows, edits } = peers(folder, out);
-  print(`${name}: ${edits} edits`, rows);
+  const { rows, facts } = peers(folder, out);
+  print(`${name}: ${facts}`, rows);
 }
 if (wants("viewer") && !chromiumPath) console.log("SKIPPED the viewer: no Chromium on PATH or in $CHROMIUM");
 if (wants("viewer") && chromiumPath) {

@@ -4,14 +4,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-/// The addresses of the changes that pass a test, as `expected.json` spells them.
-fn addresses(root: &Value, test: impl Fn(&Value) -> bool) -> Vec<String> {
-    sorted(list(&root["changes"]).iter().filter(|change| test(change)).map(|change| {
-        let deposed = change["deposed"].as_str().map(|key| format!(" (deposed object {key})")).unwrap_or_default();
-        format!("{}{deposed}", change["address"].as_str().unwrap())
-    }))
-}
-
 fn count(counts: &Value, action: &str) -> u64 {
     counts[action].as_u64().unwrap_or(0)
 }
@@ -62,32 +54,6 @@ fn every_plan_gives_its_expected_answer_and_no_secret() {
 }
 
 #[test]
-fn other_projects_plans_give_their_expected_answers() {
-    let Some(folder) = shared("corpus/public") else { return };
-    for (path, expected) in read_json(folder.join("expected.json")).as_object().unwrap() {
-        let run = Run::of_file(&folder.join(path));
-        let root = &run.json["roots"][0];
-        assert_eq!(root["counts"], expected["counts"], "{path}");
-        assert_eq!(addresses(root, |change| change["action"] == "delete"), texts(&expected["destroyed"]), "{path}");
-        assert_eq!(addresses(root, |change| change["action"] == "replace"), texts(&expected["replaced"]), "{path}");
-        // That one is Terraform 0.12 calling outputs new that its prior state already holds.
-        let outputs = if path == "terraform-json/has_changes/plan.json" {
-            Vec::new()
-        } else {
-            texts(&expected["outputs_changed"])
-        };
-        assert_eq!(column(&root["outputs"], "name"), outputs, "{path}");
-        assert_eq!(run.report.holes.len(), if path.contains("comprehensive-demo") { 20 } else { 0 }, "{path}");
-        let (note, summary) = (run.note(), run.show(""));
-        for address in texts(&expected["destroyed"]).iter().chain(&texts(&expected["replaced"])) {
-            assert_has(&note, address);
-            assert_has(&summary, address);
-        }
-        assert_has(&run.everything(), "<main id=\"static\">");
-    }
-}
-
-#[test]
 fn each_fleet_gives_exactly_its_groups() {
     for (fleet, expected) in expected("fleets") {
         let sandbox = Sandbox::new();
@@ -99,11 +65,6 @@ fn each_fleet_gives_exactly_its_groups() {
             sorted(groups.iter().map(|group| texts(&group["units"]))),
             sorted(wanted.iter().map(|group| texts(&group["roots"])))
         );
-        for wanted in wanted {
-            let group = groups.iter().find(|group| group["units"] == wanted["roots"]).unwrap();
-            let base = if wanted["variant_of"].is_string() { &groups[0]["id"] } else { &Value::Null };
-            assert_eq!(&group["near"]["group"], base, "{}", wanted["name"]);
-        }
         for action in ["create", "update", "replace", "delete", "forget"] {
             assert_eq!(report["totals"][action], expected["totals"][action]);
         }
@@ -135,31 +96,6 @@ fn the_fleets_note_leads_with_what_needs_a_person_and_keeps_values_readable() {
 }
 
 #[test]
-fn what_cannot_be_read_is_a_hole_and_never_no_changes() {
-    let odd = plan([change("x.odd", &["upgrade"], json!({}), json!({})), json!(7), create("x.fine", json!({}))]);
-    let only_odd = plan([change("x.odd", &[], json!({}), json!({}))]);
-    let run = Run::of([("a", odd), ("b", only_odd), ("c", plan([]))]);
-    assert_eq!(column(&run.json["holes"], "address"), ["x.odd", "(entry 2)", "x.odd"]);
-    assert_eq!(run.json["roots"][0]["counts"], json!({"create": 1}));
-    assert_eq!(column(&run.json["roots"], "fold"), ["open", "open", "folded"]);
-    assert_eq!(run.groups().len(), 3);
-}
-
-#[test]
-fn a_create_that_forgets_is_named_and_a_deferral_makes_a_root_partial() {
-    let mut plan = plan(
-        [["create", "forget"], ["forget", "create"]]
-            .map(|actions| change(&format!("x.{}", actions[0]), &actions, json!({}), json!({}))),
-    );
-    plan["deferred_changes"] =
-        json!([{"reason": "instance_count_unknown", "resource_change": create("x.later", json!({"a": 1}))}]);
-    let run = Run::of([("a", plan)]);
-    assert_eq!(run.json["totals"]["create"], 2);
-    assert_eq!(column(&run.json["named"], "action"), ["forget", "forget"]);
-    assert_has(&run.note(), "1 change deferred to a later plan");
-}
-
-#[test]
 fn a_drift_report_takes_the_drift_as_its_changes() {
     let sandbox = Sandbox::new();
     sandbox.shell("terragucci report $FIXTURES/cases/refresh-only-drift --stage tf-drift --out out").exits(0);
@@ -168,14 +104,6 @@ fn a_drift_report_takes_the_drift_as_its_changes() {
     assert_eq!(report["waves"], json!([]));
     assert!(sandbox.read("out/issue.md").starts_with("<!-- terragucci:drift -->\n"));
     assert_has(&sandbox.read("out/note.md"), "Deleted outside Terraform");
-}
-
-#[test]
-fn a_plan_with_an_unreadable_change_says_that_its_wave_will_wait() {
-    let run = Run::of([("a", plan([change("x.odd", &["upgrade"], json!({}), json!({}))]))]);
-    assert_eq!(run.json["waves"][0]["waits"], true);
-    assert_has(&run.note(), r#""waits":true"#);
-    assert_eq!(Run::of([("a", plan([create("x.fine", json!({}))]))]).json["waves"][0]["waits"], false);
 }
 
 #[test]
@@ -188,12 +116,4 @@ fn null_against_empty_is_no_drift_in_a_report_made_from_files() {
         sandbox.shell("terragucci report plan.json --stage tf-drift --fail-on change --out out").exits(exit);
         assert_eq!(sandbox.json()["totals"]["update"], i32::from(exit == 3));
     }
-}
-
-#[test]
-fn a_highlight_reaches_the_note_and_the_terminal() {
-    let role = |name: &str| update(&format!("aws_iam_role.{name}"), json!({"path": "/"}), json!({"path": "/x/"}));
-    let run = Run::of([("a", plan([role("task")])), ("b", plan([]))]);
-    assert_has(&run.note(), "~ aws_iam_role.task  # IAM: changes who may do what");
-    assert_has(&run.show(""), "~ aws_iam_role.task  # IAM: changes who may do what");
 }

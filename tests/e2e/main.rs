@@ -1,4 +1,4 @@
-//! Tests of the built program and of `core`'s public interface, on plans that the real binaries wrote.
+//! Tests of the built program, on plans that the real binaries wrote.
 #![allow(clippy::unwrap_used)]
 
 #[cfg(unix)]
@@ -6,27 +6,21 @@ mod adoption;
 #[cfg(unix)]
 mod apply;
 mod architecture;
+mod catalog;
 mod command_line;
 mod comparison;
 mod conformance;
 mod corpus;
-mod diffs;
 mod digests;
 mod edits;
 mod findings;
-mod grouping;
 mod inputs;
-mod note;
 mod openvox;
-mod outliers;
-mod properties;
 mod query;
-mod readable_diffs;
 mod real_binaries;
 mod redaction;
 #[cfg(unix)]
 mod request;
-mod schema_check;
 mod schemas;
 #[cfg(unix)]
 mod servers;

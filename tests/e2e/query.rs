@@ -18,7 +18,6 @@ fn each_term_selects_what_it_says() {
         ("SQS:changeMessage", "9 changes in 9 of 12 roots."),
         ("action:output", "1 change in 1 of 12 roots."),
         ("group:a type:aws_sqs_queue", "6 changes in 6 of 12 roots."),
-        ("is:near type:aws_sqs_queue", "3 changes in 3 of 12 roots."),
         ("is:unchanged", "0 changes in 1 of 12 roots."),
         ("is:failed is:unchanged", "0 changes in 1 of 12 roots."),
         ("is:changed is:outlier", "2 changes in 2 of 12 roots."),

@@ -1,52 +1,17 @@
+//! Running the built program and the tools around it.
+
+#[path = "../support/mod.rs"]
+mod common;
+
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
 
-use serde_json::{Value, json};
-use terragucci_analysis::Query;
-use terragucci_core::render::{self, Viewer};
-use terragucci_core::{ForgeKind, Host, Input, Options, build};
-use terragucci_model::{Error, Report};
-use terragucci_view::Style;
-
-pub use crate::schemas::assert_valid;
-
-pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
-}
-
-pub fn fixture(path: &str) -> PathBuf {
-    repository("tests/fixtures/terraform").join(path)
-}
-
-pub fn read_json(path: impl AsRef<Path>) -> Value {
-    serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
-}
-
-pub fn expected(part: &str) -> serde_json::Map<String, Value> {
-    read_json(fixture("expected.json"))[part].as_object().unwrap().clone()
-}
-
-/// Says that the running test lacks something. Under CI, which must skip nothing, that fails the test.
-fn skip(why: &str) {
-    assert!(std::env::var_os("CI").is_none(), "{why}, and CI skips nothing");
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    // Not with `eprintln!`, whose output the test harness hides when a test passes.
-    std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
-}
-
-/// Other projects' data, which lies beside the checkout or nowhere.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let found = Some(repository("../shared").join(path)).filter(|path| path.exists());
-    if found.is_none() {
-        skip(&format!("../shared/{path} is not there"));
-    }
-    found
-}
+pub use common::*;
+use serde_json::Value;
+use terragucci_model::Report;
 
 pub fn has_tool(name: &str) -> bool {
     let found = std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|folder| folder.join(name).is_file());
@@ -60,34 +25,9 @@ pub fn has_tool(name: &str) -> bool {
 pub fn providers() -> Option<PathBuf> {
     let found = Some(repository(".tools/plugins")).filter(|path| path.exists());
     if found.is_none() {
-        skip("the local provider is not in .tools/plugins");
+        skip("the providers are not in .tools/plugins");
     }
     found
-}
-
-/// The `name` of each item, as text.
-pub fn column(items: &Value, name: &str) -> Vec<String> {
-    list(items).iter().map(|item| item[name].as_str().unwrap().to_owned()).collect()
-}
-
-pub fn texts(items: &Value) -> Vec<String> {
-    list(items).iter().map(|item| item.as_str().unwrap().to_owned()).collect()
-}
-
-/// A list that may be left out when empty.
-pub fn list(items: &Value) -> &[Value] {
-    items.as_array().map_or(&[], Vec::as_slice)
-}
-
-pub fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut items: Vec<_> = items.into_iter().collect();
-    items.sort();
-    items
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "`{part}` is not in:\n{}", text.chars().take(6000).collect::<String>());
 }
 
 /// A folder to run the program in, with none of this machine's variables.
@@ -189,105 +129,4 @@ impl Ran {
         assert_eq!(self.code, code, "{}\n{}", self.stderr, self.stdout);
         self
     }
-}
-
-/// A run of the engine alone, in memory.
-pub struct Run {
-    pub report: Report,
-    pub json: Value,
-    pub stored: BTreeMap<String, String>,
-}
-
-struct Memory(Vec<Vec<u8>>, Mutex<BTreeMap<String, String>>);
-
-impl Host for Memory {
-    fn read(&self, input: usize) -> Result<Vec<u8>, Error> {
-        Ok(self.0[input].clone())
-    }
-
-    fn store(&self, path: &str, contents: &str) -> Result<(), Error> {
-        self.1.lock().unwrap().insert(path.into(), contents.into());
-        Ok(())
-    }
-}
-
-impl Run {
-    pub fn of_files(files: impl IntoIterator<Item = (String, Vec<u8>)>, options: Options) -> Result<Self, Error> {
-        let (inputs, contents): (Vec<_>, _) =
-            files.into_iter().map(|(path, bytes)| (Input::found(&path, &path), bytes)).unzip();
-        let host = Memory(contents, Mutex::default());
-        let report = build(&inputs, options, &host)?.report;
-        let json = serde_json::from_str(&report.to_json()).unwrap();
-        assert_valid(&json);
-        Ok(Self { report, json, stored: host.1.into_inner().unwrap() })
-    }
-
-    pub fn with<P: AsRef<str>>(roots: impl IntoIterator<Item = (P, Value)>, options: Options) -> Self {
-        let files =
-            roots.into_iter().map(|(path, plan)| (format!("{}/plan.json", path.as_ref()), plan.to_string().into()));
-        Self::of_files(files, options).unwrap()
-    }
-
-    pub fn of<P: AsRef<str>>(roots: impl IntoIterator<Item = (P, Value)>) -> Self {
-        Self::with(roots, Options::default())
-    }
-
-    pub fn of_file(path: &Path) -> Self {
-        Self::of_files([("root/plan.json".into(), fs::read(path).unwrap())], Options::default()).unwrap()
-    }
-
-    pub fn note(&self) -> String {
-        render::note(&self.report, ForgeKind::GitHub)
-    }
-
-    pub fn show(&self, query: &str) -> String {
-        render::summary(&self.report, &query.parse::<Query>().unwrap(), Style::FILE)
-    }
-
-    /// All that a run directory would hold.
-    pub fn everything(&self) -> String {
-        let host = Memory(Vec::new(), Mutex::default());
-        let files = render::run_files(&self.report, ForgeKind::GitHub, &Viewer::new("", "", ""), &host);
-        files
-            .into_iter()
-            .map(|(_, text)| text)
-            .chain(self.stored.values().cloned())
-            .chain([objects_in(&self.report)])
-            .collect()
-    }
-
-    pub fn groups(&self) -> Vec<Vec<String>> {
-        sorted(self.report.groups.iter().map(|group| group.units.clone()))
-    }
-}
-
-/// What a report holds compressed, where a search of its text does not reach.
-pub fn objects_in(report: &Report) -> String {
-    report.objects.iter().map(|pack| terragucci_model::objects::lines_of(pack).unwrap()).collect()
-}
-
-pub fn plan(changes: impl IntoIterator<Item = Value>) -> Value {
-    json!({"format_version": "1.2", "terraform_version": "1.9.0", "resource_changes": changes.into_iter().collect::<Vec<_>>()})
-}
-
-pub fn change(address: &str, actions: &[&str], before: Value, after: Value) -> Value {
-    json!({"address": address, "change": {"actions": actions, "before": before, "after": after}})
-}
-
-pub fn update(address: &str, before: Value, after: Value) -> Value {
-    change(address, &["update"], before, after)
-}
-
-pub fn create(address: &str, after: Value) -> Value {
-    change(address, &["create"], Value::Null, after)
-}
-
-pub fn delete(address: &str) -> Value {
-    change(address, &["delete"], json!({}), Value::Null)
-}
-
-/// The element with one more member in its `change`.
-pub fn with(mut element: Value, name: &str, value: Value) -> Value {
-    element["change"][name] = value;
-    element
 }

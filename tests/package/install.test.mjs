@@ -3,6 +3,8 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { build } from "vite";
+import { MAX_MODULE_BYTES, moduleScript } from "../../scripts/module.mjs";
+import { inTarget } from "../../scripts/paths.mjs";
 import { serve, visit } from "../browser/server.mjs";
 import { fixture, launch, repository, scratch } from "../browser/support.mjs";
 import { filesIn, install, library, packed, platformPackage, run } from "./installed.mjs";
@@ -100,7 +102,8 @@ test("no package runs a script, and none says where it was built", () => {
   for (const path of [repository, ".cargo/registry"]) assert.ok(!script.includes(path) && !module.includes(path), path);
 });
 
-test("it runs in a browser under Vite, with no plugin", async (t) => {
+/** Bundles a page that makes a report on its main thread, and opens it in Chromium. */
+async function runsUnderVite(t, alias = {}) {
   writeFileSync(
     join(folder, "index.html"),
     '<link rel="icon" href="data:,"><body><script type="module" src="main.js"></script>',
@@ -112,9 +115,26 @@ test("it runs in a browser under Vite, with no plugin", async (t) => {
     const { report } = buildReport(Object.entries(plans).map(([path, content]) => ({ path, content })));
     document.body.textContent = report.data.groups.length + " groups";`,
   );
-  await build({ root: folder, base: "./", configFile: false, logLevel: "error" });
+  await build({ root: folder, base: "./", configFile: false, logLevel: "error", resolve: { alias } });
   const browser = await launch();
   const page = await visit(t, browser, await serve(join(folder, "dist")));
   t.after(() => browser.close());
   await page.getByText("7 groups").waitFor();
+}
+
+test("it runs in a browser under Vite, with no plugin", (t) => runsUnderVite(t));
+
+test("it still does when its module is larger than Chromium compiles at once", async (t) => {
+  const module = readFileSync(inTarget("bindings/engine_bg.wasm"));
+  // A custom section of 2 MiB, named "x".
+  const padding = Buffer.concat([Buffer.from([0, 0x80, 0x80, 0x80, 0x01, 1, 0x78]), Buffer.alloc((2 << 20) - 2)]);
+  const sections = Math.max(0, Math.floor((MAX_MODULE_BYTES - module.length) / padding.length) + 1);
+  const large = Buffer.concat([module, ...Array.from({ length: sections }, () => padding)]);
+  assert.ok(large.length > MAX_MODULE_BYTES);
+
+  const source = join(folder, "large");
+  cpSync(join(repository, "wasm/js"), source, { recursive: true });
+  const glue = readFileSync(inTarget("bindings/engine.js"), "utf8");
+  writeFileSync(join(source, "generated/bindings.js"), moduleScript(large, glue));
+  await runsUnderVite(t, { "@intentius/terragucci": join(source, "index.ts") });
 });

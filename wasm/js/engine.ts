@@ -1,15 +1,15 @@
 // The WebAssembly module: started on first use, and again after a crash.
 import { TerragucciError, type ErrorCode } from "./error.js";
-import { instantiate, moduleBase64, type Engine } from "./generated/bindings.js";
+import { instantiate, modulesBase64, type Engine } from "./generated/bindings.js";
 
 /** What the module throws on purpose; see `src/failure.rs`. Anything else is a crash. */
 type EngineFailure = { failed: { code: ErrorCode; message: string; hint?: string } } | { thrown: unknown };
 
-let compiled: WebAssembly.Module | undefined;
+let compiled: WebAssembly.Module[] | undefined;
 let idle: Engine | undefined;
 
 // The module is inside this file, so that no bundler, server or `await` has to help load it.
-function compile(): WebAssembly.Module {
+function compile(moduleBase64: string): WebAssembly.Module {
   const { Buffer } = globalThis as { Buffer?: { from(text: string, encoding: "base64"): Uint8Array<ArrayBuffer> } };
   // Node's own decoder is many times faster than its `atob`.
   if (Buffer) return new WebAssembly.Module(Buffer.from(moduleBase64, "base64"));
@@ -25,7 +25,7 @@ function isEngineFailure(thrown: unknown): thrown is EngineFailure {
 
 /** Runs `work` on an instance that nothing else uses, so a callback may call the API too. */
 export function withEngine<T>(work: (engine: Engine) => T): T {
-  const engine = idle ?? instantiate((compiled ??= compile()));
+  const engine = idle ?? instantiate((compiled ??= modulesBase64.map(compile)));
   idle = undefined;
   try {
     const result = work(engine);

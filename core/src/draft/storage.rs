@@ -1,6 +1,5 @@
 //! Where a root's redacted plan is kept.
 
-
 use std::fmt::Write;
 
 use serde::Deserialize;
@@ -55,7 +54,7 @@ fn folder(root: &str) -> String {
 /// The files under `roots/` that a `report.json` names, so that a rerun can remove those and no others.
 /// `None` when the text is not a report.
 pub fn stored_files(report_json: &str) -> Option<Vec<String>> {
-        // Only these members are read, which takes a fraction of the time and memory of the whole report.
+    // Only these members are read, which takes a fraction of the time and memory of the whole report.
     #[derive(Deserialize)]
     struct Report {
         schema: String,

@@ -68,13 +68,3 @@ fn what_a_provider_computes_or_the_config_ignores_is_folded() {
     }
     assert_eq!(configured("drift: '0 6 * * *'").config.unused_keys, ["drift"]);
 }
-
-#[test]
-fn findings_on_community_modules_hold() {
-    let Some(cases) = shared("corpus/modules") else { return };
-    let tool = cases.join("../../tools/check-review");
-    let line = format!("python3 {tool:?} {:?} {cases:?} --findings", env!("CARGO_BIN_EXE_terragucci"));
-    if has_tool("python3") {
-        Sandbox::new().shell(&line).exits(0);
-    }
-}

@@ -53,19 +53,14 @@ fn rules_that_differ_beside_an_unknown_field_are_two_groups_and_both_are_shown()
 }
 
 #[test]
-fn a_family_is_one_diff_and_a_table_with_the_rare_value_first() {
+fn roots_that_each_have_their_own_value_are_one_diff_with_the_rare_value_named() {
     let root = |n: u64| {
         let after = json!({"account": (100_000_000_000 + n).to_string(), "days": if n == 137 { 7 } else { 30 }, "tier": "gold"});
         (format!("team{n:03}"), plan([create("x.a", after)]))
     };
     let run = Run::of((0..200).map(root));
-    let family = &run.json["families"][0];
-    assert_eq!(column(&family["columns"], "path"), ["account", "days"]);
-    assert_eq!(
-        (&family["rows"][0]["values"], &family["rows"][0]["rare"]),
-        (&json!(["\"100000000137\"", "7"]), &json!([1]))
-    );
-    assert_eq!(run.report.groups.iter().filter(|group| group.outlier).count(), 1);
+    let outlying = run.report.roots.iter().filter(|root| root.path == "team137").map(|root| &root.why);
+    assert_eq!(outlying.flatten().count(), 1);
     let note = run.note();
     assert_has(&note, "`team137`: `days` is `7` here, `30` in 199 others");
     assert_eq!(note.matches("gold").count(), 1);

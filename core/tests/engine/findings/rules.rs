@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use terragucci_core::findings::explain_all;
+use terragucci_core::render::explain_all;
 
 use super::*;
 

@@ -90,30 +90,3 @@ fn a_finding_shows_no_secret() {
     assert!(!run.everything().contains("CANARY"));
     assert_eq!(run.json["roots"][0]["changes"][1]["access"], "unknown");
 }
-
-#[test]
-fn the_command_line_fails_on_risk_and_explains_a_rule() {
-    let sandbox = Sandbox::new();
-    for (port, exit) in [(22, 3), (443, 0)] {
-        sandbox.write("plan.json", plan([opens(port)]).to_string());
-        sandbox.shell("terragucci report plan.json --fail-on risk").exits(exit);
-    }
-    assert_has(&sandbox.shell("terragucci explain backups-off").exits(0).stdout, "`backup_retention_period` becomes 0");
-    assert_has(&sandbox.shell("terragucci explain backup-off").exits(2).stderr, "did you mean `backups-off`");
-}
-
-#[cfg(unix)]
-#[test]
-fn the_gate_holds_a_high_finding_that_its_own_change_cannot_silence() {
-    use crate::apply::{Repo, data};
-
-    let rule = "findings: {rules: [{name: forty-two, query: 'attr:input 42', message: Not that}]}";
-    let Some(repo) = Repo::governed(rule, &[]) else { return };
-    repo.change("app", &data("a", "1"));
-    repo.wave(0);
-    repo.put("terragucci.yml", "");
-    repo.change("app", &data("a", "42"));
-    assert_has(&repo.wave(3)["notices"].to_string(), "the change to findings");
-    repo.approve("");
-    repo.wave(0);
-}

@@ -5,6 +5,7 @@ mod causes;
 mod drift;
 mod policies;
 mod rules;
+mod safeguards;
 mod uses;
 
 use serde_json::{Value, json};
