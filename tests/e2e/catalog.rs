@@ -15,6 +15,9 @@ const PROVIDERS: [&str; 6] = ["aws", "azurerm", "google", "helm", "kubernetes", 
 /// Those in the catalog of which conda-forge has no current release.
 const UNCHECKED_PROVIDERS: [&str; 1] = ["cloudflare_"];
 
+/// In no schema of [`PROVIDERS`]: a key of Google's policy documents, and attributes of providers that render content.
+const UNCHECKED_PATHS: [&str; 3] = ["bindings", "content_crc32", "rendered"];
+
 /// The paths of each resource type and data source. One that ends in `.*` is a map or takes any value.
 struct Schemas(BTreeMap<String, BTreeSet<String>>);
 
@@ -119,7 +122,8 @@ fn every_type_and_path_is_in_a_real_providers_schema() {
         let checked = patterns.iter().filter(|pattern| !UNCHECKED_PROVIDERS.iter().any(|it| pattern.starts_with(it)));
         missing.extend(checked.filter(|it| !schemas.has(it, &paths)).map(|it| format!("{it} with {paths:?}")));
     }
-    let is_known = |path: &str| schemas.has("*", &[path]) || schemas.has_ending(path);
+    let is_known =
+        |path: &str| UNCHECKED_PATHS.contains(&path) || schemas.has("*", &[path]) || schemas.has_ending(path);
     missing.extend(untyped_paths().into_iter().filter(|path| !is_known(path)).map(String::from));
     assert!(missing.is_empty(), "{missing:#?}");
 }

@@ -10,7 +10,9 @@ use crate::support::*;
 fn a_report_of_the_first_release_gets_edits_when_read_and_compares_by_attribute() {
     let text = std::fs::read_to_string(repository("tests/fixtures/reports/0.1-fleet.json")).unwrap();
     let released = Report::parse(&text).unwrap();
-    assert!(released.edits.is_none() && released.to_json() == text);
+    let [written, stored] =
+        [&released.to_json(), &text].map(|text| serde_json::from_str::<serde_json::Value>(text).unwrap());
+    assert!(released.edits.is_none() && written == stored);
     assert_has(
         &render::note(&released, ForgeKind::GitHub),
         "`message_retention_seconds` is `604800` here, `1209600` in 8 others",

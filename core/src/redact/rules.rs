@@ -24,7 +24,7 @@ const MAX_EMBEDDED_DEPTH: usize = 64;
 const MAX_DECODING: usize = 6;
 const GZIP_DEPTH: usize = 3;
 
-/// NameKind whether a decoded text holds one of the run's secrets. The flag says that it was only unescaped.
+/// Says whether a decoded text holds one of the run's secrets. The flag says that it was only unescaped.
 pub(super) type Known<'a> = &'a dyn Fn(&str, bool) -> bool;
 
 /// A secret inside a text.

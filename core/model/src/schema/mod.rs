@@ -31,6 +31,7 @@ mod timings;
 mod value;
 mod wave;
 
+pub use crate::path::Step;
 pub use blast::*;
 pub use change::*;
 pub use comparison::*;
@@ -51,5 +52,5 @@ pub use root::*;
 pub use shared::Shared;
 pub use state::*;
 pub use timings::*;
-pub use value::{Json, Step};
+pub use value::Json;
 pub use wave::*;

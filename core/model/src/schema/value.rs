@@ -96,23 +96,3 @@ impl schemars::JsonSchema for Json {
         schemars::json_schema!({ "description": "Any JSON value. A number is written as the plan wrote it." })
     }
 }
-
-/// An instance key, or one step of a path into a value.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
-#[serde(untagged)]
-pub enum Step {
-    /// A name or a key.
-    Key(String),
-    /// A position.
-    Index(i64),
-}
-
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Key(key) => f.write_str(key),
-            Self::Index(index) => index.fmt(f),
-        }
-    }
-}
