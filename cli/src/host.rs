@@ -58,11 +58,7 @@ impl Host for Files<'_> {
         }
     }
 
-    fn store(&self, path: &str, contents: &str) -> Result<()> {
-        self.out.write(path, &mut |out| out(contents))
-    }
-
-    fn store_in_parts(&self, path: &str, write: &mut WriteParts<'_>) -> Result<()> {
+    fn store(&self, path: &str, write: &mut WriteParts<'_>) -> Result<()> {
         self.out.write(path, write)
     }
 

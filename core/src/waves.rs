@@ -51,12 +51,13 @@ fn bind(wave: &mut Wave, binding: Option<Binding>) {
     wave.exact_digest = binding.map(|binding| binding.exact);
 }
 
-/// Files say nothing of the order of their roots, so all are one wave. A check for drift has none.
-pub(crate) fn set_only_wave(report: &mut Report, gates: &Gates, digests: &Digests, secrets: &SecretDigests) {
+/// Files say nothing of the order of their roots, so all are one wave. A check for drift has none, and nor have hosts.
+pub(crate) fn only_wave(report: &Report, gates: &Gates, digests: &Digests, secrets: &SecretDigests) -> Option<Wave> {
     let roots = report.roots.iter().map(|root| root.path.clone()).collect();
     let mut wave = Wave { number: 1, roots, ..Wave::default() };
     match report.run.stage {
-        Stage::Drift => return,
+        _ if !report.format().has_plans() => return None,
+        Stage::Drift => return None,
         Stage::Apply => {
             apply_wave(&mut wave, report, digests, secrets);
             wave.state = Some(if report.roots.iter().any(Root::is_failed) {
@@ -66,11 +67,10 @@ pub(crate) fn set_only_wave(report: &mut Report, gates: &Gates, digests: &Digest
             } else {
                 WaveState::Applied
             });
-            report.run.wave = Some(wave.number);
         }
         _ => plan_wave(&mut wave, report, gates, digests, secrets),
     }
-    report.waves = vec![wave];
+    Some(wave)
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ pub use mutate::mutate_json;
 use std::sync::Mutex;
 
 use terragucci_core::digest::Digests;
+use terragucci_core::host::{WriteParts, joined_parts};
 use terragucci_core::render::{self, Viewer};
 use terragucci_core::{Error, ForgeKind, Host, Input, Options, Query, Report, Style, build, compare, verify_report};
 
@@ -20,7 +21,8 @@ impl Host for Memory<'_> {
         Ok(self.files[input].1.to_vec())
     }
 
-    fn store(&self, path: &str, contents: &str) -> Result<(), Error> {
+    fn store(&self, path: &str, write: &mut WriteParts<'_>) -> Result<(), Error> {
+        let contents = &joined_parts(write);
         assert!(path.starts_with("roots/") && !path.split('/').any(|segment| segment == ".."), "{path}");
         assert!(!path.ends_with(".json") || serde_json::from_str::<&serde_json::value::RawValue>(contents).is_ok());
         self.stored.lock().expect("there is one thread").push(contents.into());

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use serde_json::{Value, json};
 use terragucci_analysis::Query;
+use terragucci_core::host::{WriteParts, joined_parts};
 use terragucci_core::render::{self, Viewer};
 use terragucci_core::{ForgeKind, Host, Input, Options, build};
 use terragucci_model::{Error, Report};
@@ -28,8 +29,8 @@ impl Host for Memory {
         Ok(self.0[input].clone())
     }
 
-    fn store(&self, path: &str, contents: &str) -> Result<(), Error> {
-        self.1.lock().unwrap().insert(path.into(), contents.into());
+    fn store(&self, path: &str, write: &mut WriteParts<'_>) -> Result<(), Error> {
+        self.1.lock().unwrap().insert(path.into(), joined_parts(write));
         Ok(())
     }
 }
@@ -70,10 +71,11 @@ impl Run {
     /// All that a run directory would hold.
     pub fn everything(&self) -> String {
         let host = Memory(Vec::new(), Mutex::default());
-        let files = render::run_files(&self.report, ForgeKind::GitHub, &Viewer::new("", "", ""), &host);
-        files
-            .into_iter()
-            .map(|(_, text)| text)
+        render::store_run_files(&self.report, ForgeKind::GitHub, &Viewer::new("", "", ""), &host).unwrap();
+        host.1
+            .into_inner()
+            .unwrap()
+            .into_values()
             .chain(self.stored.values().cloned())
             .chain([objects_in(&self.report)])
             .collect()

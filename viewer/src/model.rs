@@ -1,7 +1,6 @@
 //! The report that a page shows, with what the components look up in it.
 
 use std::collections::HashSet;
-use std::ops::Deref;
 use std::rc::Rc;
 
 use self_cell::self_cell;
@@ -28,7 +27,8 @@ struct Lookups<'a> {
 
 /// A shared handle to a report, which is freed with its last handle. Handles compare by identity, because Yew
 /// compares properties on every render and a report can hold megabytes.
-#[derive(Clone)]
+#[derive(Clone, derive_more::Deref)]
+#[deref(forward)]
 pub struct Model(Rc<Loaded>);
 
 pub struct Loaded {
@@ -81,14 +81,6 @@ impl Model {
     /// The letters by which the page names a group, such as `B`.
     pub fn group_label(&self, id: &str) -> String {
         self.index().label(id)
-    }
-}
-
-impl Deref for Model {
-    type Target = Loaded;
-
-    fn deref(&self) -> &Loaded {
-        &self.0
     }
 }
 

@@ -128,7 +128,7 @@ impl Host for JsHost<'_> {
         read(self.caller, self.contents[input])
     }
 
-    fn store_in_parts(&self, path: &str, write: &mut WriteParts<'_>) -> std::result::Result<(), Error> {
+    fn store(&self, path: &str, write: &mut WriteParts<'_>) -> std::result::Result<(), Error> {
         memory::keep_room();
         if !self.stores_plans && path.starts_with("roots/") {
             write(&mut |_| {});

@@ -6,7 +6,9 @@ use wasm_bindgen::JsValue;
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
+#[derive(derive_more::From)]
 pub enum Failure {
+    #[from]
     Engine(Error),
     /// A message about an invalid argument.
     Argument(String),
@@ -21,12 +23,6 @@ impl Failure {
 
     pub fn about(self, subject: &str) -> Self {
         if let Self::Engine(error) = self { Self::Engine(error.about(subject)) } else { self }
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Engine(error)
     }
 }
 
@@ -52,7 +48,7 @@ impl From<Failure> for JsValue {
                 let renaming =
                     (error.kind() == ErrorKind::DuplicateRoot).then_some("leave one out, or give each a `root`");
                 JsFailure::Failed(Described {
-                    code: error.kind().code(),
+                    code: error.kind().into(),
                     message: error.message(),
                     hint: renaming.or(error.hint()),
                 })

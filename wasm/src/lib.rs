@@ -78,7 +78,7 @@ pub fn verify(report: Vec<u8>, key: Option<String>) -> Result<JsValue> {
 
 #[wasm_bindgen]
 pub fn plan_digest(plan: Vec<u8>, key: Option<String>) -> Result<String> {
-    Ok(digests(key).of_parsed_plan(&terragucci_core::detect::only_plan(plan)?)?)
+    Ok(digests(key).of_whole_plan(terragucci_core::detect::only_plan(plan)?.root())?)
 }
 
 #[wasm_bindgen]

@@ -56,7 +56,7 @@ impl BucketArgs {
             endpoint: given(&self.bucket_endpoint).or(configured.endpoint),
             prefix: given(&self.bucket_prefix).or(configured.prefix),
             url: given(&self.bucket_url).or(configured.url),
-            signs_link: configured.signs_link,
+            ..configured
         }
     }
 }

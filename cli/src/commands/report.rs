@@ -33,9 +33,8 @@ pub fn run(args: &ReportArgs) -> Result<Exit> {
         built.report.run.finished = clock::now()?;
     }
     let report = &built.report;
-    let (rendered, previous) =
-        rayon::join(|| render::store_run_files(report, forge, &VIEWER, &host), || out.previous());
-    let summary = rendered?.summary(console::style().brief());
+    let (outline, previous) = rayon::join(|| render::store_run_files(report, forge, &VIEWER, &host), || out.previous());
+    let summary = terragucci_view::terminal::text(&outline?, console::style().brief());
     out.commit(previous)?;
 
     for warning in &built.warnings {

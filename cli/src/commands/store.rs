@@ -79,7 +79,7 @@ pub fn upload(args: &UploadArgs) -> Result<Exit> {
 /// Uploads a run directory, and says where its page is. The note gets a signed link only if the config asks.
 pub fn publish(store: &Store, folder: &Path, report: &Report, forge: ForgeKind) -> Result<String> {
     let page = store.upload(folder, report)? + "/report.html";
-    if !store.settings.signs_link && store.settings.url.is_none() && !store.address.starts_with("file:") {
+    if !store.settings.signed_link && store.settings.url.is_none() && !store.address.starts_with("file:") {
         return Ok(store.name(&page));
     }
     let link = store.link(&page, NOTE_LINK_HOURS).or_else(|error| {

@@ -2,16 +2,12 @@
 
 use terragucci_model::Error;
 
+#[derive(derive_more::From)]
 pub enum RootFailure {
     /// The binary's JSON stream has the diagnostics, and the report takes them from there.
     InStream,
+    #[from]
     Error(Error),
-}
-
-impl From<Error> for RootFailure {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
-    }
 }
 
 impl RootFailure {

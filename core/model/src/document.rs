@@ -52,12 +52,18 @@ impl Report {
 
     /// The report as `report.json` holds it, with a final newline.
     pub fn to_json(&self) -> String {
-        if self.is_large() { json::compact(self) + "\n" } else { indented(self) }
+        let mut text = String::new();
+        self.write_json(&mut |part| text.push_str(part));
+        text
     }
 
-    /// Whether only programs will read its JSON, which indenting would make twice as large.
-    pub fn is_large(&self) -> bool {
-        self.roots.iter().map(|root| root.changes.len().max(1)).sum::<usize>() > MAX_INDENTED_CHANGES
+    /// Only programs read a large report, which indenting would make twice as large.
+    pub fn write_json(&self, out: &mut dyn FnMut(&str)) {
+        if self.roots.iter().map(|root| root.changes.len().max(1)).sum::<usize>() <= MAX_INDENTED_CHANGES {
+            return out(&indented(self));
+        }
+        json::write_compact(self, out);
+        out("\n");
     }
 }
 

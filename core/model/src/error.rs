@@ -1,7 +1,9 @@
 use std::fmt;
 
-/// What kind of thing went wrong. Callers branch on this, and never on the message.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// What kind of thing went wrong. Callers branch on this, and never on the message. Its name in kebab case
+/// is the `code` of an error in the npm package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum ErrorKind {
     /// A file, a process or a server could not be read or written.
     Io,
@@ -27,26 +29,6 @@ pub enum ErrorKind {
     Refused,
     /// A signal stopped the work.
     Interrupted,
-}
-
-impl ErrorKind {
-    /// The `code` of an error in the npm package.
-    pub fn code(self) -> &'static str {
-        match self {
-            Self::Io => "io",
-            Self::Input => "input",
-            Self::Limit => "limit",
-            Self::Usage => "usage",
-            Self::Config => "config",
-            Self::Query => "query",
-            Self::NotAReport => "not-a-report",
-            Self::UnsupportedVersion => "unsupported-version",
-            Self::DuplicateRoot => "duplicate-root",
-            Self::NoInput => "no-input",
-            Self::Refused => "refused",
-            Self::Interrupted => "interrupted",
-        }
-    }
 }
 
 /// What went wrong, and what to do about it. It never quotes a value of a plan.

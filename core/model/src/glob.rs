@@ -33,7 +33,10 @@ impl Glob {
 /// A pattern for the names of roots, as every flag and every key of the config reads it. `*` and `?` stay within a
 /// segment, and a segment `**` stands for any number of them, or for none: `prod/**` matches `prod` too.
 #[derive(Debug, Clone, PartialEq)]
-pub struct RootGlob(Vec<Segment>);
+pub struct RootGlob {
+    pub written: String,
+    segments: Vec<Segment>,
+}
 
 #[derive(Debug, Clone, PartialEq)]
 enum Segment {
@@ -46,7 +49,7 @@ impl RootGlob {
         let names = pattern.trim().split('/').filter(|name| !matches!(*name, "" | "."));
         let segment = |name| if name == "**" { Segment::AnyDepth } else { Segment::Name(Glob::new(name)) };
         let segments = Vec::from_iter(names.map(segment));
-        Self(if segments.is_empty() { vec![segment(".")] } else { segments })
+        Self { written: pattern.into(), segments: if segments.is_empty() { vec![segment(".")] } else { segments } }
     }
 
     /// Whether it matches a root's name or, for one of several roots in a folder, that folder.
@@ -59,7 +62,7 @@ impl RootGlob {
         // Every number of names that the segments so far can have matched, in ascending order.
         // Keeping them all, and not trying one after another, is what rules out exponential time.
         let mut reached = vec![0];
-        for segment in &self.0 {
+        for segment in &self.segments {
             let Some(&fewest) = reached.first() else { return false };
             reached = match segment {
                 Segment::AnyDepth => (fewest..=names.len()).collect(),

@@ -1,14 +1,14 @@
 //! The text of a path into a value, such as `ingress[0].cidr_blocks` or `tags["a.b"]`. The engine keeps a path as steps
 //! until it writes a leaf. A report has only this text, and nothing but this module takes it apart.
 
-use std::fmt::{self, Write};
+use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
 use crate::json;
 
 /// An instance key, or one step of a path into a value.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
 #[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Step {
@@ -16,15 +16,6 @@ pub enum Step {
     Key(String),
     /// A position.
     Index(i64),
-}
-
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Key(key) => f.write_str(key),
-            Self::Index(index) => index.fmt(f),
-        }
-    }
 }
 
 pub fn push_step(path: &mut String, step: &Step) {

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use terragucci_core::config::parsed;
+use terragucci_core::config::{Either, parsed};
+use terragucci_model::buckets::OrderedMap;
 
 /// One of a fixed list of words. serde would try to borrow a field that is spelt `&str` from the input.
 pub type Word = &'static str;
@@ -15,16 +16,15 @@ pub type Word = &'static str;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Text(pub String);
 
-impl Text {
-    pub fn into_string(self) -> String {
-        self.0
-    }
-}
-
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         text_or_empty(deserializer)?.map(Self).ok_or_else(|| Error::custom("a text"))
     }
+}
+
+/// Reads a [`Text`] for a key that may be left out.
+pub fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Text::deserialize(deserializer).map(|text| Some(text.0))
 }
 
 /// Reads a [`Text`], or the empty text as `None`.
@@ -76,34 +76,6 @@ impl<'de> Deserialize<'de> for Release {
     }
 }
 
-/// A mapping whose keys the user chooses, in the order in which they are written.
-#[derive(Default)]
-pub struct Ordered<T>(pub Vec<(String, T)>);
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Ordered<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct OrderedVisitor<T>(PhantomData<T>);
-
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for OrderedVisitor<T> {
-            type Value = Ordered<T>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a mapping")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let mut entries = Vec::new();
-                while let Some(entry) = map.next_entry()? {
-                    entries.push(entry);
-                }
-                Ok(Ordered(entries))
-            }
-        }
-
-        deserializer.deserialize_map(OrderedVisitor(PhantomData))
-    }
-}
-
 /// One mapping, or a list of them.
 pub struct OneOrMore<T>(pub Vec<T>);
 
@@ -131,51 +103,6 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMore<T> {
     }
 }
 
-/// A key that has a short form and a long one. `#[serde(untagged)]` would lose the path and the cause of an error.
-pub enum Either<T> {
-    Bool(bool),
-    Text(String),
-    Mapping(T),
-    /// A number or a list, which no such key takes.
-    Other,
-}
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Either<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct EitherVisitor<T>(PhantomData<T>);
-
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for EitherVisitor<T> {
-            type Value = Either<T>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a value")
-            }
-
-            fn visit_bool<E: Error>(self, value: bool) -> Result<Self::Value, E> {
-                Ok(Either::Bool(value))
-            }
-
-            fn visit_str<E: Error>(self, text: &str) -> Result<Self::Value, E> {
-                Ok(Either::Text(text.into()))
-            }
-
-            fn visit_f64<E: Error>(self, _: f64) -> Result<Self::Value, E> {
-                Ok(Either::Other)
-            }
-
-            fn visit_seq<A: serde::de::SeqAccess<'de>>(self, _: A) -> Result<Self::Value, A::Error> {
-                Ok(Either::Other)
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
-                T::deserialize(MapAccessDeserializer::new(map)).map(Either::Mapping)
-            }
-        }
-
-        deserializer.deserialize_any(EitherVisitor(PhantomData))
-    }
-}
-
 /// Reads a section that `true` turns on with its defaults, and `false` turns off.
 pub fn switchable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
@@ -188,10 +115,12 @@ pub fn switchable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
 }
 
 /// Reads one release for every root, or a mapping from globs to releases. The empty glob stands for every root.
-pub fn versions<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, Release)>, D::Error> {
+pub fn versions<'de, D: Deserializer<'de>>(deserializer: D) -> Result<OrderedMap<String, Release>, D::Error> {
     let versions = match Either::deserialize(deserializer)? {
-        Either::Text(text) => crate::pins::release(&text).map(|release| vec![(String::new(), Release(release))]),
-        Either::Mapping(Ordered(entries)) => Some(entries),
+        Either::Text(text) => {
+            crate::pins::release(&text).map(|it| OrderedMap::from_iter([(String::new(), Release(it))]))
+        }
+        Either::Mapping(entries) => Some(entries),
         _ => None,
     };
     versions.ok_or_else(|| Error::custom(Release::WANTED))

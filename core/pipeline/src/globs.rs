@@ -5,44 +5,26 @@ use terragucci_model::glob::RootGlob;
 use super::paths::resolved;
 
 /// Patterns for the paths of roots: `*` within a segment, `**` across segments, and `?` for one character.
-#[derive(Debug, Clone, Default)]
-pub struct Globs {
-    written: Vec<String>,
-    globs: Vec<RootGlob>,
-}
+#[derive(Debug, Clone, Default, PartialEq, derive_more::Display)]
+#[display("{}", Vec::from_iter(self.written()).join(", "))]
+pub struct Globs(Vec<RootGlob>);
 
 impl Globs {
     pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let written: Vec<_> = patterns
-            .into_iter()
-            .filter(|pattern| !pattern.as_ref().trim().is_empty())
-            .map(|pattern| resolved(".", pattern.as_ref().trim()))
-            .collect();
-        Self { globs: written.iter().map(|pattern| RootGlob::new(pattern)).collect(), written }
+        let patterns = patterns.into_iter().filter(|pattern| !pattern.as_ref().trim().is_empty());
+        Self(patterns.map(|pattern| RootGlob::new(&resolved(".", pattern.as_ref().trim()))).collect())
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        self.globs.iter().any(|glob| glob.matches(path))
+        self.0.iter().any(|glob| glob.matches(path))
     }
 
-    pub fn written(&self) -> &[String] {
-        &self.written
+    pub fn written(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|glob| glob.written.as_str())
     }
 
     pub fn is_empty(&self) -> bool {
-        self.written.is_empty()
-    }
-}
-
-impl PartialEq for Globs {
-    fn eq(&self, other: &Self) -> bool {
-        self.written == other.written
-    }
-}
-
-impl std::fmt::Display for Globs {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.written.join(", "))
+        self.0.is_empty()
     }
 }
 

@@ -1,7 +1,6 @@
 //! Where a state is kept, so that a read can be matched to the root that writes it.
 
 use std::cell::OnceCell;
-use std::fmt;
 
 use terragucci_model::schema::store::StateName;
 use terragucci_model::text::listed;
@@ -20,24 +19,14 @@ pub(crate) struct StateAddress {
 }
 
 /// Why the code alone does not say which state is meant.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, derive_more::Display)]
 pub(crate) enum UnknownAddress {
-    /// This setting cannot be evaluated.
+    #[display("`{_0}` is not known before the plan")]
     Expression(String),
-    /// This setting comes from the environment, or from nowhere.
+    #[display("`{_0}` is supplied outside the code")]
     NotInCode(String),
-    /// Each of these roots may write the state.
+    #[display("it could be the state of any of {}", listed(_0.iter(), 5))]
     Ambiguous(Vec<String>),
-}
-
-impl fmt::Display for UnknownAddress {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Expression(name) => write!(f, "`{name}` is not known before the plan"),
-            Self::NotInCode(name) => write!(f, "`{name}` is supplied outside the code"),
-            Self::Ambiguous(roots) => write!(f, "it could be the state of any of {}", listed(roots.iter(), 5)),
-        }
-    }
 }
 
 impl StateAddress {

@@ -2,11 +2,12 @@
 
 use foldhash::HashMap;
 use terragucci_analysis::edits::{Changes, Folded};
+use terragucci_analysis::groups::groups;
 use terragucci_analysis::index::ReportIndex;
 use terragucci_model::objects;
 use terragucci_model::schema::{
-    Action, Change, Counts, Highlight, MARKER, Named, NamedAction, NamedOutcome, Outcome, REPORT_SCHEMA, Redaction,
-    Report, Root, SlowResource, TimedRoot, Timings, Unit,
+    Action, Change, Counts, Highlight, MARKER, Named, NamedAction, NamedOutcome, Outcome, PackedObjects, REPORT_SCHEMA,
+    Redaction, Report, Root, SlowResource, TimedRoot, Timings, Unit,
 };
 use terragucci_model::text::listed;
 
@@ -18,10 +19,15 @@ use crate::{findings, render};
 const MINOR: u32 = 32;
 const EXTENSIONS: u32 = 1;
 
+/// Takes the lines of their objects out of some roots.
+pub(super) fn pack_objects(drafts: &mut [Draft], workers: Workers<'_>) -> Vec<PackedObjects> {
+    let lines = Vec::from_iter(drafts.iter_mut().map(|draft| (&draft.root.path, std::mem::take(&mut draft.objects))));
+    workers.map(objects::batches(lines.iter().map(|(root, lines)| (root.as_str(), lines.as_str()))), objects::pack)
+}
+
 /// The report on these roots, still without waves and groups.
-pub fn assemble(drafts: Vec<Draft>, options: &Options, workers: Workers<'_>) -> Report {
-    let lines = drafts.iter().map(|draft| (draft.root.path.as_str(), draft.objects.as_str()));
-    let objects = workers.map(objects::batches(lines), objects::pack);
+pub fn assemble(mut drafts: Vec<Draft>, options: &Options, workers: Workers<'_>) -> Report {
+    let objects = pack_objects(&mut drafts, workers);
     let mut run = options.run.clone();
     let mut roots = Vec::with_capacity(drafts.len());
     let mut holes = Vec::new();
@@ -71,11 +77,12 @@ pub fn assemble(drafts: Vec<Draft>, options: &Options, workers: Workers<'_>) -> 
     report
 }
 
-/// The last step: folds the changes into edits and the roots into groups, and then
-/// fills in the fields of the report that hold prose.
-pub fn finish(report: &mut Report, workers: Workers<'_>) {
-    let changes = Changes::of_report(&ReportIndex::new(report));
-    let (folded, groups) = workers.both(|| Folded::of_changes(&changes, report), || render::groups(&changes, report));
+/// The last step: folds the changes into edits and the roots into groups, and fills in the fields that hold prose. Much
+/// of that is on one thread, so it runs `meanwhile` on another.
+pub fn finish<R: Send>(report: &mut Report, workers: Workers<'_>, meanwhile: impl FnOnce(&Report) -> R + Send) -> R {
+    let (changes, result) = workers.both(|| Changes::of_report(&ReportIndex::new(report)), || meanwhile(report));
+    let (folded, groups) =
+        workers.both(|| Folded::of_changes(&changes, report), || groups(&changes, report, render::summary_line));
     let (edits, outliers) = (folded.edits.into_owned(), folded.outliers.into_owned());
     drop(changes);
     let units: usize = groups.iter().map(|group| group.units.len()).sum();
@@ -88,7 +95,9 @@ pub fn finish(report: &mut Report, workers: Workers<'_>) {
         }
     }
     (report.edits, report.outliers, report.groups) = (Some(edits), outliers, groups);
-    render::fill_in_words(report);
+    report.findings.iter_mut().flatten().for_each(render::describe_finding);
+    render::explain_folds(report);
+    result
 }
 
 fn highlight(change: &Change) -> Option<Highlight> {

@@ -19,14 +19,14 @@ use crate::config::Config;
 use crate::detect::Content;
 use crate::digest::{Digests, SecretDigests};
 use crate::draft::{Draft, secret_digests};
-use crate::host::{Host, Workers};
+use crate::host::Host;
 use crate::input::{Input, root_path};
 use crate::records::RecordSelection;
 use crate::redact::Scrubber;
 use crate::terraform::stream::Stream;
 use crate::waves;
 use layout::{ChangeSource, Job};
-use reading::SecretsPass;
+use scan::SecretsPass;
 
 pub use assemble::{assemble, finish};
 pub(crate) use assemble::{named, totals};
@@ -98,24 +98,18 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
         records.describe_run(&mut options.run, options.commit.clone(), &scrubber);
     }
     let label = |input: usize| inputs[input].label.as_str();
-    let drafts = reading::read_roots(
-        layout.jobs,
-        layout.records.as_deref(),
-        &label,
-        &options,
-        &scrubber,
-        &cross_root_ids,
-        host,
-    )?;
+    let (context, mut objects) = (reading::context(&options, &scrubber, &cross_root_ids, host), Vec::new());
+    let pack = |batch: &mut [Draft]| objects.extend(assemble::pack_objects(batch, context.workers));
+    let drafts = reading::read_roots(layout.jobs, layout.records.as_deref(), &label, &context, pack)?;
 
     let secret_digests = secret_digests(&drafts);
-    let mut report = assemble(drafts, &options, Workers::of(host));
-    report.mock_reads = layout.mock_reads;
-    match layout.records {
-        Some(records) => records.summarize(&mut report, &scrubber),
-        None => waves::set_only_wave(&mut report, &options.config.gate, &options.digests, &secret_digests),
+    let mut report = Report { objects, mock_reads: layout.mock_reads, ..assemble(drafts, &options, context.workers) };
+    if let Some(records) = layout.records {
+        records.summarize(&mut report, &scrubber);
     }
-    finish(&mut report, Workers::of(host));
+    let wave = |report: &Report| waves::only_wave(report, &options.config.gate, &options.digests, &secret_digests);
+    report.waves = Vec::from_iter(finish(&mut report, context.workers, wave));
+    report.run.wave = report.waves.first().filter(|_| report.run.stage == Stage::Apply).map(|wave| wave.number);
     Ok(Built { report, warnings: layout.warnings, secret_digests })
 }
 
@@ -164,15 +158,8 @@ pub fn read_known(
         };
         Job { text: root.text, ..Job::new(root.path.into(), source, root.plan) }
     };
-    let drafts = reading::read_roots(
-        roots.iter().map(job).collect(),
-        None,
-        &|_| LABEL,
-        options,
-        &scrubber,
-        &cross_root_ids,
-        host,
-    )?;
+    let context = reading::context(options, &scrubber, &cross_root_ids, host);
+    let drafts = reading::read_roots(roots.iter().map(job).collect(), None, &|_| LABEL, &context, |_| {})?;
     Ok((drafts, scrubber))
 }
 

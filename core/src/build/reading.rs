@@ -1,98 +1,29 @@
-//! The two passes over the inputs: the first collects the secrets of all of them, and the second reads each root.
+//! The second pass, which digests, redacts and stores each root.
 
 use terragucci_model::Result;
-use terragucci_model::json::Index;
 use terragucci_model::schema::DigestKind;
-use terragucci_model::text::counted;
 
 use super::Options;
 use super::layout::{ChangeSource, Job};
-use super::scan::{self, Learned, Scanned};
 use crate::draft::{Context, Draft};
 use crate::host::{Host, Phase, Workers};
-use crate::input::{Input, decode_text};
+use crate::input::decode_text;
 use crate::plan::CrossRootIds;
 use crate::records::Records;
-use crate::redact::{Rules, Scrubber, Secrets, collect_secrets};
+use crate::redact::Scrubber;
 use crate::terraform::read_root;
-use crate::terraform::stream::{Stream, add_streams, read_streams};
+use crate::terraform::stream::{add_streams, read_streams};
 
-/// The first pass, which gathers the secrets of all inputs.
-pub(super) struct SecretsPass<'a> {
-    rules: Rules,
-    learned: Learned,
-    /// How many of the secrets that the host gave are too short or too common to be hidden.
-    too_plain: usize,
+/// How many roots are read before their objects are packed, which bounds the memory that those take.
+const ROOTS_AT_ONCE: usize = 1 << 10;
+
+pub(super) fn context<'a>(
+    options: &'a Options,
+    scrubber: &'a Scrubber,
+    cross_root_ids: &'a CrossRootIds,
     host: &'a dyn Host,
-}
-
-impl<'a> SecretsPass<'a> {
-    pub fn new(options: &Options, host: &'a dyn Host) -> Result<Self> {
-        let mut secrets = Secrets::default();
-        for secret in &options.secrets {
-            secrets.add(secret);
-        }
-        for output in &options.public_outputs {
-            if let Ok(index) = Index::new(output) {
-                secrets.mark_public(index.root(output));
-            }
-        }
-        let too_plain = options.secrets.iter().filter(|secret| !secrets.holds(secret)).count();
-        Ok(Self {
-            rules: Rules::new(&options.config.redact)?,
-            learned: Learned { secrets, ..Learned::default() },
-            too_plain,
-            host,
-        })
-    }
-
-    /// What each of the host's `inputs` holds.
-    pub fn scan(&mut self, inputs: &[usize]) -> Vec<Scanned> {
-        scan::scan_all(inputs, &self.rules, self.host, &mut self.learned)
-    }
-
-    pub fn convert_saved_plans(&mut self, inputs: &[Input], scanned: &mut [Scanned]) {
-        scan::convert_saved_plans(inputs, scanned, &self.rules, self.host, &mut self.learned);
-    }
-
-    pub fn add_stream(&mut self, stream: &Stream) {
-        self.learned.secrets.merge(stream.collect_secrets(&self.rules));
-    }
-
-    pub fn add_state(&mut self, state: &str) {
-        let plan = format!(r#"{{"prior_state":{state}}}"#);
-        if let Ok(index) = Index::new(&plan) {
-            self.learned.secrets.merge(collect_secrets(index.root(&plan), &self.rules, Workers::NONE).0);
-        }
-    }
-
-    pub fn add_if_named(&mut self, name: &str, value: &str) {
-        self.learned.secrets.add_if_named(name, value, &self.rules);
-    }
-
-    pub fn warning(&self) -> Option<String> {
-        let cause = "cannot be hidden: under 4 characters, or an everyday word";
-        (self.too_plain > 0).then(|| format!("{} {cause}", counted(self.too_plain, "given secret")))
-    }
-
-    pub fn finish(mut self, options: &Options) -> Result<(Scrubber, CrossRootIds)> {
-        self.learned.secrets.settle(&options.config.redact.public, &self.rules);
-        Ok((Scrubber::new(self.rules, self.learned.secrets)?, self.learned.survey.finish()))
-    }
-}
-
-/// The second pass, which digests, redacts and stores each root. `label` names one of the host's inputs in an error.
-pub(super) fn read_roots<'a>(
-    jobs: Vec<Job>,
-    records: Option<&dyn Records>,
-    label: &(dyn Fn(usize) -> &'a str + Sync),
-    options: &Options,
-    scrubber: &Scrubber,
-    cross_root_ids: &CrossRootIds,
-    host: &dyn Host,
-) -> Result<Vec<Draft>> {
-    let (workers, total) = (Workers::of(host), jobs.len());
-    let context = Context {
+) -> Context<'a> {
+    Context {
         stage: &options.run.stage,
         scrubber,
         digests: &options.digests,
@@ -100,18 +31,36 @@ pub(super) fn read_roots<'a>(
         show_unmarked: options.config.redact.show_unmarked,
         drift_config: &options.config.drift,
         cross_root_ids,
-        workers,
+        workers: Workers::of(host),
         host,
-    };
-    let drafts = workers.map(jobs, |job| {
+    }
+}
+
+/// `label` names one of the host's inputs in an error. `after_batch` is given the roots as they are read, in order.
+pub(super) fn read_roots<'a>(
+    jobs: Vec<Job>,
+    records: Option<&dyn Records>,
+    label: &(dyn Fn(usize) -> &'a str + Sync),
+    context: &Context<'_>,
+    mut after_batch: impl FnMut(&mut [Draft]),
+) -> Result<Vec<Draft>> {
+    let (total, mut jobs) = (jobs.len(), jobs.into_iter());
+    let read = |job: Job| {
         let draft = match records.filter(|_| matches!(job.source, ChangeSource::Records)) {
-            Some(records) => Ok(records.read_root(&job.path, &context)),
-            None => read_job(job, label, &context),
+            Some(records) => Ok(records.read_root(&job.path, context)),
+            None => read_job(job, label, context),
         };
-        host.progress(Phase::Redacting, total);
+        context.host.progress(Phase::Redacting, total);
         draft
-    });
-    drafts.into_iter().collect()
+    };
+    let mut drafts = Vec::with_capacity(total);
+    while drafts.len() < total {
+        let batch = context.workers.map(jobs.by_ref().take(ROOTS_AT_ONCE), read);
+        let mut batch = batch.into_iter().collect::<Result<Vec<_>>>()?;
+        after_batch(&mut batch);
+        drafts.append(&mut batch);
+    }
+    Ok(drafts)
 }
 
 fn read_job<'a>(job: Job, label: &dyn Fn(usize) -> &'a str, context: &Context<'_>) -> Result<Draft> {

@@ -1,15 +1,14 @@
 //! The key `findings`: other severities for rules, and rules of a repository's own.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use serde::de::{Error as _, IntoDeserializer, MapAccess, Visitor};
+use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use terragucci_analysis::Query;
-use terragucci_model::glob::RootGlob;
 use terragucci_model::schema::Severity;
 use terragucci_model::{Result, Rule};
 
+use super::forms::{ByRoot, by_root, of_root};
 use super::{choice, parsed};
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -36,8 +35,7 @@ pub(crate) struct QueryRule {
 impl FindingsConfig {
     /// What the config says of a rule in a root, if anything. `Some(None)` turns it off.
     pub(crate) fn severity_of(&self, rule: &str, root: &str) -> Option<Option<Severity>> {
-        let lines = &self.severity.get(rule)?.0;
-        lines.iter().find(|(glob, _)| glob.matches(root)).map(|(_, level)| level.0.clone())
+        of_root(&self.severity.get(rule)?.0, root).map(|level| level.0.clone())
     }
 
     /// A misspelt rule would otherwise keep its severity without a word.
@@ -63,35 +61,12 @@ impl<'de> Deserialize<'de> for Level {
     }
 }
 
-/// Globs of roots, of which the first that matches counts.
 #[derive(Debug, Clone, PartialEq)]
-struct Severities(Vec<(RootGlob, Level)>);
+struct Severities(ByRoot<Level>);
 
 impl<'de> Deserialize<'de> for Severities {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        struct SeveritiesVisitor;
-
-        impl<'de> Visitor<'de> for SeveritiesVisitor {
-            type Value = Severities;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("high, medium, low or off, or lines of `glob: severity`")
-            }
-
-            fn visit_str<E: serde::de::Error>(self, name: &str) -> std::result::Result<Severities, E> {
-                Level::deserialize(name.into_deserializer()).map(|level| Severities(vec![(RootGlob::new("**"), level)]))
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> std::result::Result<Severities, A::Error> {
-                let mut lines = Vec::new();
-                while let Some((glob, level)) = map.next_entry::<String, Level>()? {
-                    lines.push((RootGlob::new(&glob), level));
-                }
-                Ok(Severities(lines))
-            }
-        }
-
-        deserializer.deserialize_any(SeveritiesVisitor)
+        by_root(deserializer, "high, medium, low or off, or lines of `glob: severity`").map(Self)
     }
 }
 

@@ -1,12 +1,10 @@
 //! The key `gate`: which changes to which roots wait for an approval.
 
-use std::fmt;
-
-use serde::de::{IntoDeserializer, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use terragucci_model::glob::RootGlob;
 
 use super::choice;
+use super::forms::{ByRoot, by_root, for_every_root, of_root};
 
 /// When a root makes its wave wait. Each holds more than the one before.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,23 +36,10 @@ impl<'de> Deserialize<'de> for GateRule {
     }
 }
 
-#[derive(Debug, Clone)]
-struct Line {
-    /// `None` for every root.
-    roots: Option<(String, RootGlob)>,
-    rule: GateRule,
-}
-
-impl PartialEq for Line {
-    fn eq(&self, other: &Self) -> bool {
-        self.rule == other.rule && self.roots.as_ref().map(|it| &it.0) == other.roots.as_ref().map(|it| &it.0)
-    }
-}
-
 /// The rule of each root, from one config or from several. Within a config the first line that matches counts, and
 /// among configs the strictest.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Gates(Vec<Vec<Line>>);
+pub struct Gates(Vec<ByRoot<GateRule>>);
 
 impl Default for Gates {
     fn default() -> Self {
@@ -64,31 +49,28 @@ impl Default for Gates {
 
 impl From<GateRule> for Gates {
     fn from(rule: GateRule) -> Self {
-        Self(vec![vec![Line { roots: None, rule }]])
+        Self(vec![vec![for_every_root(rule)]])
     }
 }
 
 impl Gates {
     pub fn of_root(&self, root: &str) -> GateRule {
-        let matches = |line: &&Line| line.roots.as_ref().is_none_or(|(_, glob)| glob.matches(root));
-        let of_config = |lines: &Vec<Line>| lines.iter().find(matches).map(|line| line.rule).unwrap_or_default();
-        self.0.iter().map(of_config).max().unwrap_or_default()
+        self.0.iter().map(|lines| of_root(lines, root).copied().unwrap_or_default()).max().unwrap_or_default()
     }
 
     pub fn globs(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().flatten().filter_map(|line| Some(line.roots.as_ref()?.0.as_str()))
+        self.0.iter().flatten().map(|(glob, _)| glob.written.as_str()).filter(|glob| *glob != "**")
     }
 
     /// The strictest rule that any root can have.
     pub fn strictest(&self) -> GateRule {
-        let lines = self.0.iter().flatten().map(|line| line.rule);
+        let lines = self.0.iter().flatten().map(|(_, rule)| *rule);
         lines.chain([self.of_root("")]).max().unwrap_or_default()
     }
 
     /// Gives one root at least this rule.
     pub fn tighten_root(&mut self, root: &str, rule: GateRule) {
-        let own = Line { roots: Some((root.into(), RootGlob::new(root))), rule };
-        self.0.push(vec![own, Line { roots: None, rule: GateRule::Never }]);
+        self.0.push(vec![(RootGlob::new(root), rule), for_every_root(GateRule::Never)]);
     }
 
     /// Gives each root the stricter of its two rules.
@@ -105,9 +87,9 @@ impl Gates {
     /// Makes every rule but `never` into `always`.
     pub fn hold_all_unless_never(&mut self) {
         for lines in &mut self.0 {
-            lines.push(Line { roots: None, rule: GateRule::Always });
-            for line in lines.iter_mut().filter(|line| line.rule != GateRule::Never) {
-                line.rule = GateRule::Always;
+            lines.push(for_every_root(GateRule::Always));
+            for (_, rule) in lines.iter_mut().filter(|(_, rule)| *rule != GateRule::Never) {
+                *rule = GateRule::Always;
             }
         }
     }
@@ -115,29 +97,6 @@ impl Gates {
 
 impl<'de> Deserialize<'de> for Gates {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct GatesVisitor;
-
-        impl<'de> Visitor<'de> for GatesVisitor {
-            type Value = Gates;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("always, on-risk, on-destroy or never, or lines of `glob: rule`")
-            }
-
-            fn visit_str<E: serde::de::Error>(self, name: &str) -> Result<Gates, E> {
-                GateRule::deserialize(name.into_deserializer()).map(Gates::from)
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Gates, A::Error> {
-                let mut lines = Vec::new();
-                while let Some((written, rule)) = map.next_entry::<String, GateRule>()? {
-                    let glob = RootGlob::new(&written);
-                    lines.push(Line { roots: Some((written, glob)), rule });
-                }
-                Ok(Gates(vec![lines]))
-            }
-        }
-
-        deserializer.deserialize_any(GatesVisitor)
+        by_root(deserializer, "always, on-risk, on-destroy or never, or lines of `glob: rule`").map(|it| Self(vec![it]))
     }
 }

@@ -2,6 +2,7 @@
 
 mod drift;
 mod findings;
+mod forms;
 mod gate;
 mod reader;
 
@@ -12,6 +13,7 @@ use terragucci_model::json::Node;
 
 pub use self::drift::DriftConfig;
 pub use self::findings::FindingsConfig;
+pub use self::forms::Either;
 pub use self::gate::{GateRule, Gates};
 pub use self::reader::{ConfigText, Section, choice, parsed, read, section};
 use crate::forge::ForgeKind;

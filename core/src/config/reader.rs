@@ -124,7 +124,8 @@ impl Problem {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, derive_more::Display, derive_more::Error)]
+#[display("{}", self.describe())]
 struct ReadError {
     /// The keys that lead to the problem, outermost first.
     path: Vec<String>,
@@ -146,14 +147,6 @@ impl ReadError {
         self.problem.describe(&format!("`{path}`"), &format!("{path}."))
     }
 }
-
-impl fmt::Display for ReadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.describe().fmt(f)
-    }
-}
-
-impl std::error::Error for ReadError {}
 
 /// serde's own versions of these methods would quote the value.
 impl de::Error for ReadError {

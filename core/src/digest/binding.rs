@@ -1,35 +1,23 @@
 //! What an approval binds: the exact digests of some roots, and with them their hidden values.
 
-use std::fmt;
-
 use argon2::Argon2;
+use base16ct::lower::encode_string as hex;
 use foldhash::HashMap;
 use sha2::{Digest, Sha256};
 use terragucci_model::schema::{Root, WaveCost};
 
-use super::{COST_MEMBER, Digests, hex};
+use super::{COST_MEMBER, Digests};
 
 /// By root, the exact digest over the real values, where that is not the published one. Each would confirm a guess of
 /// a secret, so they can be neither printed nor serialized.
-#[derive(Clone, Default)]
-pub struct SecretDigests(HashMap<String, String>);
+#[derive(Clone, Default, derive_more::Debug)]
+#[debug("SecretDigests")]
+pub struct SecretDigests(pub(crate) HashMap<String, String>);
 
 impl SecretDigests {
     /// Whether the root would write or change a hidden value.
     pub fn has(&self, root: &str) -> bool {
         self.0.contains_key(root)
-    }
-}
-
-impl FromIterator<(String, String)> for SecretDigests {
-    fn from_iter<I: IntoIterator<Item = (String, String)>>(by_root: I) -> Self {
-        Self(by_root.into_iter().collect())
-    }
-}
-
-impl fmt::Debug for SecretDigests {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("SecretDigests")
     }
 }
 

@@ -48,10 +48,7 @@ impl Digests {
 
         let mut hasher = self.start("terragucci-exact-plan");
         hasher.text().push_str(r#"{"invocations":"#);
-        hasher.list(invocations, |invocation, out| {
-            out.push_str(&invocation);
-            Some(())
-        });
+        hasher.list(invocations, |invocation, out| out.push_str(&invocation));
         hasher.text().push_str(r#","outputs":"#);
         hasher.list(outputs, |(name, change), out| {
             let [actions, before, after, unknown] = change.pick(["actions", "before", "after", "after_unknown"]);
@@ -60,21 +57,12 @@ impl Digests {
             out.push(',');
             push_difference(out, [before, after, unknown], None);
             out.push(']');
-            Some(())
         });
         hasher.text().push_str(r#","provisioners":"#);
-        hasher.list(
-            provisioners.iter().filter(|(block, _)| blocks.contains(block.as_str())),
-            |(block, provisioners), out| {
-                out.extend(["[", &json::quoted(block), ",", &provisioners.exact(), "]"]);
-                Some(())
-            },
-        );
+        let used = provisioners.iter().filter(|(block, _)| blocks.contains(block.as_str()));
+        hasher.list(used, |(block, own), out| out.extend(["[", &json::quoted(block), ",", &own.exact(), "]"]));
         hasher.text().push_str(r#","resources":"#);
-        hasher.list(&touched, |entry, out| {
-            out.push_str(&entry.text);
-            Some(())
-        });
+        hasher.list(&touched, |entry, out| out.push_str(&entry.text));
         hasher.text().push('}');
         hasher.finish()
     }

@@ -23,13 +23,14 @@ mod wave;
 
 use std::fmt::Write;
 
+use base16ct::lower::encode_string as hex;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::{Digest, Sha256};
 use terragucci_model::json::{self, Index, Node, code_unit_order};
 use terragucci_model::schema::WaveCost;
 use terragucci_model::{Error, ErrorKind};
 
-use crate::plan::{Plan, ResourceChange};
+use crate::plan::ResourceChange;
 
 pub use self::binding::{Binding, SecretDigests};
 pub(crate) use self::exact::ExactEntry;
@@ -60,12 +61,8 @@ impl Digests {
         self.of_whole_plan(index.root(plan))
     }
 
-    /// As [`Self::plan`], for a plan that is already parsed, such as the result of [`crate::detect::only_plan`].
-    pub fn of_parsed_plan(&self, plan: &Plan) -> Result<String, Error> {
-        self.of_whole_plan(plan.root())
-    }
-
-    fn of_whole_plan(&self, plan: Node<'_>) -> Result<String, Error> {
+    /// The same for a plan that is parsed already.
+    pub fn of_whole_plan(&self, plan: Node<'_>) -> Result<String, Error> {
         let entries = Vec::from_iter(plan.items_of("resource_changes").map(ResourceChange::new));
         self.of_plan(plan, entries.iter()).ok_or_else(too_large)
     }
@@ -98,7 +95,7 @@ impl Digests {
         let mut hasher = self.start(kind);
         hasher.list(members, |(path, digest), out| {
             let digest = digest.map_or("null".into(), json::quoted);
-            write!(out, r#"{{"member":{},"planDigest":{digest}}}"#, json::quoted(path)).ok()
+            _ = write!(out, r#"{{"member":{},"planDigest":{digest}}}"#, json::quoted(path));
         });
         hasher.finish()
     }
@@ -154,21 +151,14 @@ impl Hasher {
         &mut self.pending
     }
 
-    /// Appends a JSON array, calling `write` for each item. Returns `None` as soon as `write` does.
-    pub fn list<T>(
-        &mut self,
-        items: impl IntoIterator<Item = T>,
-        mut write: impl FnMut(T, &mut String) -> Option<()>,
-    ) -> Option<()> {
+    /// Appends a JSON array, calling `write` for each item.
+    pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(T, &mut String)) {
         self.pending.push('[');
         for (position, item) in items.into_iter().enumerate() {
-            if position > 0 {
-                self.pending.push(',');
-            }
-            write(item, self.text())?;
+            self.pending.push_str(if position == 0 { "" } else { "," });
+            write(item, self.text());
         }
         self.pending.push(']');
-        Some(())
     }
 
     fn flush(&mut self) {
@@ -194,11 +184,6 @@ impl Hasher {
         let digest = self.finish();
         digest[digest.len() - 64..][..12].to_owned()
     }
-}
-
-fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
 /// The hex SHA-256 of `lines` joined by line feeds. Upstream computes the ids of overrides and audit entries this way.

@@ -24,9 +24,10 @@ impl Digests {
             None => hasher.text().push_str("{}"),
         }
         hasher.text().push_str(r#","resourceChanges":"#);
-        hasher.list(entries, |(_, entry), out| write_resource(entry, out))?;
+        let mut fits = true;
+        hasher.list(entries, |(_, entry), out| fits &= write_resource(entry, out).is_some());
         hasher.text().push('}');
-        Some(hasher.finish())
+        fits.then(|| hasher.finish())
     }
 }
 

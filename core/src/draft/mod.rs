@@ -30,6 +30,7 @@ pub struct Context<'a> {
 }
 
 /// One root, before the report as a whole is known.
+#[derive(Default)]
 pub struct Draft {
     pub root: Root,
     pub holes: Vec<Hole>,
@@ -46,16 +47,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(path: &str) -> Self {
-        let root = Root { path: path.to_owned(), ..Root::default() };
-        Self {
-            root,
-            holes: Vec::new(),
-            hidden: 0,
-            hidden_by_change: Vec::new(),
-            secret_digest: None,
-            reviewed: Reviewed::default(),
-            objects: String::new(),
-        }
+        Self { root: Root { path: path.to_owned(), ..Root::default() }, ..Self::default() }
     }
 
     pub fn failed(path: &str, error: &Error) -> Self {
@@ -103,7 +95,7 @@ impl Draft {
 }
 
 pub fn secret_digests(drafts: &[Draft]) -> SecretDigests {
-    drafts.iter().filter_map(|draft| Some((draft.root.path.clone(), draft.secret_digest.clone()?))).collect()
+    SecretDigests(drafts.iter().filter_map(|it| Some((it.root.path.clone(), it.secret_digest.clone()?))).collect())
 }
 
 /// In a report's order: by address, then by deposed key.

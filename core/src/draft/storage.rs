@@ -16,7 +16,7 @@ impl Context<'_> {
     /// Has the host store one of [`FILE_NAMES`] for a root, and returns its path.
     pub fn store(&self, root: &str, name: &str, write: &mut WriteParts<'_>) -> Result<String> {
         let path = stored_path(root, name);
-        self.host.store_in_parts(&path, write).map(|()| path)
+        self.host.store(&path, write).map(|()| path)
     }
 }
 

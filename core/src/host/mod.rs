@@ -29,15 +29,11 @@ pub trait Host: Sync {
     /// The bytes of an input, by its position. It may be called twice for one input, and must return the same bytes.
     fn read(&self, input: usize) -> Result<Vec<u8>>;
 
-    /// Keeps a redacted plan under `path`, which is relative, has `/` between segments and never leaves `roots/`.
-    fn store(&self, _path: &str, _contents: &str) -> Result<()> {
+    /// Keeps a file of the report under `path`, which is relative and has `/` between segments. Unless it fails first,
+    /// it must call `write` exactly once.
+    fn store(&self, _path: &str, write: &mut WriteParts<'_>) -> Result<()> {
+        write(&mut |_| {});
         Ok(())
-    }
-
-    /// As [`Self::store`], for a host that can write a file without holding all of it. Unless it fails first, it must
-    /// call `write` exactly once.
-    fn store_in_parts(&self, path: &str, write: &mut WriteParts<'_>) -> Result<()> {
-        self.store(path, &joined_parts(write))
     }
 
     /// The output of `show -json` for an input that is a saved binary plan, if the host can get it.

@@ -2,89 +2,44 @@
 
 pub mod page;
 mod rules;
-mod words;
 
 pub use page::Viewer;
 pub use rules::{explain, explain_all};
 pub use terragucci_view::{Style, compare};
-pub(crate) use words::{fill_in_words, groups};
+pub(crate) use terragucci_view::{describe_finding, explain as explain_folds, summary_line};
 
 use terragucci_analysis::Query;
 use terragucci_analysis::index::ReportIndex;
 use terragucci_analysis::query::Selection;
-use terragucci_model::Error;
-use terragucci_model::json::{self, write_compact};
+use terragucci_model::Result;
+use terragucci_model::json;
 use terragucci_model::schema::{Action, Comparison, Report, Stage};
 use terragucci_model::text::safe_url;
 use terragucci_view::{Outline, comparison_outline, note, report_outline, selection_outline, terminal};
 
 use crate::forge::ForgeKind;
-use crate::host::{Host, Workers, WriteParts, joined_parts};
+use crate::host::{Host, Workers, joined_parts};
 
-/// The name and the contents of each file at the top of a run directory. `report.json` is the last.
-pub fn run_files(
-    report: &Report,
-    forge: ForgeKind,
-    viewer: &Viewer<'_>,
-    host: &dyn Host,
-) -> Vec<(&'static str, String)> {
-    each_run_file(report, forge, viewer, Workers::of(host), |name, write| (name, joined_parts(write))).0
-}
-
-/// Hands the files of [`run_files`] to the host to store, under their names, without holding them whole.
-pub fn store_run_files(
-    report: &Report,
-    forge: ForgeKind,
-    viewer: &Viewer<'_>,
-    host: &dyn Host,
-) -> Result<Rendered, Error> {
-    let (stored, outline) =
-        each_run_file(report, forge, viewer, Workers::of(host), |name, write| host.store_in_parts(name, write));
-    stored.into_iter().collect::<Result<(), _>>().map(|()| Rendered(outline))
-}
-
-/// What was worked out for a report's files.
-pub struct Rendered(Outline);
-
-impl Rendered {
-    /// The report's [`summary`], without working it out again.
-    pub fn summary(&self, style: Style) -> String {
-        terminal::text(&self.0, style)
-    }
-}
-
-fn each_run_file<R: Send>(
-    report: &Report,
-    forge: ForgeKind,
-    viewer: &Viewer<'_>,
-    workers: Workers<'_>,
-    keep: impl Fn(&'static str, &mut WriteParts<'_>) -> R + Sync,
-) -> (Vec<R>, Outline) {
+/// Has the host store each file at the top of a run directory, under its name. Returns the outline that they show.
+pub fn store_run_files(report: &Report, forge: ForgeKind, viewer: &Viewer<'_>, host: &dyn Host) -> Result<Outline> {
+    let store = |name, text: String| host.store(name, &mut |out| out(&text));
     let views = || {
         let outline = report_outline(&ReportIndex::new(report));
-        let mut files = vec![
-            keep("report.html", &mut |out| page::write_page(&outline, report, None, viewer, out)),
-            keep("note.md", &mut |out| out(&report_note(report, &outline, forge))),
-            keep("summary.txt", &mut |out| out(&terminal::text(&outline, Style::FILE))),
-            keep("gitlab-terraform.json", &mut |out| out(&gitlab_counts(report))),
-        ];
-        let issue = || note::fit(&outline, "<!-- terragucci:drift -->\n", report_url(report), forge.note_limit());
+        host.store("report.html", &mut |out| page::write_page(&outline, report, None, viewer, out))?;
+        store("note.md", report_note(report, &outline, forge))?;
+        store("summary.txt", terminal::text(&outline, Style::FILE))?;
+        store("gitlab-terraform.json", gitlab_counts(report))?;
         if report.run.stage == Stage::Drift {
-            files.push(keep("issue.md", &mut |out| out(&issue())));
+            store(
+                "issue.md",
+                note::fit(&outline, "<!-- terragucci:drift -->\n", report_url(report), forge.note_limit()),
+            )?;
         }
-        (files, outline)
+        Ok(outline)
     };
-    let write_json = |out: &mut dyn FnMut(&str)| {
-        if report.is_large() {
-            write_compact(report, out);
-            out("\n");
-        } else {
-            out(&report.to_json());
-        }
-    };
-    let ((mut files, outline), json) = workers.both(views, || keep("report.json", &mut { write_json }));
-    files.push(json);
-    (files, outline)
+    let (outline, json) =
+        Workers::of(host).both(views, || host.store("report.json", &mut |out| report.write_json(out)));
+    json.and(outline)
 }
 
 /// The pull request comment, within the forge's size limit.

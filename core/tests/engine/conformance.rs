@@ -63,7 +63,7 @@ fn a_later_minor_keeps_its_fields_and_words_and_is_not_read_as_ours() {
 
     later["schema"] = json!("terragucci.report/v2");
     let refusal = Report::parse(&later.to_string()).unwrap_err();
-    assert_eq!(refusal.kind().code(), "unsupported-version");
+    assert_eq!(<&str>::from(refusal.kind()), "unsupported-version");
     assert_has(refusal.message(), "terragucci.report/v2");
 }
 

@@ -26,13 +26,6 @@ impl Block<'_> {
     pub fn remarks(&self) -> &[Remark] {
         if self.is_shared { &[] } else { &self.entries[0].remarks }
     }
-
-    /// Whether it is an output whose one leaf is the output itself, so that the name need not be said twice.
-    pub fn is_whole_output(&self) -> bool {
-        let entry = self.entries[0];
-        entry.subject == Subject::Output
-            && matches!(self.leaves[..], [only] if entry.address.strip_prefix("output.") == Some(&only.path))
-    }
 }
 
 /// Instances that change alike become one block, and so does a leaf that many resources share. The worst come first.

@@ -4,7 +4,8 @@
 use terragucci_model::text::grouped_digits;
 
 /// How much attention something needs.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Tone {
     Good,
     #[default]
@@ -14,14 +15,8 @@ pub enum Tone {
 }
 
 impl Tone {
-    /// Its class in the viewer's style sheet.
     pub fn class(self) -> &'static str {
-        match self {
-            Self::Good => "good",
-            Self::Plain => "plain",
-            Self::Caution => "caution",
-            Self::Danger => "danger",
-        }
+        self.into()
     }
 }
 

@@ -8,7 +8,6 @@ mod table;
 mod text;
 mod units;
 
-use std::ops::Deref;
 use std::rc::Rc;
 
 pub use drawing::drawing;
@@ -24,6 +23,8 @@ use yew::prelude::*;
 use crate::state::{Store, View};
 
 /// A property that Yew compares by identity, because it is too large to compare by content on every render.
+#[derive(derive_more::Deref)]
+#[deref(forward)]
 pub struct Shared<T>(pub Rc<T>);
 
 impl<T> Shared<T> {
@@ -41,14 +42,6 @@ impl<T> Clone for Shared<T> {
 impl<T> PartialEq for Shared<T> {
     fn eq(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl<T> Deref for Shared<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
     }
 }
 

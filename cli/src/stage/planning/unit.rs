@@ -19,17 +19,13 @@ use crate::stage::tools::Terragrunt;
 use crate::stage::tools::wrapper::{Answer, Orders, WORKING_FOLDER};
 
 /// Why a unit has no plan.
+#[derive(derive_more::From)]
 enum Stop {
+    #[from]
     Failed(Error),
     /// It can plan once these units have applied.
     Waits(Vec<String>, String),
     Mocked(Vec<MockRead>),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
-    }
 }
 
 pub(super) fn plan(mut root_run: RootRun<'_>, unit: &Unit, earlier: Earlier<'_>) -> Done {

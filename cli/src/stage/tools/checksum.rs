@@ -15,5 +15,5 @@ pub fn copy_hashed(mut from: impl Read, mut to: impl Write) -> io::Result<String
         hasher.update(&buffer[..count]);
         to.write_all(&buffer[..count])?;
     }
-    Ok(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(base16ct::lower::encode_string(&hasher.finalize()))
 }

@@ -23,7 +23,7 @@ pub(super) enum Key<'a> {
         action: &'a Action,
         address: &'a str,
         is_deposed: bool,
-        remarks: Vec<&'static str>,
+        remarks: Vec<Box<str>>,
     },
     /// The old value is no part of it, unless that says which element or line is meant.
     Value {
@@ -130,11 +130,11 @@ fn cut<'a>(change: &'a Change<'_>, is_drift: bool, add: &mut dyn FnMut(Key<'a>, 
 fn object_key<'a>(change: &'a Change<'_>) -> Key<'a> {
     let entry = &change.entry;
     let mut remarks: Vec<_> =
-        entry.remarks.iter().filter(|remark| !remark.is_outcome()).map(|remark| remark.parts().0).collect();
+        entry.remarks.iter().filter(|remark| !remark.is_outcome()).map(|remark| remark.parts().0.into()).collect();
     let mut address = change.local_address.as_str();
     if entry.subject == Subject::Run {
         // Its address is a phrase, which an id must not depend on.
-        remarks.extend(HostOutcome::of_phrase(&change.address).and_then(|outcome| outcome.known_word()));
+        remarks.extend(HostOutcome::of_phrase(&change.address).map(|outcome| outcome.to_string().into()));
         address = "";
     }
     Key::Object {

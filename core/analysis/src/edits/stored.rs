@@ -11,7 +11,7 @@ use super::cluster::{Cluster, Key, Piece};
 use crate::names::Names;
 
 pub(crate) fn short_hash(text: &str, bytes: usize) -> String {
-    Sha256::digest(text)[..bytes].iter().map(|byte| format!("{byte:02x}")).collect()
+    base16ct::lower::encode_string(&Sha256::digest(text)[..bytes])
 }
 
 /// A hash of all that an edit or a list of findings says, too long for two to be made alike on purpose.

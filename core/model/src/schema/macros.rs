@@ -101,15 +101,6 @@ macro_rules! open_enum {
         }
 
         impl $name {
-            /// The word, unless it is one that this version does not know.
-            pub fn known_word(&self) -> Option<&'static str> {
-                match self {
-                    Self::$first => Some($first_text),
-                    $(Self::$variant => Some($text),)*
-                    Self::Other(_) => None,
-                }
-            }
-
             /// The word as documents spell it.
             pub fn as_str(&self) -> &str {
                 match self {
@@ -174,6 +165,7 @@ macro_rules! stored_phrases {
     }) => {
         $(#[$meta])*
         #[derive(Debug, Clone, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(with = "String", inline, description = ""))]
         pub enum $name {
             $($plain,)*
             $($($with_text(String),)*)?
@@ -235,20 +227,5 @@ macro_rules! stored_phrases {
         }
 
         impl $crate::schema::Field for $name {}
-
-        #[cfg(feature = "json-schema")]
-        impl schemars::JsonSchema for $name {
-            fn inline_schema() -> bool {
-                true
-            }
-
-            fn schema_name() -> std::borrow::Cow<'static, str> {
-                stringify!($name).into()
-            }
-
-            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-                String::json_schema(generator)
-            }
-        }
     };
 }

@@ -1,8 +1,6 @@
 //! Values that a report holds many times over, such as the leaf of one edit in each of its places.
 
 use std::any::Any;
-
-use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -25,7 +23,9 @@ static INTERNED: [Mutex<Interned>; REMEMBERED] = [const { Mutex::new(None) }; RE
 
 /// It behaves as the value itself, but its clones share their memory until one is changed. Hashing, comparing and
 /// writing the clones takes no longer for a large value than for a small one, so they serve as its id.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, derive_more::Debug)]
+#[debug("{:?}", _0.value)]
+#[debug(bound(T: std::fmt::Debug))]
 pub struct Shared<T>(Arc<Inner<T>>);
 
 #[derive(Clone, Default)]
@@ -94,12 +94,6 @@ impl<T: Eq> Eq for Shared<T> {}
 impl<T: Hash> Hash for Shared<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.content_hash());
-    }
-}
-
-impl<T: fmt::Debug> fmt::Debug for Shared<T> {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        T::fmt(self, out)
     }
 }
 

@@ -1,14 +1,14 @@
 use std::borrow::Cow;
-use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
 use crate::json::{self, Index, MAX_REPORT_DEPTH};
 
 /// Any JSON value, held as compact text so that numbers stay exactly as the plan wrote them.
-#[derive(Clone)]
+#[derive(Clone, Serialize, derive_more::Debug)]
+#[debug("{_0}")]
 pub struct Json(Box<RawValue>);
 
 impl Json {
@@ -46,18 +46,6 @@ impl Eq for Json {}
 impl Hash for Json {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.as_json().hash(state);
-    }
-}
-
-impl fmt::Debug for Json {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_json())
-    }
-}
-
-impl Serialize for Json {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.serialize(serializer)
     }
 }
 

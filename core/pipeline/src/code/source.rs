@@ -9,7 +9,8 @@ use hcl_edit::structure::Body;
 const MAX_SOURCE_BYTES: usize = 32 << 10;
 
 /// An expression as text, since its tree takes some sixty times the room.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, derive_more::Debug)]
+#[debug("Source")]
 pub(crate) struct Source(Option<Box<str>>);
 
 /// The attributes of a block, by name.
@@ -27,13 +28,6 @@ impl Source {
             Expression::Parenthesis(inner) => Some(inner.into_inner()),
             _ => None,
         }
-    }
-}
-
-/// It may hold a secret.
-impl std::fmt::Debug for Source {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Source")
     }
 }
 

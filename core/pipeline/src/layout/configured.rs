@@ -7,12 +7,13 @@ use regex::{Captures, Regex};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use terragucci_model::Error;
+use terragucci_model::buckets::OrderedMap;
 use terragucci_model::glob::Glob;
 
 use super::conventions::is_backend_file;
 use super::{Origin, SEPARATORS, Setup};
 use crate::code::{is_loaded_tfvars, is_var_file};
-use crate::config_values::{OneOrMore, Ordered, Text};
+use crate::config_values::{OneOrMore, Text};
 use crate::paths::{file_name, parent, relative, resolved};
 use crate::{Globs, Tree};
 
@@ -40,7 +41,7 @@ struct Layout {
 
 impl<'de> Deserialize<'de> for Layouts {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Ordered(lines) = Ordered::<OneOrMore<Layout>>::deserialize(deserializer)?;
+        let lines = OrderedMap::<String, OneOrMore<Layout>>::deserialize(deserializer)?;
         if let Some(wanted) = lines.iter().flat_map(|(_, all)| &all.0).find_map(Layout::fault) {
             return Err(D::Error::custom(wanted));
         }

@@ -40,10 +40,7 @@ pub fn approval_context(
         context.shown.insert(root.path.clone(), shown);
 
         let mut hasher = digests.start("terragucci-context");
-        hasher.list(location(&root.path).iter().chain(written), |text, out| {
-            push_quoted(out, text);
-            Some(())
-        });
+        hasher.list(location(&root.path).iter().chain(written), |text, out| push_quoted(out, text));
         context.contexts.insert(root.path.clone(), hasher.finish());
         for step in root.steps.iter().filter(|step| step.status == StepStatus::Approval) {
             context.holds.insert((root.path.clone(), scrub(&step.name)));

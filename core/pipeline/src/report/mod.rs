@@ -127,7 +127,7 @@ impl<'a> Drafts<'a> {
             }
             if let Some(output) = &estimate.output {
                 let path = stored_path(&estimate.cost.root, "cost.json");
-                host.store(&path, &(self.scrubber.scrub_json(output) + "\n"))?;
+                host.store(&path, &mut |out| out(&(self.scrubber.scrub_json(output) + "\n")))?;
                 estimate.cost.output = Some(path);
             }
         }
@@ -157,7 +157,7 @@ impl<'a> Drafts<'a> {
             self.shown(notice);
         }
         report.notices.extend(results.notices);
-        finish(&mut report, Workers::of(host));
+        finish(&mut report, Workers::of(host), |_| ());
         Ok(Built { report, warnings, secret_digests })
     }
 

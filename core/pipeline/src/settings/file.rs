@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer};
-use terragucci_core::config::{self, Config, ConfigText, Section, choice, parsed, section};
+use terragucci_core::config::{self, Config, ConfigText, Either, Section, choice, parsed, section};
+use terragucci_model::buckets::OrderedMap;
 use terragucci_model::json::Node;
 use terragucci_model::schema::{PolicyEngine, PolicyInput};
 use terragucci_model::{Error, Result};
 
 use super::review::{DecideKeys, Ephemeral};
-use super::store::ReportsKeys;
-use super::{CostSettings, PolicySettings, Settings, Step, TerragruntSettings};
+use super::{CostSettings, PolicySettings, Reports, Settings, Step, TerragruntSettings};
 use crate::Globs;
-use crate::config_values::{Count, Either, Ordered, Release, Text, Word, switchable, versions};
+use crate::config_values::{Count, Release, Text, Word, switchable, versions};
 use crate::gate::Mode;
 use crate::layout::Layouts;
 use crate::paths::resolved;
@@ -26,7 +26,7 @@ struct StageKeys {
     roots: Option<Vec<String>>,
     layouts: Layouts,
     #[serde(deserialize_with = "versions")]
-    version: Vec<(String, Release)>,
+    version: OrderedMap<String, Release>,
     #[serde(rename = "runtime")]
     _runtime: Option<Runtime>,
     parallelism: Option<Count>,
@@ -37,10 +37,10 @@ struct StageKeys {
     #[serde(deserialize_with = "switchable")]
     policy: Option<PolicyKeys>,
     #[serde(deserialize_with = "switchable")]
-    cost: Option<CostKeys>,
+    cost: Option<CostSettings>,
     steps: Vec<StepKeys>,
     tips: Option<bool>,
-    reports: ReportsKeys,
+    reports: Reports,
     respond: RespondKeys,
     decide: Option<DecideKeys>,
     #[serde(deserialize_with = "Ephemeral::read")]
@@ -67,18 +67,18 @@ impl Settings {
             versions: keys.version.into_iter().map(|(glob, release)| (Globs::new([glob]), release.0)).collect(),
             parallelism: keys.parallelism.map(|count| count.0),
             canary: Globs::new(keys.waves.canary),
-            after: keys.waves.after.0.into_iter().map(after).collect(),
+            after: keys.waves.after.into_iter().map(after).collect(),
             jobs: keys.waves.jobs.map(|count| count.0),
             names_gate: keys.gate.is_some(),
             approval: keys.approval,
             policy: keys.policy.map(PolicySettings::from),
-            cost: keys.cost.map(CostSettings::from),
+            cost: keys.cost,
             steps: keys.steps.into_iter().map(Step::try_from).collect::<Result<_>>()?,
             no_tips: keys.tips == Some(false),
-            trace_url: keys.telemetry.trace_url.map(Text::into_string),
-            headers_secret: keys.telemetry.headers_secret.map(Text::into_string),
+            trace_url: keys.telemetry.trace_url.map(|text| text.0),
+            headers_secret: keys.telemetry.headers_secret.map(|text| text.0),
             terragrunt: keys.terragrunt.into(),
-            reports: keys.reports.into(),
+            reports: keys.reports,
             no_description_check: keys.respond.is_description_off,
             decide: keys.decide.map(Into::into),
             ephemeral: keys.ephemeral,
@@ -134,7 +134,7 @@ fn approval<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<O
 #[serde(default, deny_unknown_fields)]
 struct WavesKeys {
     canary: Vec<String>,
-    after: Ordered<Vec<String>>,
+    after: OrderedMap<String, Vec<String>>,
     jobs: Option<Count>,
 }
 
@@ -159,7 +159,7 @@ impl From<PolicyKeys> for PolicySettings {
         Self {
             engine: keys.engine,
             path: keys.path.unwrap_or_else(|| "policy".into()),
-            namespace: keys.namespace.map(Text::into_string),
+            namespace: keys.namespace.map(|text| text.0),
             input: keys.input,
             source: keys.source,
             overriders: keys.overriders,
@@ -194,24 +194,6 @@ fn git_source<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result
         ["https", "http", "file"].contains(&scheme).then(|| (format!("{scheme}://{host}/{path}"), reference.into()))
     };
     parsed(deserializer, "git+https://host/path@REF, with a branch, tag or commit", parts).map(Some)
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CostKeys {
-    command: Option<Text>,
-    key_secret: Option<Text>,
-    approve_above: Option<f64>,
-}
-
-impl From<CostKeys> for CostSettings {
-    fn from(keys: CostKeys) -> Self {
-        Self {
-            command: keys.command.map(Text::into_string),
-            key_secret: keys.key_secret.map(Text::into_string),
-            approve_above: keys.approve_above,
-        }
-    }
 }
 
 #[derive(Default, Deserialize)]
@@ -252,7 +234,7 @@ impl TryFrom<StepKeys> for Step {
         };
         let start_of_command = || run.trim().lines().next().unwrap_or_default().chars().take(60).collect();
         Ok(Self {
-            name: keys.name.map_or_else(start_of_command, Text::into_string),
+            name: keys.name.map_or_else(start_of_command, |name| name.0),
             run,
             when: when.as_str().into(),
             roots: Globs::new(keys.roots),

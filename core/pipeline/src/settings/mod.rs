@@ -15,6 +15,7 @@ use terragucci_model::schema::{Moment, PolicyEngine, PolicyInput};
 use terragucci_model::{Error, Result};
 
 use super::Globs;
+use super::config_values::text;
 use super::gate::Mode;
 use super::layout::Layouts;
 
@@ -64,10 +65,13 @@ pub struct PolicySettings {
     pub overriders: Vec<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct CostSettings {
+    #[serde(deserialize_with = "text")]
     pub command: Option<String>,
     /// The variable that holds Infracost's key.
+    #[serde(deserialize_with = "text")]
     pub key_secret: Option<String>,
     pub approve_above: Option<f64>,
 }
@@ -132,7 +136,7 @@ impl Settings {
         self.cost = base.cost.or(self.cost.take().map(|cost| CostSettings { approve_above: None, ..cost }));
         self.config.gate.tighten(base.config.gate.clone());
         self.names_gate |= base.names_gate;
-        self.reports.signs_link &= base.reports.signs_link;
+        self.reports.signed_link &= base.reports.signed_link;
         let mut overruled = self.config.judge_by(base.config);
         let keys = [
             ("reports.signed_link", asked.reports != self.reports),
@@ -153,7 +157,7 @@ impl Settings {
         all.extend(self.versions.iter().map(|(globs, _)| ("version", globs)));
         all.extend(self.steps.iter().map(|step| ("steps.roots", &step.roots)));
         all.extend(self.ephemeral.iter().map(|ephemeral| ("ephemeral.roots", &ephemeral.roots)));
-        let each = all.into_iter().flat_map(|(key, globs)| globs.written().iter().map(move |glob| (key, glob.clone())));
+        let each = all.into_iter().flat_map(|(key, globs)| globs.written().map(move |glob| (key, glob.into())));
         each.chain(self.config.gate.globs().map(|glob| ("gate", glob.into()))).collect()
     }
 

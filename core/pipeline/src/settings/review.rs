@@ -3,11 +3,11 @@
 use jiff::SignedDuration;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
-use terragucci_core::config::{choice, parsed};
+use terragucci_core::config::{Either, choice, parsed};
 use terragucci_model::{Error, Result};
 
 use crate::Globs;
-use crate::config_values::{Count, Either, Text, Word};
+use crate::config_values::{Count, Text, Word};
 
 const DEFAULT_BACKEND: &str = "laya";
 const DEFAULT_THRESHOLD: f64 = 0.8;
@@ -56,9 +56,9 @@ impl From<DecideKeys> for Decide {
     fn from(keys: DecideKeys) -> Self {
         Self {
             backend: keys.backend.unwrap_or(DEFAULT_BACKEND),
-            url: keys.url.map(Text::into_string).unwrap_or_default(),
-            model: keys.model.map(Text::into_string),
-            token_env: keys.token_env.map(Text::into_string),
+            url: keys.url.map(|text| text.0).unwrap_or_default(),
+            model: keys.model.map(|text| text.0),
+            token_env: keys.token_env.map(|text| text.0),
             threshold: keys.threshold.unwrap_or(DEFAULT_THRESHOLD),
         }
     }

@@ -10,54 +10,34 @@ use terragucci_model::json::Node;
 use crate::config_values::text_or_empty;
 
 /// The key `reports`.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Reports {
+    #[serde(deserialize_with = "text_or_empty")]
     pub bucket: Option<String>,
+    #[serde(deserialize_with = "text_or_empty")]
     pub endpoint: Option<String>,
+    #[serde(deserialize_with = "text_or_empty")]
     pub prefix: Option<String>,
     /// Where the bucket is served.
+    #[serde(deserialize_with = "text_or_empty")]
     pub url: Option<String>,
     /// Without `url`, the note gets a signed link, which anyone who reads it can open.
-    pub signs_link: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct ReportsKeys {
-    #[serde(deserialize_with = "text_or_empty")]
-    bucket: Option<String>,
-    #[serde(deserialize_with = "text_or_empty")]
-    endpoint: Option<String>,
-    #[serde(deserialize_with = "text_or_empty")]
-    prefix: Option<String>,
-    #[serde(deserialize_with = "text_or_empty")]
-    url: Option<String>,
-    signed_link: bool,
+    pub signed_link: bool,
+    /// Only upstream's terragucci acts on it.
     pub role: Option<IgnoredAny>,
-}
-
-impl From<ReportsKeys> for Reports {
-    fn from(keys: ReportsKeys) -> Self {
-        Self {
-            bucket: keys.bucket,
-            endpoint: keys.endpoint,
-            prefix: keys.prefix,
-            url: keys.url,
-            signs_link: keys.signed_link,
-        }
-    }
 }
 
 /// Reads only `reports`, so that a mistake in one project's other keys does not keep the estate from being built.
 fn reports_in(mapping: Node<'_>) -> Result<Option<Reports>> {
     #[derive(Deserialize)]
     struct Keys {
-        reports: ReportsKeys,
+        reports: Reports,
     }
 
     let Some(reports) = mapping.get("reports") else { return Ok(None) };
     let keys: Keys = read(&[("reports".into(), reports)])?;
-    Ok(Some(keys.reports.into()))
+    Ok(Some(keys.reports))
 }
 
 /// An entry of `projects`.

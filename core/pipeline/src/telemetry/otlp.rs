@@ -78,7 +78,7 @@ struct AnyValue {
 
 /// `None` when the bytes are no export request.
 pub fn decode_spans(protobuf: &[u8]) -> Option<Vec<Span>> {
-    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    let hex = base16ct::lower::encode_string;
     let attribute = |KeyValue { key, value }| {
         let AnyValue { text, integer, double } = value?;
         let text = text.or(integer.map(|number| number.to_string())).or(double.map(|number| number.to_string()))?;
