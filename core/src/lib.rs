@@ -29,7 +29,6 @@ pub mod digest;
 pub mod draft;
 mod findings;
 mod forge;
-
 pub mod host;
 pub mod input;
 mod openvox;
@@ -38,7 +37,6 @@ mod recent;
 mod records;
 pub mod redact;
 pub mod render;
-
 pub mod terraform;
 pub mod verify;
 pub mod waves;

@@ -4,10 +4,13 @@ use terragucci_analysis::compare::only_what_is_compared;
 use terragucci_core::render;
 use terragucci_view::compare;
 
-use super::{VIEWER, read_report};
+use super::{VIEWER, read_report, report_file};
 use crate::args::{DiffArgs, Format};
 use crate::forge::CiEnvironment;
 use crate::{Exit, Result, console};
+
+/// Past this, the two reports are read in turn, so that only one text is in memory at a time.
+const MAX_BYTES_SIDE_BY_SIDE: u64 = 64 << 20;
 
 pub fn run(args: &DiffArgs) -> Result<Exit> {
     let read = |path| match args.format {
@@ -15,7 +18,9 @@ pub fn run(args: &DiffArgs) -> Result<Exit> {
         Format::Html => read_report(path),
         Format::Text | Format::Markdown | Format::Json => read_report(path).map(only_what_is_compared),
     };
-    let (old, new) = rayon::join(|| read(&args.old), || read(&args.new));
+    let is_large = report_file(&args.new).metadata().is_ok_and(|file| file.len() > MAX_BYTES_SIDE_BY_SIDE);
+    let (old, new) = (|| read(&args.old), || read(&args.new));
+    let (old, new) = if is_large { (old(), new()) } else { rayon::join(old, new) };
     let (old, new) = (old?, new?);
     let comparison = compare(&old, &new);
     console::print(&match args.format {

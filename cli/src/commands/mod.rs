@@ -27,11 +27,9 @@ pub mod stage;
 pub mod store;
 pub mod verify;
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use terragucci_core::{MAX_INPUT_BYTES, decode_text};
+use terragucci_core::decode_text;
 use terragucci_embed::VIEWER;
 use terragucci_model::Report;
 
@@ -50,11 +48,7 @@ fn report_file(given: &Path) -> PathBuf {
 }
 
 fn read_report(path: &Path) -> Result<Report> {
-    let file = report_file(path);
-    // A pipe cannot be read a second time.
-    let is_plain = file.metadata().is_ok_and(|about| about.is_file() && about.len() <= MAX_INPUT_BYTES);
-    let streamed = || Report::stream_ours(BufReader::with_capacity(1 << 16, File::open(&file).ok()?));
-    is_plain.then(streamed).flatten().map_or_else(|| with_report_text(path, Report::parse), Ok)
+    with_report_text(path, Report::parse)
 }
 
 /// For when the process is about to end: freeing a large report piece by piece is slow.

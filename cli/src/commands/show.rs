@@ -13,5 +13,7 @@ pub fn run(args: &ShowArgs) -> Result<Exit> {
     }
     let query: Query = args.query.join(" ").parse()?;
     let report = super::read_report(&args.report)?;
-    console::print(&render::summary(&report, &query, console::style())).map(|()| Exit::Done)
+    let summary = render::summary(&report, &query, console::style());
+    super::abandon(report);
+    console::print(&summary).map(|()| Exit::Done)
 }

@@ -105,7 +105,7 @@ pub fn write_run(
     let served = || store?.served_url(&format!("{}/{}/report.html", project_key(&run.project), run_path(run).ok()?));
     run.report_url = args.report_url.clone().or_else(served);
     render::store_run_files(&built.report, context.forge, &VIEWER, &Files::new(&[], &out, None))?;
-    let hides = out.was_empty() && args.out.canonicalize().is_ok_and(|out| out.starts_with(&checkout.top));
+    let hides = out.was_empty && args.out.canonicalize().is_ok_and(|out| out.starts_with(&checkout.top));
     let previous = out.previous();
     out.commit(previous)?;
     if hides {

@@ -74,7 +74,7 @@ pub struct RunDirectory {
     path: PathBuf,
     /// The folders that were made for it, innermost first. They are removed if no report is written.
     made: Vec<PathBuf>,
-    was_empty: bool,
+    pub was_empty: bool,
     stored_before: OnceLock<HashSet<PathBuf>>,
 
     /// Keeps a second run out until this one has ended.
@@ -113,10 +113,6 @@ impl RunDirectory {
         _ = fs::remove_dir_all(directory.staging());
         fs::create_dir(directory.staging()).map_err(failed)?;
         Ok(directory)
-    }
-
-    pub fn was_empty(&self) -> bool {
-        self.was_empty
     }
 
     /// Drops the plans that were stored so far, so that they can be stored again.

@@ -1,7 +1,6 @@
 //! Reading and writing a report.
 
 use std::borrow::Cow;
-use std::io::{BufRead, BufReader, Read};
 
 use crate::json::{self, Index, MAX_REPORT_DEPTH, Node, Splices, indented};
 use crate::schema::{Comparison, Field, REPORT_SCHEMA, Report, UnknownMembers};
@@ -24,8 +23,10 @@ fn not_a_report(cause: impl Into<String>) -> Error {
 impl Report {
     /// Reads a `report.json` or a `report.html`, of any minor version and from any writer.
     pub fn parse(text: &str) -> std::result::Result<Self, Error> {
+        // One of ours needs none of `readable_json`'s work, whose index would double the memory that reading takes.
+        let is_ours = |report: &Self| report.schema == REPORT_SCHEMA && report.extensions.is_some();
         if is_our_json(text.as_bytes())
-            && let Some(report) = serde_json::from_str(text).ok().filter(Self::is_ours)
+            && let Some(report) = serde_json::from_str(text).ok().filter(is_ours)
         {
             return Ok(report);
         }
@@ -36,18 +37,6 @@ impl Report {
             let cause = missing.unwrap_or("a field has the wrong type");
             not_a_report(format!("this report is damaged: {cause} (line {}, column {})", error.line(), error.column()))
         })
-    }
-
-    /// Reads a `report.json` of ours without holding its text, which is as large as the report. Any other input gives
-    /// `None`, and [`Self::parse`] reads or explains it.
-    pub fn stream_ours<R: Read>(mut reader: BufReader<R>) -> Option<Self> {
-        let is_ours = is_our_json(reader.fill_buf().ok()?);
-        is_ours.then(|| serde_json::from_reader(reader).ok())?.filter(Self::is_ours)
-    }
-
-    /// Such a report needs none of [`readable_json`]'s work, whose index would double the memory that reading takes.
-    fn is_ours(&self) -> bool {
-        self.schema == REPORT_SCHEMA && self.extensions.is_some()
     }
 
     /// The report as `report.json` holds it, with a final newline.

@@ -25,7 +25,7 @@ pub(super) type Scanned = Result<Content<ScannedPlan>>;
 /// A plan whose secrets are known.
 pub(super) struct ScannedPlan {
     text: Text,
-    plan_secrets: PlanSecrets,
+    plan_secrets: Box<PlanSecrets>,
 }
 
 enum Text {
@@ -37,7 +37,7 @@ enum Text {
 impl ScannedPlan {
     pub fn into_plan(self, input: usize, host: &dyn Host) -> Result<(Plan, PlanSecrets)> {
         let expected = match self.text {
-            Text::Kept(plan) => return Ok((plan, self.plan_secrets)),
+            Text::Kept(plan) => return Ok((plan, *self.plan_secrets)),
             Text::Dropped(expected) => expected,
         };
         let plan = match detect(host.read(input)?)? {
@@ -45,7 +45,7 @@ impl ScannedPlan {
             _ => None,
         };
         // If the file has changed, it could hold secrets that the first pass never collected.
-        plan.filter(|plan| fingerprint(plan) == expected).map(|plan| (plan, self.plan_secrets)).ok_or_else(|| {
+        plan.filter(|plan| fingerprint(plan) == expected).map(|plan| (plan, *self.plan_secrets)).ok_or_else(|| {
             Error::io("the file changed while it was being read")
                 .with_hint("wait for the command that writes it to end")
         })
@@ -123,7 +123,7 @@ impl<'a> SecretsPass<'a> {
                 secrets.merge(found);
                 survey.merge(Survey::of(plan.root()));
                 let text = if is_alone && !keep(&plan) { Text::Dropped(fingerprint(&plan)) } else { Text::Kept(plan) };
-                ScannedPlan { text, plan_secrets }
+                ScannedPlan { text, plan_secrets: plan_secrets.into() }
             })
         });
         (content, secrets, survey)

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde::Deserialize;
 
 use terragucci_model::Result;
+use terragucci_model::schema::PlanFiles;
 
 use super::Context;
 use crate::digest::short_name;
@@ -64,11 +65,6 @@ pub fn stored_files(report_json: &str) -> Option<Vec<String>> {
     #[derive(Deserialize)]
     struct Root {
         plan: Option<PlanFiles>,
-    }
-    #[derive(Deserialize)]
-    struct PlanFiles {
-        json: Option<String>,
-        text: Option<String>,
     }
     #[derive(Deserialize)]
     struct Cost {

@@ -13,6 +13,7 @@ mod cursor;
 mod decoded;
 mod encoded;
 mod hashes;
+mod hidden;
 mod looks;
 mod marks;
 mod mask;
@@ -20,8 +21,6 @@ mod names;
 mod plan_text;
 mod prefilter;
 mod proposed;
-
-mod hidden;
 mod redacted;
 mod rules;
 mod scrubber;

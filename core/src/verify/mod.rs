@@ -4,8 +4,7 @@ mod derived;
 mod shape;
 
 pub use derived::{Recomputed, Verdict, check_report};
-
-use std::borrow::Cow;
+pub use terragucci_model::document::readable_json as report_json;
 
 use terragucci_model::Error;
 use terragucci_model::json::Index;
@@ -42,11 +41,6 @@ pub fn verify_report(text: &str, digests: &Digests) -> Result<Verification, Erro
     let is_keyed = report.as_ref().is_some_and(|report| report.change_set.starts_with(KEYED_PREFIX));
     let checks = report.map(|report| check_report(&report, digests)).unwrap_or_default();
     Ok(Verification { schema_problems, checks, is_keyed })
-}
-
-/// The JSON of a `report.json` or a `report.html`, in the form that this version's schema describes.
-pub fn report_json(text: &str) -> Result<Cow<'_, str>, Error> {
-    terragucci_model::document::readable_json(text)
 }
 
 fn schema_problems(json: &str) -> Result<Vec<String>, Error> {

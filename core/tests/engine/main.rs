@@ -1,6 +1,6 @@
 //! Tests of `core`'s public interface. They need no other program, so they rerun quickly after an edit.
 // The engine does no IO, but its tests read their fixtures.
-#![allow(clippy::unwrap_used, clippy::disallowed_methods, clippy::disallowed_types)]
+#![allow(clippy::unwrap_used, clippy::disallowed_methods, clippy::disallowed_types, clippy::disallowed_macros)]
 
 mod comparison;
 mod conformance;

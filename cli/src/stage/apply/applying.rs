@@ -205,7 +205,7 @@ impl Plans<'_> {
         };
         let plans = self.attempts.iter().filter(|attempt| attempt.path == root).flat_map(|attempt| &attempt.facts);
         let read = |address: &String| (address.clone(), record_versions(history(address), Timestamp::now()));
-        plans.flat_map(|plan| plan.touched()).map(read).collect()
+        plans.flat_map(|plan| &plan.touched).map(read).collect()
     }
 
     /// The code of an ephemeral environment is deleted at the end of the job. A state that its backend refused is the

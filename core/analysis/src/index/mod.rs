@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
+use terragucci_model::buckets::{bucketed, tallied};
 use terragucci_model::json::code_unit_order;
 use terragucci_model::objects::Objects;
 use terragucci_model::schema::{Change, Entry, Group, Hole, HostOutcome, Outcome, Report, Root, Unit};
@@ -30,21 +31,13 @@ pub struct ReportIndex<'a> {
 
 impl<'a> ReportIndex<'a> {
     pub fn new(report: &'a Report) -> Self {
-        let mut holes = HashMap::<_, Vec<_>>::default();
-        for hole in &report.holes {
-            holes.entry(hole.root.as_str()).or_default().push(hole);
-        }
-        let mut high_findings = HashMap::default();
-        for finding in report.high_findings() {
-            *high_findings.entry(finding.root.as_str()).or_default() += 1;
-        }
         Self {
             report,
             objects: Objects::new(&report.objects),
-            high_findings,
+            high_findings: tallied(report.high_findings().map(|it| it.root.as_str())).into_iter().collect(),
             roots: report.roots.iter().enumerate().map(|(at, root)| (root.path.as_str(), at)).collect(),
             groups: report.groups.iter().enumerate().map(|(at, group)| (group.id.as_str(), at)).collect(),
-            holes,
+            holes: bucketed(report.holes.iter().map(|hole| (hole.root.as_str(), hole))).into_iter().collect(),
             mocked: report.mock_reads.iter().map(|read| read.unit.as_str()).collect(),
             unchanged: (0..report.groups.len()).filter(|&at| report.groups[at].no_changes).collect(),
             groups_of_units: OnceLock::new(),

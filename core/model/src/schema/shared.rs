@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use foldhash::fast::FixedState;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -41,16 +42,10 @@ impl<T: Clone> Shared<T> {
     }
 }
 
-impl<T: Hash> Shared<T> {
-    fn content_hash(&self) -> u64 {
-        *self.0.hash.get_or_init(|| foldhash::fast::FixedState::default().hash_one(&self.0.value))
-    }
-}
-
 impl<T: Hash + Eq + Send + Sync + 'static> Shared<T> {
     /// A clone of an equal value that was interned lately, if there is one.
     pub fn interned(value: T) -> Self {
-        let hash = foldhash::fast::FixedState::default().hash_one(&value);
+        let hash = FixedState::default().hash_one(&value);
         let mut slot = INTERNED[hash as usize % REMEMBERED].lock().unwrap_or_else(PoisonError::into_inner);
         let earlier = slot.take().and_then(|earlier| earlier.downcast::<Inner<T>>().ok());
         let shared = earlier
@@ -93,7 +88,7 @@ impl<T: Eq> Eq for Shared<T> {}
 
 impl<T: Hash> Hash for Shared<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.content_hash());
+        state.write_u64(*self.0.hash.get_or_init(|| FixedState::default().hash_one(&self.0.value)));
     }
 }
 
@@ -144,6 +139,9 @@ mod tests {
         read[0].push('!');
         let changed = vec![read[0].clone(); MANY_HOLDERS];
         assert_eq!(serde_json::to_string(&(&changed[0], &read[1])).unwrap(), r#"["a!","a"]"#);
-        assert_eq!(read[0].content_hash(), Shared::from("a!".to_owned()).content_hash());
+        assert_eq!(
+            FixedState::default().hash_one(&read[0]),
+            FixedState::default().hash_one(Shared::from("a!".to_owned()))
+        );
     }
 }

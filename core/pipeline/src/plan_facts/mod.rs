@@ -26,8 +26,8 @@ pub struct PlanFacts {
     pub(super) resources: Vec<Resource>,
     /// Each managed instance that changes, with its actions.
     pub(super) changing: Vec<(String, Vec<String>)>,
-
-    touched: Vec<String>,
+    /// The managed instances that it changes, moves or imports.
+    pub touched: Vec<String>,
     /// The address of each block that has provisioners, with those as JSON.
     pub(super) provisioners: Vec<(String, String)>,
     /// The objects with a name that it creates.
@@ -36,11 +36,6 @@ pub struct PlanFacts {
 }
 
 impl PlanFacts {
-    /// The managed instances that it changes, moves or imports.
-    pub fn touched(&self) -> &[String] {
-        &self.touched
-    }
-
     pub fn of(plan_json: Vec<u8>) -> Result<Self> {
         let plan = only_plan(plan_json)?;
         let plan = plan.root();
@@ -67,9 +62,7 @@ impl PlanFacts {
             resources: resources_left(plan, &elements),
             changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),
             configuration: Configuration::of(plan),
-
             touched: elements.iter().filter(|it| it.is_touched()).map(|it| it.address.to_string()).collect(),
-
             provisioners: provisioners(plan).into_iter().map(|(block, node)| (block, node.exact())).collect(),
             created: elements.iter().filter_map(created).collect(),
         })
