@@ -1,4 +1,5 @@
-import type { Entry, Report as ReportData, Run } from "./generated/report.js";
+import type { Entry } from "./generated/diff.js";
+import type { Report as ReportData, Run } from "./generated/report.js";
 
 /** A file as it was saved, never parsed JSON, whose large numbers would be rounded. Bytes may be gzipped or UTF-16. */
 export type Content = string | ArrayBuffer | ArrayBufferView;
