@@ -10,24 +10,26 @@ pub fn substance<'a>(findings: &[&'a Finding]) -> impl Serialize + use<'a> {
     Vec::from_iter(findings.iter().map(|finding| without_words(finding, true)))
 }
 
-/// With `is_typed` false, it has only what a finding without `circumstances` and `grants` says too.
+/// With `is_typed` false, its `notes` and `items` stand in for its `circumstances` and `grants`.
 fn without_words(finding: &Finding, is_typed: bool) -> impl Serialize {
     let Finding { rule, severity, root, address, deposed, path, before, after, access, moved, related, .. } = finding;
     let items = (!is_typed || finding.grants.is_empty()).then_some(&finding.items);
     let typed = is_typed.then_some((&finding.circumstances, &finding.grants, finding.unlisted));
-    (rule, severity, root, address, deposed, path, before, after, access, moved, related, items, typed)
+    let notes = (!is_typed).then_some(&finding.notes);
+    (rule, severity, root, address, deposed, path, before, after, access, moved, related, items, typed, notes)
 }
 
-/// A stored report may have a finding's circumstances and grants only as words.
-fn is_typed(finding: &Finding) -> bool {
-    let lacks_circumstances = !finding.notes.is_empty() && finding.circumstances.is_empty() && finding.unlisted == 0;
-    !lacks_circumstances && (finding.access != Some(Access::Wider) || !finding.grants.is_empty())
+/// A stored report may have circumstances and grants only as words, which are then all that can be compared. A test
+/// holds today's words to those.
+fn is_typed(findings: &[Finding]) -> bool {
+    findings.iter().any(|it| !it.circumstances.is_empty() || !it.grants.is_empty())
+        || findings.iter().all(|it| it.notes.is_empty() && it.access != Some(Access::Wider))
 }
 
 /// The findings that `other` lacks. There are none if it was not judged.
 pub(crate) fn only_in(report: &Report, other: &Report) -> Vec<Finding> {
     let Some(others) = &other.findings else { return Vec::new() };
-    let are_typed = report.findings().iter().chain(others).all(is_typed);
+    let are_typed = is_typed(report.findings()) && is_typed(others);
     let key = |finding| compact(&without_words(finding, are_typed));
     let known: HashSet<_> = others.iter().map(key).collect();
     report.findings().iter().filter(|finding| !known.contains(&key(finding))).cloned().collect()

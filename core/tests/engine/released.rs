@@ -36,21 +36,32 @@ fn it_opens_whole_and_gives_todays_note() {
     assert_eq!(render::note(&released, ForgeKind::GitHub), fresh.note());
 }
 
+/// How many findings are new, and how many gone.
+fn moved(old: &Report, new: &Report) -> [usize; 2] {
+    let comparison = compare(old, new);
+    [comparison.new_findings.len(), comparison.gone_findings.len()]
+}
+
 #[test]
-fn its_findings_are_neither_new_nor_gone_however_they_were_worded() {
+fn its_findings_are_todays_unless_their_circumstances_differ() {
     let (mut released, fresh) = (Report::parse(&stored()).unwrap(), fresh().report);
-    let moved = |old: &Report| {
-        let comparison = compare(old, &fresh);
-        (comparison.same, comparison.new_findings.len(), comparison.gone_findings.len())
-    };
-    assert_eq!((released.findings().len(), moved(&released)), (11, (true, 0, 0)));
+    assert_eq!((released.findings().len(), moved(&released, &fresh)), (11, [0, 0]));
 
-    let findings = released.findings.as_mut().unwrap();
-    let notes: Vec<_> = findings.iter_mut().flat_map(|finding| &mut finding.notes).collect();
-    assert!(!notes.is_empty());
-    notes.into_iter().for_each(|note| note.insert_str(0, "In other words, "));
-    assert_eq!(moved(&released), (true, 0, 0));
+    let findings = released.findings.iter_mut().flatten();
+    let mut notes = findings.flat_map(|finding| &mut finding.notes);
+    *notes.find(|note| *note == "with all its contents").unwrap() = "the apply fails unless it is empty".into();
+    assert_eq!(moved(&released, &fresh), [1, 1]);
+}
 
-    released.findings.as_mut().unwrap().pop();
-    assert_eq!(moved(&released).1, 1);
+#[test]
+fn a_finding_of_today_is_neither_new_nor_gone_however_it_is_worded() {
+    let (mut reworded, fresh) = (fresh().report, fresh().report);
+    for finding in reworded.findings.iter_mut().flatten() {
+        finding.message.push('!');
+        finding.notes.push("in other words".into());
+    }
+    assert_eq!(moved(&reworded, &fresh), [0, 0]);
+
+    reworded.findings.as_mut().unwrap()[0].circumstances.clear();
+    assert_eq!(moved(&reworded, &fresh), [1, 1]);
 }

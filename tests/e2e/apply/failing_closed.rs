@@ -89,6 +89,19 @@ fn a_broken_config_at_the_base_neither_blocks_its_mend_nor_opens_the_gate() {
 }
 
 #[test]
+fn a_base_with_a_term_that_is_gone_does_not_leave_the_change_to_a_looser_ancestor() {
+    let Some(repo) = Repo::governed("gate: never", &[]) else { return };
+    repo.put("terragucci.yml", "findings: {rules: [{name: odd, query: 'is:near', message: Odd}]}");
+    repo.branch();
+    repo.put("terragucci.yml", "gate: never");
+    repo.change("app", &data("a", "1"));
+    assert_eq!(repo.plan("--base main", 0)["waves"][0]["waits"], true);
+    repo.wave(3);
+    repo.approve("");
+    repo.wave(0);
+}
+
+#[test]
 fn an_apply_whose_report_cannot_be_written_says_that_it_applied() {
     let Some(repo) = Repo::governed("", &[]) else { return };
     repo.change("app", &data("a", "1"));

@@ -101,6 +101,12 @@ fn no_root_goes_before_one_that_it_follows() {
     assert_has(&repo.run("terragucci roots --layers 'dev;base'").exits(2).stderr, "puts dev before base");
     repo.put("terragucci.yml", "waves:\n  after:\n    dns: ['pro*']\n");
     assert_eq!(waves(&repo.roots("")), "base;dev,prod;dns");
+    for on_both_sides in ["dns: '**'", "dns: [dns, prod]"] {
+        repo.put("terragucci.yml", &format!("waves: {{after: {{{on_both_sides}}}}}"));
+        assert_eq!(waves(&repo.roots("")), "base;dev,prod;dns");
+    }
+    repo.put("terragucci.yml", "waves: {after: {'**': dns}}");
+    assert_eq!(waves(&repo.roots("")), "dns;base;dev,prod");
     for (after, message) in [
         ("base: dev", "cycle: base → dev → base"),
         ("dns: dn?", "dns after itself"),

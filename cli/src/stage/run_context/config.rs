@@ -109,16 +109,21 @@ pub fn load(checkout: &Checkout, base: Option<&Base>, project: &str, mode: &RunM
     for commit in std::iter::successors(Some(base.clone()), Base::parent).take(MAX_PASSED_OVER) {
         match rules_at(&commit, checkout, &judged.settings, project) {
             Ok((commit, earlier)) => {
-                judged
-                    .notices
-                    .extend(fault.map(|fault| format!("{fault}; its ancestor {} judges this run", commit.name)));
-                judged.judge = Some(commit);
                 // Even under the pipeline's own config the policy is read from the base, since the change may have
                 // edited its folder.
                 judged.has_policy_at_base = earlier.as_ref().is_none_or(|earlier| earlier.policy.is_some());
                 if let Some(earlier) = earlier {
                     judged.judge_by(earlier, mode);
                 }
+                // Rules that cannot be read may be stricter than the ancestor's, and another release may have applied them.
+                if let Some(fault) = fault {
+                    judged
+                        .notices
+                        .push(format!("{fault}; its ancestor {} judges this run, and every wave waits", commit.name));
+                    judged.settings.config.gate = GateRule::Always.into();
+                    judged.settings.names_gate = true;
+                }
+                judged.judge = Some(commit);
                 return Ok(judged);
             }
             Err(cause) => {

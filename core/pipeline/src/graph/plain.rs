@@ -168,13 +168,16 @@ fn add_configured_order(graph: &mut Graph, after: &[(Globs, Vec<Globs>)]) -> Res
     };
     for (later, earlier) in after {
         let earlier: Vec<_> = earlier.iter().map(matching).collect::<Result<_>>()?;
-        for root in matching(later)? {
-            if earlier.iter().flatten().any(|path| *path == root) {
+        let later = matching(later)?;
+        for root in &later {
+            // In `prod/**: prod`, the root `prod` is on both sides, and the others come after it.
+            let others = Vec::from_iter(earlier.iter().flatten().filter(|path| *path != root));
+            if later.len() == 1 && others.is_empty() && !earlier.is_empty() {
                 return Err(Error::config(format!("`waves.after` puts {root} after itself"))
                     .with_hint("narrow the globs on one side"));
             }
-            if let Some(node) = graph.roots.get_mut(root) {
-                node.dependencies.extend(earlier.iter().flatten().map(|path| (*path).clone()));
+            if let Some(node) = graph.roots.get_mut(*root) {
+                node.dependencies.extend(others.into_iter().map(|path| (*path).clone()));
             }
         }
     }
