@@ -18,6 +18,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         "no-modules" => bindgen.no_modules(true)?,
         _ => return Err(USAGE.into()),
     };
-    bindgen.input_path(module).out_name(out_name).typescript(true).omit_default_module_path(false);
+    // Without their names, `scripts/module.mjs` can name functions by position.
+    bindgen.input_path(module).out_name(out_name).typescript(true).remove_name_section(true);
+    bindgen.omit_default_module_path(false);
     Ok(bindgen.generate(out_dir)?)
 }

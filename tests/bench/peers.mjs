@@ -16,13 +16,14 @@ const versionOf = (program) => execFileSync(program, ["--version"], { encoding: 
 export function peers(folder, out) {
   const files = filesIn(folder).map((path) => join(folder, path));
   const plans = files.filter((path) => path.endsWith(".json"));
+  const withChanges = plans.filter((path) => readFileSync(path, "utf8").includes('"resource_changes"'));
   const report = { command: [binary, "report", folder, "--out", out], writes: out };
   const contenders = {
     ...Object.fromEntries(JQS.map((jq) => [versionOf(jq), { command: [jq, "-n", COUNT_ACTIONS, ...plans] }])),
     floor: { command: [join(dirname(binary), "terragucci-floor"), out, ...files], writes: out },
-    // It takes one plan at a time.
+    // It takes one plan at a time, and refuses one that only refreshes.
     ...(onPath(["tfplan"]) && {
-      "tfplan --html": { command: ["sh", "-ec", 'for plan; do tfplan --html "$plan"; done', "sh", ...plans] },
+      "tfplan --html": { command: ["sh", "-ec", 'for plan; do tfplan --html "$plan"; done', "sh", ...withChanges] },
     }),
     "npm package": {
       command: ["node", join(repository, "tests/bench/by-package.mjs"), install(library), folder, out],

@@ -128,13 +128,15 @@ test("it still does when its module is larger than Chromium compiles at once", a
   const module = readFileSync(inTarget("bindings/engine_bg.wasm"));
   // A custom section of 2 MiB, named "x".
   const padding = Buffer.concat([Buffer.from([0, 0x80, 0x80, 0x80, 0x01, 1, 0x78]), Buffer.alloc((2 << 20) - 2)]);
-  const sections = Math.max(0, Math.floor((MAX_MODULE_BYTES - module.length) / padding.length) + 1);
+  const sections = 1 + Math.max(0, Math.floor((MAX_MODULE_BYTES - module.length) / padding.length));
   const large = Buffer.concat([module, ...Array.from({ length: sections }, () => padding)]);
-  assert.ok(large.length > MAX_MODULE_BYTES);
 
   const source = join(folder, "large");
   cpSync(join(repository, "wasm/js"), source, { recursive: true });
   const glue = readFileSync(inTarget("bindings/engine.js"), "utf8");
-  writeFileSync(join(source, "generated/bindings.js"), moduleScript(large, glue));
+  const script = moduleScript(large, glue);
+  const parts = [...script.matchAll(/"(AGFzbQ[^"]+)"/g)].map(([, part]) => Buffer.from(part, "base64").length);
+  assert.ok(parts.length === 2 && parts[0] + parts[1] > MAX_MODULE_BYTES, `${parts}`);
+  writeFileSync(join(source, "generated/bindings.js"), script);
   await runsUnderVite(t, { "@intentius/terragucci": join(source, "index.ts") });
 });

@@ -19,6 +19,8 @@ use crate::signals::uninterrupted;
 
 /// Where a run writes until it is whole. A killed run leaves it behind, and the next one clears it.
 const STAGING: &str = ".terragucci-partial";
+/// Removing a file mostly waits for the disk, so it takes more threads than there are cores.
+const REMOVING_THREADS: usize = 12;
 pub const TOP_FILES: [&str; 8] = [
     "report.html",
     "note.md",
@@ -198,10 +200,12 @@ impl RunDirectory {
         self.made.clear();
         // `drop` would remove these too, but one at a time.
         let old = |file: &PathBuf| file.strip_prefix(&roots).map(|relative| old_roots.join(relative)).ok();
-        previous.ours.par_iter().filter_map(old).for_each(|file| {
-            _ = fs::remove_file(&file);
-            _ = file.parent().map(fs::remove_dir);
-        });
+        let remove = |file: PathBuf| _ = fs::remove_file(&file).map(|()| file.parent().map(fs::remove_dir));
+        if let Ok(pool) =
+            rayon::ThreadPoolBuilder::new().num_threads(previous.ours.len().clamp(1, REMOVING_THREADS)).build()
+        {
+            pool.install(|| previous.ours.par_iter().filter_map(old).for_each(remove));
+        }
         Ok(())
     }
 }
