@@ -90,3 +90,13 @@ fn a_finding_shows_no_secret() {
     assert!(!run.everything().contains("CANARY"));
     assert_eq!(run.json["roots"][0]["changes"][1]["access"], "unknown");
 }
+
+#[test]
+fn a_finding_lists_eight_grants_and_counts_the_rest() {
+    let rule = |n: u16| json!({"protocol": "tcp", "from_port": 5000 + 2 * n, "to_port": 5000 + 2 * n, "cidr_blocks": ["0.0.0.0/0"]});
+    let run = one_root([create("aws_security_group.db", json!({"ingress": Vec::from_iter((0..11).map(rule))}))]);
+    let [finding] = run.report.findings() else { panic!("one finding") };
+    assert_eq!((finding.grants.len(), finding.unlisted), (8, 3));
+    assert_eq!(finding.grants[0].ports.as_deref(), Some("5000"));
+    assert_has(&run.note(), "and 3 more");
+}
