@@ -78,7 +78,6 @@ pub struct RunDirectory {
     made: Vec<PathBuf>,
     pub was_empty: bool,
     stored_before: OnceLock<HashSet<PathBuf>>,
-
     /// Keeps a second run out until this one has ended.
     _lock: Option<File>,
 }
@@ -200,10 +199,12 @@ impl RunDirectory {
         self.made.clear();
         // `drop` would remove these too, but one at a time.
         let old = |file: &PathBuf| file.strip_prefix(&roots).map(|relative| old_roots.join(relative)).ok();
-        let remove = |file: PathBuf| _ = fs::remove_file(&file).map(|()| file.parent().map(fs::remove_dir));
-        if let Ok(pool) =
-            rayon::ThreadPoolBuilder::new().num_threads(previous.ours.len().clamp(1, REMOVING_THREADS)).build()
-        {
+        let remove = |file: PathBuf| {
+            _ = fs::remove_file(&file);
+            _ = file.parent().map(fs::remove_dir);
+        };
+        let threads = previous.ours.len().clamp(1, REMOVING_THREADS);
+        if let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(threads).build() {
             pool.install(|| previous.ours.par_iter().filter_map(old).for_each(remove));
         }
         Ok(())

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use terragucci_core::config::{Config, GateRule, Gates};
 use terragucci_pipeline::RunMode;
-use terragucci_pipeline::settings::CONFIG_NAMES;
-use terragucci_pipeline::settings::Settings;
+use terragucci_pipeline::settings::{CONFIG_NAMES, Settings};
 
 use crate::Result;
 use crate::judging::hiding_as;
