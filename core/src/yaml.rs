@@ -7,7 +7,8 @@ use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
 use terragucci_model::json::{self, MAX_DEPTH};
 use terragucci_model::{Error, ErrorKind, Result};
 
-/// Aliases may make a document this many times larger, and a small one up to [`ALIAS_ALLOWANCE`].
+/// Aliases may make a document this many times larger, and a small file up to [`ALIAS_ALLOWANCE`]. A value has no such
+/// allowance, since a plan can hold any number of them.
 const ALIAS_GROWTH: usize = 8;
 const ALIAS_ALLOWANCE: usize = 1 << 20;
 
@@ -64,7 +65,8 @@ fn convert(text: &str, is_lossless: bool) -> Result<String> {
             }
             Event::Alias(anchor) => {
                 let span = anchors.get(&anchor).cloned().ok_or_else(|| at_line(line, "an alias points into itself"))?;
-                if start + span.len() > ALIAS_ALLOWANCE.max(text.len() * ALIAS_GROWTH) {
+                let allowance = if is_lossless { 0 } else { ALIAS_ALLOWANCE };
+                if start + span.len() > allowance.max(text.len() * ALIAS_GROWTH) {
                     let cause = format!(
                         "its aliases make the YAML more than {ALIAS_GROWTH} times as large, which is the limit"
                     );
@@ -98,6 +100,29 @@ fn convert(text: &str, is_lossless: bool) -> Result<String> {
         }
     }
     Ok(if out.is_empty() { "null".into() } else { out })
+}
+
+/// The scalars without quotes that YAML 1.1, which Helm and Kubernetes read, takes for a boolean, a number or a date
+/// while their JSON has them as text. Each comes with the scalar before it, which is mostly its key.
+pub(crate) fn ambiguous_scalars(text: &str) -> Vec<[String; 2]> {
+    const BOOLEANS: [&str; 6] = ["y", "n", "yes", "no", "on", "off"];
+    let is_ambiguous = |text: &str| {
+        let (mut json, unsigned) = (String::new(), text.trim_start_matches(['+', '-']).to_ascii_lowercase());
+        push_scalar(&mut json, text, true, None);
+        let is_numeric = unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+            && unsigned.matches('.').count() < 2
+            && unsigned.chars().all(|c| c.is_ascii_digit() || "_.:+-e".contains(c));
+        let is_special = [".inf", ".nan", "0x", "0o", "0b"].iter().any(|start| unsigned.starts_with(start));
+        json.starts_with('"') && (BOOLEANS.contains(&unsigned.as_str()) || is_numeric || is_special)
+    };
+    let (mut found, mut previous) = (Vec::new(), String::new());
+    for (event, _) in Parser::new_from_str(text).map_while(std::result::Result::ok) {
+        if let Event::Scalar(text, style, ..) = event {
+            let before = std::mem::replace(&mut previous, text.to_string());
+            found.extend((style == ScalarStyle::Plain && is_ambiguous(&text)).then(|| [before, text.into()]));
+        }
+    }
+    found
 }
 
 fn is_lossy(event: &Event<'_>) -> bool {

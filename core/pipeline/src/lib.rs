@@ -33,7 +33,7 @@ mod tree;
 
 pub use globs::Globs;
 pub use output::{json_in, last_lines};
-pub use plan_facts::{PlanFacts, StateFacts};
+pub use plan_facts::{PlanFacts, StateFacts, StateRead};
 pub use repository::{Repository, RunMode};
 pub use state_place::{Backend, StateObject};
 pub use tree::Tree;

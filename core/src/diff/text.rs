@@ -6,6 +6,7 @@ use super::Walk;
 use super::align::{self, Alignment};
 use super::context::contexts;
 use crate::redact::{Text, Value};
+use crate::yaml::ambiguous_scalars;
 
 /// The most encoded strings inside one another that are opened.
 const MAX_OPENINGS: usize = 4;
@@ -61,7 +62,7 @@ impl Walk<'_, '_> {
             let (encoding, new) = self.redactor.decoded(new)?;
             return (old != new).then_some((encoding, old, new));
         }
-        // Parsing drops comments, and cannot tell one hidden value from another.
+        // Parsing drops comments and quotes, and cannot tell one hidden value from another.
         let comments = |text: &'_ Text| -> Vec<String> {
             text.as_str()
                 .lines()
@@ -73,8 +74,9 @@ impl Walk<'_, '_> {
         if !old.as_str().contains('\n') || !old.has_secrets_of(new) || comments(old) != comments(new) {
             return None;
         }
-        let (old, new) = (self.redactor.yaml(old)?, self.redactor.yaml(new)?);
-        (old != new).then_some((Encoding::Yaml, old, new))
+        let (before, after) = (self.redactor.yaml(old)?, self.redactor.yaml(new)?);
+        let keeps_quotes = || ambiguous_scalars(old.as_str()) == ambiguous_scalars(new.as_str());
+        (before != after && keeps_quotes()).then_some((Encoding::Yaml, before, after))
     }
 
     /// Adds a leaf for each changed line. The error says why the two texts should be shown whole instead.

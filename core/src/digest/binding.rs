@@ -77,6 +77,11 @@ fn hardened(real: &str, salt: &str) -> String {
 }
 
 impl Digests {
+    /// What may be published of a digest over a text with a secret in it. `salt` must be public.
+    pub fn publishable(&self, real: String, salt: &str) -> String {
+        if self.is_keyed() { real } else { hardened(&real, salt) }
+    }
+
     /// Over those of `roots` in which an apply would do anything, and over the cost if that needs an approval.
     pub fn binding(&self, roots: &[&Root], cost: Option<&WaveCost>, secrets: &SecretDigests) -> Binding {
         let cost = cost.and_then(|cost| self.cost(cost));

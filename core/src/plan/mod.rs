@@ -6,6 +6,7 @@ mod pairs;
 mod resource_change;
 mod survey;
 
+use terragucci_catalog::{self as catalog, ResourceType};
 use terragucci_model::json::{Index, Kind, Node};
 use terragucci_model::schema::Binary;
 use terragucci_model::{Error, ErrorKind, Result};
@@ -126,4 +127,9 @@ pub fn resources_in(values: Option<Node<'_>>) -> impl Iterator<Item = Node<'_>> 
 /// Whether one of [`resources_in`] is no data source.
 pub fn is_managed(resource: Node<'_>) -> bool {
     resource.get("mode").is_some_and(|mode| mode.is_text("managed"))
+}
+
+/// Whether one of [`resources_in`] reads the outputs of another state.
+pub fn is_remote_state(resource: Node<'_>) -> bool {
+    !is_managed(resource) && resource.str_of("type").is_some_and(|it| ResourceType::of(&it).is(catalog::Kind::RemoteState))
 }

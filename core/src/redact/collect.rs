@@ -1,5 +1,8 @@
 //! The first pass of redaction: hiding and collecting the secrets of one plan.
 
+use std::cell::LazyCell;
+
+use foldhash::HashSet;
 use terragucci_catalog::{Kind, ResourceType, Role};
 use terragucci_model::json::Node;
 
@@ -9,7 +12,7 @@ use super::prefilter::Suspects;
 use super::walk::{Visitor, Walk};
 use super::{Marks, Rules, Secrets};
 use crate::host::Workers;
-use crate::plan::resources_in;
+use crate::plan::{is_remote_state, resources_in};
 
 /// What the first pass learned about one plan, so that the second need not work it out again.
 pub(crate) struct PlanSecrets {
@@ -89,12 +92,18 @@ fn collect_outputs(plan: Node<'_>, marks: &Marks, secrets: &mut Secrets) {
             secrets.mark_public(value);
         }
     }
-    let is_read =
-        |resource: &Node<'_>| resource.str_of("type").is_some_and(|name| ResourceType::of(&name).is(Kind::RemoteState));
-    let reads = resources_in(plan.at(&["prior_state", "values"])).filter(is_read);
-    for outputs in reads.filter_map(|read| read.at(&["values", "outputs"])) {
+    let resources = || resources_in(plan.at(&["prior_state", "values"]));
+    // What a provider puts into an id, such as a subscription or a zone, is no secret.
+    let parts_of_ids = LazyCell::new(|| {
+        let unmarked = resources().filter(|it| marks.resource(&it.str_of("address").unwrap_or_default()).is_none());
+        let of_clouds = unmarked.filter(|it| it.str_of("type").is_some_and(|it| ResourceType::of(&it).is(Kind::Cloud)));
+        let ids = of_clouds.filter_map(|it| it.get("values")).flat_map(|it| it.pick_all(Role::Id.paths())).flatten();
+        let parts = |id: Node<'_>| Vec::from_iter(id.text().split(['/', ':', '_']).map(String::from));
+        HashSet::from_iter(ids.flat_map(parts))
+    });
+    for outputs in resources().filter(|it| is_remote_state(*it)).filter_map(|read| read.at(&["values", "outputs"])) {
         for (name, output) in outputs.members() {
-            secrets.doubt(&name.text(), output);
+            secrets.doubt(&name.text(), output, &|text| parts_of_ids.contains(text));
         }
     }
 }

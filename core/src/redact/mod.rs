@@ -31,6 +31,7 @@ mod sides;
 mod value;
 mod view;
 mod walk;
+mod wrapped;
 mod yaml_lines;
 
 pub(crate) use change::RedactedChange;

@@ -21,6 +21,7 @@ use super::looks::is_plain_name;
 use super::prefilter::Prefilter;
 use super::rules::Found;
 use super::secrets::{Reach, reach};
+use super::wrapped::{Phrases, longest_word};
 use super::{Rules, Secrets, Value};
 use crate::recent::Recent;
 
@@ -56,6 +57,7 @@ pub struct Scrubber {
     shortest: usize,
     /// Short secrets and numbers, which are hidden where a whole value equals them.
     values: HashSet<Box<str>>,
+    phrases: Phrases,
     hashes: Hashes,
     found: Recent<Vec<Found>>,
     /// Redacted attributes, which depend on nothing but their texts and this scrubber.
@@ -72,12 +74,15 @@ impl Scrubber {
         for text in secrets.texts.iter().chain(&secrets.hashed) {
             hashes.add(text);
         }
-        for secret in secrets.texts {
-            spellings(&secret, &mut |needle, fit| {
+        let wrappable = secrets.texts.iter().filter(|secret| reach(secret) == Reach::Anywhere);
+        let (phrases, words): (Vec<&str>, Vec<_>) =
+            wrappable.filter_map(|secret| Some((&**secret, longest_word(secret)?.as_bytes()))).unzip();
+        for secret in &secrets.texts {
+            spellings(secret, &mut |needle, fit| {
                 needles.entry(needle.as_bytes().into()).and_modify(|known| *known = fit.min(*known)).or_insert(fit);
             });
-            if reach(&secret) != Reach::Anywhere {
-                values.insert(secret);
+            if reach(secret) != Reach::Anywhere {
+                values.insert(secret.clone());
             }
         }
         let mut by_anchor = HashMap::<&[u8], Vec<usize>>::default();
@@ -90,11 +95,13 @@ impl Scrubber {
             lengths.dedup();
         }
         let shortest = needles.keys().map(|needle| needle.len()).min().unwrap_or(usize::MAX);
-        let anchors = AhoCorasick::new(anchors).map_err(|_| {
+        let too_many = |_| {
             Error::new(ErrorKind::Limit, "the run has too many secrets to scrub")
                 .with_hint("report on fewer roots at a time")
-        })?;
-        let prefilter = Prefilter::new(rules.has_own(), needles.keys().map(|needle| &**needle));
+        };
+        let anchors = AhoCorasick::new(anchors).map_err(too_many)?;
+        let phrases = Phrases::new(&phrases).map_err(too_many)?;
+        let prefilter = Prefilter::new(rules.has_own(), needles.keys().map(|needle| &**needle).chain(words));
         let mut scrubber = Self {
             rules,
             prefilter,
@@ -103,6 +110,7 @@ impl Scrubber {
             needles,
             shortest,
             values,
+            phrases,
             hashes,
             found: Recent::default(),
             attributes: Recent::default(),
@@ -215,6 +223,7 @@ impl Scrubber {
         if text.len() < self.shortest || !self.prefilter.may_hold_needle(text) {
             return;
         }
+        self.phrases.find(text, &mut |span| found.push(span.into()));
         let mut covered = 0;
         for anchor in self.anchors.find_overlapping_iter(text) {
             let start = anchor.start();
@@ -397,6 +406,21 @@ mod tests {
         for spelling in ["Tr0ub&amp;'é", "Tr0ub&''é", r#"Tr0ub&'"'"'é"#, r"Tr0ub&'\u00e9"] {
             assert_eq!(scrub(&["Tr0ub&'é"], &format!("a {spelling} b")), "a # b", "{spelling}");
         }
+    }
+
+    #[test]
+    fn finds_a_secret_however_it_is_wrapped() {
+        let secret = "(correct horse's  battery \"staple\" orbit!";
+        let wrapped = [
+            "(correct horse's\\\n    \\ battery \\\"staple\\\"\n    orbit!",
+            "(correct\r\n  horse''s  battery\r\n  \"staple\" orbit!",
+            "(correct horse's\\n  battery \\\\\\\"staple\\\\\\\" orbit!",
+            "(correct horse's\n      +   battery \"staple\" orbit!",
+        ];
+        for spelling in wrapped {
+            assert_eq!(scrub(&[secret], &format!("a: {spelling}\nb: 1")), "a: #\nb: 1", "{spelling}");
+        }
+        assert_eq!(scrub(&[secret], "correct horse\nbattery"), "correct horse\nbattery");
     }
 
     #[test]

@@ -5,7 +5,7 @@ use terragucci_model::json::{Index, Kind, MAX_DEPTH, Node};
 
 use super::decoded::yaml_mapping;
 use super::encoded::{self, decode_secret};
-use super::looks::{is_plain_name, is_public};
+use super::looks::{is_opaque, is_plain_name, is_public};
 use super::names::{self, NameKind, describes};
 use super::rules::{MAX_EMBEDDING, Rules, embedded_json};
 
@@ -83,12 +83,27 @@ pub(crate) struct Secrets {
 }
 
 /// Where a value stands inside a marked one.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Within<'a> {
     /// The nearest member name above it.
     name: Option<&'a str>,
     /// How many strings were parsed or decoded to reach it.
     depth: usize,
+    /// The marked value has a member with a secret's name, which explains its mark.
+    has_named_secret: bool,
+}
+
+impl Within<'_> {
+    fn whole(value: Node<'_>, depth: usize) -> Self {
+        Self { name: None, depth, has_named_secret: has_named_secret(value) }
+    }
+}
+
+fn has_named_secret(value: Node<'_>) -> bool {
+    let is_secret = |(name, member): (Node<'_>, Node<'_>)| {
+        member.as_str().is_some_and(|text| names::kind_of(&name.text()).hides(&text)) || has_named_secret(member)
+    };
+    value.members().any(is_secret) || value.items().any(has_named_secret)
 }
 
 impl Secrets {
@@ -178,11 +193,10 @@ impl Secrets {
         if reach(secret) == Reach::Place || !self.texts.insert(secret.into()) || depth >= MAX_EMBEDDING {
             return;
         }
-        let within = Within { name: None, depth: depth + 1 };
         if let Some(index) = embedded_json(secret) {
-            self.add_parts(index.root(secret), within);
+            self.add_parts(index.root(secret), Within::whole(index.root(secret), depth + 1));
         } else if let Some((json, index)) = secret.contains(": ").then(|| yaml_mapping(secret)).flatten() {
-            self.add_parts(index.root(&json), within);
+            self.add_parts(index.root(&json), Within::whole(index.root(&json), depth + 1));
         } else if let Some(inner) = decode_secret(secret).filter(|inner| is_distinctive(inner)) {
             self.add_text(&inner, depth + 1);
         }
@@ -190,7 +204,7 @@ impl Secrets {
 
     /// Adds the strings, long numbers and distinctive keys inside a marked value.
     pub(super) fn add_value(&mut self, value: Node<'_>) {
-        self.add_parts(value, Within::default());
+        self.add_parts(value, Within::whole(value, 0));
     }
 
     fn add_parts(&mut self, value: Node<'_>, within: Within<'_>) {
@@ -214,8 +228,9 @@ impl Secrets {
     }
 
     /// Adds an output that a root read from another state. The plan does not say whether it is sensitive there.
-    pub(super) fn doubt(&mut self, name: &str, output: Node<'_>) {
-        each_doubtful(name, output, &mut |text| _ = self.doubtful.insert(text.into()));
+    /// `is_public` tells the values that are known to be harmless in some other way.
+    pub(super) fn doubt(&mut self, name: &str, output: Node<'_>, is_public: &dyn Fn(&str) -> bool) {
+        each_doubtful(name, output, &mut |text| self.doubtful.extend((!is_public(text)).then(|| text.into())));
     }
 
     /// Records an output that its own root does not mark.
@@ -228,14 +243,20 @@ impl Secrets {
 fn is_harmless_member(text: &str, within: Within<'_>) -> bool {
     let Some(name) = within.name else { return false };
     // A whole file is marked for the one secret in it, while each value of a marked map may be a secret.
-    let is_setting = describes(name) || (within.depth > 0 && text.len() <= 16 && !text.contains(char::is_numeric));
+    let is_short_word = within.depth > 0 && text.len() <= 16 && !text.contains(char::is_numeric);
+    let is_like_a_size = within.has_named_secret && text.len() <= 24 && text.contains(['.', '-', '_', '/']);
+    let is_setting = describes(name) || is_short_word || is_like_a_size;
     !names::kind_of(name).hides(text) && (is_public(text) || (is_setting && is_plain_name(text)))
 }
 
 /// Calls `found` with each part of an output that neither its name nor its form shows to be harmless.
 fn each_doubtful(name: &str, value: Node<'_>, found: &mut dyn FnMut(&str)) {
     let text = value.as_str().or_else(|| (value.kind() == Kind::Number).then(|| value.raw().into()));
-    if let Some(text) = text.filter(|text| !is_public(text) && (!describes(name) || text.contains("://"))) {
+    // A value that looks generated counts whatever it is called.
+    let is_described = |text: &str| {
+        describes(name) && !text.contains("://") && (!is_opaque(text) || text.bytes().all(|it| it.is_ascii_digit()))
+    };
+    if let Some(text) = text.filter(|text| !is_public(text) && !is_described(text)) {
         found(&text);
     }
     for item in value.items() {

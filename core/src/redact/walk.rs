@@ -8,7 +8,7 @@ use super::cursor::{Cause, Cursor, holds_nothing};
 use super::hidden::{Cover, Hidden};
 use super::prefilter::Suspects;
 use super::{Marks, Mask, Rules};
-use crate::plan::modules;
+use crate::plan::{is_remote_state, modules};
 
 pub(super) trait Visitor {
     /// Whether it gathers secrets, and so wants to see inside the values that are withheld.
@@ -293,6 +293,11 @@ impl<V: Visitor> Walk<'_, V> {
             "child_modules" => walk.list(value, Self::state_module),
             "resources" => walk.list(value, |walk, resource| {
                 let mask = marks.resource(&resource.str_of("address").unwrap_or_default());
+                // Any output of another state may be sensitive there, and the plan has even those that no code uses.
+                let outputs = is_remote_state(resource).then(|| resource.at(&["values", "outputs"])).flatten();
+                for (_, output) in outputs.into_iter().flat_map(Node::members).filter(|_| !walk.skips_clear) {
+                    walk.hidden.cover(output, Cover::Withheld);
+                }
                 if mask.is_none() && walk.is_clear(resource) {
                     return;
                 }

@@ -17,7 +17,7 @@ use std::sync::{Mutex, OnceLock};
 use terragucci_model::schema::{Deferred, MockRead};
 use terragucci_pipeline::linking::Outputs;
 use terragucci_pipeline::report::{Attempt, RunResults, add_possible_reads};
-use terragucci_pipeline::{PlanFacts, RunMode, StateFacts};
+use terragucci_pipeline::{PlanFacts, RunMode, StateFacts, StateRead};
 
 use self::root_run::RootRun;
 use super::process::{self, locked};
@@ -59,6 +59,8 @@ struct Planner<'a> {
     /// For each root that a selected one reads.
     upstreams: BTreeMap<&'a str, Upstream>,
     upstream_outputs: Mutex<Vec<Outputs>>,
+    /// The states outside the repository that have been asked for their marks.
+    foreign_states: Mutex<BTreeSet<StateRead>>,
     notices: Mutex<Vec<String>>,
     saved: Mutex<BTreeMap<String, Saved>>,
 }
@@ -124,6 +126,7 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
         tasks,
         upstreams,
         upstream_outputs: Mutex::default(),
+        foreign_states: Mutex::default(),
         notices: Mutex::default(),
         saved: Mutex::default(),
     };

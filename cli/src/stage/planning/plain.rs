@@ -42,6 +42,10 @@ pub(super) fn plan(mut root_run: RootRun<'_>, root: &PlainRoot, earlier: Earlier
         return Done { deferred: Some(deferred(root_run.root, unapplied, why)), ..Done::default() };
     }
     let mut failure = run_commands(&mut root_run, root, node, earlier).err();
+    let reads = root_run.attempt.facts.iter().flat_map(|facts| &facts.state_reads);
+    for read in reads.filter(|read| node.reads.iter().all(|link| link.label != read.label)) {
+        planner.learn_marks(root, read);
+    }
     let first_error = root_run.attempt.stream.as_ref().and_then(UiStream::first_error);
     if root.setup.origin == Origin::Inferred && first_error.is_some_and(|error| error.contains("No value for required"))
     {

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use terragucci_model::Error;
-use terragucci_pipeline::StateFacts;
 use terragucci_pipeline::layout::{PlainRoot, Setup};
+use terragucci_pipeline::paths::resolved;
+use terragucci_pipeline::{StateFacts, StateRead};
 
 use super::Planner;
 use crate::stage::checkout::write;
@@ -41,6 +42,34 @@ impl Planner<'_> {
             state.inspect(|state| locked(&self.upstream_outputs).push(state.outputs.clone()))
         };
         upstream.state.get_or_init(read).as_ref()
+    }
+
+    /// Reads a state that belongs to no root here, since only that says which of its outputs are sensitive. If it
+    /// cannot be read, they are judged by their names and forms.
+    pub(super) fn learn_marks(&self, reader: &PlainRoot, read: &StateRead) {
+        let in_folder = |file: &String| if file.starts_with('/') { file.clone() } else { resolved(&reader.folder, file) };
+        let read = StateRead { label: String::new(), file: read.file.as_ref().map(in_folder), ..read.clone() };
+        let number = {
+            let mut asked = locked(&self.foreign_states);
+            if !asked.insert(read.clone()) {
+                return;
+            }
+            asked.len()
+        };
+        let through_backend = || {
+            let mut apart = PlainRoot::default();
+            apart.name = format!("foreign/{number}");
+            apart.folder = self.checkout.folder(&apart.name).to_string_lossy().into();
+            apart.setup.workspace = Some(read.workspace.clone().unwrap_or_else(|| "default".into()));
+            apart.setup.env.clone_from(&reader.setup.env);
+            write(&Path::new(&apart.folder).join("backend.tf.json"), &read.backend)?;
+            let binary = self.binary_of(&reader.name)?;
+            binary.init(&apart, None, &[])?;
+            pull(&binary, &apart)
+        };
+        if let Ok(state) = read.file.as_ref().map_or_else(through_backend, |file| self.state_file(file)) {
+            locked(&self.upstream_outputs).push(state.outputs);
+        }
     }
 
     /// A local state, read straight from its file. `None` when only the binary can find or read it.

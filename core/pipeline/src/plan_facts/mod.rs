@@ -1,6 +1,7 @@
 //! What the rest of a run needs to know of one root's plan or state. Both hold secrets, so neither implements `Debug`.
 
 mod configuration;
+mod state_reads;
 
 use terragucci_core::detect::only_plan;
 use terragucci_core::plan::{ResourceChange, Verb, is_managed, provisioners, resources_in};
@@ -12,6 +13,7 @@ use super::ephemeral::NamedObject;
 use super::linking::Outputs;
 
 pub(crate) use self::configuration::Configuration;
+pub use self::state_reads::StateRead;
 
 #[derive(Default)]
 pub struct PlanFacts {
@@ -20,6 +22,7 @@ pub struct PlanFacts {
     pub had_state: bool,
     /// It leaves a data source to be read during the apply.
     pub defers_reads: bool,
+    pub state_reads: Vec<StateRead>,
     /// The files that its `archive_file` data sources wrote, as the code names them.
     pub archives: Vec<String>,
     /// The managed instances that it would leave, by address.
@@ -58,6 +61,7 @@ impl PlanFacts {
             defers_reads: plan
                 .items_of("resource_changes")
                 .any(|entry| ResourceChange::new(entry).verb == Some(Verb::Read)),
+            state_reads: state_reads::state_reads(plan),
             archives: archives(plan),
             resources: resources_left(plan, &elements),
             changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),

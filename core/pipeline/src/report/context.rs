@@ -40,8 +40,12 @@ pub fn approval_context(
         context.shown.insert(root.path.clone(), shown);
 
         let mut hasher = digests.start("terragucci-context");
-        hasher.list(location(&root.path).iter().chain(written), |text, out| push_quoted(out, text));
-        context.contexts.insert(root.path.clone(), hasher.finish());
+        let texts = Vec::from_iter(location(&root.path).into_iter().chain(written.cloned()));
+        hasher.list(&texts, |text, out| push_quoted(out, text));
+        // The ledger shows these texts without their secrets, so a quick digest of them would confirm a guess.
+        let has_secret = texts.iter().any(|text| scrub(text) != *text);
+        let digest = if has_secret { digests.publishable(hasher.finish(), &root.path) } else { hasher.finish() };
+        context.contexts.insert(root.path.clone(), digest);
         for step in root.steps.iter().filter(|step| step.status == StepStatus::Approval) {
             context.holds.insert((root.path.clone(), scrub(&step.name)));
         }

@@ -1,4 +1,4 @@
-//! Ledgers that other programs wrote: release 0.1, and upstream.
+//! Ledgers that other programs wrote: both releases, and upstream.
 
 use terragucci_model::schema::store::EnvironmentStatus;
 
@@ -32,9 +32,20 @@ fn released() -> Ledger {
     Ledger(files.into())
 }
 
+/// The release with a record of commits.
+fn released_with_commits() -> Ledger {
+    let files = [
+        ("_gates/tf-apply.jsonl", fixture!("../71241fa/_gates/tf-apply.jsonl")),
+        ("_gates/tf-apply/applied.jsonl", fixture!("../71241fa/_gates/tf-apply/applied.jsonl")),
+        ("_gates/tf-apply/commits.jsonl", fixture!("../71241fa/_gates/tf-apply/commits.jsonl")),
+        ("_gates/tf-apply/finished.jsonl", fixture!("../71241fa/_gates/tf-apply/finished.jsonl")),
+    ];
+    Ledger(files.map(|(path, text)| (path.into(), text.into())).into())
+}
+
 #[test]
 fn every_released_line_is_read_and_written_back_as_the_same_bytes() {
-    for (path, text) in released().0 {
+    for (path, text) in released().0.into_iter().chain(released_with_commits().0) {
         assert!(!text.is_empty(), "{path}");
         for line in text.lines() {
             let entry = LedgerEntry::parse(line).unwrap();
