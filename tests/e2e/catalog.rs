@@ -97,7 +97,7 @@ fn typed_rows() -> Vec<(&'static [&'static str], Vec<&'static str>)> {
     rows.extend(FIREWALLS.iter().map(|row| (&row.types.written[..], [&row.attributes[..], &[row.firewall]].concat())));
     for row in TYPE_ATTRIBUTES.iter() {
         rows.extend(row.paths.iter().map(|path| (&row.types.written[..], vec![*path])));
-        rows.push((&row.mirrored_types, Vec::new()));
+        rows.extend(row.mirrored.iter().map(|it| (std::slice::from_ref(&it.r#type), vec![it.link])));
     }
     rows
 }
@@ -107,7 +107,8 @@ fn untyped_paths() -> BTreeSet<&'static str> {
     let of_roles = Role::iter().filter(|role| *role != Role::HashWord).flat_map(Role::paths);
     let of_relations = RELATIONS.iter().flat_map(|row| row.attributes.iter().chain(&row.others));
     let paths = of_roles.chain(of_relations).filter_map(|path| path.split('=').next());
-    paths.filter(|path| !path.contains(|c: char| c.is_ascii_uppercase() || c == '{')).collect()
+    let paths = paths.chain(Role::Alias.paths().iter().filter_map(|pair| pair.split('=').nth(1)));
+    paths.filter(|path| !path.contains(|c: char| c.is_ascii_uppercase() || c == '{' || c == '*')).collect()
 }
 
 #[test]

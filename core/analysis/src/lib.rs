@@ -6,9 +6,12 @@ pub mod edits;
 pub mod findings;
 pub mod groups;
 pub mod index;
+pub mod items;
 pub mod names;
+pub mod parts;
 pub mod query;
 pub mod reasons;
+pub mod roots;
 pub mod tags;
 
 pub use query::Query;

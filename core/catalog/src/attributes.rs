@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use strum::{EnumCount, EnumIter, EnumString};
+use strum::{EnumCount, EnumIter, EnumString, IntoEnumIterator};
 
 use crate::table::{Patterns, by_label, rows};
 
@@ -12,6 +12,7 @@ use crate::table::{Patterns, by_label, rows};
 pub enum Role {
     Name,
     Title,
+    PartName,
     GlobalName,
     Id,
     Owner,
@@ -30,10 +31,22 @@ pub enum Role {
     TagsCopy,
     Computed,
     ReadOnly,
+    StatusBlock,
+    Counter,
+    Deadline,
+    Contents,
+    UsersKeys,
+    FreeForm,
+    EmptyMeansUnset,
+    Prose,
+    Account,
+    Region,
+    Project,
     Unordered,
     MirrorsElements,
     MirrorsWhole,
     MirroredMember,
+    Alias,
     ElementTitle,
     ElementName,
     ElementPort,
@@ -56,6 +69,19 @@ impl Role {
     pub fn has(self, path: &str) -> bool {
         self.paths().contains(&path)
     }
+
+    /// As [`Self::has`], for a role in whose names a `*` stands for any text.
+    pub fn matches(self, name: &str) -> bool {
+        static PATTERNS: LazyLock<Vec<Patterns>> =
+            LazyLock::new(|| Role::iter().map(|role| Patterns::new(role.paths().into())).collect());
+        PATTERNS[self as usize].matches(name)
+    }
+}
+
+/// A member of a mirrored element, and the other names that it has in the resources which make such elements.
+pub fn aliases(member: &str) -> Vec<&str> {
+    let pairs = Role::Alias.paths().iter().filter_map(|pair| pair.split_once('='));
+    [member].into_iter().chain(pairs.filter(|(name, _)| *name == member).map(|(_, alias)| alias)).collect()
 }
 
 /// Where an object of a type keeps its names, the best first.
@@ -69,7 +95,24 @@ pub struct TypeAttribute {
     pub role: Role,
     pub types: Patterns,
     pub paths: Vec<&'static str>,
-    pub mirrored_types: Vec<&'static str>,
+    pub mirrored: Vec<Mirrored>,
+}
+
+/// A type whose objects another one reads back.
+pub struct Mirrored {
+    pub r#type: &'static str,
+    /// The attribute that names the object which reads it back.
+    pub link: &'static str,
+    /// An attribute, and the value that it must have.
+    pub condition: Option<(&'static str, &'static str)>,
+}
+
+impl Mirrored {
+    fn parse(written: &'static str) -> Self {
+        let (linked, condition) = written.split_once(" if ").unwrap_or((written, ""));
+        let (r#type, link) = linked.split_once('.').unwrap_or((linked, ""));
+        Self { r#type, link, condition: condition.split_once('=') }
+    }
 }
 
 pub static TYPE_ATTRIBUTES: LazyLock<Vec<TypeAttribute>> = LazyLock::new(|| {
@@ -77,14 +120,12 @@ pub static TYPE_ATTRIBUTES: LazyLock<Vec<TypeAttribute>> = LazyLock::new(|| {
         role: row.label(),
         types: row.patterns(),
         paths: row.list(),
-        mirrored_types: row.list(),
+        mirrored: row.list().into_iter().map(Mirrored::parse).collect(),
     })
 });
 
 #[cfg(test)]
 mod tests {
-    use strum::IntoEnumIterator;
-
     use super::*;
 
     #[test]

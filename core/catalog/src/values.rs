@@ -22,6 +22,10 @@ pub enum Class {
     StrangersSubject,
     AnyonesConditionKey,
     GlobalIdStart,
+    ProtocolNumber,
+    Production,
+    OtherEnvironment,
+    RegionStart,
 }
 
 static VALUES: LazyLock<Vec<Patterns>> = LazyLock::new(|| {

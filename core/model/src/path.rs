@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
-use crate::json;
+use crate::{address, json};
 
 /// An instance key, or one step of a path into a value.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
@@ -37,6 +37,21 @@ pub fn attribute(path: &str) -> &str {
         Some(quoted) => quoted.split("\"]").next().unwrap_or(quoted),
         None => &path[..path.bytes().position(|byte| matches!(byte, b'.' | b'[')).unwrap_or(path.len())],
     }
+}
+
+/// The steps of a leaf's `path`.
+pub fn steps(path: &str) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for segment in address::segments(path) {
+        let name = segment.split('[').next().filter(|name| !name.is_empty());
+        steps.extend(name.map(|name| Step::Key(name.into())).into_iter().chain(address::keys(segment)));
+    }
+    steps
+}
+
+/// Its steps without the positions in lists.
+pub fn names(path: &str) -> Vec<String> {
+    steps(path).into_iter().filter_map(|step| if let Step::Key(name) = step { Some(name) } else { None }).collect()
 }
 
 /// The last name, with any brackets that follow it.
@@ -76,6 +91,7 @@ mod tests {
                 push_step(&mut path, &step);
             }
             assert_eq!((path.as_str(), attribute(&path), last_name(&path)), (text, name, "port"));
+            assert_eq!((names(&path), steps(&path).len()), ([name, "a.b", "port"].map(String::from).into(), 4));
         }
     }
 }

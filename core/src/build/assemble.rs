@@ -1,7 +1,7 @@
 //! The parts of a report that depend on all its roots.
 
 use foldhash::HashMap;
-use terragucci_analysis::edits::{Changes, Folded};
+use terragucci_analysis::edits::{Changes, Folded, Holdings};
 use terragucci_analysis::groups::groups;
 use terragucci_analysis::index::ReportIndex;
 use terragucci_model::objects;
@@ -79,10 +79,15 @@ pub fn assemble(mut drafts: Vec<Draft>, options: &Options, workers: Workers<'_>)
 
 /// The last step: folds the changes into edits and the roots into groups, and fills in the fields that hold prose. Much
 /// of that is on one thread, so it runs `meanwhile` on another.
-pub fn finish<R: Send>(report: &mut Report, workers: Workers<'_>, meanwhile: impl FnOnce(&Report) -> R + Send) -> R {
+pub fn finish<R: Send>(
+    report: &mut Report,
+    untouched: &[Holdings],
+    workers: Workers<'_>,
+    meanwhile: impl FnOnce(&Report) -> R + Send,
+) -> R {
     let (changes, result) = workers.both(|| Changes::of_report(&ReportIndex::new(report)), || meanwhile(report));
-    let (folded, groups) =
-        workers.both(|| Folded::of_changes(&changes, report), || groups(&changes, report, render::summary_line));
+    let (folded, groups) = workers
+        .both(|| Folded::of_changes(&changes, report, untouched), || groups(&changes, report, render::summary_line));
     let (edits, outliers) = (folded.edits.into_owned(), folded.outliers.into_owned());
     drop(changes);
     let units: usize = groups.iter().map(|group| group.units.len()).sum();
@@ -156,6 +161,7 @@ pub(crate) fn named(roots: &[Root]) -> Vec<Named> {
                 action,
                 deposed: change.deposed.clone(),
                 object_name: change.object_name.clone(),
+                caused_by: change.caused_by.clone(),
                 replace_paths: change.replace_paths.clone(),
                 reason: change.reason.as_ref().map(ToString::to_string),
                 openvox: change

@@ -18,7 +18,7 @@ use terragucci_model::{Error, ErrorKind, Result};
 use crate::config::Config;
 use crate::detect::Content;
 use crate::digest::{Digests, SecretDigests};
-use crate::draft::{Draft, secret_digests};
+use crate::draft::{Draft, secret_digests, take_untouched};
 use crate::host::Host;
 use crate::input::{Input, root_path};
 use crate::records::RecordSelection;
@@ -100,15 +100,15 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
     let label = |input: usize| inputs[input].label.as_str();
     let (context, mut objects) = (reading::context(&options, &scrubber, &cross_root_ids, host), Vec::new());
     let pack = |batch: &mut [Draft]| objects.extend(assemble::pack_objects(batch, context.workers));
-    let drafts = reading::read_roots(layout.jobs, layout.records.as_deref(), &label, &context, pack)?;
+    let mut drafts = reading::read_roots(layout.jobs, layout.records.as_deref(), &label, &context, pack)?;
 
-    let secret_digests = secret_digests(&drafts);
+    let (secret_digests, untouched) = (secret_digests(&drafts), take_untouched(&mut drafts));
     let mut report = Report { objects, mock_reads: layout.mock_reads, ..assemble(drafts, &options, context.workers) };
     if let Some(records) = layout.records {
         records.summarize(&mut report, &scrubber);
     }
     let wave = |report: &Report| waves::only_wave(report, &options.config.gate, &options.digests, &secret_digests);
-    report.waves = Vec::from_iter(finish(&mut report, context.workers, wave));
+    report.waves = Vec::from_iter(finish(&mut report, &untouched, context.workers, wave));
     report.run.wave = report.waves.first().filter(|_| report.run.stage == Stage::Apply).map(|wave| wave.number);
     Ok(Built { report, warnings: layout.warnings, secret_digests })
 }

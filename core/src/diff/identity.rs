@@ -70,5 +70,5 @@ pub(super) fn labels(elements: &[Value], longest: usize) -> Vec<Option<String>> 
 /// Whether `key` is an id such as `port_id` that the provider looks up from a `port_name` among the same `members`.
 pub(super) fn is_looked_up(key: &str, members: &[(Text, Value)]) -> bool {
     let name = key.strip_suffix("_id").and_then(|stem| member(members, &format!("{stem}_name")));
-    name.is_some_and(|name| *name != Value::Unknown)
+    name.and_then(plain_text).is_some()
 }

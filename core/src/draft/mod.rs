@@ -2,6 +2,7 @@
 
 mod storage;
 
+use terragucci_analysis::edits::Holdings;
 use terragucci_model::Error;
 use terragucci_model::json::code_unit_order;
 use terragucci_model::schema::{Action, Change, Hole, Root, Stage, Status};
@@ -43,6 +44,7 @@ pub struct Draft {
     pub(crate) reviewed: Reviewed,
     /// The lines of its changed objects, still to be packed.
     pub(crate) objects: String,
+    pub(crate) untouched: Holdings,
 }
 
 impl Draft {
@@ -96,6 +98,11 @@ impl Draft {
 
 pub fn secret_digests(drafts: &[Draft]) -> SecretDigests {
     SecretDigests(drafts.iter().filter_map(|it| Some((it.root.path.clone(), it.secret_digest.clone()?))).collect())
+}
+
+/// Takes out what each root's untouched objects hold, in the order of the roots.
+pub fn take_untouched(drafts: &mut [Draft]) -> Vec<Holdings> {
+    drafts.iter_mut().map(|draft| std::mem::take(&mut draft.untouched)).collect()
 }
 
 /// In a report's order: by address, then by deposed key.

@@ -1,20 +1,36 @@
-//! Which change forces which replacements.
+//! Which change forces which others.
 
 use foldhash::HashMap;
 use terragucci_model::json::Kind;
 use terragucci_model::schema::{Action, Attribute};
 
 use super::PlanContext;
+use super::data_loss::DestroyedIds;
 use super::instances::Instances;
 use super::object::Object;
 use crate::plan::Opaque;
 use crate::redact::Redacted;
 
-/// A longer chain of replacements is cut here.
+/// A longer chain is cut here.
 const MAX_CHAIN: usize = 100;
 
-/// By the position of each replacement that another change forces: the address of the change that starts the chain.
-pub(super) fn causes(objects: &[Object<'_, '_>], context: &PlanContext<'_>) -> HashMap<usize, String> {
+/// By the position of each change that follows from another: the address of the change that starts the chain.
+pub(super) fn causes<'a, 'c>(
+    objects: &[Object<'a, 'c>],
+    destroyed: &DestroyedIds<'a, 'c>,
+    context: &PlanContext<'_>,
+) -> HashMap<usize, String> {
+    let mut direct = forced(objects, context);
+    direct.extend(objects.iter().enumerate().filter_map(|(at, object)| Some((at, destroyed.owner_of(object)?))));
+    let origin = |position: &usize| {
+        let first = std::iter::successors(Some(position), |at| direct.get(at)).take(MAX_CHAIN).last()?;
+        (!direct.contains_key(first)).then(|| (*position, objects[*first].change.address.clone()))
+    };
+    direct.keys().filter_map(origin).collect()
+}
+
+/// The direct cause of each replacement that another change forces, and of each update that waits for a replacement.
+fn forced(objects: &[Object<'_, '_>], context: &PlanContext<'_>) -> HashMap<usize, usize> {
     let is_replaced = |object: &Object<'_, '_>| object.change.action == Action::Replace;
     if objects.len() < 2 || !objects.iter().any(is_replaced) {
         return HashMap::default();
@@ -48,13 +64,16 @@ pub(super) fn causes(objects: &[Object<'_, '_>], context: &PlanContext<'_>) -> H
         });
         causes.flatten().next()
     };
-    let replaced = changed().filter(|(_, object)| is_replaced(object));
-    let direct: HashMap<_, _> = replaced.filter_map(|(at, object)| Some((at, direct_cause(at, object)?))).collect();
-    let origin = |position: &usize| {
-        let first = std::iter::successors(Some(position), |at| direct.get(at)).take(MAX_CHAIN).last()?;
-        (!direct.contains_key(first)).then(|| (*position, objects[*first].change.address.clone()))
+    let awaited = |object: &Object<'_, '_>| {
+        object.change.attributes.iter().filter(|attribute| attribute.unknown).find_map(|attribute| {
+            let references = context.code.referenced(&object.entry.address, &attribute.path);
+            let mut named = references.iter().flat_map(|reference| instances.named(reference, &object.entry.address));
+            let by_value = old_texts(object, attribute).find_map(|text| by_id.get(&text));
+            by_value.or_else(|| named.find(|other| is_replaced(&objects[**other]))).copied()
+        })
     };
-    direct.keys().filter_map(origin).collect()
+    let cause = |at, object| if is_replaced(object) { direct_cause(at, object) } else { awaited(object) };
+    changed().filter_map(|(at, object)| Some((at, cause(at, object)?))).collect()
 }
 
 fn forcing<'c>(object: &Object<'_, 'c>) -> impl Iterator<Item = &'c Attribute> {

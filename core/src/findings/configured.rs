@@ -1,6 +1,6 @@
 //! What the config adds: other severities, and rules that are queries.
 
-use terragucci_analysis::index::{Item, ReportIndex};
+use terragucci_analysis::index::{Operation, ReportIndex};
 use terragucci_analysis::query::Selection;
 use terragucci_model::schema::{Finding, Report};
 
@@ -25,8 +25,10 @@ pub(super) fn run_queries(report: &Report, config: &FindingsConfig) -> Vec<Findi
         let selection = Selection::new(rule.query.clone(), &index);
         for (found, (_, entries)) in selection.roots.iter().zip(selection.entries(&index)) {
             let root = &report.roots[found.root];
-            let items =
-                index.items(root).enumerate().filter(|(position, _)| found.items.binary_search(position).is_ok());
+            let items = index
+                .operations(root)
+                .enumerate()
+                .filter(|(position, _)| found.operations.binary_search(position).is_ok());
             for ((_, item), entry) in items.zip(entries) {
                 let leaf = entry.leaves.first().filter(|_| entry.leaves.len() == 1);
                 findings.push(Finding {
@@ -35,7 +37,7 @@ pub(super) fn run_queries(report: &Report, config: &FindingsConfig) -> Vec<Findi
                     message: rule.message.clone(),
                     root: root.path.clone(),
                     address: item.address().into(),
-                    deposed: if let Item::Change(change) = item { change.deposed.clone() } else { None },
+                    deposed: if let Operation::Change(change) = item { change.deposed.clone() } else { None },
                     path: leaf.map(|leaf| leaf.name().into()),
                     before: leaf.and_then(|leaf| leaf.before.clone()),
                     after: leaf.and_then(|leaf| leaf.after.clone()),

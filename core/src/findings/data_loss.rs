@@ -63,30 +63,42 @@ fn still_protected(object: &Object<'_, '_>) -> Option<Finding> {
     })
 }
 
-/// The ids and names of the objects that a root destroys for good, each with its type.
-pub(super) struct DestroyedIds<'a, 'c>(HashMap<Opaque<'a>, &'c str>);
+/// The ids and names of the objects that a root destroys for good, each with the positions and types of those objects.
+pub(super) struct DestroyedIds<'a, 'c>(HashMap<Opaque<'a>, Vec<(usize, &'c str)>>);
 
 impl<'a, 'c> DestroyedIds<'a, 'c> {
     pub fn of(objects: &[Object<'a, 'c>]) -> Self {
-        let mut ids = HashMap::default();
-        for object in objects.iter().filter(|object| object.change.action == Action::Delete) {
+        let mut ids = HashMap::<_, Vec<_>>::default();
+        for (position, object) in objects.iter().enumerate().filter(|(_, it)| it.change.action == Action::Delete) {
             // A part often has its owner's id, and must not pass for it.
             let is_part =
-                |id: &Opaque<'_>| !object.is(Kind::IdIsGlobalName) && owners(object).any(|owner| owner == *id);
+                |id: &Opaque<'_>| !object.is(Kind::IdIsGlobalName) && owners(object).any(|(_, owner)| owner == *id);
             let own = object.before.redacted().into_iter().flat_map(Redacted::handles);
-            ids.extend(own.filter(|id| !id.satisfies(str::is_empty) && !is_part(id)).map(|id| (id, object.r#type())));
+            for id in own.filter(|id| !id.satisfies(str::is_empty) && !is_part(id)) {
+                let holders = ids.entry(id).or_default();
+                if holders.iter().all(|(_, r#type)| *r#type != object.r#type()) {
+                    holders.push((position, object.r#type()));
+                }
+            }
         }
         Self(ids)
     }
 
-    /// Whether an object is destroyed together with the one that it is a part of.
-    pub fn has_owner_of(&self, object: &Object<'a, 'c>) -> bool {
-        object.change.action == Action::Delete
-            && owners(object).any(|owner| self.0.get(&owner).is_some_and(|r#type| *r#type != object.r#type()))
+    /// For an object that is destroyed together with the one that it is a part of, the position of that one.
+    pub fn owner_of(&self, object: &Object<'a, 'c>) -> Option<usize> {
+        owners(object).filter(|_| object.change.action == Action::Delete).find_map(|(attribute, owner)| {
+            // Objects of different types can have one name, so a plain name counts only for the type that is meant.
+            let noun = attribute.trim_end_matches("_id");
+            let is_meant = |r#type: &str| r#type.contains(noun) || owner.satisfies(|id| id.contains(['/', ':']));
+            let holders = self.0.get(&owner)?.iter();
+            holders.filter(|(_, r#type)| *r#type != object.r#type() && is_meant(r#type)).map(|(at, _)| *at).next()
+        })
     }
 }
 
-fn owners<'a>(object: &Object<'a, '_>) -> impl Iterator<Item = Opaque<'a>> + use<'a> {
-    let owners = object.before.redacted().into_iter().flat_map(|before| before.pick(Role::Owner.paths()));
-    owners.filter(|owner| owner.kind() == json::Kind::String).map(Redacted::opaque)
+/// The attributes that name what an object is a part of, with their values.
+fn owners<'a>(object: &Object<'a, '_>) -> impl Iterator<Item = (&'static str, Opaque<'a>)> + use<'a> {
+    let before = object.before.redacted();
+    let owners = Role::Owner.paths().iter().filter_map(move |name| Some((*name, before?.get(name)?)));
+    owners.filter(|(_, owner)| owner.kind() == json::Kind::String).map(|(name, owner)| (name, owner.opaque()))
 }

@@ -70,7 +70,7 @@ pub(crate) fn review<'a>(
         findings.extend(data_loss::judge(object, is_drift, moves.has_successor(position)));
         // An object that only changes its address is judged as if it were updated.
         let successor = moves.predecessor(position).map(|earlier| object.succeeding(&objects[earlier]));
-        let is_suppressed = moves.has_successor(position) || destroyed.has_owner_of(object);
+        let is_suppressed = moves.has_successor(position) || destroyed.owner_of(object).is_some();
         let object = successor.as_ref().unwrap_or(object);
         let (direction, of_access) = access::judge(object, &peers);
         directions.push(direction);
@@ -78,7 +78,7 @@ pub(crate) fn review<'a>(
             findings.extend(of_access.into_iter().chain(safeguards::judge(object)));
         }
     }
-    let causes = if is_drift { HashMap::default() } else { causes::causes(&objects, &context) };
+    let causes = if is_drift { HashMap::default() } else { causes::causes(&objects, &destroyed, &context) };
     let facts = RootFacts::of(&objects, &context, moves.into_unpaired(), cross_root_ids);
     drop(peers);
     drop(objects);

@@ -1,25 +1,37 @@
 //! A plan's `configuration`: its modules, and what its attributes are made from. It has no locals, so a reference ends
 //! there.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 use terragucci_model::address::{segments, split_module, without_keys};
+use terragucci_model::buckets::each_once;
 use terragucci_model::json::{Kind, Node, code_unit_order};
+use terragucci_model::path::{Step, steps};
 
 pub(crate) const LOCAL: &str = "local";
 /// The most variables and outputs that are followed for one attribute.
 const MAX_FOLLOWED: usize = 64;
 
+/// What the code has at a path into a resource.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Written {
+    Nothing,
+    Constant,
+    Expression,
+    /// The plan has no code for it, or it may be a part of a larger expression or of a `dynamic` block.
+    Unclear,
+}
+
 pub(crate) struct Configuration<'a> {
     plan: Node<'a>,
     /// By its address without keys: the expressions of each resource, and that of each module's `var.` and `output.`.
-    expressions: OnceCell<HashMap<String, Option<Node<'a>>>>,
+    expressions: OnceLock<HashMap<String, Option<Node<'a>>>>,
 }
 
 impl<'a> Configuration<'a> {
     pub fn new(plan: Node<'a>) -> Self {
-        Self { plan, expressions: OnceCell::new() }
+        Self { plan, expressions: OnceLock::new() }
     }
 
     fn get(&self, address: &str) -> Option<Option<Node<'a>>> {
@@ -30,6 +42,11 @@ impl<'a> Configuration<'a> {
     /// seen.
     pub fn sets(&self, address: &str, attribute: &str) -> Option<bool> {
         Some(self.get(address)?.and_then(|expressions| expressions.get(attribute)).is_some())
+    }
+
+    /// `values` are the resource's own, which show how many blocks it has.
+    pub fn written(&self, address: &str, path: &str, values: Option<Node<'_>>) -> Written {
+        self.get(address).map_or(Written::Unclear, |body| written_in_block(body, &steps(path), values))
     }
 
     /// The resources and data sources that an attribute of an instance refers to. An address has its last key only if
@@ -68,6 +85,42 @@ impl<'a> Configuration<'a> {
             }
         }
         found
+    }
+}
+
+fn written_in_block(body: Option<Node<'_>>, steps: &[Step], values: Option<Node<'_>>) -> Written {
+    let Some((Step::Key(name), rest)) = steps.split_first() else { return Written::Unclear };
+    let value = values.and_then(|values| values.get(name));
+    let is_inside = rest.iter().any(|step| matches!(step, Step::Key(_)));
+    let Some(code) = body.and_then(|body| body.get(name)) else {
+        return if matches!(rest, [Step::Index(_), ..]) { Written::Unclear } else { Written::Nothing };
+    };
+    if code.kind() == Kind::Array {
+        // The blocks of a set come in another order than in the code, so all of them must agree.
+        let [Step::Index(position), inner @ ..] = rest else { return Written::Expression };
+        let element = value.and_then(|value| value.items().nth(*position as usize));
+        let answers = each_once(code.items().map(|block| written_in_block(Some(block), inner, element)));
+        let is_all_static = value.is_some_and(|value| value.items().count() <= code.items().count());
+        return match answers[..] {
+            [Written::Expression] => Written::Expression,
+            [only] if is_all_static => only,
+            [Written::Nothing, Written::Constant] | [Written::Constant, Written::Nothing] if is_all_static => {
+                Written::Constant
+            }
+            _ => Written::Unclear,
+        };
+    }
+    match code.pick(["constant_value", "references"]) {
+        [Some(constant), _] => {
+            let part = rest.iter().try_fold(constant, |part, step| match step {
+                Step::Key(name) => part.get(name),
+                Step::Index(position) => part.items().nth(*position as usize),
+            });
+            if part.is_some_and(|part| !part.is_null()) { Written::Constant } else { Written::Nothing }
+        }
+        [None, None] if is_inside && code.members().next().is_some() => written_in_block(Some(code), rest, value),
+        _ if is_inside => Written::Unclear,
+        _ => Written::Expression,
     }
 }
 

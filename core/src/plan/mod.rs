@@ -11,7 +11,7 @@ use terragucci_model::json::{Index, Kind, Node};
 use terragucci_model::schema::Binary;
 use terragucci_model::{Error, ErrorKind, Result};
 
-pub(crate) use configuration::{Configuration, LOCAL};
+pub(crate) use configuration::{Configuration, LOCAL, Written};
 pub use configuration::{each_reference_list, modules, provisioners};
 pub(crate) use opaque::Opaque;
 pub(crate) use pairs::{Pair, changed_pairs, pairs};
@@ -131,5 +131,6 @@ pub fn is_managed(resource: Node<'_>) -> bool {
 
 /// Whether one of [`resources_in`] reads the outputs of another state.
 pub fn is_remote_state(resource: Node<'_>) -> bool {
-    !is_managed(resource) && resource.str_of("type").is_some_and(|it| ResourceType::of(&it).is(catalog::Kind::RemoteState))
+    !is_managed(resource)
+        && resource.str_of("type").is_some_and(|it| ResourceType::of(&it).is(catalog::Kind::RemoteState))
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use terragucci_catalog::ResourceType;
+use terragucci_catalog::{ResourceType, Role};
 use terragucci_model::address::parts;
 use terragucci_model::json::Node;
 use terragucci_model::schema::{Action, Step};
@@ -69,7 +69,15 @@ impl<'a> RedactedChange<'a> {
 
     /// What one side of the object is called in its cloud, which its address does not say. A hidden name is passed over.
     pub fn name_in<'v>(&self, object: Redacted<'v>) -> Option<Cow<'v, str>> {
-        self.catalog.name_paths.iter().find_map(|path| object.at(path)?.known_text().filter(|name| !name.is_empty()))
+        let text = |path: &str| object.at(path)?.known_text().filter(|name| !name.is_empty());
+        let (path, name) = self.catalog.name_paths.iter().find_map(|path| Some((path, text(path)?)))?;
+        // A part that has only its owner's name must not read as that owner.
+        let noun = path.trim_end_matches("_name");
+        if !Role::GrantTarget.has(path) || self.r#type.ends_with(noun) {
+            return Some(name);
+        }
+        let own = Role::PartName.paths().iter().find_map(|path| text(path));
+        Some(own.map(|own| format!("{name}/{own}").into()).or_else(|| text("id")).unwrap_or(name))
     }
 
     pub fn action_reason(&self) -> Option<Cow<'a, str>> {

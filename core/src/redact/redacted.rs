@@ -110,6 +110,10 @@ impl<'a> Redacted<'a> {
         Opaque::of(self.node)
     }
 
+    pub fn opaque_document(self) -> Opaque<'a> {
+        Opaque::of_document(self.node)
+    }
+
     pub fn opaque_canonical(self) -> Opaque<'a> {
         Opaque::canonical(self.node)
     }

@@ -6,7 +6,7 @@ use super::cursor::Cursor;
 use super::hidden::Hidden;
 use super::plan_text::redact_plan_text;
 use super::{Marks, Mask, PlanSecrets, Redacted, RedactedChange, Scrubber, Sides};
-use crate::plan::{Configuration, ResourceChange};
+use crate::plan::{Configuration, ResourceChange, Written};
 
 pub(crate) struct View<'a> {
     root: Node<'a>,
@@ -116,6 +116,11 @@ impl Code<'_> {
     /// See [`Configuration::sets`].
     pub fn sets(&self, address: &str, attribute: &str) -> Option<bool> {
         self.configuration.sets(address, attribute)
+    }
+
+    /// What the code has at the `path` of a leaf.
+    pub fn written(&self, entry: &RedactedChange<'_>, path: &str) -> Written {
+        self.configuration.written(&entry.address, path, entry.object.after.node)
     }
 
     /// See [`Configuration::referenced`].

@@ -139,9 +139,10 @@ fn inline(rich: &Rich) -> String {
 }
 
 fn push_section(page: &mut String, section: &Section) {
-    let (class, count) = (section.tone.class(), grouped_digits(section.shown_count.unwrap_or(section.count()) as u64));
+    let (class, count) = (section.tone.class(), grouped_digits(section.count() as u64));
+    let list = if section.is_numbered { "ol" } else { "ul" };
     page.push_str(&format!(
-        "<section class=\"findings {class}\"><h2>{} <span class=\"count\">{count}</span></h2><ul>\n",
+        "<section class=\"findings {class}\"><h2>{} <span class=\"count\">{count}</span></h2><{list}>\n",
         escaped(&section.title)
     ));
     let shown = if section.is_vital { usize::MAX } else { STATIC_PARAGRAPHS };
@@ -151,7 +152,7 @@ fn push_section(page: &mut String, section: &Section) {
     if let Some(more @ 1..) = section.paragraphs.len().checked_sub(shown) {
         page.push_str(&format!("<li class=\"muted\">and {more} more, which need scripts or summary.txt</li>"));
     }
-    page.push_str("</ul></section>\n");
+    page.push_str(&format!("</{list}></section>\n"));
 }
 
 fn push_paragraph(page: &mut String, paragraph: &Paragraph, is_vital: bool) {

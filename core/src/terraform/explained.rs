@@ -1,30 +1,22 @@
-//! Values that move in a refresh although no one touched them: a provider computes them, or they mirror another
-//! resource of the same state.
+//! Values that move in a refresh although no one touched them: a service keeps them, or they mirror another resource of
+//! the same state.
 
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
-use terragucci_catalog::Role;
+use terragucci_catalog::{Class, Mirrored, Role, aliases};
 use terragucci_model::json::Kind;
+use terragucci_model::path::names;
+use terragucci_model::schema::{Json, Leaf};
 
-use crate::plan::Opaque;
+use crate::plan::{Opaque, Written};
 use crate::redact::{Code, Redacted, RedactedChange};
-
-type Texts<'a> = HashSet<Opaque<'a>>;
 
 pub(super) struct Explainer<'a, 'c, 'p> {
     plan: Redacted<'a>,
     code: &'c Code<'p>,
     /// By type, the values of each managed resource.
-    state: OnceCell<HashMap<String, Vec<Texts<'a>>>>,
-}
-
-/// Every text and number in a value, except those that stand for none.
-fn texts(value: Redacted<'_>) -> Vec<Opaque<'_>> {
-    match value.kind() {
-        Kind::Object | Kind::Array => value.items().chain(value.members().map(|(_, it)| it)).flat_map(texts).collect(),
-        _ => Vec::from_iter((!value.is_one_of(&["null", "false", "0", "-1", "\"\""])).then(|| value.opaque())),
-    }
+    state: OnceCell<HashMap<String, Vec<Redacted<'a>>>>,
 }
 
 impl<'a, 'c, 'p> Explainer<'a, 'c, 'p> {
@@ -32,53 +24,126 @@ impl<'a, 'c, 'p> Explainer<'a, 'c, 'p> {
         Self { plan, code, state: OnceCell::new() }
     }
 
-    pub fn explains(&self, entry: &RedactedChange<'a>, attribute: &str) -> bool {
+    /// Whether a leaf is a time, a counter or a status that the service keeps, so that no apply would clear it.
+    pub fn is_kept_by_service(&self, entry: &RedactedChange<'a>, leaf: &Leaf) -> bool {
+        let names = names(&leaf.path);
+        let Some((name, holders)) = names.split_last().filter(|_| !leaf.in_json && leaf.decoded.is_none()) else {
+            return false;
+        };
+        // Beside contents, a tag of the version is their hash.
+        let has_contents =
+            || entry.object.after.redacted().is_some_and(|it| it.pick(Role::Contents.paths()).count() > 0);
+        let is_in_map = holders.iter().any(|holder| Role::UsersKeys.has(holder));
+        let is_block = leaf.after.as_ref().is_some_and(|after| after.as_json().starts_with(['{', '[']));
+        let is_read_only = holders.iter().chain(is_block.then_some(name)).any(|it| Role::StatusBlock.has(it))
+            || (!is_in_map && Role::ReadOnly.matches(name) && !(name == "etag" && has_contents()))
+            || (!is_in_map && is_time(&leaf.after) && !Role::Deadline.matches(name));
+        match self.code.written(entry, &leaf.path) {
+            Written::Constant | Written::Expression => false,
+            Written::Nothing => is_read_only || (!is_in_map && Role::Counter.matches(name)),
+            Written::Unclear => is_read_only,
+        }
+    }
+
+    /// Whether an attribute only reads back what other resources of the state have made.
+    pub fn is_mirror(&self, entry: &RedactedChange<'a>, attribute: &str) -> bool {
         let Some((before, after)) = entry.object.before.redacted().zip(entry.object.after.redacted()) else {
             return false;
         };
-        let mirror = |role| entry.catalog.rows(role).find(|row| row.paths.contains(&attribute));
-        let (list, whole) = (mirror(Role::MirrorsElements), mirror(Role::MirrorsWhole));
-        let is_candidate = Role::ReadOnly.has(attribute) || list.or(whole).is_some();
-        if !is_candidate || self.code.sets(&entry.address, attribute) == Some(true) {
+        let rows = |role| entry.catalog.rows(role).find(|row| row.paths.contains(&attribute));
+        let (list, whole) = (rows(Role::MirrorsElements), rows(Role::MirrorsWhole));
+        let Some(mirror) = list.or(whole).filter(|_| self.code.sets(&entry.address, attribute) != Some(true)) else {
             return false;
-        }
-        let Some(mirror) = list.or(whole) else { return true };
-        let names = Vec::from_iter(after.handles());
-        let all = mirror.mirrored_types.iter().filter_map(|r#type| self.state().get(*r#type)).flatten();
-        let others: Vec<_> = all.filter(|values| names.iter().any(|name| values.contains(name))).collect();
+        };
+        let handles = Vec::from_iter(after.handles());
+        let makers = Vec::from_iter(mirror.mirrored.iter().flat_map(|mirrored| self.makers(mirrored, &handles)));
         if list.is_none() {
-            return !others.is_empty();
+            return !makers.is_empty();
         }
         let known: HashSet<_> = before.items_of(attribute).map(Redacted::opaque_canonical).collect();
-        let mut gained = after.items_of(attribute).filter(|element| !known.contains(&element.opaque_canonical()));
+        let gained = Vec::from_iter(after.items_of(attribute).filter(|it| !known.contains(&it.opaque_canonical())));
         // Nothing in the state can say who removed an element, so that is drift.
-        let kept = Vec::from_iter(after.items_of(attribute).map(|element| Texts::from_iter(texts(element))));
-        let is_kept = |element| is_made_by(element, &Vec::from_iter(&kept));
-        gained.all(|element| is_made_by(element, &others)) && before.items_of(attribute).all(is_kept)
+        let remaining = Vec::from_iter(after.items_of(attribute));
+        let has_new_version = |element: Redacted<'a>| {
+            let name = element.get("name").map(Redacted::opaque);
+            name.is_some() && gained.iter().any(|other| other.get("name").map(Redacted::opaque) == name)
+        };
+        gained.iter().all(|element| is_made_by(*element, &makers))
+            && before.items_of(attribute).all(|element| has_new_version(element) || is_made_by(element, &remaining))
     }
 
-    fn state(&self) -> &HashMap<String, Vec<Texts<'a>>> {
-        self.state.get_or_init(|| {
+    /// The resources of a mirrored type that belong to the object with these handles.
+    fn makers(&self, mirrored: &Mirrored, handles: &[Opaque<'a>]) -> Vec<Redacted<'a>> {
+        let all = self.state.get_or_init(|| {
             let mut all = HashMap::<_, Vec<_>>::default();
             for resource in self.plan.prior_resources().filter(|resource| resource.has("mode", "managed")) {
-                let values = resource.get("values").into_iter().flat_map(texts).collect();
-                all.entry(resource.shown_of("type").unwrap_or_default()).or_default().push(values);
+                all.entry(resource.shown_of("type").unwrap_or_default()).or_default().extend(resource.get("values"));
             }
             all
-        })
+        });
+        let belongs = |values: &&Redacted<'a>| {
+            values.get(mirrored.link).into_iter().flat_map(scalars).any(|link| handles.contains(&link))
+                && mirrored.condition.is_none_or(|(name, value)| {
+                    values.at(name).is_some_and(|it| it.is_one_of(&[value]) || values.has(name, value))
+                })
+        };
+        all.get(mirrored.r#type).into_iter().flatten().filter(belongs).copied().collect()
     }
 }
 
-/// A security group lists as one element the rules that differ only in their sources, so each source may be another
-/// resource's.
-fn is_made_by<'a>(element: Redacted<'a>, others: &[&Texts<'a>]) -> bool {
-    let members = if element.kind() == Kind::Object {
-        element.pick(Role::MirroredMember.paths()).collect()
-    } else {
-        vec![element]
+/// A date with a time of day, as RFC 3339 and most services write it.
+fn is_time(value: &Option<Json>) -> bool {
+    let text = value.as_ref().and_then(Json::as_string).unwrap_or_default();
+    let form = text.bytes().take(16).map(|byte| if byte.is_ascii_digit() { b'0' } else { byte });
+    matches!(&Vec::from_iter(form)[..], b"0000-00-00T00:00" | b"0000-00-00 00:00")
+}
+
+/// The texts and numbers in a value, except those that stand for none or for all.
+fn scalars(value: Redacted<'_>) -> Vec<Opaque<'_>> {
+    match value.kind() {
+        Kind::Array => value.items().flat_map(scalars).collect(),
+        Kind::Object => vec![value.opaque_canonical()],
+        _ if value.is_one_of(&["null", "false", "0", "-1", "\"\"", "\"-1\"", "\"all\""]) => Vec::new(),
+        _ => {
+            let mut protocols = Class::ProtocolNumber.values().iter().filter_map(|pair| pair.split_once('='));
+            let number = protocols.find(|(name, _)| value.opaque().satisfies(|text| text.eq_ignore_ascii_case(name)));
+            vec![number.map_or_else(|| value.opaque_document(), |(_, number)| Opaque::word(number))]
+        }
+    }
+}
+
+/// Compares member by member. A security group lists as one element the rules that differ only in their sources, so
+/// each item of a list may be another maker's.
+fn is_made_by<'a>(element: Redacted<'a>, makers: &[Redacted<'a>]) -> bool {
+    if element.kind() != Kind::Object {
+        let has_it = |maker: &Redacted<'a>| {
+            let mut values = maker.members().map(|(_, value)| value).chain([*maker]);
+            values.any(|value| value.same_as(element))
+        };
+        return makers.iter().any(has_it);
+    }
+    let of_maker = |maker: Redacted<'a>, name: &str| Vec::from_iter(maker.pick(&aliases(name)).flat_map(scalars));
+    let members = Role::MirroredMember.paths().iter().filter_map(|name| Some((*name, element.get(name)?)));
+    let (lists, single): (Vec<_>, Vec<_>) =
+        members.partition(|(name, value)| value.kind() == Kind::Array || *name == "self");
+    // A maker that lacks such an attribute leaves it to a default, which only the parent reads back.
+    let agrees = |maker: &&Redacted<'a>| {
+        single
+            .iter()
+            .all(|(name, value)| maker.pick(&aliases(name)).count() == 0 || of_maker(**maker, name) == scalars(*value))
     };
-    let (lists, single): (Vec<_>, Vec<_>) = members.into_iter().partition(|member| member.kind() == Kind::Array);
-    let [sources, single] = [lists, single].map(|members| Vec::from_iter(members.into_iter().flat_map(texts)));
-    let makers = || others.iter().filter(|values| single.iter().all(|text| values.contains(text)));
-    makers().next().is_some() && sources.iter().all(|source| makers().any(|values| values.contains(source)))
+    let agreeing = Vec::from_iter(makers.iter().filter(agrees));
+    let is_made = |name: &str, item: Opaque<'a>| {
+        agreeing
+            .iter()
+            .any(|maker| of_maker(**maker, name).contains(&item) || (name == "self" && refers_to_own_group(**maker)))
+    };
+    !agreeing.is_empty()
+        && lists.iter().all(|(name, items)| scalars(*items).into_iter().all(|item| is_made(name, item)))
+}
+
+/// Whether a rule admits the very group that it belongs to.
+fn refers_to_own_group(rule: Redacted<'_>) -> bool {
+    let group = rule.get("security_group_id");
+    rule.pick(&aliases("security_groups")).any(|source| group.is_some_and(|group| group.same_as(source)))
 }

@@ -6,7 +6,10 @@ mod explained;
 mod facts;
 mod highlight;
 mod noise;
+mod outside;
 mod root;
+mod scope;
+mod setters;
 pub mod stream;
 pub mod terragrunt;
 

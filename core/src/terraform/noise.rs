@@ -26,10 +26,13 @@ pub(super) fn take_noise<'a>(
         }
         let is_only_noise = |attribute: &Attribute| {
             let is_ignored = |leaf: &Leaf| {
-                is_noise(leaf) || is_zero_for_null(leaf) || config.ignores(&format!("{}.{}", change.address, leaf.path))
+                is_noise(leaf)
+                    || is_zero_for_null(leaf)
+                    || explainer.is_kept_by_service(entry, leaf)
+                    || config.ignores(&format!("{}.{}", change.address, leaf.path))
             };
             (!attribute.leaves.is_empty() && attribute.leaves.iter().all(is_ignored))
-                || explainer.explains(entry, &attribute.path)
+                || explainer.is_mirror(entry, &attribute.path)
         };
         let (noise, real): (Vec<_>, Vec<_>) = change.attributes.iter().cloned().partition(is_only_noise);
         if change.action != Action::Update || noise.is_empty() {
@@ -43,7 +46,7 @@ pub(super) fn take_noise<'a>(
 }
 
 /// Providers read an unset number back as 0, and an unset flag as false.
-fn is_zero_for_null(leaf: &Leaf) -> bool {
+pub(super) fn is_zero_for_null(leaf: &Leaf) -> bool {
     let [before, after] = [&leaf.before, &leaf.after].map(|side| side.as_ref().map_or("null", Json::as_json));
     !leaf.sensitive && before == "null" && matches!(after, "0" | "false") && leaf.op != Op::Add
 }

@@ -1,6 +1,7 @@
 //! From a plan to a root of the report. This is the one place that has both the plan and its redacted view: the digests
 //! over the real values need the first, and all else is given only the second.
 
+use terragucci_analysis::edits::Holdings;
 use terragucci_model::json::{Index, Node};
 use terragucci_model::schema::{NoValues, PlanFiles, Stage};
 use terragucci_model::{Result, objects};
@@ -9,6 +10,9 @@ use super::change::change;
 use super::drift::relevant_drift;
 use super::facts;
 use super::noise::{count_without_noise, take_noise};
+use super::outside::mark_undoing;
+use super::scope::scope;
+use super::setters::add_setters;
 use crate::digest::ExactEntry;
 use crate::draft::{Context, Draft, sorted};
 use crate::findings::review;
@@ -42,6 +46,7 @@ pub(crate) fn read_root(
         workers.both(|| describe(path, plan, &view, &entries, names_only, context), || workers.both(stored, digested));
     if let Some(files) = stored? {
         (draft.root.plan, draft.hidden, draft.objects) = (files, view.hidden_count(), digested.objects);
+        draft.untouched = digested.untouched;
     }
 
     if node.flag("errored") {
@@ -79,16 +84,25 @@ fn describe<'a>(
     draft.root.binary = plan.binary();
     draft.root.no_values = names_only.then_some(NoValues::Unmarked);
     draft.root.incomplete = plan.root().get("complete").is_some_and(Node::is_false) && !plan.root().flag("errored");
+    draft.root.scope = scope(entries);
     draft.root.checks = facts::failed_checks(root, names_only);
     draft.hidden_by_change = entries.iter().flat_map(RedactedChange::hidden_by_change).collect();
     facts::count(&mut draft, entries);
 
     let touched =
         Vec::from_iter(entries.iter().filter(|entry| entry.is_touched()).filter_map(|it| Some((it, it.verb?))));
-    let mut changes =
-        context.workers.only_if(plan.is_large()).map_many(&touched, |(entry, verb)| (*entry, change(entry, *verb)));
+    let has_code = !is_drift && root.get("configuration").is_some();
+    let mut changes = context.workers.only_if(plan.is_large()).map_many(&touched, |(entry, verb)| {
+        let mut change = change(entry, *verb);
+        if has_code {
+            add_setters(&mut change, entry, &code);
+        }
+        (*entry, change)
+    });
     if is_drift {
         draft.root.drift = sorted(take_noise(&mut changes, root, &code, context.drift_config));
+    } else {
+        mark_undoing(&mut changes, root);
     }
     draft.reviewed = review(root, &code, entries, &mut changes, is_drift, context.cross_root_ids);
     draft.root.changes = sorted(changes.into_iter().map(|(_, change)| change).collect());
@@ -118,6 +132,7 @@ struct Digested {
     /// Set if the published digests are those of the redacted plan.
     redacted_exact: Option<String>,
     objects: String,
+    untouched: Holdings,
 }
 
 /// `real` and `entries` have the same entries, before and after redaction.
@@ -159,9 +174,15 @@ fn digest(
         exact: digests.exact(plan, &real, &own_provisioners),
         redacted_exact: is_redacted.then(|| digests.exact(copy, &shown, &provisioners(copy))),
         objects: object_lines(path, entries, &shown),
+        untouched: untouched(entries, &shown),
     };
     let (plan, others) = workers.both(of_plan, others);
     Digested { plan, ..others }
+}
+
+fn untouched(entries: &[RedactedChange<'_>], shown: &[&ExactEntry<'_>]) -> Holdings {
+    let objects = entries.iter().zip(shown).filter(|(entry, _)| entry.verb == Some(Verb::NoOp));
+    Holdings::of(objects.filter_map(|(entry, shown)| Some((&*entry.address, shown.entry.body.before?))))
 }
 
 fn object_lines(path: &str, entries: &[RedactedChange<'_>], shown: &[&ExactEntry<'_>]) -> String {

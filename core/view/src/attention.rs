@@ -1,108 +1,119 @@
 //! What needs a person, in the order in which it does.
 
-use terragucci_analysis::edits::Folded;
-use terragucci_analysis::index::{Item, ReportIndex};
-use terragucci_model::buckets::{bucketed, each_once};
-use terragucci_model::schema::{NamedAction, Outcome, Root};
-use terragucci_model::text::{clipped, counted};
+use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::items::Review;
+use terragucci_model::buckets::bucketed;
+use terragucci_model::schema::Diagnostic;
+use terragucci_model::text::clipped;
 
-use crate::destroys::named_paragraphs;
-use crate::edits::outlier_paragraphs;
-use crate::findings::finding_sections;
-use crate::formats::vocabulary;
-use crate::outline::{Details, Line, Paragraph, Rich, Section, Tone};
+use crate::findings::low_section;
+use crate::items::item_section;
+use crate::outline::{Paragraph, Rich, Section, Tone};
+use crate::placeholders::Placeholders;
 use crate::places::{distinct, roots_named};
 use crate::reasons::partial_words;
-use crate::words::{remark_words, remarks_words};
+use crate::setting::Setting;
 use crate::{gates, pipeline};
 
-/// The sections that have something in them.
-pub fn attention(index: &ReportIndex<'_>, folded: &Folded<'_>) -> Vec<Section> {
-    let (report, words) = (index.report, vocabulary(&index.report.run));
-    let named = |actions: &[NamedAction]| {
-        named_paragraphs(report.named.iter().filter(|named| actions.contains(&named.action)), &report.run, Some(index))
-    };
+/// So many different warnings of one kind are said.
+const WARNINGS_OF_A_KIND: usize = 3;
 
-    let [high, medium, low] = finding_sections(report.findings().iter(), index);
+/// The sections that have something in them, as a page shows them above the edits.
+pub fn attention(index: &ReportIndex<'_>, review: &Review<'_>) -> Vec<Section> {
+    let mut sections = sections(index, review);
+    Placeholders::of(Setting::of_report(index)).apply(&mut sections);
+    sections
+}
+
+/// The same, with their placeholders as a report stores them.
+pub(crate) fn sections(index: &ReportIndex<'_>, review: &Review<'_>) -> Vec<Section> {
+    let (report, setting) = (index.report, Setting::of_report(index));
+    let words = setting.words();
     let mut sections = (words.failures)(index);
     sections.extend([
-        high,
         Section::vital(&format!("Partial {}s", words.root), Tone::Caution, partial(index)),
+        item_section("To check", &review.items, setting),
         Section::vital("Notices", Tone::Caution, pipeline::notices(report)),
-        Section::vital("Planned once others have applied", Tone::Caution, pipeline::deferred(report)),
+        Section::vital("Planned once others have applied", Tone::Caution, pipeline::deferred(report, setting)),
         Section::vital("Gates and overrides", Tone::Caution, gates::paragraphs(report)),
-        Section::vital(words.destroys_title, Tone::Danger, named(&[NamedAction::Delete, NamedAction::Replace])),
-        Section::vital("Forgotten, and left running", Tone::Caution, named(&[NamedAction::Forget])),
     ]);
-    sections.push(Section::vital("Outliers", Tone::Caution, outlier_paragraphs(index, folded)));
-    sections.push(medium);
     sections.extend((words.cautions)(index));
-    sections.push(Section::vital("Not applied", Tone::Caution, not_applied(index)));
     sections.extend([
-        Section::vital("Failed checks", Tone::Caution, by_root(index, checks)),
-        Section::vital("Triggered actions", Tone::Caution, by_root(index, invocations)),
-        Section::optional("Imports", Tone::Plain, named(&[NamedAction::Import])),
-        low,
+        Section::vital("Failed checks", Tone::Caution, failed_checks(index)),
+        Section::optional("Warnings", Tone::Caution, warnings(index, false)),
+        Section::folded("Deprecations", warnings(index, true)),
+        low_section("Low findings", &review.low_findings, setting),
     ]);
     sections.retain(|section| !section.paragraphs.is_empty());
     sections
 }
 
+/// A paragraph that starts with some roots.
+pub(crate) fn of_roots(roots: &[&str], text: Rich, setting: Setting<'_>) -> Paragraph {
+    let (names, details) = roots_named(roots, setting);
+    Paragraph {
+        details,
+        ..Paragraph::item(names.words(if text.0.is_empty() { "" } else { ": " }).then(text), roots.len())
+    }
+}
+
 fn partial(index: &ReportIndex<'_>) -> Vec<Paragraph> {
     let reasons = index.report.roots.iter().map(|root| (index.partial(root), root.path.as_str()));
     let paragraph = |(reasons, roots): (Vec<_>, Vec<_>)| {
-        let (names, details) = roots_named(&roots, vocabulary(&index.report.run).root);
         let reasons: Vec<_> = reasons.iter().map(partial_words).collect();
-        Paragraph { details, ..Paragraph::item(names.words(": ").words(reasons.join("; ")), roots.len()) }
+        of_roots(&roots, Rich::default().words(reasons.join("; ")), Setting::of_report(index))
     };
     bucketed(reasons.filter(|(reasons, _)| !reasons.is_empty())).into_iter().map(paragraph).collect()
 }
 
-/// In a run that applied some of its changes, those that it did not, by how far they got.
-fn not_applied(index: &ReportIndex<'_>) -> Vec<Paragraph> {
-    let all = || index.report.roots.iter().flat_map(|root| root.changes.iter().map(move |change| (root, change)));
-    if !all().any(|(_, change)| change.result() == Some(&Outcome::Applied)) {
-        return Vec::new();
-    }
-    let undone = all().filter_map(|(root, change)| {
-        let outcome = change.result().filter(|outcome| !matches!(outcome, Outcome::Applied | Outcome::Audited))?;
-        Some((outcome, (root.path.as_str(), change.address.as_str())))
-    });
-    let words = vocabulary(&index.report.run);
-    let paragraph = |(outcome, places): (&Outcome, Vec<(&str, &str)>)| {
-        let (roots, _) = roots_named(&distinct(places.iter().map(|place| place.0)), words.root);
-        let addresses = each_once(places.iter().map(|place| place.1));
-        let start = Rich::default().quote(remark_words(&outcome.into())).words(format!(" {} ", words.in_root));
-        let mut text = start.then(roots).words(": ").units(addresses.iter().copied().take(4));
-        if let Some(more @ 1..) = addresses.len().checked_sub(4) {
-            text = text.words(format!(" and {more} more"));
+/// The binary's warnings: those that something is deprecated, or all the others.
+fn warnings(index: &ReportIndex<'_>, of_deprecation: bool) -> Vec<Paragraph> {
+    let is_wanted =
+        |it: &&Diagnostic| it.severity == "warning" && it.summary.to_lowercase().contains("deprecat") == of_deprecation;
+    let all = index
+        .report
+        .roots
+        .iter()
+        .flat_map(|root| root.diagnostics.iter().filter(is_wanted).map(move |it| (&it.summary, (it, root))));
+    let mut paragraphs = Vec::new();
+    for (summary, of_kind) in bucketed(all) {
+        // The first sentence says what is wrong, and the rest how to silence it.
+        let gist = |it: &'_ Diagnostic| {
+            it.detail.as_deref().and_then(|detail| detail.split(". ").next()?.lines().next()).map(String::from)
+        };
+        let mut alike = bucketed(of_kind.into_iter().map(|(it, root)| (gist(it), root.path.as_str())));
+        let is_sample = alike.len() > WARNINGS_OF_A_KIND;
+        if is_sample {
+            let mut roots = Vec::from_iter(alike.iter().flat_map(|(_, roots)| roots).copied());
+            roots.sort_unstable();
+            alike = vec![(alike[0].0.take(), roots)];
         }
-        let lines = places.iter().map(|(root, address)| Line::new(" ", format!("{root}  {address}"))).collect();
-        let details =
-            (places.len() > 4).then(|| Details { summary: format!("All {}", counted(places.len(), "change")), lines });
-        Paragraph { details, ..Paragraph::item(text, places.len()) }
-    };
-    bucketed(undone).into_iter().map(paragraph).collect()
+        for (gist, roots) in alike {
+            let text = Rich::default().quote(clipped(summary, 200));
+            let text = gist.map_or(text.clone(), |gist| {
+                text.words(if is_sample { ", such as: " } else { ": " }).quote(clipped(&gist, 300))
+            });
+            paragraphs.push(Paragraph {
+                count: 1,
+                ..of_roots(&distinct(roots.into_iter()), text, Setting::of_report(index))
+            });
+        }
+    }
+    paragraphs
 }
 
-/// `list` gives a name and a remark for each thing in a root. Roots that have the same one share a paragraph.
-fn by_root(index: &ReportIndex<'_>, list: fn(&Root) -> Vec<(&str, String)>) -> Vec<Paragraph> {
-    let all =
-        index.report.roots.iter().flat_map(|root| list(root).into_iter().map(|thing| (thing, root.path.as_str())));
-    let paragraph = |((name, remark), roots): ((&str, String), Vec<&str>)| {
-        let (names, details) = roots_named(&roots, vocabulary(&index.report.run).root);
+/// Roots in which the same check fails in the same way share a paragraph.
+fn failed_checks(index: &ReportIndex<'_>) -> Vec<Paragraph> {
+    let all = index
+        .report
+        .roots
+        .iter()
+        .flat_map(|root| root.checks.iter().map(|it| ((&it.address, &it.problems), root.path.as_str())));
+    let paragraph = |((name, problems), roots): ((&String, &Vec<String>), Vec<&str>)| {
+        let (names, details) = roots_named(&distinct(roots.iter().copied()), Setting::of_report(index));
         let text = Rich::default().code(name).words(" in ").then(names);
-        let text = if remark.is_empty() { text } else { text.words(": ").quote(clipped(&remark, 400)) };
+        let text = if problems.is_empty() { text } else { text.words(": ").quote(clipped(&problems.join(" "), 400)) };
         Paragraph { details, ..Paragraph::item(text, roots.len()) }
     };
     bucketed(all).into_iter().map(paragraph).collect()
-}
-
-fn checks(root: &Root) -> Vec<(&str, String)> {
-    root.checks.iter().map(|check| (check.address.as_str(), check.problems.join(" "))).collect()
-}
-
-fn invocations(root: &Root) -> Vec<(&str, String)> {
-    let remarks = |invocation| remarks_words(&Item::Invocation(invocation).entry().remarks);
-    root.invocations.iter().map(|invocation| (invocation.address.as_str(), remarks(invocation))).collect()
 }

@@ -2,14 +2,18 @@
 
 use terragucci_analysis::edits::Folded;
 use terragucci_analysis::index::ReportIndex;
-use terragucci_model::schema::{NoValues, Report, Stage};
+use terragucci_analysis::items::Review;
+use terragucci_model::buckets::bucketed;
+use terragucci_model::schema::{Change, NoValues, Report, Root, Stage};
 use terragucci_model::text::{clipped, counted, listed};
 
-use crate::attention::attention;
-use crate::edits::edit_sections;
+use crate::attention::{self, of_roots};
+use crate::edits::{edit_groups, edit_sections, widest_edits};
 use crate::formats::vocabulary;
 use crate::outline::{Outline, Paragraph, Rich, Section};
 use crate::pipeline;
+use crate::placeholders::Placeholders;
+use crate::setting::Setting;
 use crate::tallies::totals_sentence;
 use crate::verdict::verdict;
 use crate::words::drift_title;
@@ -35,9 +39,16 @@ pub(crate) fn title(report: &Report) -> Rich {
 
 pub fn report_outline(index: &ReportIndex<'_>) -> Outline {
     let folded = Folded::of(index);
-    let (report, verdict) = (index.report, verdict(index, &folded));
+    let review = Review::of_report(index, &folded);
+    let (report, verdict, setting) = (index.report, verdict(index, &review), Setting::of_report(index).with(&review));
+    let (mut sections, groups) = (attention::sections(index, &review), edit_groups(&review, setting));
     let mut lead =
-        vec![Rich::default().strong(verdict.headline + ".").words(" ").words(totals_sentence(index, &verdict.scope))];
+        vec![Rich::default().strong(verdict.headline).words(" ").words(totals_sentence(index, &verdict.scope))];
+    let placeholders = Placeholders::of(setting);
+    // Without anything above them, the edits speak for themselves.
+    lead.extend(
+        widest_edits(&groups, setting, &placeholders).filter(|_| sections.iter().any(|section| !section.is_folded)),
+    );
     let streamed = report.roots.iter().filter(|root| root.no_values == Some(NoValues::Stream)).count();
     if streamed > 0 {
         let which = if report.roots.len() == 1 { "This root".into() } else { counted(streamed, "root") };
@@ -46,22 +57,32 @@ pub fn report_outline(index: &ReportIndex<'_>) -> Outline {
     }
     lead.extend((vocabulary(&report.run).lead)(report).map(|text| Rich::default().words(text)));
     lead.extend(pipeline::lead(report));
-    let mut sections = attention(index, &folded);
-    sections.extend(pipeline::before_changes(report));
-    sections.extend(edit_sections(index, &folded));
+    sections.extend(pipeline::before_changes(report, setting));
+    sections.extend(edit_sections(&groups, setting));
     sections.push(drift(index));
-    sections.extend(pipeline::after_changes(report));
+    sections.extend(pipeline::after_changes(report, setting));
     sections.extend((vocabulary(&report.run).appendix)(report));
     sections.retain(|section| !section.paragraphs.is_empty());
+    sections.sort_by_key(|section| section.is_folded);
+    placeholders.apply(&mut sections);
     Outline { title: title(report), tone: verdict.tone, lead, sections }
 }
 
+/// What changed outside Terraform, and is in no item.
 fn drift(index: &ReportIndex<'_>) -> Section {
-    let drifted = index.report.roots.iter().filter(|root| !root.drift.is_empty());
-    let paragraph = |root: &terragucci_model::schema::Root| {
-        let addresses = listed(root.drift.iter().map(|change| &change.address), 5);
-        Paragraph::item(Rich::default().units([&root.path]).words(": ").code(addresses), root.drift.len())
+    let is_in_item = |root: &Root, drift: &Change| {
+        let planned = index.root(&root.path).and_then(|root| index.change(root, &drift.address, None));
+        planned.is_some_and(|it| {
+            it.vanished || (!it.undoes.is_empty() && drift.attributes.iter().all(|own| it.undoes.contains(&own.path)))
+        })
     };
-    let paragraphs = drifted.map(paragraph).collect();
-    Section::folded(drift_title(index.report), paragraphs)
+    let drifted = index.report.roots.iter().filter_map(|root| {
+        let addresses = Vec::from_iter(root.drift.iter().filter(|it| !is_in_item(root, it)).map(|it| &it.address));
+        (!addresses.is_empty()).then_some((addresses, root.path.as_str()))
+    });
+    let paragraph = |(addresses, roots): (Vec<&String>, Vec<&str>)| {
+        let text = Rich::default().code(listed(addresses.iter(), 5));
+        Paragraph { count: addresses.len() * roots.len(), ..of_roots(&roots, text, Setting::of_report(index)) }
+    };
+    Section::folded(drift_title(index.report), bucketed(drifted).into_iter().map(paragraph).collect())
 }

@@ -11,13 +11,10 @@ use terragucci_model::text::clipped;
 use crate::lines::message_lines;
 use crate::outline::Paragraph;
 use crate::places::roots_named;
+use crate::setting::Setting;
 
 /// The roots by their error, the most common first. Errors that differ only in their roots' names are one.
-pub fn by_error<'a>(
-    index: &ReportIndex<'_>,
-    noun: &str,
-    errors: impl Iterator<Item = (&'a Root, &'a str)>,
-) -> Vec<Paragraph> {
+pub fn by_error<'a>(index: &ReportIndex<'_>, errors: impl Iterator<Item = (&'a Root, &'a str)>) -> Vec<Paragraph> {
     // Errors that are the same to the letter meet first, so that a root named after a word in one does not split them.
     let same = bucketed(errors.map(|(root, error)| (error, root.path.as_str())));
     let alike = same.into_iter().map(|(error, roots)| match roots[..] {
@@ -33,7 +30,7 @@ pub fn by_error<'a>(
         let error = if let [(only, _)] = &same[..] { Cow::Borrowed(*only) } else { shared().fill(&template) };
         let error = &*error;
         let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
-        let (names, details) = roots_named(&roots, noun);
+        let (names, details) = roots_named(&roots, Setting::of_report(index));
         let text = names.words(": ").quote(clipped(first, 400));
         paragraphs.push(Paragraph { lines: message_lines(rest), details, ..Paragraph::item(text, roots.len()) });
     }

@@ -11,7 +11,6 @@ mod changes;
 mod comparison;
 mod context;
 pub mod dashboard;
-mod destroys;
 mod drawing;
 pub mod edits;
 mod failures;
@@ -19,6 +18,7 @@ mod findings;
 mod fold;
 mod formats;
 mod gates;
+mod items;
 mod lines;
 mod markdown;
 pub mod note;
@@ -26,9 +26,11 @@ mod outline;
 mod rules;
 
 mod pipeline;
+mod placeholders;
 mod places;
 mod reasons;
 mod search;
+mod setting;
 pub mod since;
 mod tallies;
 pub mod terminal;
@@ -51,12 +53,14 @@ pub use whole::whole_object;
 
 pub use outline::{Details, Line, Outline, Paragraph, Rich, Section, Span, Tally, Tone};
 
+pub use placeholders::Placeholders;
 pub use reasons::{explain, reason_words};
-pub use search::{QUERY_HELP, selected_findings, selected_outliers, selection_outline, selection_sentence};
+pub use search::{QUERY_HELP, selected_concerns, selection_outline, selection_sentence};
+pub use setting::Setting;
 pub use tallies::{tallies, totals_omit_changes};
 pub use terminal::Style;
 pub use verdict::{Verdict, verdict};
 pub use words::{
-    contrast, drift_title, leaf_label, leaf_remarks, leaf_sign, new_value, old_value, quiet_words, remark_words, sign,
-    summary_line, verb,
+    contrast, drift_title, leaf_label, leaf_remarks, leaf_sign, new_value, old_value, remark_words, sign, summary_line,
+    verb,
 };

@@ -3,7 +3,7 @@
 use terragucci_model::text::{counted, grouped_digits};
 
 use crate::markdown::{fence, fenced_line, inline, link};
-use crate::outline::{Line, Outline, Paragraph, Section};
+use crate::outline::{Details, Line, Outline, Paragraph, Section};
 
 const OPEN: &str = "Open the full report";
 /// Room for the last line, which says what was cut.
@@ -32,10 +32,12 @@ pub fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, limit: usi
     }
     note.extend(report_url.map(|url| format!("\n{}\n", link(OPEN, url))));
 
-    let frames: usize = outline.sections.iter().flat_map(frame).map(|text| size(&text)).sum();
+    let sections = Vec::from_iter(outline.sections.iter().filter_map(for_note));
+    // A folded section's heading stands in the summary too.
+    let frames: usize =
+        sections.iter().map(|section| size(&heading(section)) * (1 + usize::from(section.is_folded))).sum();
     let mut room = limit.saturating_sub(size(&note) + frames + CLOSING);
-    let mut all: Vec<_> =
-        outline.sections.iter().map(|section| ShownSection { section, paragraphs: Vec::new() }).collect();
+    let mut all: Vec<_> = sections.iter().map(|section| ShownSection { section, paragraphs: Vec::new() }).collect();
     let vital: fn(&Section) -> bool = |section| section.is_vital;
     let open: fn(&Section) -> bool = |section| !section.is_vital && !section.is_folded;
     let folded: fn(&Section) -> bool = |section| section.is_folded;
@@ -58,25 +60,44 @@ pub fn fit(outline: &Outline, marker: &str, report_url: Option<&str>, limit: usi
         }
     }
 
-    for shown in all.iter().filter(|shown| shown.section.is_vital || !shown.paragraphs.is_empty()) {
-        let [start, end] = frame(shown.section);
-        note.push_str(&start);
-        for paragraph in &shown.paragraphs {
-            paragraph.write(&mut note);
-        }
-        note.push_str(&end);
+    let shown = all.iter().filter(|shown| shown.section.is_vital || !shown.paragraphs.is_empty());
+    let (folded, open): (Vec<_>, Vec<_>) = shown.partition(|shown| shown.section.is_folded);
+    open.iter().for_each(|shown| shown.write(&mut note));
+    if !folded.is_empty() {
+        let titles = Vec::from_iter(folded.iter().map(|shown| shown.section.heading()));
+        note.push_str(&format!("\n<details><summary>{}</summary>\n", titles.join(" · ")));
+        folded.iter().for_each(|shown| shown.write(&mut note));
+        note.push_str("\n</details>\n");
     }
     note + &closing(&all)
 }
 
-/// What stands before and after a section's paragraphs.
-fn frame(section: &Section) -> [String; 2] {
+/// A section without its long lists, unless nothing else is in it.
+fn for_note(section: &Section) -> Option<Section> {
+    let short = |lines: &[Line]| {
+        let mut kept = Vec::from_iter(lines.iter().filter(|line| !line.is_for_page).cloned());
+        let more = lines.iter().filter(|line| line.is_for_page && line.sign != "#").count();
+        kept.extend(
+            (more > 0 && !kept.is_empty())
+                .then(|| Line::new("#", format!("… {} in the full report", counted(more, "more line")))),
+        );
+        kept
+    };
+    let paragraph = |it: &Paragraph| {
+        let lines = short(&it.lines);
+        let details = it
+            .details
+            .as_ref()
+            .map(|details| Details { summary: details.summary.clone(), lines: short(&details.lines) });
+        (!it.is_block || !lines.is_empty()).then(|| Paragraph { text: it.text.clone(), lines, details, ..*it })
+    };
+    let paragraphs = Vec::from_iter(section.paragraphs.iter().filter_map(paragraph));
+    (!paragraphs.is_empty()).then(|| Section { title: section.title.clone(), paragraphs, ..*section })
+}
+
+fn heading(section: &Section) -> String {
     let gap = if section.paragraphs.first().is_some_and(|paragraph| paragraph.is_block) { "" } else { "\n" };
-    if section.is_folded {
-        [format!("\n<details><summary>{}</summary>\n{gap}", section.heading()), "\n</details>\n".into()]
-    } else {
-        [format!("\n### {}\n{gap}", section.heading()), String::new()]
-    }
+    format!("\n### {}\n{gap}", section.heading())
 }
 
 /// How much of each paragraph a round lets in.
@@ -94,12 +115,17 @@ struct ShownSection<'a> {
 }
 
 impl ShownSection<'_> {
+    fn write(&self, note: &mut String) {
+        note.push_str(&heading(self.section));
+        self.paragraphs.iter().for_each(|paragraph| paragraph.write(note));
+    }
+
     /// Returns the room that it used.
     fn grow(&mut self, depth: Depth, room: usize) -> usize {
         let mut used = 0;
         for (position, paragraph) in self.section.paragraphs.iter().enumerate() {
             if position == self.paragraphs.len() {
-                let new = ShownParagraph::new(paragraph);
+                let new = ShownParagraph::new(paragraph, self.section.is_numbered.then_some(position + 1));
                 if used + size(&new.text) > room {
                     break;
                 }
@@ -130,11 +156,15 @@ struct ShownParagraph<'a> {
 }
 
 impl<'a> ShownParagraph<'a> {
-    fn new(paragraph: &'a Paragraph) -> Self {
+    fn new(paragraph: &'a Paragraph, number: Option<usize>) -> Self {
         let text = match inline(&paragraph.text) {
             text if text.is_empty() => text,
             text if paragraph.is_block => format!("\n{text}\n"),
-            text => format!("- {text}\n"),
+            // A list that starts at another number than 1 cannot follow a fence without a blank line.
+            text => number.map_or_else(
+                || format!("- {text}\n"),
+                |number| format!("{}{number}. {text}\n", if number > 1 { "\n" } else { "" }),
+            ),
         };
         let details = match &paragraph.details {
             Some(details) => Fence::new(
@@ -210,8 +240,7 @@ fn closing(all: &[ShownSection<'_>]) -> String {
     let mut cuts = Vec::new();
     for shown in all.iter().filter(|shown| shown.left_out() > 0) {
         let (count, title) = (grouped_digits(shown.left_out() as u64), &shown.section.title);
-        let noun = if shown.section.shown_count.is_some() { " changes" } else { "" };
-        cuts.push(format!("{count} of the {}{noun} under “{title}”", grouped_digits(shown.section.count() as u64)));
+        cuts.push(format!("{count} of the {} under “{title}”", grouped_digits(shown.section.count() as u64)));
     }
     let paragraphs = all.iter().flat_map(|shown| &shown.paragraphs);
     if let lines @ 1.. = paragraphs.flat_map(ShownParagraph::cut_lines).filter(|line| line.count == 0).count() {

@@ -45,7 +45,8 @@ impl Rich {
     }
 
     pub fn words(self, words: impl Into<String>) -> Self {
-        self.with(Span::Words(words.into()))
+        let words = words.into();
+        if words.is_empty() { self } else { self.with(Span::Words(words)) }
     }
 
     pub fn strong(self, words: impl Into<String>) -> Self {
@@ -96,11 +97,13 @@ pub struct Line {
     pub text: String,
     /// How many of its section's things a reader misses if the line is cut.
     pub count: usize,
+    /// It is one of a long list, which a note leaves to the page and to `summary.txt`.
+    pub is_for_page: bool,
 }
 
 impl Line {
     pub fn new(sign: &'static str, text: impl Into<String>) -> Self {
-        Self { sign, text: text.into(), count: 0 }
+        Self { sign, text: text.into(), count: 0, is_for_page: false }
     }
 }
 
@@ -121,8 +124,6 @@ pub struct Paragraph {
     pub details: Option<Details>,
     /// How many of the section's things it stands for.
     pub count: usize,
-    /// Set if a reader can mark it as read. It changes when what the paragraph is about does.
-    pub fingerprint: Option<String>,
 }
 
 impl Paragraph {
@@ -133,7 +134,7 @@ impl Paragraph {
     /// A block that stands for what its lines do.
     pub fn block(text: Rich, lines: Vec<Line>, details: Option<Details>) -> Self {
         let count = lines.iter().chain(details.iter().flat_map(|details| &details.lines)).map(|line| line.count).sum();
-        Self { text, is_block: true, lines, details, count, fingerprint: None }
+        Self { text, is_block: true, lines, details, count }
     }
 }
 
@@ -145,8 +146,8 @@ pub struct Section {
     pub is_vital: bool,
     /// The whole section is seen only on request.
     pub is_folded: bool,
-    /// What its title counts, if that is not the sum of its paragraphs' counts.
-    pub shown_count: Option<usize>,
+    /// Its paragraphs are counted off.
+    pub is_numbered: bool,
     pub paragraphs: Vec<Paragraph>,
 }
 
@@ -166,7 +167,7 @@ impl Section {
 
     /// The title with its count.
     pub fn heading(&self) -> String {
-        format!("{} ({})", self.title, grouped_digits(self.shown_count.unwrap_or(self.count()) as u64))
+        format!("{} ({})", self.title, grouped_digits(self.count() as u64))
     }
 
     pub fn count(&self) -> usize {
@@ -182,9 +183,6 @@ pub struct Outline {
     pub lead: Vec<Rich>,
     pub sections: Vec<Section>,
 }
-
-/// The most names in one paragraph, so that a format with a size limit can cut between paragraphs.
-pub(crate) const NAMES_PER_PARAGRAPH: usize = 20;
 
 /// One of the totals, and the query that shows what it counts.
 pub struct Tally {

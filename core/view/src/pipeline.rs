@@ -4,22 +4,25 @@ use terragucci_model::buckets::bucketed;
 use terragucci_model::schema::{Approval, Report, Stage, StepStatus, Wave};
 use terragucci_model::text::{clipped, counted, grouped_digits, listed};
 
-use crate::outline::{NAMES_PER_PARAGRAPH, Paragraph, Rich, Section, Tone};
+use crate::attention::of_roots;
+use crate::outline::{Paragraph, Rich, Section, Tone};
+use crate::places::distinct;
+use crate::setting::Setting;
 
 pub(crate) fn notices(report: &Report) -> Vec<Paragraph> {
     report.notices.iter().map(|notice| Paragraph::item(Rich::default().quote(clipped(notice, 1000)), 1)).collect()
 }
 
 /// The roots that have no real plan yet.
-pub(crate) fn deferred(report: &Report) -> Vec<Paragraph> {
+pub(crate) fn deferred(report: &Report, setting: Setting<'_>) -> Vec<Paragraph> {
     let deferred = report.deferred.iter().map(|root| ((&root.why, root.previewed), &root.unit));
-    by_remark(deferred, NAMES_PER_PARAGRAPH, |(why, previewed)| {
+    by_remark(deferred, setting, |(why, previewed)| {
         Rich::default().quote(clipped(why, 400)).words(if previewed { " (the plan below is a preview)" } else { "" })
     })
 }
 
 /// The sections that go before the changes. A report made from files has none of them.
-pub(crate) fn before_changes(report: &Report) -> Vec<Section> {
+pub(crate) fn before_changes(report: &Report, setting: Setting<'_>) -> Vec<Section> {
     let warnings = report
         .roots
         .iter()
@@ -29,27 +32,25 @@ pub(crate) fn before_changes(report: &Report) -> Vec<Section> {
         Section::optional(
             "Policy warnings",
             Tone::Caution,
-            by_remark(warnings, NAMES_PER_PARAGRAPH, |text| Rich::default().quote(clipped(text, 400))),
+            by_remark(warnings, setting, |text| Rich::default().quote(clipped(text, 400))),
         ),
         Section::optional("Waves", Tone::Plain, report.waves.iter().filter(|_| has_order).map(wave).collect()),
     ]
 }
 
-pub(crate) fn after_changes(report: &Report) -> Vec<Section> {
+pub(crate) fn after_changes(report: &Report, setting: Setting<'_>) -> Vec<Section> {
     let unknown = report
         .roots
         .iter()
         .flat_map(|root| root.unknown_reads.iter().map(|read| ((&read.data, &read.why), &root.path)));
-    let unknown =
-        by_remark(unknown, NAMES_PER_PARAGRAPH, |(label, why)| Rich::default().code(label).words(": ").quote(why));
+    let unknown = by_remark(unknown, setting, |(label, why)| Rich::default().code(label).words(": ").quote(why));
     let tips = report
         .tips
         .iter()
         .flatten()
         .map(|tip| ((&tip.rule, &tip.message), tip.root.as_ref().unwrap_or(&report.run.project)));
-    let tips = by_remark(tips, usize::MAX, |(rule, message)| {
-        Rich::default().code(rule).words(" ").quote(clipped(message, 400))
-    });
+    let tips =
+        by_remark(tips, setting, |(rule, message)| Rich::default().code(rule).words(" ").quote(clipped(message, 400)));
     vec![Section::folded("Reads of state that could not be traced", unknown), Section::folded("Tips", tips)]
 }
 
@@ -116,21 +117,16 @@ fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
     }
 }
 
-/// One paragraph for each remark and each `names` roots that it is about.
-fn by_remark<'a, K: std::hash::Hash + Eq + Clone>(
+/// One paragraph for each remark, with the roots that it is about.
+fn by_remark<'a, K: std::hash::Hash + Eq>(
     all: impl Iterator<Item = (K, &'a String)>,
-    names: usize,
+    setting: Setting<'_>,
     words: impl Fn(K) -> Rich,
 ) -> Vec<Paragraph> {
-    let mut paragraphs = Vec::new();
-    for (remark, roots) in bucketed(all) {
-        let remark = words(remark);
-        let paragraph = |roots: &[&String]| {
-            Paragraph::item(Rich::default().units(roots.iter().copied()).words(": ").then(remark.clone()), roots.len())
-        };
-        paragraphs.extend(roots.chunks(names).map(paragraph));
-    }
-    paragraphs
+    let paragraph = |(remark, roots): (K, Vec<&String>)| {
+        of_roots(&distinct(roots.into_iter().map(String::as_str)), words(remark), setting)
+    };
+    bucketed(all).into_iter().map(paragraph).collect()
 }
 
 fn amount(delta: f64, currency: &str) -> Rich {

@@ -1,27 +1,66 @@
-//! Naming the roots that something is in, briefly in the open and in full on request.
+//! Naming a set of roots: exactly and briefly where that can be done, and in full on request.
 
+use foldhash::HashSet;
+use terragucci_analysis::roots::RootPattern;
 use terragucci_model::schema::{Change, Run};
 use terragucci_model::text::{counted, grouped_digits, safe_url};
 
 use crate::outline::{Details, Line, Rich, Span};
+use crate::setting::Setting;
 
-/// So many roots are named in a sentence. Of more, the first few are, and all of them in the details.
-const NAMED: usize = 10;
-const FIRST_FEW: usize = 3;
+/// So many roots are always named one by one, and so many if they make no pattern.
+const FEW: usize = 4;
+const LISTED: usize = 8;
+const MAX_EXCEPTIONS: usize = 4;
+/// A note holds a list of at most this many lines. A longer one is left to the page and to `summary.txt`.
+pub(crate) const NOTE_LIST: usize = 30;
 
-/// "`a`, `b`", or "40 roots (`a`, `b`, `c`, …)" with details that list all.
-pub(crate) fn roots_named(roots: &[&str], noun: &str) -> (Rich, Option<Details>) {
-    if roots.len() <= NAMED {
-        return (Rich::default().units(roots.iter().copied()), None);
+/// "`a`, `b`", "all 40 roots", "`*/prod` but `tax/prod` (39 roots)", or else "40 roots, such as `a`, `b`". The details
+/// list those that it does not name.
+pub(crate) fn roots_named(roots: &[&str], setting: Setting<'_>) -> (Rich, Option<Details>) {
+    let (all, noun) = (&setting.dimensions.roots, setting.words().root);
+    let (text, count) = (Rich::default(), counted(roots.len(), noun));
+    // A deferred root, or one of another report, is not among those that a pattern is matched with.
+    let are_known = roots.iter().all(|root| all.contains(*root));
+    if are_known && roots.len() == all.len() && roots.len() > 3 {
+        return (text.words(format!("all {count}")), None);
     }
-    let first = Rich::default()
-        .words(counted(roots.len(), noun) + " (")
-        .units(roots[..FIRST_FEW].iter().copied())
-        .words(", …)");
-    let line =
-        |(position, root): (usize, &&str)| Line { count: usize::from(position >= FIRST_FEW), ..Line::new(" ", *root) };
-    let summary = format!("All {} {noun}s", grouped_digits(roots.len() as u64));
-    (first, Some(Details { summary, lines: roots.iter().enumerate().map(line).collect() }))
+    if roots.len() <= FEW {
+        return (text.units(roots.iter().copied()), None);
+    }
+    let exact = are_known.then(|| described(roots, setting)).flatten().map(|text| text.words(format!(" ({count})")));
+    if exact.is_none() && roots.len() <= LISTED {
+        return (text.units(roots.iter().copied()), None);
+    }
+    let is_for_page = exact.is_some() || roots.len() > NOTE_LIST;
+    let lines = roots.iter().map(|root| Line { is_for_page, ..Line::new(" ", *root) }).collect();
+    let details = Details { summary: format!("All {} {noun}s", grouped_digits(roots.len() as u64)), lines };
+    (exact.unwrap_or_else(|| text.words(format!("{count}, such as ")).units(roots[..2].iter().copied())), Some(details))
+}
+
+/// A pattern for just these roots, or for all the others.
+pub(crate) fn described(roots: &[&str], setting: Setting<'_>) -> Option<Rich> {
+    let (all, meant) = (&setting.dimensions.roots, HashSet::from_iter(roots.iter().copied()));
+    let others = Vec::from_iter(all.iter().map(String::as_str).filter(|root| !meant.contains(root)));
+    let all_but = Rich::default().words("all but ");
+    if others.len() <= MAX_EXCEPTIONS && others.len() * 2 < roots.len() {
+        return Some(all_but.units(others));
+    }
+    let own = setting.dimensions.pattern(&meant).map(pattern_words);
+    let inverse =
+        (others.len() < roots.len()).then(|| setting.dimensions.pattern(&HashSet::from_iter(others))).flatten();
+    let inverse =
+        inverse.filter(|pattern| pattern.except.is_empty()).map(|pattern| all_but.then(pattern_words(pattern)));
+    own.into_iter().chain(inverse).min_by_key(|text| text.plain().len())
+}
+
+fn pattern_words(pattern: RootPattern<'_>) -> Rich {
+    let globs = pattern.globs.into_iter().map(|glob| Rich::default().code(glob));
+    let mut text = globs.reduce(|text, glob| text.words(", ").then(glob)).unwrap_or_default();
+    if !pattern.besides.is_empty() {
+        text = text.words(" and ").units(pattern.besides);
+    }
+    if pattern.except.is_empty() { text } else { text.words(" but not ").units(pattern.except) }
 }
 
 /// Each once, in the order in which they come. Equal ones must stand together.
@@ -31,9 +70,9 @@ pub(crate) fn distinct<'a>(roots: impl Iterator<Item = &'a str>) -> Vec<&'a str>
     roots
 }
 
-/// ", `main.tf:12`", as a link into the run's commit if the forge is known.
-pub(crate) fn source_link(change: &Change, run: &Run) -> Rich {
-    let Some(source) = &change.source else { return Rich::default() };
+/// "`main.tf:12`", as a link into the run's commit if the forge is known.
+pub(crate) fn source_link(change: &Change, run: &Run) -> Option<Span> {
+    let source = change.source.as_ref()?;
     let url = || {
         let ((repository, commit), (file, line)) =
             (safe_url(run.commit_url.as_ref()?)?.rsplit_once("/commit/")?, source.rsplit_once(':')?);
@@ -41,7 +80,5 @@ pub(crate) fn source_link(change: &Change, run: &Run) -> Rich {
         let file = file.replace('%', "%25").replace('#', "%23").replace('?', "%3F");
         Some(format!("{repository}/{}/{commit}/{file}#L{line}", if is_forgejo { "src/commit" } else { "blob" }))
     };
-    Rich::default()
-        .words(", ")
-        .with(url().map_or_else(|| Span::Code(source.clone()), |url| Span::Link(source.clone(), url)))
+    Some(url().map_or_else(|| Span::Code(source.clone()), |url| Span::Link(source.clone(), url)))
 }

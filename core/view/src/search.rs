@@ -3,16 +3,21 @@
 use foldhash::HashSet;
 use terragucci_analysis::edits::Folded;
 use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::items::{Material, Review, Spot};
 use terragucci_analysis::query::Selection;
-use terragucci_model::schema::Severity;
+use terragucci_model::schema::Edit;
 use terragucci_model::text::{counted, grouped_digits};
 
+use crate::attention::of_roots;
 use crate::changes::title;
-use crate::edits::{arrange, bundle_paragraphs, outlier_paragraphs};
+use crate::edits::{arrange, sections_of_bundles};
 use crate::failures::by_error;
-use crate::findings::finding_paragraphs;
+use crate::findings::low_section;
 use crate::formats::vocabulary;
-use crate::outline::{Outline, Paragraph, Rich, Section, Tone};
+use crate::items::item_section;
+use crate::outline::{Outline, Rich, Section, Tone};
+use crate::placeholders::Placeholders;
+use crate::setting::Setting;
 
 /// An example of each kind of term, and what it selects.
 pub const QUERY_HELP: [(&str, &str); 16] = [
@@ -41,7 +46,7 @@ pub const QUERY_HELP: [(&str, &str); 16] = [
 ];
 
 pub fn selection_sentence(index: &ReportIndex<'_>, selection: &Selection) -> String {
-    let changes = counted(selection.roots.iter().map(|found| found.items.len()).sum(), "change");
+    let changes = counted(selection.roots.iter().map(|found| found.operations.len()).sum(), "change");
     let all = counted(index.report.roots.len(), vocabulary(&index.report.run).root);
     match selection.roots.len() {
         0 => "Nothing matches.".into(),
@@ -50,45 +55,71 @@ pub fn selection_sentence(index: &ReportIndex<'_>, selection: &Selection) -> Str
 }
 
 pub fn selection_outline(index: &ReportIndex<'_>, selection: &Selection) -> Outline {
-    let (run, edits) = (&index.report.run, selection.edits(index));
-    let roots = || selection.roots.iter().map(|found| &index.report.roots[found.root]);
-    let noun = vocabulary(run).root;
-    let errors = by_error(index, noun, roots().filter_map(|root| Some((root, root.error.as_deref()?))));
+    let (edits, folded) = (selection.edits(index), Folded::of(index));
+    let review = review_of(index, &folded, selection, &edits);
+    let setting = Setting::of_report(index).with(&review);
     let bare =
-        selection.roots.iter().filter(|found| found.items.is_empty()).map(|found| &index.report.roots[found.root]);
-    let bare: Vec<_> = bare.filter(|root| root.error.is_none()).map(|root| &root.path).collect();
-    let bare = (!bare.is_empty()).then(|| Paragraph::item(Rich::default().units(bare.iter().copied()), bare.len()));
-    // Never "in all roots": the reader asked which.
-    let all_roots = if let [only] = &index.report.roots[..] { vec![only.path.as_str()] } else { Vec::new() };
-    let matches = bundle_paragraphs(&arrange(edits.iter(), &[]), &[], &all_roots, run, Some(index));
-    let mut sections = vec![
-        Section::optional("Errors", Tone::Danger, errors),
-        selected_findings(index, selection),
-        selected_outliers(index, selection),
-        Section { shown_count: Some(edits.len()), ..Section::optional("Edits", Tone::Plain, matches) },
-        Section::optional("With no matching change", Tone::Plain, bare.into_iter().collect()),
-    ];
+        selection.roots.iter().filter(|found| found.operations.is_empty()).map(|found| &index.report.roots[found.root]);
+    let bare = Vec::from_iter(bare.filter(|root| root.error.is_none()).map(|root| root.path.as_str()));
+    let bare = (!bare.is_empty()).then(|| of_roots(&bare, Rich::default(), setting));
+    let mut sections = concerns(index, selection, &review);
+    let others = arrange(review.edits.iter().chain(&review.stranded).map(|edit| &**edit));
+    sections.extend(sections_of_bundles(
+        if review.items.is_empty() { "Edits" } else { "Other edits" },
+        &others,
+        &[],
+        setting,
+    ));
+    sections.push(Section::optional("With no matching change", Tone::Plain, bare.into_iter().collect()));
     sections.retain(|section| !section.paragraphs.is_empty());
+    Placeholders::of(setting).apply(&mut sections);
     let lead = vec![Rich::default().strong(selection_sentence(index, selection))];
     Outline { title: title(index.report), lead, sections, ..Outline::default() }
 }
 
-/// The findings on the selected changes.
-pub fn selected_findings(index: &ReportIndex<'_>, selection: &Selection) -> Section {
-    let findings = selection.findings(index);
-    let tone =
-        if findings.iter().any(|finding| finding.severity == Severity::High) { Tone::Danger } else { Tone::Plain };
-    Section::optional("Findings", tone, finding_paragraphs(findings.into_iter(), Some(index)))
+/// The errors, the items and the low findings among what is selected. `edits` are the selection's.
+pub fn selected_concerns(
+    index: &ReportIndex<'_>,
+    folded: &Folded<'_>,
+    selection: &Selection,
+    edits: &[Edit],
+) -> Vec<Section> {
+    let mut sections = concerns(index, selection, &review_of(index, folded, selection, edits));
+    Placeholders::of(Setting::of_report(index)).apply(&mut sections);
+    sections
 }
 
-/// For `is:outlier`, what makes the selected roots outliers.
-pub fn selected_outliers(index: &ReportIndex<'_>, selection: &Selection) -> Section {
-    let mut paragraphs = Vec::new();
-    if selection.asks_for_outliers() {
-        let roots: HashSet<_> = selection.roots.iter().map(|found| &index.report.roots[found.root].path).collect();
-        let mut folded = Folded::of(index);
-        folded.outliers.to_mut().retain(|outlier| outlier.places.iter().any(|place| roots.contains(&place.root)));
-        paragraphs = outlier_paragraphs(index, &folded);
-    }
-    Section::optional("Outliers", Tone::Caution, paragraphs)
+fn concerns(index: &ReportIndex<'_>, selection: &Selection, review: &Review<'_>) -> Vec<Section> {
+    let (roots, setting) =
+        (selection.roots.iter().map(|found| &index.report.roots[found.root]), Setting::of_report(index));
+    let errors = by_error(index, roots.filter_map(|root| Some((root, root.error.as_deref()?))));
+    let mut sections = vec![
+        Section::optional("Errors", Tone::Danger, errors),
+        item_section("To check", &review.items, setting),
+        Section { is_folded: false, ..low_section("Low findings", &review.low_findings, setting) },
+    ];
+    sections.retain(|section| !section.paragraphs.is_empty());
+    sections
+}
+
+/// Outliers are a part of it only if the query asks for them.
+fn review_of<'a>(
+    index: &ReportIndex<'a>,
+    folded: &'a Folded<'_>,
+    selection: &Selection,
+    edits: &'a [Edit],
+) -> Review<'a> {
+    let objects =
+        HashSet::from_iter(edits.iter().filter(|it| it.address.is_some()).flat_map(|it| &it.places).map(Spot::from));
+    let roots: HashSet<_> = selection.roots.iter().map(|found| &index.report.roots[found.root].path).collect();
+    Review::of(Material {
+        edits: edits.iter().collect(),
+        findings: selection.findings(index),
+        named: index.report.named.iter().filter(|named| objects.contains(&Spot::from(*named))).collect(),
+        outliers: folded.with_edits(|it| {
+            selection.asks_for_outliers() && it.places.iter().any(|place| roots.contains(&place.root))
+        }),
+        format: index.report.format(),
+        index: Some(index),
+    })
 }

@@ -5,15 +5,18 @@ use foldhash::HashSet;
 use terragucci_analysis::edits::{Folded, fingerprint};
 use terragucci_analysis::findings::substance;
 use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::items::{Material, Review, Spot, alike_findings};
 use terragucci_model::Report;
-use terragucci_model::schema::{Action, Edit, Finding, Named, NamedAction, Severity, Subject};
+use terragucci_model::schema::{Action, Edit, Finding, Named, NamedAction, Subject};
 use terragucci_model::text::counted;
 
-use crate::destroys::named_paragraphs;
-use crate::edits::{arrange, bundle_paragraphs};
-use crate::findings::{finding_paragraphs, folded_findings};
-use crate::formats::vocabulary;
-use crate::outline::{Outline, Paragraph, Rich, Section, Tone};
+use crate::attention::of_roots;
+use crate::edits::{arrange, sections_of_bundles};
+use crate::findings::low_section;
+use crate::items::item_section;
+use crate::outline::{Outline, Rich, Section, Tone};
+use crate::placeholders::Placeholders;
+use crate::setting::Setting;
 use crate::verdict::joined;
 
 const DIGITS: usize = 12;
@@ -32,6 +35,10 @@ fn print(kind: char, content: &impl serde::Serialize) -> String {
     format!("{kind}{}", &fingerprint(content)[..DIGITS])
 }
 
+fn is_named(edit: &Edit) -> bool {
+    edit.subject == Subject::Resource && matches!(edit.action, Action::Delete | Action::Forget)
+}
+
 impl<'a> Things<'a> {
     fn of(report: &'a Report, folded: &'a Folded<'_>) -> Self {
         let named = |kind, actions: &[NamedAction]| {
@@ -39,14 +46,12 @@ impl<'a> Things<'a> {
             all.map(|it| (print(kind, &(&it.root, &it.address, &it.deposed, &it.action, &it.object_name)), it))
                 .collect()
         };
-        let is_named =
-            |edit: &Edit| edit.subject == Subject::Resource && matches!(edit.action, Action::Delete | Action::Forget);
         let edits =
             folded.edits.iter().filter(|edit| edit.quiet.is_none() && !edit.places.is_empty() && !is_named(edit));
-        let findings = folded_findings(report.findings().iter()).into_iter();
+        let findings = alike_findings(report.findings().iter()).into_iter();
         Self {
             failed: named('r', &[NamedAction::Refused]),
-            findings: findings.map(|(all, _)| (print('f', &substance(&all)), all)).collect(),
+            findings: findings.map(|all| (print('f', &substance(&all)), all)).collect(),
             destroys: named('d', &[NamedAction::Delete, NamedAction::Replace, NamedAction::Forget]),
             // The id stays when only the places differ, so an edit that is altered is not also gone.
             edits: edits.map(|edit| (print('e', edit) + &edit.id[..edit.id.len().min(6)], edit)).collect(),
@@ -83,14 +88,26 @@ pub fn since_outline(report: &Report, commit: &str, earlier: &str) -> Outline {
     let ids = HashSet::from_iter(things.edits.iter().filter_map(|(print, _)| print.get(1 + DIGITS..)));
     let is_gone = |print: &&&str| !now.contains(**print) && print.get(1 + DIGITS..).is_none_or(|id| !ids.contains(id));
     let gone = |kind| earlier.iter().filter(is_gone).filter(|print| print.starts_with(kind)).count();
-    let high = findings.iter().filter(|all| all[0].severity == Severity::High).count();
+    // A destroy is compared by its name, and brings its edit with it.
+    let objects = HashSet::from_iter(destroys.iter().map(|named| Spot::from(*named)));
+    let of_destroys = folded.edits.iter().filter(|edit| is_named(edit)).filter_map(|edit| {
+        let places = Vec::from_iter(edit.places.iter().filter(|place| objects.contains(&Spot::from(*place))).cloned());
+        (!places.is_empty()).then(|| Edit { places, ..edit.clone() })
+    });
+    let of_destroys = Vec::from_iter(of_destroys);
+    let review = Review::of(Material {
+        edits: edits.into_iter().chain(&of_destroys).collect(),
+        findings: findings.concat(),
+        named: destroys,
+        outliers: Vec::new(),
+        format: report.format(),
+        index: Some(&index),
+    });
+    let others = Vec::from_iter(review.edits.iter().chain(&review.stranded).map(|edit| &**edit));
     let counts = [
         (failed.len(), "newly failed root", ""),
-        (high, "new high finding", ""),
-        (destroys.iter().filter(|named| named.destroys()).count(), "new destroy", ""),
-        (destroys.iter().filter(|named| !named.destroys()).count(), "new forget", ""),
-        (findings.len() - high, "new lesser finding", ""),
-        (edits.len(), "new or altered edit", ""),
+        (review.items.len(), "new thing", " to check"),
+        (others.len(), "new or altered edit", ""),
         (gone('r'), "failure", " gone"),
         (gone('d'), "destroy", " gone"),
         (gone('f'), "finding", " gone"),
@@ -103,31 +120,15 @@ pub fn since_outline(report: &Report, commit: &str, earlier: &str) -> Outline {
         _ if earlier.contains(things.digests.as_str()) => "Nothing moved".into(),
         _ => "Only hidden, empty or computed values moved".into(),
     };
-    let all_roots = Vec::from_iter(report.roots.iter().map(|root| root.path.as_str()));
-    let failing = (!failed.is_empty())
-        .then(|| Paragraph::item(Rich::default().units(failed.iter().map(|it| &it.root)), failed.len()));
-    let bundles = arrange(edits.iter().copied(), &[]);
+    let (setting, failing) = (Setting::of_report(&index), Vec::from_iter(failed.iter().map(|it| it.root.as_str())));
+    let failing = (!failing.is_empty()).then(|| of_roots(&failing, Rich::default(), setting));
     let mut sections = vec![
         Section::optional("Failing now", Tone::Danger, Vec::from_iter(failing)),
-        Section::optional(
-            "New findings",
-            Tone::Danger,
-            finding_paragraphs(findings.into_iter().flatten(), Some(&index)),
-        ),
-        Section::optional(
-            vocabulary(&report.run).new_destroys_title,
-            Tone::Danger,
-            named_paragraphs(destroys.into_iter(), &report.run, Some(&index)),
-        ),
-        Section {
-            shown_count: Some(edits.len()),
-            ..Section::optional(
-                "New or altered edits",
-                Tone::Plain,
-                bundle_paragraphs(&bundles, &[], &all_roots, &report.run, Some(&index)),
-            )
-        },
+        Section { is_vital: false, ..item_section("New to check", &review.items, setting) },
     ];
+    sections.extend(sections_of_bundles("New or altered edits", &arrange(others.into_iter()), &[], setting));
+    sections.push(low_section("New low findings", &review.low_findings, setting));
+    Placeholders::of(setting).apply(&mut sections);
     sections.retain(|section| !section.paragraphs.is_empty());
     Outline {
         title: Rich::default().words("Since the plan of ").code(commit.chars().take(12).collect::<String>()),

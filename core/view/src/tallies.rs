@@ -20,7 +20,7 @@ const DEEDS: [(&str, [&str; 3]); 8] = [
 ];
 
 /// How many changes pass `test`.
-pub(crate) fn count(report: &Report, test: &dyn Fn(&Root, &Change) -> bool) -> usize {
+fn count(report: &Report, test: &dyn Fn(&Root, &Change) -> bool) -> usize {
     report.roots.iter().map(|root| root.changes.iter().filter(|change| test(root, change)).count()).sum()
 }
 

@@ -85,12 +85,17 @@ pub fn text(outline: &Outline, style: Style) -> String {
     for section in &outline.sections {
         push("", "");
         push("", &style.paint(emphasis(section.tone), &section.heading()));
+        // What a note folds, a brief style only counts.
+        if section.is_folded && style.details == 0 {
+            continue;
+        }
         for (position, paragraph) in section.paragraphs.iter().enumerate() {
             if paragraph.is_block && position > 0 {
                 push("", "");
             }
             if !paragraph.text.0.is_empty() {
-                push("  ", &style.inline(&paragraph.text, section.tone));
+                let number = if section.is_numbered { format!("{}. ", position + 1) } else { String::new() };
+                push("  ", &(number + &style.inline(&paragraph.text, section.tone)));
             }
             for line in style.first_lines(&paragraph.lines, style.lines) {
                 push("    ", &line);

@@ -1,6 +1,6 @@
 //! An object with all its values, and not only those that change.
 
-use terragucci_analysis::index::{Item, ReportIndex};
+use terragucci_analysis::index::{Operation, ReportIndex};
 use terragucci_model::json::Index;
 use terragucci_model::schema::{Action, Json, MARKER, Place};
 
@@ -42,7 +42,7 @@ pub fn whole_object(index: &ReportIndex<'_>, place: &Place) -> Vec<Line> {
     let stored = stored.iter().flat_map(|stored| stored.root(text).members());
     let mut kept: Vec<_> = stored.map(|(name, value)| (name.text(), Json::from_compact(value.raw().into()))).collect();
     let mut attributes = Vec::new();
-    for attribute in Item::Change(change).attributes() {
+    for attribute in Operation::Change(change).attributes() {
         let old = kept.iter().position(|(name, _)| *name == attribute.path).map(|at| kept.remove(at).1);
         let lines = if attribute.unknown || attribute.sensitive {
             // The new value is known only in parts, which follow the old one.

@@ -4,10 +4,8 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use terragucci_model::address::entry_block;
-use terragucci_model::schema::{
-    Action, Encoding, Entry, Json, Leaf, LeafNote, MARKER, Op, QuietReason, Remark, Subject,
-};
-use terragucci_model::text::{clipped, grouped_digits};
+use terragucci_model::schema::{Action, Encoding, Entry, Json, Leaf, LeafNote, MARKER, Op, Remark, Subject};
+use terragucci_model::text::clipped;
 
 const HIDDEN: &str = "(sensitive)";
 
@@ -67,22 +65,6 @@ pub fn remark_words(remark: &Remark) -> String {
     remark.to_string()
 }
 
-pub(crate) fn remarks_words(remarks: &[Remark]) -> String {
-    remarks.iter().map(remark_words).collect::<Vec<_>>().join("; ")
-}
-
-/// "3 in another order".
-pub fn quiet_words(reason: &QuietReason, count: usize) -> String {
-    let what = match reason {
-        QuietReason::Empty => "null against empty or zero",
-        QuietReason::Computed => "computed, and known after apply",
-        QuietReason::Order => "in another order",
-        QuietReason::Formatting => "the same JSON, written differently",
-        QuietReason::Other(_) => "of another kind",
-    };
-    format!("{} {what}", grouped_digits(count as u64))
-}
-
 pub fn leaf_sign(leaf: &Leaf) -> &'static str {
     match leaf.op {
         Op::Add => "+",
@@ -118,7 +100,7 @@ pub fn new_value(leaf: &Leaf) -> Option<Cow<'_, str>> {
 pub fn leaf_remarks(leaf: &Leaf) -> Vec<String> {
     let note = leaf.note.as_ref().map(|note| match note {
         LeafNote::Order if leaf.before == leaf.after => "moved",
-        LeafNote::Order => "order only",
+        LeafNote::Order => "another order",
         LeafNote::Whitespace => "white space only",
         LeafNote::LineEnds => "line ends only",
         LeafNote::Formatting => "the same JSON, written differently",

@@ -1,6 +1,6 @@
 //! All that a report holds about one root.
 
-use terragucci_analysis::index::Item;
+use terragucci_analysis::index::Operation;
 use terragucci_analysis::reasons::{OpenReason, root_reasons};
 use terragucci_model::schema::{AppliedChange, NoValues, Root};
 use terragucci_view::reason_words;
@@ -21,7 +21,7 @@ pub struct RootProps {
 pub fn RootDetail(&RootProps { ref model, at }: &RootProps) -> Html {
     let root = &model.report().roots[at];
     let entries = model.index().entries(&model.index().report.roots[at]);
-    let drift: Vec<_> = root.drift.iter().map(|change| Item::Change(change).entry()).collect();
+    let drift: Vec<_> = root.drift.iter().map(|change| Operation::Change(change).entry()).collect();
     let parts = [
         facts(model, status(model, root)),
         html! { <Diff model={model.clone()} entries={Shared::new(entries)} root={Some(root.path.clone())} /> },

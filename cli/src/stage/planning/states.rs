@@ -47,7 +47,8 @@ impl Planner<'_> {
     /// Reads a state that belongs to no root here, since only that says which of its outputs are sensitive. If it
     /// cannot be read, they are judged by their names and forms.
     pub(super) fn learn_marks(&self, reader: &PlainRoot, read: &StateRead) {
-        let in_folder = |file: &String| if file.starts_with('/') { file.clone() } else { resolved(&reader.folder, file) };
+        let in_folder =
+            |file: &String| if file.starts_with('/') { file.clone() } else { resolved(&reader.folder, file) };
         let read = StateRead { label: String::new(), file: read.file.as_ref().map(in_folder), ..read.clone() };
         let number = {
             let mut asked = locked(&self.foreign_states);

@@ -64,3 +64,8 @@ pub(super) fn drop_hidden_leaves(old: &mut [Entry], new: &mut [Entry]) {
         leaves.retain(|leaf| !hidden.contains(&format!("{address} {}", leaf.path)));
     }
 }
+
+/// Who sets a value is no part of what a plan does, and not every report says it.
+pub(super) fn forget_setters(entry: &mut Entry) {
+    entry.leaves.iter_mut().filter(|leaf| leaf.set_by.is_some()).for_each(|leaf| leaf.set_by = None);
+}

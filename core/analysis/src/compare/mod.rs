@@ -15,7 +15,7 @@ use terragucci_model::text::clipped;
 
 use self::narrowing::Narrowing;
 use crate::edits::edits_of;
-use crate::index::{Item, ReportIndex};
+use crate::index::{Operation, ReportIndex};
 use crate::{Query, findings};
 use entries::differences;
 pub use result::{AlikeRoots, Caveat, ComparedRoot, ReportDiff, RootFact, RootNote, WaveReason};
@@ -110,7 +110,13 @@ fn destroys_only_in<'a>(report: &'a Report, other: &'a Report, is_moved: &dyn Fn
     // One address can come to mean another object. Reports name their objects since they have edits.
     let has_names = report.edits.is_some() && other.edits.is_some();
     let key = |named: &'a Named| {
-        (&named.root, &named.address, &named.deposed, &named.action, named.object_name.as_ref().filter(|_| has_names))
+        (
+            &named.root,
+            &named.address,
+            &named.deposed,
+            &named.action,
+            named.object_name.as_ref().filter(|_| has_names && is_moved(&named.root)),
+        )
     };
     // Two addresses with a hidden key read alike without being the same, unless the digests say so.
     let is_comparable = |named: &&Named| {
@@ -221,13 +227,13 @@ impl<'a> Pair<'a> {
     }
 
     fn entries(&self, index: &ReportIndex<'a>, root: Option<&'a Root>) -> Vec<Entry> {
-        let items = root.into_iter().flat_map(|root| index.items(root));
+        let operations = root.into_iter().flat_map(|root| index.operations(root));
         if self.is_coarse {
-            items.filter_map(Item::coarse_entry).collect()
+            operations.filter_map(Operation::coarse_entry).collect()
         } else if self.leaves_compare {
-            items.map(Item::entry).collect()
+            operations.map(Operation::entry).collect()
         } else {
-            items.map(Item::entry_by_attribute).collect()
+            operations.map(Operation::entry_by_attribute).collect()
         }
     }
 
@@ -254,6 +260,7 @@ impl<'a> Pair<'a> {
             if !self.has_same_rules {
                 entries::drop_hidden_leaves(&mut old, &mut new);
             }
+            old.iter_mut().chain(&mut new).for_each(entries::forget_setters);
             compared.differences = differences(&old, &new);
         }
         compared.differences.retain(|difference| difference.new.is_some() || !new.is_some_and(Root::is_cut_short));
@@ -275,8 +282,10 @@ impl<'a> Pair<'a> {
     }
 
     fn hiding_addresses(&self, root: &Root) -> Vec<String> {
-        let hides = |item: &Item<'_>| item.address().contains(MARKER) || item.leaves().any(|leaf| leaf.sensitive);
-        self.new.items(root).filter(hides).map(|item| item.address().into_owned()).collect()
+        let hides = |operation: &Operation<'_>| {
+            operation.address().contains(MARKER) || operation.leaves().any(|leaf| leaf.sensitive)
+        };
+        self.new.operations(root).filter(hides).map(|operation| operation.address().into_owned()).collect()
     }
 
     fn notes(&self, old: Option<&Root>, new: Option<&Root>) -> Vec<RootNote> {

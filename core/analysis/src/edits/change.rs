@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use terragucci_model::address::{local_address, split_module};
 use terragucci_model::buckets::Ids;
-use terragucci_model::schema::{Entry, Run, Shared};
+use terragucci_model::schema::{Entry, Run, Shared, Subject};
 
-use crate::index::{Item, ReportIndex};
+use crate::index::{Operation, ReportIndex};
 use crate::names::{Address, Names, take_names_out};
 
 /// One entry of one root.
@@ -37,8 +37,8 @@ pub struct Changes<'a>(pub(crate) Vec<Change<'a>>);
 impl<'a> Changes<'a> {
     pub fn of_report(index: &ReportIndex<'a>) -> Self {
         let roots = index.report.roots.iter();
-        let entries =
-            roots.flat_map(|root| index.items(root).map(Item::entry).map(|entry| (root.path.as_str(), entry)));
+        let entries = roots
+            .flat_map(|root| index.operations(root).map(Operation::entry).map(|entry| (root.path.as_str(), entry)));
         Self::of(entries, &index.report.run)
     }
 
@@ -56,7 +56,10 @@ impl<'a> Changes<'a> {
             let address = known.key().clone();
             let (module_length, local_address, address_names) = known.or_insert_with(|| {
                 let local = local_address(&address, &entry.subject).into_owned();
-                (split_module(&address).0.len(), Shared::interned(local), Names::of_address(&address, run.format()))
+                // An output's name is its path too, and outputs of different names have nothing in common.
+                let is_output = entry.subject == Subject::Output;
+                let names = if is_output { Names::default() } else { Names::of_address(&address, run.format()) };
+                (split_module(&address).0.len(), Shared::interned(local), names)
             });
             let (module_length, local_address) = (*module_length, local_address.clone());
             let (names, value) = (root_names.with(address_names), values.insert_full(entry.into()).0);

@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use serde::Serialize;
-use terragucci_model::buckets::{Ids, bucketed};
+use terragucci_model::buckets::{Ids, bucketed, each_once};
 use terragucci_model::path::{ends_in_brackets, without_positions};
 use terragucci_model::schema::{
     Action, Encoding, HostOutcome, Json, Leaf, LeafNote, Op, QuietReason, Remark, Run, Stage, Subject,
 };
 
+use super::alike::{Likeness, field_of};
 use super::change::Change;
-use super::own_values::join_own_values;
+use super::own_values::{join_own_names, join_own_values};
 use super::quiet::quiet_reason;
 use crate::tags::TagRepeats;
 
@@ -24,6 +25,10 @@ pub(super) enum Key<'a> {
         address: &'a str,
         is_deposed: bool,
         remarks: Vec<Box<str>>,
+    },
+    /// New objects of one type that each have a name of their own.
+    OwnNames {
+        r#type: &'a str,
     },
     /// The old value is no part of it, unless that says which element or line is meant.
     Value {
@@ -39,6 +44,13 @@ pub(super) enum Key<'a> {
     Quiet {
         reason: QuietReason,
         path: String,
+    },
+    Alike {
+        subject: &'a Subject,
+        likeness: Likeness<'a>,
+        forces_replacement: bool,
+        /// So that a place with one more such value does not pass among the others.
+        fields: Vec<[&'a str; 2]>,
     },
 }
 
@@ -76,6 +88,12 @@ pub(super) struct Cluster<'a> {
     pub pieces: Vec<Piece>,
 }
 
+impl Key<'_> {
+    pub fn is_create(&self) -> bool {
+        matches!(self, Self::Object { action: Action::Create, .. } | Self::OwnNames { .. })
+    }
+}
+
 /// The rare before the common, and the quiet ones last.
 pub(super) fn clusters<'a>(changes: &'a [Change<'_>], run: &Run) -> Vec<Cluster<'a>> {
     let (mut keys, mut pieces, mut cuts) = (Ids::default(), Vec::new(), HashMap::default());
@@ -89,6 +107,7 @@ pub(super) fn clusters<'a>(changes: &'a [Change<'_>], run: &Run) -> Vec<Cluster<
         });
         pieces.extend(of_change.iter().map(|(key, leaves)| (*key, Piece { change: position, leaves: leaves.clone() })));
     }
+    join_own_names(&mut pieces, &mut keys, changes);
     join_own_values(&mut pieces, &mut keys, changes);
     let mut clusters: Vec<_> =
         bucketed(pieces).into_iter().map(|(key, pieces)| Cluster { key: keys[key].clone(), pieces }).collect();
@@ -114,13 +133,28 @@ fn cut<'a>(change: &'a Change<'_>, is_drift: bool, add: &mut dyn FnMut(Key<'a>, 
             copies.entry(original).or_default().push(position);
         }
     }
-    let mut quiet = Vec::new();
+    let (mut quiet, mut open) = (Vec::new(), Vec::new());
     for (position, leaf) in entry.leaves.iter().enumerate().filter(|(_, leaf)| !repeats.holds(leaf)) {
         let leaves: Vec<_> = std::iter::once(position).chain(copies.remove(&position).into_iter().flatten()).collect();
         match quiet_reason(leaf, entry, is_drift) {
             Some(reason) => quiet.push((Key::Quiet { reason, path: without_positions(&leaf.path) }, leaves)),
-            None => add(Key::Value { slot: Slot::of(leaf, change), value: Value::of(leaf) }, leaves),
+            None => open.push(((Likeness::of(leaf), leaf.forces_replacement), leaves)),
         }
+    }
+    let mut apart = Vec::new();
+    for ((likeness, forces_replacement), values) in bucketed(open) {
+        let Some(likeness) = likeness.filter(|likeness| values.len() >= likeness.fewest()) else {
+            apart.extend(values);
+            continue;
+        };
+        let mut fields = each_once(values.iter().map(|leaves| field_of(&entry.leaves[leaves[0]])));
+        fields.sort_unstable();
+        add(Key::Alike { subject: &entry.subject, likeness, forces_replacement, fields }, values.concat());
+    }
+    apart.sort_unstable();
+    for leaves in apart {
+        let leaf = &entry.leaves[leaves[0]];
+        add(Key::Value { slot: Slot::of(leaf, change), value: Value::of(leaf) }, leaves);
     }
     for (key, leaves) in bucketed(quiet) {
         add(key, leaves.concat());
@@ -158,9 +192,9 @@ impl<'a> Slot<'a> {
     }
 
     /// Among which changes the values of this slot can be compared. `timeout` means one thing in each resource type,
-    /// a file's `mode` one in each file, and a tag the same everywhere.
+    /// a file's `mode` one in each file, an output one under each name, and a tag the same everywhere.
     pub fn scope(self, change: &'a Change<'_>) -> &'a str {
-        if *self.subject == Subject::Event {
+        if matches!(self.subject, Subject::Event | Subject::Output) {
             &change.local_address
         } else if crate::tags::is_tag(self.path) {
             ""
@@ -182,6 +216,12 @@ impl<'a> Value<'a> {
             note: leaf.note.as_ref(),
             decoded: leaf.decoded.as_ref(),
         }
+    }
+
+    /// Only what a reader sees of it.
+    pub fn as_read(self) -> Self {
+        let sensitive = self.sensitive && !self.unknown;
+        Self { sensitive, forces_replacement: false, note: None, decoded: None, ..self }
     }
 
     pub fn text(self) -> Option<&'a str> {

@@ -4,9 +4,9 @@
 //! mostly the same edits. One that lacks an edit which nearly all of them make is an outlier.
 
 use foldhash::HashSet;
-use terragucci_model::address::without_keys;
+use terragucci_model::address::{split_module, without_keys};
 use terragucci_model::buckets::{Ids, bucketed, tallied};
-use terragucci_model::schema::{Action, Outlier, OutlierKind, Place, Root, Subject};
+use terragucci_model::schema::{Action, Outlier, OutlierKind, Place, Subject};
 
 use super::change::Change;
 use super::cluster::{Key, Slot};
@@ -14,6 +14,8 @@ use super::outliers::{Run, is_clear_minority};
 
 /// Peers are looked for by only this many of the most common features, which bounds the work.
 const MAX_ANCHORS: usize = 256;
+/// The same for the changes of a root among which a resource is looked for.
+const MAX_SEARCHED: usize = 500;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Level {
@@ -53,7 +55,8 @@ pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
         for (unit, feature, peers) in gaps(&units, &features, level, run) {
             let (change, feature) = (&run.changes[unit.change], &features[feature]);
             let address = address_in(change, &run.changes[feature.change], level);
-            if !destroyed.contains(&(change.root, without_keys(&address)))
+            if !has_it_already(unit.change, &address, feature.cluster, run)
+                && !destroyed.contains(&(change.root, without_keys(&address)))
                 && !seen.contains(&(change.root, feature.cluster))
             {
                 at_level.push((change.root, feature.cluster));
@@ -70,7 +73,22 @@ pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
         places: gaps.into_iter().map(|(place, _)| place).collect(),
         ..Outlier::default()
     };
-    bucketed(found).into_iter().chain(bucketed(unchanged_roots(run))).map(outlier).collect()
+    bucketed(found).into_iter().map(outlier).collect()
+}
+
+/// Whether the resource at `address`, in the root of the change `near`, needs no edit such as that of `cluster`.
+fn has_it_already(near: usize, address: &str, cluster: usize, run: &Run<'_>) -> bool {
+    let (edit, leaves) = (&run.edits[cluster], Vec::from_iter(run.leaves_of(cluster)));
+    let (block, local) = (without_keys(address), without_keys(split_module(address).1));
+    let of_root = (near..run.changes.len()).take_while(|&at| run.changes[at].root == run.changes[near].root);
+    let untouched = run.untouched.get(run.root_of(near)).filter(|untouched| untouched.has_object(&local));
+    match of_root.take(MAX_SEARCHED).find(|&at| without_keys(&run.changes[at].address) == block) {
+        Some(changed) if edit.path.is_some() => run.had_already(changed, &leaves),
+        None if edit.path.is_some() => {
+            untouched.is_some_and(|it| it.has_outcome_of(&local, &leaves, &run.changes[near].names))
+        }
+        changed => edit.action == Action::Create && (changed.is_some() || untouched.is_some()),
+    }
 }
 
 fn units(run: &Run<'_>, level: Level) -> (Vec<Unit>, Vec<Feature>) {
@@ -182,30 +200,4 @@ fn address_in(own: &Change<'_>, peer: &Change<'_>, level: Level) -> String {
         Level::Module => format!("{}{local}", own.module()),
         Level::Root => format!("{}{local}", peer.module()),
     }
-}
-
-/// A few roots with no changes, of the size of their peers, when every other root gets one edit.
-fn unchanged_roots(run: &Run<'_>) -> Vec<(usize, (Place, usize))> {
-    let report = run.report;
-    let planned = || report.roots.iter().filter(|root| !root.is_failed());
-    let with_changes: HashSet<_> = run.changes.iter().map(|change| change.root).collect();
-    let (changed, unchanged): (Vec<_>, Vec<_>) = planned().partition(|root| with_changes.contains(root.path.as_str()));
-    // A host with no changes has converged already, and a root with no drift is as it should be.
-    let is_rollout = report.format().has_plans() && report.run.stage != terragucci_model::schema::Stage::Drift;
-    if !is_rollout || changed.len() < 8 || !is_clear_minority(unchanged.len(), changed.len()) {
-        return Vec::new();
-    }
-    let is_everywhere = |&position: &usize| {
-        let cluster = &run.clusters[position];
-        !matches!(cluster.key, Key::Quiet { .. }) && run.owners(run.members(cluster)) == changed.len()
-    };
-    let Some(cluster) = (0..run.clusters.len()).rev().find(is_everywhere) else { return Vec::new() };
-    let size = |root: &Root| root.counts.values().sum::<u64>();
-    let smallest = changed
-        .iter()
-        .map(|root| size(root).saturating_sub(root.counts.get("create").copied().unwrap_or(0)))
-        .min()
-        .unwrap_or(0);
-    let peers = unchanged.into_iter().filter(|root| size(root) >= smallest.max(1));
-    peers.map(|root| (cluster, (Place { root: root.path.clone(), ..Place::default() }, changed.len()))).collect()
 }

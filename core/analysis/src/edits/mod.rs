@@ -6,23 +6,32 @@
 //!
 //! No step compares every pair of anything, and nothing depends on the order of a hash map.
 
+mod alike;
 mod change;
 mod cluster;
+mod holdings;
+mod kinds;
 mod missing;
 mod outliers;
 mod own_values;
+mod peers;
 mod quiet;
+mod reach;
 mod stored;
+mod value_parts;
 mod values;
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
 use terragucci_model::schema::{Edit, Entry, Outlier, Report, Run};
 
 use crate::index::ReportIndex;
 
+pub use alike::{element_names, field_of, is_move};
 pub(crate) use change::Change;
 pub use change::Changes;
+pub use holdings::Holdings;
 pub use outliers::is_clear_minority;
 pub use quiet::{is_blank, is_quiet, is_unset};
 pub(crate) use stored::short_hash;
@@ -41,13 +50,20 @@ impl<'a> Folded<'a> {
         if let Some(edits) = &index.report.edits {
             return Self { edits: edits.into(), outliers: index.report.outliers.as_slice().into() };
         }
-        Self::of_changes(&Changes::of_report(index), index.report)
+        Self::of_changes(&Changes::of_report(index), index.report, &[])
     }
 
-    pub fn of_changes(Changes(changes): &Changes<'_>, report: &Report) -> Self {
+    /// The outliers that pass `test`, each with the edit that it names.
+    pub fn with_edits(&self, test: impl Fn(&Outlier) -> bool) -> Vec<(&Outlier, Option<&Edit>)> {
+        let edits: HashMap<_, _> = self.edits.iter().map(|edit| (&edit.id, edit)).collect();
+        self.outliers.iter().filter(|it| test(it)).map(|it| (it, edits.get(&it.edit).copied())).collect()
+    }
+
+    /// `untouched` has, in the order of the roots, what their unchanged objects hold.
+    pub fn of_changes(Changes(changes): &Changes<'_>, report: &Report, untouched: &[Holdings]) -> Self {
         let clusters = cluster::clusters(changes, &report.run);
         let edits: Vec<_> = clusters.iter().map(|cluster| stored::edit(cluster, changes)).collect();
-        let outliers = outliers::find(&outliers::Run::new(report, changes, &clusters, &edits));
+        let outliers = outliers::find(&outliers::Run::new(report, changes, &clusters, &edits, untouched));
         Self { edits: edits.into(), outliers: outliers.into() }
     }
 }

@@ -1,14 +1,24 @@
 //! The places that depart from their peers, and what all three kinds of them share.
 
-use foldhash::{HashMap, HashSet};
-use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{Action, Edit, Outlier, OutlierKind, Remark, Report, Subject};
+use std::cell::Cell;
 
+use foldhash::{HashMap, HashSet};
+use terragucci_model::address::{split_module, without_keys};
+use terragucci_model::buckets::bucketed;
+use terragucci_model::json::Index;
+use terragucci_model::schema::{Action, Edit, Leaf, Outlier, OutlierKind, Remark, Report, Subject};
+
+use super::alike::Likeness;
 use super::change::Change;
 use super::cluster::{Cluster, Key};
+use super::holdings::Holdings;
 use super::stored::place_of;
-use super::{missing, values};
+use super::{missing, reach, values};
+use crate::index::ReportIndex;
+use crate::roots::Dimensions;
 
+/// The old values of only this many changed objects are unpacked, which bounds the work.
+const MAX_UNPACKED: usize = 2_000;
 /// An edit is widespread from this many roots, or in a report on one root from this many changes.
 const WIDESPREAD: usize = 8;
 /// With more rare edits than this, a root simply has a change of its own.
@@ -20,21 +30,60 @@ pub(super) struct Run<'a> {
     pub changes: &'a [Change<'a>],
     pub clusters: &'a [Cluster<'a>],
     pub edits: &'a [Edit],
-    has_failed: Vec<bool>,
+    pub untouched: &'a [Holdings],
+    /// By their numbers, the roots with changes: the position of each in the report, unless it has failed.
+    positions: Vec<Option<usize>>,
     spans_roots: bool,
+    index: ReportIndex<'a>,
+    unpacked: Cell<usize>,
 }
 
 impl<'a> Run<'a> {
-    pub fn new(report: &'a Report, changes: &'a [Change<'a>], clusters: &'a [Cluster<'a>], edits: &'a [Edit]) -> Self {
+    pub fn new(
+        report: &'a Report,
+        changes: &'a [Change<'a>],
+        clusters: &'a [Cluster<'a>],
+        edits: &'a [Edit],
+        untouched: &'a [Holdings],
+    ) -> Self {
+        let index = ReportIndex::new(report);
+        let position = |path| index.root_position(path).filter(|at| !report.roots[*at].is_failed());
         let roots = changes.chunk_by(|a, b| a.root_number == b.root_number);
-        let has_failed: Vec<_> =
-            roots.map(|same| report.root(same[0].root).is_some_and(|root| root.is_failed())).collect();
-        Self { report, changes, clusters, edits, spans_roots: has_failed.len() > 1, has_failed }
+        let positions = Vec::from_iter(roots.map(|same| position(same[0].root)));
+        let (spans_roots, unpacked) = (positions.len() > 1, Cell::new(0));
+        Self { report, changes, clusters, edits, untouched, positions, spans_roots, index, unpacked }
     }
 
     /// A failed root is named as that, and is no one's peer.
     pub fn counts(&self, change: usize) -> bool {
-        !self.has_failed[self.changes[change].root_number]
+        self.positions[self.changes[change].root_number].is_some()
+    }
+
+    /// The position in the report of the root of a change that counts.
+    pub fn root_of(&self, change: usize) -> usize {
+        self.positions[self.changes[change].root_number].unwrap_or_default()
+    }
+
+    pub fn dimensions(&self) -> &Dimensions {
+        self.index.dimensions()
+    }
+
+    /// The value of a cluster of changed values, as its first place has it.
+    pub fn leaves_of(&self, cluster: usize) -> impl Iterator<Item = &'a Leaf> + use<'a> {
+        let (piece, changes) = (&self.clusters[cluster].pieces[0], self.changes);
+        piece.leaves.first().map(|&leaf| &changes[piece.change].entry.leaves[leaf]).into_iter()
+    }
+
+    /// Whether a changed object was already as one of these leaves would leave it.
+    pub fn had_already(&self, change: usize, leaves: &[&Leaf]) -> bool {
+        let Change { root, address, names, entry, .. } = &self.changes[change];
+        let holdings = || {
+            let own = self.index.change(self.index.root(root)?, address, entry.deposed.as_deref())?;
+            let text = self.index.objects.of(root, own)?;
+            Some(Holdings::of([(address.as_str(), Index::new(text).ok()?.root(text))].into_iter()))
+        };
+        self.unpacked.replace(self.unpacked.get() + 1) < MAX_UNPACKED
+            && holdings().is_some_and(|it| it.has_outcome_of(&without_keys(split_module(address).1), leaves, names))
     }
 
     /// What a mistake is counted in: its root, since one mistake can reach many resources there; or with only one
@@ -63,6 +112,16 @@ pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
     let departing: HashSet<_> = outliers.iter().map(|outlier| outlier.edit.clone()).collect();
     outliers.extend(rare(run, &departing));
     outliers.extend(missing::find(run));
+    // The same edit may have been found at the same root in another way.
+    let paths: HashMap<_, _> = run.edits.iter().map(|it| (&it.id, it.path.as_ref().or(it.address.as_ref()))).collect();
+    let key = |outlier: &Outlier, root: &String| (paths.get(&outlier.edit).copied(), root.clone());
+    let known = outliers.iter().flat_map(|outlier| outlier.places.iter().map(move |place| key(outlier, &place.root)));
+    let known: HashSet<_> = known.collect();
+    for mut outlier in reach::find(run) {
+        let places = std::mem::take(&mut outlier.places);
+        outlier.places = places.into_iter().filter(|place| !known.contains(&key(&outlier, &place.root))).collect();
+        outliers.extend((!outlier.places.is_empty()).then_some(outlier));
+    }
     outliers
 }
 
@@ -108,8 +167,11 @@ fn rare(run: &Run<'_>, departing: &HashSet<String>) -> Vec<Outlier> {
 
 /// Destroys, replacements, imports and corrections are named anyway, and a read or an output only follows other edits.
 fn is_remarkable(cluster: &Cluster<'_>, run: &Run<'_>) -> bool {
-    let is_edit =
-        matches!(cluster.key, Key::Value { .. } | Key::OwnValues { .. } | Key::Object { action: Action::Create, .. });
+    let is_edit = match &cluster.key {
+        Key::Value { slot, .. } | Key::OwnValues { slot, .. } => !values::is_prose(slot.path),
+        Key::Alike { likeness, .. } => matches!(likeness, Likeness::Moved { .. } | Likeness::Repeated { .. }),
+        other => matches!(other, Key::Object { action: Action::Create, .. }),
+    };
     is_edit
         && cluster.pieces.iter().map(|piece| &run.changes[piece.change].entry).all(|entry| {
             matches!(entry.subject, Subject::Resource | Subject::Event)

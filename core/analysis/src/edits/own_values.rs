@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 use terragucci_model::buckets::{Ids, bucketed};
+use terragucci_model::schema::{Action, Subject};
 
 use super::change::Change;
 use super::cluster::{Key, Piece, Value};
@@ -12,6 +13,23 @@ const MIN_OWNERS: usize = 8;
 const MAX_SHARED_VALUES: usize = 4;
 /// Up to this many owners can each have made a mistake of their own, in a run of any size.
 const MAX_MISTAKEN: usize = 10;
+
+/// From this many addresses on, the new objects of one type are named each for itself.
+const MIN_OWN_NAMES: usize = 12;
+
+/// Where many new objects of a type each have an address that hardly any other has, they become one edit.
+pub(super) fn join_own_names<'a>(pieces: &mut [(usize, Piece)], keys: &mut Ids<Key<'a>>, changes: &'a [Change<'_>]) {
+    let is_plain_create = |key: &Key<'_>| matches!(key, Key::Object { subject: Subject::Resource, action: Action::Create, remarks, .. } if remarks.is_empty());
+    let creates = pieces.iter().enumerate().filter(|(_, (key, _))| is_plain_create(&keys[*key]));
+    let by_address = bucketed(creates.map(|(position, (key, _))| (*key, position)));
+    let few = by_address.into_iter().map(|(_, positions)| positions).filter(|positions| positions.len() <= 3);
+    let by_type =
+        bucketed(few.map(|positions| (changes[pieces[positions[0]].1.change].entry.r#type.as_str(), positions)));
+    for (r#type, addresses) in by_type.into_iter().filter(|(_, addresses)| addresses.len() >= MIN_OWN_NAMES) {
+        let (key, _) = keys.insert_full(Key::OwnNames { r#type });
+        addresses.into_iter().flatten().for_each(|position| pieces[position].0 = key);
+    }
+}
 
 /// The pieces that give one path the same value.
 struct Holders<'a> {
@@ -90,31 +108,4 @@ fn looks_like_id(json: &str) -> bool {
     let is_random = |word: &str| word.len() >= 7 && digits(word) >= 2;
     json.ends_with(['"', '}', ']'])
         && (digits(json) >= 6 || json.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random))
-}
-
-/// Something that values which all differ can still have in common.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Aspect<'a> {
-    Wildcard(bool),
-    /// The word before a colon, such as `arn` or `user`.
-    Scheme(Option<&'a str>),
-    /// Whether it has a digit after its last colon, as `api:3f2a91c` does and `api:latest` does not.
-    Digit(bool),
-}
-
-impl<'a> Aspect<'a> {
-    pub fn all_of(json: &'a str) -> [Self; 3] {
-        let text = json.trim_matches(['[', ']', '"']);
-        let is_word = |text: &&str| text.bytes().all(|byte| byte.is_ascii_alphabetic());
-        [
-            Self::Wildcard(["\"*\"", ":*\"", "/0\""].iter().any(|wildcard| json.contains(wildcard))),
-            Self::Scheme(text.split_once(':').map(|(scheme, _)| scheme).filter(is_word)),
-            Self::Digit(text.rsplit(':').next().is_some_and(|last| last.contains(|c: char| c.is_ascii_digit()))),
-        ]
-    }
-
-    /// Whether a value that lacks this stands out when nearly all others have it.
-    pub fn is_telling(self) -> bool {
-        matches!(self, Self::Wildcard(false) | Self::Scheme(Some(_)) | Self::Digit(true))
-    }
 }

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use sha2::{Digest, Sha256};
 use terragucci_model::buckets::tallied;
 use terragucci_model::json::compact;
+use terragucci_model::path::without_positions;
 use terragucci_model::schema::{Action, Edit, InputFormat, Leaf, Place, Remark};
 
 use super::change::Change;
@@ -35,6 +36,11 @@ pub(super) fn edit(cluster: &Cluster<'_>, changes: &[Change<'_>]) -> Edit {
         Key::Object { action, .. } => {
             edit.action = (*action).clone();
             edit.address = Some(common.fill(&changes[cluster.pieces[0].change].local_address).into());
+        }
+        Key::OwnNames { r#type } => (edit.action, edit.address) = (Action::Create, Some(format!("{type}.‹resource›"))),
+        Key::Alike { .. } => {
+            let path = without_positions(&first.leaves[cluster.pieces[0].leaves[0]].path);
+            (edit.path, edit.alike) = (Some(common.fill(&path).into()), true);
         }
         Key::Value { slot, .. } => edit.path = Some(common.fill(slot.path).into()),
         Key::OwnValues { slot, .. } => (edit.path, edit.varies) = (Some(common.fill(slot.path).into()), true),

@@ -1,6 +1,6 @@
 //! Looking things up in a report.
 
-mod item;
+mod operation;
 mod partial;
 
 use std::borrow::Cow;
@@ -12,8 +12,10 @@ use terragucci_model::json::code_unit_order;
 use terragucci_model::objects::Objects;
 use terragucci_model::schema::{Change, Entry, Group, Hole, HostOutcome, Outcome, Report, Root, Unit};
 
-pub use item::Item;
+pub use operation::Operation;
 pub use partial::PartialReason;
+
+use crate::roots::Dimensions;
 
 /// A report, and what it takes to find things in it without searching.
 pub struct ReportIndex<'a> {
@@ -27,6 +29,7 @@ pub struct ReportIndex<'a> {
     /// The positions of the groups without changes.
     unchanged: Vec<usize>,
     groups_of_units: OnceLock<HashMap<String, usize>>,
+    dimensions: OnceLock<Dimensions>,
 }
 
 impl<'a> ReportIndex<'a> {
@@ -41,7 +44,12 @@ impl<'a> ReportIndex<'a> {
             mocked: report.mock_reads.iter().map(|read| read.unit.as_str()).collect(),
             unchanged: (0..report.groups.len()).filter(|&at| report.groups[at].no_changes).collect(),
             groups_of_units: OnceLock::new(),
+            dimensions: OnceLock::new(),
         }
+    }
+
+    pub fn dimensions(&self) -> &Dimensions {
+        self.dimensions.get_or_init(|| Dimensions::of_roots(&self.report.roots))
     }
 
     pub fn root_position(&self, path: &str) -> Option<usize> {
@@ -99,24 +107,24 @@ impl<'a> ReportIndex<'a> {
     }
 
     /// All that a root does.
-    pub fn items(&self, root: &'a Root) -> impl Iterator<Item = Item<'a>> {
-        (root.changes.iter().map(Item::Change))
-            .chain(root.outputs.iter().map(Item::Output))
-            .chain(root.invocations.iter().map(Item::Invocation))
-            .chain(root.deferred_changes.iter().map(Item::Deferred))
-            .chain(root.openvox.iter().flat_map(|run| run.skipped.iter().map(|address| Item::Skip(address))))
+    pub fn operations(&self, root: &'a Root) -> impl Iterator<Item = Operation<'a>> {
+        (root.changes.iter().map(Operation::Change))
+            .chain(root.outputs.iter().map(Operation::Output))
+            .chain(root.invocations.iter().map(Operation::Invocation))
+            .chain(root.deferred_changes.iter().map(Operation::Deferred))
+            .chain(root.openvox.iter().flat_map(|run| run.skipped.iter().map(|address| Operation::Skip(address))))
             .chain(
                 root.openvox
                     .iter()
                     .map(|run| &run.outcome)
                     .filter(move |outcome| says_more(outcome, root))
-                    .map(Item::Run),
+                    .map(Operation::Run),
             )
-            .chain(self.holes(root).iter().map(|hole| Item::Hole(hole)))
+            .chain(self.holes(root).iter().map(|hole| Operation::Hole(hole)))
     }
 
     pub fn entries(&self, root: &'a Root) -> Vec<Entry> {
-        self.items(root).map(Item::entry).collect()
+        self.operations(root).map(Operation::entry).collect()
     }
 
     pub fn change(&self, root: &'a Root, address: &str, deposed: Option<&str>) -> Option<&'a Change> {
@@ -140,7 +148,7 @@ impl<'a> ReportIndex<'a> {
         if self.has_roots_as_units() {
             return self.entries(root);
         }
-        self.instance(root, unit).map(|change| Item::Change(change).entry()).into_iter().collect()
+        self.instance(root, unit).map(|change| Operation::Change(change).entry()).into_iter().collect()
     }
 
     pub fn instance(&self, root: &'a Root, name: &str) -> Option<&'a Change> {

@@ -217,6 +217,26 @@ fn mapped<T: Texts>(value: &T, map: impl Fn(&str) -> Cow<'_, str>) -> T {
     value
 }
 
+/// The text with each placeholder's label given to `rename`, which may return another for it.
+pub fn with_labels<'t>(text: &'t str, rename: &mut dyn FnMut(&str) -> Option<String>) -> Cow<'t, str> {
+    let mut parts = text.split(OPEN);
+    let mut out = Cow::Borrowed(parts.next().unwrap_or_default());
+    while let Some(part) = parts.next() {
+        let end = part.find([CLOSE, ':']).filter(|_| part.contains(CLOSE));
+        match end.and_then(|end| Some((rename(&part[..end])?, &part[end..]))) {
+            Some((label, rest)) => out.to_mut().extend(["‹", &label, rest]),
+            None if part.is_empty() => out.to_mut().extend(["‹‹", parts.next().unwrap_or_default()]),
+            None => out.to_mut().extend(["‹", part]),
+        }
+    }
+    out
+}
+
+/// The same for all texts of a leaf.
+pub fn leaf_with_labels(leaf: &Leaf, rename: &dyn Fn(&str) -> Option<String>) -> Leaf {
+    mapped(leaf, |text| with_labels(text, &mut |label| rename(label)))
+}
+
 pub fn has_placeholder(text: &str) -> bool {
     text.contains(OPEN) && text.replace("‹‹", "").contains(OPEN)
 }

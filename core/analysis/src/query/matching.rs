@@ -6,7 +6,7 @@ use terragucci_model::schema::{Action, Fold, Leaf, Root, Stage};
 
 use super::places::Places;
 use super::{Field, Query, Term};
-use crate::index::{Item, ReportIndex};
+use crate::index::{Operation, ReportIndex};
 use crate::tags::original_path;
 
 /// A term, ready to be tried on many things.
@@ -123,37 +123,37 @@ impl<'q, 'a> Matcher<'q, 'a> {
         })
     }
 
-    pub fn admits_item(&self, root: &Root, item: Item<'_>) -> bool {
+    pub fn admits_operation(&self, root: &Root, operation: Operation<'_>) -> bool {
         let mut tests =
             self.tests.iter().filter(|test| !test.is_about_root(self.index) && test.term.field != Field::Attribute);
-        if !tests.all(|test| self.holds(test, root, Some(item)) != test.term.negated) {
+        if !tests.all(|test| self.holds(test, root, Some(operation)) != test.term.negated) {
             return false;
         }
         let mut on_leaves = self.tests.iter().filter(|test| test.term.field == Field::Attribute).peekable();
-        if on_leaves.peek().is_none() || item.leaves().any(|leaf| self.admits_leaf(root, item, &leaf)) {
+        if on_leaves.peek().is_none() || operation.leaves().any(|leaf| self.admits_leaf(root, operation, &leaf)) {
             return true;
         }
         // `-attr:x` hides a change only if it updates `x` and does nothing else: a destroy must stay in sight.
-        let is_plain_update = match item {
-            Item::Change(change) => {
+        let is_plain_update = match operation {
+            Operation::Change(change) => {
                 change.action == Action::Update && change.previous_address.is_none() && change.importing.is_none()
             }
-            other => matches!(other, Item::Output(_)),
+            other => matches!(other, Operation::Output(_)),
         };
-        on_leaves.all(|test| test.term.negated) && (!is_plain_update || item.leaves().next().is_none())
+        on_leaves.all(|test| test.term.negated) && (!is_plain_update || operation.leaves().next().is_none())
     }
 
-    pub fn admits_leaf(&self, root: &Root, item: Item<'_>, leaf: &Leaf) -> bool {
+    pub fn admits_leaf(&self, root: &Root, operation: Operation<'_>, leaf: &Leaf) -> bool {
         self.tests.iter().all(|test| match test.term.field {
             Field::Attribute => test.matches_leaf(leaf) != test.term.negated,
-            Field::Edit => test.places.has_leaf(root, item, leaf) != test.term.negated,
+            Field::Edit => test.places.has_leaf(root, operation, leaf) != test.term.negated,
             _ => true,
         })
     }
 
-    fn holds(&self, test: &Test<'_>, root: &Root, item: Option<Item<'_>>) -> bool {
+    fn holds(&self, test: &Test<'_>, root: &Root, operation: Option<Operation<'_>>) -> bool {
         let index = self.index;
-        let change = if let Some(Item::Change(change)) = item { Some(change) } else { None };
+        let change = if let Some(Operation::Change(change)) = operation { Some(change) } else { None };
         let group = || match change.filter(|_| !index.has_roots_as_units()) {
             Some(change) => index.group_of(&crate::index::instance_name(change)).map(|at| &index.report.groups[at]),
             None => index.group(root.group.as_ref()?),
@@ -178,27 +178,33 @@ impl<'q, 'a> Matcher<'q, 'a> {
                         || (index.report.run.stage == Stage::Drift && !root.changes.is_empty())
                         || root.openvox.as_ref().is_some_and(|run| run.corrective)
                 }
-                "outlier" | "high" | "medium" | "low" => item.is_some_and(|item| test.places.has_item(root, item)),
-                "hidden" => item.is_some_and(|item| item.leaves().any(|leaf| leaf.sensitive)),
+                "outlier" | "high" | "medium" | "low" => {
+                    operation.is_some_and(|operation| test.places.has_operation(root, operation))
+                }
+                "hidden" => operation.is_some_and(|operation| operation.leaves().any(|leaf| leaf.sensitive)),
                 outcome => !index.report.format().has_plans() && root.host_outcome().as_str() == outcome,
             }),
-            Field::Action => item.is_some_and(|item| test.any(|action| has_action(item, action))),
+            Field::Action => operation.is_some_and(|operation| test.any(|action| has_action(operation, action))),
             Field::Outcome => change.is_some_and(|change| match change.result() {
                 Some(outcome) => test.any(|value| outcome.as_str() == value),
                 None => !root.is_cut_short() && test.any(|value| value == "planned"),
             }),
             Field::Did => change.is_some_and(|change| test.any(|deed| root.did(change, deed))),
-            Field::Map => item.map_or(test.places.has_root(root), |item| test.places.has_item(root, item)),
-            Field::Type => item.is_some_and(|item| test.matches_start(item.r#type())),
-            Field::Address => item.map(Item::address).is_some_and(|address| {
+            Field::Map => {
+                operation.map_or(test.places.has_root(root), |operation| test.places.has_operation(root, operation))
+            }
+            Field::Type => operation.is_some_and(|operation| test.matches_start(operation.r#type())),
+            Field::Address => operation.map(Operation::address).is_some_and(|address| {
                 // The modules in front of a resource may be left out.
                 test.matches_start(&address)
                     || address.match_indices('.').any(|(at, _)| test.matches_start(&address[at + 1..]))
             }),
             // Leaving an edit out hides only the changes that do nothing else.
-            Field::Edit if test.term.negated => item.is_some_and(|item| test.places.covers_item(root, item)),
-            Field::Edit => item.is_some_and(|item| test.places.has_item(root, item)),
-            Field::Rule => item.is_some_and(|item| test.places.has_item(root, item)),
+            Field::Edit if test.term.negated => {
+                operation.is_some_and(|operation| test.places.covers_operation(root, operation))
+            }
+            Field::Edit => operation.is_some_and(|operation| test.places.has_operation(root, operation)),
+            Field::Rule => operation.is_some_and(|operation| test.places.has_operation(root, operation)),
             Field::Access => change
                 .and_then(|change| change.access.as_ref())
                 .is_some_and(|access| test.any(|value| access.as_str() == value)),
@@ -216,19 +222,20 @@ impl<'q, 'a> Matcher<'q, 'a> {
                 let going = change.filter(|change| change.action.destroys() || change.action == Action::Forget);
                 std::iter::once(&root.path).chain(&root.error).chain(remarks).any(|part| contains(part, text))
                     || going.and_then(|it| index.objects.of(&root.path, it)).is_some_and(|it| has_in_values(it, text))
-                    || item
-                        .is_some_and(|item| contains(&item.address(), text) || item.leaves().any(|leaf| in_leaf(&leaf)))
+                    || operation.is_some_and(|operation| {
+                        contains(&operation.address(), text) || operation.leaves().any(|leaf| in_leaf(&leaf))
+                    })
             }),
         }
     }
 }
 
-fn has_action(item: Item<'_>, action: &str) -> bool {
-    match (item, action) {
-        (Item::Change(change), "remove") => change.action == Action::Delete,
-        (Item::Change(change), "destroy") => change.action.destroys(),
-        (Item::Change(change), _) => change.does(action),
-        (Item::Output(_), "output") | (Item::Invocation(_), "invoke") => true,
+fn has_action(operation: Operation<'_>, action: &str) -> bool {
+    match (operation, action) {
+        (Operation::Change(change), "remove") => change.action == Action::Delete,
+        (Operation::Change(change), "destroy") => change.action.destroys(),
+        (Operation::Change(change), _) => change.does(action),
+        (Operation::Output(_), "output") | (Operation::Invocation(_), "invoke") => true,
         _ => false,
     }
 }

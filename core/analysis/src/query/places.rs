@@ -5,7 +5,7 @@ use terragucci_model::schema::{Action, Leaf, Root};
 
 use super::{Term, standings};
 use crate::edits::{Folded, leaves_at};
-use crate::index::{Item, ReportIndex};
+use crate::index::{Operation, ReportIndex};
 
 /// By root, and then by address.
 #[derive(Default)]
@@ -65,27 +65,27 @@ impl Places {
         self.0.entry(root.into()).or_default().entry(address.into()).or_default()
     }
 
-    fn find(&self, root: &Root, item: Item<'_>) -> Option<&Reach> {
-        self.0.get(&root.path)?.get(&*item.address())
+    fn find(&self, root: &Root, operation: Operation<'_>) -> Option<&Reach> {
+        self.0.get(&root.path)?.get(&*operation.address())
     }
 
     pub fn has_root(&self, root: &Root) -> bool {
         self.0.contains_key(&root.path)
     }
 
-    pub fn has_item(&self, root: &Root, item: Item<'_>) -> bool {
-        self.find(root, item).is_some()
+    pub fn has_operation(&self, root: &Root, operation: Operation<'_>) -> bool {
+        self.find(root, operation).is_some()
     }
 
-    /// Whether the item does nothing besides what is here.
-    pub fn covers_item(&self, root: &Root, item: Item<'_>) -> bool {
-        let is_replaced = matches!(item, Item::Change(change) if change.action == Action::Replace);
-        self.find(root, item).is_some_and(|reach| {
-            reach.is_whole || (!is_replaced && item.leaves().all(|leaf| reach.leaves.contains(&leaf)))
+    /// Whether the operation does nothing besides what is here.
+    pub fn covers_operation(&self, root: &Root, operation: Operation<'_>) -> bool {
+        let is_replaced = matches!(operation, Operation::Change(change) if change.action == Action::Replace);
+        self.find(root, operation).is_some_and(|reach| {
+            reach.is_whole || (!is_replaced && operation.leaves().all(|leaf| reach.leaves.contains(&leaf)))
         })
     }
 
-    pub fn has_leaf(&self, root: &Root, item: Item<'_>, leaf: &Leaf) -> bool {
-        self.find(root, item).is_some_and(|reach| reach.is_whole || reach.leaves.contains(leaf))
+    pub fn has_leaf(&self, root: &Root, operation: Operation<'_>, leaf: &Leaf) -> bool {
+        self.find(root, operation).is_some_and(|reach| reach.is_whole || reach.leaves.contains(leaf))
     }
 }

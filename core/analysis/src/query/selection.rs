@@ -13,8 +13,8 @@ use crate::index::ReportIndex;
 pub struct RootMatch {
     /// Its position in the report.
     pub root: usize,
-    /// The positions of the selected ones among [`ReportIndex::items`].
-    pub items: Vec<usize>,
+    /// The positions of the selected ones among [`ReportIndex::operations`].
+    pub operations: Vec<usize>,
 }
 
 /// What a query selects of one report.
@@ -29,10 +29,11 @@ impl Selection {
         let matcher = Matcher::new(&query, index);
         let mut roots = Vec::new();
         for (at, root) in index.report.roots.iter().enumerate().filter(|(_, root)| matcher.admits_root(root)) {
-            let found = index.items(root).enumerate().filter(|(_, item)| matcher.admits_item(root, *item));
-            let items: Vec<_> = found.map(|(position, _)| position).collect();
-            if !items.is_empty() || matcher.admits_bare_root(root) {
-                roots.push(RootMatch { root: at, items });
+            let found =
+                index.operations(root).enumerate().filter(|(_, operation)| matcher.admits_operation(root, *operation));
+            let operations: Vec<_> = found.map(|(position, _)| position).collect();
+            if !operations.is_empty() || matcher.admits_bare_root(root) {
+                roots.push(RootMatch { root: at, operations });
             }
         }
         Self { query, roots }
@@ -43,11 +44,13 @@ impl Selection {
         let matcher = Matcher::new(&self.query, index);
         let of_root = |found: &RootMatch| {
             let root = &index.report.roots[found.root];
-            let items =
-                index.items(root).enumerate().filter(|(position, _)| found.items.binary_search(position).is_ok());
-            let entries = items.map(|(_, item)| {
-                let mut entry = item.entry();
-                entry.leaves.retain(|leaf| matcher.admits_leaf(root, item, leaf));
+            let operations = index
+                .operations(root)
+                .enumerate()
+                .filter(|(position, _)| found.operations.binary_search(position).is_ok());
+            let entries = operations.map(|(_, operation)| {
+                let mut entry = operation.entry();
+                entry.leaves.retain(|leaf| matcher.admits_leaf(root, operation, leaf));
                 entry
             });
             (root.path.as_str(), entries.collect())
@@ -72,7 +75,7 @@ impl Selection {
             let first =
                 root.changes.partition_point(|change| code_unit_order(&change.address, &finding.address).is_lt());
             let mut same = root.changes[first..].iter().take_while(|change| change.address == finding.address);
-            found.items.binary_search(&(first + same.position(|change| change.deposed == finding.deposed)?)).ok()
+            found.operations.binary_search(&(first + same.position(|change| change.deposed == finding.deposed)?)).ok()
         };
         let terms = || self.query.terms.iter().filter(|term| term.is_about_findings());
         let is_named = |finding: &&Finding| terms().all(|term| term.names(finding) != term.negated);

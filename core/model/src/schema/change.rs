@@ -51,8 +51,13 @@ record! {
         pub forgets: bool = default in extensions,
         /// Extension: why the binary chose the action, in words.
         pub reason: Option<Remark> = default in extensions,
-        /// Extension: for a replacement that another change forces, the address of the change that starts the chain.
+        /// Extension: for a replacement or an update that another change forces, or the destroy of a part with its
+        /// owner, the address of the change that starts the chain.
         pub caused_by: Option<String> = default in extensions,
+        /// Extension: the attributes in which it overwrites an edit that was made outside Terraform.
+        pub undoes: Vec<String> = default in extensions,
+        /// Extension: it creates again an object that was deleted outside Terraform.
+        pub vanished: bool = default in extensions,
         /// Extension: for a policy, a binding or a firewall.
         pub access: Option<Access> = default in extensions,
         /// Extension: `file:line` of its block, from the top of the git repository.
@@ -144,6 +149,11 @@ open_enum! {
     }
 }
 
+open_enum! {
+    /// Who is behind a new value that is unknown or empty.
+    pub enum SetBy { Code = "code", Provider = "provider", }
+}
+
 pub type Leaf = Shared<LeafFields>;
 
 record! {
@@ -172,6 +182,8 @@ record! {
         pub sensitive: bool = default,
         pub forces_replacement as "forcesReplacement": bool = default,
         pub note: Option<LeafNote> = default,
+        /// Absent where the plan's configuration does not say.
+        pub set_by: Option<SetBy> = default,
     }
 }
 

@@ -18,6 +18,8 @@ record! {
         pub quiet: Option<QuietReason> = default,
         /// The new value is each place's own, such as an id.
         pub varies: bool = default,
+        /// Many values of each place change in the same way. `path` is the first of theirs.
+        pub alike: bool = default,
         /// Those of most of its places.
         pub remarks: Vec<Remark> = default,
         /// The leaves that two or more of its places have, or all those of its only place.
@@ -79,6 +81,15 @@ record! {
         pub varies: bool = default,
         /// How many places have the usual value, or have the edit. For `rare`, how many the widest edit has.
         pub peers: u64,
+        /// For `value`, where only a part of it departs, such as an account: that part, and what the peers have there.
+        pub part: Option<String> = default,
+        pub usual_part: Option<String> = default,
+        /// Each peer has there what its own root has in this dimension, such as `account`. `usual_part` is this root's.
+        pub own: Option<String> = default,
+        /// What the peers' roots have in common with these, such as `prod`.
+        pub among: Option<String> = default,
+        /// What the roots have in common for which this value or edit is the usual one, such as `staging`.
+        pub like: Option<String> = default,
     }
 }
 

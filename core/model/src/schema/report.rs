@@ -159,6 +159,8 @@ record! {
         pub deposed: Option<String> = default,
         /// Extension: the object's real name or id.
         pub object_name: Option<String> = default in extensions,
+        /// Extension: the address of the change that this one follows from.
+        pub caused_by: Option<String> = default in extensions,
         /// The attributes that force a replacement.
         pub replace_paths: Vec<Vec<Step>> = default,
         /// A failed root's error, or why the binary chose the action.

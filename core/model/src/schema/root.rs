@@ -20,6 +20,8 @@ record! {
         pub path: String,
         pub binary: Option<Binary> = default,
         pub terragrunt: Option<TerragruntUnit> = default,
+        /// Extension.
+        pub scope: Option<Scope> = default in extensions,
         pub status: Status,
         pub error: Option<String> = default,
         /// Null when there is no plan that an approval could bind.
@@ -130,6 +132,16 @@ impl Root {
         !self.outputs.is_empty()
             || !self.invocations.is_empty()
             || self.changes.iter().any(|change| change.action != Action::Read)
+    }
+}
+
+record! {
+    /// Where most of a root's own objects are.
+    pub struct Scope {
+        /// An account or a subscription.
+        pub account: Option<String> = default,
+        pub region: Option<String> = default,
+        pub project: Option<String> = default,
     }
 }
 

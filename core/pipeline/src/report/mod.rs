@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 use terragucci_core::build::{Built, KnownRoot, Options, assemble, finish, read_known};
 use terragucci_core::digest::Binding;
-use terragucci_core::draft::{Draft, secret_digests, stored_path};
+use terragucci_core::draft::{Draft, secret_digests, stored_path, take_untouched};
 use terragucci_core::host::{Host, Workers};
 use terragucci_core::redact::Scrubber;
 use terragucci_model::Result;
@@ -131,7 +131,7 @@ impl<'a> Drafts<'a> {
                 estimate.cost.output = Some(path);
             }
         }
-        let secret_digests = secret_digests(&drafts);
+        let (secret_digests, untouched) = (secret_digests(&drafts), take_untouched(&mut drafts));
         let mut report = assemble(drafts, &self.options, Workers::of(host));
         if !repository.mode.checks_drift() {
             report.waves = waves::waves(repository, &report, &results, &self.options.digests, &secret_digests);
@@ -157,7 +157,7 @@ impl<'a> Drafts<'a> {
             self.shown(notice);
         }
         report.notices.extend(results.notices);
-        finish(&mut report, Workers::of(host), |_| ());
+        finish(&mut report, &untouched, Workers::of(host), |_| ());
         Ok(Built { report, warnings, secret_digests })
     }
 

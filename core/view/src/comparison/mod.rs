@@ -4,19 +4,22 @@ mod document;
 
 pub use document::{compare, compare_selected};
 
+use terragucci_analysis::items::{Gravity, Material, Review};
+use terragucci_analysis::roots::Dimensions;
 use terragucci_model::schema::{
-    Action, AlikeRoots, ApprovalVerdict, ComparedWave, Comparison, Edit, NamedAction, RootStatus, Run, Severity,
-    Subject,
+    AlikeRoots, ApprovalVerdict, ComparedWave, Comparison, Edit, Finding, Named, RootStatus, Run,
 };
 use terragucci_model::text::{clipped, counted, grouped_digits};
 
-use crate::destroys::named_paragraphs;
-use crate::edits::{arrange, bundle_paragraphs, without_altered};
-use crate::findings::{finding_paragraphs, folded_findings};
-use crate::formats::{Vocabulary, vocabulary};
+use crate::attention::of_roots;
+use crate::edits::{arrange, sections_of_bundles, without_altered};
+use crate::findings::low_section;
+use crate::items::item_section;
 use crate::lines::message_lines;
-use crate::outline::{NAMES_PER_PARAGRAPH, Outline, Paragraph, Rich, Section, Tone};
+use crate::outline::{Outline, Paragraph, Rich, Section, Tone};
+use crate::placeholders::Placeholders;
 use crate::places::roots_named;
+use crate::setting::Setting;
 use crate::verdict::joined;
 
 fn run(run: &Run) -> String {
@@ -28,8 +31,12 @@ fn run(run: &Run) -> String {
 }
 
 pub fn comparison_outline(comparison: &Comparison) -> Outline {
-    let words = vocabulary(&comparison.new);
-    let (noun, destroy) = (words.root, &*format!("new {}", words.destroy_noun));
+    let dimensions = Dimensions::new(comparison.roots.iter().map(|root| (root.path.as_str(), None)));
+    let [setting, old_setting] =
+        [&comparison.new, &comparison.old].map(|run| Setting::without_report(run, &dimensions));
+    let new = review(&comparison.new_edits, &comparison.new_findings, &comparison.new_destroys, &comparison.new);
+    let gone = review(&comparison.gone_edits, &comparison.gone_findings, &comparison.gone_destroys, &comparison.old);
+    let (words, noun) = (setting.words(), setting.words().root);
     let count = |status| comparison.roots.iter().filter(|root| root.status == status).count();
     let statuses =
         [(RootStatus::Changed, "changed"), (RootStatus::Added, words.added), (RootStatus::Removed, words.removed)]
@@ -38,16 +45,11 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, status)| format!("{} {status}", counted(*count, noun)));
-    let destroys = comparison.new_destroys.iter().filter(|named| named.action != NamedAction::Forget).count();
-    let high =
-        folded_findings(comparison.new_findings.iter().filter(|finding| finding.severity == Severity::High)).len();
+    let failing = Vec::from_iter(comparison.now_failing.iter().map(String::as_str));
     let alerts = [
-        (comparison.now_failing.len(), &*format!("newly failed {noun}")),
-        (high, "new high finding"),
-        (destroys, destroy),
-        (comparison.new_destroys.len() - destroys, "new forget"),
-    ]
-    .map(|(count, noun)| (count > 0).then(|| counted(count, noun)));
+        (!failing.is_empty()).then(|| counted(failing.len(), &format!("newly failed {noun}"))),
+        (!new.items.is_empty()).then(|| counted(new.items.len(), "new thing") + " to check"),
+    ];
     let alerts = joined(alerts.into_iter().flatten().collect());
     let moved = joined(moved.collect());
     let headline = if comparison.same && comparison.uncertain {
@@ -55,14 +57,10 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
     } else if comparison.same {
         "Nothing moved.".into()
     } else if alerts.is_empty() {
-        format!("{moved}; no {destroy}s.")
+        format!("{moved}; no new {}s.", words.destroy_noun)
     } else {
         format!("{alerts}; {moved}.")
     };
-    let failing = comparison
-        .now_failing
-        .chunks(NAMES_PER_PARAGRAPH)
-        .map(|roots| Paragraph::item(Rich::default().units(roots), roots.len()));
     let same = format!(
         " {} of {} the same.",
         grouped_digits(count(RootStatus::Same) as u64),
@@ -72,27 +70,13 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
     lead.extend(comparison.caveats.iter().map(|caveat| Rich::default().quote(caveat)));
     let is_void = comparison.waves.iter().any(|wave| wave.approval == ApprovalVerdict::Void);
     let mut sections = vec![
-        Section::vital("Failing now", Tone::Danger, failing.collect()),
         Section::vital(
-            "New findings",
-            if high > 0 { Tone::Danger } else { Tone::Caution },
-            finding_paragraphs(comparison.new_findings.iter(), None),
-        ),
-        Section::vital(
-            words.new_destroys_title,
+            "Failing now",
             Tone::Danger,
-            named_paragraphs(comparison.new_destroys.iter(), &comparison.new, None),
+            Vec::from_iter((!failing.is_empty()).then(|| of_roots(&failing, Rich::default(), setting))),
         ),
-        Section::vital(
-            words.gone_destroys_title,
-            Tone::Good,
-            named_paragraphs(comparison.gone_destroys.iter(), &comparison.old, None),
-        ),
-        Section::optional(
-            "Findings that are gone",
-            Tone::Good,
-            finding_paragraphs(comparison.gone_findings.iter(), None),
-        ),
+        item_section("New to check", &new.items, setting),
+        Section { tone: Tone::Good, ..item_section(words.gone_title, &gone.items, old_setting) },
         Section::vital(
             "Approvals",
             if is_void { Tone::Caution } else { Tone::Plain },
@@ -101,18 +85,25 @@ pub fn comparison_outline(comparison: &Comparison) -> Outline {
         Section::optional(
             "Other differences",
             Tone::Plain,
-            comparison.groups.iter().filter_map(|group| other_difference(group, words)).collect(),
+            comparison.groups.iter().filter_map(|group| other_difference(group, setting)).collect(),
         ),
     ];
-    sections.extend(edit_sections(comparison));
+    let [new_edits, mut gone_edits] = [&new, &gone].map(|review| arrange(review.edits.iter().map(|edit| &**edit)));
+    sections.extend(sections_of_bundles("New or altered edits", &new_edits, &gone_edits, setting));
+    without_altered(&mut gone_edits, &new_edits);
+    sections.extend(sections_of_bundles("Edits that are gone", &gone_edits, &[], old_setting));
+    sections.push(low_section("New low findings", &new.low_findings, setting));
+    sections.push(low_section("Low findings that are gone", &gone.low_findings, old_setting));
     sections.retain(|section| !section.paragraphs.is_empty());
+    sections.sort_by_key(|section| section.is_folded);
+    Placeholders::of(setting).apply(&mut sections);
     Outline {
         title: Rich::default()
             .words("terragucci comparison of ")
             .code(run(&comparison.old))
             .words(" with ")
             .code(run(&comparison.new)),
-        tone: if destroys > 0 || !comparison.now_failing.is_empty() {
+        tone: if new.items.first().is_some_and(|item| item.gravity <= Gravity::Destroy) || !failing.is_empty() {
             Tone::Danger
         } else if comparison.same && !comparison.uncertain {
             Tone::Good
@@ -135,33 +126,28 @@ fn wave(wave: &ComparedWave) -> Paragraph {
     Paragraph::item(text.words(", because ").quote(&wave.why), 1)
 }
 
-/// What only the new report does, and what only the old one did. Destroys have sections of their own.
-fn edit_sections(comparison: &Comparison) -> [Section; 2] {
-    let is_shown =
-        |edit: &&Edit| !(edit.subject == Subject::Resource && matches!(edit.action, Action::Delete | Action::Forget));
-    let [new, mut gone] =
-        [&comparison.new_edits, &comparison.gone_edits].map(|edits| arrange(edits.iter().filter(is_shown), &[]));
-    let all_roots: Vec<_> = comparison.roots.iter().map(|root| root.path.as_str()).collect();
-    let new_paragraphs = bundle_paragraphs(&new, &gone, &all_roots, &comparison.new, None);
-    without_altered(&mut gone, &new);
-    let gone_paragraphs = bundle_paragraphs(&gone, &[], &all_roots, &comparison.old, None);
-    [("New or altered edits", new, new_paragraphs), ("Edits that are gone", gone, gone_paragraphs)].map(
-        |(title, bundles, paragraphs)| {
-            let edits = bundles.iter().flat_map(|bundle| &bundle.blocks).map(|block| block.edits.len()).sum();
-            Section { shown_count: Some(edits), ..Section::optional(title, Tone::Plain, paragraphs) }
-        },
-    )
+/// What only one of the two reports has.
+fn review<'a>(edits: &'a [Edit], findings: &'a [Finding], named: &'a [Named], run: &Run) -> Review<'a> {
+    Review::of(Material {
+        edits: edits.iter().collect(),
+        findings: findings.iter().collect(),
+        named: named.iter().collect(),
+        outliers: Vec::new(),
+        format: run.format(),
+        index: None,
+    })
 }
 
 /// Roots that came or went, or that differ in something besides their changes.
-fn other_difference(group: &AlikeRoots, words: &Vocabulary) -> Option<Paragraph> {
+fn other_difference(group: &AlikeRoots, setting: Setting<'_>) -> Option<Paragraph> {
+    let words = setting.words();
     let status = match group.status {
         RootStatus::Added => format!(": {}", words.added),
         RootStatus::Removed => format!(": {}", words.removed),
         _ if group.notes.is_empty() => return None,
         _ => ":".into(),
     };
-    let (names, details) = roots_named(&Vec::from_iter(group.roots.iter().map(String::as_str)), words.root);
+    let (names, details) = roots_named(&Vec::from_iter(group.roots.iter().map(String::as_str)), setting);
     let lines = group.notes.iter().flat_map(|note| message_lines(note)).collect();
     Some(Paragraph { lines, details, ..Paragraph::item(names.words(status), group.roots.len()) })
 }

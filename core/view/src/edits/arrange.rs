@@ -1,12 +1,12 @@
 //! Putting edits that land in the same places side by side.
 
-use foldhash::HashMap;
+use terragucci_analysis::items::Spot;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{Action, Edit, Outlier, OutlierKind, Place, Subject};
+use terragucci_model::schema::{Action, Edit, Subject};
 
 /// The edits that land in the same roots, such as those of one module's new version.
 pub struct Bundle<'a> {
-    /// Sorted. An outlier's root is among them if it would be, had it followed its peers.
+    /// Sorted.
     pub roots: Vec<&'a str>,
     pub blocks: Vec<Block<'a>>,
 }
@@ -27,26 +27,17 @@ impl<'a> Block<'a> {
     }
 }
 
-/// The rare before the common. `outliers` keep one odd place from tearing a bundle apart.
-pub fn arrange<'a>(edits: impl Iterator<Item = &'a Edit>, outliers: &'a [Outlier]) -> Vec<Bundle<'a>> {
-    let mut absent = HashMap::<&str, Vec<&Place>>::default();
-    for outlier in outliers {
-        let usual =
-            if outlier.kind == OutlierKind::Missing { Some(&outlier.edit) } else { outlier.usual_edit.as_ref() };
-        if let Some(usual) = usual {
-            absent.entry(usual).or_default().extend(outlier.places.iter().filter(|place| !place.address.is_empty()));
-        }
-    }
+/// The widest first, since those say what the change is for.
+pub fn arrange<'a>(edits: impl Iterator<Item = &'a Edit>) -> Vec<Bundle<'a>> {
     let by_places = bucketed(edits.map(|edit| {
-        let all = edit.places.iter().chain(absent.get(edit.id.as_str()).into_iter().flatten().copied());
-        let mut places: Vec<_> =
-            all.map(|place| (place.root.as_str(), place.address.as_str(), place.deposed.as_deref())).collect();
+        let mut places = Vec::from_iter(edit.places.iter().map(Spot::from));
         places.sort();
         places.dedup();
-        (places, edit)
+        // One head must be true of all its edits.
+        ((places, edit.remarks.iter().find(|remark| remark.is_outcome())), edit)
     }));
-    let blocks = by_places.into_iter().map(|(places, mut edits)| {
-        let mut roots: Vec<_> = places.iter().map(|place| place.0).collect();
+    let blocks = by_places.into_iter().map(|((places, _), mut edits)| {
+        let mut roots: Vec<_> = places.iter().map(|place| place.root).collect();
         roots.dedup();
         edits.sort_by_key(|edit| edit.address.is_none());
         // Only a host can do two things to one resource, in two runs.
@@ -65,7 +56,7 @@ pub fn arrange<'a>(edits: impl Iterator<Item = &'a Edit>, outliers: &'a [Outlier
         Bundle { roots, blocks }
     };
     let mut bundles: Vec<_> = bucketed(blocks).into_iter().map(bundle).collect();
-    bundles.sort_by(|a, b| (a.roots.len(), &a.roots).cmp(&(b.roots.len(), &b.roots)));
+    bundles.sort_by(|a, b| (b.roots.len(), &a.roots).cmp(&(a.roots.len(), &b.roots)));
     bundles
 }
 

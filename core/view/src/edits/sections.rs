@@ -1,230 +1,222 @@
-//! Which edits a reader sees where, so that each is read once.
+//! Which of the edits that no item says a reader sees where.
 
-use foldhash::HashSet;
-use terragucci_analysis::edits::Folded;
-use terragucci_analysis::index::ReportIndex;
-use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{Action, Edit, OutlierKind, Place, Remark, Run, Subject};
-use terragucci_model::text::{counted, grouped_digits};
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use terragucci_analysis::edits::{is_blank, is_unset};
+use terragucci_analysis::items::{Review, Spot};
+use terragucci_model::schema::{Action, Edit, Leaf, Remark, Subject};
+use terragucci_model::text::{clipped, counted};
 
 use super::arrange::{Block, Bundle, arrange};
 use super::columns::{ColumnsByPath, columns};
 use super::creates::type_lines;
-use super::diff::{Setting, block_lines, legend, own_value_lines};
-use crate::formats::vocabulary;
-use crate::outline::{Details, Line, Paragraph, Rich, Section, Tone};
-use crate::places::roots_named;
-use crate::words::quiet_words;
+use super::diff::block_text;
+use crate::outline::{Details, Line, Paragraph, Rich, Section, Span, Tone};
+use crate::placeholders::Placeholders;
+use crate::places::{distinct, roots_named};
+use crate::setting::Setting;
 
 /// New objects stand among the other edits while their values take no more lines than this, or twice as many
 /// if they are few.
 const OPEN_CREATE_LINES: usize = 24;
 const FEW_CREATES: usize = 5;
-/// Edits that land in all roots but this many are placed by naming those.
-const MAX_EXCEPTIONS: usize = 4;
+const WIDEST: usize = 3;
 
-/// A report's edits, by where a reader meets them. Destroys and outliers are in none: they have sections of their own.
-#[derive(Default)]
-struct Arranged<'a> {
-    main: Vec<&'a Edit>,
-    creates: Vec<&'a Edit>,
-    quiet: Vec<&'a Edit>,
-    /// Those that land only in roots whose plan failed, and so will not apply.
-    stranded: Vec<&'a Edit>,
+/// The edits under one heading, which is the same in a note and on a page.
+pub struct EditGroup<'a> {
+    /// Its anchor on a page.
+    pub id: &'static str,
+    pub title: &'static str,
+    pub is_folded: bool,
+    pub edits: Vec<&'a Edit>,
 }
 
-impl<'a> Arranged<'a> {
-    fn new(index: &ReportIndex<'_>, folded: &'a Folded<'_>) -> Self {
-        let whole_outliers = folded.outliers.iter().filter(|outlier| match outlier.kind {
-            OutlierKind::Value => outlier.usual_edit.as_ref() != Some(&outlier.edit),
-            _ => outlier.kind == OutlierKind::Rare,
-        });
-        let outliers: HashSet<_> =
-            whole_outliers.map(|outlier| (outlier.edit.as_str(), outlier.places.len())).collect();
-        let has_failed_plan =
-            |root: &str| index.root(root).is_some_and(|root| root.is_cut_short() && root.applied_changes.is_none());
-        let mut arranged = Self::default();
-        for edit in folded.edits.iter().filter(|edit| !edit.places.is_empty()) {
-            let list = if outliers.contains(&(edit.id.as_str(), edit.places.len())) || is_named(edit) {
-                continue;
-            } else if edit.places.iter().all(|place| has_failed_plan(&place.root)) {
-                &mut arranged.stranded
-            } else if edit.quiet.is_some() {
-                &mut arranged.quiet
-            } else if edit.action == Action::Create {
-                &mut arranged.creates
-            } else {
-                &mut arranged.main
-            };
-            list.push(edit);
-        }
-        arranged
+impl EditGroup<'_> {
+    /// New objects are counted one by one, as their lines count them.
+    pub fn count(&self) -> usize {
+        if self.id == "creates" { self.edits.iter().map(|edit| edit.places.len()).sum() } else { self.edits.len() }
     }
 }
 
-/// Whether the sections on destroys, failures and triggered actions say all that there is to say of it.
-fn is_named(edit: &Edit) -> bool {
-    let has_moved = edit.remarks.iter().any(|remark| matches!(remark, Remark::MovedFrom(_)));
-    match edit.subject {
-        Subject::Resource | Subject::Event => matches!(edit.action, Action::Delete | Action::Forget) && !has_moved,
-        Subject::Run => true,
-        _ => false,
-    }
+/// A value that is known to mean nothing, or a data source that is read later with no argument known yet.
+fn says_nothing(edit: &Edit) -> bool {
+    let mut leaves = edit.leaves.iter().chain(edit.places.iter().flat_map(|place| &place.leaves));
+    edit.quiet.is_some() || (edit.subject == Subject::Resource && edit.action == Action::Read && leaves.all(is_unset))
 }
 
-/// A replacement with no value to show, and no remark that the section on destroys lacks.
-fn is_bare_replacement(block: &Block<'_>) -> bool {
-    let adds_to_it =
-        |remark: &Remark| matches!(remark, Remark::MovedFrom(_) | Remark::ImportedFrom(_) | Remark::Imported);
-    matches!(block.edits[..], [only] if only.subject == Subject::Resource && only.action == Action::Replace && !only.remarks.iter().any(adds_to_it))
+fn is_undone(edit: &Edit) -> bool {
+    edit.remarks.iter().any(|remark| remark.is_outcome() && !matches!(remark, Remark::Applied | Remark::NotNeeded))
 }
 
-pub(crate) fn edit_sections(index: &ReportIndex<'_>, folded: &Folded<'_>) -> Vec<Section> {
-    let run = &index.report.run;
-    let Arranged { mut main, mut creates, mut quiet, stranded } = Arranged::new(index, folded);
-    let all_roots: Vec<_> = index.report.roots.iter().map(|root| root.path.as_str()).collect();
-    let paragraphs = |edits: &[&Edit]| {
-        let mut bundles = arrange(edits.iter().copied(), &folded.outliers);
-        for bundle in &mut bundles {
-            bundle.blocks.retain(|block| !is_bare_replacement(block));
-        }
-        bundles.retain(|bundle| !bundle.blocks.is_empty());
-        bundle_paragraphs(&bundles, &[], &all_roots, run, Some(index))
-    };
-
-    let new_objects = paragraphs(&creates);
+/// Only those that have edits.
+pub fn edit_groups<'a>(review: &'a Review<'_>, setting: Setting<'_>) -> Vec<EditGroup<'a>> {
+    // The section on failures says how a host's run ended.
+    let edits = review.edits.iter().map(|edit| &**edit).filter(|edit| edit.subject != Subject::Run);
+    let (mut quiet, loud): (Vec<_>, Vec<_>) = edits.partition(|edit| says_nothing(edit));
+    let is_partly_done = loud.iter().any(|edit| !is_undone(edit));
+    let (undone, loud): (Vec<_>, Vec<_>) = loud.into_iter().partition(|edit| is_partly_done && is_undone(edit));
+    let (mut creates, mut main): (Vec<_>, Vec<_>) = loud.into_iter().partition(|edit| edit.action == Action::Create);
     let most_lines = if creates.len() <= FEW_CREATES { 2 * OPEN_CREATE_LINES } else { OPEN_CREATE_LINES };
-    if new_objects.iter().map(|paragraph| paragraph.lines.len()).sum::<usize>() <= most_lines {
+    let lines = |edit: &&Edit| block_text(&Block { edits: vec![edit] }, None, setting).lines().len();
+    if creates.len() <= most_lines && creates.iter().map(lines).sum::<usize>() <= most_lines {
         main.append(&mut creates);
     }
-    if main.is_empty() && creates.is_empty() {
+    if main.is_empty() && creates.is_empty() && review.items.is_empty() {
         main.append(&mut quiet);
     }
-    let mut edits = paragraphs(&main);
-    if !quiet.is_empty() {
-        edits.push(Paragraph::block(
-            Rich::default(),
-            Vec::new(),
-            Some(folded_away(quiet_summary(&quiet), paragraphs(&quiet))),
-        ));
-    }
-    let mut sections =
-        vec![Section { shown_count: Some(main.len()), ..Section::optional("Edits", Tone::Plain, edits) }];
-    if !creates.is_empty() {
-        let mut values = folded_away("Their addresses and values".into(), new_objects);
-        // The counts by type stand for the objects.
-        for line in &mut values.lines {
-            line.count = 0;
+    let groups = [
+        ("undone", "Not applied", false, undone),
+        ("changes", if review.items.is_empty() { "Edits" } else { "Other edits" }, false, main),
+        ("creates", "New objects", false, creates),
+        ("quiet", "Edits known to say nothing", true, quiet),
+        (
+            "stranded",
+            "Edits of the failed roots, which cannot apply",
+            true,
+            review.stranded.iter().map(Cow::as_ref).collect(),
+        ),
+    ];
+    let groups = groups.into_iter().filter(|(.., edits)| !edits.is_empty());
+    groups.map(|(id, title, is_folded, edits)| EditGroup { id, title, is_folded, edits }).collect()
+}
+
+/// A section for each group, and one for what differs from place to place in them.
+pub(crate) fn edit_sections(groups: &[EditGroup<'_>], setting: Setting<'_>) -> Vec<Section> {
+    let (mut sections, mut differences) = (Vec::new(), Vec::new());
+    for group in groups {
+        let (mut paragraphs, own) = bundle_paragraphs(&arrange(group.edits.iter().copied()), &[], setting);
+        if group.id == "creates" {
+            let lines = paragraphs.into_iter().chain(own).flat_map(|paragraph| {
+                let place = (!paragraph.text.0.is_empty()).then(|| Line::new("#", paragraph.text.plain()));
+                place.into_iter().chain(paragraph.lines.into_iter().map(|line| Line { count: 0, ..line }))
+            });
+            let values = Details { summary: "Their addresses and values".into(), lines: lines.collect() };
+            paragraphs = vec![Paragraph {
+                count: group.count(),
+                ..Paragraph::block(Rich::default(), type_lines(&group.edits, setting), Some(values))
+            }];
+        } else if !group.is_folded {
+            differences.extend(own);
         }
-        let paragraph = Paragraph::block(Rich::default(), type_lines(&creates, index), Some(values));
-        sections.push(Section::optional("New objects", Tone::Plain, vec![paragraph]));
+        sections.push(match group.id {
+            "undone" => Section::vital(group.title, Tone::Caution, paragraphs),
+            _ => Section { is_folded: group.is_folded, ..Section::optional(group.title, Tone::Plain, paragraphs) },
+        });
     }
-    let stranded = Section {
-        shown_count: Some(stranded.len()),
-        ..Section::folded("Edits of the failed roots, which cannot apply", paragraphs(&stranded))
-    };
-    sections.push(stranded);
+    sections.push(Section::folded("Who gets what", differences));
     sections
 }
 
-/// "50 values that say little: 12 null against empty or zero; 38 computed, and known after apply".
-fn quiet_summary(quiet: &[&Edit]) -> String {
-    let values = |edit: &Edit| {
-        edit.places.iter().map(|place| place.shared_leaves(edit).count() + place.leaves.len()).sum::<usize>()
-    };
-    let by_reason = bucketed(quiet.iter().filter_map(|edit| Some((edit.quiet.as_ref()?, values(edit)))));
-    let parts: Vec<_> = by_reason.iter().map(|(reason, counts)| quiet_words(reason, counts.iter().sum())).collect();
-    format!("Other values that change: {}", parts.join("; "))
-}
-
-/// Paragraphs as one list of lines, each under a comment that says where it lands.
-fn folded_away(summary: String, paragraphs: Vec<Paragraph>) -> Details {
-    let mut lines = Vec::new();
-    for paragraph in paragraphs {
-        if !paragraph.text.0.is_empty() {
-            lines.push(Line::new("#", paragraph.text.plain()));
-        }
-        lines.extend(paragraph.lines);
-        lines.extend(paragraph.details.into_iter().flat_map(|details| details.lines));
-    }
-    Details { summary, lines }
-}
-
-/// "In all 300 roots", "In all roots but `a`" or "In `a`, `b`". With one root there is nothing to say. `all` are the
-/// run's roots, or none to have the roots named in any case.
-fn roots_sentence(roots: &[&str], all: &[&str], run: &Run) -> (Rich, Option<Details>) {
-    let words = vocabulary(run);
-    let start = |rest: &str| {
-        Rich::default().words(format!("{}{}{rest}", words.in_root[..1].to_uppercase(), &words.in_root[1..]))
-    };
-    let others = all.len().checked_sub(roots.len());
-    if all.len() == 1 {
-        (Rich::default(), None)
-    } else if others == Some(0) && all.len() > 2 {
-        (start(&format!(" all {}:", counted(all.len(), words.root))), None)
-    } else if others.is_some_and(|others| (1..=MAX_EXCEPTIONS).contains(&others) && others * 2 < roots.len()) {
-        let exceptions = all.iter().copied().filter(|root| roots.binary_search(root).is_err());
-        (start(&format!(" {}, all but ", counted(roots.len(), words.root))).units(exceptions).words(":"), None)
-    } else {
-        let (names, mut details) = roots_named(roots, words.root);
-        // The edits are shown, so no change is missed if these are cut.
-        for line in details.iter_mut().flat_map(|details| &mut details.lines) {
-            line.count = 0;
-        }
-        (start(" ").then(names).words(":"), details)
-    }
-}
-
-/// One paragraph for each bundle. `older` are those of an older report, whose values are shown as what each was.
-pub(crate) fn bundle_paragraphs(
+/// The same for some bundles under one title. `older` are those of an older report, whose values are shown as what
+/// each was.
+pub(crate) fn sections_of_bundles(
+    title: &str,
     bundles: &[Bundle<'_>],
     older: &[Bundle<'_>],
-    all_roots: &[&str],
-    run: &Run,
-    index: Option<&ReportIndex<'_>>,
-) -> Vec<Paragraph> {
-    let setting = Setting { run, index };
-    let older: foldhash::HashMap<_, _> =
-        older.iter().flat_map(|bundle| &bundle.blocks).map(|block| (places_of(block), block)).collect();
-    let paragraph = |bundle: &Bundle<'_>| {
-        let was = |block: &Block<'_>| if older.is_empty() { None } else { older.get(&places_of(block)).copied() };
-        let mut lines: Vec<_> =
-            bundle.blocks.iter().flat_map(|block| block_lines(block, was(block), setting)).collect();
-        let legend = legend(lines.iter().map(|line| line.text.as_str()), run);
-        lines.extend(legend.map(|legend| Line::new("#", legend)));
+    setting: Setting<'_>,
+) -> [Section; 2] {
+    let (paragraphs, own) = bundle_paragraphs(bundles, older, setting);
+    [Section::optional(title, Tone::Plain, paragraphs), Section::folded("Who gets what", own)]
+}
 
-        let (text, mut details) = roots_sentence(&bundle.roots, all_roots, run);
-        let edits = bundle.blocks.iter().flat_map(|block| &block.edits);
-        let (mut own, mut names_every_root) = (Vec::new(), false);
-        for edit in edits.filter(|edit| has_own_values(edit)) {
-            let lines = own_value_lines(edit, run);
-            names_every_root |= lines.len() == edit.places.len();
-            own.extend(lines);
+/// A paragraph for each bundle, and one for each whose roots or values that does not spell out.
+fn bundle_paragraphs(
+    bundles: &[Bundle<'_>],
+    older: &[Bundle<'_>],
+    setting: Setting<'_>,
+) -> (Vec<Paragraph>, Vec<Paragraph>) {
+    let older: HashMap<_, _> =
+        older.iter().flat_map(|bundle| &bundle.blocks).map(|block| (places_of(block), block)).collect();
+    let (mut paragraphs, mut differences, mut last_head) = (Vec::new(), Vec::new(), Vec::new());
+    for bundle in bundles {
+        let (mut lines, mut own, mut is_same_resource) = (Vec::new(), Vec::new(), false);
+        for block in &bundle.blocks {
+            let mut text =
+                block_text(block, if older.is_empty() { None } else { older.get(&places_of(block)).copied() }, setting);
+                        is_same_resource = text.goes_on_from(&mut last_head, bundle);
+            lines.extend(text.lines());
+            own.extend(text.own);
+        }
+        let mut place = Rich::default();
+        if !setting.has_one_root() {
+            let ((roots, all), word) = (roots_named(&bundle.roots, setting), setting.words().in_root);
+            place = place.words(format!("{}{} ", word[..1].to_uppercase(), &word[1..])).then(roots).words(":");
+            own.splice(0..0, all.into_iter().flat_map(|details| details.lines));
         }
         if !own.is_empty() {
-            let summary = format!("What differs from place to place ({})", grouped_digits(own.len() as u64));
-            let roots = details.take().filter(|_| !names_every_root).map(|roots| roots.lines).unwrap_or_default();
-            details = Some(Details { summary, lines: [own, roots].concat() });
+            differences.push(Paragraph { count: 1, ..Paragraph::block(place.clone(), own, None) });
         }
-        Paragraph::block(text, lines, details)
+        if is_same_resource {
+            place.0.insert(place.0.len() - 1, Span::Words(", the same resource".into()));
+        }
+        paragraphs.push(Paragraph::block(place, lines, None));
+    }
+    (paragraphs, differences)
+}
+
+/// The diffs of some bundles as one list of lines, and the lines that say whose each value is. A bundle says where it
+/// lands unless that is in all of `roots`.
+pub(crate) fn bundle_lines(bundles: &[Bundle<'_>], roots: &[&str], setting: Setting<'_>) -> (Vec<Line>, Vec<Line>) {
+    let (mut lines, mut own, mut last_head) = (Vec::new(), Vec::new(), Vec::new());
+    for bundle in bundles {
+        let mut texts = Vec::from_iter(bundle.blocks.iter().map(|block| block_text(block, None, setting)));
+        let is_same_resource = texts.iter_mut().fold(false, |_, text| text.goes_on_from(&mut last_head, bundle));
+        if bundle.roots.len() < roots.len() {
+            let ((named, all), word) = (roots_named(&bundle.roots, setting), setting.words().in_root);
+            let same = if is_same_resource { ", the same resource" } else { "" };
+            lines.push(Line::new("#", format!("{word} {}{same}", named.plain())));
+            own.extend(all.into_iter().flat_map(|details| details.lines));
+        }
+        for mut text in texts {
+            lines.extend(text.lines());
+            own.extend(text.own);
+        }
+    }
+    (lines, own.into_iter().map(|line| Line { count: 0, ..line }).collect())
+}
+
+/// "The widest edits are `tags.Team` (300 roots) and …", which is what the change is for.
+pub fn widest_edits(groups: &[EditGroup<'_>], setting: Setting<'_>, placeholders: &Placeholders) -> Option<Rich> {
+    let edits = groups.iter().filter(|group| !group.is_folded).flat_map(|group| &group.edits);
+    let edits =
+        edits.filter(|edit| matches!(edit.subject, Subject::Resource | Subject::Event) && edit.action != Action::Read);
+    let (noun, width): (_, fn(&Edit) -> usize) = match setting.has_one_root() {
+        true => ("object", |edit| edit.places.len()),
+        false => (setting.words().root, |edit| distinct(edit.places.iter().map(|place| place.root.as_str())).len()),
     };
-    bundles.iter().map(paragraph).collect()
+    // A new version of a provider or a module brings many of these.
+    let is_default = |edit: &Edit| {
+        let is_off = |leaf: &Leaf| leaf.after.as_ref().is_none_or(|it| is_blank(it) || it.as_json() == "false");
+        edit.path.is_some() && !edit.leaves.is_empty() && edit.leaves.iter().all(is_off)
+    };
+    let mut widest = Vec::from_iter(edits.map(|edit| (width(edit), *edit)).filter(|(width, _)| *width > 1));
+    widest.sort_by_key(|(width, edit)| std::cmp::Reverse((*width, !is_default(edit), edit.places.len())));
+    let said = widest.into_iter().take(WIDEST).map(|(width, edit)| {
+        let name = edit
+            .path
+            .as_deref()
+            .map(|path| path.trim_end_matches("[]"))
+            .or(edit.address.as_deref())
+            .unwrap_or_default();
+        let short =
+            name.rsplit_once('.').filter(|_| name.len() > 40 && edit.path.is_some()).map_or(name, |(_, last)| last);
+        let start =
+            Rich::default().words(if edit.action == Action::Create && edit.address.is_some() { "a new " } else { "" });
+        start.code(clipped(&placeholders.in_text(short), 80)).words(format!(" ({})", counted(width, noun)))
+    });
+    Some(
+        Rich::default().words("Widest edits: ").then(said.reduce(|text, edit| text.words(", ").then(edit))?).words("."),
+    )
 }
 
-fn places_of(block: &Block<'_>) -> Vec<(String, String)> {
-    block.widest().places.iter().map(|place| (place.root.clone(), place.address.clone())).collect()
-}
-
-/// Whether its diff does not say which place has what.
-fn has_own_values(edit: &Edit) -> bool {
-    let has_own_remark = |place: &Place| place.remarks.iter().flatten().any(|remark| !remark.parts().1.is_empty());
-    let has_own_values = edit.quiet.is_none() && columns(edit).iter().any(|column| !column.says_whose(edit));
-    has_own_values || edit.places.iter().filter(|place| has_own_remark(place)).count() > 4
+fn places_of<'a>(block: &Block<'a>) -> Vec<Spot<'a>> {
+    block.widest().places.iter().map(Spot::from).collect()
 }
 
 /// Takes out of `older` what the diff of `newer` already shows as "was".
 pub(crate) fn without_altered(older: &mut Vec<Bundle<'_>>, newer: &[Bundle<'_>]) {
-    let newer: foldhash::HashMap<_, _> =
+    let newer: HashMap<_, _> =
         newer.iter().flat_map(|bundle| &bundle.blocks).map(|block| (places_of(block), block)).collect();
     for bundle in older.iter_mut() {
         for block in &mut bundle.blocks {

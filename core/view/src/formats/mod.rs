@@ -26,15 +26,13 @@ pub struct Vocabulary {
     pub destroys_counted: fn(u64) -> String,
     /// The headline of a run that has changes, none of them alarming.
     pub all_clear: &'static str,
-    pub destroys_title: &'static str,
-    /// In a comparison.
-    pub new_destroys_title: &'static str,
-    pub gone_destroys_title: &'static str,
+    /// The title of an item.
+    pub destroyed: &'static str,
+    /// In a comparison, the title of the items that only the old report has.
+    pub gone_title: &'static str,
     /// Of a root that only the new report has, and of one that only the old one has.
     pub added: &'static str,
     pub removed: &'static str,
-    /// The start of each placeholder for a root's names, and what it stands for.
-    pub placeholders: &'static [(&'static str, &'static str)],
     /// What an empty search box shows.
     pub search_example: &'static str,
     /// What the note and the viewer call a run, where its stage does not say it.

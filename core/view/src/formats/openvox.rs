@@ -6,28 +6,25 @@ use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, Ho
 use terragucci_model::text::{counted, grouped_digits};
 
 use super::{RunNames, Vocabulary};
+use crate::attention::of_roots;
 use crate::failures::by_error;
 use crate::outline::{Line, Paragraph, Rich, Section, Tally, Tone};
+use crate::setting::Setting;
 
 pub(super) const VOCABULARY: Vocabulary = Vocabulary {
     root: "host",
     root_title: "Host",
     whole: "fleet",
     in_root: "on",
-    verbs: &[("destroy", "remove")],
+    verbs: &[("destroy", "remove"), ("destroyed", "removed")],
     destroy_noun: "removal",
     destroying: "removing or replacing",
     destroys_counted: |count| format!("{} removed or replaced", counted(count as usize, "resource")),
     all_clear: "No failures or removals",
-    destroys_title: "Removed and replaced resources",
-    new_destroys_title: "New removals",
-    gone_destroys_title: "Only in the old report",
+    destroyed: "Removed",
+    gone_title: "Only in the old report",
     added: "added",
     removed: "removed",
-    placeholders: &[
-        ("‹host", "‹host› is each host's own name"),
-        ("‹name", "‹name› is the first label of each host's own name"),
-    ],
     search_example: "Search: is:failed type:File host:web* -attr:content",
     run_names: Some(RunNames { in_note: "report on the runs", in_viewer: "Puppet runs" }),
     failures,
@@ -84,22 +81,14 @@ fn cause(root: &Root) -> &str {
 
 /// The hosts that pass `test`, by their error.
 fn errors(index: &ReportIndex<'_>, test: fn(&Root) -> bool) -> Vec<Paragraph> {
-    by_error(index, "host", index.report.roots.iter().filter(|root| test(root)).map(|root| (root, cause(root))))
+    by_error(index, index.report.roots.iter().filter(|root| test(root)).map(|root| (root, cause(root))))
 }
 
 /// The hosts whose run passes `test`.
 fn hosts_with(index: &ReportIndex<'_>, test: fn(&HostRun) -> bool) -> Vec<Paragraph> {
-    let hosts: Vec<_> = index
-        .report
-        .roots
-        .iter()
-        .filter(|root| root.openvox.as_ref().is_some_and(test))
-        .map(|root| &root.path)
-        .collect();
-    (!hosts.is_empty())
-        .then(|| Paragraph::item(Rich::default().units(hosts.iter().copied()), hosts.len()))
-        .into_iter()
-        .collect()
+    let hosts = index.report.roots.iter().filter(|root| root.openvox.as_ref().is_some_and(test));
+    let hosts = Vec::from_iter(hosts.map(|root| root.path.as_str()));
+    Vec::from_iter((!hosts.is_empty()).then(|| of_roots(&hosts, Rich::default(), Setting::of_report(index))))
 }
 
 /// Which runs were taken in, and their totals, which PuppetDB may leave out.

@@ -21,18 +21,10 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary {
         many => format!("{} destroys or replacements", grouped_digits(many)),
     },
     all_clear: "No destroys or replacements",
-    destroys_title: "Destroys and replacements",
-    new_destroys_title: "New destroys, replacements and forgets",
-    gone_destroys_title: "No longer planned",
+    destroyed: "Destroyed",
+    gone_title: "No longer planned",
     added: "added",
     removed: "removed",
-    placeholders: &[
-        ("‹name", "‹name› is the last part of each root's own path"),
-        ("‹folder", "‹folder› is each root's folder, before the @"),
-        ("‹variant", "‹variant› is what follows the @ in each root's name"),
-        ("‹parent", "‹parent› is the folder above each root"),
-        ("‹parent2", "‹parent2› is the one above that"),
-    ],
     search_example: "Search: action:delete type:aws_iam_* root:envs/prod/** -attr:tags",
     run_names: None,
     failures: |index| vec![Section::vital("Failed roots", Tone::Danger, failed(index))],
@@ -45,7 +37,7 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary {
 
 /// An apply takes only the roots that are due, and what an earlier one destroyed is not taken back.
 pub(super) const OF_APPLY: Vocabulary = Vocabulary {
-    gone_destroys_title: "Destroys of the old run only",
+    gone_title: "In the old run only",
     added: "in the new run only",
     removed: "in the old run only",
     ..VOCABULARY
@@ -53,13 +45,20 @@ pub(super) const OF_APPLY: Vocabulary = Vocabulary {
 
 /// A check for drift does nothing. It tells what others did.
 pub(super) const OF_DRIFT: Vocabulary = Vocabulary {
-    verbs: &[("destroy", "deleted"), ("destroys", "deleted outside"), ("update", "changed"), ("create", "appeared")],
+    verbs: &[
+        ("destroy", "deleted"),
+        ("destroys", "deleted outside"),
+        ("update", "changed"),
+        ("create", "appeared"),
+        ("destroyed", "deleted outside Terraform"),
+        ("gets", "got"),
+        ("get", "show"),
+    ],
     destroy_noun: "deleted object",
     destroying: "with an object deleted outside",
     destroys_counted: |count| format!("{} deleted outside", counted(count as usize, "object")),
-    destroys_title: "Deleted outside Terraform",
-    new_destroys_title: "Newly deleted outside Terraform",
-    gone_destroys_title: "No longer missing",
+    destroyed: "Deleted",
+    gone_title: "No longer drifted",
     ..VOCABULARY
 };
 
@@ -73,5 +72,5 @@ fn only_planned(report: &Report) -> Option<String> {
 
 fn failed(index: &ReportIndex<'_>) -> Vec<Paragraph> {
     let failed = index.report.roots.iter().filter(|root| root.is_failed());
-    by_error(index, "root", failed.map(|root| (root, root.error.as_deref().unwrap_or_default())))
+    by_error(index, failed.map(|root| (root, root.error.as_deref().unwrap_or_default())))
 }

@@ -9,7 +9,7 @@ use terragucci_model::schema::{
 
 /// One thing that a root does.
 #[derive(Clone, Copy)]
-pub enum Item<'a> {
+pub enum Operation<'a> {
     Change(&'a Change),
     Output(&'a Output),
     Invocation(&'a Invocation),
@@ -20,7 +20,7 @@ pub enum Item<'a> {
     Run(&'a HostOutcome),
 }
 
-impl<'a> Item<'a> {
+impl<'a> Operation<'a> {
     pub fn attributes(self) -> &'a [Attribute] {
         match self {
             Self::Change(change) | Self::Deferred(change) if !change.arguments.is_empty() => &change.arguments,
