@@ -103,8 +103,8 @@ fn convert(text: &str, is_lossless: bool) -> Result<String> {
 }
 
 /// The scalars without quotes that YAML 1.1, which Helm and Kubernetes read, takes for a boolean, a number or a date
-/// while their JSON has them as text. Each comes with the scalar before it, which is mostly its key.
-pub(crate) fn ambiguous_scalars(text: &str) -> Vec<[String; 2]> {
+/// while their JSON has them as text. Each comes with its line, and behind the scalar before it, which is mostly its key.
+pub(crate) fn ambiguous_scalars(text: &str) -> Vec<(usize, String)> {
     const BOOLEANS: [&str; 6] = ["y", "n", "yes", "no", "on", "off"];
     let is_ambiguous = |text: &str| {
         let (mut json, unsigned) = (String::new(), text.trim_start_matches(['+', '-']).to_ascii_lowercase());
@@ -116,10 +116,13 @@ pub(crate) fn ambiguous_scalars(text: &str) -> Vec<[String; 2]> {
         json.starts_with('"') && (BOOLEANS.contains(&unsigned.as_str()) || is_numeric || is_special)
     };
     let (mut found, mut previous) = (Vec::new(), String::new());
-    for (event, _) in Parser::new_from_str(text).map_while(std::result::Result::ok) {
+    for (event, span) in Parser::new_from_str(text).map_while(std::result::Result::ok) {
         if let Event::Scalar(text, style, ..) = event {
             let before = std::mem::replace(&mut previous, text.to_string());
-            found.extend((style == ScalarStyle::Plain && is_ambiguous(&text)).then(|| [before, text.into()]));
+            found.extend(
+                (style == ScalarStyle::Plain && is_ambiguous(&text))
+                    .then(|| (span.start.line(), format!("{before}: {text}"))),
+            );
         }
     }
     found

@@ -78,6 +78,11 @@ impl Role {
     }
 }
 
+/// Whether the order of the list at a path is known to mean nothing.
+pub fn is_unordered(list: &str) -> bool {
+    Role::Unordered.paths().iter().any(|key| list.ends_with(key))
+}
+
 /// A member of a mirrored element, and the other names that it has in the resources which make such elements.
 pub fn aliases(member: &str) -> Vec<&str> {
     let pairs = Role::Alias.paths().iter().filter_map(|pair| pair.split_once('='));

@@ -17,7 +17,7 @@ mod types;
 mod values;
 
 pub use access::{BINDINGS, Binding, FIREWALLS, Firewall, FirewallSyntax, POLICIES, Policy, PolicyLanguage};
-pub use attributes::{Mirrored, Role, TYPE_ATTRIBUTES, TypeAttribute, aliases, name_paths};
+pub use attributes::{Mirrored, Role, TYPE_ATTRIBUTES, TypeAttribute, aliases, is_unordered, name_paths};
 pub use safeguards::{GUARDS, Guard, SAFEGUARDS, Safeguard, Transition};
 pub use secrets::{RELATIONS, Relation, RelationKind, deciding_siblings};
 pub use table::Patterns;

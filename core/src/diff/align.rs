@@ -20,6 +20,8 @@ const MAX_SCORED: usize = 10_000;
 pub(super) struct Pairing {
     pub old: Option<usize>,
     pub new: Option<usize>,
+    /// It passes other elements on its way.
+    pub is_moved: bool,
 }
 
 impl Pairing {
@@ -231,11 +233,25 @@ impl Pairs {
     fn pairings(&self, gaps: &[Gap]) -> Vec<Pairing> {
         let mut pairings = Vec::new();
         for gap in gaps {
-            let removed = gap.old.iter().filter(|at| !self.paired_old.contains(at));
-            pairings.extend(removed.map(|&at| Pairing { old: Some(at), new: None }));
-            pairings.extend(gap.new.iter().map(|&at| Pairing { old: self.old_of.get(&at).copied(), new: Some(at) }));
+            let (removed, kept): (Vec<usize>, Vec<_>) = gap.old.iter().partition(|at| !self.paired_old.contains(at));
+            pairings.extend(removed.into_iter().map(|at| Pairing { old: Some(at), new: None, is_moved: false }));
+            let sources = Vec::from_iter(gap.new.iter().filter_map(|at| self.old_of.get(at).copied()));
+            let moved = out_of_order(&kept, &sources);
+            for &at in &gap.new {
+                let old = self.old_of.get(&at).copied();
+                pairings.push(Pairing { old, new: Some(at), is_moved: old.is_some_and(|old| moved.contains(&old)) });
+            }
         }
         pairings
+    }
+}
+
+/// The fewest of the positions `now` that have come from elsewhere, or must go for the rest to be in the order `before`.
+fn out_of_order(before: &[usize], now: &[usize]) -> foldhash::HashSet<usize> {
+    let [before_ids, now_ids] = [before, now].map(|side| Vec::from_iter(side.iter().map(|at| *at as u32)));
+    match gaps(&before_ids, &now_ids) {
+        Some(gaps) => gaps.iter().flat_map(|gap| &gap.new).map(|at| now[*at]).collect(),
+        None => now.iter().copied().collect(),
     }
 }
 

@@ -5,6 +5,7 @@ mod context;
 mod identity;
 mod text;
 
+use terragucci_catalog::is_unordered;
 use terragucci_model::path::push_step;
 use terragucci_model::schema::{Encoding, LeafFields, LeafNote, MARKER, Op, Step};
 
@@ -212,6 +213,8 @@ impl Walk<'_, '_> {
 
     fn items(&mut self, old: &[Value], new: &[Value], pairings: &[Pairing]) {
         let [old_names, new_names] = [old, new].map(|side| identity::labels(side, old.len().max(new.len())));
+        // An element of a set that changes may sort elsewhere.
+        let is_ordered = pairings.iter().any(|pairing| pairing.is_moved) && !is_unordered(&self.written(false));
         for pairing in pairings {
             let (before, after) = (pairing.old.map(|at| &old[at]), pairing.new.map(|at| &new[at]));
             let is_plain = |value: &Value| !matches!(value, Value::Object(_) | Value::List(_) | Value::Unknown);
@@ -224,11 +227,10 @@ impl Walk<'_, '_> {
                     .or(pairing.new.and_then(|at| new_names[at].as_deref())),
             };
             self.at_item(pairing.position(), name, |walk| {
-                if before == after {
-                    walk.leaf(before, after, Some(LeafNote::Order));
-                } else {
-                    walk.pair(before, after);
+                if before == after || (pairing.is_moved && is_ordered) {
+                    walk.leaf(before, before, Some(LeafNote::Order));
                 }
+                walk.pair(before, after);
             });
         }
     }

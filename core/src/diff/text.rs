@@ -1,5 +1,7 @@
 //! Looking inside strings: YAML by key, base64 and gzip as their text, and any other text by line.
 
+use foldhash::HashMap;
+use terragucci_model::buckets::{each_once, tallied};
 use terragucci_model::schema::{Encoding, LeafNote};
 
 use super::Walk;
@@ -39,11 +41,15 @@ impl Walk<'_, '_> {
         if note == Some(LeafNote::LineEnds) {
             return Err(note);
         }
-        if self.openings < MAX_OPENINGS
-            && let Some((encoding, old, new)) = self.open_both(old, new)
-        {
-            self.opened(encoding, |walk| walk.changed(&old, &new));
-            return Ok(());
+        if self.openings < MAX_OPENINGS {
+            if let Some((_, before)) = self.redactor.decoded(old) {
+                if let Some((encoding, after)) = self.redactor.decoded(new).filter(|(_, after)| *after != before) {
+                    self.opened(encoding, |walk| walk.changed(&before, &after));
+                    return Ok(());
+                }
+            } else if let Some(outcome) = self.changed_yaml(old, new) {
+                return outcome.map_err(Some);
+            }
         }
         if let Some((old, new)) = old.xml_lines().zip(new.xml_lines()).filter(|(old, new)| old != new) {
             let mut outcome = Ok(());
@@ -56,27 +62,35 @@ impl Walk<'_, '_> {
         Err(note)
     }
 
-    /// What both texts hold, if they are of one kind and that shows all that differs.
-    fn open_both(&mut self, old: &Text, new: &Text) -> Option<(Encoding, Value, Value)> {
-        if let Some((_, old)) = self.redactor.decoded(old) {
-            let (encoding, new) = self.redactor.decoded(new)?;
-            return (old != new).then_some((encoding, old, new));
-        }
-        // Parsing drops comments and quotes, and cannot tell one hidden value from another.
-        let comments = |text: &'_ Text| -> Vec<String> {
-            text.as_str()
-                .lines()
-                .filter_map(|line| line.split_once('#'))
-                .filter(|(code, _)| code.is_empty() || code.ends_with(' '))
-                .map(|(_, comment)| comment.into())
-                .collect()
-        };
-        if !old.as_str().contains('\n') || !old.has_secrets_of(new) || comments(old) != comments(new) {
+    /// Adds leaves for the keys that differ, and for the lines whose comments or quotes do, since parsing drops those.
+    /// `None` unless both texts are YAML.
+    fn changed_yaml(&mut self, old: &Text, new: &Text) -> Option<Result<(), LeafNote>> {
+        // Parsing cannot tell one hidden value from another.
+        if !old.as_str().contains('\n') || !old.has_secrets_of(new) {
             return None;
         }
         let (before, after) = (self.redactor.yaml(old)?, self.redactor.yaml(new)?);
-        let keeps_quotes = || ambiguous_scalars(old.as_str()) == ambiguous_scalars(new.as_str());
-        (before != after && keeps_quotes()).then_some((Encoding::Yaml, before, after))
+        let [old_dropped, new_dropped] = [old, new].map(|text| dropped_by_parsing(text.as_str()));
+        let only_in = |text: &Text, own: &[(usize, String)], other: &[(usize, String)]| {
+            let mut counts: HashMap<_, _> = tallied(other.iter().map(|(_, it)| it)).into_iter().collect();
+            let mut is_matched =
+                |it: &String| counts.get_mut(it).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+            let lines = text.lines();
+            let unmatched = each_once(own.iter().filter(|(_, it)| !is_matched(it)).map(|(line, _)| *line));
+            Vec::from_iter(
+                unmatched.into_iter().filter_map(|line| Some((line, Value::Text(lines.get(line - 1)?.clone())))),
+            )
+        };
+        let (removed, added) = (only_in(old, &old_dropped, &new_dropped), only_in(new, &new_dropped, &old_dropped));
+        if before == after && removed.is_empty() && added.is_empty() {
+            return Some(Err(LeafNote::Formatting));
+        }
+        if before != after {
+            self.opened(Encoding::Yaml, |walk| walk.changed(&before, &after));
+        }
+        removed.iter().for_each(|(line, text)| self.leaf(Some(text), None, None).line = Some(*line as u64));
+        added.iter().for_each(|(line, text)| self.leaf(None, Some(text), None).line = Some(*line as u64));
+        Some(Ok(()))
     }
 
     /// Adds a leaf for each changed line. The error says why the two texts should be shown whole instead.
@@ -107,6 +121,15 @@ impl Walk<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// The comments of a YAML text, and its scalars that mean something else with quotes, each with its line from 1.
+fn dropped_by_parsing(text: &str) -> Vec<(usize, String)> {
+    let comments = (1..).zip(text.lines()).filter_map(|(number, line)| {
+        let (code, comment) = line.split_once('#')?;
+        (code.is_empty() || code.ends_with(' ')).then(|| (number, format!("#{comment}")))
+    });
+    comments.chain(ambiguous_scalars(text)).collect()
 }
 
 /// What differs between two unequal texts, when it is only their line ends, white space or case.

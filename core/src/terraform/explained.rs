@@ -38,9 +38,13 @@ impl<'a, 'c, 'p> Explainer<'a, 'c, 'p> {
         let is_read_only = holders.iter().chain(is_block.then_some(name)).any(|it| Role::StatusBlock.has(it))
             || (!is_in_map && Role::ReadOnly.matches(name) && !(name == "etag" && has_contents()))
             || (!is_in_map && is_time(&leaf.after) && !Role::Deadline.matches(name));
+        let is_renewal = || {
+            let [before, after] = [&leaf.before, &leaf.after].map(|side| side.as_ref().map(Json::as_json));
+            is_time(&leaf.before) && is_time(&leaf.after) && before < after
+        };
         match self.code.written(entry, &leaf.path) {
             Written::Constant | Written::Expression => false,
-            Written::Nothing => is_read_only || (!is_in_map && Role::Counter.matches(name)),
+            Written::Nothing => is_read_only || (!is_in_map && (Role::Counter.matches(name) || is_renewal())),
             Written::Unclear => is_read_only,
         }
     }

@@ -95,7 +95,14 @@ impl Placeholders {
             self.rename(paragraph);
             if let Some(legend) = self.legend_of(&new) {
                 let colon = paragraph.text.0.pop_if(|span| *span == Span::Words(":".into()));
-                let start = if paragraph.text.0.is_empty() { "(" } else { " (" };
+                let start = match paragraph.text.0.last_mut() {
+                    None => "(",
+                    Some(Span::Words(words)) if words.ends_with(')') => {
+                        words.pop();
+                        "; "
+                    }
+                    Some(_) => " (",
+                };
                 paragraph
                     .text
                     .0

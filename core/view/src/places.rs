@@ -11,7 +11,7 @@ use crate::setting::Setting;
 /// So many roots are always named one by one, and so many if they make no pattern.
 const FEW: usize = 4;
 const LISTED: usize = 8;
-const MAX_EXCEPTIONS: usize = 4;
+const MAX_EXCEPTIONS: usize = 6;
 /// A note holds a list of at most this many lines. A longer one is left to the page and to `summary.txt`.
 pub(crate) const NOTE_LIST: usize = 30;
 
@@ -43,15 +43,18 @@ pub(crate) fn described(roots: &[&str], setting: Setting<'_>) -> Option<Rich> {
     let (all, meant) = (&setting.dimensions.roots, HashSet::from_iter(roots.iter().copied()));
     let others = Vec::from_iter(all.iter().map(String::as_str).filter(|root| !meant.contains(root)));
     let all_but = Rich::default().words("all but ");
-    if others.len() <= MAX_EXCEPTIONS && others.len() * 2 < roots.len() {
-        return Some(all_but.units(others));
+    let listed = (others.len() <= MAX_EXCEPTIONS && others.len() * 2 < roots.len())
+        .then(|| all_but.clone().units(others.iter().copied()));
+    if listed.is_some() && others.len() <= FEW {
+        return listed;
     }
     let own = setting.dimensions.pattern(&meant).map(pattern_words);
     let inverse =
         (others.len() < roots.len()).then(|| setting.dimensions.pattern(&HashSet::from_iter(others))).flatten();
-    let inverse =
-        inverse.filter(|pattern| pattern.except.is_empty()).map(|pattern| all_but.then(pattern_words(pattern)));
-    own.into_iter().chain(inverse).min_by_key(|text| text.plain().len())
+    let inverse = inverse
+        .filter(|pattern| pattern.except.is_empty() && pattern.globs.len() == 1 && listed.is_none())
+        .map(|pattern| all_but.then(pattern_words(pattern)));
+    own.into_iter().chain(inverse).chain(listed).min_by_key(|text| text.plain().len())
 }
 
 fn pattern_words(pattern: RootPattern<'_>) -> Rich {

@@ -103,7 +103,7 @@ pub fn leaf_remarks(leaf: &Leaf) -> Vec<String> {
         LeafNote::Order => "another order",
         LeafNote::Whitespace => "white space only",
         LeafNote::LineEnds => "line ends only",
-        LeafNote::Formatting => "the same JSON, written differently",
+        LeafNote::Formatting => "the same document, written differently",
         LeafNote::Marking => "only its sensitive mark changes",
         LeafNote::TooLarge => "too large to align, so shown whole",
         LeafNote::Case => "differs only in case",

@@ -184,7 +184,7 @@ fn gaps<'a>(units: &'a [Unit], features: &[Feature], level: Level, run: &Run<'_>
                     expected
                         .iter()
                         .filter(|(feature, _)| !has(feature))
-                        .map(|&&(feature, count)| (unit, feature, count)),
+                        .map(|&&(feature, _)| (unit, feature, holders[feature].len())),
                 );
             }
         }

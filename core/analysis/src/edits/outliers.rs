@@ -126,7 +126,7 @@ pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
 }
 
 /// The edits that only a few places get, among widespread ones. `departing` are outliers already.
-fn rare(run: &Run<'_>, departing: &HashSet<String>) -> Vec<Outlier> {
+fn rare<'a>(run: &Run<'a>, departing: &HashSet<String>) -> Vec<Outlier> {
     let is_loud = |cluster: &&Cluster<'_>| !matches!(cluster.key, Key::Quiet { .. });
     let spread = |cluster: &Cluster<'_>| (run.owners(run.members(cluster)), run.members(cluster).count());
     let (widest, widest_places) = run.clusters.iter().filter(is_loud).map(spread).max().unwrap_or_default();
@@ -138,14 +138,28 @@ fn rare(run: &Run<'_>, departing: &HashSet<String>) -> Vec<Outlier> {
     let owners_of_type: HashMap<_, _> =
         by_type.into_iter().map(|(name, changes)| (name, run.owners(changes.into_iter()))).collect();
 
-    let is_rare = |(cluster, edit): &(&Cluster<'_>, &Edit)| {
+    // Where many give a path values of their own, the values say which is odd.
+    let slot = |cluster: &Cluster<'a>| match &cluster.key {
+        Key::Value { slot, .. } | Key::OwnValues { slot, .. } => {
+            let change = &run.changes[cluster.pieces[0].change];
+            let is_line = change.entry.leaves[cluster.pieces[0].leaves[0]].line.is_some();
+            (!is_line && !slot.path.ends_with("[]")).then(|| (*slot, slot.scope(change)))
+        }
+        _ => None,
+    };
+    let wide = run.clusters.iter().filter(|cluster| cluster.pieces.len() >= WIDESPREAD);
+    let common_slots = HashSet::from_iter(wide.filter_map(slot));
+    let is_rare = |(cluster, edit): &(&Cluster<'a>, &Edit)| {
         let Some(first) = run.members(cluster).next().map(|change| &run.changes[change].entry) else { return false };
         let owners = run.owners(run.members(cluster));
         // The same edit to all the few resources of some type is deliberate.
         let has_peers_without = is_clear_minority(owners, owners_of_type[first.r#type.as_str()].saturating_sub(owners));
         let is_few =
             owners == 1 || (has_peers_without && is_clear_minority(owners, widest) && owners <= (widest / 200).max(3));
-        is_few && is_remarkable(cluster, run) && !departing.contains(&edit.id)
+        is_few
+            && is_remarkable(cluster, run)
+            && slot(cluster).is_none_or(|it| !common_slots.contains(&it))
+            && !departing.contains(&edit.id)
     };
     let rare = run.clusters.iter().zip(run.edits).filter(is_rare);
     let by_root = bucketed(rare.map(|(cluster, edit)| (run.changes[cluster.pieces[0].change].root, (cluster, edit))));

@@ -1,6 +1,6 @@
 //! Which changed values are known to mean nothing, so that they are counted, and shown only on request.
 
-use terragucci_catalog::{ResourceType, Role};
+use terragucci_catalog::{ResourceType, Role, is_unordered};
 use terragucci_model::json::{Index, Kind, Node};
 use terragucci_model::path::{ends_in_brackets, last_name, without_last_position};
 use terragucci_model::schema::{Action, Entry, Json, Leaf, LeafNote, Op, QuietReason, SetBy, Subject};
@@ -50,18 +50,13 @@ fn is_in_document(leaf: &Leaf) -> bool {
 fn own_reason(leaf: &Leaf, entry: &Entry, is_drift: bool) -> Option<QuietReason> {
     match leaf.note {
         _ if leaf.set_by == Some(SetBy::Code) => None,
-        Some(LeafNote::Order) => is_unordered(leaf).then_some(QuietReason::Order),
+        Some(LeafNote::Order) => is_unordered(without_last_position(&leaf.path)).then_some(QuietReason::Order),
         Some(LeafNote::Formatting) => Some(QuietReason::Formatting),
         Some(LeafNote::Derived) => Some(QuietReason::Computed),
         Some(_) => None,
         None if leaf.unknown => is_computed(leaf, entry).then_some(QuietReason::Computed),
         None => is_respelled(leaf, entry, is_drift).then_some(QuietReason::Empty),
     }
-}
-
-fn is_unordered(leaf: &Leaf) -> bool {
-    let list = without_last_position(&leaf.path);
-    Role::Unordered.paths().iter().any(|key| list.ends_with(key))
 }
 
 fn is_computed(leaf: &Leaf, entry: &Entry) -> bool {

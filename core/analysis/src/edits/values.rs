@@ -13,7 +13,7 @@ use super::peers::{Departure, Sample, by_majority, ids};
 use super::quiet::is_blank;
 use super::stored::place_of;
 use super::{kinds, value_parts};
-use crate::names::Names;
+use crate::names::{Names, has_placeholder};
 
 /// A new object with more odd values than this is another kind of thing, and no mistake.
 const MAX_ODD_VALUES: usize = 2;
@@ -138,7 +138,11 @@ fn outlier(departure: &Departure<'_>, run: &Run<'_>) -> Option<Outlier> {
     let [part, usual_part] =
         [0, 1].map(|side| departure.parts.as_ref().map(|parts| names.fill(&parts[side]).into_owned()));
     let is_same = ours.as_ref().map(|it| Value::of(it).as_read()) == theirs.as_ref().map(|it| Value::of(it).as_read());
-    (!is_same || part != usual_part).then(|| Outlier {
+    // The peers' value is made of a name that this place does not have.
+    let lacks_name = !departure.varies
+        && theirs.as_ref().and_then(|it| it.after.as_ref()).is_some_and(|it| has_placeholder(it.as_json()));
+    let is_text = |leaf: &Option<Leaf>| leaf.as_ref().and_then(|it| it.after.as_ref()).is_some_and(|it| !is_blank(it));
+    ((!is_same || part != usual_part) && !(lacks_name && is_text(&ours))).then(|| Outlier {
         kind: OutlierKind::Value,
         edit: run.edits[odd[0].cluster].id.clone(),
         places: odd.iter().map(|sample| place_of(&run.changes[sample.change])).collect(),

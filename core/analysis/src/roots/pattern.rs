@@ -78,6 +78,8 @@ impl Dimensions {
         let exceptions = pattern.except.len() + pattern.besides.len();
         let is_short = (1..=MAX_PATTERNS).contains(&pattern.globs.len())
             && pattern.globs.iter().map(String::len).sum::<usize>() <= MAX_LENGTH
+            // A depth alone says little to a reader.
+            && pattern.globs.iter().all(|glob| glob.contains(|c| !matches!(c, '*' | '/')))
             && exceptions <= MAX_EXCEPTIONS
             && exceptions * 2 < roots.len();
         is_short.then_some(pattern)

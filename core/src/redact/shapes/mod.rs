@@ -182,6 +182,9 @@ pub(super) fn find(rules: &Rules, text: &str, hide: Hide<'_>) {
 
 /// The same for a caller who knows whether the text `may_have_name` of a secret.
 pub(super) fn find_with(rules: &Rules, text: &str, may_have_name: bool, hide: Hide<'_>) {
+    if is_title(text) {
+        return;
+    }
     let Clues { searcher, clues } = if may_have_name { &*ALL_CLUES } else { &*NAMELESS_CLUES };
     let mut is_searched = [false; SHAPES.len()];
     let mut token_end = 0;
@@ -198,6 +201,16 @@ pub(super) fn find_with(rules: &Rules, text: &str, may_have_name: bool, hide: Hi
         }
         is_searched[row] = true;
     }
+}
+
+/// Two words such as "Password policy", which would pass for a line of a config file.
+fn is_title(text: &str) -> bool {
+    let is_small = |word: &str| (1..=14).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_lowercase());
+    let words = text
+        .strip_prefix(|c: char| c.is_ascii_uppercase())
+        .filter(|_| text.len() < 30)
+        .and_then(|rest| rest.split_once(' '));
+    words.is_some_and(|(first, second)| is_small(first) && is_small(second))
 }
 
 /// Returns how far it has read.

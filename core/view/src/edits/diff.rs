@@ -20,6 +20,7 @@ use crate::setting::Setting;
 use crate::words::{leaf_label, leaf_sign, new_value, remark_words};
 
 const PATHS_PER_LINE: usize = 6;
+const MANY_OUTPUTS: usize = 4;
 const UNCOMPARED: &str = "hidden values were not compared";
 /// So many places with remarks of their own are in the open.
 const OPEN_REMARKS: usize = 5;
@@ -48,6 +49,37 @@ impl BlockText {
         let values = std::mem::take(&mut self.values).into_iter().flat_map(ValueLine::lines);
         std::mem::take(&mut self.head).into_iter().chain(values).collect()
     }
+}
+
+/// The blocks of a bundle. Many outputs that only become unknown share a line. `was` gives the block that an older
+/// report had in the same places.
+pub(super) fn bundle_texts<'a>(
+    bundle: &Bundle<'a>,
+    was: impl Fn(&Block<'a>) -> Option<&'a Block<'a>>,
+    setting: Setting<'_>,
+) -> Vec<BlockText> {
+    let is_unknown_output = |block: &&Block<'a>| {
+        let [edit] = block.edits[..] else { return false };
+        let mut leaves = edit.leaves.iter().chain(edit.places.iter().flat_map(|place| &place.leaves));
+        edit.subject == Subject::Output
+            && edit.path.is_some()
+            && was(block).is_none()
+            && leaves.all(|leaf| leaf.unknown && leaf.path == leaf.attribute())
+    };
+    let are_many = bundle.blocks.iter().filter(is_unknown_output).count() >= MANY_OUTPUTS;
+    let (outputs, others): (Vec<_>, Vec<_>) =
+        bundle.blocks.iter().partition(|block| are_many && is_unknown_output(block));
+    let mut texts = Vec::from_iter(others.into_iter().map(|block| block_text(block, was(block), setting)));
+    if are_many {
+        let names = outputs.iter().filter_map(|block| block.edits[0].path.as_deref());
+        let line = Line::new("~", format!("outputs {}: → (known after apply)", Vec::from_iter(names).join(", ")));
+        texts.push(BlockText {
+            head: vec![Line { count: outputs.len(), ..line }],
+            values: Vec::new(),
+            own: Vec::new(),
+        });
+    }
+    texts
 }
 
 /// `was` is the block that an older report had in the same places.

@@ -11,7 +11,7 @@ use terragucci_model::text::{clipped, counted};
 use super::arrange::{Block, Bundle, arrange};
 use super::columns::{ColumnsByPath, columns};
 use super::creates::type_lines;
-use super::diff::block_text;
+use super::diff::{block_text, bundle_texts};
 use crate::outline::{Details, Line, Paragraph, Rich, Section, Span, Tone};
 use crate::placeholders::Placeholders;
 use crate::places::{distinct, roots_named};
@@ -121,9 +121,9 @@ pub(crate) fn sections_of_bundles(
 }
 
 /// A paragraph for each bundle, and one for each whose roots or values that does not spell out.
-fn bundle_paragraphs(
-    bundles: &[Bundle<'_>],
-    older: &[Bundle<'_>],
+fn bundle_paragraphs<'a>(
+    bundles: &[Bundle<'a>],
+    older: &'a [Bundle<'a>],
     setting: Setting<'_>,
 ) -> (Vec<Paragraph>, Vec<Paragraph>) {
     let older: HashMap<_, _> =
@@ -131,10 +131,9 @@ fn bundle_paragraphs(
     let (mut paragraphs, mut differences, mut last_head) = (Vec::new(), Vec::new(), Vec::new());
     for bundle in bundles {
         let (mut lines, mut own, mut is_same_resource) = (Vec::new(), Vec::new(), false);
-        for block in &bundle.blocks {
-            let mut text =
-                block_text(block, if older.is_empty() { None } else { older.get(&places_of(block)).copied() }, setting);
-                        is_same_resource = text.goes_on_from(&mut last_head, bundle);
+        let was = |block: &Block<'a>| if older.is_empty() { None } else { older.get(&places_of(block)).copied() };
+        for mut text in bundle_texts(bundle, was, setting) {
+            is_same_resource = text.goes_on_from(&mut last_head, bundle);
             lines.extend(text.lines());
             own.extend(text.own);
         }
@@ -160,7 +159,7 @@ fn bundle_paragraphs(
 pub(crate) fn bundle_lines(bundles: &[Bundle<'_>], roots: &[&str], setting: Setting<'_>) -> (Vec<Line>, Vec<Line>) {
     let (mut lines, mut own, mut last_head) = (Vec::new(), Vec::new(), Vec::new());
     for bundle in bundles {
-        let mut texts = Vec::from_iter(bundle.blocks.iter().map(|block| block_text(block, None, setting)));
+        let mut texts = bundle_texts(bundle, |_| None, setting);
         let is_same_resource = texts.iter_mut().fold(false, |_, text| text.goes_on_from(&mut last_head, bundle));
         if bundle.roots.len() < roots.len() {
             let ((named, all), word) = (roots_named(&bundle.roots, setting), setting.words().in_root);

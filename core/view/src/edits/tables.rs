@@ -37,6 +37,8 @@ pub(super) struct Told {
     pub own: Vec<Line>,
     /// How many placeholders have been named by a letter.
     letters: u8,
+    /// Those that have been named, so that an old and a new value can share one.
+    named: Vec<(Vec<Row>, String)>,
 }
 
 pub(super) fn tell(column: &Column<'_>, edit: &Edit, setting: Setting<'_>) -> Told {
@@ -95,14 +97,12 @@ impl Told {
         if varying.len() > MAX_VARYING_PARTS || varying_length + 16 > rows[0].0.len() {
             return None;
         }
-        let (mut text, mut named) = (String::new(), HashMap::default());
+        let mut text = String::new();
         for (at, part) in first.parts.iter().enumerate() {
             text.push_str(first.shape[at]);
             if varying.contains(&at) {
                 let of_rows = Vec::from_iter(cut.iter().map(|it| it.parts[at]));
-                text.push_str(
-                    named.entry(of_rows.clone()).or_insert_with(|| self.placeholder(&of_rows, rows, edit, setting)),
-                );
+                text.push_str(&self.placeholder(&of_rows, rows, edit, setting));
             } else {
                 text.push_str(part);
             }
@@ -118,7 +118,11 @@ impl Told {
                 .into_iter()
                 .map(|(part, all)| (part.to_owned(), all.into_iter().flatten().copied().collect::<Vec<_>>())),
         );
-        rows.sort_by_key(|(_, places)| std::cmp::Reverse(places.len()));
+        rows.iter_mut().for_each(|(_, places)| places.sort_unstable());
+        rows.sort_by_key(|(_, places)| (std::cmp::Reverse(places.len()), places[0]));
+        if let Some((_, name)) = self.named.iter().find(|(known, _)| *known == rows) {
+            return name.clone();
+        }
         let root = |place: &u32| setting.dimensions.position(&edit.places[*place as usize].root);
         let is_own = |dimension: &&Dimension| {
             !dimension.name.is_empty()
@@ -146,6 +150,7 @@ impl Told {
             ),
         };
         self.below.push(format!("{name} = {meaning}"));
+        self.named.push((rows, name.clone()));
         name
     }
 

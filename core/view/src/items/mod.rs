@@ -74,7 +74,8 @@ fn paragraph(item: &Item<'_>, setting: Setting<'_>) -> Paragraph {
     draft.say(Rich::default().words(":"));
     let has_object_list = say_change(item, &roots, &mut draft, setting);
     for (position, alike) in findings.iter().enumerate() {
-        say_finding(item, alike, position == 0 && leading.is_some(), &mut draft);
+        let is_repeat = findings[..position].iter().any(|earlier| earlier[0].message == alike[0].message);
+        say_finding(item, alike, position == 0 && leading.is_some(), is_repeat, &mut draft);
     }
     // The sentence on the change ends only now, since its leading finding continues it.
     if leading.is_none() || findings.is_empty() {
@@ -204,7 +205,8 @@ fn say_change(item: &Item<'_>, roots: &[&str], draft: &mut Draft, setting: Setti
     has_object_list
 }
 
-fn say_finding(item: &Item<'_>, alike: &[&Finding], is_leading: bool, draft: &mut Draft) {
+/// `is_repeat` says that the item has had a finding with the same title.
+fn say_finding(item: &Item<'_>, alike: &[&Finding], is_leading: bool, is_repeat: bool, draft: &mut Draft) {
     let is_own = is_cause(item, alike[0]);
     let paths = Vec::from_iter(item.edits.iter().flat_map(|edit| edit.path.as_deref().map(attribute)));
     let is_created = item.edits.iter().any(|edit| edit.action == Action::Create && edit.address.is_some());
@@ -214,7 +216,8 @@ fn say_finding(item: &Item<'_>, alike: &[&Finding], is_leading: bool, draft: &mu
     let said = alike_words(alike, &is_shown);
     if !is_leading {
         end_sentence(&mut draft.text);
-        draft.say(Rich::default().words(" ").strong_quote(&alike[0].message));
+        let start = Rich::default().words(" ");
+        draft.say(if is_repeat { start.words("The same") } else { start.strong_quote(&alike[0].message) });
     }
     if !is_own {
         draft.say(Rich::default().words(if is_leading { ". That is at " } else { " at " }).then(addresses(alike)));

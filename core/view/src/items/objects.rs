@@ -88,7 +88,11 @@ pub(super) fn say_subject(item: &Item<'_>, block: Option<&Block<'_>>, draft: &mu
                 ..=IN_SENTENCE => codes(&addresses).words(if addresses.len() > 1 { " each" } else { "" }),
                 _ => Rich::default().code(head(block, setting).name),
             };
-            draft.say(Rich::default().words(" ").then(names).words(if block.object().is_some() { " is created" } else { "" }));
+            draft.say(Rich::default().words(" ").then(names).words(if block.object().is_some() {
+                " is created"
+            } else {
+                ""
+            }));
         }
         return false;
     };

@@ -19,11 +19,14 @@ type Outliers<'a> = [(&'a Outlier, Option<&'a Edit>)];
 
 pub(super) fn sentences(item: &Item<'_>, setting: Setting<'_>) -> Rich {
     // An edit that one root of a swap lacks and the other gets needs no more words than the swap.
-    let kinds = |outlier: &Outlier| item.outliers.iter().filter(|(it, _)| it.edit == outlier.edit).map(|(it, _)| &it.kind).collect::<Vec<_>>();
+    let kinds = |outlier: &Outlier| {
+        item.outliers.iter().filter(|(it, _)| it.edit == outlier.edit).map(|(it, _)| &it.kind).collect::<Vec<_>>()
+    };
     let is_handed_over = |outlier: &Outlier| {
         item.is_swap && [OutlierKind::Missing, OutlierKind::Rare].iter().all(|kind| kinds(outlier).contains(&kind))
     };
-    let of_kind = |kind| Vec::from_iter(item.outliers.iter().copied().filter(|(it, _)| it.kind == kind && !is_handed_over(it)));
+    let of_kind =
+        |kind| Vec::from_iter(item.outliers.iter().copied().filter(|(it, _)| it.kind == kind && !is_handed_over(it)));
     let (values, has_one_root) = (of_kind(OutlierKind::Value), item.roots().len() == 1);
     // An item of several roots says which of them a sentence is about, unless it is about all.
     let place = |outlier: &Outlier| {
@@ -31,7 +34,7 @@ pub(super) fn sentences(item: &Item<'_>, setting: Setting<'_>) -> Rich {
         (!has_one_root && roots.len() < item.roots().len()).then(|| Rich::default().units(roots))
     };
     let mut text = Rich::default();
-    
+
     let is_plain = |outlier: &Outlier| !outlier.varies && outlier.leaf.is_some() && outlier.usual.is_some();
     let is_swapped = |outlier: &Outlier| {
         let value = |leaf: &Option<Leaf>| leaf.as_ref().map(|leaf| leaf.after.clone());
@@ -41,10 +44,19 @@ pub(super) fn sentences(item: &Item<'_>, setting: Setting<'_>) -> Rich {
         item.is_swap && is_plain(outlier) && values.iter().any(|(other, _)| mirrors(other))
     };
     let has_other_values = item.edits.iter().map(|edit| edit.path.as_ref()).collect::<foldhash::HashSet<_>>().len() > 1;
-    for (outlier, _) in values.iter().filter(|(outlier, _)| !is_swapped(outlier)).take(SAID) {
+    // Both sides of a swap can have the same peers.
+    let unsaid = values.iter().map(|(outlier, _)| *outlier).filter(|outlier| !is_swapped(outlier));
+    let unsaid = bucketed(
+        unsaid.enumerate().map(|(at, it)| (item.is_swap.then(|| other_value(it, setting).plain()).ok_or(at), it)),
+    );
+    for (_, alike) in unsaid.into_iter().take(SAID) {
+        let outlier = alike[0];
         let name =
             outlier.leaf.as_ref().or(outlier.usual.as_ref()).map_or("", |leaf| leaf.name().trim_end_matches("[]"));
-        let of_place = place(outlier).map(|roots| Rich::default().words(" in ").then(roots)).unwrap_or_default();
+        let of_place = place(outlier)
+            .filter(|_| alike.len() == 1)
+            .map(|roots| Rich::default().words(" in ").then(roots))
+            .unwrap_or_default();
         text = text.words(" ").then(match &outlier.leaf {
             None => Rich::default()
                 .code(&outlier.places[0].address)
