@@ -116,3 +116,14 @@ pub fn with(mut element: Value, name: &str, value: Value) -> Value {
     element["change"][name] = value;
     element
 }
+
+/// What a reader sees of a note before opening anything.
+pub fn open_part(note: &str) -> String {
+    let (mut open, mut depth) = (String::new(), 0);
+    for line in note.lines() {
+        depth += usize::from(line.starts_with("<details>"));
+        open.extend((depth == 0).then(|| format!("{line}\n")));
+        depth -= usize::from(line.starts_with("</details>"));
+    }
+    open
+}

@@ -8,7 +8,7 @@ use web_sys::File;
 use yew::prelude::*;
 
 use crate::compare::{ComparisonPage, Other, read_report};
-use crate::marks::{Marks, MarksHandle};
+use crate::marks::{MarkAction, Marks, MarksHandle};
 use crate::model::Model;
 use crate::report::{ReportPage, first_part};
 use crate::state::{Action, Store, decoded, use_view};
@@ -40,6 +40,9 @@ pub fn App(AppProps { model, baseline, name, on_comparing, verdict_so_far }: &Ap
     let other = use_state(|| baseline.clone());
     let problem = use_state(|| None::<String>);
     let marks = use_reducer(|| Marks::load(model));
+    use_effect_with((model.clone(), marks.dispatcher()), |(model, marks)| {
+        marks.dispatch(MarkAction::Show(model.clone()))
+    });
 
     let on_file = use_callback((store.dispatcher(), other.setter(), problem.setter()), |file: File, handles| {
         let (view, other, problem) = handles.clone();

@@ -1,6 +1,7 @@
 //! The Yew app inside every page. It reads the documents that the page holds, and makes no request.
 
 mod app;
+mod cards;
 mod compare;
 mod dashboard;
 mod diff;

@@ -1,44 +1,74 @@
-//! Which edits and findings the reader has marked as read. A mark is kept in the browser with a hash of what was read,
-//! so it holds after a new push only if that is the same.
+//! Which items and blocks of edits the reader has marked as read. A mark is kept in the browser with a hash of what was
+//! read, so it holds after a new push only if that is the same.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use terragucci_analysis::edits::fingerprint;
-use terragucci_model::schema::{Action, Edit, Place};
+use terragucci_model::schema::{Action, Place};
 use terragucci_model::text::grouped_digits;
-use terragucci_view::edits::change_at;
+use terragucci_view::Paragraph;
+use terragucci_view::edits::Block;
 use yew::prelude::*;
 
+use crate::cards::{Edits, Source};
 use crate::dom;
 use crate::model::Model;
+use crate::widgets::Shared;
 
 /// Reports without a pull request share their marks, and the oldest make room.
 const MAX_KEPT: usize = 20_000;
 
-#[derive(PartialEq)]
+/// What one checkbox stands for: some edits of a source, by their positions.
+type Subject = (Source, Vec<usize>);
+
+#[derive(Clone, PartialEq)]
 pub struct Marks {
     model: Model,
-    /// The ids of edits, and the fingerprints of findings.
+    /// By id.
+    all: Shared<HashMap<String, Subject>>,
     read: HashSet<String>,
 }
 
 pub type MarksHandle = UseReducerHandle<Marks>;
 
-/// What can be marked, by its id. Findings have no edit.
-fn markable(model: &Model) -> impl Iterator<Item = (&str, Option<&Edit>)> {
-    let findings = model.attention.iter().flat_map(|section| &section.paragraphs);
-    let findings = findings.filter_map(|paragraph| Some((paragraph.fingerprint.as_deref()?, None)));
-    let edits = model.folded().edits.iter().filter(|edit| edit.quiet.is_none() && !edit.places.is_empty());
-    findings.chain(edits.map(|edit| (edit.id.as_str(), Some(edit))))
+fn item_id(paragraph: &Paragraph) -> String {
+    format!("item-{}", &fingerprint(&paragraph.text.plain())[..12])
+}
+
+fn block_id(source: &Source, block: &Block<'_>) -> String {
+    let edit = block.edits[0];
+    format!(
+        "{}{}-{}",
+        source.prefix,
+        edit.id,
+        &fingerprint(&edit.places.first().map(|it| (&it.root, &it.address)))[..6]
+    )
+}
+
+fn subjects(model: &Model) -> HashMap<String, Subject> {
+    let mut all = HashMap::new();
+    let paragraphs = model.attention.iter().filter(|section| section.is_numbered).flat_map(|it| &it.paragraphs);
+    for (position, (paragraph, item)) in paragraphs.zip(&model.review().items).enumerate() {
+        let source = Source { model: model.clone(), edits: Edits::Item(position), prefix: String::new() };
+        all.insert(item_id(paragraph), (source, (0..item.edits.len() + item.consequences.len()).collect()));
+    }
+    for group in model.edit_groups.iter().filter(|group| !group.is_folded) {
+        let source = Source::rest(model, group);
+        for positions in group.cards.iter().flat_map(|card| &card.blocks) {
+            all.insert(block_id(&source, &source.block(positions)), (source.clone(), positions.clone()));
+        }
+    }
+    all
 }
 
 /// A mark as it is kept. What an edit destroys is a part of it, since one address can come to mean another object.
-fn line(model: &Model, id: &str, edit: Option<&Edit>) -> String {
-    let going = edit.iter().filter(|edit| edit.action.destroys() || edit.action == Action::Forget);
-    let values = |place: &Place| model.index().objects.of(&place.root, change_at(place, model.index())?);
+fn line(id: &str, (source, positions): &Subject) -> String {
+    let (model, edits) = (&source.model, source.block(positions).edits);
+    let going = edits.iter().filter(|edit| edit.action.destroys() || edit.action == Action::Forget);
+    let values = |place: &Place| model.index().objects.of(&place.root, model.setting().change_at(place)?);
     let objects: String = going.flat_map(|edit| &edit.places).filter_map(values).collect();
-    format!("{id} {}", edit.map(|edit| fingerprint(&(edit, objects))).unwrap_or_default())
+    format!("{id} {}", fingerprint(&(&edits, objects)))
 }
 
 fn id_in(line: &str) -> &str {
@@ -52,36 +82,55 @@ fn storage_key(model: &Model) -> String {
 
 impl Marks {
     pub fn load(model: &Model) -> Self {
-        let kept = dom::stored(&storage_key(model)).unwrap_or_default();
-        let ids: HashSet<_> = kept.lines().map(id_in).collect();
-        let lines: HashSet<_> = kept.lines().collect();
-        let read =
-            markable(model).filter(|(id, edit)| ids.contains(id) && lines.contains(line(model, id, *edit).as_str()));
-        Self { model: model.clone(), read: read.map(|(id, _)| id.to_owned()).collect() }
+        let (kept, all) = (dom::stored(&storage_key(model)).unwrap_or_default(), subjects(model));
+        let holds = |kept: &&str| all.get(id_in(kept)).is_some_and(|subject| line(id_in(kept), subject) == **kept);
+        let read = kept.lines().filter(holds).map(|line| id_in(line).to_owned()).collect();
+        Self { model: model.clone(), all: Shared::new(all), read }
     }
 
-    pub fn has_all(&self, ids: &[String]) -> bool {
-        !ids.is_empty() && ids.iter().all(|id| self.read.contains(id))
+    pub fn has(&self, id: &str) -> bool {
+        self.read.contains(id)
+    }
+
+    /// The id of the mark of the item that a paragraph says, and that item's edits.
+    pub fn item(&self, paragraph: &Paragraph) -> Option<(String, Source)> {
+        let id = item_id(paragraph);
+        let (source, _) = self.all.get(&id)?;
+        Some((id.clone(), Source { prefix: format!("{id}-"), ..source.clone() }))
+    }
+
+    /// A search can find a part of a block, which has no mark.
+    pub fn id_of_block(&self, source: &Source, block: &Block<'_>) -> Option<String> {
+        let id = block_id(source, block);
+        let (own, positions) = self.all.get(&id)?;
+        (source.edits == Edits::Rest || own.block(positions).edits == block.edits).then_some(id)
     }
 }
 
-impl Reducible for Marks {
-    /// Marks these, or takes the marks away if all of them have one.
-    type Action = Vec<String>;
+pub enum MarkAction {
+    /// Marks what has this id, or takes its mark away.
+    Toggle(String),
+    /// The page now shows this report, as it does when a large one has been read in full.
+    Show(Model),
+}
 
-    fn reduce(self: Rc<Self>, ids: Vec<String>) -> Rc<Self> {
-        let (key, was_read) = (storage_key(&self.model), self.has_all(&ids));
-        let is_meant = |id: &str| ids.iter().any(|own| own == id);
-        let kept = dom::stored(&key).unwrap_or_default();
-        let (mut text, mut read) = (String::new(), self.read.clone());
-        read.retain(|id| !is_meant(id));
-        for (id, edit) in markable(&self.model).filter(|(id, _)| !was_read && is_meant(id)) {
-            text.extend([&line(&self.model, id, edit), "\n"]);
-            read.insert(id.into());
+impl Reducible for Marks {
+    type Action = MarkAction;
+
+    fn reduce(self: Rc<Self>, action: MarkAction) -> Rc<Self> {
+        let id = match action {
+            MarkAction::Toggle(id) => id,
+            MarkAction::Show(model) => return if model == self.model { self } else { Self::load(&model).into() },
+        };
+        let (key, mut marks, mut text) = (storage_key(&self.model), Self::clone(&self), String::new());
+        if let Some(subject) = self.all.get(&id).filter(|_| !marks.read.remove(&id)) {
+            text.extend([&line(&id, subject), "\n"]);
+            marks.read.insert(id.clone());
         }
-        text.extend(kept.lines().filter(|line| !is_meant(id_in(line))).take(MAX_KEPT).flat_map(|line| [line, "\n"]));
+        let kept = dom::stored(&key).unwrap_or_default();
+        text.extend(kept.lines().filter(|line| id_in(line) != id).take(MAX_KEPT).flat_map(|line| [line, "\n"]));
         dom::store(&key, &text);
-        Self { model: self.model.clone(), read }.into()
+        marks.into()
     }
 }
 
@@ -90,17 +139,16 @@ pub fn use_marks() -> MarksHandle {
     use_context::<MarksHandle>().expect("`App` provides the marks")
 }
 
-/// The checkbox for these.
-pub fn mark(marks: &MarksHandle, ids: Vec<String>) -> Html {
-    let (checked, marks) = (marks.has_all(&ids), marks.clone());
+pub fn mark(marks: &MarksHandle, id: &str) -> Html {
+    let (checked, marks, id) = (marks.has(id), marks.clone(), id.to_owned());
     html! {
-        <label class="mark"><input type="checkbox" {checked} onchange={move |_| marks.dispatch(ids.clone())} />{"Read"}</label>
+        <label class="mark"><input type="checkbox" {checked} onchange={move |_| marks.dispatch(MarkAction::Toggle(id.clone()))} />{"Read"}</label>
     }
 }
 
 /// "12 of 40 read".
 pub fn progress(marks: &Marks) -> Option<Html> {
-    let [read, all] = [marks.read.len(), markable(&marks.model).count()].map(|count| grouped_digits(count as u64));
+    let [read, all] = [marks.read.len(), marks.all.len()].map(|count| grouped_digits(count as u64));
     (all != "0")
-        .then(|| html! { <span class="muted" title="Edits and findings">{format!("{read} of {all} read")}</span> })
+        .then(|| html! { <span class="muted" title="Items and changes">{format!("{read} of {all} read")}</span> })
 }

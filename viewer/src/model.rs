@@ -6,10 +6,13 @@ use std::rc::Rc;
 use self_cell::self_cell;
 use terragucci_analysis::edits::Folded;
 use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::items::Review;
 use terragucci_model::Report;
 use terragucci_model::schema::Group;
-use terragucci_view::edits::outlier_roots;
-use terragucci_view::{Section, Vocabulary, attention, vocabulary};
+use terragucci_view::edits::{edit_groups, widest_edits};
+use terragucci_view::{Placeholders, Rich, Section, Setting, Vocabulary, attention, vocabulary};
+
+use crate::cards::CardGroup;
 
 self_cell!(
     /// A report together with the index that borrows from it.
@@ -25,6 +28,15 @@ struct Lookups<'a> {
     folded: Folded<'a>,
 }
 
+self_cell!(
+    /// That, together with its items and its other edits.
+    struct ReviewedReport {
+        owner: IndexedReport,
+        #[covariant]
+        dependent: Review,
+    }
+);
+
 /// A shared handle to a report, which is freed with its last handle. Handles compare by identity, because Yew
 /// compares properties on every render and a report can hold megabytes.
 #[derive(Clone, derive_more::Deref)]
@@ -32,12 +44,16 @@ struct Lookups<'a> {
 pub struct Model(Rc<Loaded>);
 
 pub struct Loaded {
-    indexed: IndexedReport,
+    reviewed: ReviewedReport,
     /// The roots that have an outlier.
     pub outliers: HashSet<String>,
     pub words: &'static Vocabulary,
+    pub placeholders: Placeholders,
     /// What needs a person.
     pub attention: Vec<Rc<Section>>,
+    /// The edits that no item says.
+    pub edit_groups: Vec<CardGroup>,
+    pub widest_edits: Option<Rich>,
 }
 
 impl Model {
@@ -47,22 +63,43 @@ impl Model {
             let index = ReportIndex::new(report);
             Lookups { folded: Folded::of(&index), index }
         });
-        let Lookups { index, folded } = indexed.borrow_dependent();
-        let attention = attention(index, folded).into_iter().map(Rc::new).collect();
-        let outliers = outlier_roots(folded).into_iter().map(String::from).collect();
-        Self(Rc::new(Loaded { indexed, outliers, words, attention }))
+        let reviewed = ReviewedReport::new(indexed, |indexed| {
+            let Lookups { index, folded } = indexed.borrow_dependent();
+            Review::of_report(index, folded)
+        });
+        let (Lookups { index, folded }, review) =
+            (reviewed.borrow_owner().borrow_dependent(), reviewed.borrow_dependent());
+        let setting = Setting::of_report(index).with(review);
+        let (groups, placeholders) = (edit_groups(review, setting), Placeholders::of(setting));
+        Self(Rc::new(Loaded {
+            outliers: folded.outliers.iter().flat_map(|it| &it.places).map(|place| place.root.clone()).collect(),
+            words,
+            attention: attention(index, review).into_iter().map(Rc::new).collect(),
+            widest_edits: widest_edits(&groups, setting, &placeholders),
+            edit_groups: CardGroup::all(&groups, review),
+            placeholders,
+            reviewed,
+        }))
     }
 
     pub fn report(&self) -> &Report {
-        self.indexed.borrow_owner()
+        self.reviewed.borrow_owner().borrow_owner()
     }
 
     pub fn index(&self) -> &ReportIndex<'_> {
-        &self.indexed.borrow_dependent().index
+        &self.reviewed.borrow_owner().borrow_dependent().index
     }
 
     pub fn folded(&self) -> &Folded<'_> {
-        &self.indexed.borrow_dependent().folded
+        &self.reviewed.borrow_owner().borrow_dependent().folded
+    }
+
+    pub fn review(&self) -> &Review<'_> {
+        self.reviewed.borrow_dependent()
+    }
+
+    pub fn setting(&self) -> Setting<'_> {
+        Setting::of_report(self.index()).with(self.review())
     }
 
     /// The root at the top has no name of its own.

@@ -43,6 +43,7 @@ pub enum Role {
     Region,
     Project,
     Unordered,
+    Rank,
     MirrorsElements,
     MirrorsWhole,
     MirroredMember,

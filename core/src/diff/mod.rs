@@ -3,6 +3,7 @@
 mod align;
 mod context;
 mod identity;
+mod set_order;
 mod text;
 
 use terragucci_catalog::is_unordered;
@@ -214,7 +215,9 @@ impl Walk<'_, '_> {
     fn items(&mut self, old: &[Value], new: &[Value], pairings: &[Pairing]) {
         let [old_names, new_names] = [old, new].map(|side| identity::labels(side, old.len().max(new.len())));
         // An element of a set that changes may sort elsewhere.
-        let is_ordered = pairings.iter().any(|pairing| pairing.is_moved) && !is_unordered(&self.written(false));
+        let is_ordered = pairings.iter().any(|pairing| pairing.is_moved)
+            && !is_unordered(&self.written(false))
+            && !(set_order::holds(old) && set_order::holds(new));
         for pairing in pairings {
             let (before, after) = (pairing.old.map(|at| &old[at]), pairing.new.map(|at| &new[at]));
             let is_plain = |value: &Value| !matches!(value, Value::Object(_) | Value::List(_) | Value::Unknown);

@@ -252,6 +252,12 @@ fn is_harmless_member(text: &str, within: Within<'_>) -> bool {
 /// Calls `found` with each part of an output that neither its name nor its form shows to be harmless.
 fn each_doubtful(name: &str, value: Node<'_>, found: &mut dyn FnMut(&str)) {
     let text = value.as_str().or_else(|| (value.kind() == Kind::Number).then(|| value.raw().into()));
+    let is_hosted_zone = |text: &str| {
+        name.contains("zone")
+            && text.starts_with('Z')
+            && text.bytes().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit())
+    };
+    let text = text.filter(|text| !is_hosted_zone(text));
     // A value that looks generated counts whatever it is called.
     let is_described = |text: &str| {
         describes(name) && !text.contains("://") && (!is_opaque(text) || text.bytes().all(|it| it.is_ascii_digit()))

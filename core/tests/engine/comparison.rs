@@ -22,8 +22,8 @@ fn new_destroys_lead_and_alike_differences_are_said_once() {
         [fleet(2), vec![("fresh".into(), plan([delete("db.main")]))]].concat(),
     );
     let text = text(&Run::of(old), &Run::of(new));
-    assert!(text.starts_with("1 new destroy; 3 roots changed, 1 root added and 1 root removed."), "{text}");
-    assert_has(&text, "In one, three, two:");
+    assert!(text.starts_with("1 new thing to check; 3 roots changed, 1 root added and 1 root removed."), "{text}");
+    assert_has(&text, "In one, three, two (");
     assert_eq!(text.matches(r#"name: "‹name›-2"  # was "‹name›-1""#).count(), 1, "{text}");
 }
 
@@ -63,7 +63,7 @@ fn a_destroy_with_another_hidden_key_is_a_new_destroy() {
     let owner =
         with(create("x.s", json!({"v": ["first-secret", "other-secret"]})), "after_sensitive", json!({"v": true}));
     let run = |key: &str| Run::of([("a", plan([owner.clone(), delete(&format!("x.a[\"{key}\"]"))]))]);
-    assert_has(&text(&run("first-secret"), &run("other-secret")), "1 new destroy");
+    assert_has(&text(&run("first-secret"), &run("other-secret")), "1 new thing to check");
     assert_has(&text(&run("first-secret"), &run("first-secret")), "Nothing moved");
 }
 

@@ -41,11 +41,11 @@ fn strings_are_diffed_as_json_or_by_line() {
 #[test]
 fn a_change_of_order_space_or_line_ends_alone_says_so_and_removes_nothing() {
     let cases = [
-        (json!([1, 2]), json!([2, 1]), "order only"),
+        (json!([1, 2]), json!([2, 1]), "another order"),
         (json!([1, 2, 3]), json!([3, 1, 2, 4]), "moved"),
         (json!("a b"), json!("a  b"), "white space only"),
         (json!("a\nb\n"), json!("a\r\nb\r\n"), "line ends only"),
-        (json!(r#"{"a":1,"b":2}"#), json!(r#"{"b": 2, "a": 1}"#), "the same JSON, written differently"),
+        (json!(r#"{"a":1,"b":2}"#), json!(r#"{"b": 2, "a": 1}"#), "the same document, written differently"),
     ];
     for (before, after, remark) in cases {
         let lines = lines(before, after);
@@ -107,4 +107,14 @@ fn an_output_that_becomes_null_says_so() {
     let mut nulled = plan([]);
     nulled["output_changes"] = json!({"a": {"actions": ["update"], "before": "x", "after": null}});
     assert_has(&Run::of([("a", nulled)]).note(), "~ output.a: \"x\" → null");
+}
+
+#[test]
+fn an_element_that_moves_while_it_changes_says_both() {
+    let rule = |name: &str, action: &str, id: u8| json!({"action": action, "id": id, "name": name});
+    let before = json!([rule("hooks", "skip", 1), rule("bots", "block", 2), rule("login", "challenge", 3)]);
+    let after = json!([rule("bots", "block", 4), rule("login", "challenge", 5), rule("hooks", "skip", 6)]);
+    let lines = lines(before, after);
+    assert_eq!(lines[0], "~ v: another order; moved hooks to place 3");
+    assert_eq!(lines.len(), 4, "{lines:?}");
 }

@@ -50,12 +50,6 @@ fn outliers(report: &Report) -> Vec<(&str, OutlierKind)> {
     sorted(places)
 }
 
-fn open_part(note: &str) -> String {
-    let mut parts = note.split("<details>");
-    let first = parts.next().unwrap().to_owned();
-    parts.fold(first, |open, part| open + part.split_once("</details>").unwrap().1)
-}
-
 #[test]
 fn an_estate_with_no_mistake_has_no_outlier_and_a_note_that_does_not_grow() {
     let lines = [30, 90, 400].map(|roots| {
@@ -71,10 +65,10 @@ fn an_estate_with_no_mistake_has_no_outlier_and_a_note_that_does_not_grow() {
             ("topic", false),
         ];
         assert_eq!(paths, expected);
-        assert_has(&run.note(), r#"topic: "‹parent›-‹module›-v1" → "‹parent›-‹module›-v2""#);
+        assert_has(&run.note(), r#"topic: "‹env›-‹module›-v1" → "‹env›-‹module›-v2""#);
         open_part(&run.note()).lines().filter(|line| !line.is_empty()).count()
     });
-    assert!(lines.iter().all(|count| (20..30).contains(count)), "{lines:?}");
+    assert!(lines.iter().all(|count| (12..20).contains(count)), "{lines:?}");
 }
 
 #[test]
@@ -112,11 +106,14 @@ fn each_kind_of_mistake_is_an_outlier_with_both_values_and_both_counts() {
     let note = run.note();
     assert_has(
         &note,
-        &format!("`stage/team4`: `ack_seconds` is `2` here, `20` in {} others", count("ack_seconds", "20")),
+        &format!(
+            "`stage/team4`: `module.auth.google_subscription.jobs` gets `ack_seconds: 10 → 2`. {} others get `20`",
+            count("ack_seconds", "20")
+        ),
     );
     assert_has(
         &note,
-        &format!(r#"`prod/team8`: `size` is `"small"` here, `"large"` in {} others"#, count("size", "\"large\"")),
+        &format!(r#"gets `size: "micro" → "small"`. {} others in `prod` get `"large"`"#, count("size", "\"large\"")),
     );
     assert_has(&note, "does not change `ack_seconds` of `module.");
     assert_eq!(note.matches("public: true").count(), 1, "an outlier is not said again among the edits");
@@ -133,8 +130,8 @@ fn a_new_object_with_one_wrong_or_unset_value_is_an_outlier_and_creates_are_coun
     };
     let note = Run::of((0..20).map(disk)).note();
     let open = open_part(&note);
-    assert_has(&open, "`web7`: `encrypted` is `false` here, `true` in 19 others");
-    assert_has(&open, "`web9`: `backup` is **unset** here, `\"daily\"` in 19 others");
+    assert_has(&open, "`web7`: `x_disk.data` gets `encrypted: false`. 19 others get `true`");
+    assert_has(&open, "`web9`: `x_disk.data` leaves `backup` unset, and 19 others get `\"daily\"`");
     assert_has(&open, "+ 600 x_rule in 20 roots");
     assert!(!open.contains("x_rule.r29") && note.contains("x_rule.r29\n+     port: 29"));
 }
@@ -150,8 +147,8 @@ fn a_peer_that_lacks_a_whole_resource_or_has_no_changes_is_an_outlier() {
         (format!("r{n}"), plan(changes))
     };
     let note = Run::of((0..12).map(root)).note();
-    assert_has(&note, "`r3`: unlike 10 peers, does not change `v` of `x.d`");
-    assert_has(&note, "`r5`: no changes, while 11 peers change `v`");
+    assert_has(&note, "`r3`: Unlike 10 peers, it does not change `v` of `x.d`");
+    assert_has(&note, "`r5`: Unlike 11 peers, it has no changes, and does not change `v`.");
 }
 
 #[test]
@@ -180,7 +177,7 @@ fn an_error_is_said_once_and_a_failed_roots_diff_is_folded() {
     let note = Run::of((0..50).map(failed)).note();
     assert_eq!(note.matches("planning failed part way").count(), 1);
     assert!(!open_part(&note).contains("half_planned") && note.contains("half_planned: 1 → 2"));
-    (0..50).for_each(|n| assert_has(&note, &format!("broken{n}")));
+    assert_has(&note, "- all 50 roots: planning failed");
 }
 
 #[test]
@@ -194,8 +191,8 @@ fn at_any_limit_a_note_keeps_destroys_and_outliers_first_and_says_what_it_left_o
     for limit in (2_500..32_000).step_by(1_637) {
         let note = terragucci_view::note::fit(&outline, "", None, limit);
         assert!(note.encode_utf16().count() <= limit);
-        assert_has(&note, "**destroy** `z.last`");
-        assert_has(&note, "`ack_seconds` is `2` here");
+        assert_has(&note, "`z.last` is destroyed");
+        assert_has(&note, "gets `ack_seconds: 10 → 2`");
         let left_out = (0..600).filter(|k| !note.contains(&format!("value-{k}-end"))).count();
         let said = note
             .split_once("leaves out ")

@@ -17,7 +17,7 @@ fn roots_group_whatever_ordinary_words_their_names_happen_to_be() {
         run.json["groups"][0]["varies"],
         json!([{"address": "aws_s3_bucket.task", "paths": ["bucket", "table"]}])
     );
-    assert_has(&run.note(), r#"bucket: "acme-‹parent›-‹name›""#);
+    assert_has(&run.note(), r#"bucket: "acme-‹env›-‹name›""#);
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn a_root_with_another_roots_name_in_it_is_an_outlier() {
     roots.push(("dev/a3", named_bucket("prod/a3").1));
     assert_has(
         &Run::of(roots).note(),
-        r#"`dev/a3`: `bucket` is `"acme-prod-a3"` here, `"acme-‹parent›-‹name›"` in 4 others"#,
+        r#"`dev/a3`: `aws_s3_bucket.task` gets `bucket: "acme-prod-a3"`. 4 others get `"acme-‹env›-‹name›"`"#,
     );
 }
 
@@ -62,7 +62,7 @@ fn roots_that_each_have_their_own_value_are_one_diff_with_the_rare_value_named()
     let outlying = run.report.roots.iter().filter(|root| root.path == "team137").map(|root| &root.why);
     assert_eq!(outlying.flatten().count(), 1);
     let note = run.note();
-    assert_has(&note, "`team137`: `days` is `7` here, `30` in 199 others");
+    assert_has(&note, "`team137`: `x.a` gets `days: 7`. 199 others get `30`");
     assert_eq!(note.matches("gold").count(), 1);
 }
 
@@ -80,7 +80,7 @@ fn extends_is_claimed_only_when_it_is_true() {
         (&groups[0]["id"], vec!["~ q.q: delay".into()])
     );
     assert!(groups[2]["extends"].is_null());
-    assert_has(&run.note(), "**destroy** `x.w[1]` in `a`, `b`, `c`\n");
+    assert_has(&run.note(), "all 4 roots: `x.w[0]`, `x.w[1]` (only in `a`, `b`, `c`) are destroyed");
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn one_root_groups_its_instances() {
     let run = Run::of([("net", plan((0..4).map(subnet)))]);
     assert_eq!((&run.json["unit"], &run.json["units"]), (&json!("instance"), &json!(4)));
     assert_eq!(run.groups(), [vec!["aws_subnet.s[0]", "aws_subnet.s[1]", "aws_subnet.s[3]"], vec!["aws_subnet.s[2]"]]);
-    assert_has(&run.note(), "`public` is `true` here, `false` in 3 others, at `aws_subnet.s[2]`");
+    assert_has(&run.note(), "`aws_subnet.s[2]` gets `public: true`. 3 others get `false`");
 }
 
 #[test]

@@ -56,27 +56,27 @@ fn no_text_leaves_its_code_span_or_fence() {
 #[test]
 fn a_large_run_loses_detail_before_names_and_says_so() {
     let root = |n: usize| {
-        let changes = (0..20).map(|k| create(&format!("x.r{n}_{k}"), json!({"v": "a long value ".repeat(20)})));
+        let changes = (0..20).map(|k| create(&format!("x_{n}_{k}.a"), json!({"v": "a long value ".repeat(20)})));
         (format!("envs/r{n:04}"), plan(changes.chain([delete(&format!("db.d{n}"))])))
     };
     let run = Run::of((0..300).map(root));
     let note = run.note();
     assert!(note.chars().count() <= 65_536);
-    (0..300).for_each(|n| assert_has(&note, &format!("`db.d{n}`")));
+    (0..300).for_each(|n| assert_has(&note, &format!("  db.d{n}\n")));
     assert_has(&note, "**Cut:**");
-    assert!(render::note(&run.report, ForgeKind::GitLab).len() > 10 * 65_536);
+    assert!(render::note(&run.report, ForgeKind::GitLab).len() > 2 * 65_536);
 }
 
 #[test]
-fn a_long_list_of_roots_leaves_room_for_the_folded_sections() {
+fn a_long_list_of_roots_is_a_pattern_and_leaves_room_for_the_folded_sections() {
     let edited =
         |n: usize| (format!("{}/r{n}", "team".repeat(25)), plan([update("x.a", json!({"v": 1}), json!({"v": 2}))]));
     let mut failed = plan([update("y.a", json!({"half_planned": 1}), json!({"half_planned": 2}))]);
     failed["errored"] = json!(true);
     let others = (0..800).map(|n| (format!("other/r{n}"), plan([update("z.a", json!({"w": 1}), json!({"w": 3}))])));
     let note = Run::of((0..800).map(edited).chain(others).chain([("broken".into(), failed)])).note();
-    assert_has(&note, "All 800 roots");
-    assert_has(&note, "**Cut:**");
+    assert_has(&note, "In `other/*` (800 roots):");
+    assert!(note.len() < 2_000, "{note}");
     assert_has(&note, "half_planned: 1 → 2");
 }
 
@@ -87,11 +87,9 @@ fn the_count_of_destroys_stays_true_when_even_their_names_are_cut() {
     let note =
         Run::of_files(failed.chain([("a/plan.json".into(), destroys.into())]), Options::default()).unwrap().note();
     assert!(note.chars().count() <= 65_536);
-    assert_has(&note, "**3,000 failed roots and 10,000 destroys.**");
+    assert_has(&note, "**3,000 failed roots and 1 thing to check** in 3,001 roots: 10,000 to destroy.");
     let named = note.matches("- a  x.gone[").count();
     assert!(named > 100);
-    assert_has(
-        &note,
-        &format!("{} of the 10,000 under", terragucci_model::text::grouped_digits(10_000 - named as u64)),
-    );
+    assert_has(&note, &format!("# … {} more lines", terragucci_model::text::grouped_digits(10_000 - named as u64)));
+    assert_has(&note, "**Cut:**");
 }

@@ -38,7 +38,10 @@ fn a_value_of_another_kind_stands_out_among_values_that_are_each_roots_own() {
         assert_eq!(outlying_roots(&creating(|n| json!({"value": usual(n)}))), [""; 0]);
         let run = creating(|n| json!({"value": if n == 4 { wrong.to_owned() } else { usual(n) }}));
         assert_eq!(outlying_roots(&run), ["risk"]);
-        assert_has(&run.note(), &format!("`risk`: `value` is `\"{wrong}\"` here, and like `"));
+        assert_has(
+            &run.note(),
+            &format!("`risk`: `x_thing.this` gets `value: \"{wrong}\"`. 11 others get values like `"),
+        );
     }
 }
 
@@ -93,7 +96,7 @@ fn where_many_roots_have_a_value_of_their_own_only_one_of_another_kind_stands_ou
 
     let run = with_own(30, "0.0.0.0/0");
     assert_eq!(outlying_roots(&run), ["r0"]);
-    assert_has(&run.note(), "`r0`: `range` is `\"0.0.0.0/0\"` here, and like `");
+    assert_has(&run.note(), "`r0`: `x_rule.this` gets `range: \"none\" → \"0.0.0.0/0\"`. 29 others get values like `");
 }
 
 #[test]
@@ -106,8 +109,8 @@ fn a_default_that_half_keep_does_not_hide_a_value_of_another_kind() {
     let run = Run::of((0..60).map(|n| (format!("r{n}"), plan([create("x_app.this", json!({"host": host(n)}))]))));
     assert_eq!(outlying_roots(&run), ["r0"]);
     // The note lists the places that differ, and does not repeat the default for the others.
-    assert_has(&run.note(), "What differs from place to place (25)");
-    assert_eq!(run.note().matches("\"db.example.com\"").count(), 1);
+    assert_has(&run.note(), "host: \"db.example.com\" (others)\n  host: \"db101.example.com\" (r1)");
+    assert_eq!(run.note().matches("\"db.example.com\"").count(), 2);
 }
 
 #[test]
@@ -147,14 +150,108 @@ fn a_destroy_or_replacement_that_is_unlike_the_rest_has_a_line_of_its_own() {
         (team, plan(changes))
     };
     let note = Run::of(TEAMS.map(root)).note();
-    assert_has(&note, "- **destroy** `x_db.this[\"customers\"]` in `ship`");
-    assert_has(&note, "- **destroy** `x_db.this[\"scratch\"]` in 11 roots");
-    assert_has(&note, "- **replace** `x_vm.this` in `mail`\n");
-    assert_eq!(note.lines().filter(|line| line.ends_with("(the new one is created first)")).count(), 1);
+    assert_has(&note, "**Destroyed** in `ship`: `x_db.this[\"customers\"]`");
+    assert_has(&note, "**Destroyed** in all but `ship` (11 roots): `x_db.this[\"scratch\"]`");
+    assert_has(&note, "**Replaced** in `mail`: `x_vm.this` is replaced.\n");
+    assert_eq!(note.matches("(the new one is created first)").count(), 1);
 }
 
 #[test]
 fn a_search_for_outliers_says_why_each_is_one() {
     let run = creating(|n| json!({"encrypted": n != 6}));
-    assert_has(&run.show("is:outlier"), "encrypted is false here, true in 11 others");
+    assert_has(&run.show("is:outlier"), "gets encrypted: false. 11 others get true");
+}
+
+/// Each team in two environments of their own accounts, with one update of `x_alarm.this`.
+fn updating(after: impl Fn(usize, &str) -> Value) -> Run {
+    let root = |(n, environment): (usize, &str)| {
+        let arn = format!("arn:aws:sqs:eu-west-1:{}:jobs", account(environment));
+        let own = change("aws_sqs_queue.jobs", &["no-op"], json!({"arn": arn}), json!({"arn": arn}));
+        let alarm = update("x_alarm.this", json!({"v": "old", "w": 1}), after(n, environment));
+        (format!("{}/{environment}", TEAMS[n]), plan([own, alarm]))
+    };
+    Run::of((0..TEAMS.len()).flat_map(|n| [(n, "dev"), (n, "prod")]).map(root))
+}
+
+fn account(environment: &str) -> &'static str {
+    if environment == "prod" { "590276481133" } else { "204815162342" }
+}
+
+#[test]
+fn another_environments_account_in_one_part_of_a_value_is_an_outlier() {
+    let topic = |n: usize, environment: &str| json!({"v": format!("arn:aws:sns:eu-west-1:{}:t{}", account(environment), n * n), "w": 1});
+    assert_eq!(outlying_roots(&updating(topic)), [""; 0]);
+    let run = updating(|n, environment| topic(n, if n == 6 { "dev" } else { environment }));
+    assert_eq!(outlying_roots(&run), ["tax/prod"]);
+    assert_has(&run.note(), "`590276481133`");
+}
+
+#[test]
+fn zero_among_sizes_that_all_differ_is_an_outlier() {
+    let sized = |n: usize, environment: &str| json!({"v": "old", "w": 2 + 2 * n + usize::from(environment == "prod")});
+    assert_eq!(outlying_roots(&updating(sized)), [""; 0]);
+    let run =
+        updating(
+            |n, environment| {
+                if (n, environment) == (3, "prod") { json!({"v": "old", "w": 0}) } else { sized(n, environment) }
+            },
+        );
+    assert_eq!(outlying_roots(&run), ["mail/prod"]);
+}
+
+#[test]
+fn a_typo_in_one_of_many_new_objects_with_names_of_their_own_is_an_outlier() {
+    let log = |n: usize| {
+        create(
+            &format!("x_log.app_{n}"),
+            json!({"name": format!("/logs/{}", n * 7919), "days": if n == 417 { 36 } else { 365 }}),
+        )
+    };
+    let note = Run::of([("logs", plan((0..1000).map(log)))]).note();
+    assert_has(&open_part(&note), "`x_log.app_417` gets `days: 36`. 999 others get `365`.");
+    assert!(note.len() < 4_000, "{note}");
+}
+
+#[test]
+fn two_roots_that_have_each_others_values_are_one_item() {
+    let days = |n: usize, environment: &str| json!({"v": "old", "w": if (environment == "prod") != (n == 6) { 30 } else { 10 }});
+    let note = updating(days).note();
+    assert_has(&note, "**1 thing to check**");
+    assert_has(&note, "**Swapped** between `tax/dev` and `tax/prod`");
+}
+
+#[test]
+fn a_workspace_named_for_production_may_differ_alone() {
+    let root = |name: &'static str| {
+        let size = if name.ends_with("prod") { "large" } else { "small" };
+        (name, plan([update("x_plan.this", json!({"sku": "micro"}), json!({"sku": size}))]))
+    };
+    assert_eq!(outlying_roots(&Run::of(["app@dev", "app@qa", "app@staging", "app@prod"].map(root))), [""; 0]);
+}
+
+#[test]
+fn outputs_of_different_names_and_values_that_read_alike_are_no_outliers() {
+    let root = |team: &'static str| {
+        let mut plan = plan([]);
+        let output = |after: &str| json!({"actions": ["update"], "before": "a", "after": after});
+        plan["output_changes"] = json!({"one": output("b"), "two": output("b"), "three": output("b"), "four": output("b"), "url": output("c")});
+        (team, plan)
+    };
+    assert_eq!(outlying_roots(&Run::of(["app"].map(root))), [""; 0]);
+    let unknown = |n: usize| {
+        let changed = with(update("x.a", json!({"v": "old"}), json!({})), "after_unknown", json!({"v": true}));
+        (TEAMS[n], plan([with(changed, "after_sensitive", json!({"v": n == 0}))]))
+    };
+    assert_eq!(outlying_roots(&Run::of((0..4).map(unknown))), [""; 0]);
+}
+
+#[test]
+fn a_root_that_lacks_a_folder_of_its_peers_is_not_odd_for_spelling_that_out() {
+    let root =
+        |path: String, bucket: String| (path, plan([update("x_app.this", json!({"v": "old"}), json!({"v": bucket}))]));
+    let nested = TEAMS.iter().enumerate().map(|(n, team)| {
+        let zone = ["emea", "apac"][n % 2];
+        root(format!("{zone}/{team}"), format!("uploads-{zone}-{team}"))
+    });
+    assert_eq!(outlying_roots(&Run::of(nested.chain([root("demo".into(), "uploads-emea-demo".into())]))), [""; 0]);
 }

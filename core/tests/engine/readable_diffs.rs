@@ -44,20 +44,24 @@ fn a_destroyed_object_has_its_real_name_unless_that_is_hidden() {
         with(gone("x.b", json!({"name": "CANARY-name", "id": "b-1"})), "before_sensitive", json!({"name": true}));
     let run = Run::of([("a", plan([gone("x_queue.a[3]", json!({"id": "q-1", "queue_name": "payments"})), hidden]))]);
     assert_eq!(column(&run.json["named"], "object_name"), ["b-1", "payments"]);
-    assert_has(&run.note(), "`x_queue.a[3]` in `a` (`payments`)");
+    assert_has(&run.note(), "`x_queue.a[3]` (`payments`) is destroyed");
     assert_has(&run.show("payments"), "1 change in 1 of 1 root");
     assert!(!run.everything().contains("CANARY"));
 }
 
 #[test]
-fn yaml_is_diffed_by_key_unless_that_would_hide_a_comment_or_a_tag() {
+fn yaml_is_diffed_by_key_and_loses_no_comment_tag_or_quote() {
     let yaml = |memory: &str, head: &str| json!({"v": format!("{head}\nweb:\n  memory: 1Gi\nworker:\n  limits:\n    memory: {memory}\n")});
     assert_has(&shown(yaml("1Gi", "a: 1"), yaml("2Gi", "a: 1")), r#"v.worker.limits.memory: "1Gi" → "2Gi""#);
-    for (old, new) in [("#cloud-config", "# notes"), ("a: !Ref b", "a: !Sub b")] {
+    for (old, new) in
+        [("#cloud-config", "# notes"), ("a: !Ref b", "a: !Sub b"), ("a: 'no'", "a: no"), ("a: '0755'", "a: 0755")]
+    {
         let text = shown(yaml("1Gi", old), yaml("2Gi", new));
-        assert_has(&text, &format!("v line 1: \"{old}\" → \"{new}\""));
-        assert_has(&text, "# after worker: › limits:");
+        assert!(text.contains(&format!("\"{new}\"")) && text.contains("2Gi"), "{text}");
     }
+    let report =
+        Run::of([("a", plan([update("x.a", yaml("1Gi", "a: [1, 2]"), yaml("'1Gi'", "a:\n- 1\n- 2"))]))]).report;
+    assert_eq!(report.edits.unwrap()[0].quiet, Some(terragucci_model::schema::QuietReason::Formatting));
 }
 
 #[test]
@@ -94,7 +98,7 @@ fn a_read_at_apply_shows_its_known_arguments() {
     let read =
         with(change("data.x_policy.p", &["read"], Value::Null, document), "after_unknown", json!({"json": true}));
     let run = Run::of([("a", plan([read]))]);
-    assert_has(&run.note(), r#"statement[Deploy] › actions: ["iam:*"]"#);
+    assert_has(&run.note(), r#"statement[Deploy] {actions: ["iam:*"]}"#);
     assert_eq!(run.json["roots"][0]["changes"][0]["attributes"], json!([]), "as published, a read has none");
 }
 
@@ -109,8 +113,8 @@ fn what_says_nothing_is_folded_and_what_may_matter_is_not() {
         let edits = run.report.edits.iter().flatten().filter(|edit| edit.quiet.is_some() == is_quiet);
         sorted(edits.filter_map(|edit| edit.path.as_deref()))
     };
-    assert_eq!(paths(true), ["a", "b", "id", "zones"]);
-    assert_eq!(paths(false), ["name", "off", "policy", "ref", "rules", "tags.flag", "zero"]);
+    assert_eq!(paths(true), ["a", "id", "zones"]);
+    assert_eq!(paths(false), ["b", "name", "off", "policy", "ref", "rules", "tags.flag", "zero"]);
     assert_has(&run.note(), r#"ref: "Ab" → "aB"  # differs only in case"#);
 }
 

@@ -300,3 +300,57 @@ fn an_objects_unchanged_values_are_kept_and_redacted() {
     assert_eq!((&line[1], &line[3]["name"], &line[3]["size"]), (&json!("db.kept"), &json!("orders"), &json!(1)));
     assert!(!objects.contains("CANARY") && !objects.contains("none"), "{objects}");
 }
+
+#[test]
+fn a_secret_that_yaml_wraps_over_lines_is_hidden() {
+    let secret = "CANARY correct horse battery staple and a good many more words than fit one line";
+    let wrapped = format!("\"config\":\n  \"motd\": \"{}\"\n", secret.replace(" good ", " good\n    "));
+    let run = Run::of([("a", plan([marked("x.s", json!(secret)), create("x.a", json!({"values": [wrapped]}))]))]);
+    assert_hides(&run, &["CANARY", "battery", "than fit"], &["motd"]);
+}
+
+#[test]
+fn a_size_beside_a_password_and_a_title_stay_readable() {
+    let settings = json!({"password": "CANARY-1", "class": "db.t3.small"}).to_string();
+    let user = create("x.a", json!({"class": "db.t3.small", "name": "Password policy"}));
+    let run = Run::of([("a", plan([marked("x.s", json!(settings))])), ("b", plan([user]))]);
+    assert_hides(&run, &["CANARY"], &["db.t3.small", "Password policy"]);
+}
+
+/// Otherwise some digest or id would confirm a guess at little cost.
+#[test]
+fn runs_that_differ_only_in_a_secret_differ_only_in_their_hardened_digests() {
+    let published = |secret: &str| {
+        let root = |name: &'static str| {
+            let text = json!({"url": format!("postgres://app:{secret}@db/app"), "admin_password": secret, "copy": format!("a {secret}")});
+            let gone = change(
+                &format!("x.gone[\"{secret}\"]"),
+                &["delete"],
+                json!({"name": "gone", "note": secret}),
+                Value::Null,
+            );
+            (
+                name,
+                plan([marked("x.s", json!(secret)), create("x.a", text.clone()), update("x.b", json!({}), text), gone]),
+            )
+        };
+        let everything = Run::of(["a", "b"].map(root)).everything();
+        let parts = everything
+            .split("argon2id")
+            .map(|part| part.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "-:".contains(c)));
+        parts.collect::<String>()
+    };
+    let [first, second] = ["CANARY-one-1", "CANARY-two-2"].map(published);
+    let differing = first.lines().zip(second.lines()).find(|(a, b)| a != b);
+    assert_eq!(differing, None);
+}
+
+#[test]
+fn aliases_in_the_yaml_of_many_values_cannot_fill_the_memory() {
+    let levels = (1..8).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}, *a{0}]\n", level - 1));
+    let yaml = levels.collect::<String>();
+    let values = |first: u8| json!({"v": format!("a0: &a0 {first}\n{yaml}")});
+    let run = Run::of([("a", plan((0..20).map(|n| update(&format!("x.r{n}"), values(1), values(2)))))]);
+    assert!(run.report.to_json().len() < 200_000);
+    assert_has(&run.note(), "a0: &a0 2");
+}

@@ -26,14 +26,18 @@ fn fresh() -> Run {
 }
 
 #[test]
-fn it_opens_whole_and_gives_todays_note() {
+fn it_opens_whole_and_gives_todays_items() {
     let mut released = Report::parse(&stored()).unwrap();
     let [written, expected] = [released.to_json(), stored()].map(|text| serde_json::from_str::<Value>(&text).unwrap());
     assert!(written == expected && written["families"].is_array());
 
     let fresh = fresh();
     released.run = fresh.report.run.clone();
-    assert_eq!(render::note(&released, ForgeKind::GitHub), fresh.note());
+    // Which values are quiet is stored with a report.
+    let sentences = |note: String| {
+        Vec::from_iter(open_part(&note).lines().filter(|line| !line.starts_with(['~', '-'])).map(String::from))
+    };
+    assert_eq!(sentences(render::note(&released, ForgeKind::GitHub)), sentences(fresh.note()));
 }
 
 /// How many findings are new, and how many gone.

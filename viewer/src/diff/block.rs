@@ -21,8 +21,8 @@ pub struct Head {
     pub is_shared: bool,
     /// The objects that can be shown whole.
     pub places: Vec<Place>,
-    /// The ids of the edits that its mark is for.
-    pub edits: Vec<String>,
+    /// The id of its mark, if it can be marked as read.
+    pub mark: Option<String>,
 }
 
 pub struct Row {
@@ -83,9 +83,7 @@ pub fn BlockView(BlockProps { model, contents, children }: &BlockProps) -> Html 
                             {if *shows_whole { "Hide whole object" } else { "Show whole object" }}
                         </button>
                     }
-                    if !head.edits.is_empty() {
-                        {mark(&marks, head.edits.clone())}
-                    }
+                    {head.mark.as_ref().map(|id| mark(&marks, id))}
                 </span>
             </div>
             {for shown.iter().take(pager.shown).map(|row| leaf_row(row))}

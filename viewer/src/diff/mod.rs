@@ -55,7 +55,7 @@ pub fn Diff(DiffProps { model, entries, root }: &DiffProps) -> Html {
             remarks: block.remarks().to_vec(),
             is_shared: block.is_shared,
             places: block.entries.iter().take(MAX_CHOICES).filter_map(place).collect(),
-            edits: Vec::new(),
+            mark: None,
         };
         let is_drift = model.report().run.stage == Stage::Drift;
         let row = |leaf: &&Leaf| Row { leaf: (*leaf).clone(), is_quiet: is_quiet(leaf, first, is_drift), share: None };

@@ -70,7 +70,7 @@ struct GridProps {
 fn Grid(GridProps { model, chosen, view }: &GridProps) -> Html {
     let mut units = standings(model.index(), model.folded());
     units.sort_by_key(|(standing, _)| *standing);
-    let chosen = model.folded().edits.iter().find(|edit| Some(&edit.id) == chosen.as_ref());
+    let chosen = model.review().edits.iter().map(|edit| &**edit).find(|edit| Some(&edit.id) == chosen.as_ref());
     let reached = chosen.map(|edit| landings(edit, model));
     let noun = if model.report().roots.len() == 1 { "change" } else { model.words.root };
     let scale = units.len().div_ceil(MAX_CELLS);

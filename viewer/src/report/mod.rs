@@ -44,7 +44,7 @@ pub fn ReportPage(ReportProps { model, query, anchor }: &ReportProps) -> Html {
                 <div class="edits">
                     <map::Map model={model.clone()} />
                     {group::linked_group(model, anchor)}
-                    {edits::by_kind(model)}
+                    {edits::groups(model)}
                 </div>
                 <roots::Roots model={model.clone()} selection={None} />
                 {sections::details(model)}
@@ -59,7 +59,7 @@ pub fn first_part(model: &Model, verdict: &str) -> Html {
         <>
             <div class="verdict plain"><p>{verdict}</p><p class="muted" role="status">{"The roots are still being read."}</p></div>
             {overview::needs_attention(model)}
-            <div class="edits">{edits::by_kind(model)}</div>
+            <div class="edits">{edits::groups(model)}</div>
         </>
     }
 }

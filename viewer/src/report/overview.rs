@@ -6,15 +6,17 @@ use terragucci_model::text::{grouped_digits, visible};
 use terragucci_view::{Line, Paragraph, Section, tallies, totals_omit_changes, verdict};
 use yew::prelude::*;
 
+use super::edits::Cards;
+use crate::cards::Source;
 use crate::marks::{mark, use_marks};
 use crate::model::{Model, ModelProps};
-use crate::state::Action;
+use crate::state::{Action, Store};
 use crate::widgets::{Lines, Shared, code, link, message, rich, span, time, use_pager, use_store};
 
 #[component]
 pub fn Verdict(ModelProps { model }: &ModelProps) -> Html {
     let run = &model.report().run;
-    let verdict = verdict(model.index(), model.folded());
+    let verdict = verdict(model.index(), model.review());
     let stage = match (&model.words.run_names, &run.stage) {
         (Some(names), _) => names.in_viewer,
         (_, Stage::Apply) => "Apply",
@@ -47,6 +49,7 @@ pub fn Verdict(ModelProps { model }: &ModelProps) -> Html {
             </div>
             <div class={classes!("verdict", verdict.tone.class())}>
                 <p><strong>{verdict.headline}</strong>{" "}{span("scope", &verdict.scope)}</p>
+                {model.widest_edits.as_ref().map(|text| html! { <p>{rich(None, text)}</p> })}
                 {(model.words.lead)(model.report()).map(|text| message(&text))}
                 if has_streams { <p>{"A root that was read from a UI stream alone has no values, and no digest that an approval could bind."}</p> }
             </div>
@@ -78,32 +81,45 @@ pub fn Findings(FindingsProps { model, section }: &FindingsProps) -> Html {
     } else {
         8
     });
-    let marks = use_marks();
-    // A search can list a part of some findings, which is not what a mark is for.
-    let own = || model.iter().flat_map(|model| &model.attention).flat_map(|section| &section.paragraphs);
-    let is_markable = |id: &String| own().any(|paragraph| paragraph.fingerprint.as_ref() == Some(id));
+    let (marks, store) = (use_marks(), use_store());
     let item = |paragraph: &Paragraph| {
         let lines = |lines: &[Line]| html! { if !lines.is_empty() { <Lines lines={Shared::new(lines.to_vec())} /> } };
+        // A search can list a part of an item, which has no mark.
+        let own = (model.is_some() && section.is_numbered).then(|| marks.item(paragraph)).flatten();
         html! {
             <li>
-                if let Some(id) = paragraph.fingerprint.as_ref().filter(|id| is_markable(id)) {
-                    {mark(&marks, vec![id.clone()])}
-                }
+                {own.as_ref().map(|(id, _)| mark(&marks, id))}
                 {rich(model.as_ref(), &paragraph.text)}
                 {lines(&paragraph.lines)}
                 if let Some(details) = &paragraph.details {
                     <details><summary>{&details.summary}</summary>{lines(&details.lines)}</details>
                 }
+                {own.and_then(|(id, source)| item_changes(&id, source, &store))}
             </li>
         }
     };
+    let items = section.paragraphs.iter().take(pager.shown).map(item).collect::<Html>();
     html! {
         <section class={classes!("findings", section.tone.class())}>
-            <h2>{&section.title}{" "}{span("count", &grouped_digits(section.shown_count.unwrap_or(section.count()) as u64))}</h2>
-            <ul>{for section.paragraphs.iter().take(pager.shown).map(item)}</ul>
+            <h2>{&section.title}{" "}{span("count", &grouped_digits(section.count() as u64))}</h2>
+            if section.is_numbered { <ol>{items}</ol> } else { <ul>{items}</ul> }
             {pager.more(section.paragraphs.len())}
         </section>
     }
+}
+
+/// A button that opens to an item's changes, with their places and their whole objects.
+fn item_changes(id: &str, source: Source, store: &Store) -> Option<Html> {
+    source.edit(0)?;
+    let (is_open, view, fold) = (store.is_open(id, false), store.dispatcher(), id.to_owned());
+    Some(html! {
+        <div class="changes">
+            <button class="quiet" aria-expanded={is_open.to_string()} onclick={move |_| view.dispatch(Action::Toggle(fold.clone()))}>
+                {if is_open { "Hide the change" } else { "Show the change" }}
+            </button>
+            if is_open { <Cards {source} /> }
+        </div>
+    })
 }
 
 #[component]

@@ -8,6 +8,8 @@ use super::outliers::{Run, is_clear_minority};
 use super::peers::{Departure, Sample, owners};
 use super::quiet::is_blank;
 
+type Described<'a> = ([Aspect<'a>; 4], Sample<'a>);
+
 const MIN_OF_ONE_KIND: usize = 5;
 /// A number is of another magnitude from this factor on.
 const FAR: f64 = 5.0;
@@ -54,7 +56,7 @@ pub(super) fn departures<'a>(samples: &[Sample<'a>], run: &Run<'a>) -> Vec<Depar
     let known = samples.iter().filter(|sample| sample.leaf.is_none_or(|leaf| !leaf.unknown && !leaf.sensitive));
     let mut rest = Vec::from_iter(known.map(|sample| (Aspect::all_of(sample.leaf), *sample)));
     let mut found = Vec::new();
-    let mut take_out = |rest: &mut Vec<(_, Sample<'a>)>, is_odd: &dyn Fn(&([Aspect<'_>; 4], Sample<'_>)) -> bool| {
+    let mut take_out = |rest: &mut Vec<(_, Sample<'a>)>, is_odd: &dyn Fn(&Described<'_>) -> bool| {
         let [odd, usual] =
             [true, false].map(|side| Vec::from_iter(rest.iter().filter(|it| is_odd(it) == side).map(|it| it.1)));
         let usual_owners = if odd.is_empty() { 0 } else { owners(&usual, run) };
@@ -129,8 +131,11 @@ impl Scale {
             (1..=middle).rev().find(|&at| values[at] >= values[at - 1] * FAR && median >= values[at - 1] * 8.0);
         let gap_above =
             (middle + 1..values.len()).find(|&at| values[at] >= values[at - 1] * FAR && values[at] >= median * 8.0);
+        // From one old value for all, the factors say no more than the new values do.
+        let had_own_values = sides.iter().any(|[old, _]| *old != sides[0][0]);
         let growth = factors.get(factors.len() / 2).copied().filter(|growth| {
-            factors.iter().filter(|factor| distance(**factor, *growth) <= 2.5).count() * 10 >= count * 8
+            had_own_values
+                && factors.iter().filter(|factor| distance(**factor, *growth) <= 2.5).count() * 10 >= count * 8
         });
         Some(Self { usual: (values[gap_below.unwrap_or(0)], values[gap_above.unwrap_or(values.len()) - 1]), growth })
     }

@@ -15,6 +15,7 @@ use super::holdings::Holdings;
 use super::stored::place_of;
 use super::{missing, reach, values};
 use crate::index::ReportIndex;
+use crate::names::has_placeholder;
 use crate::roots::Dimensions;
 
 /// The old values of only this many changed objects are unpacked, which bounds the work.
@@ -138,7 +139,8 @@ fn rare<'a>(run: &Run<'a>, departing: &HashSet<String>) -> Vec<Outlier> {
     let owners_of_type: HashMap<_, _> =
         by_type.into_iter().map(|(name, changes)| (name, run.owners(changes.into_iter()))).collect();
 
-    // Where many give a path values of their own, the values say which is odd.
+    // Where many change a path, a value that several share is one more choice. So is a lone one, if the many are made of
+    // their own names, since it may be the same word.
     let slot = |cluster: &Cluster<'a>| match &cluster.key {
         Key::Value { slot, .. } | Key::OwnValues { slot, .. } => {
             let change = &run.changes[cluster.pieces[0].change];
@@ -147,8 +149,10 @@ fn rare<'a>(run: &Run<'a>, departing: &HashSet<String>) -> Vec<Outlier> {
         }
         _ => None,
     };
-    let wide = run.clusters.iter().filter(|cluster| cluster.pieces.len() >= WIDESPREAD);
-    let common_slots = HashSet::from_iter(wide.filter_map(slot));
+    let wide = || run.clusters.iter().filter(|cluster| cluster.pieces.len() >= WIDESPREAD);
+    let has_names = |cluster: &&Cluster<'_>| matches!(&cluster.key, Key::Value { value, .. } if value.text().is_some_and(has_placeholder));
+    let (common_slots, named_slots) =
+        (HashSet::from_iter(wide().filter_map(slot)), HashSet::from_iter(wide().filter(has_names).filter_map(slot)));
     let is_rare = |(cluster, edit): &(&Cluster<'a>, &Edit)| {
         let Some(first) = run.members(cluster).next().map(|change| &run.changes[change].entry) else { return false };
         let owners = run.owners(run.members(cluster));
@@ -158,7 +162,7 @@ fn rare<'a>(run: &Run<'a>, departing: &HashSet<String>) -> Vec<Outlier> {
             owners == 1 || (has_peers_without && is_clear_minority(owners, widest) && owners <= (widest / 200).max(3));
         is_few
             && is_remarkable(cluster, run)
-            && slot(cluster).is_none_or(|it| !common_slots.contains(&it))
+            && slot(cluster).is_none_or(|it| !(if owners == 1 { &named_slots } else { &common_slots }).contains(&it))
             && !departing.contains(&edit.id)
     };
     let rare = run.clusters.iter().zip(run.edits).filter(is_rare);

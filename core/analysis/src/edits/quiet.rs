@@ -1,6 +1,7 @@
 //! Which changed values are known to mean nothing, so that they are counted, and shown only on request.
 
 use terragucci_catalog::{ResourceType, Role, is_unordered};
+use terragucci_model::buckets::each_once;
 use terragucci_model::json::{Index, Kind, Node};
 use terragucci_model::path::{ends_in_brackets, last_name, without_last_position};
 use terragucci_model::schema::{Action, Entry, Json, Leaf, LeafNote, Op, QuietReason, SetBy, Subject};
@@ -50,13 +51,35 @@ fn is_in_document(leaf: &Leaf) -> bool {
 fn own_reason(leaf: &Leaf, entry: &Entry, is_drift: bool) -> Option<QuietReason> {
     match leaf.note {
         _ if leaf.set_by == Some(SetBy::Code) => None,
-        Some(LeafNote::Order) => is_unordered(without_last_position(&leaf.path)).then_some(QuietReason::Order),
+        Some(LeafNote::Order) => {
+            (is_unordered(without_last_position(&leaf.path)) || has_rank(leaf)).then_some(QuietReason::Order)
+        }
         Some(LeafNote::Formatting) => Some(QuietReason::Formatting),
         Some(LeafNote::Derived) => Some(QuietReason::Computed),
         Some(_) => None,
         None if leaf.unknown => is_computed(leaf, entry).then_some(QuietReason::Computed),
         None => is_respelled(leaf, entry, is_drift).then_some(QuietReason::Empty),
     }
+}
+
+/// Whether a moved element, or each one of a reordered list, has a number that says when its turn comes.
+fn has_rank(leaf: &Leaf) -> bool {
+    let Some((text, Ok(index))) = leaf.after.as_ref().map(|it| (it.as_json(), Index::new(it.as_json()))) else {
+        return false;
+    };
+    let rank = |element: Node<'_>| {
+        let mut ranks = element.pick_all(Role::Rank.paths()).into_iter().flatten();
+        ranks.find(|rank| rank.kind() == Kind::Number && rank.raw() != "0").map(|rank| rank.raw().to_owned())
+    };
+    let value = index.root(text);
+    if ends_in_brackets(&leaf.path) && value.kind() == Kind::Object {
+        return rank(value).is_some();
+    }
+    value
+        .items()
+        .map(rank)
+        .collect::<Option<Vec<_>>>()
+        .is_some_and(|ranks| ranks.len() > 1 && each_once(&ranks).len() == ranks.len())
 }
 
 fn is_computed(leaf: &Leaf, entry: &Entry) -> bool {

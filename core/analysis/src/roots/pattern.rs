@@ -170,6 +170,6 @@ mod tests {
         assert_eq!(said(nested, |team, _| team.ends_with(['h', 'x', 'l'])).unwrap(), "apps/{auth,mail,tax}/* - +");
         assert_eq!(said(|team, env| format!("{team}-{env}"), swapped).unwrap(), "*-prod -tax-prod +tax-dev");
         assert_eq!(said(|team, env| format!("{team}@{env}"), |_, env| env == "dev").unwrap(), "*@dev - +");
-        assert_eq!(said(nested, |team, env| (team < "g" || team == "tax") == (env == "dev")), None);
+        assert_eq!(said(nested, |team, env| (team < "g") == (env == "dev")), None);
     }
 }

@@ -39,13 +39,17 @@ pub(super) fn region_in(path: &str) -> Option<&str> {
         start += word.len() + 1;
         (start - word.len() - 1, word)
     }));
+    let is_direction = |word: &str| {
+        has_direction(word)
+            && DIRECTIONS.iter().fold(without_number(word).to_owned(), |rest, it| rest.replace(it, "")).is_empty()
+    };
     let is_number = |word: &str| (1..=2).contains(&word.len()) && without_number(word).is_empty();
     (0..words.len()).find_map(|at| {
         let last = match &words[at..] {
             [(_, first), ..] if !Class::RegionStart.matches(without_number(first)) => return None,
             [only, ..] if has_direction(only.1) => only,
-            [_, (_, second), third, ..] if has_direction(second) && is_number(third.1) => third,
-            [_, second, ..] if has_direction(second.1) => second,
+            [_, (_, second), third, ..] if is_direction(second) && is_number(third.1) => third,
+            [_, second, ..] if is_direction(second.1) => second,
             _ => return None,
         };
         Some(&path[words[at].0..last.0 + last.1.len()])

@@ -88,7 +88,9 @@ fn an_id_that_one_root_destroys_and_another_keeps_is_found() {
     let gone = destroy("aws_security_group.web", json!({"id": id}));
     assert_has(
         &run(gone.clone(), json!([id])).note(),
-        &format!("still names it**: `{id}`, see `aws_instance.web` in `app`"),
+        &format!(
+            "still names it** in `net`: `aws_security_group.web` (`{id}`) is destroyed; `{id}`, see `aws_instance.web` in `app`"
+        ),
     );
     assert_eq!(raised(&run(gone, json!([format!("{id}9")]))), [""; 0]);
 

@@ -176,7 +176,10 @@ fn a_loss_says_how_it_comes_about() {
         &[],
     )]);
     assert_eq!(raised(&run), ["data-loss high", "still-protected high", "deletion-protection-off high"]);
-    assert_has(&run.note(), "**Data is lost**: `orders`, destroyed before its successor exists, no final snapshot");
+    assert_has(
+        &run.note(),
+        "(`orders`) is replaced, forced by `engine: \"a\" → \"b\"`; destroyed before its successor exists, no final snapshot",
+    );
 
     let mut deposed = delete("aws_ebs_volume.a");
     deposed["deposed"] = json!("0a1b2c3d");

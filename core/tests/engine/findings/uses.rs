@@ -14,9 +14,15 @@ fn opens(port: u16) -> Value {
 fn one_finding_in_many_roots_is_one_line_and_another_value_is_another() {
     let run = Run::of((0..300).map(|n| (format!("team{n}"), plan([opens(if n == 7 { 22 } else { 5432 })]))));
     let note = run.note();
-    assert_has(&note, "**2 high findings");
-    assert_has(&note, "`tcp 5432 from 0.0.0.0/0`, at `aws_security_group_rule.db` in 299 roots");
-    assert_has(&note, "`tcp 22 from 0.0.0.0/0`, at `aws_security_group_rule.db` in `team7`");
+    assert_has(&note, "**2 things to check");
+    assert_has(
+        &note,
+        "all but `team7` (299 roots): `aws_security_group_rule.db` is created; it allows `tcp 5432 from 0.0.0.0/0`",
+    );
+    assert_has(
+        &note,
+        "`team7`: `aws_security_group_rule.db` is created; it allows `tcp 22 from 0.0.0.0/0`. For `from_port`, 299",
+    );
     assert_eq!(run.report.roots[0].why.last().unwrap(), "1 high finding");
     assert_eq!((run.report.findings().len(), run.report.waves[0].waits), (300, Some(true)));
 }
@@ -37,7 +43,7 @@ fn findings_are_searched_and_compared() {
         ["tcp 22 from 0.0.0.0/0", "tcp 23 from 0.0.0.0/0"]
     );
     assert_valid(&serde_json::to_value(&comparison).unwrap());
-    assert_has(&render::comparison_text(&comparison, render::Style::FILE), "1 new high finding");
+    assert_has(&render::comparison_text(&comparison, render::Style::FILE), "1 new thing to check");
     let unjudged = terragucci_core::Report { findings: None, ..run.report.clone() };
     assert_eq!(compare(&unjudged, &later.report).new_findings, []);
 }
@@ -56,7 +62,7 @@ findings:
     assert_eq!(raised(&run), ["open-ingress high", "dns medium", "open-ingress low"]);
     assert_has(
         &run.note(),
-        "- `Ask @dns <b>first</b>`: `ttl: 60 → 5`, at `aws_route53_record.a` in `prod/app` (`dns`)",
+        "2. `Ask @dns <b>first</b>` in `prod/app`: `aws_route53_record.a` gets `ttl: 60 → 5`. (`dns`)",
     );
     assert_eq!(Run::with([("dev/app", changes())], configured(config)).report.waves[0].waits, Some(false));
 

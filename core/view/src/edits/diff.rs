@@ -160,15 +160,14 @@ pub(crate) fn differing_remarks(edit: &Edit, setting: Setting<'_>) -> Vec<Line> 
     let all = edit.places.iter().map(|place| ((place_name(place), said(place)), place.root.as_str()));
     let all = bucketed(all.filter(|((_, remarks), _)| !remarks.is_empty()));
     let spans_roots = edit.places.iter().any(|place| place.root != edit.places[0].root);
-    let line = |(position, ((name, remarks), roots)): (usize, &((String, Vec<String>), Vec<&str>))| {
+    let mut lines = Vec::new();
+    for (position, ((name, remarks), roots)) in all.iter().enumerate() {
         let name =
             if let ([only], true) = (&roots[..], spans_roots) { format!("{only}  {name}") } else { name.clone() };
-        Line {
-            is_for_page: position >= OPEN_REMARKS && all.len() > NOTE_LIST / 2,
-            ..indented(" ", remarked(name, remarks))
-        }
-    };
-    all.iter().enumerate().map(line).collect()
+        let is_for_page = position >= OPEN_REMARKS && all.len() > NOTE_LIST / 2;
+        lines.push(Line { is_for_page, ..indented(" ", remarked(name, remarks)) });
+    }
+    lines
 }
 
 /// One path of an edit, and the lines that say whose each of its values is.

@@ -1,5 +1,6 @@
 //! The values of a new object, packed into few lines.
 
+use foldhash::HashMap;
 use terragucci_analysis::edits::is_unset;
 use terragucci_model::address::segments;
 use terragucci_model::schema::Edit;
@@ -75,6 +76,16 @@ pub(super) fn object_lines(edit: &Edit, all: &[Column<'_>], setting: Setting<'_>
                 lines.push(ValueLine { sign: "+", text: piece, ..ValueLine::default() });
             }
         }
+    }
+    // A placeholder is explained again only if it comes to mean something else.
+    let mut meanings = HashMap::default();
+    for line in &mut apart {
+        line.below.retain(|below| match below.text.trim_start().split_once("› = ").filter(|_| below.sign == " ") {
+            Some((name, meaning)) => {
+                meanings.insert(name.to_owned(), meaning.to_owned()).is_none_or(|last| last != meaning)
+            }
+            None => true,
+        });
     }
     lines.extend(apart);
     (lines, own)

@@ -208,7 +208,7 @@ fn place_name(place: &Place, setting: Setting<'_>) -> String {
     if setting.has_one_root() { place.address.clone() } else { format!("{} {}", place.root, place.address) }
 }
 
-/// For each list of an edit's places, a few words that tell just those from the rest. The first may be "others".
+/// For each list of an edit's places, a few words that tell just those from the rest. One may be "others".
 pub fn whose(lists: &[&[u32]], edit: &Edit, setting: Setting<'_>) -> Option<Vec<String>> {
     let place = |position: &u32| &edit.places[*position as usize];
     let roots = Vec::from_iter(
@@ -252,24 +252,24 @@ pub fn whose(lists: &[&[u32]], edit: &Edit, setting: Setting<'_>) -> Option<Vec<
     best.into_iter().chain(by_pattern()).min_by_key(length)
 }
 
-/// The words of each list, if no word is in two. Only the first may have a member without one.
+/// The words of each list, if no word is in two. Only one list may have a member without one.
 fn labels<T, W: AsRef<str> + std::hash::Hash + Eq + Clone>(
     lists: &[impl AsRef<[T]>],
     word: impl Fn(&T) -> W,
 ) -> Option<Vec<String>> {
-    let mut owners = HashMap::default();
+    let (mut owners, mut wordless) = (HashMap::default(), None);
     for (at, list) in lists.iter().enumerate() {
         for word in list.as_ref().iter().map(&word) {
-            if (at > 0 && word.as_ref().is_empty()) || *owners.entry(word).or_insert(at) != at {
+            let is_blank = word.as_ref().split(' ').any(str::is_empty);
+            if (is_blank && *wordless.get_or_insert(at) != at) || *owners.entry(word).or_insert(at) != at {
                 return None;
             }
         }
     }
     let label = |(at, list): (usize, &[T])| {
         let words = each_once(list.iter().map(&word));
-        let is_rest = at == 0 && (words.len() > 2 || words.iter().any(|word| word.as_ref().is_empty()));
-        let is_rest = is_rest
-            && (lists.len() <= SIDE_BY_SIDE || words.iter().any(|word| word.as_ref().is_empty()) || words.len() > 8);
+        let most = if lists.len() <= SIDE_BY_SIDE { 2 } else { 8 };
+        let is_rest = wordless.map_or(at == 0 && words.len() > most, |wordless| wordless == at);
         if is_rest { OTHERS.into() } else { Vec::from_iter(words.iter().map(W::as_ref)).join(", ") }
     };
     let labels = Vec::<String>::from_iter(lists.iter().map(AsRef::as_ref).enumerate().map(label));

@@ -193,9 +193,15 @@ fn say_change(item: &Item<'_>, roots: &[&str], draft: &mut Draft, setting: Setti
         }
         draft.say(objects::reasons(item, setting));
     } else {
-        draft.say(
-            Rich::default().words(if is_whole_object { "" } else { " changes" }).then(objects::reasons(item, setting)),
-        );
+        let is_new = only.is_some_and(|block| block.edits[0].action == Action::Create);
+        let verb = if is_whole_object {
+            ""
+        } else if is_new {
+            " is created with this"
+        } else {
+            " changes"
+        };
+        draft.say(Rich::default().words(verb).then(objects::reasons(item, setting)));
     }
     let mut lines = Vec::from_iter(values.into_iter().flat_map(crate::lines::ValueLine::lines));
     if is_whole_object && lines.len() > OPEN_LINES {

@@ -1,17 +1,18 @@
 //! The objects of an item by their addresses and real names, and what happens to them.
 
-use terragucci_analysis::items::{Item, Member};
+use terragucci_analysis::items::{Item, Member, Spot};
 use terragucci_analysis::names::Names;
 use terragucci_model::address::{parts, split_module, without_keys};
 use terragucci_model::buckets::{bucketed, each_once, tallied};
+use terragucci_model::path::attribute;
 use terragucci_model::schema::{Action, Edit, NamedAction, Remark, Stage};
-use terragucci_model::text::{clipped, counted, grouped_digits};
+use terragucci_model::text::{clipped, counted, grouped_digits, listed};
 
 use super::Draft;
 use crate::edits::{Block, arrange, bundle_lines, differing_remarks, head};
 use crate::lines::ValueLine;
 use crate::outline::{Line, Rich};
-use crate::places::NOTE_LIST;
+use crate::places::{NOTE_LIST, distinct, roots_named};
 use crate::setting::Setting;
 use crate::verdict::joined;
 use crate::words::remark_words;
@@ -103,6 +104,13 @@ pub(super) fn say_subject(item: &Item<'_>, block: Option<&Block<'_>>, draft: &mu
         for (position, (address, members)) in by_address.iter().enumerate() {
             subject =
                 subject.words(if position == 0 { " " } else { ", " }).code(address).then(real_names(members, setting));
+            let roots = distinct(members.iter().map(|member| member.spot.root));
+            if roots.len() < item.roots().len() {
+                subject = subject
+                    .words(format!(" (only {} ", setting.words().in_root))
+                    .then(roots_named(&roots, setting).0)
+                    .words(")");
+            }
         }
     } else {
         let kinds =
@@ -210,9 +218,8 @@ pub(super) fn say_followers(item: &Item<'_>, draft: &mut Draft, setting: Setting
         return;
     }
     let objects = item.consequences.iter().filter(|edit| edit.address.is_some());
-    let actions: foldhash::HashMap<_, _> = objects
-        .flat_map(|edit| edit.places.iter().map(|place| (terragucci_analysis::items::Spot::from(place), &edit.action)))
-        .collect();
+    let actions: foldhash::HashMap<_, _> =
+        objects.flat_map(|edit| edit.places.iter().map(|place| (Spot::from(place), &edit.action))).collect();
     let noun = |member: &Member<'_>| match (member.named.map(|named| &named.action), actions.get(&member.spot)) {
         (Some(NamedAction::Delete), _) => "more destroy",
         (Some(NamedAction::Replace), _) => "more replacement",
@@ -228,8 +235,19 @@ pub(super) fn say_followers(item: &Item<'_>, draft: &mut Draft, setting: Setting
             .strong(joined(counts.collect())),
     );
     let module = split_module(item.causes[0].spot.address).0;
-    let going = item.followers.iter().filter(|member| member.named.is_some());
-    let addresses = each_once(going.map(|it| it.spot.address.strip_prefix(module).unwrap_or(it.spot.address)));
+    // Of an update it matters what changes, such as the address in a DNS record.
+    let mut attributes = foldhash::HashMap::<_, Vec<_>>::default();
+    for (path, edit) in item.consequences.iter().filter_map(|edit| Some((edit.path.as_deref()?, edit))) {
+        edit.places.iter().for_each(|place| attributes.entry(Spot::from(place)).or_default().push(attribute(path)));
+    }
+    let (going, others): (Vec<_>, Vec<_>) = item.followers.iter().partition(|member| member.named.is_some());
+    let said = |member: &Member<'_>| {
+        let address = member.spot.address.strip_prefix(module).unwrap_or(member.spot.address);
+        let own = attributes.get(&member.spot).filter(|_| member.named.is_none());
+        own.map_or_else(|| address.to_owned(), |all| format!("{address} ({})", listed(each_once(all).iter(), 3)))
+    };
+    let updates = others.into_iter().filter(|member| noun(member) == "update");
+    let addresses = each_once(going.into_iter().chain(updates).map(said));
     if !addresses.is_empty() {
         draft.say(Rich::default().words(": ").then(codes(addresses.iter().take(IN_LINES))));
     }
@@ -243,6 +261,7 @@ pub(super) fn say_followers(item: &Item<'_>, draft: &mut Draft, setting: Setting
     let is_listed = |edit: &&Edit| edit.address.is_some() && edit.action == Action::Delete;
     let bundles = arrange(item.consequences.iter().map(|edit| &**edit).filter(|edit| !is_listed(edit)));
     let (values, own) = bundle_lines(&bundles, &item.roots(), setting);
-    let named = Vec::from_iter(item.followers.iter().filter(|member| member.named.is_some()).cloned());
+    let is_destroyed = |member: &&Member<'_>| member.named.is_some_and(|named| named.action == NamedAction::Delete);
+    let named = Vec::from_iter(item.followers.iter().filter(is_destroyed).cloned());
     draft.fold("What follows", [object_lines(&named, setting), values, own].concat());
 }

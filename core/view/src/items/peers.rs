@@ -6,6 +6,7 @@ use terragucci_model::path::last_name;
 use terragucci_model::schema::{Action, Edit, Leaf, Op, Outlier, OutlierKind};
 use terragucci_model::text::{clipped, counted, grouped_digits};
 
+use crate::lines::without_blank_members;
 use crate::outline::Rich;
 use crate::places::distinct;
 use crate::setting::Setting;
@@ -43,7 +44,8 @@ pub(super) fn sentences(item: &Item<'_>, setting: Setting<'_>) -> Rich {
         };
         item.is_swap && is_plain(outlier) && values.iter().any(|(other, _)| mirrors(other))
     };
-    let has_other_values = item.edits.iter().map(|edit| edit.path.as_ref()).collect::<foldhash::HashSet<_>>().len() > 1;
+    let paths = item.edits.iter().map(|edit| edit.path.as_ref()).collect::<foldhash::HashSet<_>>();
+    let has_other_values = paths.len() > 1 || paths.contains(&None);
     // Both sides of a swap can have the same peers.
     let unsaid = values.iter().map(|(outlier, _)| *outlier).filter(|outlier| !is_swapped(outlier));
     let unsaid = bucketed(
@@ -104,7 +106,7 @@ fn other_value(outlier: &Outlier, setting: Setting<'_>) -> Rich {
         return text.then(like.unwrap_or_default());
     }
     let Some(usual) = &outlier.usual else { return text.words(format!("{}it unset", verb("leave"))) };
-    let value = |leaf: &Leaf| new_value(leaf).or(old_value(leaf)).unwrap_or("null".into()).into_owned();
+    let value = |leaf: &Leaf| without_blank_members(&new_value(leaf).or(old_value(leaf)).unwrap_or("null".into()));
     let [_, theirs] = contrast(&outlier.leaf.as_ref().map(value).unwrap_or_default(), &value(usual), VALUE_WIDTH);
     let text = text.words(verb(match usual.op {
         Op::Remove => "lose",
@@ -125,10 +127,13 @@ fn missing(gaps: &Outliers<'_>, roots: Option<Rich>) -> Rich {
     if has_no_changes {
         text = text.words(if is_plural { " have no changes, and" } else { " has no changes, and" });
     }
+    // A root with no changes has no addresses to tell its edits apart by.
+    let gaps = Vec::from_iter(gaps.iter().filter_map(|(outlier, edit)| Some((*outlier, (*edit)?))));
+    let gaps = bucketed(
+        gaps.into_iter().map(|it| ((&it.1.path, &it.1.address, it.0.places.first().map(|place| &place.address)), it)),
+    );
     let mut last_verb = "";
-    for (position, (outlier, edit)) in
-        gaps.iter().filter_map(|(outlier, edit)| Some((outlier, (*edit)?))).take(SAID).enumerate()
-    {
+    for (position, (outlier, edit)) in gaps.iter().map(|(_, same)| same[0]).take(SAID).enumerate() {
         let verb = match edit.action {
             _ if edit.path.is_some() => "change",
             Action::Create => "create",
