@@ -184,6 +184,6 @@ fn a_real_plan_under_a_reports_roots_folder_is_still_read() {
     ["in/a/plan.json", "in/roots/b/plan.json"].iter().for_each(|path| sandbox.copy("cases/destroy/plan.json", path));
     assert_has(
         &sandbox.shell("terragucci report in --out in >/dev/null && terragucci report in --out in").exits(0).stdout,
-        "8 destroys",
+        "8 to destroy",
     );
 }

@@ -77,12 +77,12 @@ fn the_fleets_note_leads_with_what_needs_a_person_and_keeps_values_readable() {
     sandbox.report(fixture("fleet/before")).exits(0);
     let note = sandbox.read("out/note.md");
     let in_order = [
-        "**2 high findings, 1 destroy, 1 replacement and 2 outliers.** 12 roots, 14 edits",
-        "**destroy** `aws_s3_bucket.legacy_index` in `envs/prod/search`",
-        "**replace** `aws_dynamodb_table.orders` in `envs/staging/orders` (`acme-staging-orders`), forced by `hash_key`",
-        "`envs/prod/payments`: `message_retention_seconds` is `604800` here, `1209600` in 8 others, at `module.service.aws_sqs_queue.jobs`",
-        "~ output.oncall_channel: \"#ops-staging\" → \"#platform-staging\"",
+        "**4 things to check** in 12 roots",
+        "1. **Data is lost** in `envs/prod/search`: `aws_s3_bucket.legacy_index`",
+        "`aws_dynamodb_table.orders` (`acme-staging-orders`) is replaced, forced by `hash_key",
+        "`envs/prod/payments`: `module.service.aws_sqs_queue.jobs` gets `message_retention_seconds: 345600 → 604800`. 8 others",
         "+     policy.Statement[Queue].Action[]: \"sqs:ChangeMessageVisibility\"",
+        "~ output.oncall_channel: \"#ops-staging\" → \"#platform-staging\"",
     ];
     in_order.iter().for_each(|part| assert_has(&note, part));
     assert!(in_order.map(|part| note.find(part)).is_sorted());
@@ -103,7 +103,7 @@ fn a_drift_report_takes_the_drift_as_its_changes() {
     assert_eq!(column(&report["roots"][0]["changes"], "action"), ["update", "delete"]);
     assert_eq!(report["waves"], json!([]));
     assert!(sandbox.read("out/issue.md").starts_with("<!-- terragucci:drift -->\n"));
-    assert_has(&sandbox.read("out/note.md"), "Deleted outside Terraform");
+    assert_has(&sandbox.read("out/note.md"), "was deleted outside Terraform");
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn a_report_of_the_first_release_gets_edits_when_read_and_compares_by_attribute(
     assert!(released.edits.is_none() && written == stored);
     assert_has(
         &render::note(&released, ForgeKind::GitHub),
-        "`message_retention_seconds` is `604800` here, `1209600` in 8 others",
+        "gets `message_retention_seconds: 345600 → 604800`. 8 others get `1209600`",
     );
 
     let sandbox = Sandbox::new();

@@ -18,12 +18,14 @@ fn the_fleet_gives_its_seven_groups_as_yaml_and_as_json() {
 
     let note = yaml.read("out/note.md");
     let parts = [
-        "14 hosts, 12 edits: 2 failed, 1 corrected drift, 9 changed, 1 with changes pending (noop), 1 unchanged.",
+        "2 things to check** on 14 hosts: 2 failed, 1 corrected drift, 9 changed, 1 with changes pending (noop), 1 unchanged.",
         "`web09.example.com`, `web10.example.com`: `Exec[migrate-app]: '/srv/app/bin/migrate 2' returned 3 instead of one of [0]`",
-        "**remove** `File[/srv/app/legacy.conf]` on `web12.example.com`",
-        "`web08.example.com`: `mode` is `\"0666\"` here, `\"0640\"` in 9 others, at `File[/srv/app/app.conf]`",
+        "**Removed** on `web12.example.com`: `File[/srv/app/legacy.conf]`",
+        "`web08.example.com`: `File[/srv/app/app.conf]` gets `mode: \"0644\" → \"0666\"`. 9 others get `\"0640\"`",
+        "On `web09.example.com`, `web10.example.com`:\n\n```diff\n~ Exec[migrate-app]  # failed",
+        "`web08.example.com`, `web11.example.com` (10 hosts):\n\n```diff\n~ File[/srv/app/app.conf]\n~     mode: \"0644\" → \"0640\"",
         "File[/srv/app/sites/‹host›.conf]: applied on 11 hosts  # ",
-        "pending on `web11.example.com`: `Exec[migrate-app]`, `File[/srv/app/app.conf]`",
+        "On `web11.example.com`:\n\n```diff\n~ Exec[migrate-app]  # pending",
         "{sha256}16f3865a",
     ];
     parts.iter().for_each(|part| assert_has(&note, part));
@@ -48,7 +50,7 @@ fn since_keeps_a_rollout_in_view_after_the_hosts_converge() {
         sandbox.shell(&format!("SOURCE_DATE_EPOCH=1772445600 terragucci report runs --out out {flags}")).exits(code)
     };
     assert_has(&report("", 0).stdout, "2 unchanged");
-    assert_has(&report("--since 1h", 0).stdout, "2 hosts, 1 edit: 2 changed");
+    assert_has(&report("--since 1h", 0).stdout, "on 2 hosts: 2 changed");
     assert_has(&report("--since 2026-03-02T09:15Z", 0).stdout, "1 changed, 1 unchanged");
     assert_has(&report("--since 15m", 0).stderr, "no run in the window of --since: a");
     assert_has(&sandbox.read("out/note.md"), "since 2026-03-02T09:45:00Z are taken in. That leaves out 1 host");

@@ -12,6 +12,7 @@ mod marks;
 mod model;
 mod report;
 mod sections;
+mod source;
 mod state;
 mod toolbar;
 mod widgets;

@@ -11,9 +11,9 @@ use terragucci_view::Paragraph;
 use terragucci_view::edits::Block;
 use yew::prelude::*;
 
-use crate::cards::{Edits, Source};
 use crate::dom;
 use crate::model::Model;
+use crate::source::{Edits, Source};
 use crate::widgets::Shared;
 
 /// Reports without a pull request share their marks, and the oldest make room.

@@ -1,27 +1,10 @@
 //! Resource addresses: `module.net["a.b"].data.aws_vpc.main[0]`.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
-use crate::json::{Index, Kind};
+use crate::path::key;
+pub use crate::path::{key_spans, keys, segments};
 use crate::schema::{Entry, Step, Subject};
-
-/// Where the instance keys stand, brackets included. A bracket inside a quoted key closes nothing.
-pub fn key_spans(address: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut bytes = address.bytes().enumerate();
-    std::iter::from_fn(move || {
-        let (start, _) = bytes.find(|&(_, byte)| byte == b'[')?;
-        let mut quoted = false;
-        loop {
-            match bytes.next()? {
-                (_, b'\\') => _ = bytes.next(),
-                (_, b'"') => quoted = !quoted,
-                (end, b']') if !quoted => return Some(start..end + 1),
-                _ => {}
-            }
-        }
-    })
-}
 
 pub fn without_keys(address: &str) -> Cow<'_, str> {
     let (mut out, mut copied) = (String::new(), 0);
@@ -32,39 +15,12 @@ pub fn without_keys(address: &str) -> Cow<'_, str> {
     if copied == 0 { address.into() } else { (out + &address[copied..]).into() }
 }
 
-fn key(bracketed: &str) -> Step {
-    let text = &bracketed[1..bracketed.len() - 1];
-    match Index::new(text) {
-        Ok(index) if index.root(text).kind() == Kind::String => Step::Key(index.root(text).text().into_owned()),
-        _ => text.parse().map_or_else(|_| Step::Key(text.into()), Step::Index),
-    }
-}
-
-/// The instance keys, those of modules too, from left to right.
-pub fn keys(address: &str) -> Vec<Step> {
-    key_spans(address).map(|span| key(&address[span])).collect()
-}
-
 /// The parts of an address, for a plan or stream that does not spell them out.
 #[derive(Debug, PartialEq)]
 pub struct Parts<'a> {
     pub module: Option<&'a str>,
     pub r#type: &'a str,
     pub index: Option<Step>,
-}
-
-/// An address cut at each dot that is not inside a key.
-pub fn segments(address: &str) -> Vec<&str> {
-    let (mut segments, mut start, mut keys) = (Vec::with_capacity(8), 0, key_spans(address).peekable());
-    for (dot, _) in address.bytes().enumerate().filter(|(_, byte)| *byte == b'.') {
-        while keys.next_if(|key| key.end <= dot).is_some() {}
-        if keys.peek().is_none_or(|key| dot < key.start) {
-            segments.push(&address[start..dot]);
-            start = dot + 1;
-        }
-    }
-    segments.push(&address[start..]);
-    segments
 }
 
 pub fn parts(address: &str) -> Parts<'_> {

@@ -2,10 +2,11 @@
 //! until it writes a leaf. A report has only this text, and nothing but this module takes it apart.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{address, json};
+use crate::json::{self, Index, Kind};
 
 /// An instance key, or one step of a path into a value.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
@@ -42,9 +43,9 @@ pub fn attribute(path: &str) -> &str {
 /// The steps of a leaf's `path`.
 pub fn steps(path: &str) -> Vec<Step> {
     let mut steps = Vec::new();
-    for segment in address::segments(path) {
+    for segment in segments(path) {
         let name = segment.split('[').next().filter(|name| !name.is_empty());
-        steps.extend(name.map(|name| Step::Key(name.into())).into_iter().chain(address::keys(segment)));
+        steps.extend(name.map(|name| Step::Key(name.into())).into_iter().chain(keys(segment)));
     }
     steps
 }
@@ -77,6 +78,50 @@ pub fn without_positions(path: &str) -> String {
         out.extend(["[", piece.trim_start_matches(|c: char| c.is_ascii_digit())]);
     }
     out
+}
+
+/// Where the keys of a path or an address stand, brackets included. A bracket inside a quoted key closes nothing.
+pub fn key_spans(address: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut bytes = address.bytes().enumerate();
+    std::iter::from_fn(move || {
+        let (start, _) = bytes.find(|&(_, byte)| byte == b'[')?;
+        let mut quoted = false;
+        loop {
+            match bytes.next()? {
+                (_, b'\\') => _ = bytes.next(),
+                (_, b'"') => quoted = !quoted,
+                (end, b']') if !quoted => return Some(start..end + 1),
+                _ => {}
+            }
+        }
+    })
+}
+
+pub(crate) fn key(bracketed: &str) -> Step {
+    let text = &bracketed[1..bracketed.len() - 1];
+    match Index::new(text) {
+        Ok(index) if index.root(text).kind() == Kind::String => Step::Key(index.root(text).text().into_owned()),
+        _ => text.parse().map_or_else(|_| Step::Key(text.into()), Step::Index),
+    }
+}
+
+/// The instance keys, those of modules too, from left to right.
+pub fn keys(address: &str) -> Vec<Step> {
+    key_spans(address).map(|span| key(&address[span])).collect()
+}
+
+/// A path or an address cut at each dot that is not inside a key.
+pub fn segments(address: &str) -> Vec<&str> {
+    let (mut segments, mut start, mut keys) = (Vec::with_capacity(8), 0, key_spans(address).peekable());
+    for (dot, _) in address.bytes().enumerate().filter(|(_, byte)| *byte == b'.') {
+        while keys.next_if(|key| key.end <= dot).is_some() {}
+        if keys.peek().is_none_or(|key| dot < key.start) {
+            segments.push(&address[start..dot]);
+            start = dot + 1;
+        }
+    }
+    segments.push(&address[start..]);
+    segments
 }
 
 #[cfg(test)]

@@ -10,10 +10,10 @@ use crate::findings::low_section;
 use crate::items::item_section;
 use crate::outline::{Paragraph, Rich, Section, Tone};
 use crate::placeholders::Placeholders;
-use crate::places::{distinct, roots_named};
+use crate::places::{distinct, of_roots, roots_named};
 use crate::reasons::partial_words;
 use crate::setting::Setting;
-use crate::{gates, pipeline};
+use crate::{failures, gates, pipeline};
 
 /// So many different warnings of one kind are said.
 const WARNINGS_OF_A_KIND: usize = 3;
@@ -29,7 +29,7 @@ pub fn attention(index: &ReportIndex<'_>, review: &Review<'_>) -> Vec<Section> {
 pub(crate) fn sections(index: &ReportIndex<'_>, review: &Review<'_>) -> Vec<Section> {
     let (report, setting) = (index.report, Setting::of_report(index));
     let words = setting.words();
-    let mut sections = (words.failures)(index);
+    let mut sections = failures::sections(index);
     sections.extend([
         Section::vital(&format!("Partial {}s", words.root), Tone::Caution, partial(index)),
         item_section("To check", &review.items, setting),
@@ -37,7 +37,7 @@ pub(crate) fn sections(index: &ReportIndex<'_>, review: &Review<'_>) -> Vec<Sect
         Section::vital("Planned once others have applied", Tone::Caution, pipeline::deferred(report, setting)),
         Section::vital("Gates and overrides", Tone::Caution, gates::paragraphs(report)),
     ]);
-    sections.extend((words.cautions)(index));
+    sections.extend(failures::cautions(index));
     sections.extend([
         Section::vital("Failed checks", Tone::Caution, failed_checks(index)),
         Section::optional("Warnings", Tone::Caution, warnings(index, false)),
@@ -46,15 +46,6 @@ pub(crate) fn sections(index: &ReportIndex<'_>, review: &Review<'_>) -> Vec<Sect
     ]);
     sections.retain(|section| !section.paragraphs.is_empty());
     sections
-}
-
-/// A paragraph that starts with some roots.
-pub(crate) fn of_roots(roots: &[&str], text: Rich, setting: Setting<'_>) -> Paragraph {
-    let (names, details) = roots_named(roots, setting);
-    Paragraph {
-        details,
-        ..Paragraph::item(names.words(if text.0.is_empty() { "" } else { ": " }).then(text), roots.len())
-    }
 }
 
 fn partial(index: &ReportIndex<'_>) -> Vec<Paragraph> {

@@ -7,12 +7,13 @@ use terragucci_model::buckets::bucketed;
 use terragucci_model::schema::{Change, NoValues, Report, Root, Stage};
 use terragucci_model::text::{clipped, counted, listed};
 
-use crate::attention::{self, of_roots};
+use crate::attention;
 use crate::edits::{edit_groups, edit_sections, widest_edits};
 use crate::formats::vocabulary;
 use crate::outline::{Outline, Paragraph, Rich, Section};
 use crate::pipeline;
 use crate::placeholders::Placeholders;
+use crate::places::of_roots;
 use crate::setting::Setting;
 use crate::tallies::totals_sentence;
 use crate::verdict::verdict;

@@ -45,7 +45,7 @@ pub use changes::report_outline;
 pub use comparison::{compare, compare_selected, comparison_outline};
 pub use context::{as_structure, marked_words};
 pub use drawing::{BOX_HEIGHT, BOX_WIDTH, Drawing, Figure, MAX_COLUMNS};
-pub use failures::by_error;
+
 pub use fold::{Block, fold};
 pub use formats::{Vocabulary, openvox, vocabulary};
 pub use rules::{describe_finding, rule_words};

@@ -4,9 +4,8 @@ use terragucci_model::buckets::bucketed;
 use terragucci_model::schema::{Approval, Report, Stage, StepStatus, Wave};
 use terragucci_model::text::{clipped, counted, grouped_digits, listed};
 
-use crate::attention::of_roots;
 use crate::outline::{Paragraph, Rich, Section, Tone};
-use crate::places::distinct;
+use crate::places::{distinct, of_roots};
 use crate::setting::Setting;
 
 pub(crate) fn notices(report: &Report) -> Vec<Paragraph> {

@@ -5,7 +5,7 @@ use terragucci_analysis::roots::RootPattern;
 use terragucci_model::schema::{Change, Run};
 use terragucci_model::text::{counted, grouped_digits, safe_url};
 
-use crate::outline::{Details, Line, Rich, Span};
+use crate::outline::{Details, Line, Paragraph, Rich, Span};
 use crate::setting::Setting;
 
 /// So many roots are always named one by one, and so many if they make no pattern.
@@ -84,4 +84,13 @@ pub(crate) fn source_link(change: &Change, run: &Run) -> Option<Span> {
         Some(format!("{repository}/{}/{commit}/{file}#L{line}", if is_forgejo { "src/commit" } else { "blob" }))
     };
     Some(url().map_or_else(|| Span::Code(source.clone()), |url| Span::Link(source.clone(), url)))
+}
+
+/// A paragraph that starts with some roots.
+pub(crate) fn of_roots(roots: &[&str], text: Rich, setting: Setting<'_>) -> Paragraph {
+    let (names, details) = roots_named(roots, setting);
+    Paragraph {
+        details,
+        ..Paragraph::item(names.words(if text.0.is_empty() { "" } else { ": " }).then(text), roots.len())
+    }
 }

@@ -8,7 +8,6 @@ use terragucci_analysis::query::Selection;
 use terragucci_model::schema::Edit;
 use terragucci_model::text::{counted, grouped_digits};
 
-use crate::attention::of_roots;
 use crate::changes::title;
 use crate::edits::{arrange, sections_of_bundles};
 use crate::failures::by_error;
@@ -17,6 +16,7 @@ use crate::formats::vocabulary;
 use crate::items::item_section;
 use crate::outline::{Outline, Rich, Section, Tone};
 use crate::placeholders::Placeholders;
+use crate::places::of_roots;
 use crate::setting::Setting;
 
 /// An example of each kind of term, and what it selects.

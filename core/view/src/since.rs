@@ -10,14 +10,14 @@ use terragucci_model::Report;
 use terragucci_model::schema::{Action, Edit, Finding, Named, NamedAction, Subject};
 use terragucci_model::text::counted;
 
-use crate::attention::of_roots;
 use crate::edits::{arrange, sections_of_bundles};
 use crate::findings::low_section;
 use crate::items::item_section;
 use crate::outline::{Outline, Rich, Section, Tone};
 use crate::placeholders::Placeholders;
+use crate::places::of_roots;
 use crate::setting::Setting;
-use crate::verdict::joined;
+use crate::words::joined;
 
 const DIGITS: usize = 12;
 

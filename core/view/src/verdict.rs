@@ -7,6 +7,7 @@ use terragucci_model::text::counted;
 
 use crate::formats::vocabulary;
 use crate::outline::Tone;
+use crate::words::joined;
 
 pub struct Verdict {
     pub tone: Tone,
@@ -14,11 +15,6 @@ pub struct Verdict {
     pub headline: String,
     /// "in 12 roots".
     pub scope: String,
-}
-
-pub(crate) fn joined(mut parts: Vec<String>) -> String {
-    let last = parts.pop().unwrap_or_default();
-    if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) }
 }
 
 pub fn verdict(index: &ReportIndex<'_>, review: &Review<'_>) -> Verdict {

@@ -141,6 +141,12 @@ pub fn drift_title(report: &terragucci_model::schema::Report) -> &'static str {
     }
 }
 
+/// "a, b and c".
+pub(crate) fn joined(mut parts: Vec<String>) -> String {
+    let last = parts.pop().unwrap_or_default();
+    if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -79,7 +79,7 @@ fn an_updated_note_first_says_what_changed_since_the_last_push() {
     let (since, note) = second.split_once("\n---\n").unwrap();
     assert_has(
         since,
-        "## Since the plan of `first`\n\n**1 new forget, 3 new or altered edits, 1 destroy gone, 1 finding gone and 1 edit gone.**",
+        "## Since the plan of `first`\n\n**1 new thing to check, 2 new or altered edits, 1 destroy gone, 1 finding gone and 1 edit gone.**",
     );
     assert!(since.contains("864000") && !since.contains("604800") && !since.contains("sqs:Change"), "{since}");
     assert_has(note, "## terragucci plan");

@@ -34,3 +34,46 @@ fn an_error_does_not_quote_a_secret_that_the_apply_made() {
     repo.change("app", &(made + &data("user", "file(\"none/${nonsensitive(terraform_data.made.input)}\")")));
     assert_has(error_of(&repo.wave(1), "app"), "none/(sensitive");
 }
+
+#[test]
+fn the_ledgers_digest_is_hardened_only_where_a_provisioner_holds_a_secret() {
+    let Some(repo) = Repo::governed("gate: always", &[]) else { return };
+    // The time that it takes cannot be tested, so this repeats the quick digest that would confirm a guess.
+    let confirms = |command: &str| {
+        let block = format!(
+            "resource \"terraform_data\" \"a\" {{\n  provisioner \"local-exec\" {{ command = \"{command}\" }}\n}}"
+        );
+        repo.change("app", &block);
+        repo.wave(3);
+        let line = repo.ledger("tf-apply").into_iter().rfind(|line| line["contextDigest"].is_string()).unwrap();
+        let digest = |kind: &str, subject: Value| {
+            let hash = <sha2::Sha256 as sha2::Digest>::digest(json!({"kind": kind, "subject": subject}).to_string());
+            format!("jcs1-sha256:{}", hash.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+        };
+        let shown = &line["contexts"]["app"];
+        let text =
+            shown["provisioners"][0].as_str().unwrap().replace(terragucci_model::schema::MARKER, "CANARY-734219");
+        ["", "\n"].iter().any(|end| {
+            let of_root = digest("terragucci-context", json!([shown["state"], format!("{text}{end}")]));
+            line["contextDigest"] == digest("change-set", json!([{"member": "app", "planDigest": of_root}]))
+        })
+    };
+    assert!(confirms("true mysql app"));
+    assert!(!confirms("true mysql -pCANARY-734219 app"));
+}
+
+#[test]
+fn a_state_outside_the_repository_is_read_for_its_marks() {
+    let Some(repo) = Repo::governed("", &[]) else { return };
+    let outputs = "output \"db_user\" {\n value = \"CANARY\"\n sensitive = true\n}\noutput \"motto\" { value = \"Vouched-4-it\" }\n";
+    repo.write("other/main.tf", outputs);
+    repo.shell("cd other && tofu init && tofu apply -auto-approve").exits(0);
+    let state = repo.path("other/terraform.tfstate");
+    let read = format!(
+        "data \"terraform_remote_state\" \"up\" {{\n backend = \"local\"\n config = {{ path = {state:?} }}\n}}\n"
+    );
+    let uses = |name: &str| data(name, &format!("data.terraform_remote_state.up.outputs.{name}"));
+    repo.change("app", &(read + &uses("db_user") + &uses("motto")));
+    assert_has(&repo.plan("", 0).to_string(), "Vouched-4-it");
+    assert_eq!(repo.shell("grep -rl CANARY out").stdout, "");
+}

@@ -217,7 +217,7 @@ fn drift_is_found_with_a_real_provider_from_a_shared_cache() {
         json!([report["run"]["stage"], report["waves"], report["named"][0]["root"]]),
         json!(["tf-drift", [], "b"])
     );
-    assert_has(&repo.read("out/issue.md"), "1 drifted root and 1 deleted object");
+    assert_has(&repo.read("out/issue.md"), "1 drifted root and 1 thing to check");
     assert_eq!(repo.read("inits").matches("/.cache/terragucci/plugins").count(), 4, "an init went without the cache");
     assert_has(&repo.shell("find .cache/terragucci/plugins").stdout, "hashicorp/local/");
     assert_eq!(root(&report, "a")["timings"]["resources"][0]["address"], "local_file.motd");

@@ -9,10 +9,11 @@ use terragucci_model::text::{counted, grouped_digits, listed};
 use terragucci_view::edits::{Block, Column, columns, head, own_words, whose};
 use yew::prelude::*;
 
-use crate::cards::{Card, CardGroup, Edits, Source};
+use crate::cards::{Card, CardGroup};
 use crate::diff::{BlockView, Head, MAX_CHOICES, Row, has_values};
 use crate::marks::use_marks;
 use crate::model::Model;
+use crate::source::{Edits, Source};
 use crate::state::Action;
 use crate::widgets::{Cell, Fold, Shared, badge, rich, span, table, use_pager, use_store};
 

@@ -7,9 +7,9 @@ use terragucci_view::{Line, Paragraph, Section, tallies, totals_omit_changes, ve
 use yew::prelude::*;
 
 use super::edits::Cards;
-use crate::cards::Source;
 use crate::marks::{mark, use_marks};
 use crate::model::{Model, ModelProps};
+use crate::source::Source;
 use crate::state::{Action, Store};
 use crate::widgets::{Lines, Shared, code, link, message, rich, span, time, use_pager, use_store};
 

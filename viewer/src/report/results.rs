@@ -9,8 +9,8 @@ use yew::prelude::*;
 use super::Findings;
 use super::edits::Cards;
 use super::roots::Roots;
-use crate::cards::{Edits, Source};
 use crate::model::Model;
+use crate::source::{Edits, Source};
 use crate::widgets::{Shared, query_error};
 
 #[derive(Properties, PartialEq)]

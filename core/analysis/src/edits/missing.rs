@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 use terragucci_model::address::{split_module, without_keys};
 use terragucci_model::buckets::{Ids, bucketed, tallied};
-use terragucci_model::schema::{Action, Outlier, OutlierKind, Place, Subject};
+use terragucci_model::schema::{Action, Outlier, OutlierKind, Place, Remark, Subject};
 
 use super::change::Change;
 use super::cluster::{Key, Slot};
@@ -119,7 +119,10 @@ fn units(run: &Run<'_>, level: Level) -> (Vec<Unit>, Vec<Feature>) {
             Key::Value { slot, .. } | Key::OwnValues { slot, .. } if *slot.subject != Subject::Output => {
                 Kind::Value(*slot)
             }
-            Key::Object { subject: Subject::Resource | Subject::Event, action, .. } if **action != Action::Read => {
+            // A read or a refresh only follows other edits.
+            Key::Object { subject: Subject::Resource | Subject::Event, action, .. }
+                if **action != Action::Read && !run.edits[position].remarks.contains(&Remark::Refreshed) =>
+            {
                 Kind::Object(action)
             }
             _ => continue,

@@ -11,16 +11,15 @@ use terragucci_model::schema::{
 };
 use terragucci_model::text::{clipped, counted, grouped_digits};
 
-use crate::attention::of_roots;
 use crate::edits::{arrange, sections_of_bundles, without_altered};
 use crate::findings::low_section;
 use crate::items::item_section;
 use crate::lines::message_lines;
 use crate::outline::{Outline, Paragraph, Rich, Section, Tone};
 use crate::placeholders::Placeholders;
-use crate::places::roots_named;
+use crate::places::{of_roots, roots_named};
 use crate::setting::Setting;
-use crate::verdict::joined;
+use crate::words::joined;
 
 fn run(run: &Run) -> String {
     let finished = clipped(&run.finished, 40);

@@ -8,7 +8,7 @@ use super::words::*;
 use super::{Dashboard, Panel};
 use crate::cell::Cell;
 use crate::outline::Tone;
-use crate::verdict::joined;
+use crate::words::joined;
 
 pub(crate) fn dashboard(estate: &Estate) -> Dashboard {
     let totals = &estate.totals;

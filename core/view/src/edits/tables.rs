@@ -20,7 +20,7 @@ const SIDE_BY_SIDE: usize = 6;
 const LABELS_WIDTH: usize = 120;
 /// Long values that differ in no more than this many parts are written once, with a placeholder for each.
 const MAX_VARYING_PARTS: usize = 3;
-const UNSET: &str = "(unset)";
+const UNSET: &str = "unset";
 const OTHERS: &str = "others";
 
 /// One value, and the positions of the places that have it.

@@ -3,7 +3,6 @@
 pub mod openvox;
 mod terraform;
 
-use terragucci_analysis::index::ReportIndex;
 use terragucci_model::schema::{InputFormat, Report, Run, Stage};
 
 use crate::outline::{Section, Tally};
@@ -38,11 +37,7 @@ pub struct Vocabulary {
     /// What the note and the viewer call a run, where its stage does not say it.
     pub run_names: Option<RunNames>,
 
-    /// The sections that open a note.
-    pub failures: fn(&ReportIndex<'_>) -> Vec<Section>,
-    /// Those that follow the destroys.
-    pub cautions: fn(&ReportIndex<'_>) -> Vec<Section>,
-    /// Those that end a note.
+    /// The sections that end a note.
     pub appendix: fn(&Report) -> Vec<Section>,
     /// More things for the headline to count, each with its noun.
     pub headline_counts: fn(&Report) -> Vec<(usize, &'static str)>,

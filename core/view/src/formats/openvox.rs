@@ -1,15 +1,11 @@
-//! The words for the runs of OpenVox and Puppet hosts, and the sections that only a report on them has.
+//! The words for the runs of OpenVox and Puppet hosts.
 
-use terragucci_analysis::index::ReportIndex;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, HostRun, Report, Root};
+use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, Report};
 use terragucci_model::text::{counted, grouped_digits};
 
 use super::{RunNames, Vocabulary};
-use crate::attention::of_roots;
-use crate::failures::by_error;
-use crate::outline::{Line, Paragraph, Rich, Section, Tally, Tone};
-use crate::setting::Setting;
+use crate::outline::{Line, Paragraph, Rich, Section, Tally};
 
 pub(super) const VOCABULARY: Vocabulary = Vocabulary {
     root: "host",
@@ -27,30 +23,11 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary {
     removed: "removed",
     search_example: "Search: is:failed type:File host:web* -attr:content",
     run_names: Some(RunNames { in_note: "report on the runs", in_viewer: "Puppet runs" }),
-    failures,
-    cautions,
     appendix: |report| report.openvox.iter().flat_map(overview).collect(),
     headline_counts,
     lead: |report| runs_sentences(report.openvox.as_ref()?),
     tallies,
 };
-
-fn failures(index: &ReportIndex<'_>) -> Vec<Section> {
-    let is_cached = |root: &Root| root.host_outcome() == HostOutcome::CachedCatalog;
-    vec![
-        Section::vital("Failed hosts, the most common error first", Tone::Danger, errors(index, Root::is_failed)),
-        Section::vital("Ran on a cached catalog", Tone::Caution, errors(index, is_cached)),
-    ]
-}
-
-fn cautions(index: &ReportIndex<'_>) -> Vec<Section> {
-    let corrected = hosts_with(index, |run| run.outcome == HostOutcome::Corrective);
-    let failed_earlier = hosts_with(index, |run| run.merged_failures > 0);
-    vec![
-        Section::vital("Corrected drift", Tone::Caution, corrected),
-        Section::vital("Failed in an earlier run of the window", Tone::Caution, failed_earlier),
-    ]
-}
 
 fn headline_counts(report: &Report) -> Vec<(usize, &'static str)> {
     let hosts = |outcome| report.roots.iter().filter(|root| root.host_outcome() == outcome).count();
@@ -70,25 +47,6 @@ fn tallies(report: &Report) -> Option<Vec<Tally>> {
         Tally { count: hosts.count, words: hosts.outcome.phrase().into(), query }
     };
     Some(all.iter().map(tally).collect())
-}
-
-fn cause(root: &Root) -> &str {
-    root.error.as_deref().unwrap_or(match root.openvox.as_ref().and_then(|run| run.cached_catalog_status.as_deref()) {
-        Some("explicitly_requested") => "as the agent was told to",
-        _ => "no new catalog could be had",
-    })
-}
-
-/// The hosts that pass `test`, by their error.
-fn errors(index: &ReportIndex<'_>, test: fn(&Root) -> bool) -> Vec<Paragraph> {
-    by_error(index, index.report.roots.iter().filter(|root| test(root)).map(|root| (root, cause(root))))
-}
-
-/// The hosts whose run passes `test`.
-fn hosts_with(index: &ReportIndex<'_>, test: fn(&HostRun) -> bool) -> Vec<Paragraph> {
-    let hosts = index.report.roots.iter().filter(|root| root.openvox.as_ref().is_some_and(test));
-    let hosts = Vec::from_iter(hosts.map(|root| root.path.as_str()));
-    Vec::from_iter((!hosts.is_empty()).then(|| of_roots(&hosts, Rich::default(), Setting::of_report(index))))
 }
 
 /// Which runs were taken in, and their totals, which PuppetDB may leave out.

@@ -1,12 +1,9 @@
 //! The words for Terraform's and OpenTofu's plans.
 
-use terragucci_analysis::index::ReportIndex;
 use terragucci_model::schema::Report;
 use terragucci_model::text::{counted, grouped_digits};
 
 use super::Vocabulary;
-use crate::failures::by_error;
-use crate::outline::{Paragraph, Section, Tone};
 
 pub(super) const VOCABULARY: Vocabulary = Vocabulary {
     root: "root",
@@ -27,8 +24,6 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary {
     removed: "removed",
     search_example: "Search: action:delete type:aws_iam_* root:envs/prod/** -attr:tags",
     run_names: None,
-    failures: |index| vec![Section::vital("Failed roots", Tone::Danger, failed(index))],
-    cautions: |_| Vec::new(),
     appendix: |_| Vec::new(),
     headline_counts: |_| Vec::new(),
     lead: only_planned,
@@ -68,9 +63,4 @@ fn only_planned(report: &Report) -> Option<String> {
     let verb = if count == 1 { "was" } else { "were" };
     (count > 0 && report.has_outcomes())
         .then(|| format!("{} {verb} only planned, and not applied.", counted(count, "root")))
-}
-
-fn failed(index: &ReportIndex<'_>) -> Vec<Paragraph> {
-    let failed = index.report.roots.iter().filter(|root| root.is_failed());
-    by_error(index, failed.map(|root| (root, root.error.as_deref().unwrap_or_default())))
 }

@@ -14,8 +14,7 @@ use crate::lines::ValueLine;
 use crate::outline::{Line, Rich};
 use crate::places::{NOTE_LIST, distinct, roots_named};
 use crate::setting::Setting;
-use crate::verdict::joined;
-use crate::words::remark_words;
+use crate::words::{joined, remark_words};
 
 /// So many objects are named in a sentence, and so many in open lines under it.
 const IN_SENTENCE: usize = 3;
