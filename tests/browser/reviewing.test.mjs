@@ -16,13 +16,7 @@ async function assertOnScreen(page, locator) {
 test("the first screen names what needs a person, in order", async (t) => {
   const page = await open(t, fleet, "", { viewport: { width: 1280, height: 720 } });
   const tops = [];
-  for (const text of [
-    "2 high findings, 1 destroy, 1 replacement and 2 outliers",
-    "aws_s3_bucket.legacy_index",
-    "hash_key",
-    "604800",
-    "55 to update",
-  ]) {
+  for (const text of ["4 things to check", "aws_s3_bucket.legacy_index", "hash_key", "604800", "55 to update"]) {
     tops.push((await page.getByText(text).first().boundingBox()).y);
   }
   assert.deepEqual(
@@ -38,8 +32,8 @@ test("the first screen names what needs a person, in order", async (t) => {
 test("an edit is shown once, and opens to its places, a place to its root, and a root to the whole object", async (t) => {
   const page = await open(t, estate);
   await sees(
-    page.locator(".findings", { hasText: "Outliers" }),
-    `129600 here, 1209600 in ${retention.places.length} others`,
+    page.locator(".findings", { hasText: "To check" }),
+    `129600. ${retention.places.length} others get 1209600`,
   );
   const block = page.locator("#changes .block", { hasText: "1209600" });
   assert.equal(await block.count(), 1);
@@ -74,11 +68,11 @@ test("the keyboard searches, walks, folds and helps", async (t) => {
   const page = await open(t, fleet);
   const focused = () => page.evaluate(() => document.activeElement.id || document.activeElement.textContent);
   for (const key of ["j", "j", "j", "k"]) await page.keyboard.press(key);
-  assert.match(await focused(), /^envs\/prod\/platform/);
+  assert.match(await focused(), /^8 roots/);
   await page.keyboard.press("Enter");
   await page.waitForFunction(() => location.hash.length > 1);
   await page.reload();
-  await page.getByRole("button", { name: "envs/prod/platform 1 edit", expanded: false }).waitFor();
+  await page.getByRole("button", { name: /^8 roots/, expanded: false }).waitFor();
   await page.keyboard.press("?");
   await sees(page.locator("dialog[open]"), "action:delete,replace");
   await page.keyboard.press("Escape");
@@ -90,16 +84,16 @@ test("the keyboard searches, walks, folds and helps", async (t) => {
 test("a chosen report is compared, and the sides swap", async (t) => {
   const page = await open(t, amended);
   await page.locator("input[type=file]").setInputFiles(fleet);
-  await sees(page, "1 new forget; 3 roots changed.");
+  await sees(page, "1 new thing to check; 3 roots changed.");
   const moved = await page.locator(".findings", { hasText: "New or altered edits" }).locator("li").allInnerTexts();
   const reasons = [/envs\/dev\/payments.*db_password.*hidden/s, /envs\/prod\/payments.*864000.*was.*604800/s];
   assert.equal(moved.length, reasons.length);
   reasons.forEach((reason, at) => assert.match(moved[at], reason));
-  await sees(page.locator(".findings", { hasText: "No longer planned" }), "destroy aws_s3_bucket.legacy_index");
+  await sees(page.locator(".findings", { hasText: "No longer planned" }), /aws_s3_bucket.legacy_index.* is destroyed/);
   await page.getByRole("button", { name: "Swap sides" }).click();
-  await sees(page, "1 new destroy; 3 roots changed.");
+  await sees(page.locator(".findings", { hasText: "New to check" }), /aws_s3_bucket.legacy_index.* is destroyed/);
   await page.getByRole("button", { name: "Show report" }).click();
-  await sees(page, "12 roots, 16 edits");
+  await sees(page, "4 things to check");
 });
 
 test("a destroy is found by its values and opens whole, and each place has its own", async (t) => {
@@ -122,17 +116,20 @@ test("marks are kept, and after a new push only what changed is unread", async (
   const pushed = join(folder, "pushed.html");
   copyFileSync(fleet, pushed);
   const page = await open(t, pushed);
-  await sees(page, "0 of 17 read");
+  const boxes = await page.locator(".mark input").count();
+  await sees(page, `0 of ${boxes} read`);
+  assert.equal(await page.locator(".findings .mark input").count(), 4);
   const unread = page.locator(".mark input:not(:checked)");
   while ((await unread.count()) > 0) await unread.first().click();
   await page.reload();
-  await sees(page, "17 of 17 read");
+  await sees(page, `${boxes} of ${boxes} read`);
   copyFileSync(amended, pushed);
   await page.reload();
   await sees(page, /^\d+ of \d+ read$/);
-  const left = await page.locator(".block:has(.mark input:not(:checked))").allInnerTexts();
-  assert.ok(left.length > 0 && left.every((text) => /864000|forget|db_password/.test(text)), left.join("\n\n"));
-  await sees(page, /^1\d of 1\d read$/);
+  const left = await page.locator(":is(.block, .findings li):has(.mark input:not(:checked))").allInnerTexts();
+  assert.ok(left.length > 0 && left.every((text) => /864000|Forgotten|db_password/.test(text)), left.join("\n\n"));
+  const now = await page.locator(".mark input").count();
+  await sees(page, `${now - left.length} of ${now} read`);
 });
 
 test("a link leads to its root wherever that stands, and says so if there is none", async (t) => {
@@ -175,7 +172,7 @@ test("the older report is Old, and a search narrows the comparison", async (t) =
   writeFileSync(later, json.replace(/"finished": "[^"]*"/, '"finished": "2027-01-01T00:00:00.000Z"'));
   const page = await open(t, fleet);
   await page.locator("input[type=file]").setInputFiles(later);
-  await sees(page, "1 new forget; 3 roots changed.");
+  await sees(page, "1 new thing to check; 3 roots changed.");
   assert.match(await page.locator(".sides").innerText(), /Old\s*this page.*New\s*later.json/s);
   await page.locator("#search").fill("type:aws_sqs_queue");
   await sees(page, "Only what matches the search.");
@@ -185,4 +182,14 @@ test("the older report is Old, and a search narrows the comparison", async (t) =
   assert.doesNotMatch(shown[0], /db_password/);
   await page.locator("input[type=file]").setInputFiles(amended);
   await sees(page, "this order is a guess");
+});
+
+test("an item opens to its change, and the edits are counted as in the note", async (t) => {
+  const page = await open(t, fleet);
+  const item = page.locator(".findings li", { hasText: "legacy_index" });
+  await item.getByRole("button", { name: "Show the change" }).click();
+  await sees(item.locator(".whole"), 'bucket: "acme-prod-search-legacy-index"');
+  assert.equal(await page.locator("#changes .block", { hasText: /legacy_index|604800/ }).count(), 0);
+  const [, count] = readFileSync(join(folder, "before/note.md"), "utf8").match(/### Other edits \((\d+)\)/);
+  assert.equal(await page.locator("#changes > h2 .count").innerText(), count);
 });

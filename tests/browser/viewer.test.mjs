@@ -141,9 +141,10 @@ test("an update under prevent_destroy has a plain badge, and a destroy under it 
 test("a value that is each place's own is a column that opens", async (t) => {
   const root = (n) => [`team${n}`, [create("x.a", { account: `${1e11 + n}`, days: n === 17 ? 7 : 30 })]];
   const page = await open(t, plans("family", Object.fromEntries(Array.from({ length: 40 }, (_, n) => root(n)))));
-  await sees(page.locator("#creates"), "one of 40 values");
+  await sees(page.locator("#changes"), "one of 40 values");
   await page.getByRole("button", { name: "Show 40 places" }).click();
-  assert.match(await page.locator("#creates tr", { hasText: "team17" }).innerText(), /100000000017.*days: 7/s);
+  assert.match(await page.locator("#changes tr", { hasText: "team17" }).innerText(), /100000000017/);
+  await sees(page.locator(".findings li", { hasText: "team17" }), "days: 7");
 });
 
 test("a fleet of hosts is shown as hosts and runs", async (t) => {
@@ -188,20 +189,15 @@ test("upstream's own reports open", async (t) => {
   assert.ok(existsSync(reports) || !process.env.CI, "../shared is not there, and CI skips nothing");
   if (!existsSync(reports)) return t.skip("../shared is not there");
   const plan = await open(t, pageOf("plan.html", join(reports, "plan-four-roots.json")), "#?view=report");
-  for (const text of ["1 failed root and 1 destroy", "No valid credential sources", "s3:*"]) await sees(plan, text);
+  for (const text of ["1 failed root and 1 thing to check", "No valid credential sources", "s3:*"])
+    await sees(plan, text);
   const apply = await open(t, pageOf("apply.html", join(reports, "apply-one-root.json")), "#?view=report");
   for (const text of ["1 failed wave", "9080", "+2.50 USD"]) await sees(apply, text);
 });
 
 test("without scripts the verdict and the named changes are still there", async (t) => {
   const page = await open(t, fleet, "", { javaScriptEnabled: false });
-  for (const text of [
-    "2 high findings, 1 destroy, 1 replacement and 2 outliers",
-    "aws_s3_bucket.legacy_index",
-    "hash_key",
-    "604800",
-  ])
-    await sees(page, text);
+  for (const text of ["4 things to check", "aws_s3_bucket.legacy_index", "hash_key", "604800"]) await sees(page, text);
 });
 
 test("a large report shows its edits before its roots are read, and then all of itself", async (t) => {
@@ -219,7 +215,7 @@ test("a large report shows its edits before its roots are read, and then all of 
   });
   await page.goto(pathToFileURL(file).href);
   const whole = await (await page.waitForFunction(() => window.ready)).jsonValue();
-  assert.match(await page.evaluate(() => window.loading), /1 destroy.*still being read.*604800.*1209600/s);
+  assert.match(await page.evaluate(() => window.loading), /4 things to check.*still being read.*604800.*1209600/s);
   assert.equal(whole, await (await open(t, fleet)).locator("main").innerText());
 });
 
@@ -287,25 +283,25 @@ test("an apply says what it did, what it never started, and what was only planne
   writeFileSync(join(folder, "half.jsonl"), lines.join("\n"));
   const planned = `later=${fixture("terraform/fleet/before/envs/prod/search/plan.json")}`;
   const page = await open(t, report("half", `now=${join(folder, "half.jsonl")}`, planned));
-  assert.match(await page.locator(".verdict").innerText(), / 1 destroy.* 1 planned destroy.*1 root was only planned/s);
+  assert.match(await page.locator(".verdict").innerText(), /3 things to check.*1 root was only planned/s);
   const totals = await page.locator(".totals button").allInnerTexts();
   assert.deepEqual(
     totals.filter((words) => /destroy|fail|never/.test(words)),
     ["1 destroyed", "1 failed", "1 never started", "1 to destroy"],
   );
-  await sees(page.locator(".findings li", { hasText: "replace x.half" }), "the old object is destroyed");
+  await sees(page.locator(".findings li", { hasText: "x.half" }), "the old object is destroyed");
   await sees(byId(page, "root-later"), "only planned");
 });
 
 test("drift is never called a destroy, and a lone root is not called a dot", async (t) => {
   const drift = (name, plan) => report(name, fixture(`terraform/cases/${plan}/plan.json`), "--stage", "tf-drift");
   const page = await open(t, drift("drift", "drift-deleted"));
-  await sees(page, "Deleted outside Terraform");
+  await sees(page, "was deleted outside Terraform");
   const said = async () =>
     (await page.locator("main").innerText()).split("\n").filter((line) => /destroy|^\.( |$)/i.test(line));
   assert.deepEqual(await said(), []);
   await page.locator("input[type=file]").setInputFiles(drift("calm", "no-changes"));
-  await sees(page, "Newly deleted outside Terraform");
+  await sees(page.locator(".findings", { hasText: "New to check" }), "was deleted outside Terraform");
   assert.deepEqual(await said(), []);
 });
 

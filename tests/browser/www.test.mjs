@@ -52,11 +52,11 @@ async function save(page, name) {
   return readFileSync(join(folder, name), "utf8");
 }
 
-test("a dropped fleet shows its 14 edits, and saves a page that works offline", async (t) => {
+test("a dropped fleet shows its items, and saves a page that works offline", async (t) => {
   const page = await open(t);
   await drop(page, fleet);
-  await sees(page, /14 edits/);
-  await page.locator(`[id="edits-${native.edits[0].id}"]`).waitFor();
+  await sees(page, /4 things to check/);
+  await sees(page.locator("#changes"), "sqs:ChangeMessageVisibility");
   const saved = JSON.parse(await save(page, "report.json"));
   assert.equal(saved.groups.length, 7);
   assert.deepEqual([saved.edits, saved.groups, saved.change_set], [native.edits, native.groups, native.change_set]);
@@ -67,7 +67,7 @@ test("a dropped fleet shows its 14 edits, and saves a page that works offline", 
   const offline = await browser.newPage({ offline: true });
   await offline.goto(pathToFileURL(join(folder, "report.html")).href);
   await offline.waitForSelector('html[data-viewer="ready"]');
-  await sees(offline, /14 edits/);
+  await sees(offline, /4 things to check/);
 });
 
 test("two reports are compared, the older one first, in whichever order they come", async (t) => {
@@ -79,8 +79,8 @@ test("two reports are compared, the older one first, in whichever order they com
   assert.equal(await save(page, "note.md"), expected);
   assert.match(await save(page, "report.html"), /id="terragucci-baseline"/);
   await press(page, "Swap sides");
-  await sees(page, "1 new destroy");
-  assert.match(await save(page, "note.md"), /1 new destroy/);
+  await sees(page, "1 new thing to check");
+  assert.match(await save(page, "note.md"), /1 new thing to check/);
   await press(page, "Show report");
   assert.equal(await save(page, "note.md"), readFileSync(join(folder, "second/note.md"), "utf8"));
 });
@@ -88,11 +88,11 @@ test("two reports are compared, the older one first, in whichever order they com
 test("Back leaves a report for the first screen, and Forward brings it back", async (t) => {
   const page = await open(t);
   await drop(page, ...readdirSync(join(folder, "first")).map((name) => join(folder, "first", name)));
-  await sees(page, /14 edits/);
+  await sees(page, /4 things to check/);
   await page.goBack();
   await sees(page, "Drop plans");
   await page.goForward();
-  await sees(page, /14 edits/);
+  await sees(page, /4 things to check/);
 });
 
 test("folders that hold roots of the same names are told apart", async (t) => {
@@ -111,7 +111,7 @@ test("the viewer's own Compare button changes what is saved", async (t) => {
   assert.match(await save(page, "report.html"), /id="terragucci-baseline"/);
   await press(page, "Start over");
   await drop(page, join(folder, "first"));
-  await sees(page, /14 edits/);
+  await sees(page, /4 things to check/);
 });
 
 test("the examples open, and both screens pass axe", async (t) => {
@@ -122,7 +122,7 @@ test("the examples open, and both screens pass axe", async (t) => {
   };
   assert.deepEqual(await violations(), []);
   await press(page, "Try an example");
-  await sees(page, /14 edits/);
+  await sees(page, /4 things to check/);
   assert.deepEqual(await violations(), []);
   await press(page, "Start over");
   await press(page, "Try a comparison");
@@ -159,7 +159,7 @@ test("a wrong drop says why, as text, and the next one works", async (t) => {
   await drop(page, ...["first.json", "second.json", "first/report.html"].map((file) => join(folder, file)));
   await sees(page, "these are 3 reports");
   await drop(page, fleet);
-  await sees(page, /14 edits/);
+  await sees(page, /4 things to check/);
   assert.equal(await page.getByRole("alert").count(), 0);
 });
 
@@ -203,14 +203,14 @@ test("a folder's plans count, and not the old report among them", async (t) => {
     const page = await open(t);
     await drop(page, join(folder, name));
     await sees(page, "not from its report.json");
-    await sees(page, /destroy.*aws_s3_bucket.legacy_index/);
+    await sees(page, /aws_s3_bucket.legacy_index.* is destroyed/);
   }
 });
 
 test("plans on a report are added, compared or opened, roots are edited, and nothing unsaved is lost", async (t) => {
   const page = await open(t);
   await press(page, "Try an example");
-  await sees(page, /14 edits/);
+  await sees(page, /4 things to check/);
   await drop(page, join(fleet, "envs/dev/search/plan.json"));
   await sees(page, /1 root,/);
   await drop(page, join(fleet, "envs/prod/search/plan.json"));
@@ -230,7 +230,7 @@ test("plans on a report are added, compared or opened, roots are edited, and not
   await sees(page, "What moved");
   await drop(page, fleet);
   await press(page, "Open in its place");
-  await sees(page, /14 edits/);
+  await sees(page, /4 things to check/);
   await press(page, "Reopen plan.json and 1 more");
   await sees(page, "2 roots renamed or removed");
   assert.deepEqual(
@@ -242,7 +242,7 @@ test("plans on a report are added, compared or opened, roots are edited, and not
 test("Save leaves a read running, and after Cancel the page needs no network", async (t) => {
   const page = await open(t);
   await drop(page, join(folder, "first.json"));
-  await sees(page, /14 edits/);
+  await sees(page, /4 things to check/);
   await page.context().setOffline(true);
   const read = async () => {
     await drop(page, join(folder, "estate"));

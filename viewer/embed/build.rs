@@ -6,13 +6,12 @@ use std::env;
 use std::error::Error;
 use std::ffi::OsString;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use flate2::{Compression, read::GzEncoder};
+use libdeflater::{CompressionLvl, Compressor};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -137,9 +136,11 @@ impl Build {
         bindgen.input_path(module).no_modules(true)?.remove_name_section(true).remove_producers_section(true);
         let mut bound = bindgen.omit_default_module_path(true).generate_output()?;
         let module = bound.wasm_mut().emit_wasm();
-        let level = if self.is_optimized { Compression::best() } else { Compression::fast() };
-        let mut gzipped = Vec::new();
-        GzEncoder::new(module.as_slice(), level).read_to_end(&mut gzipped)?;
+        let level = if self.is_optimized { CompressionLvl::best() } else { CompressionLvl::fastest() };
+        let mut compressor = Compressor::new(level);
+        let mut gzipped = vec![0; compressor.gzip_compress_bound(module.len())];
+        let length = compressor.gzip_compress(&module, &mut gzipped)?;
+        gzipped.truncate(length);
         Ok((bound.js().to_owned() + &self.asset("start.js")?, STANDARD.encode(gzipped)))
     }
 

@@ -1,5 +1,7 @@
 //! Hidden values at the gate, and the secrets that an apply makes.
 
+use serde_json::json;
+
 use super::*;
 
 #[test]
