@@ -93,7 +93,7 @@ test("a chosen report is compared, and the sides swap", async (t) => {
   await page.getByRole("button", { name: "Swap sides" }).click();
   await sees(page.locator(".findings", { hasText: "New to check" }), /aws_s3_bucket.legacy_index.* is destroyed/);
   await page.getByRole("button", { name: "Show report" }).click();
-  await sees(page, "4 things to check");
+  await sees(page, "The run at a glance");
 });
 
 test("a destroy is found by its values and opens whole, and each place has its own", async (t) => {

@@ -98,3 +98,13 @@ fn the_destroy_of_another_object_at_the_same_address_is_new() {
     assert_eq!(comparison.new_destroys[0].object_name.as_deref(), Some("customers"));
     assert!(compare(&run("scratch"), &run("scratch")).same);
 }
+
+#[test]
+fn a_replacement_with_another_value_is_neither_new_nor_gone() {
+    let run = |image| {
+        Run::of([("a", plan([change("x.a", &["delete", "create"], json!({"image": "a"}), json!({"image": image}))]))])
+    };
+    let text = text(&run("b"), &run("c"));
+    assert_has(&text, "~ x.a  # in its replacement\n    ~     image: \"a\" → \"c\"  # was \"b\"");
+    assert!(!text.contains("gone"), "{text}");
+}

@@ -109,7 +109,7 @@ fn a_default_that_half_keep_does_not_hide_a_value_of_another_kind() {
     let run = Run::of((0..60).map(|n| (format!("r{n}"), plan([create("x_app.this", json!({"host": host(n)}))]))));
     assert_eq!(outlying_roots(&run), ["r0"]);
     // The note lists the places that differ, and does not repeat the default for the others.
-    assert_has(&run.note(), "host: \"db.example.com\" (others)\n  host: \"db101.example.com\" (r1)");
+    assert_has(&run.note(), "(r9)\n  host: \"db.example.com\" (others)");
     assert_eq!(run.note().matches("\"db.example.com\"").count(), 2);
 }
 
@@ -254,4 +254,56 @@ fn a_root_that_lacks_a_folder_of_its_peers_is_not_odd_for_spelling_that_out() {
         root(format!("{zone}/{team}"), format!("uploads-{zone}-{team}"))
     });
     assert_eq!(outlying_roots(&Run::of(nested.chain([root("demo".into(), "uploads-emea-demo".into())]))), [""; 0]);
+}
+
+/// The open part of the note on one root for each team, with the plan that `plan_of` gives its position.
+fn open_note(plan_of: impl Fn(usize) -> Value) -> String {
+    open_part(&Run::of((0..TEAMS.len()).map(|n| (TEAMS[n], plan_of(n)))).note())
+}
+
+#[test]
+fn an_output_that_is_an_outlier_shows_its_value() {
+    let note = open_note(|n| {
+        let mut plan = plan([]);
+        plan["output_changes"] =
+            json!({"url": {"actions": ["update"], "before": "a", "after": if n == 6 { "wrong" } else { "b" }}});
+        plan
+    });
+    assert_has(&note, r#"`output.url` gets `url: "a" → "wrong"`. 11 others get `"b"`."#);
+}
+
+#[test]
+fn another_source_or_more_instances_than_the_peers_have_is_an_outlier() {
+    let imported = |n: usize| {
+        let id = format!("{}-logs", TEAMS[if n == 6 { 0 } else { n }]);
+        plan([with(change("x_bucket.b", &["no-op"], json!({}), json!({})), "importing", json!({"id": id}))])
+    };
+    assert_has(
+        &open_note(imported),
+        "in `tax`: `x_bucket.b` is imported (imported from auth-logs). 11 others name `‹name›-logs`",
+    );
+    let subnets = |n: usize| {
+        plan((0..if n == 6 { 30 } else { 3 }).map(|k| create(&format!("x_net.s[{k}]"), json!({"open": false}))))
+    };
+    assert_has(&open_note(subnets), "**Only** in `tax`: `x_net.s (27 instances");
+}
+
+#[test]
+fn a_value_that_falls_where_all_others_rise_is_an_outlier() {
+    let sized = |n: usize| {
+        plan([update("x_app.a", json!({"size": n + 4}), json!({"size": if n == 6 { 7 } else { 2 * n + 8 }}))])
+    };
+    assert_has(&open_note(sized), "`size: 10 → 7`. It goes down, while 11 others go up.");
+    let image = |n: usize, patch: usize| json!({"image": format!("registry/app:1.{n}.{patch}")});
+    let released = |n: usize| plan([update("x_app.a", image(n, 3), image(n, if n == 6 { 1 } else { 4 }))]);
+    assert_has(&open_note(released), "**Unlike its peers** in `tax`");
+}
+
+#[test]
+fn a_lone_edit_inside_a_replacement_that_all_get_is_pointed_out() {
+    let replaced = |n: usize| {
+        let after = json!({"image": "b", "size": if n == 6 { "nano" } else { "small" }});
+        plan([change("x_vm.a", &["delete", "create"], json!({"image": "a", "size": "small"}), after)])
+    };
+    assert_has(&open_note(replaced), "Only in `tax` does `size` change.");
 }

@@ -102,6 +102,8 @@ fn only_in_side(difference: &Difference, side: fn(&Difference) -> &Option<Entry>
     // The object is in both reports, so each value that differs is an edit of its own.
     if entry.action == Action::Create && entry.is_resource() {
         (entry.action, entry.remarks) = (Action::Update, vec![Remark::NewObject]);
+    } else if entry.action == Action::Replace && entry.is_resource() {
+        (entry.action, entry.remarks) = (Action::Update, vec![Remark::InReplacement]);
     }
     Some(entry)
 }
@@ -265,12 +267,17 @@ impl<'a> Pair<'a> {
         }
         compared.differences.retain(|difference| difference.new.is_some() || !new.is_some_and(Root::is_cut_short));
         let suspects = self.hidden_moved.get(path).copied().or((same_plan == Some(false)).then_some(1));
+        // The destroy of another object at the same address is said as that.
+        let names = |root: &Root| Vec::from_iter(root.changes.iter().map(|change| change.object_name.clone()));
+        let names_others =
+            self.leaves_compare && !self.is_coarse && old.zip(new).is_some_and(|(old, new)| names(old) != names(new));
         if let Some((new, suspects)) = new.zip(suspects).filter(|_| compared.differences.is_empty()) {
             compared.hidden_only = true;
-            compared.notes.push(match suspects {
+            let note = match suspects {
                 1 => RootNote::HiddenValueDiffers { addresses: self.hiding_addresses(new), is_coarse: self.is_coarse },
                 _ => RootNote::HiddenValueOfWaveDiffers,
-            });
+            };
+            compared.notes.extend((!names_others).then_some(note));
         }
         compared.status = match (old, new) {
             (None, _) => RootStatus::Added,

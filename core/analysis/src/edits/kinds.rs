@@ -1,6 +1,8 @@
 //! Among values that mostly differ, the few that are not even of the same kind: a wildcard among ids, a zero among
 //! sizes, or a number of another order of magnitude.
 
+use std::cmp::Ordering;
+
 use terragucci_model::buckets::bucketed;
 use terragucci_model::schema::{Json, Leaf};
 
@@ -11,6 +13,7 @@ use super::quiet::is_blank;
 type Described<'a> = ([Aspect<'a>; 4], Sample<'a>);
 
 const MIN_OF_ONE_KIND: usize = 5;
+const MIN_OF_ONE_DIRECTION: usize = 8;
 /// A number is of another magnitude from this factor on.
 const FAR: f64 = 5.0;
 
@@ -77,6 +80,38 @@ pub(super) fn departures<'a>(samples: &[Sample<'a>], run: &Run<'a>) -> Vec<Depar
         take_out(&mut rest, &|(_, sample)| scale.is_far(sample));
     }
     found
+}
+
+/// The few values that go down where all the others go up.
+pub(super) fn falls_among_rises<'a>(samples: &[Sample<'a>], run: &Run<'a>) -> Vec<Departure<'a>> {
+    let directions = samples.iter().map(|sample| Some((direction(sample.leaf?)?, *sample))).collect::<Option<Vec<_>>>();
+    let (falling, rising): (Vec<_>, Vec<_>) = directions.into_iter().flatten().partition(|(it, _)| it.is_lt());
+    let [falling, rising] = [falling, rising].map(|all| Vec::from_iter(all.into_iter().map(|(_, sample)| sample)));
+    // One that comes down to what others get is only brought into line.
+    let is_alone =
+        |sample: &Sample<'_>| rising.iter().filter(|other| other.value == sample.value).count() * 3 < rising.len();
+    let usual_owners = if falling.is_empty() { 0 } else { owners(&rising, run) };
+    if usual_owners < MIN_OF_ONE_DIRECTION || !is_clear_minority(owners(&falling, run) * 2, usual_owners) {
+        return Vec::new();
+    }
+    let by_value = bucketed(falling.iter().filter(|it| is_alone(it)).map(|sample| (sample.value, *sample)));
+    by_value.into_iter().map(|(_, odd)| Departure::new(odd, &rising, true)).collect()
+}
+
+/// How a new amount or version compares with the old one.
+pub fn direction(leaf: &Leaf) -> Option<Ordering> {
+    let (old, new) = (leaf.before.as_ref()?, leaf.after.as_ref()?);
+    let version = |value: &Json| {
+        let last = value.as_json().trim_matches('"').rsplit([':', '/', '@']).next()?.trim_start_matches('v');
+        last.split('.')
+            .map(|part| part.parse::<u32>().ok())
+            .collect::<Option<Vec<_>>>()
+            .filter(|parts| parts.len() == 3)
+    };
+    match quantity(old).zip(quantity(new)) {
+        Some((old, new)) => new.partial_cmp(&old),
+        None => Some(version(new)?.cmp(&version(old)?)),
+    }
 }
 
 /// A number, or a text such as `512Mi` or `30s`, in the smallest of its units.

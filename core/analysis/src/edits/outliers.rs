@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use foldhash::{HashMap, HashSet};
 use terragucci_model::address::{split_module, without_keys};
-use terragucci_model::buckets::bucketed;
+use terragucci_model::buckets::{bucketed, tallied};
 use terragucci_model::json::Index;
 use terragucci_model::schema::{Action, Edit, Leaf, Outlier, OutlierKind, Remark, Report, Subject};
 
@@ -13,7 +13,7 @@ use super::change::Change;
 use super::cluster::{Cluster, Key};
 use super::holdings::Holdings;
 use super::stored::place_of;
-use super::{missing, reach, values};
+use super::{instances, missing, reach, values};
 use crate::index::ReportIndex;
 use crate::names::has_placeholder;
 use crate::roots::Dimensions;
@@ -112,6 +112,7 @@ pub(super) fn find(run: &Run<'_>) -> Vec<Outlier> {
     let mut outliers = values::find(run);
     let departing: HashSet<_> = outliers.iter().map(|outlier| outlier.edit.clone()).collect();
     outliers.extend(rare(run, &departing));
+    outliers.extend(instances::find(run));
     outliers.extend(missing::find(run));
     // The same edit may have been found at the same root in another way.
     let paths: HashMap<_, _> = run.edits.iter().map(|it| (&it.id, it.path.as_ref().or(it.address.as_ref()))).collect();
@@ -139,6 +140,8 @@ fn rare<'a>(run: &Run<'a>, departing: &HashSet<String>) -> Vec<Outlier> {
     let owners_of_type: HashMap<_, _> =
         by_type.into_iter().map(|(name, changes)| (name, run.owners(changes.into_iter()))).collect();
 
+    let replaced = run.changes.iter().filter(|change| change.entry.action == Action::Replace);
+    let replaced: HashMap<_, _> = tallied(replaced.map(|change| &change.local_address)).into_iter().collect();
     // Where many change a path, a value that several share is one more choice. So is a lone one, if the many are made of
     // their own names, since it may be the same word.
     let slot = |cluster: &Cluster<'a>| match &cluster.key {
@@ -160,7 +163,13 @@ fn rare<'a>(run: &Run<'a>, departing: &HashSet<String>) -> Vec<Outlier> {
         let has_peers_without = is_clear_minority(owners, owners_of_type[first.r#type.as_str()].saturating_sub(owners));
         let is_few =
             owners == 1 || (has_peers_without && is_clear_minority(owners, widest) && owners <= (widest / 200).max(3));
+        let is_in_replacement = |change: usize| run.changes[change].entry.action == Action::Replace;
+        // A lone replacement is named anyway, with its values.
+        let is_named = run
+            .members(cluster)
+            .any(|it| is_in_replacement(it) && replaced[&run.changes[it].local_address] < WIDESPREAD);
         is_few
+            && !is_named
             && is_remarkable(cluster, run)
             && slot(cluster).is_none_or(|it| !(if owners == 1 { &named_slots } else { &common_slots }).contains(&it))
             && !departing.contains(&edit.id)
@@ -183,7 +192,7 @@ fn rare<'a>(run: &Run<'a>, departing: &HashSet<String>) -> Vec<Outlier> {
     rare.into_iter().map(outlier).collect()
 }
 
-/// Destroys, replacements, imports and corrections are named anyway, and a read or an output only follows other edits.
+/// Destroys, imports and corrections are named anyway, and a read or an output only follows other edits.
 fn is_remarkable(cluster: &Cluster<'_>, run: &Run<'_>) -> bool {
     let is_edit = match &cluster.key {
         Key::Value { slot, .. } | Key::OwnValues { slot, .. } => !values::is_prose(slot.path),
@@ -192,8 +201,6 @@ fn is_remarkable(cluster: &Cluster<'_>, run: &Run<'_>) -> bool {
     };
     is_edit
         && cluster.pieces.iter().map(|piece| &run.changes[piece.change].entry).all(|entry| {
-            matches!(entry.subject, Subject::Resource | Subject::Event)
-                && entry.action != Action::Replace
-                && !entry.remarks.contains(&Remark::Corrective)
+            matches!(entry.subject, Subject::Resource | Subject::Event) && !entry.remarks.contains(&Remark::Corrective)
         })
 }

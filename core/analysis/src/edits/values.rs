@@ -120,6 +120,9 @@ fn departures<'a>(mut samples: Vec<Sample<'a>>, run: &Run<'a>) -> Vec<Departure<
         }
         found.extend(of_kind);
     }
+    if found.is_empty() {
+        found = kinds::falls_among_rises(&samples, run);
+    }
     if !unsettled.is_empty() {
         let odd = HashSet::from_iter(found.iter().flat_map(|it| &it.odd).map(|sample| sample.change));
         samples.retain(|sample| !odd.contains(&sample.change));

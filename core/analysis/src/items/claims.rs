@@ -77,7 +77,8 @@ impl<'a, 'i> Claims<'a, 'i> {
 
     /// `is_confined` says that the edit lands only in objects that are replaced.
     fn home(&self, edit: &Edit, place: &'a Place, is_confined: bool) -> Option<Home<'a>> {
-        let is_whole = |outlier: &Outlier| edit.address.is_none() || outlier.kind == OutlierKind::Rare;
+        let is_whole =
+            |outlier: &Outlier| edit.address.is_none() || (outlier.leaf.is_none() && outlier.usual.is_none());
         if let Some((item, _)) = self.outliers(edit, place).find(|(_, outlier)| is_whole(outlier)) {
             return Some(Home::Cause(item));
         }

@@ -1,8 +1,8 @@
 //! Giving each outlier to the item of its change, or to one for all that is odd in its root.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{InputFormat, Json, Leaf, Outlier, OutlierKind};
+use terragucci_model::schema::{Edit, InputFormat, Json, Leaf, Outlier, OutlierKind};
 
 use super::{Gravity, Item, Material, Spot};
 use crate::names::Names;
@@ -11,8 +11,16 @@ pub(super) fn add<'a>(items: &mut Vec<Item<'a>>, material: &Material<'a, '_>) {
     let members = items.iter().enumerate().flat_map(|(at, item)| item.causes.iter().map(move |it| (it.spot, at)));
     let owners: HashMap<_, _> = members.filter(|_| !material.outliers.is_empty()).collect();
     let has_one_root = material.index.is_some_and(|index| index.report.roots.len() == 1);
+    let followers = items.iter().flat_map(|item| &item.followers).map(|member| member.spot);
+    let followers: HashSet<_> = followers.filter(|_| !material.outliers.is_empty()).collect();
+    // An object that comes with another change is explained by that.
+    let is_explained = |outlier: &Outlier, edit: Option<&Edit>| {
+        outlier.kind == OutlierKind::Rare
+            && edit.is_some_and(|edit| edit.address.is_some())
+            && outlier.places.iter().all(|place| followers.contains(&Spot::from(place)))
+    };
     let mut loose = Vec::new();
-    for &(outlier, edit) in &material.outliers {
+    for &(outlier, edit) in material.outliers.iter().filter(|(outlier, edit)| !is_explained(outlier, *edit)) {
         let owner = |place| owners.get(&Spot::from(place)).copied();
         let first = outlier.places.first().and_then(owner).filter(|_| outlier.kind != OutlierKind::Missing);
         match first.filter(|_| outlier.places.iter().all(|place| owner(place) == first)) {

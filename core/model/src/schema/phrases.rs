@@ -11,6 +11,7 @@ stored_phrases! {
         CreatedFirst = "the new one is created first",
         InvokedDirectly = "invoked directly",
         NewObject = "a new object",
+        InReplacement = "in its replacement",
 
         // Why the binary chose the action.
         Tainted = "tainted",
@@ -59,7 +60,7 @@ impl Remark {
 
     /// Whether it is true of each changed value, and so needs no edit of the whole object.
     pub fn goes_with_values(&self) -> bool {
-        self.is_outcome() || matches!(self, Self::Corrective | Self::NewObject)
+        self.is_outcome() || matches!(self, Self::Corrective | Self::NewObject | Self::InReplacement)
     }
 }
 

@@ -15,7 +15,7 @@ use super::objects::object_lines;
 use super::tables::tell;
 use crate::lines::{VALUE_WIDTH, ValueLine, indented, leaf_line, remarked, values};
 use crate::outline::Line;
-use crate::places::NOTE_LIST;
+use crate::places::{NOTE_LIST, distinct, roots_named};
 use crate::setting::Setting;
 use crate::words::{leaf_label, leaf_sign, new_value, remark_words};
 
@@ -33,6 +33,25 @@ pub(crate) struct BlockText {
 }
 
 impl BlockText {
+    /// An output's one value is the output itself, so its name need not be said twice.
+    fn with_output_in_head(mut self, block: &Block<'_>) -> Self {
+        if let ([head], [value], Subject::Output) = (&self.head[..], &self.values[..], &block.edits[0].subject)
+            && let Some(name) = head.text.strip_prefix("output.")
+            && let Some(values) = value.text.strip_prefix(name).and_then(|rest| rest.strip_prefix(": "))
+            && value.below.is_empty()
+        {
+            // Alone on a line that starts with `~`, one side would read as the new value.
+            let values = match (head.sign, value.sign) {
+                ("~", "+") => format!("null → {values}"),
+                ("~", "-") => format!("{values} → null"),
+                _ => values.into(),
+            };
+            let line = Line::new(head.sign, remarked(format!("{}: {values}", head.text), &value.remarks));
+            (self.head, self.values) = (vec![Line { count: block.edits.len(), ..line }], Vec::new());
+        }
+        self
+    }
+
     /// Drops its head if it is all of `bundle` and only repeats the one before it. Returns whether it did.
     pub fn goes_on_from(&mut self, last_head: &mut Vec<Line>, bundle: &Bundle<'_>) -> bool {
         let is_plain = matches!(&self.head[..], [only] if only.sign == "~" && only.count == 0);
@@ -69,7 +88,9 @@ pub(super) fn bundle_texts<'a>(
     let are_many = bundle.blocks.iter().filter(is_unknown_output).count() >= MANY_OUTPUTS;
     let (outputs, others): (Vec<_>, Vec<_>) =
         bundle.blocks.iter().partition(|block| are_many && is_unknown_output(block));
-    let mut texts = Vec::from_iter(others.into_iter().map(|block| block_text(block, was(block), setting)));
+    let mut texts = Vec::from_iter(
+        others.into_iter().map(|block| block_text(block, was(block), setting).with_output_in_head(block)),
+    );
     if are_many {
         let names = outputs.iter().filter_map(|block| block.edits[0].path.as_deref());
         let line = Line::new("~", format!("outputs {}: → (known after apply)", Vec::from_iter(names).join(", ")));
@@ -121,21 +142,6 @@ pub(crate) fn block_text(block: &Block<'_>, was: Option<&Block<'_>>, setting: Se
         let is_for_page = text.own.iter().all(|line| line.is_for_page);
         text.own.insert(0, Line { is_for_page, ..Line::new("#", head.name.clone()) });
     }
-    // An output's one value is the output itself, so its name need not be said twice.
-    if let ([value], Some(name)) =
-        (&text.values[..], head.name.strip_prefix("output.").filter(|_| block.edits[0].subject == Subject::Output))
-        && let Some(values) = value.text.strip_prefix(name).and_then(|rest| rest.strip_prefix(": "))
-        && value.below.is_empty()
-    {
-        // Alone on a line that starts with `~`, one side would read as the new value.
-        let values = match (head.sign, value.sign) {
-            ("~", "+") => format!("null → {values}"),
-            ("~", "-") => format!("{values} → null"),
-            _ => values.into(),
-        };
-        let line = Line::new(head.sign, remarked(format!("{}: {values}", head.name), &value.remarks));
-        (text.head, text.values) = (vec![Line { count: block.edits.len(), ..line }], Vec::new());
-    }
     text
 }
 
@@ -148,7 +154,7 @@ fn is_newly_computed(edit: &Edit) -> bool {
         })
 }
 
-/// Where the places of an edit say different things, such as where each moves from, a line for each.
+/// Where the places of an edit say different things, such as where each moves from, a line for each that departs.
 pub(crate) fn differing_remarks(edit: &Edit, setting: Setting<'_>) -> Vec<Line> {
     let said = |place: &Place| {
         let remarks = remarks_at(edit, place, setting.run.format());
@@ -157,15 +163,23 @@ pub(crate) fn differing_remarks(edit: &Edit, setting: Setting<'_>) -> Vec<Line> 
     if edit.places.iter().all(|place| place.remarks.is_none()) {
         return Vec::new();
     }
-    let all = edit.places.iter().map(|place| ((place_name(place), said(place)), place.root.as_str()));
-    let all = bucketed(all.filter(|((_, remarks), _)| !remarks.is_empty()));
+    let all = edit.places.iter().filter(|place| place.remarks.is_some());
+    let all = bucketed(
+        all.map(|place| ((place_name(place), said(place)), place.root.as_str())).filter(|((_, it), _)| !it.is_empty()),
+    );
     let spans_roots = edit.places.iter().any(|place| place.root != edit.places[0].root);
     let mut lines = Vec::new();
     for (position, ((name, remarks), roots)) in all.iter().enumerate() {
+        let is_everywhere =
+            !spans_roots || roots.len() == distinct(edit.places.iter().map(|it| it.root.as_str())).len();
         let name =
-            if let ([only], true) = (&roots[..], spans_roots) { format!("{only}  {name}") } else { name.clone() };
+            if is_everywhere { name.clone() } else { format!("{}  {name}", roots_named(roots, setting).0.plain()) };
         let is_for_page = position >= OPEN_REMARKS && all.len() > NOTE_LIST / 2;
         lines.push(Line { is_for_page, ..indented(" ", remarked(name, remarks)) });
+    }
+    let usual = Vec::from_iter(edit.remarks.iter().filter(|remark| !remark.parts().1.is_empty()).map(remark_words));
+    if !usual.is_empty() && edit.places.iter().any(|place| place.remarks.is_none()) {
+        lines.push(indented(" ", remarked("the others".into(), &usual)));
     }
     lines
 }

@@ -37,7 +37,7 @@ pub fn head(block: &Block<'_>, setting: Setting<'_>) -> Head {
     // The values of a replaced object are edits of their own, and must not read as an update in place.
     let is_replaced = |place: &Place| setting.change_at(place).is_some_and(|change| change.action == Action::Replace);
     if entry.action == Action::Update && entry.subject == Subject::Resource && widest.places.iter().all(is_replaced) {
-        remarks.push(Remark::Other("in its replacement".into()));
+        remarks.extend((!remarks.contains(&Remark::InReplacement)).then_some(Remark::InReplacement));
     }
     remarks.extend(highlight(block, setting).map(|why| Remark::Other(why.to_string())));
     Head { sign: sign(&entry), verb: verb(&entry), name: name(widest, setting.run), remarks }

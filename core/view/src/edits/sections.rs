@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use terragucci_analysis::edits::{is_blank, is_unset};
 use terragucci_analysis::items::{Review, Spot};
+use terragucci_model::buckets::bucketed;
 use terragucci_model::schema::{Action, Edit, Leaf, Remark, Subject};
 use terragucci_model::text::{clipped, counted};
 
@@ -12,6 +13,7 @@ use super::arrange::{Block, Bundle, arrange};
 use super::columns::{ColumnsByPath, columns};
 use super::creates::type_lines;
 use super::diff::{block_text, bundle_texts};
+use super::heads::head;
 use crate::outline::{Details, Line, Paragraph, Rich, Section, Span, Tone};
 use crate::placeholders::Placeholders;
 use crate::places::{distinct, roots_named};
@@ -191,7 +193,9 @@ pub fn widest_edits(groups: &[EditGroup<'_>], setting: Setting<'_>, placeholders
     };
     let mut widest = Vec::from_iter(edits.map(|edit| (width(edit), *edit)).filter(|(width, _)| *width > 1));
     widest.sort_by_key(|(width, edit)| std::cmp::Reverse((*width, !is_default(edit), edit.places.len())));
-    let said = widest.into_iter().take(WIDEST).map(|(width, edit)| {
+    let by_name = bucketed(widest.into_iter().map(|it| ((&it.1.path, &it.1.address), it)));
+    let said = by_name.into_iter().take(WIDEST).map(|(_, same)| {
+        let (width, edit) = same[0];
         let name = edit
             .path
             .as_deref()
@@ -200,8 +204,12 @@ pub fn widest_edits(groups: &[EditGroup<'_>], setting: Setting<'_>, placeholders
             .unwrap_or_default();
         let short =
             name.rsplit_once('.').filter(|_| name.len() > 40 && edit.path.is_some()).map_or(name, |(_, last)| last);
-        let start =
-            Rich::default().words(if edit.action == Action::Create && edit.address.is_some() { "a new " } else { "" });
+        let start = Rich::default().words(match head(&Block { edits: vec![edit] }, setting).verb {
+            "create" => "a new ",
+            "move" => "a move to ",
+            "import" => "an import of ",
+            _ => "",
+        });
         start.code(clipped(&placeholders.in_text(short), 80)).words(format!(" ({})", counted(width, noun)))
     });
     Some(

@@ -171,21 +171,20 @@ impl Told {
         }
         let mut lines = Vec::new();
         for (at, (value, places)) in rows.iter().enumerate() {
-            let value = clipped(value, 2 * VALUE_WIDTH);
+            let line = |whose: &str| Line::new(" ", format!("{name}: {} ({whose})", clipped(value, 2 * VALUE_WIDTH)));
+            // Of a few values, a note says who has the rare ones, however many have the others.
+            let is_rare = rows.len() <= SIDE_BY_SIDE && places.len() <= NOTE_LIST;
             match &labels {
-                Some(labels) => lines.push(format!("{name}: {value} ({})", labels[at])),
-                None if at == 0 && places.len() * 2 > edit.places.len() => {
-                    lines.push(format!("{name}: {value} ({OTHERS})"))
-                }
+                Some(labels) => lines.push((labels[at] == OTHERS, false, line(&labels[at]))),
+                None if at == 0 && places.len() * 2 > edit.places.len() => lines.push((true, false, line(OTHERS))),
                 None => lines.extend(
-                    places
-                        .iter()
-                        .map(|it| format!("{name}: {value} ({})", place_name(&edit.places[*it as usize], setting))),
+                    places.iter().map(|it| (false, is_rare, line(&place_name(&edit.places[*it as usize], setting)))),
                 ),
             }
         }
-        let is_for_page = lines.len() > NOTE_LIST;
-        self.own.extend(lines.into_iter().map(|text| Line { is_for_page, ..Line::new(" ", text) }));
+        lines.sort_by_key(|(is_rest, ..)| *is_rest);
+        let is_long = lines.len() > NOTE_LIST;
+        self.own.extend(lines.into_iter().map(|(_, is_rare, line)| Line { is_for_page: is_long && !is_rare, ..line }));
 
         let counted = |at: usize| format!("{} ({}×)", cut(at), grouped_digits(rows[at].1.len() as u64));
         let numbers = rows.iter().map(|(text, _)| Some((text.parse::<f64>().ok()?, text))).collect::<Option<Vec<_>>>();

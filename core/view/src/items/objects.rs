@@ -88,11 +88,12 @@ pub(super) fn say_subject(item: &Item<'_>, block: Option<&Block<'_>>, draft: &mu
                 ..=IN_SENTENCE => codes(&addresses).words(if addresses.len() > 1 { " each" } else { "" }),
                 _ => Rich::default().code(head(block, setting).name),
             };
-            draft.say(Rich::default().words(" ").then(names).words(if block.object().is_some() {
-                " is created"
-            } else {
-                ""
-            }));
+            draft.say(
+                Rich::default()
+                    .words(" ")
+                    .then(names)
+                    .words(block.object().map_or("", |edit| deed(edit, head(block, setting).verb))),
+            );
         }
         return false;
     };
@@ -140,6 +141,16 @@ pub(super) fn say_subject(item: &Item<'_>, block: Option<&Block<'_>>, draft: &mu
         return true;
     }
     false
+}
+
+/// What happens to an object that is not destroyed, by the verb of its head.
+fn deed(edit: &Edit, verb: &str) -> &'static str {
+    match verb {
+        "move" => " is moved",
+        "import" => " is imported",
+        _ if edit.action == Action::Create => " is created",
+        _ => " changes",
+    }
 }
 
 fn predicate(member: &Member<'_>, object: Option<&Edit>, is_plural: bool, setting: Setting<'_>) -> String {

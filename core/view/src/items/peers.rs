@@ -1,5 +1,8 @@
 //! How an item's places depart from their peers, with the peers' value and count.
 
+use std::cmp::Ordering;
+
+use terragucci_analysis::edits::direction;
 use terragucci_analysis::items::Item;
 use terragucci_model::buckets::{bucketed, each_once};
 use terragucci_model::path::last_name;
@@ -7,7 +10,7 @@ use terragucci_model::schema::{Action, Edit, Leaf, Op, Outlier, OutlierKind};
 use terragucci_model::text::{clipped, counted, grouped_digits};
 
 use crate::lines::without_blank_members;
-use crate::outline::Rich;
+use crate::outline::{Rich, Span};
 use crate::places::distinct;
 use crate::setting::Setting;
 use crate::words::{contrast, new_value, old_value};
@@ -59,30 +62,41 @@ pub(super) fn sentences(item: &Item<'_>, setting: Setting<'_>) -> Rich {
             .filter(|_| alike.len() == 1)
             .map(|roots| Rich::default().words(" in ").then(roots))
             .unwrap_or_default();
-        text = text.words(" ").then(match &outlier.leaf {
-            None => Rich::default()
+        let start = match (&outlier.leaf, &outlier.usual) {
+            (None, Some(_)) => Rich::default()
                 .code(&outlier.places[0].address)
                 .then(of_place)
                 .words(" leaves ")
                 .code(name)
                 .words(" unset, and "),
-            Some(_) if has_other_values || !of_place.0.is_empty() => {
-                Rich::default().words("For ").code(last_name(name)).then(of_place).words(", ")
+            (None, None) => Rich::default(),
+            _ if !of_place.0.is_empty() => {
+                Rich::default().code(last_name(name)).words(" differs").then(of_place).words(": ")
             }
-            Some(_) => Rich::default(),
-        });
-        text = text.then(other_value(outlier, setting)).words(".");
+            _ if has_other_values => Rich::default().words("For ").code(last_name(name)).words(", "),
+            _ => Rich::default(),
+        };
+        text = text.words(" ").then(capitalized(start.then(other_value(outlier, setting)))).words(".");
     }
     for (roots, gaps) in
         bucketed(of_kind(OutlierKind::Missing).into_iter().map(|it| (place(it.0).map(|roots| roots.plain()), it)))
     {
         text = text.words(" ").then(missing(&gaps, roots.and_then(|_| place(gaps[0].0))));
     }
-    text.then(rare(
-        &of_kind(OutlierKind::Rare),
-        !item.is_swap && !item.outliers.iter().all(|(it, _)| it.kind == OutlierKind::Rare),
-        setting,
-    ))
+    let has_others = !item.is_swap && !item.outliers.iter().all(|(it, _)| it.kind == OutlierKind::Rare);
+    let by_place =
+        bucketed(of_kind(OutlierKind::Rare).into_iter().map(|it| (place(it.0).map(|roots| roots.plain()), it)));
+    for (_, outliers) in by_place.into_iter().take(SAID) {
+        text = text.then(rare(&outliers, has_others, place(outliers[0].0), setting));
+    }
+    text
+}
+
+fn capitalized(mut text: Rich) -> Rich {
+    if let Some(Span::Words(words)) = text.0.first_mut() {
+        words[..1].make_ascii_uppercase();
+    }
+    text
 }
 
 /// "9 others in `prod`".
@@ -106,6 +120,12 @@ fn other_value(outlier: &Outlier, setting: Setting<'_>) -> Rich {
         return text.then(like.unwrap_or_default());
     }
     let Some(usual) = &outlier.usual else { return text.words(format!("{}it unset", verb("leave"))) };
+    if outlier.varies
+        && outlier.leaf.as_ref().and_then(direction).is_some_and(Ordering::is_lt)
+        && direction(usual).is_some_and(Ordering::is_gt)
+    {
+        return Rich::default().words("it goes down, while ").then(text).words(" go up");
+    }
     let value = |leaf: &Leaf| without_blank_members(&new_value(leaf).or(old_value(leaf)).unwrap_or("null".into()));
     let [_, theirs] = contrast(&outlier.leaf.as_ref().map(value).unwrap_or_default(), &value(usual), VALUE_WIDTH);
     let text = text.words(verb(match usual.op {
@@ -166,15 +186,23 @@ fn missing(gaps: &Outliers<'_>, roots: Option<Rich>) -> Rich {
     }
 }
 
-/// `has_others` says that the item has other values too, so these must be named.
-fn rare(outliers: &Outliers<'_>, has_others: bool, setting: Setting<'_>) -> Rich {
+/// `has_others` says that the item has other values too, so these must be named. `roots` are given if it has other
+/// roots too.
+fn rare(outliers: &Outliers<'_>, has_others: bool, roots: Option<Rich>, setting: Setting<'_>) -> Rich {
     let Some((first, _)) = outliers.first() else { return Rich::default() };
     let names =
         each_once(outliers.iter().filter_map(|(_, edit)| (*edit)?.path.as_deref().or((*edit)?.address.as_deref())));
     let named = names.iter().take(SAID).map(|name| Rich::default().code(last_name(name).trim_end_matches("[]")));
-    let what = named.reduce(|text, name| text.words(", ").then(name)).filter(|_| has_others || first.among.is_some());
+    let what = named
+        .reduce(|text, name| text.words(", ").then(name))
+        .filter(|_| has_others || roots.is_some() || first.among.is_some());
     let what = what.unwrap_or_else(|| Rich::default().words("this"));
-    let gets = setting.words().verb("gets");
+    let is_loss = |edit: &Edit| edit.path.is_some() && edit.leaves.iter().any(|leaf| leaf.op == Op::Remove);
+    let gets =
+        if outliers.iter().all(|(_, edit)| edit.is_some_and(is_loss)) { "loses" } else { setting.words().verb("gets") };
+    if let Some(roots) = roots.filter(|_| first.among.is_none()) {
+        return Rich::default().words(" Only in ").then(roots).words(" does ").then(what).words(" change.");
+    }
     let text = Rich::default()
         .words(format!(" No other {}", if setting.has_one_root() { "resource" } else { setting.words().root }));
     match (&first.among, &first.like) {
