@@ -31,6 +31,7 @@ mod findings;
 mod forge;
 pub mod host;
 pub mod input;
+mod mirrors;
 mod openvox;
 pub mod plan;
 mod recent;

@@ -1,10 +1,20 @@
 //! A wave's digests, and the one rule for whether it waits for an approval.
 
 use foldhash::HashSet;
-use terragucci_model::schema::{Action, Approval, Report, Root, Stage, Wave, WaveState};
+use terragucci_model::schema::{Approval, Change, Report, Root, Stage, Wave, WaveState};
 
 use crate::config::{GateRule, Gates};
 use crate::digest::{Binding, Digests, SecretDigests};
+
+/// Each thing that the gate `on-risk` holds and `--fail-on risk` fails on: its root, and a noun for it.
+pub fn risks(report: &Report) -> impl Iterator<Item = (&str, &'static str)> {
+    let findings = report.high_findings().map(|finding| (finding.root.as_str(), "high finding"));
+    let is_risky = |change: &&Change| (change.action.destroys() && !change.routine) || change.does("forget");
+    let changes = report.roots.iter().flat_map(move |root| {
+        root.changes.iter().filter(is_risky).map(|_| (root.path.as_str(), "destroyed, replaced or forgotten object"))
+    });
+    findings.chain(changes).chain(report.holes.iter().map(|hole| (hole.root.as_str(), "unreadable change")))
+}
 
 /// Whether a wave of `report` may apply only once it is approved. A plan's `waits` and an apply's gate both ask this.
 pub fn needs_approval(wave: &Wave, report: &Report, gates: &Gates) -> bool {
@@ -13,11 +23,10 @@ pub fn needs_approval(wave: &Wave, report: &Report, gates: &Gates) -> bool {
     let with_holes: HashSet<_> = report.holes.iter().map(|hole| &hole.root).collect();
     let destroys =
         |root: &Root| with_holes.contains(&root.path) || root.changes.iter().any(|change| change.action.destroys());
-    let forgets = |root: &Root| root.changes.iter().any(|change| change.action == Action::Forget || change.forgets);
-    let at_risk: HashSet<_> = report.high_findings().map(|finding| &finding.root).collect();
+    let at_risk: HashSet<_> = risks(report).map(|(root, _)| root).collect();
     let is_gated = roots.iter().any(|root| match gates.of_root(&root.path) {
         GateRule::Always => root.would_act(),
-        GateRule::OnRisk => destroys(root) || forgets(root) || at_risk.contains(&root.path),
+        GateRule::OnRisk => at_risk.contains(root.path.as_str()),
         GateRule::OnDestroy => destroys(root),
         GateRule::Never => false,
     });
@@ -75,7 +84,7 @@ pub(crate) fn only_wave(report: &Report, gates: &Gates, digests: &Digests, secre
 
 #[cfg(test)]
 mod tests {
-    use terragucci_model::schema::{Change, Hole, WaveCost};
+    use terragucci_model::schema::{Action, Hole, WaveCost};
 
     use super::*;
 

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use strum::IntoEnumIterator;
-use terragucci_catalog::{BINDINGS, FIREWALLS, GUARDS, KINDS, POLICIES, RELATIONS, Role, SAFEGUARDS, TYPE_ATTRIBUTES};
+use terragucci_catalog::{
+    BINDINGS, CORRECTIONS, FIREWALLS, GUARDS, KINDS, NAMED_ROLES, POLICIES, RELATIONS, Role, SAFEGUARDS,
+    TYPE_ATTRIBUTES,
+};
 use wildmatch::WildMatch;
 
 use crate::support::*;
@@ -12,8 +15,8 @@ use crate::support::*;
 /// Those that `tests/run` installs.
 const PROVIDERS: [&str; 6] = ["aws", "azurerm", "google", "helm", "kubernetes", "local"];
 
-/// Those in the catalog of which conda-forge has no current release.
-const UNCHECKED_PROVIDERS: [&str; 1] = ["cloudflare_"];
+/// Those in the catalog that it does not install.
+const UNCHECKED_PROVIDERS: [&str; 7] = ["cloudflare_", "github_", "null_", "pagerduty_", "random_", "time_", "tls_"];
 
 /// In no schema of [`PROVIDERS`]: a key of Google's policy documents, and attributes of providers that render content.
 const UNCHECKED_PATHS: [&str; 3] = ["bindings", "content_crc32", "rendered"];
@@ -126,5 +129,21 @@ fn every_type_and_path_is_in_a_real_providers_schema() {
     let is_known =
         |path: &str| UNCHECKED_PATHS.contains(&path) || schemas.has("*", &[path]) || schemas.has_ending(path);
     missing.extend(untyped_paths().into_iter().filter(|path| !is_known(path)).map(String::from));
+    let corrected = CORRECTIONS.iter().flat_map(|(_, start, ends)| ends.iter().map(move |end| format!("{start}{end}")));
+    missing
+        .extend(corrected.filter(|name| {
+            !UNCHECKED_PROVIDERS.iter().any(|it| name.starts_with(it)) && !schemas.0.contains_key(name)
+        }));
+    let all_paths = schemas.0.values().flatten();
+    let endings = BTreeSet::from_iter(
+        all_paths.flat_map(|path| path.match_indices('.').map(|(at, _)| &path[at + 1..]).chain([path.as_str()])),
+    );
+    missing.extend(
+        NAMED_ROLES
+            .iter()
+            .flat_map(|(_, names)| names)
+            .filter(|name| !endings.contains(**name))
+            .map(|name| name.to_string()),
+    );
     assert!(missing.is_empty(), "{missing:#?}");
 }

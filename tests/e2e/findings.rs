@@ -26,6 +26,17 @@ fn the_command_line_fails_on_risk_and_explains_a_rule() {
     assert_has(&sandbox.shell("terragucci explain backup-off").exits(2).stderr, "did you mean `backups-off`");
 }
 
+#[test]
+fn a_routine_replacement_is_a_destroy_and_no_risk() {
+    let sandbox = Sandbox::new();
+    let layer =
+        change("aws_lambda_layer_version.a", &["delete", "create"], json!({"s3_key": "1"}), json!({"s3_key": "2"}));
+    sandbox.write("plan.json", plan([layer]).to_string());
+    sandbox.shell("terragucci report plan.json --fail-on risk").exits(0);
+    sandbox.shell("terragucci report plan.json --fail-on destroy").exits(3);
+    assert_has(&sandbox.shell("terragucci explain index-shifted").exits(0).stdout, "Cure: Use `for_each`");
+}
+
 #[cfg(unix)]
 #[test]
 fn the_gate_holds_a_high_finding_that_its_own_change_cannot_silence() {

@@ -203,7 +203,7 @@ pub enum StageArg {
 pub enum FailOn {
     /// A destroy or a replacement
     Destroy,
-    /// What the `on-risk` gate holds: a high finding, a destroy, a replacement or a forget
+    /// What the `on-risk` gate holds: a high finding, a forget, or a destroy or replacement that is not routine
     Risk,
     /// Any change: of a resource or an output, a move, an import or a triggered action
     Change,

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use terragucci_core::config::Config;
+use terragucci_core::waves::risks;
 use terragucci_core::{Options, build, expected_roots, render};
-use terragucci_model::schema::{NamedAction, Root, Stage};
+use terragucci_model::schema::{Root, Stage};
 use terragucci_model::text::{counted, safe_url, visible};
 use terragucci_model::{Error, Report};
 
@@ -132,14 +133,10 @@ pub fn exit(report: &Report, fail_on: &[FailOn]) -> Exit {
         let destroys = report.named.iter().filter(|named| named.destroys());
         let (name, count, noun) = match condition {
             FailOn::Destroy => ("destroy", destroys.count(), "destroyed or replaced object"),
-            FailOn::Risk => match report.high_findings().count() {
-                0 => (
-                    "risk",
-                    report.named.iter().filter(|named| named.destroys() || named.action == NamedAction::Forget).count(),
-                    "destroyed, replaced or forgotten object",
-                ),
-                high => ("risk", high, "high finding"),
-            },
+            FailOn::Risk => {
+                let first = risks(report).next().map_or("", |(_, noun)| noun);
+                ("risk", risks(report).filter(|(_, noun)| *noun == first).count(), first)
+            }
             FailOn::Change => {
                 ("change", report.roots.iter().filter(|root| Root::is_changed(root)).count(), "changed root")
             }

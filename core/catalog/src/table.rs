@@ -39,11 +39,18 @@ impl Row {
         Patterns::new(self.list())
     }
 
-    /// The files are compiled in and the tests read every row, so no input can reach this panic.
     pub fn label<L: FromStr>(&mut self) -> L {
-        let label = self.text();
-        label.parse().unwrap_or_else(|_| panic!("the catalog has an unknown label: {label}"))
+        parsed(self.text())
     }
+
+    pub fn labels<L: FromStr>(&mut self) -> Vec<L> {
+        self.list().into_iter().map(parsed).collect()
+    }
+}
+
+/// The files are compiled in and the tests read every row, so no input can reach this panic.
+fn parsed<L: FromStr>(label: &str) -> L {
+    label.parse().unwrap_or_else(|_| panic!("the catalog has an unknown label: {label}"))
 }
 
 /// Names in which a `*` stands for any text.

@@ -1,12 +1,13 @@
 //! The kinds of resource type, and all rows about one type.
 
-use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+use std::sync::{Arc, LazyLock, OnceLock, PoisonError, RwLock};
 
 use foldhash::HashMap;
 use strum::EnumString;
 
-use crate::access::{BINDINGS, Binding, FIREWALLS, Firewall, POLICIES, Policy};
+use crate::access::{BINDINGS, Binding, FIREWALLS, Firewall, FirewallSyntax, POLICIES, Policy};
 use crate::attributes::{Role, TYPE_ATTRIBUTES, TypeAttribute, name_paths};
+use crate::purposes::Purpose;
 use crate::safeguards::{GUARDS, Guard, SAFEGUARDS, Safeguard};
 use crate::table::{Patterns, rows};
 
@@ -18,8 +19,10 @@ const MAX_REMEMBERED: usize = 10_000;
 #[strum(serialize_all = "kebab-case")]
 pub enum Kind {
     Cloud,
-    HoldsData,
-    HoldsContents,
+    Authoritative,
+    AuthoritativeInPart,
+    OnlyItsEnds,
+    AppliesOnceAttached,
     BorrowsId,
     GeneratesIds,
     IdIsGlobalName,
@@ -32,6 +35,7 @@ pub enum Kind {
     BindsWidely,
     BindsByPath,
     BindsAccounts,
+    BindsPeople,
     RemoteState,
     PolicyDocument,
     CallerIdentity,
@@ -42,6 +46,9 @@ pub static KINDS: LazyLock<Vec<(Kind, Patterns)>> =
 
 /// What the catalog says of one type. Rows are in the order of their files.
 pub struct ResourceType {
+    name: String,
+    /// Looked up on demand, so that a page does not carry its tables.
+    purpose: OnceLock<Purpose>,
     kinds: Vec<Kind>,
     attributes: Vec<&'static TypeAttribute>,
     pub name_paths: Vec<String>,
@@ -69,6 +76,8 @@ impl ResourceType {
 
     fn look_up(name: &str) -> Self {
         Self {
+            name: name.into(),
+            purpose: OnceLock::new(),
             kinds: KINDS.iter().filter(|(_, types)| types.matches(name)).map(|(kind, _)| *kind).collect(),
             attributes: TYPE_ATTRIBUTES.iter().filter(|row| row.types.matches(name)).collect(),
             name_paths: name_paths(name).collect(),
@@ -82,6 +91,26 @@ impl ResourceType {
 
     pub fn is(&self, kind: Kind) -> bool {
         self.kinds.contains(&kind)
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        *self.purpose.get_or_init(|| Purpose::of(&self.name))
+    }
+
+    /// Whether it is nothing but a policy, a binding or a firewall's rule.
+    pub fn is_only_grant(&self) -> bool {
+        let is_group = |row: &Firewall| matches!(row.syntax, FirewallSyntax::AwsGroup | FirewallSyntax::AzureGroup);
+        self.binding.is_some_and(|row| !row.members.is_empty())
+            || self.firewall.is_some_and(|row| !is_group(row))
+            || (!self.policies.is_empty() && self.name.ends_with("policy"))
+    }
+
+    /// Whether an attribute is a part of its policy, its bindings or its firewall's rules.
+    pub fn judges_access_in(&self, attribute: &str) -> bool {
+        let is_it = |path: &&str| path.split('.').next() == Some(attribute);
+        self.policies.iter().any(|row| is_it(&row.path))
+            || self.binding.is_some_and(|row| row.paths().iter().any(is_it))
+            || self.firewall.is_some_and(|row| row.attributes.iter().any(is_it))
     }
 
     /// The rows that give a role to attributes of this type alone.
@@ -102,7 +131,7 @@ mod tests {
     #[test]
     fn a_type_gets_its_own_rows_and_those_of_every_type() {
         let policy = ResourceType::of("aws_iam_role_policy");
-        assert!(policy.is(Kind::Iam) && !policy.is(Kind::HoldsData) && policy.policies[0].path == "policy");
+        assert!(policy.is(Kind::Iam) && policy.is_only_grant() && policy.policies[0].path == "policy");
         assert!(["role", "bucket"].iter().all(|name| policy.paths(Role::GrantTarget).any(|path| path == *name)));
 
         let unknown = ResourceType::of("acme_role");

@@ -10,11 +10,16 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Rule {
+    IndexShifted,
     DataLoss,
     StillProtected,
     MissingMoved,
     StillNamed,
     TwoOwners,
+    OwnedElsewhere,
+    UnlistedRemoved,
+    UndoesItself,
+    OtherEnvironment,
     OpenIngress,
     PublicAccess,
     PublicBucket,
@@ -23,6 +28,7 @@ pub enum Rule {
     PrivilegeEscalation,
     WildcardAccess,
     OutsideAccount,
+    AnyRepository,
     BoundaryRemoved,
     DeletionProtectionOff,
     BackupsOff,
@@ -32,17 +38,43 @@ pub enum Rule {
     PublicAccessBlockOff,
     TlsOff,
     AuthenticationOff,
-    ContentsLost,
-    ForceDestroyOn,
-    LoggingOff,
-    RetentionShortened,
+    Irreversible,
+    DataDropped,
+    DataExpires,
+    StopsRunning,
+    NoCapacity,
+    RequestsRefused,
+    AccessLost,
+    TrafficCut,
+    TrafficMoved,
+    HealthCheckChanged,
+    CapacityCut,
+    LimitCut,
+    SharpCut,
+    MajorVersion,
+    ScheduleChanged,
+    AlertsOff,
+    ReviewsOff,
+    PointsElsewhere,
+    ModeChanged,
+    MatchChanged,
+    TooTolerant,
     RedundancyOff,
-    KeyRotationOff,
+    ForceDestroyOn,
     PublicEndpoint,
     PrivilegedPod,
+    GuardOff,
+    ContentsLost,
+    Restarts,
+    AccessNarrower,
+    LoggingOff,
+    RetentionShortened,
+    KeyRotationOff,
     OpenWeb,
+    OpenEgress,
     BroadAccess,
     DenyRemoved,
+    SettingLost,
     AccessUnknown,
     AccessWider,
 }
@@ -61,6 +93,11 @@ impl Rule {
 
     pub fn id(self) -> &'static str {
         self.into()
+    }
+
+    /// Whether it is only medium for an object that serves no users.
+    pub fn matters_only_if_live(self) -> bool {
+        (Self::Irreversible..=Self::GuardOff).contains(&self)
     }
 
     pub fn severity(self) -> Severity {

@@ -162,6 +162,7 @@ pub(crate) fn named(roots: &[Root]) -> Vec<Named> {
                 deposed: change.deposed.clone(),
                 object_name: change.object_name.clone(),
                 caused_by: change.caused_by.clone(),
+                routine: change.routine,
                 replace_paths: change.replace_paths.clone(),
                 reason: change.reason.as_ref().map(ToString::to_string),
                 openvox: change

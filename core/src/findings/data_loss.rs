@@ -1,7 +1,7 @@
 //! Destroying what holds data, or what is still protected.
 
 use foldhash::HashMap;
-use terragucci_catalog::{Kind, Role};
+use terragucci_catalog::{Kind, Purpose, Role};
 use terragucci_model::schema::{Action, Circumstance, Finding};
 use terragucci_model::{Rule, json};
 
@@ -10,12 +10,12 @@ use super::safeguards::is_guarded;
 use crate::plan::Opaque;
 use crate::redact::Redacted;
 
-/// The kinds of type whose destroy loses something, each with its rule.
-pub(crate) const HOLDERS: [(Kind, Rule); 2] =
-    [(Kind::HoldsData, Rule::DataLoss), (Kind::HoldsContents, Rule::ContentsLost)];
-
 pub(super) fn loss_of(object: &Object<'_, '_>) -> Option<Rule> {
-    HOLDERS.into_iter().find(|(kind, _)| object.is(*kind)).map(|(_, rule)| rule)
+    match object.purpose() {
+        Purpose::Data => Some(Rule::DataLoss),
+        Purpose::Contents => Some(Rule::ContentsLost),
+        _ => None,
+    }
 }
 
 /// For an object that `misses_move`, that finding says enough unless data is at stake.
@@ -52,7 +52,11 @@ fn circumstances(object: &Object<'_, '_>) -> Vec<Circumstance> {
 /// A destroy is made with the old values, so turning the protection off in the same change does not help.
 fn still_protected(object: &Object<'_, '_>) -> Option<Finding> {
     let protections = object.entry.catalog.safeguards.iter().filter(|row| row.rule == Rule::DeletionProtectionOff.id());
-    protections.filter(|row| !Role::SoftProtection.has(row.path)).find_map(|row| {
+    let is_lifted = |path: &str| {
+        Role::SoftProtection.has(path)
+            || (Role::LiftedByForce.has(path) && object.before.has_setting(Role::DestroysContents))
+    };
+    protections.filter(|row| !is_lifted(row.path)).find_map(|row| {
         let values = object.before.at(row.path);
         is_guarded(row, &values).then(|| Finding {
             path: Some(row.path.into()),

@@ -11,10 +11,17 @@ mod data_loss;
 mod instances;
 mod moved;
 mod object;
+mod outages;
+mod ownership;
+mod routine;
 mod safeguards;
+mod shifted;
+mod spare;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use terragucci_catalog::{Purpose, ResourceType};
 use terragucci_model::Rule;
+use terragucci_model::buckets::tallied;
 use terragucci_model::json::code_unit_order;
 use terragucci_model::schema::{Action, Change, ChangeKind, Finding, Report};
 
@@ -23,8 +30,6 @@ use self::object::Object;
 use crate::config::FindingsConfig;
 use crate::plan::CrossRootIds;
 use crate::redact::{Code, Redacted, RedactedChange};
-
-pub(crate) use self::data_loss::HOLDERS;
 
 /// The redacted plan of one root.
 struct PlanContext<'a> {
@@ -43,7 +48,12 @@ pub(crate) struct Reviewed {
     facts: RootFacts,
 }
 
-/// Judges a root's changes, and gives them their `access` and `caused_by`. Each comes with its entry in the plan.
+fn is_judged(change: &Change) -> bool {
+    matches!(change.action, Action::Create | Action::Update | Action::Replace | Action::Delete)
+        && !matches!(change.kind, Some(ChangeKind::Tags | ChangeKind::Description))
+}
+
+/// Judges a root's changes, and gives them their `access`, `caused_by` and `routine`. Each comes with its entry in the plan.
 pub(crate) fn review<'a>(
     plan: Redacted<'a>,
     code: &'a Code<'a>,
@@ -53,38 +63,49 @@ pub(crate) fn review<'a>(
     cross_root_ids: &CrossRootIds,
 ) -> Reviewed {
     let context = PlanContext { plan, entries, code, is_drift };
-    let is_judged = |change: &Change| {
-        matches!(change.action, Action::Create | Action::Update | Action::Replace | Action::Delete)
-            && !matches!(change.kind, Some(ChangeKind::Tags | ChangeKind::Description))
-    };
+    let today = plan.shown_of("timestamp").as_deref().and_then(outages::date);
     let judged = changes.iter().enumerate().filter(|(_, (_, change))| is_judged(change));
     let (positions, objects): (Vec<_>, Vec<_>) =
-        judged.map(|(position, (entry, change))| (position, Object::new(entry, change))).unzip();
+        judged.map(|(position, (entry, change))| (position, Object::new(entry, change, today))).unzip();
 
     let moves = moved::Moves::among(&objects, &context, cross_root_ids);
     let mut findings = moves.findings(&objects, &context);
     let destroyed = data_loss::DestroyedIds::of(&objects);
     let peers = access::Peers::new(&objects, &context);
-    let mut directions = Vec::with_capacity(objects.len());
+    let ownership = ownership::Ownership::new(&objects, &context);
+    let mut access = Vec::with_capacity(objects.len());
     for (position, object) in objects.iter().enumerate() {
         findings.extend(data_loss::judge(object, is_drift, moves.has_successor(position)));
         // An object that only changes its address is judged as if it were updated.
         let successor = moves.predecessor(position).map(|earlier| object.succeeding(&objects[earlier]));
         let is_suppressed = moves.has_successor(position) || destroyed.owner_of(object).is_some();
         let object = successor.as_ref().unwrap_or(object);
-        let (direction, of_access) = access::judge(object, &peers);
-        directions.push(direction);
+        let acts_on_existing = || ownership.acts_on_existing(object);
+        let (change, of_access) = access::judge(object, &peers, &acts_on_existing);
+        access.push(change);
         if !is_suppressed {
-            findings.extend(of_access.into_iter().chain(safeguards::judge(object)));
+            findings.extend(ownership.judge(object).into_iter().chain(of_access));
+            let mut of_settings = safeguards::judge(object, outages::judge(object, &acts_on_existing));
+            spare::weigh(object, &mut of_settings);
+            findings.extend(of_settings);
         }
     }
-    let causes = if is_drift { HashMap::default() } else { causes::causes(&objects, &destroyed, &context) };
+    let (mut causes, mut routine) = (HashMap::default(), HashSet::default());
+    if !is_drift {
+        causes = causes::causes(&objects, &destroyed, &context);
+        for shifted::Shift { finding, followers } in shifted::shifts(&objects) {
+            causes.extend(followers.into_iter().map(|follower| (follower, finding.address.clone())));
+            findings.push(finding);
+        }
+        routine = routine::routine(&objects, &access, &findings, &causes);
+    }
     let facts = RootFacts::of(&objects, &context, moves.into_unpaired(), cross_root_ids);
-    drop(peers);
+    drop((peers, ownership));
     drop(objects);
-    for (at, (position, direction)) in positions.into_iter().zip(directions).enumerate() {
-        changes[position].1.access = direction;
-        changes[position].1.caused_by = causes.get(&at).cloned();
+    for (at, (position, access)) in positions.into_iter().zip(access).enumerate() {
+        let change = &mut changes[position].1;
+        (change.access, change.caused_by, change.routine) =
+            (access.direction, causes.remove(&at), routine.contains(&at));
     }
     Reviewed { findings, facts }
 }
@@ -96,8 +117,16 @@ pub(crate) fn conclude(report: &mut Report, reviews: Vec<Reviewed>, config: &Fin
     }
     let mut findings = across::judge(&report.roots, &Vec::from_iter(reviews.iter().map(|review| &review.facts)));
     for (root, review) in report.roots.iter().zip(reviews) {
-        findings.extend(review.findings.into_iter().map(|finding| Finding { root: root.path.clone(), ..finding }));
+        for mut finding in review.findings {
+            finding.root.clone_from(&root.path);
+            finding.related.iter_mut().for_each(|place| place.root.clone_from(&root.path));
+            findings.push(finding);
+        }
     }
+    let changes = report.roots.iter().flat_map(|root| &root.changes).filter(|change| is_judged(change));
+    let types = tallied(changes.map(|change| &change.r#type)).into_iter();
+    let unknown = types.filter(|(r#type, _)| ResourceType::of(r#type).purpose() == Purpose::Unknown);
+    report.unknown_types = unknown.map(|(r#type, count)| (r#type.clone(), count as u64)).collect();
     configured::set_severities(&mut findings, config);
     // The config's queries may ask for the built-in findings.
     report.findings = Some(findings);

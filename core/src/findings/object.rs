@@ -1,6 +1,7 @@
 //! A changed object as rules see it: whole, and redacted.
 
-use terragucci_catalog::{Kind, Role};
+use jiff::civil::Date;
+use terragucci_catalog::{Kind, Purpose, Role};
 use terragucci_model::Rule;
 use terragucci_model::schema::{Action, Change, Circumstance, Finding, Json, Severity};
 
@@ -84,14 +85,16 @@ pub(super) struct Object<'a, 'c> {
     pub change: &'c Change,
     pub before: Side<'a>,
     pub after: Side<'a>,
+    /// When its plan was made, if that says so.
+    pub today: Option<Date>,
 }
 
 impl<'a, 'c> Object<'a, 'c> {
-    pub fn new(entry: &'a RedactedChange<'a>, change: &'c Change) -> Self {
+    pub fn new(entry: &'a RedactedChange<'a>, change: &'c Change, today: Option<Date>) -> Self {
         let (before, after) = (entry.object.before, entry.object.after);
         let before = if change.action == Action::Create { before.absent() } else { before };
         let after = if change.action == Action::Delete { after.absent() } else { after };
-        Self { entry, change, before, after }
+        Self { entry, change, before, after, today }
     }
 
     /// Treats this new object as an update of `earlier`, which is destroyed only because its address changes.
@@ -105,6 +108,17 @@ impl<'a, 'c> Object<'a, 'c> {
 
     pub fn is(&self, kind: Kind) -> bool {
         self.entry.catalog.is(kind)
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        self.entry.catalog.purpose()
+    }
+
+    /// Whether it is only a part or a setting of another object, and so may bear that one's name.
+    pub fn is_part(&self) -> bool {
+        self.is(Kind::BorrowsId)
+            || self.purpose() == Purpose::Setting
+            || self.entry.catalog.binding.is_some_and(|row| !row.members.is_empty())
     }
 
     pub fn is_new(&self) -> bool {

@@ -1,11 +1,9 @@
 //! The rules in Markdown, written from the catalog.
 
-use terragucci_catalog::{BINDINGS, FIREWALLS, GUARDS, KINDS, POLICIES, Patterns, SAFEGUARDS, Safeguard, Transition};
+use terragucci_catalog::{BINDINGS, FIREWALLS, GUARDS, POLICIES, Patterns, SAFEGUARDS, Safeguard, Transition};
 use terragucci_model::buckets::each_once;
 use terragucci_model::{Result, Rule};
-use terragucci_view::rule_words;
-
-use crate::findings::HOLDERS;
+use terragucci_view::{rule_advice, rule_words};
 
 fn codes(words: &[&str]) -> String {
     Vec::from_iter(words.iter().map(|word| format!("`{word}`"))).join(", ")
@@ -31,13 +29,14 @@ fn safeguard_line(Safeguard { types, path, transition, values, .. }: &Safeguard)
 fn section(rule: Rule) -> String {
     let (id, (title, meaning)) = (rule.id(), rule_words(rule));
     let guards = types(GUARDS.iter().filter(|row| row.rule == id).map(|row| &row.types));
-    let holders = types(KINDS.iter().filter(|(kind, _)| HOLDERS.contains(&(*kind, rule))).map(|(_, types)| types));
     let mut cases = String::from_iter(SAFEGUARDS.iter().filter(|row| row.rule == id).map(safeguard_line));
-    for (start, types) in [("a destroy of", guards), ("a destroy or replacement of", holders)] {
-        cases.extend((!types.is_empty()).then(|| format!("- {start} {types}\n")));
-    }
-    let gap = if cases.is_empty() { "" } else { "\n" };
-    format!("## {id}\n\n**{title}** ({}). {meaning}\n{gap}{cases}", rule.severity())
+    cases.extend((!guards.is_empty()).then(|| format!("- a destroy of {guards}\n")));
+    let heading = if cases.is_empty() { "" } else { "\nBeside what the words of a setting say, it knows:\n\n" };
+    let (example, cure) = rule_advice(rule);
+    format!(
+        "## {id}\n\n**{title}** ({}). {meaning}\n\nExample: {example}.\n\nCure: {cure}\n{heading}{cases}",
+        rule.severity()
+    )
 }
 
 /// What one built-in rule means, and what it looks at.

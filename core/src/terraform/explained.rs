@@ -4,11 +4,11 @@
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
-use terragucci_catalog::{Class, Mirrored, Role, aliases};
-use terragucci_model::json::Kind;
+use terragucci_catalog::{Mirrored, Role};
 use terragucci_model::path::names;
 use terragucci_model::schema::{Json, Leaf};
 
+use crate::mirrors::{belongs_to, is_made_by};
 use crate::plan::{Opaque, Written};
 use crate::redact::{Code, Redacted, RedactedChange};
 
@@ -72,8 +72,10 @@ impl<'a, 'c, 'p> Explainer<'a, 'c, 'p> {
             let name = element.get("name").map(Redacted::opaque);
             name.is_some() && gained.iter().any(|other| other.get("name").map(Redacted::opaque) == name)
         };
-        gained.iter().all(|element| is_made_by(*element, &makers))
-            && before.items_of(attribute).all(|element| has_new_version(element) || is_made_by(element, &remaining))
+        gained.iter().all(|element| is_made_by(*element, &makers, false))
+            && before
+                .items_of(attribute)
+                .all(|element| has_new_version(element) || is_made_by(element, &remaining, false))
     }
 
     /// The resources of a mirrored type that belong to the object with these handles.
@@ -85,13 +87,12 @@ impl<'a, 'c, 'p> Explainer<'a, 'c, 'p> {
             }
             all
         });
-        let belongs = |values: &&Redacted<'a>| {
-            values.get(mirrored.link).into_iter().flat_map(scalars).any(|link| handles.contains(&link))
-                && mirrored.condition.is_none_or(|(name, value)| {
-                    values.at(name).is_some_and(|it| it.is_one_of(&[value]) || values.has(name, value))
-                })
-        };
-        all.get(mirrored.r#type).into_iter().flatten().filter(belongs).copied().collect()
+        all.get(mirrored.r#type)
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|values| belongs_to(*values, mirrored, handles))
+            .collect()
     }
 }
 
@@ -100,54 +101,4 @@ fn is_time(value: &Option<Json>) -> bool {
     let text = value.as_ref().and_then(Json::as_string).unwrap_or_default();
     let form = text.bytes().take(16).map(|byte| if byte.is_ascii_digit() { b'0' } else { byte });
     matches!(&Vec::from_iter(form)[..], b"0000-00-00T00:00" | b"0000-00-00 00:00")
-}
-
-/// The texts and numbers in a value, except those that stand for none or for all.
-fn scalars(value: Redacted<'_>) -> Vec<Opaque<'_>> {
-    match value.kind() {
-        Kind::Array => value.items().flat_map(scalars).collect(),
-        Kind::Object => vec![value.opaque_canonical()],
-        _ if value.is_one_of(&["null", "false", "0", "-1", "\"\"", "\"-1\"", "\"all\""]) => Vec::new(),
-        _ => {
-            let mut protocols = Class::ProtocolNumber.values().iter().filter_map(|pair| pair.split_once('='));
-            let number = protocols.find(|(name, _)| value.opaque().satisfies(|text| text.eq_ignore_ascii_case(name)));
-            vec![number.map_or_else(|| value.opaque_document(), |(_, number)| Opaque::word(number))]
-        }
-    }
-}
-
-/// Compares member by member. A security group lists as one element the rules that differ only in their sources, so
-/// each item of a list may be another maker's.
-fn is_made_by<'a>(element: Redacted<'a>, makers: &[Redacted<'a>]) -> bool {
-    if element.kind() != Kind::Object {
-        let has_it = |maker: &Redacted<'a>| {
-            let mut values = maker.members().map(|(_, value)| value).chain([*maker]);
-            values.any(|value| value.same_as(element))
-        };
-        return makers.iter().any(has_it);
-    }
-    let of_maker = |maker: Redacted<'a>, name: &str| Vec::from_iter(maker.pick(&aliases(name)).flat_map(scalars));
-    let members = Role::MirroredMember.paths().iter().filter_map(|name| Some((*name, element.get(name)?)));
-    let (lists, single): (Vec<_>, Vec<_>) =
-        members.partition(|(name, value)| value.kind() == Kind::Array || *name == "self");
-    // A maker that lacks such an attribute leaves it to a default, which only the parent reads back.
-    let agrees = |maker: &&Redacted<'a>| {
-        single
-            .iter()
-            .all(|(name, value)| maker.pick(&aliases(name)).count() == 0 || of_maker(**maker, name) == scalars(*value))
-    };
-    let agreeing = Vec::from_iter(makers.iter().filter(agrees));
-    let is_made = |name: &str, item: Opaque<'a>| {
-        agreeing
-            .iter()
-            .any(|maker| of_maker(**maker, name).contains(&item) || (name == "self" && refers_to_own_group(**maker)))
-    };
-    !agreeing.is_empty()
-        && lists.iter().all(|(name, items)| scalars(*items).into_iter().all(|item| is_made(name, item)))
-}
-
-/// Whether a rule admits the very group that it belongs to.
-fn refers_to_own_group(rule: Redacted<'_>) -> bool {
-    let group = rule.get("security_group_id");
-    rule.pick(&aliases("security_groups")).any(|source| group.is_some_and(|group| group.same_as(source)))
 }

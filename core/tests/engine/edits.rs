@@ -15,15 +15,15 @@ fn tagged(address: &str, owner: &str) -> Value {
     update(address, json!({"labels": {"team": "old", "app": owner}}), json!({"labels": {"team": "new", "app": owner}}))
 }
 
-/// What a new version of the module `service` does: a larger machine in production, and a topic of its own name.
+/// What a new version of the module `service` does: a larger machine in production, and a prefix of its own name.
 fn service(call: &str, environment: &str, number: usize) -> [Value; 3] {
     let size = if environment == "prod" { "large" } else { "small" };
-    let topic = |version: u8| json!({"topic": format!("{environment}-{call}-v{version}"), "ack_seconds": 10 * version});
+    let jobs = |version: u8| json!({"prefix": format!("{environment}-{call}-v{version}"), "ack_seconds": 10 * version});
     let image = |id: usize| json!({"size": size, "disk": format!("disk-{:012x}", id * 0x9e37_79b1)});
     [
         tagged(&format!("module.{call}.google_bucket.data"), call),
         update(&format!("module.{call}.google_machine.this"), json!({"size": "micro", "disk": ""}), image(number + 1)),
-        update(&format!("module.{call}.google_subscription.jobs"), topic(1), topic(2)),
+        update(&format!("module.{call}.google_subscription.jobs"), jobs(1), jobs(2)),
     ]
 }
 
@@ -60,12 +60,12 @@ fn an_estate_with_no_mistake_has_no_outlier_and_a_note_that_does_not_grow() {
             ("ack_seconds", false),
             ("disk", true),
             ("labels.team", false),
+            ("prefix", false),
             ("size", false),
             ("size", false),
-            ("topic", false),
         ];
         assert_eq!(paths, expected);
-        assert_has(&run.note(), r#"topic: "‹env›-‹module›-v1" → "‹env›-‹module›-v2""#);
+        assert_has(&run.note(), r#"prefix: "‹env›-‹module›-v1" → "‹env›-‹module›-v2""#);
         open_part(&run.note()).lines().filter(|line| !line.is_empty()).count()
     });
     assert!(lines.iter().all(|count| (12..20).contains(count)), "{lines:?}");
@@ -163,8 +163,8 @@ fn an_edit_keeps_its_id_in_another_run_and_a_query_finds_it() {
     let run = Run::of(estate(30));
     let (_, id) = all.iter().find(|(path, _)| path == "ack_seconds").unwrap();
     let (with, without) = (run.show(&format!("edit:{}", &id[..6])), run.show(&format!("-edit:{id}")));
-    assert!(with.contains("ack_seconds: 10 → 20") && !with.contains("topic:"), "{with}");
-    assert!(!without.contains("ack_seconds") && without.contains("topic:"), "{without}");
+    assert!(with.contains("ack_seconds: 10 → 20") && !with.contains("prefix:"), "{with}");
+    assert!(!without.contains("ack_seconds") && without.contains("prefix:"), "{without}");
 }
 
 #[test]

@@ -144,14 +144,14 @@ fn a_destroy_or_replacement_that_is_unlike_the_rest_has_a_line_of_its_own() {
         let key = if team == "ship" { "customers" } else { "scratch" };
         let order = if team == "mail" { ["delete", "create"] } else { ["create", "delete"] };
         let changes = [
-            change(&format!("x_db.this[\"{key}\"]"), &["delete"], json!({"name": key}), Value::Null),
+            change(&format!("x_lamp.this[\"{key}\"]"), &["delete"], json!({"name": key}), Value::Null),
             change("x_vm.this", &order, json!({"image": "a"}), json!({"image": "b"})),
         ];
         (team, plan(changes))
     };
     let note = Run::of(TEAMS.map(root)).note();
-    assert_has(&note, "**Destroyed** in `ship`: `x_db.this[\"customers\"]`");
-    assert_has(&note, "**Destroyed** in all but `ship` (11 roots): `x_db.this[\"scratch\"]`");
+    assert_has(&note, "**Destroyed** in `ship`: `x_lamp.this[\"customers\"]`");
+    assert_has(&note, "**Destroyed** in all but `ship` (11 roots): `x_lamp.this[\"scratch\"]`");
     assert_has(&note, "**Replaced** in `mail`: `x_vm.this` is replaced.\n");
     assert_eq!(note.matches("(the new one is created first)").count(), 1);
 }
@@ -302,7 +302,7 @@ fn a_value_that_falls_where_all_others_rise_is_an_outlier() {
 #[test]
 fn a_lone_edit_inside_a_replacement_that_all_get_is_pointed_out() {
     let replaced = |n: usize| {
-        let after = json!({"image": "b", "size": if n == 6 { "nano" } else { "small" }});
+        let after = json!({"image": "b", "size": if n == 6 { "large" } else { "small" }});
         plan([change("x_vm.a", &["delete", "create"], json!({"image": "a", "size": "small"}), after)])
     };
     assert_has(&open_note(replaced), "Only in `tax` does `size` change.");

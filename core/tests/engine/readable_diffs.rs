@@ -68,8 +68,8 @@ fn yaml_is_diffed_by_key_and_loses_no_comment_tag_or_quote() {
 fn xml_and_ini_say_where_a_line_is() {
     let xml = |value: u8| json!({"v": format!("<conf><p><name>retries</name><value>1</value></p><p><name>timeout</name><value>{value}</value></p></conf>")});
     assert_has(&shown(xml(1), xml(9)), "<value>9</value>\"  # after <conf> › <p> › <name>timeout</name>");
-    let ini = |port: u8| json!({"v": format!("[web]\nhost = a\nport = 1\n[db]\nhost = a\nport = {port}\n")});
-    assert_has(&shown(ini(1), ini(2)), "\"port = 2\"  # after [db]");
+    let ini = |level: u8| json!({"v": format!("[web]\nhost = a\nlevel = 1\n[db]\nhost = a\nlevel = {level}\n")});
+    assert_has(&shown(ini(1), ini(2)), "\"level = 2\"  # after [db]");
 }
 
 #[test]

@@ -33,9 +33,11 @@ fn it_opens_whole_and_gives_todays_items() {
 
     let fresh = fresh();
     released.run = fresh.report.run.clone();
-    // Which values are quiet is stored with a report.
+    // Which values are quiet, and which types unknown, is stored with a report.
     let sentences = |note: String| {
-        Vec::from_iter(open_part(&note).lines().filter(|line| !line.starts_with(['~', '-'])).map(String::from))
+        let open = open_part(&note);
+        let lines = open.lines().filter(|line| !line.starts_with(['~', '-']));
+        Vec::from_iter(lines.filter_map(|line| line.split(" Only partly judged").next()).map(String::from))
     };
     assert_eq!(sentences(render::note(&released, ForgeKind::GitHub)), sentences(fresh.note()));
 }

@@ -44,7 +44,7 @@ fn an_apply_says_what_applied_failed_and_never_started() {
 fn an_all_zero_summary_with_a_changed_output_is_not_no_changes() {
     assert_has(
         &run(stream("plan-outputs-only")).note(),
-        "**No destroys or replacements** in 1 root: 4 output changes.",
+        "**Changes to read, none flagged** in 1 root: 4 output changes.",
     );
     assert_has(&run(stream("plan-no-changes")).note(), "**No changes** in 1 root.");
 }

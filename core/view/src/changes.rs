@@ -3,8 +3,8 @@
 use terragucci_analysis::edits::Folded;
 use terragucci_analysis::index::ReportIndex;
 use terragucci_analysis::items::Review;
-use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{Change, NoValues, Report, Root, Stage};
+use terragucci_model::buckets::{bucketed, tallied};
+use terragucci_model::schema::{Change, NamedAction, NoValues, Report, Root, Stage};
 use terragucci_model::text::{clipped, counted, listed};
 
 use crate::attention;
@@ -17,7 +17,7 @@ use crate::places::of_roots;
 use crate::setting::Setting;
 use crate::tallies::totals_sentence;
 use crate::verdict::verdict;
-use crate::words::drift_title;
+use crate::words::{drift_title, joined};
 
 pub(crate) fn title(report: &Report) -> Rich {
     let run = &report.run;
@@ -43,8 +43,13 @@ pub fn report_outline(index: &ReportIndex<'_>) -> Outline {
     let review = Review::of_report(index, &folded);
     let (report, verdict, setting) = (index.report, verdict(index, &review), Setting::of_report(index).with(&review));
     let (mut sections, groups) = (attention::sections(index, &review), edit_groups(&review, setting));
-    let mut lead =
-        vec![Rich::default().strong(verdict.headline).words(" ").words(totals_sentence(index, &verdict.scope))];
+    let mut lead = vec![
+        Rich::default()
+            .strong(verdict.headline)
+            .words(" ")
+            .words(totals_sentence(index, &verdict.scope))
+            .then(not_flagged(report)),
+    ];
     let placeholders = Placeholders::of(setting);
     // Without anything above them, the edits speak for themselves.
     lead.extend(
@@ -67,6 +72,26 @@ pub fn report_outline(index: &ReportIndex<'_>) -> Outline {
     sections.sort_by_key(|section| section.is_folded);
     placeholders.apply(&mut sections);
     Outline { title: title(report), tone: verdict.tone, lead, sections }
+}
+
+/// What a reader might miss among the items: the routine destroys, and the changes that no rule knows.
+pub fn not_flagged(report: &Report) -> Rich {
+    let mut text = Rich::default();
+    let routine = tallied(report.named.iter().filter(|named| named.routine).map(|named| &named.action));
+    if !routine.is_empty() {
+        let noun = |action: &NamedAction| if *action == NamedAction::Replace { "replacement" } else { "destroy" };
+        let counts = routine.iter().map(|(action, count)| counted(*count, noun(action)));
+        text = text.words(format!(" Routine: {}.", joined(counts.collect())));
+    }
+    let unknown = report.unknown_types.values().sum::<u64>() as usize;
+    if let Some(first) = report.unknown_types.keys().next() {
+        let which = if report.unknown_types.len() == 1 { "in" } else { "such as in" };
+        text = text
+            .words(format!(" Only partly judged: {} of unknown kind, {which} ", counted(unknown, "change")))
+            .code(clipped(first, 80))
+            .words(".");
+    }
+    text
 }
 
 /// What changed outside Terraform, and is in no item.

@@ -1,8 +1,9 @@
 //! Findings in words. What many places have alike is said once.
 
 use terragucci_analysis::items::alike_findings;
+use terragucci_model::Rule;
 use terragucci_model::buckets::each_once;
-use terragucci_model::schema::{Circumstance, Finding, Json};
+use terragucci_model::schema::{Access, Circumstance, Finding, Json};
 use terragucci_model::text::{clipped, counted, grouped_digits};
 
 use crate::outline::{Details, Line, Paragraph, Rich, Section};
@@ -76,23 +77,29 @@ fn what(finding: &Finding, is_shown: bool) -> Rich {
         }
     }
     let is_grant = finding.access.is_some();
+    let verb = match finding.access {
+        Some(Access::Narrower) if finding.rule == Rule::RequestsRefused.id() => "it denies ",
+        Some(Access::Narrower) => "it takes away ",
+        _ => "it allows ",
+    };
     for (position, item) in
         finding.items.iter().enumerate().filter(|_| is_grant || !is_shown || !finding.related.is_empty())
     {
-        parts.push(Rich::default().words(if is_grant && position == 0 { "it allows " } else { "" }).code(item));
+        parts.push(Rich::default().words(if is_grant && position == 0 { verb } else { "" }).code(item));
     }
     for (position, other) in finding.related.iter().enumerate().take(NAMED + 1) {
-        let place =
-            if other.address.is_empty() { Rich::default() } else { Rich::default().code(&other.address).words(" in ") };
+        let address = Rich::default().code(&other.address);
+        let place = match (other.address.is_empty(), other.root == finding.root) {
+            (true, _) => Rich::default().units([&other.root]),
+            (false, true) => address,
+            (false, false) => address.words(" in ").units([&other.root]),
+        };
         let see = Rich::default().words(if position == 0 { "see " } else { "" });
-        parts.push(if position == NAMED {
-            Rich::default().words("and more")
-        } else {
-            see.then(place).units([&other.root])
-        });
+        parts.push(if position == NAMED { Rich::default().words("and more") } else { see.then(place) });
     }
-    // The item's own sentence says that the object was deleted outside.
-    let is_said = is_shown && finding.circumstances == [Circumstance::DeletedOutside];
+    // The item's own sentence says that the object goes.
+    let is_said =
+        is_shown && matches!(finding.circumstances[..], [Circumstance::DeletedOutside | Circumstance::GuardDestroyed]);
     parts.extend(finding.notes.iter().filter(|_| !is_said).map(|note| Rich::default().quote(note)));
     parts.into_iter().reduce(|text, part| text.words(", ").then(part)).unwrap_or_default()
 }

@@ -4,6 +4,7 @@
 //! A report first becomes an [`Outline`], which keeps our words apart from users' text. [`note`] and [`terminal`]
 //! then write an outline out.
 
+mod advice;
 mod attention;
 
 mod cell;
@@ -40,8 +41,9 @@ mod words;
 
 pub use attention::attention;
 
+pub use advice::rule_advice;
 pub use cell::Cell;
-pub use changes::report_outline;
+pub use changes::{not_flagged, report_outline};
 pub use comparison::{compare, compare_selected, comparison_outline};
 pub use context::{as_structure, marked_words};
 pub use drawing::{BOX_HEIGHT, BOX_WIDTH, Drawing, Figure, MAX_COLUMNS};

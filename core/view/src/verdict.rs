@@ -1,4 +1,4 @@
-//! The answer to "is this safe?".
+//! The headline. It never says that changes are safe, since no rule knows every harm.
 
 use terragucci_analysis::index::ReportIndex;
 use terragucci_analysis::items::{Gravity, Review};
@@ -56,7 +56,7 @@ pub fn verdict(index: &ReportIndex<'_>, review: &Review<'_>) -> Verdict {
     let headline = match joined(parts) {
         alerts if !alerts.is_empty() => alerts,
         _ if is_drift => "No drift".into(),
-        _ if is_changed => words.all_clear.into(),
+        _ if is_changed => "Changes to read, none flagged".into(),
         _ => "No changes".into(),
     };
     let tone = tones.into_iter().max().unwrap_or(if is_changed { Tone::Plain } else { Tone::Good });

@@ -48,7 +48,7 @@ pub fn Verdict(ModelProps { model }: &ModelProps) -> Html {
                 <p class="run">{for facts.into_iter().flatten()}</p>
             </div>
             <div class={classes!("verdict", verdict.tone.class())}>
-                <p><strong>{verdict.headline}</strong>{" "}{span("scope", &verdict.scope)}</p>
+                <p><strong>{verdict.headline}</strong>{" "}{span("scope", &verdict.scope)}{rich(None, &terragucci_view::not_flagged(model.report()))}</p>
                 {model.widest_edits.as_ref().map(|text| html! { <p>{rich(None, text)}</p> })}
                 {(model.words.lead)(model.report()).map(|text| message(&text))}
                 if has_streams { <p>{"A root that was read from a UI stream alone has no values, and no digest that an approval could bind."}</p> }

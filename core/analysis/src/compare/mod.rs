@@ -282,7 +282,9 @@ impl<'a> Pair<'a> {
         compared.status = match (old, new) {
             (None, _) => RootStatus::Added,
             (_, None) => RootStatus::Removed,
-            _ if compared.notes.is_empty() && compared.differences.is_empty() => RootStatus::Same,
+            _ if compared.notes.is_empty() && compared.differences.is_empty() && !compared.hidden_only => {
+                RootStatus::Same
+            }
             _ => RootStatus::Changed,
         };
         compared

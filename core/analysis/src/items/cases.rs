@@ -25,6 +25,8 @@ struct Cases<'a> {
     all: OrderedMap<Spot<'a>, Case<'a>>,
     /// The direct cause of each follower.
     causes: HashMap<Spot<'a>, Spot<'a>>,
+    /// The destroys and replacements that are edits like any other, as is what follows from them.
+    routine: HashSet<Spot<'a>>,
 }
 
 impl<'a> Cases<'a> {
@@ -34,7 +36,8 @@ impl<'a> Cases<'a> {
     }
 
     fn follow(&mut self, follower: Spot<'a>, cause: Spot<'a>) {
-        if self.origin(cause) != follower && !self.causes.contains_key(&follower) {
+        let is_routine = self.routine.contains(&cause) || self.routine.contains(&follower);
+        if !is_routine && self.origin(cause) != follower && !self.causes.contains_key(&follower) {
             self.at(cause);
             self.at(follower);
             self.causes.insert(follower, cause);
@@ -52,8 +55,14 @@ pub(super) fn families<'a>(material: &Material<'a, '_>) -> Vec<Family<'a>> {
         cases.at((*finding).into()).findings.push(finding);
     }
     let going = [NamedAction::Delete, NamedAction::Replace, NamedAction::Forget];
+    let with_findings = HashSet::from_iter(cases.all.keys().copied());
     for named in material.named.iter().filter(|named| going.contains(&named.action)) {
-        cases.at((*named).into()).member.named = Some(named);
+        let spot = Spot::from(*named);
+        if named.routine && !with_findings.contains(&spot) {
+            cases.routine.insert(spot);
+        } else {
+            cases.at(spot).member.named = Some(named);
+        }
     }
     add_from_changes(&mut cases, material);
     add_missing_moves(&mut cases, material);

@@ -105,7 +105,9 @@ impl<'a, 'i> Claims<'a, 'i> {
 
 /// Whether a leaf is at, above or below a finding's path.
 fn is_at(leaf: &Leaf, path: &str) -> bool {
-    leaf.attribute() == attribute(path) && names(&leaf.path).iter().zip(path.split('.')).all(|(own, name)| own == name)
+    // A key may have dots of its own.
+    leaf.attribute() == attribute(path)
+        && names(&leaf.path).join(".").split('.').zip(path.split('.')).all(|(own, name)| own == name)
 }
 
 fn outcome<'a>(edit: &'a Edit, place: &'a Place) -> Option<&'a Remark> {

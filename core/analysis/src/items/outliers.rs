@@ -2,7 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{Edit, InputFormat, Json, Leaf, Outlier, OutlierKind};
+use terragucci_model::path::names;
+use terragucci_model::schema::{Edit, Finding, InputFormat, Json, Leaf, Outlier, OutlierKind};
 
 use super::{Gravity, Item, Material, Spot};
 use crate::names::Names;
@@ -23,7 +24,18 @@ pub(super) fn add<'a>(items: &mut Vec<Item<'a>>, material: &Material<'a, '_>) {
     for &(outlier, edit) in material.outliers.iter().filter(|(outlier, edit)| !is_explained(outlier, *edit)) {
         let owner = |place| owners.get(&Spot::from(place)).copied();
         let first = outlier.places.first().and_then(owner).filter(|_| outlier.kind != OutlierKind::Missing);
-        match first.filter(|_| outlier.places.iter().all(|place| owner(place) == first)) {
+        // An item of many updates would bury what is odd in another of their values.
+        let is_about = |at: &usize| {
+            let (item, path) = (&items[*at], edit.and_then(|edit| edit.path.as_deref()));
+            let is_judged = |finding: &&Finding| {
+                path.zip(finding.path.as_deref()).is_none_or(|(own, judged)| names(own).join(".").starts_with(judged))
+            };
+            item.causes.len() <= outlier.places.len()
+                || item.causes[0].named.is_some()
+                || item.findings.is_empty()
+                || item.findings.iter().any(is_judged)
+        };
+        match first.filter(|_| outlier.places.iter().all(|place| owner(place) == first)).filter(is_about) {
             Some(at) => {
                 items[at].outliers.push((outlier, edit));
                 items[at].gravity = items[at].gravity.min(Gravity::Outlier);

@@ -54,6 +54,8 @@ record! {
         /// Extension: for a replacement or an update that another change forces, or the destroy of a part with its
         /// owner, the address of the change that starts the chain.
         pub caused_by: Option<String> = default in extensions,
+        /// Extension: a destroy or a replacement that happens in the course of things, and holds no wave under `on-risk`.
+        pub routine: bool = default in extensions,
         /// Extension: the attributes in which it overwrites an edit that was made outside Terraform.
         pub undoes: Vec<String> = default in extensions,
         /// Extension: it creates again an object that was deleted outside Terraform.

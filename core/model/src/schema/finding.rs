@@ -66,12 +66,14 @@ record! {
         /// Its `circumstances` and `unlisted`, in words.
         pub notes: Vec<String> = default,
         pub circumstances: Vec<Circumstance> = default,
-        /// What is newly allowed.
+        /// What is newly allowed, or where `access` is `narrower`, what is taken away or denied.
         pub grants: Vec<Grant> = default,
         /// How many more grants there are than are listed.
         pub unlisted: u64 = default,
         pub moved: Option<MovedBlock> = default,
-        /// The objects of other roots that it concerns. The address is empty for one that does not change.
+        /// For a shifted `count`: the blocks that keep each object, once a `for_each` has their names as its keys.
+        pub moves: Vec<MovedBlock> = default,
+        /// The other objects that it concerns. The address is empty for one that does not change.
         pub related: Vec<Place> = default,
     }
 }

@@ -42,6 +42,8 @@ record! {
         pub totals: Counts,
         /// Extension: why changes deserve a person, the gravest first. Absent if the writer did not judge them.
         pub findings: Option<Vec<Finding>> = default in extensions,
+        /// Extension: the types whose purpose is not known, each with the number of its changes.
+        pub unknown_types: Counts = default in extensions,
         /// Extension: each edit once, the rare before the common, and the quiet ones last.
         pub edits: Option<Vec<Edit>> = default in extensions,
         /// Extension: the places that depart from their peers.
@@ -161,6 +163,8 @@ record! {
         pub object_name: Option<String> = default in extensions,
         /// Extension: the address of the change that this one follows from.
         pub caused_by: Option<String> = default in extensions,
+        /// Extension: as in its change.
+        pub routine: bool = default in extensions,
         /// The attributes that force a replacement.
         pub replace_paths: Vec<Vec<Step>> = default,
         /// A failed root's error, or why the binary chose the action.

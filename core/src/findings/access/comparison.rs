@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use terragucci_catalog::Class;
 use terragucci_model::buckets::bucketed;
 
+use super::audience::{Audience, audience};
 use super::patterns::{Pattern, examples};
 use super::policy::{ACTION, Accepted, PRINCIPAL, Policy, RESOURCE, Statement, Test};
 use super::ranges::A_STRANGER;
@@ -31,6 +32,8 @@ pub(super) struct Allowance {
     pub principal: Option<String>,
     /// Only a request with certain keys is allowed.
     pub is_conditional: bool,
+    /// Whom those keys leave, if its principal is everyone.
+    pub audience: Audience,
     /// The policy does not allow it either, but no longer keeps other policies from doing so.
     pub is_only_undenied: bool,
 }
@@ -61,7 +64,7 @@ impl Test {
         }
     }
 
-    fn patterns(&self) -> &[Pattern] {
+    pub fn patterns(&self) -> &[Pattern] {
         if let Accepted::Texts(patterns) = &self.accepted { patterns } else { &[] }
     }
 }
@@ -106,14 +109,7 @@ impl<'p> Comparer<'p> {
         for key in keys {
             let is_anyones = Class::AnyonesConditionKey.values().iter().any(|part| key.contains(part));
             // What a stranger's request has for this key comes first.
-            let plain = match key {
-                "aws:sourceip as a number" => Some(Example::Number(A_STRANGER)),
-                _ => Class::StrangersSubject
-                    .values()
-                    .iter()
-                    .find_map(|subject| subject.strip_prefix(key)?.strip_prefix('='))
-                    .map(|subject| Example::Text(subject.into())),
-            };
+            let plain = (key == "aws:sourceip as a number").then_some(Example::Number(A_STRANGER));
             let kinds = self.kinds(key, plain.into_iter().chain([Example::Absent]).collect());
             let mut next = BTreeMap::new();
             for (position, (_, own)) in kinds.iter().enumerate() {
@@ -202,19 +198,34 @@ pub(super) fn newly_allowed(old: &Policy, new: &Policy, watched: &'static [&'sta
             found.entry((statement, names, is_conditional, is_only_undenied)).or_default().insert(kind);
         }
     }
-    let grant =
-        |((statement, (principal, resource), is_conditional, is_only_undenied), kinds): (_, BTreeSet<usize>)| {
-            let examples = || kinds.iter().flat_map(|kind| &actions[*kind].1);
-            let is_granted =
-                |action: &&str| examples().any(|example| matches!(example, Example::Text(text) if text == action));
-            Allowance {
-                actions: examples().filter_map(|example| comparer.name(statement, ACTION, example)).collect(),
-                watched: watched.iter().copied().filter(is_granted).collect(),
-                resource,
-                principal,
-                is_conditional,
-                is_only_undenied,
-            }
-        };
+    // A `Deny` with conditions may be what keeps strangers out.
+    let is_fenced = new.statements.iter().any(|it| {
+        !it.allows
+            && audience(it) == Audience::Anyone
+            && it.conditions().any(|test| {
+                test.is_negated && !Class::HygieneConditionKey.values().iter().any(|key| test.subject.contains(key))
+            })
+    });
+    let grant = |((statement, (principal, resource), is_conditional, is_only_undenied), kinds): (
+        ([usize; 2], _, _, _),
+        BTreeSet<usize>,
+    )| {
+        let examples = || kinds.iter().flat_map(|kind| &actions[*kind].1);
+        let is_granted =
+            |action: &&str| examples().any(|example| matches!(example, Example::Text(text) if text == action));
+        Allowance {
+            actions: examples().filter_map(|example| comparer.name(statement, ACTION, example)).collect(),
+            watched: watched.iter().copied().filter(is_granted).collect(),
+            resource,
+            principal,
+            is_conditional,
+            audience: match (is_conditional, is_fenced) {
+                (false, _) => Audience::Anyone,
+                (true, false) => audience(comparer.statements[statement[0]]),
+                (true, true) => Audience::Named,
+            },
+            is_only_undenied,
+        }
+    };
     Difference { grants: found.into_iter().map(grant).collect(), is_complete: comparer.is_complete }
 }

@@ -1,10 +1,11 @@
 //! Where policies are kept, and following one that is unknown into the data source that will make it.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use terragucci_catalog::{Kind, PolicyLanguage, ResourceType, Role};
-use terragucci_model::schema::{Access, Action};
+use terragucci_model::schema::{Access, Action, Json};
 
 use super::grants::{account_of, compare, gains};
+use super::losses::losses;
 use super::policy::{Accepted, PRINCIPAL, Policy};
 use super::{Peers, Shift};
 use crate::findings::PlanContext;
@@ -20,16 +21,20 @@ const MAX_SOURCES: usize = 16;
 
 pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> Vec<Shift> {
     let rows = object.entry.catalog.policies.iter().filter(|row| object.changes(row.path));
-    rows.filter_map(|row| judge_one(object, row.path, row.language, peers)).collect()
+    let unlisted = unlisted_policies(object).map(|path| (path, PolicyLanguage::Iam));
+    let all = rows.map(|row| (row.path, row.language)).chain(unlisted);
+    all.filter_map(|(path, language)| judge_one(object, path, language, peers)).collect()
 }
 
-fn judge_one(
-    object: &Object<'_, '_>,
-    path: &'static str,
-    language: PolicyLanguage,
-    peers: &Peers<'_, '_, '_>,
-) -> Option<Shift> {
-    let read = |side: &Side<'_>, values: &[Value]| match language {
+/// The attributes of any other type that hold a policy in AWS's JSON.
+pub(in crate::findings) fn unlisted_policies<'c>(object: &Object<'_, 'c>) -> impl Iterator<Item = &'c str> {
+    let holds_policy = |side: &Json| side.as_json().starts_with("\"{") && side.as_json().contains(r#"\"Effect\""#);
+    let attributes = object.change.attributes.iter().filter(|_| object.entry.catalog.policies.is_empty());
+    attributes.filter(move |it| it.before.iter().chain(&it.after).any(holds_policy)).map(|it| it.path.as_str())
+}
+
+fn read(language: PolicyLanguage, side: &Side<'_>, values: &[Value]) -> Policy {
+    match language {
         PolicyLanguage::Iam | PolicyLanguage::Limit => Policy::of_documents(values),
         PolicyLanguage::KubernetesClusterRole => Policy::of_rules(values, None),
         PolicyLanguage::KubernetesRole => {
@@ -37,9 +42,17 @@ fn judge_one(
         }
         PolicyLanguage::AzureRole => Policy::of_permissions(values),
         PolicyLanguage::GoogleRole => Policy::of_actions(values),
-    };
+    }
+}
+
+fn judge_one(
+    object: &Object<'_, '_>,
+    path: &str,
+    language: PolicyLanguage,
+    peers: &Peers<'_, '_, '_>,
+) -> Option<Shift> {
     let (before, after) = (object.before.at(path), object.after.at(path));
-    let (old, mut new) = (read(&object.before, &before), read(&object.after, &after));
+    let (old, mut new) = (read(language, &object.before, &before), read(language, &object.after, &after));
     let mut guess = None;
     if after == [Value::Unknown] {
         let (address, name) = (&*object.entry.address, path.split('.').next()?);
@@ -74,10 +87,38 @@ fn judge_one(
     let is_private = object.entry.catalog.paths(Role::PrivateNetwork).any(|path| !object.after.at(path).is_empty());
     let only_limits = language == PolicyLanguage::Limit || is_private;
     let gains = grants.iter().flat_map(|grant| gains(grant, only_limits, &is_trusted)).collect();
-    Some(Shift { path: Some(path), direction, gains, seems_no_wider })
+    let is_kept = |action: &str| {
+        peers.actions().get(action).is_some_and(|holders| holders.iter().any(|it| *it != object.change.address))
+    };
+    let losses = if guess.is_none() && direction != Access::Same { losses(&old, &new, &is_kept) } else { Vec::new() };
+    Some(Shift { path: Some(path.into()), direction, gains, losses, seems_no_wider })
 }
 
 impl Peers<'_, '_, '_> {
+    /// The addresses of the changed policies that newly name each action.
+    fn actions(&self) -> &HashMap<String, Vec<String>> {
+        self.actions.get_or_init(|| {
+            let mut holders = HashMap::<_, Vec<_>>::default();
+            for object in self.objects {
+                for row in object.entry.catalog.policies.iter().filter(|row| object.changes(row.path)) {
+                    let [old, new] =
+                        [&object.before, &object.after].map(|side| read(row.language, side, &side.at(row.path)));
+                    let had: HashSet<_> = old.actions().collect();
+                    for action in new.actions().filter(|action| !had.contains(action)) {
+                        holders.entry(action.to_owned()).or_default().push(object.change.address.clone());
+                    }
+                }
+            }
+            holders
+        })
+    }
+
+    /// The arguments of the one deferred document that an attribute refers to.
+    pub(super) fn deferred_arguments(&self, address: &str, attribute: &str) -> Option<Side<'_>> {
+        let [only] = self.deferred_documents(address, attribute)[..] else { return None };
+        Some(self.context.entries[only].object.after)
+    }
+
     /// The documents that are read at apply, by their positions in the plan.
     fn deferred(&self) -> &Instances {
         self.deferred.get_or_init(|| {

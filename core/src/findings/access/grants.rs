@@ -7,6 +7,7 @@ use terragucci_model::Rule;
 use terragucci_model::buckets::bucketed;
 use terragucci_model::schema::{Access, Circumstance, Grant, GrantKind};
 
+use super::audience::Audience;
 use super::comparison::{Allowance, newly_allowed};
 use super::patterns::Pattern;
 use super::policy::{ACTION, Accepted, Policy, Statement, is_account};
@@ -111,7 +112,8 @@ pub(super) fn gains(grant: &Allowance, only_limits: bool, is_trusted: &dyn Fn(&s
                     || Class::OpenIssuer.values().iter().any(|it| principal.contains(it));
                 let account = account_of(principal).filter(|account| !Class::LogDeliveryAccount.matches(account));
                 match account.map(is_trusted) {
-                    _ if is_anyone && !grant.is_conditional => Rule::PublicAccess,
+                    _ if is_anyone && grant.audience == Audience::Anyone => Rule::PublicAccess,
+                    _ if is_anyone && grant.audience == Audience::AllRepositories => Rule::AnyRepository,
                     Some(Some(false)) => Rule::OutsideAccount,
                     Some(None) => {
                         doubt = Some(Circumstance::AccountUnknown);

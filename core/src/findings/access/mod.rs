@@ -1,17 +1,19 @@
 //! Whether a change to a policy, a binding or a firewall allows more or less, and how much that matters.
 
+mod audience;
 mod bindings;
 mod comparison;
 mod documents;
 mod firewalls;
 mod grants;
+mod losses;
 mod patterns;
 mod policy;
-mod ranges;
+pub(super) mod ranges;
 
 use std::cell::OnceCell;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use terragucci_catalog::Role;
 use terragucci_model::Rule;
 use terragucci_model::buckets::{bucketed, each_once};
@@ -19,8 +21,10 @@ use terragucci_model::schema::{Access, Action, Circumstance, Finding, Grant, Sev
 
 use super::PlanContext;
 use super::object::{Object, doubted};
+use super::routine::AccessChange;
+use super::spare::is_for_trials;
 
-pub(super) use self::documents::own_accounts;
+pub(super) use self::documents::{own_accounts, unlisted_policies};
 
 /// A finding names this many things that are newly allowed, and counts the rest.
 const MAX_GRANTS: usize = 8;
@@ -32,12 +36,21 @@ struct Gain {
     doubt: Option<Circumstance>,
 }
 
+/// Something that is no longer allowed, or is newly denied.
+struct Loss {
+    rule: Rule,
+    grant: Grant,
+    /// It was for a person, or not for real use.
+    is_spare: bool,
+}
+
 /// How one attribute's access changes.
 #[derive(Default)]
 struct Shift {
-    path: Option<&'static str>,
+    path: Option<String>,
     direction: Access,
     gains: Vec<Gain>,
+    losses: Vec<Loss>,
     /// The direction is unknown, but what the policy is probably made from allows nothing new.
     seems_no_wider: bool,
 }
@@ -46,9 +59,10 @@ struct Shift {
 pub(super) struct Peers<'p, 'a, 'c> {
     objects: &'p [Object<'a, 'c>],
     context: &'p PlanContext<'a>,
-    /// What its changed objects allowed before. When a list shifts, a rule or a binding only changes its address.
-    flows: OnceCell<firewalls::ByFirewall>,
-    bindings: OnceCell<HashSet<bindings::Binding>>,
+    /// What its changed objects allow, before and after. A rule or a binding may only go from one to another.
+    flows: [OnceCell<firewalls::ByFirewall>; 2],
+    bindings: [OnceCell<HashSet<bindings::Binding>>; 2],
+    actions: OnceCell<HashMap<String, Vec<String>>>,
     accounts: OnceCell<HashSet<String>>,
     deferred: OnceCell<super::instances::Instances>,
 }
@@ -58,24 +72,86 @@ impl<'p, 'a, 'c> Peers<'p, 'a, 'c> {
         Self {
             objects,
             context,
-            flows: OnceCell::new(),
-            bindings: OnceCell::new(),
+            flows: Default::default(),
+            bindings: Default::default(),
+            actions: OnceCell::new(),
             accounts: OnceCell::new(),
             deferred: OnceCell::new(),
         }
     }
 }
 
-/// The direction of an object's access, if it has any and that changes, and the findings on it.
-pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> (Option<Access>, Vec<Finding>) {
-    let moved = changes_target(object).then(|| Object { before: object.before.absent(), ..*object });
-    let object = moved.as_ref().unwrap_or(object);
-    let mut shifts = documents::judge(object, peers);
-    shifts.extend(bindings::judge(object, peers));
-    shifts.extend(firewalls::judge(object, peers));
+/// Which side of the root's changes.
+#[derive(Clone, Copy)]
+enum When {
+    Before,
+    After,
+}
+
+impl When {
+    fn of<'a>(self, object: &Object<'a, '_>) -> crate::redact::Side<'a> {
+        [object.before, object.after][self as usize]
+    }
+}
+
+/// How an object's access changes, and the findings on that. `acts_on_existing` tells whether a new object applies to
+/// one that is already there.
+pub(super) fn judge(
+    object: &Object<'_, '_>,
+    peers: &Peers<'_, '_, '_>,
+    acts_on_existing: &dyn Fn() -> bool,
+) -> (AccessChange, Vec<Finding>) {
+    let shifts_of = |object: &Object<'_, '_>| {
+        let mut shifts = documents::judge(object, peers);
+        shifts.extend(bindings::judge(object, peers).into_iter().chain(firewalls::judge(object, peers)));
+        shifts
+    };
+    let mut shifts = if changes_target(object) {
+        let halves =
+            [Object { before: object.before.absent(), ..*object }, Object { after: object.after.absent(), ..*object }];
+        halves.iter().flat_map(shifts_of).collect()
+    } else {
+        shifts_of(object)
+    };
     let order = [Access::Wider, Access::Unknown, Access::Narrower, Access::Same];
     let direction = order.into_iter().find(|wanted| shifts.iter().any(|shift| shift.direction == *wanted));
-    (direction, shifts.into_iter().flat_map(|shift| findings(object, shift)).collect())
+    let mut losses = shifts.iter().flat_map(|shift| &shift.losses).peekable();
+    let loses_only_spare = losses.peek().is_some() && losses.all(|loss| loss.is_spare);
+    let mut findings = Vec::new();
+    for shift in &mut shifts {
+        findings.extend(of_losses(object, shift, acts_on_existing));
+    }
+    findings.extend(shifts.into_iter().flat_map(|shift| of_gains(object, shift)));
+    (AccessChange { direction, loses_only_spare }, findings)
+}
+
+fn with_grants(finding: Finding, grants: Vec<Grant>) -> Finding {
+    let mut grants = each_once(grants);
+    let unlisted = grants.len().saturating_sub(MAX_GRANTS) as u64;
+    grants.truncate(MAX_GRANTS);
+    grants.shrink_to_fit();
+    Finding { grants, unlisted, ..finding }
+}
+
+fn of_losses(object: &Object<'_, '_>, shift: &mut Shift, acts_on_existing: &dyn Fn() -> bool) -> Vec<Finding> {
+    let mut losses = std::mem::take(&mut shift.losses);
+    let is_destroyed = object.change.action == Action::Delete;
+    if object.change.action == Action::Create {
+        losses.retain(|loss| {
+            loss.rule == Rule::RequestsRefused
+                && object.entry.catalog.is_only_grant()
+                && !object.is(terragucci_catalog::Kind::AppliesOnceAttached)
+                && acts_on_existing()
+        });
+    } else if is_destroyed && !object.entry.catalog.is_only_grant() {
+        losses.clear();
+    }
+    // A destroy is an item and holds its wave by itself, and most are of what is no longer used.
+    let is_mild = !losses.is_empty() && (is_destroyed || is_for_trials(object));
+    let by_rule =
+        bucketed(losses.into_iter().map(|it| (if is_mild { Rule::AccessNarrower } else { it.rule }, it.grant)));
+    let finding = |rule| Finding { path: shift.path.clone(), access: Some(Access::Narrower), ..object.finding(rule) };
+    by_rule.into_iter().map(|(rule, grants)| with_grants(finding(rule), grants)).collect()
 }
 
 /// Whether a grant goes to another role, bucket, network or the like, where all of it is new.
@@ -85,12 +161,9 @@ fn changes_target(object: &Object<'_, '_>) -> bool {
     attributes.any(|attribute| attribute.before.is_some() && attribute.after.is_some() && is_target(&attribute.path))
 }
 
-fn findings(object: &Object<'_, '_>, shift: Shift) -> Vec<Finding> {
-    let finding = |rule| Finding {
-        path: shift.path.map(String::from),
-        access: Some(shift.direction.clone()),
-        ..object.finding(rule)
-    };
+fn of_gains(object: &Object<'_, '_>, shift: Shift) -> Vec<Finding> {
+    let finding =
+        |rule| Finding { path: shift.path.clone(), access: Some(shift.direction.clone()), ..object.finding(rule) };
     if shift.direction == Access::Unknown {
         let mut finding = finding(Rule::AccessUnknown);
         if shift.seems_no_wider {
@@ -102,17 +175,18 @@ fn findings(object: &Object<'_, '_>, shift: Shift) -> Vec<Finding> {
             .change
             .attributes
             .iter()
-            .any(|it| Some(it.path.as_str()) == shift.path && it.sensitive && !it.unknown);
+            .any(|it| Some(&it.path) == shift.path.as_ref() && it.sensitive && !it.unknown);
         return Vec::from_iter((object.change.action != Action::Create || is_hidden).then_some(finding));
     }
     let of_kind = |((rule, doubt), grants): ((Rule, Option<Circumstance>), Vec<Grant>)| {
-        let mut grants = each_once(grants);
-        let unlisted = grants.len().saturating_sub(MAX_GRANTS) as u64;
-        grants.truncate(MAX_GRANTS);
-        grants.shrink_to_fit();
-        doubt.into_iter().fold(Finding { grants, unlisted, ..finding(rule) }, doubted)
+        let mut finding = with_grants(finding(rule), grants);
+        // Many a role is meant for all of an organisation's repositories. It is alarming for one that was not.
+        if rule == Rule::AnyRepository && object.is_new() {
+            finding.severity = Severity::Medium;
+        }
+        doubt.into_iter().fold(finding, doubted)
     };
-    bucketed(shift.gains.into_iter().map(|gain| ((gain.rule, gain.doubt), gain.grant)))
+    bucketed(shift.gains.iter().map(|gain| ((gain.rule, gain.doubt.clone()), gain.grant.clone())))
         .into_iter()
         .map(of_kind)
         .collect()

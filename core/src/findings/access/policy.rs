@@ -297,13 +297,11 @@ impl Policy {
     pub fn of_permissions(permissions: &[Value]) -> Self {
         let mut policy = Self::default();
         for [allowed, excepted] in [["actions", "not_actions"], ["data_actions", "not_data_actions"]] {
+            // Not even `*` among the actions gives a data action, so each kind is on a resource of its own.
+            let plane = Test::of(RESOURCE, &["*"], false, |all| Pattern::exact(all, allowed.into()));
             policy.add(Self::of(permissions, |block| {
                 let [allowed, excepted] = [allowed, excepted].map(|name| texts_at(block, name));
-                Statement::allowing(vec![
-                    Test::actions(&allowed, false),
-                    Test::actions(&excepted, true),
-                    Test::resources(&["*"], false),
-                ])
+                Statement::allowing(vec![Test::actions(&allowed, false), Test::actions(&excepted, true), plane.clone()])
             }));
         }
         policy

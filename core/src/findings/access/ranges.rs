@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::ops::RangeInclusive;
 
-pub(super) type Range = RangeInclusive<u128>;
+pub(in crate::findings) type Range = RangeInclusive<u128>;
 
 /// IPv4 addresses come first, and IPv6 addresses after them, so the two never overlap.
 const IPV4_END: u128 = u32::MAX as u128;
@@ -14,7 +14,7 @@ pub(super) const ANY_PORT: Range = 0..=65_535;
 pub(super) const A_STRANGER: u128 = Ipv4Addr::new(198, 51, 100, 251).to_bits() as u128;
 
 /// An address, a network such as `10.0.0.0/8`, or `first-last`.
-pub(super) fn addresses(text: &str) -> Option<Range> {
+pub(in crate::findings) fn addresses(text: &str) -> Option<Range> {
     if let Some((first, last)) = text.split_once('-') {
         return Some(*addresses(first)?.start()..=*addresses(last)?.end());
     }
@@ -30,7 +30,7 @@ pub(super) fn addresses(text: &str) -> Option<Range> {
 }
 
 /// Whether a range is a sixteenth of all addresses of its kind, or more.
-pub(super) fn is_vast(range: &Range) -> bool {
+pub(in crate::findings) fn is_vast(range: &Range) -> bool {
     let size = range.end().saturating_sub(*range.start());
     size >= if *range.start() <= IPV4_END { IPV4_END >> 4 } else { u128::MAX >> 4 }
 }

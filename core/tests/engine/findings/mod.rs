@@ -3,7 +3,10 @@
 mod across;
 mod causes;
 mod drift;
+mod judgement;
+mod outages;
 mod policies;
+mod routine;
 mod rules;
 mod safeguards;
 mod uses;

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use terragucci_model::glob::Glob;
+use terragucci_model::schema::Access;
 
 use super::*;
 
@@ -74,7 +75,8 @@ fn everyday_edits_have_their_direction_and_a_wider_one_names_what_is_new() {
     ];
     for (old, new, expected, named) in cases {
         let run = edit(&old, &new);
-        let items = Vec::from_iter(run.report.findings().iter().flat_map(|finding| finding.items.clone()));
+        let wider = run.report.findings().iter().filter(|finding| finding.access != Some(Access::Narrower));
+        let items = Vec::from_iter(wider.flat_map(|finding| finding.items.clone()));
         assert_eq!((direction(&run), items.join("; ").as_str()), (expected, named), "{old} → {new}");
     }
 }
@@ -99,8 +101,14 @@ fn a_policy_is_followed_into_its_deferred_document() {
     let unknown_resource = json!([{"resources": [true]}]);
     let cases = [
         (reading(block("s3:GetObject", json!("arn:aws:s3:::a/*")), json!([]), direct), ("same", "")),
-        (reading(block("iam:*", json!("*")), json!([]), direct), ("wider", "privilege-escalation high")),
-        (reading(block("kms:Decrypt", Value::Null), unknown_resource.clone(), direct), ("wider", "access-wider low")),
+        (
+            reading(block("iam:*", json!("*")), json!([]), direct),
+            ("wider", "privilege-escalation high, access-lost high"),
+        ),
+        (
+            reading(block("kms:Decrypt", Value::Null), unknown_resource.clone(), direct),
+            ("wider", "access-lost high, access-wider low"),
+        ),
         (reading(block("s3:GetObject", Value::Null), unknown_resource, direct), ("unknown", "access-unknown medium")),
         (reading(block("iam:*", json!("*")), json!([]), "local.p"), ("wider", "privilege-escalation high")),
         (

@@ -143,14 +143,30 @@ fn cases() -> Vec<(&'static str, [Value; 2])> {
         ("key-rotation-off", turn("aws_kms_key.a", json!({"enable_key_rotation": true}), json!({"enable_key_rotation": false}))),
         ("public-endpoint", turn("azurerm_key_vault.a", json!({"public_network_access_enabled": false}), json!({"public_network_access_enabled": true}))),
         ("privileged-pod", turn("kubernetes_deployment_v1.a", pod(false), pod(true))),
+        ("any-repository", ["repo:acme/*", "repo:acme/infra:*"].map(|subject| trust(github.clone(), json!({"StringLike": {"token.actions.githubusercontent.com:sub": subject}})))),
+        ("public-access", ["vpc-*", "vpc-0a1b2c3d"].map(|vpc| trust(json!("*"), json!({"StringLike": {"aws:SourceVpc": vpc}})))),
+        ("public-access", ["ForAllValues", "ForAnyValue"].map(|all| trust(json!("*"), json!({format!("{all}:StringEquals"): {"aws:PrincipalOrgID": "o-1"}})))),
+        ("public-access", [trust(json!("*"), json!({"DateLessThan": {"aws:CurrentTime": "2030"}})), trust(json!("*"), json!({"StringEquals": {"aws:SourceAccount": "111111111111"}}))]),
+        ("public-bucket", turn("aws_s3_bucket_acl.a", json!({"acl": "public-read"}), json!({"acl": "public-read-write"}))),
+        ("still-protected", [false, true].map(|force| destroy("aws_instance.a", json!({"disable_api_termination": true, "force_destroy": force})))),
+        ("public-access-block-off", [false, true].map(|keep| destroy("aws_s3_bucket_public_access_block.a", json!({"skip_destroy": keep})))),
+        ("open-egress", ["0.0.0.0/0", "10.0.0.0/8"].map(|to| update("aws_vpc_security_group_egress_rule.a", json!({"cidr_ipv4": "10.1.0.0/16"}), json!({"cidr_ipv4": to})))),
+        ("unlisted-removed", ["policy", "member"].map(|kind| create(&format!("google_project_iam_{kind}.a"), json!({"project": "shop"})))),
     ]
 }
 
 #[test]
 fn each_rule_has_a_case_that_raises_it_and_a_near_one_that_does_not() {
     // These take several changes or roots, and have tests of their own.
-    let mut tested = BTreeSet::from(["missing-moved", "still-named", "two-owners"]);
-    for (rule, pair) in cases() {
+    let mut tested = BTreeSet::from([
+        "missing-moved",
+        "still-named",
+        "two-owners",
+        "index-shifted",
+        "owned-elsewhere",
+        "undoes-itself",
+    ]);
+    for (rule, pair) in cases().into_iter().chain(super::outages::cases()) {
         let raises = pair.clone().map(|change| one_root([change]).report.findings().iter().any(|it| it.rule == rule));
         assert_eq!(raises, [true, false], "{rule}: {pair:?}");
         tested.insert(rule);
@@ -219,7 +235,7 @@ fn a_rule_or_a_binding_that_only_shifts_in_its_list_is_not_new() {
         replace("aws_iam_role_policy_attachment.a[0]", bound("A"), bound("AdministratorAccess"), "policy_arn", &[]),
         destroy("aws_iam_role_policy_attachment.a[1]", bound("AdministratorAccess")),
     ]);
-    assert_eq!(raised(&run), [""; 0]);
+    assert_eq!(raised(&run), ["index-shifted medium", "index-shifted medium", "access-narrower medium"]);
 }
 
 #[test]

@@ -30,7 +30,6 @@ fn each_setting_raises_its_rule_one_way_and_not_the_other() {
         let (r#type, path, rule) = (row.types.written[0].replace('*', "thing"), row.path, row.rule.to_owned());
         assert!(rules_of_update(&r#type, path, [&safe, &exposed]).contains(&rule), "{path} of {type}");
         assert!(!rules_of_update(&r#type, path, [&exposed, &safe]).contains(&rule), "{path} of {type}");
-        assert!(rules_of_update("other_thing", path, [&safe, &exposed]).is_empty(), "{path}");
     }
 }
 

@@ -6,18 +6,19 @@ use foldhash::HashMap;
 use terragucci_analysis::edits::{is_blank, is_unset};
 use terragucci_analysis::items::{Review, Spot};
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{Action, Edit, Leaf, Remark, Subject};
+use terragucci_model::schema::{Action, Edit, Entry, Leaf, Remark, Subject};
 use terragucci_model::text::{clipped, counted};
 
 use super::arrange::{Block, Bundle, arrange};
 use super::columns::{ColumnsByPath, columns};
 use super::creates::type_lines;
 use super::diff::{block_text, bundle_texts};
-use super::heads::head;
+
 use crate::outline::{Details, Line, Paragraph, Rich, Section, Span, Tone};
 use crate::placeholders::Placeholders;
 use crate::places::{distinct, roots_named};
 use crate::setting::Setting;
+use crate::words::verb;
 
 /// New objects stand among the other edits while their values take no more lines than this, or twice as many
 /// if they are few.
@@ -204,12 +205,19 @@ pub fn widest_edits(groups: &[EditGroup<'_>], setting: Setting<'_>, placeholders
             .unwrap_or_default();
         let short =
             name.rsplit_once('.').filter(|_| name.len() > 40 && edit.path.is_some()).map_or(name, |(_, last)| last);
-        let start = Rich::default().words(match head(&Block { edits: vec![edit] }, setting).verb {
-            "create" => "a new ",
-            "move" => "a move to ",
-            "import" => "an import of ",
-            _ => "",
-        });
+        let start = Rich::default().words(
+            match verb(&Entry {
+                subject: edit.subject.clone(),
+                action: edit.action.clone(),
+                remarks: edit.remarks.clone(),
+                ..Entry::default()
+            }) {
+                "create" => "a new ",
+                "move" => "a move to ",
+                "import" => "an import of ",
+                _ => "",
+            },
+        );
         start.code(clipped(&placeholders.in_text(short), 80)).words(format!(" ({})", counted(width, noun)))
     });
     Some(

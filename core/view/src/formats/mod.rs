@@ -23,8 +23,6 @@ pub struct Vocabulary {
     pub destroying: &'static str,
     /// "2 destroys or replacements".
     pub destroys_counted: fn(u64) -> String,
-    /// The headline of a run that has changes, none of them alarming.
-    pub all_clear: &'static str,
     /// The title of an item.
     pub destroyed: &'static str,
     /// In a comparison, the title of the items that only the old report has.

@@ -16,7 +16,6 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary {
     destroy_noun: "removal",
     destroying: "removing or replacing",
     destroys_counted: |count| format!("{} removed or replaced", counted(count as usize, "resource")),
-    all_clear: "No failures or removals",
     destroyed: "Removed",
     gone_title: "Only in the old report",
     added: "added",

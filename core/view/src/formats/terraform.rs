@@ -17,7 +17,6 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary {
         1 => "1 destroy or replacement".into(),
         many => format!("{} destroys or replacements", grouped_digits(many)),
     },
-    all_clear: "No destroys or replacements",
     destroyed: "Destroyed",
     gone_title: "No longer planned",
     added: "added",

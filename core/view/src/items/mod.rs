@@ -88,6 +88,14 @@ fn paragraph(item: &Item<'_>, setting: Setting<'_>) -> Paragraph {
     }
     draft.say(peers::sentences(item, setting));
     objects::say_followers(item, &mut draft, setting);
+    if item.findings.iter().any(|finding| !finding.moves.is_empty()) {
+        draft.say(
+            Rich::default()
+                .words(" A ")
+                .code("for_each")
+                .words(" over the names, with these moved blocks, would keep them."),
+        );
+    }
     draft.lines.extend(moved_blocks(item, roots[0]));
     if let Some(Details { summary, lines }) = all_roots.filter(|_| !has_object_list) {
         draft.fold(summary, lines);
@@ -220,6 +228,9 @@ fn say_finding(item: &Item<'_>, alike: &[&Finding], is_leading: bool, is_repeat:
         is_own && finding.path.as_deref().is_none_or(|path| is_created || paths.contains(&attribute(path)))
     };
     let said = alike_words(alike, &is_shown);
+    if is_repeat && is_own && said.0.is_empty() {
+        return;
+    }
     if !is_leading {
         end_sentence(&mut draft.text);
         let start = Rich::default().words(" ");
@@ -254,7 +265,8 @@ fn outside_words(item: &Item<'_>) -> Rich {
 
 /// The blocks to paste. Those of other roots follow only where they differ.
 fn moved_blocks(item: &Item<'_>, first_root: &str) -> Vec<Line> {
-    let blocks = item.findings.iter().filter_map(|finding| Some((finding.root.as_str(), finding.moved.as_ref()?)));
+    let blocks =
+        item.findings.iter().flat_map(|it| it.moved.iter().chain(&it.moves).map(|block| (it.root.as_str(), block)));
     let by_root = bucketed(blocks.map(|(root, block)| (root, (&block.from, &block.to))));
     let alike = bucketed(by_root.into_iter().map(|(root, blocks)| (blocks, root)));
     let mut lines = Vec::new();
