@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use strum::{EnumString, IntoStaticStr};
 
 use crate::purposes::{Purpose, type_words};
@@ -208,8 +209,7 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// `names` lead from the top of the object to the setting.
-    pub fn of(r#type: &str, purpose: Purpose, names: &[String]) -> Self {
+    pub(crate) fn of(r#type: &str, purpose: Purpose, names: &[String]) -> Self {
         let of_role = |role: &'static str| SETTING_ROLES.iter().filter(move |row| row.role == role);
         let is_generic = |word: &str| of_role("generic").any(|row| row.names.written.contains(&word));
         let telling = names.iter().rposition(|name| !Words::of(name).each().all(is_generic));
@@ -222,7 +222,14 @@ impl Setting {
             (row.within.written.is_empty() || row.within.are_in(&path) || is_typed()) && row.names.are_in(&name)
         };
         let exact = telling.map(|first| names[first..].join(".")).unwrap_or_default();
-        let by_name = NAMED_ROLES.iter().filter(|(_, names)| names.contains(&exact.as_str())).map(|(role, _)| *role);
+        static BY_NAME: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+            let mut all = HashMap::<_, Vec<_>>::default();
+            for (role, names) in NAMED_ROLES.iter() {
+                names.iter().for_each(|name| all.entry(*name).or_default().push(*role));
+            }
+            all
+        });
+        let by_name = BY_NAME.get(exact.as_str()).into_iter().flatten().copied();
         let roles = Vec::from_iter(
             SETTING_ROLES
                 .iter()

@@ -9,9 +9,10 @@ use crate::access::{BINDINGS, Binding, FIREWALLS, Firewall, FirewallSyntax, POLI
 use crate::attributes::{Role, TYPE_ATTRIBUTES, TypeAttribute, name_paths};
 use crate::purposes::Purpose;
 use crate::safeguards::{GUARDS, Guard, SAFEGUARDS, Safeguard};
+use crate::settings::Setting;
 use crate::table::{Patterns, rows};
 
-/// Type names come from input, so the memory for them is bounded.
+/// The names of types and of settings come from input, so the memory for them is bounded.
 const MAX_REMEMBERED: usize = 10_000;
 
 /// `data/types.txt` says what each means.
@@ -49,6 +50,7 @@ pub struct ResourceType {
     name: String,
     /// Looked up on demand, so that a page does not carry its tables.
     purpose: OnceLock<Purpose>,
+    settings: RwLock<HashMap<Vec<String>, Arc<Setting>>>,
     kinds: Vec<Kind>,
     attributes: Vec<&'static TypeAttribute>,
     pub name_paths: Vec<String>,
@@ -78,6 +80,7 @@ impl ResourceType {
         Self {
             name: name.into(),
             purpose: OnceLock::new(),
+            settings: RwLock::default(),
             kinds: KINDS.iter().filter(|(_, types)| types.matches(name)).map(|(kind, _)| *kind).collect(),
             attributes: TYPE_ATTRIBUTES.iter().filter(|row| row.types.matches(name)).collect(),
             name_paths: name_paths(name).collect(),
@@ -95,6 +98,20 @@ impl ResourceType {
 
     pub fn purpose(&self) -> Purpose {
         *self.purpose.get_or_init(|| Purpose::of(&self.name))
+    }
+
+    /// `names` lead from the top of the object to the setting.
+    pub fn setting(&self, names: &[String]) -> Arc<Setting> {
+        if let Some(known) = self.settings.read().unwrap_or_else(PoisonError::into_inner).get(names) {
+            return known.clone();
+        }
+        let found = Arc::new(Setting::of(&self.name, self.purpose(), names));
+        let mut known = self.settings.write().unwrap_or_else(PoisonError::into_inner);
+        if known.len() >= MAX_REMEMBERED {
+            known.clear();
+        }
+        known.insert(names.to_vec(), found.clone());
+        found
     }
 
     /// Whether it is nothing but a policy, a binding or a firewall's rule.

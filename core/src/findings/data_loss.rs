@@ -90,7 +90,10 @@ impl<'a, 'c> DestroyedIds<'a, 'c> {
 
     /// For an object that is destroyed together with the one that it is a part of, the position of that one.
     pub fn owner_of(&self, object: &Object<'a, 'c>) -> Option<usize> {
-        owners(object).filter(|_| object.change.action == Action::Delete).find_map(|(attribute, owner)| {
+        if object.change.action != Action::Delete {
+            return None;
+        }
+        owners(object).find_map(|(attribute, owner)| {
             // Objects of different types can have one name, so a plain name counts only for the type that is meant.
             let noun = attribute.trim_end_matches("_id");
             let is_meant = |r#type: &str| r#type.contains(noun) || owner.satisfies(|id| id.contains(['/', ':']));

@@ -6,7 +6,7 @@ use terragucci_model::address::split_module;
 use terragucci_model::schema::{Finding, Severity};
 
 use super::object::Object;
-use super::outages::{date, is_on, setting};
+use super::outages::{date, is_on};
 use crate::redact::Side;
 
 /// A longer one may have any word in passing.
@@ -83,7 +83,7 @@ pub(super) fn was_off(object: &Object<'_, '_>) -> bool {
     ends.any(|end| end.year() > 2000 && Some(end) < object.today)
         || Role::OwnSwitch.paths().iter().any(|name| {
             object.before.text(name).is_some_and(|value| {
-                is_on(Some(&value), setting(object, &[(*name).to_owned()]).is_negated) == Some(false)
+                is_on(Some(&value), object.entry.catalog.setting(&[(*name).to_owned()]).is_negated) == Some(false)
             })
         })
 }

@@ -35,14 +35,13 @@ fn covers(wide: &Statement, narrow: &Statement) -> bool {
 
 /// `is_kept` tells the actions that another changed policy of the root has.
 pub(super) fn losses(old: &Policy, new: &Policy, is_kept: &dyn Fn(&str) -> bool) -> Vec<Loss> {
-    let mut new = new.bound(true);
-    new.statements.retain(|statement| !is_hygiene(statement));
-    let old = old.bound(false);
     let allows_less = old.statements.iter().any(|own| own.allows && !new.statements.iter().any(|it| covers(it, own)));
-    let denies_more = new.statements.iter().any(|own| !own.allows && !old.statements.contains(own));
+    let denies_more = new.statements.iter().any(|own| !own.allows && !is_hygiene(own) && !old.statements.contains(own));
     if !allows_less && !denies_more {
         return Vec::new();
     }
+    let (old, mut new) = (old.bound(false), new.bound(true));
+    new.statements.retain(|statement| !is_hygiene(statement));
     let lost = newly_allowed(&new, &old, &[]).grants;
     lost.iter().flat_map(|allowance| of_allowance(allowance, &new, is_kept)).collect()
 }
@@ -60,7 +59,7 @@ fn of_allowance(lost: &Allowance, new: &Policy, is_kept: &dyn Fn(&str) -> bool) 
             |text: &Option<String>| text.as_deref().is_some_and(|it| it == "*" || it.starts_with("all but"));
         // To name what was a wildcard is the usual tightening.
         let is_tightened = action.contains('*')
-            || is_wildcard(&lost.principal)
+            || (is_wildcard(&lost.principal) && !new.names_everyone())
             || (lost.resource.as_deref().is_some_and(|it| new.names_part_of(it)) && new.names_action(action));
         match lost.is_only_undenied {
             true if is_whole || is_needed => Rule::RequestsRefused,
@@ -102,6 +101,11 @@ impl Policy {
         let whole = Pattern::new(resource, resource.into());
         let tests = self.statements.iter().flat_map(|it| &it.tests).filter(|test| test.subject == RESOURCE);
         resource.contains('*') && tests.flat_map(Test::patterns).any(|own| whole.matches(&own.written))
+    }
+
+    fn names_everyone(&self) -> bool {
+        let tests = self.statements.iter().filter(|it| it.allows).flat_map(|it| &it.tests);
+        tests.filter(|test| test.subject == PRINCIPAL).flat_map(Test::patterns).any(|own| own.written == "*")
     }
 
     fn names_action(&self, action: &str) -> bool {

@@ -6,10 +6,8 @@ mod changes;
 mod denials;
 mod shapes;
 
-use std::sync::{Arc, LazyLock};
-
 use terragucci_analysis::tags::is_tag;
-use terragucci_catalog::{Meaning, Purpose, Role, Setting, Words};
+use terragucci_catalog::{Meaning, Purpose, Role, Words};
 use terragucci_model::Rule;
 use terragucci_model::json::quoted;
 use terragucci_model::schema::{Action, Circumstance, Finding, Json, Severity, Step};
@@ -18,7 +16,6 @@ use terragucci_model::text::clipped;
 use self::changes::{Delta, SettingChange, element_names, scalar, scalars, setting_changes};
 use super::access::unlisted_policies;
 use super::object::{Object, doubted};
-use crate::recent::Recent;
 
 pub(super) use self::amounts::date;
 pub(super) use self::denials::LAST_RANKS;
@@ -27,12 +24,6 @@ pub(super) use self::shapes::is_on;
 /// An object's gravest findings say enough, and its diff has the rest.
 const MAX_FINDINGS: usize = 6;
 const MAX_ITEMS: usize = 8;
-
-pub(super) fn setting(object: &Object<'_, '_>, names: &[String]) -> Arc<Setting> {
-    static KNOWN: LazyLock<Recent<Arc<Setting>, 0>> = LazyLock::new(Recent::default);
-    let key = format!("{} {}", object.r#type(), names.join("\n"));
-    KNOWN.get_or(&key, || Setting::of(object.r#type(), object.purpose(), names).into())
-}
 
 /// `acts_on_existing` tells whether a new object changes one that is already there.
 pub(super) fn judge(object: &Object<'_, '_>, acts_on_existing: &dyn Fn() -> bool) -> Vec<Finding> {
@@ -67,7 +58,7 @@ pub(super) fn judge(object: &Object<'_, '_>, acts_on_existing: &dyn Fn() -> bool
         let vague = [Rule::Restarts, Rule::ModeChanged, Rule::PointsElsewhere, Rule::MatchChanged, Rule::SettingLost];
         findings.retain(|finding| !vague.iter().any(|rule| finding.rule == rule.id()));
     }
-    if becomes_elastic(object) {
+    if findings.iter().any(|finding| finding.rule == Rule::NoCapacity.id()) && becomes_elastic(object) {
         let is_explained = |it: &Finding| [Rule::NoCapacity, Rule::ModeChanged].iter().any(|rule| it.rule == rule.id());
         findings.retain(|finding| !is_explained(finding));
     }
@@ -115,7 +106,7 @@ fn judge_one(object: &Object<'_, '_>, change: &SettingChange) -> Option<Finding>
     if object.change.action == Action::Replace && is_refilled && !object.change.replace_paths.iter().any(forces) {
         return None;
     }
-    let setting = setting(object, &change.names);
+    let setting = object.entry.catalog.setting(&change.names);
     let outage = setting.outage(|shape| shapes::has_shape(change, &setting, shape, object.today))?;
     let rule: Rule = outage.rule?.parse().ok()?;
     let mut finding =
