@@ -80,6 +80,9 @@ pub enum Shape {
     Opens,
     Widens,
     Drops,
+    ReadsOnly,
+    /// A network becomes a part of itself.
+    Narrows,
     Locks,
     Deleting,
     Interruptible,
@@ -96,6 +99,12 @@ pub enum Shape {
     /// A comparison is turned round.
     Reversed,
     Negated,
+    /// A wildcard for all becomes a name.
+    StopsMatchingAll,
+    /// A share of a tenth or less goes to 0, as at the end of a canary.
+    Drained,
+    /// A rank goes from among the last to among the first.
+    LeapsAhead,
     /// A list gains a network that is a sixteenth of all addresses, or more.
     VastNetwork,
     /// A version gets another major number or skips a release, or is older.
@@ -129,6 +138,7 @@ pub enum Meaning {
     Locking,
     Deleting,
     Dropping,
+    ReadOnly,
     Everything,
     Noise,
     Interruptible,

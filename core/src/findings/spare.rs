@@ -22,7 +22,7 @@ pub(super) fn is_spare_entry(texts: &[impl AsRef<str>]) -> bool {
 fn is_dated(text: &str) -> bool {
     let is_year = |word: &str| word.len() == 4 && word.parse().is_ok_and(|year: u16| (2015..2040).contains(&year));
     text.contains(char::is_alphabetic)
-        && text.rsplit('/').next().is_some_and(|name| name.split(['-', '_', ' ', '(', ')']).any(is_year))
+        && text.rsplit('/').next().is_some_and(|name| name.split(['-', '_', '.', ' ', '(', ')']).any(is_year))
 }
 
 /// People come and go, and can ask for their access again. A workload cannot.

@@ -6,12 +6,14 @@ use terragucci_model::buckets::OrderedMap;
 use terragucci_model::path::{Step, steps};
 use terragucci_model::schema::{Attribute, Json, Leaf, MARKER, Op, SetBy};
 
+use crate::findings::access::ranges::{Range, addresses, is_vast};
 use crate::findings::object::{Object, text_of, texts_at};
 use crate::redact::Value;
 
 /// A longer value is a document or a script, and no setting.
 const MAX_VALUE_BYTES: usize = 16 * 1024;
 const MAX_NAME_BYTES: usize = 80;
+const MAX_NETWORKS: usize = 1_000;
 
 pub(super) enum Delta {
     /// `None` is unset or empty.
@@ -96,7 +98,8 @@ pub(super) fn setting_changes<'r>(object: &'r Object<'r, 'r>, attribute: &'r Att
             .gained
             .push(Plain::Object(Default::default()));
     }
-    for (place, Elements { lost, gained }) in lists {
+    for (place, Elements { mut lost, gained }) in lists {
+        reader.keep_uncovered(&place, &mut lost);
         let kept =
             reader.value_at(&place, |value| if let Value::List(items) = value { Some(items.len()) } else { None });
         let kept = kept.map_or(SOME_ARE_KEPT, |length| length.saturating_sub(gained.len()));
@@ -154,6 +157,28 @@ impl Reader<'_> {
     fn value_at<R>(&self, place: &[Step], read: impl FnOnce(&Value) -> Option<R>) -> Option<R> {
         let whole = self.object.after.attribute(&self.attribute.path).unwrap_or(Value::List(Vec::new()));
         read(descend(&whole, place.get(1..)?)?)
+    }
+
+    /// A network is not lost if a wider one of the list has it.
+    fn keep_uncovered(&self, place: &[Step], lost: &mut Vec<Plain>) {
+        let networks = |value: &Plain| {
+            let texts = scalars("", value).into_iter().filter(|(_, text)| text.contains('/'));
+            Vec::from_iter(texts.filter_map(|(_, text)| addresses(&text)).take(MAX_NETWORKS))
+        };
+        // An element with more to it, such as a route, says something else of its part of a wider network.
+        let is_only_network = |element: &Plain| {
+            networks(element).len() == 1
+                && scalars("", element).iter().filter(|(name, _)| !Role::ElementPurpose.has(name)).count() == 1
+        };
+        if lost.iter().any(is_only_network) {
+            let left = self
+                .value_at(place, |list| plain(&Some(list.to_json()), false))
+                .map(|list| networks(&list))
+                .unwrap_or_default();
+            let is_covered =
+                |own: &Range| left.iter().any(|it| !is_vast(it) && it.contains(own.start()) && it.contains(own.end()));
+            lost.retain(|element| !(is_only_network(element) && networks(element).iter().all(is_covered)));
+        }
     }
 
     fn change(&self, place: &[Step], delta: Delta) -> SettingChange {

@@ -6,7 +6,8 @@ use terragucci_catalog::{Meaning, Setting, Shape, Words};
 
 use super::amounts::{VersionStep, amount, amounts, date, period, size_ratio, version_step};
 use super::changes::{Delta, SettingChange, scalars};
-use crate::findings::access::ranges::{Range, addresses, is_vast};
+use super::denials::LAST_RANKS;
+use crate::findings::access::ranges::{addresses, is_vast};
 use crate::findings::spare::is_spare_entry;
 
 /// Each lost element is compared with at most this many that are gained.
@@ -123,6 +124,13 @@ fn of_value(old: Option<&str>, new: Option<&str>, is_negated: bool, shape: Shape
         Shape::Drops => comes_to(Meaning::Dropping),
         Shape::StopsDeleting => both.is_some() && means(old, Meaning::Deleting) && !means(new, Meaning::Deleting),
         Shape::StopsWatching => means(old, Meaning::Watching) && comes_to(Meaning::Refusing),
+        Shape::ReadsOnly => comes_to(Meaning::ReadOnly),
+        Shape::Narrows => old.and_then(addresses).zip(new.and_then(addresses)).is_some_and(|(old, new)| {
+            !is_vast(&old) && old != new && old.contains(new.start()) && old.contains(new.end())
+        }),
+        Shape::StopsMatchingAll => matches!(old, Some("%" | ".*" | "/*")) && new.is_some(),
+        Shape::Drained => new == Some("0") && old.and_then(amount).is_some_and(|old| (2.0..=10.0).contains(&old)),
+        Shape::LeapsAhead => old.and_then(amount) >= Some(LAST_RANKS) && ratio().is_some_and(|ratio| ratio <= 0.1),
         Shape::Locks => comes_to(Meaning::Locking),
         Shape::Deleting => comes_to(Meaning::Deleting),
         Shape::Interruptible => comes_to(Meaning::Interruptible),
@@ -182,18 +190,10 @@ fn of_list(lost: &[Plain], gained: &[Plain], kept: usize, shape: Shape) -> bool 
     };
     // What comes in its place may be the same thing with another name or a new address.
     let shrinks = lost.len() > gained.len();
-    let networks = |element| Vec::from_iter(texts(element).iter().filter_map(|text| addresses(text)));
-    let gained_networks = || Vec::from_iter(gained.iter().take(MAX_COMPARED).flat_map(networks));
-    // Networks that are merged into a wider one are not lost.
-    let really_lost = || {
-        let wider = gained_networks();
-        let is_covered = move |own: &Range| wider.iter().any(|it| it.contains(own.start()) && it.contains(own.end()));
-        lost.iter().filter(move |element| !networks(element).iter().any(&is_covered))
-    };
-    let is_all_spare = || really_lost().all(is_spare);
+    let is_all_spare = || lost.iter().all(is_spare);
     match shape {
         Shape::Loses => shrinks && !is_all_spare(),
-        Shape::LosesSpare => really_lost().next().is_some(),
+        Shape::LosesSpare => !lost.is_empty(),
         Shape::Thinned => shrinks && 2 * (kept + gained.len()) <= kept + lost.len() && !is_all_spare(),
         Shape::Emptied | Shape::Cleared => shrinks && kept == 0 && gained.is_empty(),
         Shape::NewBlock => matches!(gained, [only] if only.is_object() && texts(only).is_empty()),
@@ -205,7 +205,10 @@ fn of_list(lost: &[Plain], gained: &[Plain], kept: usize, shape: Shape) -> bool 
                     .any(|old| old.is_string() && !gained.iter().take(MAX_COMPARED).any(|new| is_release_of(old, new)))
         }
         Shape::Drops => has(gained, Meaning::Dropping),
-        Shape::VastNetwork => gained.iter().all(Plain::is_string) && gained_networks().iter().any(is_vast),
+        Shape::VastNetwork => {
+            gained.iter().all(Plain::is_string)
+                && gained.iter().filter_map(|it| addresses(it.as_str()?)).any(|it| is_vast(&it))
+        }
         Shape::Gains => !gained.is_empty(),
         Shape::FirstEntry | Shape::Set => kept == 0 && lost.is_empty(),
         Shape::Opens => {
