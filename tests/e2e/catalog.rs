@@ -18,8 +18,8 @@ const PROVIDERS: [&str; 6] = ["aws", "azurerm", "google", "helm", "kubernetes", 
 /// Those in the catalog that it does not install.
 const UNCHECKED_PROVIDERS: [&str; 7] = ["cloudflare_", "github_", "null_", "pagerduty_", "random_", "time_", "tls_"];
 
-/// In no schema of [`PROVIDERS`]: a key of Google's policy documents, and attributes of providers that render content.
-const UNCHECKED_PATHS: [&str; 3] = ["bindings", "content_crc32", "rendered"];
+/// In no schema of [`PROVIDERS`]: a key of Google's policy documents, and attributes of providers that render content or make certificates.
+const UNCHECKED_PATHS: [&str; 4] = ["bindings", "content_crc32", "is_ca_certificate", "rendered"];
 
 /// The paths of each resource type and data source. One that ends in `.*` is a map or takes any value.
 struct Schemas(BTreeMap<String, BTreeSet<String>>);

@@ -35,6 +35,7 @@ pub enum Role {
     ForPerson,
     Person,
     AtOnce,
+    Authority,
     PairName,
     ElementPurpose,
     Verdict,

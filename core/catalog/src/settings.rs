@@ -150,6 +150,7 @@ pub enum Meaning {
     AdminPort,
     Reading,
     Admitting,
+    Blocking,
     Passing,
     Spare,
     NotLive,

@@ -19,6 +19,7 @@ mod shifted;
 mod spare;
 
 use foldhash::{HashMap, HashSet};
+use terragucci_analysis::roots::is_production;
 use terragucci_catalog::{Purpose, ResourceType};
 use terragucci_model::Rule;
 use terragucci_model::buckets::tallied;
@@ -26,7 +27,7 @@ use terragucci_model::json::code_unit_order;
 use terragucci_model::schema::{Action, Change, ChangeKind, Finding, Report};
 
 use self::across::RootFacts;
-use self::object::Object;
+use self::object::{Object, RootContext};
 use crate::config::FindingsConfig;
 use crate::plan::CrossRootIds;
 use crate::redact::{Code, Redacted, RedactedChange};
@@ -55,6 +56,7 @@ fn is_judged(change: &Change) -> bool {
 
 /// Judges a root's changes, and gives them their `access`, `caused_by` and `routine`. Each comes with its entry in the plan.
 pub(crate) fn review<'a>(
+    path: &str,
     plan: Redacted<'a>,
     code: &'a Code<'a>,
     entries: &'a [RedactedChange<'a>],
@@ -64,9 +66,10 @@ pub(crate) fn review<'a>(
 ) -> Reviewed {
     let context = PlanContext { plan, entries, code, is_drift };
     let today = plan.shown_of("timestamp").as_deref().and_then(outages::date);
+    let root = RootContext { today, is_production: is_production(path) };
     let judged = changes.iter().enumerate().filter(|(_, (_, change))| is_judged(change));
     let (positions, objects): (Vec<_>, Vec<_>) =
-        judged.map(|(position, (entry, change))| (position, Object::new(entry, change, today))).unzip();
+        judged.map(|(position, (entry, change))| (position, Object::new(entry, change, root))).unzip();
 
     let moves = moved::Moves::among(&objects, &context, cross_root_ids);
     let mut findings = moves.findings(&objects, &context);
@@ -87,6 +90,7 @@ pub(crate) fn review<'a>(
             findings.extend(ownership.judge(object).into_iter().chain(of_access));
             let mut of_settings = safeguards::judge(object, outages::judge(object, &acts_on_existing));
             spare::weigh(object, &mut of_settings);
+            of_settings.retain(|finding| !finding.path.as_ref().is_some_and(|path| ownership.hands_over(object, path)));
             findings.extend(of_settings);
         }
     }
@@ -97,7 +101,7 @@ pub(crate) fn review<'a>(
             causes.extend(followers.into_iter().map(|follower| (follower, finding.address.clone())));
             findings.push(finding);
         }
-        routine = routine::routine(&objects, &access, &findings, &causes);
+        routine = routine::routine(&objects, &access, &findings, &causes, entries);
     }
     let facts = RootFacts::of(&objects, &context, moves.into_unpaired(), cross_root_ids);
     drop((peers, ownership));
@@ -132,8 +136,9 @@ pub(crate) fn conclude(report: &mut Report, reviews: Vec<Reviewed>, config: &Fin
     report.findings = Some(findings);
     let mut own = configured::run_queries(report, config);
     configured::set_severities(&mut own, config);
+    report.findings.get_or_insert_default().extend(own);
+    routine::withdraw_from_grave(report);
     let findings = report.findings.get_or_insert_default();
-    findings.extend(own);
     findings.sort_by(|a, b| code_unit_order(&a.root, &b.root).then_with(|| code_unit_order(&a.address, &b.address)));
     // The config's own rules come last.
     findings.sort_by_cached_key(|finding| {

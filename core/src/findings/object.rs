@@ -80,21 +80,29 @@ pub(super) fn shown(values: &[Value]) -> Option<Json> {
     }
 }
 
+/// What holds for all objects of a root.
+#[derive(Clone, Copy)]
+pub(super) struct RootContext {
+    /// When its plan was made, if that says so.
+    pub today: Option<Date>,
+    /// Its path says so.
+    pub is_production: bool,
+}
+
 pub(super) struct Object<'a, 'c> {
     pub entry: &'a RedactedChange<'a>,
     pub change: &'c Change,
     pub before: Side<'a>,
     pub after: Side<'a>,
-    /// When its plan was made, if that says so.
-    pub today: Option<Date>,
+    pub root: RootContext,
 }
 
 impl<'a, 'c> Object<'a, 'c> {
-    pub fn new(entry: &'a RedactedChange<'a>, change: &'c Change, today: Option<Date>) -> Self {
+    pub fn new(entry: &'a RedactedChange<'a>, change: &'c Change, root: RootContext) -> Self {
         let (before, after) = (entry.object.before, entry.object.after);
         let before = if change.action == Action::Create { before.absent() } else { before };
         let after = if change.action == Action::Delete { after.absent() } else { after };
-        Self { entry, change, before, after, today }
+        Self { entry, change, before, after, root }
     }
 
     /// Treats this new object as an update of `earlier`, which is destroyed only because its address changes.

@@ -113,6 +113,21 @@ impl<'p, 'a, 'c> Ownership<'p, 'a, 'c> {
         forcing.all(|it| it.unknown && !gets_new_id(&it.path)).then(|| object.finding(Rule::UndoesItself))
     }
 
+    /// Whether each element that an inline list loses is made anew by a resource of its own.
+    pub fn hands_over(&self, object: &Object<'a, '_>, attribute: &str) -> bool {
+        let row = object.entry.catalog.rows(Role::MirrorsElements).find(|row| row.paths.contains(&attribute));
+        let Some(((row, before), after)) = row.zip(object.before.redacted()).zip(object.after.redacted()) else {
+            return false;
+        };
+        let (handles, mut makers) = (Vec::from_iter(before.handles()), Vec::from_iter(after.items_of(attribute)));
+        for mirrored in &row.mirrored {
+            let new = self.objects.iter().filter(|it| it.is_new() && it.r#type() == mirrored.r#type);
+            makers.extend(new.filter_map(|it| it.after.redacted()).filter(|it| belongs_to(*it, mirrored, &handles)));
+        }
+        makers.len() > after.items_of(attribute).count()
+            && before.items_of(attribute).all(|element| is_made_by(element, &makers, false))
+    }
+
     /// An inline list that loses an element which a resource of its own manages.
     fn removes_owned(&self, object: &Object<'a, '_>, attribute: &str) -> Option<Finding> {
         let row = object.entry.catalog.rows(Role::MirrorsElements).find(|row| row.paths.contains(&attribute))?;

@@ -84,6 +84,8 @@ fn by_rows(object: &Object<'_, '_>) -> Vec<Finding> {
         let safeguards = catalog.safeguards.iter().filter(|safeguard| is_within(safeguard.path, &attribute.path));
         findings.extend(safeguards.filter_map(|safeguard| judge_one(object, attribute, safeguard)));
     }
+    // One value that cannot be read raises one doubt.
+    findings.dedup_by(|later, first| later.path == first.path && !later.circumstances.is_empty());
     findings
 }
 

@@ -3,7 +3,7 @@
 use terragucci_catalog::{Meaning, Purpose, Role, Words};
 use terragucci_model::Rule;
 use terragucci_model::address::split_module;
-use terragucci_model::schema::{Finding, Severity};
+use terragucci_model::schema::{Circumstance, Finding, Severity};
 
 use super::object::Object;
 use super::outages::{date, is_on};
@@ -45,29 +45,45 @@ fn names(object: &Object<'_, '_>) -> [Words; 2] {
     [local.split_once('.').map_or(local, |(_, name)| name), real.as_deref().unwrap_or_default()].map(Words::of)
 }
 
-/// Whether its names or its description say that it was never meant to stay.
-pub(super) fn is_disposable(object: &Object<'_, '_>) -> bool {
-    let description = ["description", "comment"]
-        .iter()
-        .find_map(|name| described(object).text(name))
-        .filter(|text| text.len() < SHORT_DESCRIPTION);
-    names(object).into_iter().chain(description.as_deref().map(Words::of)).any(|text| Meaning::Disposable.is_in(&text))
+fn has(texts: &[Words], meaning: Meaning) -> bool {
+    texts.iter().any(|text| meaning.is_in(text))
 }
 
-/// Whether that, or the environment that it is in, says that it serves no users. Its own names count first.
+fn environments(object: &Object<'_, '_>) -> Vec<Words> {
+    Role::Environment.paths().iter().filter_map(|path| Some(Words::of(&described(object).text(path)?))).collect()
+}
+
+/// A word such as "test" or "temp" has other meanings, so any sign of production outweighs it.
+fn is_in_production(object: &Object<'_, '_>) -> bool {
+    object.root.is_production || has(&names(object), Meaning::Live) || has(&environments(object), Meaning::Live)
+}
+
+/// Whether its names or its description say that it was never meant to stay. Such a grant or route is as common in
+/// production as elsewhere.
+pub(super) fn is_disposable(object: &Object<'_, '_>) -> bool {
+    let description = ["description", "comment"].iter().find_map(|name| described(object).text(name));
+    let description = description.filter(|text| text.len() < SHORT_DESCRIPTION).map(|text| Words::of(&text));
+    let says_so = has(&names(object), Meaning::Disposable) || has(description.as_slice(), Meaning::Disposable);
+    says_so
+        && (!is_in_production(object) || (object.entry.catalog.is_only_grant() && !has(&names(object), Meaning::Live)))
+}
+
+/// Whether its names, its tags or those of its owner say that it serves no users.
 pub(super) fn is_for_trials(object: &Object<'_, '_>) -> bool {
-    let places = Role::Environment.paths().iter().filter_map(|path| described(object).text(path));
-    let members = described(object).redacted().into_iter().flat_map(|values| values.members());
-    let owners =
-        members.filter(|(name, _)| name.opaque().satisfies(|name| Role::Link.matches(name) || name == "project"));
-    let places = places.chain(owners.filter_map(|(_, value)| Some(value.known_text()?.into_owned())));
-    let places = Vec::from_iter(places.map(|text| Words::of(&text)));
-    let verdict =
-        |texts: &[Words]| match [Meaning::Live, Meaning::NotLive].map(|it| texts.iter().any(|text| it.is_in(text))) {
-            [false, false] => None,
-            [is_live, _] => Some(!is_live),
-        };
-    is_disposable(object) || verdict(&names(object)).or_else(|| verdict(&places)).unwrap_or(false)
+    let owners = || {
+        let members = described(object).redacted().into_iter().flat_map(|values| values.members());
+        let links =
+            members.filter(|(name, _)| name.opaque().satisfies(|name| Role::Link.matches(name) || name == "project"));
+        let owners = Vec::from_iter(links.filter_map(|(_, value)| Some(Words::of(&value.known_text()?))));
+        has(&owners, Meaning::NotLive) && !has(&owners, Meaning::Live)
+    };
+    let says_so = || has(&names(object), Meaning::NotLive) || has(&environments(object), Meaning::NotLive) || owners();
+    is_disposable(object) || (says_so() && !is_in_production(object))
+}
+
+/// Whether its names say that it lists those who are kept out.
+pub(super) fn is_block_list(object: &Object<'_, '_>) -> bool {
+    has(&names(object), Meaning::Blocking)
 }
 
 /// Whether it only lets one person in.
@@ -80,7 +96,7 @@ pub(super) fn is_for_person(object: &Object<'_, '_>) -> bool {
 pub(super) fn was_off(object: &Object<'_, '_>) -> bool {
     let mut ends = Role::OwnEnd.paths().iter().filter_map(|name| date(&object.before.text(name)?));
     // Some providers write the start of their calendar for "never".
-    ends.any(|end| end.year() > 2000 && Some(end) < object.today)
+    ends.any(|end| end.year() > 2000 && Some(end) < object.root.today)
         || Role::OwnSwitch.paths().iter().any(|name| {
             object.before.text(name).is_some_and(|value| {
                 is_on(Some(&value), object.entry.catalog.setting(&[(*name).to_owned()]).is_negated) == Some(false)
@@ -94,8 +110,11 @@ pub(super) fn weigh(object: &Object<'_, '_>, findings: &mut [Finding]) {
         let is_lighter = match finding.rule.parse() {
             Ok(Rule::ForceDestroyOn) if object.purpose() != Purpose::Data => true,
             Ok(Rule::PrivilegedPod) if object.is_new() => true,
-            Ok(rule) => rule.matters_only_if_live() && is_for_trials(object),
-            Err(_) => false,
+            Ok(rule) if rule.matters_only_if_live() && is_for_trials(object) => {
+                finding.circumstances.push(Circumstance::NotInProduction);
+                true
+            }
+            _ => false,
         };
         if is_lighter {
             finding.severity = Severity::Medium;

@@ -104,7 +104,7 @@ fn describe<'a>(
     } else {
         mark_undoing(&mut changes, root);
     }
-    draft.reviewed = review(root, &code, entries, &mut changes, is_drift, context.cross_root_ids);
+    draft.reviewed = review(path, root, &code, entries, &mut changes, is_drift, context.cross_root_ids);
     draft.root.changes = sorted(changes.into_iter().map(|(_, change)| change).collect());
     if is_drift {
         count_without_noise(&mut draft.root);

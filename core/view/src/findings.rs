@@ -68,6 +68,7 @@ fn what(finding: &Finding, is_shown: bool) -> Rich {
     match (&finding.path, &finding.before, &finding.after) {
         (Some(path), None, None) if finding.items.is_empty() && !is_shown => parts.push(Rich::default().code(path)),
         (_, None, None) | (None, ..) => {}
+        (Some(_), ..) if is_shown && finding.circumstances.contains(&Circumstance::ValueUnknown) => {}
         (Some(path), before, after) if before == after => {
             parts.push(Rich::default().code(format!("{path}: {}", value(before))))
         }

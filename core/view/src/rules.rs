@@ -148,7 +148,11 @@ pub fn rule_words(rule: Rule) -> (&'static str, &'static str) {
 /// Sets the fields of a built-in rule's finding that hold words: `message`, `notes`, and the `items` of its grants.
 pub fn describe_finding(finding: &mut Finding) {
     let Ok(rule) = finding.rule.parse() else { return };
-    finding.message = rule_words(rule).0.into();
+    let title = rule_words(rule).0;
+    finding.message = match finding.circumstances.contains(&Circumstance::ValueUnknown) {
+        true => format!("Not ruled out: {title}"),
+        false => title.into(),
+    };
     finding.items.extend(finding.grants.iter().map(grant_words));
     let more = (finding.unlisted > 0).then(|| format!("and {} more", finding.unlisted));
     finding.notes =
@@ -171,6 +175,7 @@ fn circumstance_words(circumstance: &Circumstance) -> &str {
         Circumstance::PortsUnknown => "cannot tell, since the ports are not known",
         Circumstance::AccountUnknown => "cannot tell, since the plan does not say which account is the root's",
         Circumstance::ProbablyNoWider => "the document that it is probably made from allows nothing new",
+        Circumstance::NotInProduction => "not held, since its name or its tags say that it serves no users",
         Circumstance::Other(word) => word,
     }
 }

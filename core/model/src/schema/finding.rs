@@ -19,7 +19,7 @@ open_enum! {
         WithContents = "with-contents", MustBeEmpty = "must-be-empty",
         MaybeSameObject = "maybe-same-object", MovedToOtherRoot = "moved-to-other-root",
         ValueUnknown = "value-unknown", PortsUnknown = "ports-unknown", AccountUnknown = "account-unknown",
-        ProbablyNoWider = "probably-no-wider",
+        ProbablyNoWider = "probably-no-wider", NotInProduction = "not-in-production",
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where policies are kept, and following one that is unknown into the data source that will make it.
 
 use foldhash::{HashMap, HashSet};
-use terragucci_catalog::{Kind, PolicyLanguage, ResourceType, Role};
+use terragucci_catalog::{Kind, PolicyLanguage, Purpose, ResourceType, Role};
 use terragucci_model::schema::{Access, Action, Json};
 
 use super::grants::{account_of, compare, gains};
@@ -29,7 +29,9 @@ pub(super) fn judge(object: &Object<'_, '_>, peers: &Peers<'_, '_, '_>) -> Vec<S
 /// The attributes of any other type that hold a policy in AWS's JSON.
 pub(in crate::findings) fn unlisted_policies<'c>(object: &Object<'_, 'c>) -> impl Iterator<Item = &'c str> {
     let holds_policy = |side: &Json| side.as_json().starts_with("\"{") && side.as_json().contains(r#"\"Effect\""#);
-    let attributes = object.change.attributes.iter().filter(|_| object.entry.catalog.policies.is_empty());
+    let attributes = object.change.attributes.iter().filter(|_| {
+        object.entry.catalog.policies.is_empty() && !matches!(object.purpose(), Purpose::Value | Purpose::Metadata)
+    });
     attributes.filter(move |it| it.before.iter().chain(&it.after).any(holds_policy)).map(|it| it.path.as_str())
 }
 

@@ -196,7 +196,7 @@ impl Reader<'_> {
             return self.list(place, elements(old), elements(new), 0, is_added);
         }
         let [old, new] = [old, new].map(|side| side.as_ref().and_then(scalar));
-        if old == new || old.iter().chain(&new).any(|text| text.contains(MARKER)) {
+        if old == new || old.iter().chain(&new).any(|text| text == MARKER) {
             return;
         }
         let mut change = SettingChange { is_added, ..self.change(place, Delta::Value { old, new }) };

@@ -16,6 +16,7 @@ use terragucci_model::text::clipped;
 use self::changes::{Delta, SettingChange, element_names, scalar, scalars, setting_changes};
 use super::access::unlisted_policies;
 use super::object::{Object, doubted};
+use super::spare::is_block_list;
 
 pub(super) use self::amounts::date;
 pub(super) use self::denials::LAST_RANKS;
@@ -48,6 +49,12 @@ pub(super) fn judge(object: &Object<'_, '_>, acts_on_existing: &dyn Fn() -> bool
     if findings.is_empty() || (is_create && !acts_on_existing()) {
         return Vec::new();
     }
+    reconsider(object, &mut findings);
+    gravest(findings)
+}
+
+/// What the object as a whole says against the findings of its single settings.
+fn reconsider(object: &Object<'_, '_>, findings: &mut Vec<Finding>) {
     // That an object is replaced says more than these would, unless it is replaced in the course of things.
     if object.change.action == Action::Replace
         && matches!(
@@ -62,7 +69,13 @@ pub(super) fn judge(object: &Object<'_, '_>, acts_on_existing: &dyn Fn() -> bool
         let is_explained = |it: &Finding| [Rule::NoCapacity, Rule::ModeChanged].iter().any(|rule| it.rule == rule.id());
         findings.retain(|finding| !is_explained(finding));
     }
-    gravest(findings)
+    let is_loss =
+        |finding: &Finding| [Rule::AccessLost, Rule::AccessNarrower].iter().any(|rule| finding.rule == rule.id());
+    if findings.iter().any(is_loss) && is_block_list(object) {
+        for finding in findings.iter_mut().filter(|finding| is_loss(finding)) {
+            (finding.rule, finding.severity) = (Rule::SettingLost.id().into(), Severity::Medium);
+        }
+    }
 }
 
 fn becomes_elastic(object: &Object<'_, '_>) -> bool {
@@ -107,7 +120,7 @@ fn judge_one(object: &Object<'_, '_>, change: &SettingChange) -> Option<Finding>
         return None;
     }
     let setting = object.entry.catalog.setting(&change.names);
-    let outage = setting.outage(|shape| shapes::has_shape(change, &setting, shape, object.today))?;
+    let outage = setting.outage(|shape| shapes::has_shape(change, &setting, shape, object.root.today))?;
     let rule: Rule = outage.rule?.parse().ok()?;
     let mut finding =
         Finding { path: Some(change.path.clone()).filter(|path| !path.is_empty()), ..object.finding(rule) };

@@ -110,3 +110,38 @@ fn the_headline_is_no_all_clear_and_counts_what_is_of_unknown_kind() {
     );
     assert_eq!(run.json["unknown_types"], json!({"acme_frob": 1}));
 }
+
+#[test]
+fn the_rest_of_an_object_or_of_its_root_can_explain_a_loss() {
+    let set = |name: &str, addresses: Value| json!({"name": name, "addresses": addresses});
+    let shrunk = |name| {
+        update(
+            "aws_wafv2_ip_set.a",
+            set(name, json!(["192.0.2.0/24", "10.0.0.0/16"])),
+            set(name, json!(["10.0.0.0/16"])),
+        )
+    };
+    assert_eq!(
+        ["partners", "blocked"].map(|name| raised(&one_root([shrunk(name)])).join("")),
+        ["access-lost high", "setting-lost medium"]
+    );
+
+    let route = json!({"cidr_block": "0.0.0.0/0", "gateway_id": "igw-1"});
+    let emptied =
+        || update("aws_route_table.a", json!({"id": "rtb-1", "route": [route]}), json!({"id": "rtb-1", "route": []}));
+    let own = create(
+        "aws_route.a",
+        json!({"route_table_id": "rtb-1", "destination_cidr_block": "0.0.0.0/0", "gateway_id": "igw-1"}),
+    );
+    assert_eq!(
+        (raised(&one_root([emptied()])), raised(&one_root([emptied(), own]))),
+        (vec!["traffic-cut high".into()], vec![])
+    );
+}
+
+#[test]
+fn a_value_is_judged_around_its_secret() {
+    let url = |host: &str| json!({"env": {"URL": format!("postgres://app:CANARY-9f2c41d7@db.{host}.internal/a")}});
+    let run = one_root([update("aws_lambda_function.a", url("prod"), url("staging"))]);
+    assert!(raised(&run) == ["other-environment high"] && !run.everything().contains("CANARY"));
+}

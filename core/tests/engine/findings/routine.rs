@@ -62,4 +62,15 @@ fn a_destroy_passes_only_with_a_sign_that_nothing_depends_on_it() {
         assert_eq!([routine, held.clone()].map(|change| waits([change], "on-risk")), [false, true], "{held}");
     }
     assert!(waits([delete("terraform_data.a")], "on-risk"));
+
+    let template = || destroy("aws_launch_template.a", json!({"id": "lt-0a1b2c3d"}));
+    let group = json!({"launch_template": [{"id": "lt-0a1b2c3d"}]});
+    let user = change("aws_autoscaling_group.a", &["no-op"], group.clone(), group);
+    assert!(!waits([template()], "on-risk") && waits([template(), user], "on-risk"));
+
+    let sensor = || plan([destroy("aws_ecs_service.a", json!({"name": "temp-sensors"}))]);
+    assert_eq!(["lab", "prod"].map(|root| Run::of([(root, sensor())]).report.named[0].routine), [true, false]);
+    assert_has(&Run::of([("lab", sensor())]).note(), "- aws_ecs_service.a  # routine: temp-sensors");
+    let own_rule = configured("findings: {rules: [{name: destroys, query: 'action:destroy', message: Destroys}]}");
+    assert!(!Run::with([("lab", sensor())], own_rule).report.named[0].routine);
 }

@@ -39,8 +39,25 @@ pub fn head(block: &Block<'_>, setting: Setting<'_>) -> Head {
     if entry.action == Action::Update && entry.subject == Subject::Resource && widest.places.iter().all(is_replaced) {
         remarks.extend((!remarks.contains(&Remark::InReplacement)).then_some(Remark::InReplacement));
     }
+    remarks.extend(routine(first, setting));
     remarks.extend(highlight(block, setting).map(|why| Remark::Other(why.to_string())));
     Head { sign: sign(&entry), verb: verb(&entry), name: name(widest, setting.run), remarks }
+}
+
+/// A destroy or a replacement among the edits says that it is routine, and the real names of what goes for good.
+fn routine(edit: &Edit, setting: Setting<'_>) -> Option<Remark> {
+    let changes = || edit.places.iter().map(|place| setting.change_at(place).filter(|change| change.routine));
+    if edit.address.is_none() || !edit.action.destroys() || changes().any(|change| change.is_none()) {
+        return None;
+    }
+    let names = each_once(
+        changes().filter_map(|change| change?.object_name.as_deref()).filter(|_| edit.action == Action::Delete),
+    );
+    Some(Remark::Other(if names.is_empty() {
+        "routine".into()
+    } else {
+        format!("routine: {}", listed(names.iter(), 3))
+    }))
 }
 
 /// Why all of a block's resources deserve a second look, unless an item says it.
