@@ -26,7 +26,7 @@ test("a high finding leads the page, marks its root on the map, and can be searc
   await sees(page.locator(".findings").first(), "tcp 8080 from 0.0.0.0/0");
   assert.equal(await page.locator(".cells .risk").count(), 1);
   await page.locator("#search").fill("is:high");
-  await sees(page, "1 change in 1 of 60 roots.");
+  await sees(page, "2 changes in 2 of 60 roots.");
   await sees(page.locator("#changes .findings"), "open-ingress");
 });
 

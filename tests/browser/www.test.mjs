@@ -212,10 +212,10 @@ test("plans on a report are added, compared or opened, roots are edited, and not
   await press(page, "Try an example");
   await sees(page, /4 things to check/);
   await drop(page, join(fleet, "envs/dev/search/plan.json"));
-  await sees(page, /1 root,/);
+  await sees(page, /in 1 root\b/);
   await drop(page, join(fleet, "envs/prod/search/plan.json"));
   await press(page, "Add to this report");
-  await sees(page, /2 roots,/);
+  await sees(page, /in 2 roots\b/);
   await press(page, "Edit the list of roots");
   await page.getByLabel("New name").fill("dev/search");
   await press(page, "Rename");
