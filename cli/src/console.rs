@@ -39,6 +39,10 @@ pub fn warning(message: &str) {
     say("warning", AnsiColor::Yellow, message);
 }
 
+pub fn note(message: &str) {
+    say("note", AnsiColor::Cyan, message);
+}
+
 pub fn waiting(message: &str, hint: &str) {
     say("waiting", AnsiColor::Yellow, message);
     say("hint", AnsiColor::Cyan, hint);

@@ -8,13 +8,16 @@ use std::process::Command;
 
 use terragucci_model::Error;
 use terragucci_pipeline::last_lines;
-use terragucci_pipeline::ledger::{BRANCH, Ledger, LedgerEntry};
+use terragucci_pipeline::ledger::{BRANCH, COMMITS_FILE, Ledger, LedgerEntry};
 use terragucci_store::LedgerCommit;
 
 use crate::{Result, child, http};
 
 /// When several jobs push at once, one wins each round and the others try again.
 const MAX_TRIES: u32 = 60;
+const KEPT_AS: &str = "refs/terragucci/ledger";
+/// Git's own number for all of a history.
+const WHOLE_DEPTH: &str = "--depth=2147483647";
 
 pub struct Branch {
     folder: PathBuf,
@@ -91,8 +94,10 @@ impl Branch {
             "--dst-prefix=b/",
             LedgerCommit::FORMAT,
         ];
-        let log = |commit: String| text(self.git(&flags).args(plain).args([&commit, "--", "_gates/*.jsonl"]));
-        self.read()?.commit.map(log).transpose().map_err(|cause| failure("read", &cause))
+        // The record of commits grows with every apply, and holds nothing that anyone answered.
+        let files = ["_gates/*.jsonl", &format!(":(exclude){COMMITS_FILE}")];
+        let log = |_| text(self.git(&flags).args(plain).args([&self.fetch(WHOLE_DEPTH)?, "--"]).args(files));
+        self.tip().and_then(|tip| tip.map(log).transpose()).map_err(|cause| failure("read", &cause))
     }
 
     /// As [`Self::log`], for a repository that is not checked out here.
@@ -131,12 +136,23 @@ impl Branch {
         Ok(listed.lines().filter_map(|line| line.split_once('\t')).find(|(_, of)| *of == name).map(|(id, _)| id.into()))
     }
 
+    /// Fetches the branch into a ref that is no branch, so that the next fetch brings only what is new. Only a clone that
+    /// is already shallow gets the `depth`, which would make a full clone shallow.
+    fn fetch(&self, depth: &str) -> Result<String> {
+        let is_shallow = text(&mut self.git(&["rev-parse", "--is-shallow-repository"]))? == "true";
+        let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
+        let wanted = format!("+refs/heads/{BRANCH}:{KEPT_AS}");
+        output(self.git(&fetch).args(is_shallow.then_some(depth)).args(["--", &self.remote, &wanted]))?;
+        text(&mut self.git(&["rev-parse", KEPT_AS]))
+    }
+
     pub fn read(&self) -> Result<Snapshot> {
         let read = || {
             let Some(commit) = self.tip()? else { return Ok(Snapshot { commit: None, ledger: Ledger::default() }) };
-            let fetch =
-                ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
-            output(self.git(&fetch).args(["--", &self.remote, &format!("refs/heads/{BRANCH}")]))?;
+            let is_here = || output(&mut self.git(&["cat-file", "-e", &format!("{commit}^{{tree}}")])).is_ok();
+            // Another command in this checkout may move the ref first, which fails the fetch once it has the commit.
+            let fetched = (!is_here()).then(|| self.fetch("--depth=1")).filter(|fetched| fetched.is_ok() || !is_here());
+            let commit = fetched.transpose()?.unwrap_or(commit);
             let paths = text(&mut self.git(&["ls-tree", "-r", "--name-only", "-z", &commit, "_gates"]))?;
             let mut files = BTreeMap::new();
             for path in paths.split('\0').filter(|path| path.ends_with(".jsonl")) {

@@ -16,21 +16,33 @@ pub fn risks(report: &Report) -> impl Iterator<Item = (&str, &'static str)> {
     findings.chain(changes).chain(report.holes.iter().map(|hole| (hole.root.as_str(), "unreadable change")))
 }
 
-/// Whether a wave of `report` may apply only once it is approved. A plan's `waits` and an apply's gate both ask this.
-pub fn needs_approval(wave: &Wave, report: &Report, gates: &Gates) -> bool {
-    let roots = members(wave, report);
+/// The roots of a wave that may apply only once they are approved. A plan's `waits` and an apply's gate both ask this.
+pub fn waiting_roots<'a>(wave: &Wave, report: &'a Report, gates: &Gates) -> Vec<&'a str> {
     // A change that could not be read may be a destroy.
     let with_holes: HashSet<_> = report.holes.iter().map(|hole| &hole.root).collect();
     let destroys =
         |root: &Root| with_holes.contains(&root.path) || root.changes.iter().any(|change| change.action.destroys());
     let at_risk: HashSet<_> = risks(report).map(|(root, _)| root).collect();
-    let is_gated = roots.iter().any(|root| match gates.of_root(&root.path) {
-        GateRule::Always => root.would_act(),
-        GateRule::OnRisk => at_risk.contains(root.path.as_str()),
-        GateRule::OnDestroy => destroys(root),
+    let unshown: HashSet<_> = wave.unshown.iter().map(|change| &change.root).collect();
+    let held: HashSet<_> = wave.held_by_steps.iter().chain(&wave.held_by_history).chain(&wave.out_of_turn).collect();
+    // The step of a root that changes nothing can only be meant to hold the others.
+    let holds_all = wave.cost.as_ref().is_some_and(|cost| cost.over == Some(true))
+        || wave.held_by_steps.iter().any(|path| report.root(path).is_none_or(|root| !root.would_act()));
+    let is_gated = |root: &Root| match gates.of_root(&root.path) {
+        GateRule::Always => true,
+        GateRule::OnRisk => at_risk.contains(root.path.as_str()) || unshown.contains(&root.path),
+        GateRule::OnDestroy => destroys(root) || unshown.contains(&root.path),
         GateRule::Never => false,
-    });
-    (is_gated || wave.is_held()) && roots.iter().any(|root| root.would_act())
+    };
+    let acting = members(wave, report).into_iter().filter(|root| root.would_act());
+    acting
+        .filter(|root| holds_all || held.contains(&root.path) || is_gated(root))
+        .map(|root| root.path.as_str())
+        .collect()
+}
+
+pub fn needs_approval(wave: &Wave, report: &Report, gates: &Gates) -> bool {
+    !waiting_roots(wave, report, gates).is_empty()
 }
 
 fn members<'a>(wave: &Wave, report: &'a Report) -> Vec<&'a Root> {

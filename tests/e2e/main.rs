@@ -14,6 +14,8 @@ mod corpus;
 mod digests;
 mod edits;
 mod findings;
+#[cfg(unix)]
+mod gitea;
 mod inputs;
 mod openvox;
 mod query;

@@ -12,7 +12,7 @@ use super::{OutputArgs, RepositoryArgs, forge_parser};
 
 pub const APPLY_EXAMPLES: &str = "\
 Examples:
-  terragucci stage tf-apply --wave 1 --rest               every wave in turn, until one waits or fails
+  terragucci stage tf-apply --wave 1 --rest               every wave in turn
   terragucci stage tf-apply --wave 2 --shares 4           decide the gate for four jobs
   terragucci stage tf-apply --wave 2 --shares 4 --share 1
 
@@ -22,8 +22,8 @@ last commit that applied whole.
 Exit codes:
   0  applied, nothing to do, or decided for its shares
   1  a root failed or was denied, or what was applied could not be written down
-  2  a usage or config error; the base or the ledger cannot be read or written; or it is not this commit's or wave's turn
-  3  the wave waits for an approval
+  2  a usage or config error; the base or the ledger cannot be read or written; or it is not this commit's or a root's turn
+  3  a root waits for an approval
   4  plans moved after an approval, a review or an override";
 
 fn one_of<T: Copy + Default + Send + Sync + 'static>(names: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
@@ -37,12 +37,15 @@ pub struct ApplyArgs {
     /// The wave to apply, from 1; `terragucci roots` lists them
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub wave: u32,
-    /// Go on through the later waves, until one does not apply
+    /// Go on through the later waves. A root that follows one which waits or fails is left out
     #[arg(long, conflicts_with = "shares")]
     pub rest: bool,
     /// Every root of the wave, whether or not a commit reaches it
     #[arg(long, conflicts_with = "root")]
     pub all: bool,
+    /// A plan's report that was reviewed. Any change that none of these showed waits; repeatable
+    #[arg(long, value_name = "REPORT")]
+    pub reviewed: Vec<PathBuf>,
     /// When the wave waits. It cannot loosen a gate that the config names [default: on-risk]
     #[arg(long, value_parser = one_of(&GateRule::NAMES))]
     pub gate: Option<GateRule>,
@@ -94,6 +97,9 @@ pub struct ApproveArgs {
     /// The same for the id of the request, which stands for all that an approval binds
     #[arg(long, value_name = "ID")]
     pub request: Option<String>,
+    /// Also approve whatever those values become that have differed from one plan of this commit to the next
+    #[arg(long)]
+    pub leave_open: bool,
     /// Upstream's flag. We never start a job
     #[arg(long, hide = true)]
     no_resume: bool,

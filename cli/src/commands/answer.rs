@@ -27,6 +27,7 @@ struct Approver<'a> {
     rules: ApprovalRules,
     repository: String,
     scope: Scope,
+    leaves_open: bool,
 }
 
 pub fn approve(args: &ApproveArgs) -> Result<Exit> {
@@ -39,7 +40,7 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
         [word, number] if word == "ephemeral" => Some(GateName::ephemeral(number.parse().map_err(|_| unknown())?)),
         _ => return Err(unknown()),
     };
-    let approver = Approver::open(&args.answer)?;
+    let approver = Approver { leaves_open: args.leave_open, ..Approver::open(&args.answer)? };
     let naming = Naming { plan: args.plan.as_deref(), exact: args.exact.as_deref(), request: args.request.as_deref() };
     let mut waiting: Vec<_> =
         [GateName::APPLY, GateName::EPHEMERAL].into_iter().flat_map(|op| approver.waiting(op, &naming)).collect();
@@ -120,7 +121,15 @@ impl<'a> Approver<'a> {
         let branch = Branch::of_checkout(&top);
         let rules = rules::of_checkout(&settings::load_settings(config.as_deref(), &project)?, &top)?;
         let scope = scope_of(&top, config.as_deref());
-        Ok(Self { args, scope, snapshot: branch.read()?, repository: branch.repository(&project), branch, rules })
+        Ok(Self {
+            args,
+            scope,
+            snapshot: branch.read()?,
+            repository: branch.repository(&project),
+            branch,
+            rules,
+            leaves_open: false,
+        })
     }
 
     /// The requests that wait under this checkout's config, and those under another config that the approver has named.
@@ -152,10 +161,18 @@ impl<'a> Approver<'a> {
             .holds
             .as_ref()
             .map(|all| listed(all.iter().map(|(root, step)| format!("`{step}` in {root}")), 50));
+        let past = entry.terms.past.as_ref().map(|roots| listed(roots.iter(), 50));
+        let [open, varying] =
+            [&entry.terms.open, &entry.terms.varying].map(|it| it.as_ref().map(|it| it.names().join(", ")));
+        let (open, varying) = if self.leaves_open { (varying, None) } else { (open, varying) };
+        let varying = varying.map(|names| format!("{names}; --leave-open approves whatever they become"));
         let id = entry.terms.id();
         let facts = [
             ("Waiting", entry.description.as_deref()),
             ("Failed steps", holds.as_deref()),
+            ("Left open", open.as_deref()),
+            ("Varying", varying.as_deref()),
+            ("Goes before", past.as_deref()),
             ("Repository", entry.terms.repository.as_deref()),
             ("Commit", entry.commit.as_deref()),
             ("Since", Some(entry.header.timestamp.as_str())),
@@ -193,6 +210,10 @@ impl<'a> Approver<'a> {
             .ok_or_else(|| Error::usage("it is not known who you are").with_hint("give --actor NAME, on one line"))?;
         let signs = args.sign.is_some() || request.needs_seal(&self.rules);
         let key = signs.then(|| signing::key(args.sign.clone().flatten())).transpose()?;
+        if self.leaves_open && request.entry.terms.varying.is_none() {
+            return Err(Error::usage("no value of this request is known to differ from plan to plan")
+                .with_hint("approve it without --leave-open, or run its job once more"));
+        }
         self.show(request)?;
         let how = match reason {
             Some(_) => format!("add {}", naming_flags(request)),
@@ -226,6 +247,9 @@ impl<'a> Approver<'a> {
             std::thread::sleep(ahead.min(Duration::from_secs(1)));
         }
         let mut answer = request.answer(actor.trim(), reason, at);
+        if self.leaves_open {
+            answer.terms.open = answer.terms.varying.take();
+        }
         if let Some(key) = key {
             answer.add_seal(|text| signing::sign(&key, text))?;
         }

@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use terragucci_analysis::Query;
 use terragucci_core::{Gates, render};
 use terragucci_model::Error;
-use terragucci_model::schema::{RefusalReason, Root, Run, Wave, WaveState};
+use terragucci_model::schema::{Approval, RefusalReason, Root, Run, Wave, WaveState};
 use terragucci_model::text::{counted, listed, visible};
-use terragucci_pipeline::gate::{Decided, Wanted, share_of};
+use terragucci_pipeline::gate::{Decided, Shown, Wanted, share_of};
 use terragucci_pipeline::ledger::GateName;
 use terragucci_pipeline::{Globs, RunMode};
 use terragucci_store::{Document, JobTimes, job_view};
-use terragucci_view::compare;
 
 use super::stage::{open_store, print_summary, upload, write_run};
 use crate::args::ApplyArgs;
 use crate::run_directory::RunDirectory;
-use crate::stage::apply::{Ended, Task, WavePart, apply_wave};
+use crate::stage::apply::{Announce, Ended, Task, WavePart, apply_wave};
 use crate::stage::{self, Checkout, Plans, RunContext};
+use crate::store::Store;
 use crate::{Exit, Result, clock, console, host, settings};
 
 pub fn run(args: &ApplyArgs) -> Result<Exit> {
@@ -33,31 +33,127 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
             console::warning("--gate does not count, because the config asks for a stricter one");
         }
     }
+    context.plan_destroys(&checkout);
     let first = args.wave;
     let last = context.last_wave();
     if first > last {
         console::print(&format!("There is no wave {first}: the repository has {}.\n", counted(last as usize, "wave")))?;
         return Ok(Exit::Done);
     }
-    for wave in first..=if args.rest { last } else { first } {
+    let reviewed = reviewed(&args.reviewed)?;
+    let (last, mut exit, mut reported) = (if args.rest { last } else { first }, Exit::Done, None);
+    for wave in first..=last {
         if wave > first {
-            keep_as_wave(&args.output.out, wave - 1)?;
-            console::print(&format!(
-                "Kept in: {}\n\n",
-                visible(&args.output.out.join(format!("wave-{}", wave - 1)).to_string_lossy())
-            ))?;
             checkout.renew_scratch()?;
         }
-        let exit = run_wave(args, &mut context, &checkout, wave)?;
-        if exit != Exit::Done {
-            return Ok(exit);
+        let Some(part) = select(args, &mut context, wave)? else { return Ok(Exit::Failed) };
+        let waiting = context.left_waiting();
+        context.turn.stopped.extend(waiting.iter().cloned());
+        let is_idle = context.selection.roots.is_empty();
+        let own = if is_idle && !waiting.is_empty() {
+            Exit::Done
+        } else if is_idle && args.shares.is_none() {
+            // A script that reads the report must not find that of an earlier job.
+            let out = (wave == last && reported.is_none()).then_some(&*args.output.out);
+            pass_idle_wave(args, &mut context, &checkout, wave, out)?
+        } else {
+            if let Some(earlier) = reported.replace(wave) {
+                keep_as_wave(&args.output.out, earlier)?;
+            }
+            run_wave(args, &mut context, &checkout, wave, part, reviewed.as_ref())?
+        };
+        if !matches!(own, Exit::Done | Exit::Failed | Exit::Look | Exit::Moved) {
+            return Ok(own);
+        }
+        if exit == Exit::Done || own == Exit::Failed {
+            exit = own;
+        }
+        if !waiting.is_empty() {
+            let error = out_of_turn(&waiting, &context, wave);
+            if exit == Exit::Done && wave == last {
+                return Err(error);
+            }
+            console::warning(&error.to_string());
+            exit = if exit == Exit::Done { Exit::Usage } else { exit };
         }
     }
-    Ok(Exit::Done)
+    Ok(exit)
+}
+
+fn reviewed(paths: &[PathBuf]) -> Result<Option<Shown>> {
+    let mut all = None::<Shown>;
+    for path in paths {
+        let report = super::read_report(path)?;
+        super::require_plan(&report, path)?;
+        all.get_or_insert_default().add(Shown::of(&report));
+    }
+    Ok(all)
+}
+
+fn out_of_turn(roots: &[String], context: &RunContext, wave: u32) -> Error {
+    let awaited = &context.turn.awaited;
+    let first = awaited.iter().map(|root| context.repository.graph.roots[root].wave).min().unwrap_or(1);
+    Error::refused(format!("wave {wave} leaves out {}, which must follow {}", listed(roots.iter(), 10), listed(awaited.iter(), 10)))
+        .with_hint(format!(
+            "apply wave {first} first. For an urgent fix, `terragucci stage tf-apply --wave {wave} --root {}` asks an approver to let it go ahead",
+            console::shell_word(&roots[0])
+        ))
+}
+
+/// A wave with nothing due prints and stores nothing. It may still complete the commit, and close a request.
+fn pass_idle_wave(
+    args: &ApplyArgs,
+    context: &mut RunContext,
+    checkout: &Checkout,
+    wave: u32,
+    out: Option<&Path>,
+) -> Result<Exit> {
+    context.run.started = clock::now()?;
+    let directory = RunDirectory::open(out.unwrap_or(&checkout.folder("report")))?;
+    let task = task(args, context, wave, WavePart::Whole, &|_, _, _| Ok(()));
+    let mut ended = apply_wave(context, checkout, &directory, &task)?;
+    if out.is_some() {
+        write_wave(&mut ended, directory, args, context, checkout, None, None)?;
+        console::print("No root is due.\n")?;
+    }
+    ended.error.map_or(Ok(Exit::Done), Err)
+}
+
+fn task<'a>(args: &ApplyArgs, context: &RunContext, number: u32, part: WavePart, announce: Announce<'a>) -> Task<'a> {
+    let title = format!("wave {number} of {}", context.last_wave());
+    let name = context.scope.gate(GateName::wave(number));
+    let shares_gate = !args.repository.root.is_empty() || !context.left_waiting().is_empty();
+    Task { number, name, title, part, mode: args.approval, announce, shares_gate, reviewed: None }
+}
+
+fn write_wave(
+    ended: &mut Ended,
+    out: RunDirectory,
+    args: &ApplyArgs,
+    context: &RunContext,
+    checkout: &Checkout,
+    shares: Option<u32>,
+    store: Option<&Store>,
+) -> Result<()> {
+    let Ended { built, times, .. } = ended;
+    built.report.run.finished = clock::now()?;
+    let view = |wave| job_view(&context.repository, &built.report.run, wave, shares, times).to_json();
+    let views = String::from_iter(built.report.waves.iter().map(view));
+    out.write("wave.json", &mut |part| part(&views))?;
+    write_run(built, out, context, checkout, &args.output, store)
+}
+
+fn decision_file(args: &ApplyArgs, wave: u32) -> PathBuf {
+    args.decided.clone().unwrap_or_else(|| PathBuf::from(format!("terragucci-wave/wave-{wave}.json")))
 }
 
 /// Selects the roots that this job takes of a wave. Returns its part, and into how many shares the wave is split.
-fn select(args: &ApplyArgs, context: &mut RunContext, wave: u32, file: &Path) -> Result<Option<(WavePart, u32)>> {
+fn select(args: &ApplyArgs, context: &mut RunContext, wave: u32) -> Result<Option<(WavePart, u32)>> {
+    let file = &decision_file(args, wave);
+    if args.shares.is_some() && args.share.is_none() {
+        // An earlier run's decision must not outlast a wave that now waits.
+        _ = std::fs::remove_file(file);
+    }
     let asked =
         args.shares.map(|shares| shares.map_or(context.repository.settings.jobs.unwrap_or(1) as u32, u32::from));
     let shares_of = |context: &RunContext| asked.unwrap_or(1).min(context.selection.roots.len() as u32).max(1);
@@ -92,13 +188,15 @@ fn select(args: &ApplyArgs, context: &mut RunContext, wave: u32, file: &Path) ->
     Ok(Some((WavePart::Share(share, Box::new(decided)), shares)))
 }
 
-fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wave: u32) -> Result<Exit> {
-    let file = args.decided.clone().unwrap_or_else(|| PathBuf::from(format!("terragucci-wave/wave-{wave}.json")));
-    if args.shares.is_some() && args.share.is_none() {
-        // An earlier run's decision must not outlast a wave that now waits.
-        _ = std::fs::remove_file(&file);
-    }
-    let Some((part, shares)) = select(args, context, wave, &file)? else { return Ok(Exit::Failed) };
+fn run_wave(
+    args: &ApplyArgs,
+    context: &mut RunContext,
+    checkout: &Checkout,
+    wave: u32,
+    (part, shares): (WavePart, u32),
+    reviewed: Option<&Shown>,
+) -> Result<Exit> {
+    let file = decision_file(args, wave);
     if context.selection.roots.is_empty() && matches!(part, WavePart::Share(..)) {
         console::print(&format!("Wave {wave} has no root for this share.\n"))?;
         return Ok(Exit::Done);
@@ -121,17 +219,9 @@ fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wav
         show(&run, wave, times);
         Ok(())
     };
-    let title = format!("wave {wave} of {}", context.last_wave());
-    let name = context.scope.gate(GateName::wave(wave));
-    let shares_gate = !args.repository.root.is_empty();
-    let task = Task { number: wave, name, title, part, mode: args.approval, announce: &announce, shares_gate };
+    let task = Task { reviewed, ..task(args, context, wave, part, &announce) };
     let mut ended = apply_wave(context, checkout, &out, &task)?;
-    let Ended { built, times, .. } = &mut ended;
-    built.report.run.finished = clock::now()?;
-    let own_view =
-        built.report.waves.iter().map(|wave| view(&built.report.run, wave, times).to_json()).collect::<String>();
-    let written = out.write("wave.json", &mut |part| part(&own_view));
-    let written = written.and_then(|()| write_run(built, out, context, checkout, &args.output, store.as_ref()));
+    let written = write_wave(&mut ended, out, args, context, checkout, count, store.as_ref());
     let report = &ended.built.report;
     if let Err(error) = written {
         console::print(&render::summary(report, &Query::default(), console::style().brief()))?;
@@ -157,6 +247,9 @@ fn run_wave(args: &ApplyArgs, context: &mut RunContext, checkout: &Checkout, wav
     }
     let exit = exit(&ended, wave, &format!("wave-{}", wave.number), matches!(task.part, WavePart::Share(..)));
     let exit = if exit == Exit::Done && !is_stored { Exit::Failed } else { exit };
+    let stopped =
+        report.roots.iter().filter(|root| root.is_failed() || (root.would_act() && root.applied_changes.is_none()));
+    context.turn.stopped.extend(stopped.map(|root| root.path.clone()));
     Ok(stage::interruption("the report says how far the apply got").unwrap_or(exit))
 }
 
@@ -183,8 +276,8 @@ fn write_decision(decided: &Decided, file: &Path, is_default: bool) -> Result<()
 
 /// After a refusal, prints how the plans differ from those that were approved.
 pub fn print_what_moved(ended: &Ended) -> Result<()> {
-    let Some(approved) = &ended.approved_report else { return Ok(()) };
-    let moved = render::comparison_text(&compare(approved, &ended.built.report), console::style().brief());
+    let Some(moved) = &ended.moved else { return Ok(()) };
+    let moved = render::comparison_text(moved, console::style().brief());
     console::print(&format!("\nSince the approval:\n\n{moved}"))
 }
 
@@ -193,15 +286,25 @@ pub fn exit(ended: &Ended, wave: &Wave, gate: &str, is_share: bool) -> Exit {
     let report = &ended.built.report;
     let approve = if is_share {
         "run the job that decides the wave again".into()
+    } else if !wave.varying.is_empty() {
+        format!(
+            "these values differed between two plans of this commit: {}. If they do in every plan, `terragucci approve {gate} {} --leave-open` approves whatever they become, and `volatile` in the config does so for good. Then run this job again",
+            listed(wave.varying.iter(), 10),
+            wave.approve_flags().unwrap_or_default()
+        )
     } else {
         format!("`terragucci approve {gate} {}`, and run this job again", wave.approve_flags().unwrap_or_default())
     };
+    let extent = if ended.times.applying.is_some() { "the other roots were applied" } else { "nothing was applied" };
+    let has_moved =
+        wave.refused.as_ref().is_some_and(|it| matches!(it.reason, RefusalReason::Approval | RefusalReason::Review));
+    if wave.approval == Approval::Waiting && !has_moved {
+        let part = wave.gate.iter().map(|gate| &gate.roots).find(|roots| !roots.is_empty());
+        let part = part.map(|roots| format!(" of {}", listed(roots.iter(), 10))).unwrap_or_default();
+        console::waiting(&format!("{gate} needs an approval{part}, and {extent}"), &approve);
+    }
     let Some(refusal) = &wave.refused else {
-        if wave.state != Some(WaveState::Waiting) {
-            return super::report::exit(report, &[]);
-        }
-        console::waiting(&format!("{gate} needs an approval, and nothing was applied"), &approve);
-        return Exit::Look;
+        return if wave.state == Some(WaveState::Waiting) { Exit::Look } else { super::report::exit(report, &[]) };
     };
     let roots = listed(refusal.roots.iter(), 10);
     let by = refusal.by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default();
@@ -225,14 +328,21 @@ pub fn exit(ended: &Ended, wave: &Wave, gate: &str, is_share: bool) -> Exit {
         _ if is_share => (format!("these plans are not cleared to apply: {roots}"), approve, Exit::Moved),
         _ => (format!("plans moved after the {}{by}: {roots}", refusal.reason), approve, Exit::Moved),
     };
-    console::error(&Error::refused(format!("nothing was applied, because {cause}")).with_hint(hint));
-    exit
+    let message = if ended.times.applying.is_some() {
+        format!("{cause}; {extent}")
+    } else {
+        format!("{extent}, because {cause}")
+    };
+    console::error(&Error::refused(message).with_hint(hint));
+    if wave.state == Some(WaveState::Failed) { super::report::exit(report, &[]) } else { exit }
 }
 
 /// Copies a run directory to `wave-<number>` inside it, before the next wave's report takes its place.
 fn keep_as_wave(out: &Path, number: u32) -> Result<()> {
-    let copy = RunDirectory::open(&out.join(format!("wave-{number}")))?;
+    let folder = out.join(format!("wave-{number}"));
+    let copy = RunDirectory::open(&folder)?;
     copy.copy_from(out, |_| true)?;
     let previous = copy.previous();
-    copy.commit(previous)
+    copy.commit(previous)?;
+    console::print(&format!("Kept in: {}\n\n", visible(&folder.to_string_lossy())))
 }

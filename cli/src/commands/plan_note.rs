@@ -1,7 +1,9 @@
 //! `plan-note`: one comment on the pull request, kept up to date.
 
 use terragucci_model::Error;
-use terragucci_pipeline::gate::{Draft, comment_body, has_same_plans, noted_head, since_last_push};
+use terragucci_pipeline::gate::{
+    Comment, Draft, comment_body, has_same_plans, noted_head, record_part, record_parts, since_last_push,
+};
 
 use crate::args::PlanNoteArgs;
 use crate::forge::{self, CiEnvironment};
@@ -37,31 +39,37 @@ pub fn run(args: &PlanNoteArgs) -> Result<Exit> {
             request.head
         ));
     }
+    // An edit would void the reviews that came before it, so other plans of the same commit get a comment of their own.
+    let same_commit = earlier.filter(|earlier| noted_head(&earlier.body).as_ref() == Some(&head));
+    let is_approved =
+        same_commit.is_some_and(|it| client.reviews(&request).is_ok_and(|reviews| it.is_approved(&reviews)));
     let done = match earlier {
         Some(_) if head != request.head && request.note(&comments, &authors).is_some() => "Left the newer note",
-        // An edit would void the reviews that came before it.
-        Some(earlier) if has_same_plans(&earlier.body, &body) && earlier.body.contains(visible_part(&body)) => {
+        Some(earlier)
+            if has_same_plans(&earlier.body, &body) && (is_approved || earlier.body.contains(visible_part(&body))) =>
+        {
             "Left the same note"
         }
         _ => {
-            let stored = match earlier {
-                Some(earlier) => {
-                    let since = since_last_push(&report, &earlier.body).unwrap_or_default();
-                    client.edit_comment(
-                        number,
-                        earlier.id,
-                        &comment_body(&report, &Draft { since: &since, ..draft }, forge),
-                    )?
-                }
-                None => client.post_comment(number, &body)?,
+            let write = |earlier: Option<&Comment>, body: &str| match earlier.filter(|_| !is_approved) {
+                Some(earlier) => client.edit_comment(number, earlier.id, body),
+                None => client.post_comment(number, body),
             };
+            for part in record_parts(&report) {
+                write(
+                    comments.iter().rfind(|it| it.is_by(&authors) && record_part(&it.body) == record_part(&part)),
+                    &part,
+                )?;
+            }
+            let since = earlier.and_then(|earlier| since_last_push(&report, &earlier.body)).unwrap_or_default();
+            let stored = write(earlier, &comment_body(&report, &Draft { since: &since, ..draft }, forge))?;
             let author = stored.author;
             if !author.is_empty() && !authors.iter().any(|name| name.eq_ignore_ascii_case(&author)) {
                 console::warning(&format!(
                     "set TG_NOTE_AUTHOR={author} here and for the apply, or this note will not be found again"
                 ));
             }
-            if earlier.is_some() { "Updated the note" } else { "Posted the note" }
+            if earlier.is_some() && !is_approved { "Updated the note" } else { "Posted the note" }
         }
     };
     console::print(&format!("{done} on pull request {number}.\n")).map(|()| Exit::Done)

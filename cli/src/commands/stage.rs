@@ -33,6 +33,7 @@ fn plan(args: &PlanArgs, mode: RunMode) -> Result<Exit> {
     let mut checkout = Checkout::new(&args.repository)?;
     checkout.lock(&args.output.out);
     let mut context = RunContext::new(&args.repository, &checkout, mode)?;
+    context.plan_destroys(&checkout);
     if args.no_cost && context.repository.settings.cost.take().is_some_and(|cost| cost.approve_above.is_some()) {
         console::warning("--no-cost leaves out `cost.approve_above`, so a wave may wait although this report says not");
     }

@@ -141,8 +141,9 @@ impl Forge for GitHub {
         let pulls: Vec<PullResponse> =
             self.api.list(&format!("{}/commits/{}/pulls", self.repository, encoded(commit)))?;
         // An open pull request has a `merge_commit_sha` too: that of its test merge.
-        let mut merged = pulls.iter().filter(|pull| pull.merged_at.is_some() || pull.merged == Some(true));
-        Ok(merged.find(|pull| pull.merge_commit_sha.as_deref() == Some(commit)).and_then(|pull| pull.number))
+        let merged = pulls.iter().filter(|pull| pull.merged_at.is_some() || pull.merged == Some(true));
+        // A rebase merges several commits, and the pull request names only the last.
+        Ok(merged.max_by_key(|pull| pull.merge_commit_sha.as_deref() == Some(commit)).and_then(|pull| pull.number))
     }
 
     fn comments(&self, number: u64) -> Result<Vec<Comment>> {

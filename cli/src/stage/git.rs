@@ -176,6 +176,19 @@ impl Base {
         Ok(Self { commit: Ok(fork), ..self.clone() })
     }
 
+    /// HEAD and its first parents, back to this commit's history.
+    pub fn commits_since(&self) -> Result<Vec<String>> {
+        let range = format!("{}..HEAD", self.at_fork()?.commit()?);
+        Ok(line(git(&self.top).args(["rev-list", "--first-parent", &range, "--"]))?.lines().map(String::from).collect())
+    }
+
+    /// The files in which another commit differs from this one.
+    pub fn differences(&self, other: &Self) -> Result<Vec<String>> {
+        let diff =
+            ["diff", "--name-only", "--no-renames", "--no-relative", "-z", self.commit()?, other.commit()?, "--"];
+        Ok(entries(git(&self.top).args(diff))?.iter().map(|path| self.seen_from_top(path)).collect())
+    }
+
     /// Whether HEAD is this commit or is in its history.
     pub fn has_head(&self) -> bool {
         let head = line(git(&self.top).args(["rev-parse", "HEAD"])).ok();

@@ -16,6 +16,7 @@ pub mod rules;
 mod run_context;
 pub mod schedule;
 mod scope;
+mod state_lock;
 mod steps;
 mod telemetry;
 mod tools;

@@ -1,9 +1,14 @@
 //! The plans of one run, and the report on them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use terragucci_core::build::narrowed;
+use terragucci_core::host::Workers;
+use terragucci_core::waves::apply_wave;
 use terragucci_core::{Built, Options};
 use terragucci_model::Report;
+use terragucci_model::schema::Wave;
+use terragucci_pipeline::checks::cost::wave_cost;
 use terragucci_pipeline::gate::ApprovalContext;
 use terragucci_pipeline::last_lines;
 use terragucci_pipeline::linking::Outputs;
@@ -108,6 +113,36 @@ impl<'a> Plans<'a> {
             console::warning(&format!("{heading}\n{}", last_lines(printed, MAX_STEP_LINES)));
         }
         Ok(built)
+    }
+
+    /// A wave with only some of its roots, and with what holds those.
+    pub fn part_of_wave(&self, wave: &Wave, keeps: &dyn Fn(&str) -> bool) -> Wave {
+        let mut part = Wave { number: wave.number, sent_past: wave.sent_past.clone(), ..Wave::default() };
+        let kept = |roots: &[String]| Vec::from_iter(roots.iter().filter(|root| keeps(root)).cloned());
+        [part.roots, part.held_by_steps, part.held_by_history, part.out_of_turn] =
+            [&wave.roots, &wave.held_by_steps, &wave.held_by_history, &wave.out_of_turn].map(|roots| kept(roots));
+        part.unshown = wave.unshown.iter().filter(|change| keeps(&change.root)).cloned().collect();
+        let cost = self.context.repository.settings.cost.as_ref();
+        part.cost = cost.map(|cost| wave_cost(&part.roots, &self.results.estimates, cost));
+        part
+    }
+
+    /// The report that a job would write which took only these roots of the wave, as the one after their approval will.
+    pub fn report_on(&self, roots: &BTreeSet<String>, whole: &Built, wave: &Wave, out: &RunDirectory) -> Report {
+        let (keeps, digests) = (|root: &str| roots.contains(root), &self.options.digests);
+        let mut report = narrowed(&whole.report, &keeps, digests, Workers::of(&Files::new(&[], out, None)));
+        let mut part = self.part_of_wave(wave, &keeps);
+        apply_wave(&mut part, &report, digests, &whole.secret_digests);
+        report.waves = vec![part];
+        report
+    }
+
+    /// What `show -json` printed of a root's plan.
+    pub fn plan_json(&self, root: &str) -> Option<Vec<u8>> {
+        match self.sources.get(self.attempts.iter().find(|attempt| attempt.path == root)?.plan?)? {
+            InputSource::File(path) => std::fs::read(path).ok(),
+            _ => None,
+        }
     }
 
     pub fn scrub(&self, text: &str) -> String {

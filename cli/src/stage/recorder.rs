@@ -9,7 +9,7 @@ use terragucci_model::Error;
 use terragucci_model::text::listed;
 use terragucci_pipeline::Repository;
 use terragucci_pipeline::changes::reached;
-use terragucci_pipeline::gate::{Ancestry, Commits, Done, Moment, Record};
+use terragucci_pipeline::gate::{Ancestry, Commits, Done, Moment, Record, Start};
 use terragucci_pipeline::graph::{Graph, Selected};
 use terragucci_pipeline::ledger::{Commit, CommitEntry, LedgerEntry, Scope};
 
@@ -93,6 +93,16 @@ impl Recorder {
         Record::of(&ledger.unwrap_or_default(), &self.key, self)
     }
 
+    /// The roots that an apply of `base` would take. None are if no apply has ever been recorded.
+    pub fn due_at(&self, base: &Base, graph: &Graph) -> Result<BTreeMap<String, Selected>> {
+        let reached_since = |commit: &str| {
+            let files = Base::fetched(commit.into(), &self.top).differences(base).ok()?;
+            Some(reached(&files, graph, self.config.as_deref()).roots)
+        };
+        let record = self.read()?;
+        Ok(if record.is_in_use() { record.due(graph, &reached_since) } else { BTreeMap::new() })
+    }
+
     /// Appends what `entry` makes of the newest record, and returns that.
     fn append(
         &self,
@@ -112,11 +122,10 @@ impl Recorder {
         self.append("Keep the base", |record| Ok(record.base_entry(&commit, Timestamp::now()))).map(drop)
     }
 
-    /// Records that these roots are about to change. It fails if a newer commit has come first.
-    pub fn start(&self, roots: &BTreeSet<String>) -> Result<()> {
-        let roots = Vec::from_iter(roots.iter().cloned());
-        let entry = |record: Record| record.start_entry(roots.clone(), self, Timestamp::now()).map(Some);
-        if roots.is_empty() { Ok(()) } else { self.append("Start an apply", entry).map(drop) }
+    /// Records that some roots are about to change, which makes their readers due. It fails if a newer commit has come first.
+    pub fn start(&self, start: Start<'_>) -> Result<()> {
+        let entry = |record: Record| record.start_entry(start, self, Timestamp::now()).map(Some);
+        if start.roots.is_empty() { Ok(()) } else { self.append("Start an apply", entry).map(drop) }
     }
 
     /// Records that `roots` are as the checkout has them. It fails if another job has made that uncertain.

@@ -24,7 +24,8 @@ impl Steps<'_> {
             Moment::AfterPlan if repository.mode.checks_drift() => Moment::AfterDrift,
             moment => moment,
         };
-        let steps = repository.settings.steps.iter();
+        // A step runs in its root's folder, which a deleted root no longer has.
+        let steps = repository.settings.steps.iter().filter(|_| !self.context.deleted.contains_key(self.root));
         steps.filter(move |step| step.when == moment && step.is_for(self.root))
     }
 

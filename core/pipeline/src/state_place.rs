@@ -32,6 +32,10 @@ impl Backend {
         Self { kind, settings, workspace: workspace.trim().into(), folder: folder.into() }
     }
 
+    pub fn of_file(path: &str) -> Self {
+        Self { settings: serde_json::json!({ "path": path }), ..Self::new(None, "", ".") }
+    }
+
     /// The backend of a root that choudoufu runs live, which keeps records under the name `estate`.
     pub fn of_estate(estate: &str) -> Self {
         Self {

@@ -12,6 +12,7 @@ use terragucci_model::schema::{
 use terragucci_model::text::listed;
 
 use super::Options;
+use crate::digest::Digests;
 use crate::draft::Draft;
 use crate::host::Workers;
 use crate::{findings, render};
@@ -103,6 +104,29 @@ pub fn finish<R: Send>(
     report.findings.iter_mut().flatten().for_each(render::describe_finding);
     render::explain_folds(report);
     result
+}
+
+/// The report on only some of a run's roots, with all hidden that the whole hides. It has no waves and no cost.
+pub fn narrowed(report: &Report, keeps: &dyn Fn(&str) -> bool, digests: &Digests, workers: Workers<'_>) -> Report {
+    let roots = Vec::from_iter(report.roots.iter().filter(|root| keeps(&root.path)).cloned());
+    let mut part = Report {
+        change_set: digests.change_set(&roots),
+        totals: totals(&roots),
+        named: named(&roots),
+        holes: report.holes.iter().filter(|hole| keeps(&hole.root)).cloned().collect(),
+        timings: timings(&roots),
+        roots,
+        findings: None,
+        waves: Vec::new(),
+        cost: None,
+        policy: None,
+        objects: Vec::new(),
+        ..report.clone()
+    };
+    let untouched = Vec::from_iter(part.roots.iter().map(|_| Holdings::default()));
+    finish(&mut part, &untouched, workers, |_| ());
+    part.findings = Some(report.findings().iter().filter(|finding| keeps(&finding.root)).cloned().collect());
+    part
 }
 
 fn highlight(change: &Change) -> Option<Highlight> {

@@ -28,7 +28,7 @@ use crate::waves;
 use layout::{ChangeSource, Job};
 use scan::SecretsPass;
 
-pub use assemble::{assemble, finish};
+pub use assemble::{assemble, finish, narrowed};
 pub(crate) use assemble::{named, totals};
 
 /// Everything about a run that is not in its inputs.

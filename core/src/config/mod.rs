@@ -26,6 +26,7 @@ const STAGE_KEYS: &[&str] = &[
     "cost",
     "decide",
     "ephemeral",
+    "forget",
     "layouts",
     "parallelism",
     "policy",
@@ -38,6 +39,7 @@ const STAGE_KEYS: &[&str] = &[
     "terragrunt",
     "tips",
     "version",
+    "volatile",
     "waves",
 ];
 /// The keys that only upstream's terragucci acts on. They are accepted, so that both programs can share a config.

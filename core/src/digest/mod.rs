@@ -18,6 +18,7 @@
 mod binding;
 mod collation;
 mod exact;
+mod open;
 mod plan;
 mod wave;
 

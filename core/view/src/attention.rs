@@ -32,6 +32,7 @@ pub(crate) fn sections(index: &ReportIndex<'_>, review: &Review<'_>) -> Vec<Sect
     let mut sections = failures::sections(index);
     sections.extend([
         Section::vital(&format!("Partial {}s", words.root), Tone::Caution, partial(index)),
+        Section::vital("No note showed this", Tone::Caution, gates::unshown(report)),
         item_section("To check", &review.items, setting),
         Section::vital("Notices", Tone::Caution, pipeline::notices(report)),
         Section::vital("Planned once others have applied", Tone::Caution, pipeline::deferred(report, setting)),

@@ -89,7 +89,8 @@ fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
         .as_ref()
         .filter(|_| wave.gate.as_ref().is_some_and(|gate| gate.path.contains("ephemeral")));
     let gate = ephemeral.map_or(format!("wave-{}", wave.number), |number| format!("ephemeral {number}"));
-    let start = || Rich::default().words(format!("Wave {} (", wave.number)).units(&wave.roots).words(") ");
+    let roots = wave.gate.as_ref().map(|gate| &gate.roots).filter(|roots| !roots.is_empty()).unwrap_or(&wave.roots);
+    let start = || Rich::default().words(format!("Wave {} (", wave.number)).units(roots).words(") ");
     let steps = report.roots.iter().flat_map(|root| &root.steps).filter(|step| step.status == StepStatus::Approval);
     let mut steps: Vec<_> = steps.map(|step| step.name.as_str()).collect();
     steps.sort();

@@ -70,7 +70,7 @@ fn a_shallow_clone_fetches_its_base_or_stops() {
     assert_has(&unreachable.exits(2).stderr, "the base, origin/main, cannot be had");
     repo.shell(plan).exits(1);
     assert_has(error_of(&repo.json(), "app"), "denied by policy: no 2");
-    assert_has(error_of(&repo.json(), "gone"), "terraform_data.a");
+    assert_eq!(column(&root(&repo.json(), "gone")["changes"], "action"), ["delete"]);
 }
 
 #[test]

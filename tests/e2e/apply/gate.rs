@@ -224,8 +224,9 @@ fn a_withdrawn_change_loses_its_approval_and_no_config_or_deleted_root_is_passed
     repo.wave(3);
     repo.approve("");
     repo.run("git rm -q gone/main.tf").exits(0);
+    repo.put("terragucci.yml", "forget: [gone]");
     repo.change("app", &data("a", "1"));
-    assert_has(&repo.wave(0)["notices"].to_string(), "this commit deletes gone");
+    assert_has(&repo.wave(0)["notices"].to_string(), "the change forgets gone");
     repo.change("app", "");
     repo.wave(3);
     let ran = repo.run("git mv terragucci.yml app/ && terragucci stage tf-apply --wave 1 --gate never").exits(2);

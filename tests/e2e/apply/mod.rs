@@ -1,10 +1,14 @@
 //! `stage tf-apply` and the commands around its gate, with real `tofu`, git and a bare remote.
 
+mod contract;
+mod deleted;
 mod failing_closed;
 mod gate;
 mod layouts;
 mod ledger;
 mod moves;
+mod operating;
+mod order;
 mod overrides;
 mod record;
 mod report;
@@ -23,6 +27,18 @@ pub use crate::support::*;
 pub fn data(name: &str, input: &str) -> String {
     format!("resource \"terraform_data\" \"{name}\" {{\n  input = {input}\n}}\n")
 }
+
+/// A read of a root's local state, and a resource that holds its output `o`.
+pub fn reader_of(root: &str) -> String {
+    let read = format!(
+        "data \"terraform_remote_state\" \"up\" {{\n backend = \"local\"\n config = {{ path = \"../{root}/terraform.tfstate\" }}\n}}\n"
+    );
+    read + &data("reader", "data.terraform_remote_state.up.outputs.o")
+}
+
+/// A resource whose creation fails.
+pub const BROKEN: &str =
+    "resource \"terraform_data\" \"broken\" {\n provisioner \"local-exec\" { command = \"false\" }\n}\n";
 
 impl Repo {
     /// With a config that is already committed, and a bare `origin`.

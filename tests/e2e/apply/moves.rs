@@ -65,8 +65,9 @@ fn a_root_that_comes_as_another_goes_waits() {
     repo.change("old", &data("a", "1"));
     repo.wave(0);
     repo.run("git rm -q old/main.tf").exits(0);
+    repo.put("terragucci.yml", "forget: [old]");
     repo.change("new", &data("a", "1"));
-    assert_has(&repo.wave(3)["notices"].to_string(), "this commit deletes old");
+    assert_eq!(repo.wave(3)["waves"][0]["roots"], serde_json::json!(["new"]));
 }
 
 #[test]

@@ -24,10 +24,8 @@ fn an_override_covers_one_plan_and_its_rules() {
     };
     assert_has(&grant("ada", "main.deny_big").exits(2).stderr, "no denial of app");
     let (denied, ran) = repo.apply_as("APPLY --wave 1", 1);
-    assert_eq!(
-        (&denied["waves"][0]["refused"], repo.states().as_str()),
-        (&json!({"reason": "policy", "roots": ["app"]}), "")
-    );
+    assert_eq!(denied["waves"][0]["refused"], json!({"reason": "policy", "roots": ["app"]}));
+    assert_eq!(repo.run("ls */terraform.tfstate").stdout, "fine/terraform.tfstate\n");
     assert_has(&ran.stderr, "terragucci override app --rule main.deny_big");
     repo.put("policy/rules.rego", POLICY);
     repo.run("git commit -qa --amend -m again").exits(0);

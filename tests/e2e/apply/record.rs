@@ -49,7 +49,7 @@ fn no_older_commit_applies_over_a_newer_and_no_wave_before_its_turn() {
     repo.apply_as("APPLY --wave 1 --rest", 0);
     set("2");
     repo.apply_as("FAIL=1 APPLY --wave 1", 1);
-    assert_has(&refused(&repo, "--wave 2"), "wave 2 follows wave 1, which has yet to apply canary");
+    assert_has(&refused(&repo, "--wave 2"), "wave 2 leaves out rest, which must follow canary");
     repo.apply_as("APPLY --wave 1 --rest", 0);
 
     repo.run("git checkout -q HEAD~").exits(0);

@@ -13,7 +13,7 @@ fn the_report_says_what_each_root_did_also_when_it_failed() {
         "app",
         &(data("kept", "2") + &data("new", "1") + secret + "removed {\n from = terraform_data.forgotten\n}"),
     );
-    let fails = "resource \"terraform_data\" \"b\" {\n input = terraform_data.a.id\n provisioner \"local-exec\" { command = \"echo CANARY'-'1; false\" }\n}\n";
+    let fails = "resource \"terraform_data\" \"b\" {\n input = terraform_data.a.id\n provisioner \"local-exec\" { command = \"false\" }\n}\n";
     repo.change("broken", &(data("a", "1") + fails + &data("c", "terraform_data.b.id")));
     let report = repo.wave(1);
     assert_eq!(report["waves"][0]["state"], "failed");
@@ -28,7 +28,7 @@ fn the_report_says_what_each_root_did_also_when_it_failed() {
     assert_eq!([&app["state"]["location"], &app["state"]["versioning"]], ["app/terraform.tfstate", "off"]);
     assert!(app["timings"]["apply_seconds"].as_f64().unwrap() > 0.0);
 
-    assert_has(error_of(&report, "broken"), "Exit status 1. The command and its output are withheld");
+    assert_has(error_of(&report, "broken"), "Exit status 1. Its output is in the job's log");
     assert_eq!(column(&broken["changes"], "outcome"), ["applied", "failed", "not-started"]);
     assert_eq!(column(&broken["applied_changes"], "address"), ["terraform_data.a"]);
     assert!(broken["resources"].is_null() && broken["plan_digest"].is_string());
@@ -50,7 +50,10 @@ fn waves_apply_in_turn_with_either_binary() {
         let Some(repo) = Repo::governed(&format!("binary: {binary}"), &[binary]) else { return };
         repo.run(&format!("cp -R {:?}/* .", repository("examples/layers"))).exits(0);
         repo.commit();
-        assert_has(&repo.run("terragucci stage tf-apply --wave 2").exits(2).stderr, "has yet to apply dns, network");
+        assert_has(
+            &repo.run("terragucci stage tf-apply --wave 2").exits(2).stderr,
+            "database, which must follow network",
+        );
         let last = repo.apply_as("APPLY --wave 1 --rest", 0).0;
         assert_eq!((&last["run"]["wave"], &last["waves"][0]["reads"]), (&json!(3), &json!([2])));
         let read = &root(&last, "apps/api")["reads"][0];

@@ -7,35 +7,18 @@ use serde_json::json;
 use tiny_http::{Header, Response};
 
 use super::*;
-use crate::servers::{Server, wait_until};
+use crate::gitea::Gitea;
 
 const CONFIG: &str = "gate: always\napproval: pr-review";
 
 #[test]
 fn on_gitea_a_review_of_our_own_note_approves() {
     let Some(mut repo) = Repo::governed(CONFIG, &[]) else { return };
-    let Some(gitea) = Server::gitea(&repo, &["bot", "ada", "eve", "zed"]) else { return };
-    let api = |repo: &Repo, user, request: &str, body: Value| {
-        let text = gitea.api(repo, user, &request.replace('~', "repos/bot/infra"), &body.to_string()).exits(0).stdout;
-        serde_json::from_str::<Value>(&text).unwrap_or_default()
-    };
-    let token = api(&repo, "bot", "POST users/bot/tokens", json!({"name": "ci", "scopes": ["all"]}))["sha1"]
-        .as_str()
-        .unwrap()
-        .into();
-    api(&repo, "bot", "POST user/repos", json!({"name": "infra", "default_branch": "main"}));
-    for user in ["ada", "eve"] {
-        api(&repo, "bot", &format!("PUT ~/collaborators/{user}"), json!({"permission": "write"}));
-    }
-    let facts = [("GITEA_ACTIONS", "true"), ("GITHUB_REPOSITORY", "bot/infra"), ("GITHUB_SERVER_URL", &gitea.url)];
-    repo.variables.extend(facts.map(|(name, value)| (name, value.into())).into_iter().chain([("TG_TOKEN", token)]));
-    let remote = format!("{}/bot/infra.git", gitea.url.replace("//", "//eve:password@"));
-    repo.run(&format!("git remote set-url origin {remote} && git push -q origin main && git checkout -qb change"))
-        .exits(0);
+    let Some(gitea) = Gitea::start(&mut repo, &["ada", "eve"]) else { return };
+    let api = |repo: &Repo, user, request: &str, body: Value| gitea.api(repo, user, request, body);
+    repo.run("git checkout -qb change").exits(0);
     repo.change("app", &("variable \"v\" { default = 1 }\n".to_owned() + &data("a", "var.v")));
-    repo.run("git push -q origin change").exits(0);
-    let open = json!({"title": "Add", "head": "change", "base": "main"}).to_string();
-    wait_until("the branch", || gitea.api(&repo, "eve", "POST repos/bot/infra/pulls", &open).code == 0);
+    gitea.open(&repo, "eve", "change");
 
     let post = |variables: &str| {
         repo.stage("tf-plan", &format!("{variables} STAGE --base main"), 0);
@@ -59,13 +42,10 @@ fn on_gitea_a_review_of_our_own_note_approves() {
     assert_has(&ran.stderr, "the review by zed does not count");
     assert_eq!(
         waiting["waves"][0]["review"],
-        json!({"pull_request": 1, "url": format!("{}/bot/infra/pulls/1/files", gitea.url)})
+        json!({"pull_request": 1, "url": format!("{}/bot/infra/pulls/1/files", gitea.server.url)})
     );
     review("ada", "APPROVED");
-    wait_until("the merge", || {
-        gitea.api(&repo, "ada", "POST repos/bot/infra/pulls/1/merge", r#"{"Do":"merge"}"#).code == 0
-    });
-    repo.run("git checkout -q main && git pull -q origin main").exits(0);
+    gitea.squash(&repo, "ada", 1);
 
     assert_eq!(repo.apply_as("TF_VAR_v=2 APPLY --wave 1", 4).0["waves"][0]["refused"]["reason"], "review");
     let applied = repo.wave(0);

@@ -49,7 +49,7 @@ fn a_unit_neither_leaves_its_state_behind_nor_lends_a_name_to_an_environment() {
     unit(&repo, "site", "", &data("bucket", "{ name = \"acme-site\" }"));
     repo.commit();
     repo.wave(0);
-    assert_has(&repo.run("terragucci ephemeral up --pr 1").exits(1).stdout, "the name of a real object");
+    assert_has(&repo.run("terragucci ephemeral up --pr 1").exits(1).stdout, "the same as a real object");
 
     repo.edit("site/terragrunt.hcl", "/site", "/renamed");
     repo.run("rm -r site/.terragrunt-cache").exits(0);

@@ -262,7 +262,7 @@ fn an_environment_waits_by_default_and_takes_no_real_objects_name() {
     };
     repo.change("site", &code("acme-site"));
     repo.wave(0);
-    assert_has(&ephemeral(&repo, "EPHEMERAL up --pr 1", 1).stdout, "the name of a real object");
+    assert_has(&ephemeral(&repo, "EPHEMERAL up --pr 1", 1).stdout, "the same as a real object");
     repo.change("site", &code("acme-site${var.terragucci_ephemeral_suffix}"));
     ephemeral(&repo, "EPHEMERAL up --pr 1", 3);
     repo.approve("ephemeral 1");

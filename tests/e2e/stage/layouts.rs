@@ -229,7 +229,7 @@ fn a_change_to_one_workspaces_var_file_plans_that_workspace() {
         assert_eq!(column(&report["named"], "address"), ["terraform_data.db[\"prod\"]"]);
         repo.run("git mv -f app/env/prod.tfvars app/env/live.tfvars").exits(0);
         let report = repo.plan(&flags, 1);
-        assert_has(error_of(&report, "app@prod"), "its state still holds 1 resource");
+        assert_eq!(column(&root(&report, "app@prod")["changes"], "action"), ["delete"]);
         assert_has(
             error_of(&report, "app@live"),
             "no workspace live\nhint: make it with `workspace new`, or say how it is planned in terragucci.yml, such as\nlayouts:\n  \"app\":\n    each: \"env/*.tfvars\"",

@@ -177,7 +177,7 @@ fn a_failing_root_stops_no_other_and_shows_no_secret() {
 }
 
 #[test]
-fn a_deleted_root_fails_while_its_state_holds_something() {
+fn a_deleted_root_is_planned_as_the_destroy_of_what_its_state_holds() {
     let Some(repo) = Repo::new(&["tofu"]) else { return };
     let state = json!({"version": 4, "terraform_version": "1.6.0", "serial": 1, "lineage": "l", "outputs": {}, "resources": [
         {"mode": "managed", "type": "terraform_data", "name": "far", "provider": "provider[\"terraform.io/builtin/terraform\"]",
@@ -194,10 +194,9 @@ fn a_deleted_root_fails_while_its_state_holds_something() {
     repo.apply("tofu", "full");
     repo.run("git rm -qr full empty remote && git mv old new && git commit -qm change").exits(0);
     assert_eq!(repo.roots("--base main")["removed"][2], json!({"path": "old", "moved_to": "new"}));
-    let (report, ran) = repo.stage("tf-plan", "STAGE --base main", 1);
-    assert_eq!(column(&report["roots"], "path"), ["full", "new", "remote"]);
-    assert_has(error_of(&report, "full"), "still holds 1 resource, which would be left running\nterraform_data.kept");
-    assert_has(error_of(&report, "remote"), "terraform_data.far");
+    let (report, ran) = repo.stage("tf-plan", "STAGE --base main", 0);
+    assert_eq!(column(&report["roots"], "path"), ["empty", "full", "new", "remote"]);
+    assert_eq!(column(&report["named"], "address"), ["terraform_data.kept", "terraform_data.far"]);
     assert_has(&ran.stdout, "deletes empty, whose state holds no resource");
 }
 

@@ -77,7 +77,7 @@ fn selection_follows_modules_templates_includes_and_removals() {
     let report = repo.plan("--base main", 1);
     assert_has(error_of(&report, API), "Reference to undeclared input variable");
     assert_eq!(root(&report, API)["terragrunt"]["run_result"], "failed");
-    assert_has(error_of(&report, WEB), "its state still holds 1 resource");
+    assert_eq!(column(&root(&report, WEB)["changes"], "action"), ["delete"]);
     assert_has(
         &repo.run(&format!("terragucci roots --canary {API}")).exits(2).stderr,
         "depends on live/network, which is not one",
@@ -133,7 +133,7 @@ fn a_unit_leaks_no_local_and_is_followed_to_files_outside_it() {
     let report = repo.plan("--base main", 1);
     assert_eq!(column(&report["roots"], "path"), ["broken", "gone"]);
     assert_has(error_of(&report, "broken"), "cannot convert");
-    assert_has(error_of(&report, "gone"), "still holds 1 resource");
+    assert_eq!(column(&root(&report, "gone")["changes"], "action"), ["delete"]);
 }
 
 #[test]

@@ -142,6 +142,7 @@ impl<'a> EphemeralContext<'a> {
             mode: None,
             announce,
             shares_gate,
+            reviewed: None,
         };
         let ended = apply_wave(context, checkout, &RunDirectory::open(&checkout.folder("report"))?, &task)?;
         console::print(&render::summary(&ended.built.report, &Query::default(), console::style().brief()))?;

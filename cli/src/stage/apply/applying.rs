@@ -12,14 +12,16 @@ use terragucci_model::json::Index;
 use terragucci_model::schema::{Moment, RecordVersions, StepRun};
 use terragucci_pipeline::choudoufu::record_versions;
 use terragucci_pipeline::json_in;
+use terragucci_pipeline::layout::PlainRoot;
 use terragucci_pipeline::report::{Apply, Attempt, UiStream};
 use terragucci_pipeline::telemetry::Span;
 use walkdir::WalkDir;
 
 use crate::bucket::Cloud;
-use crate::stage::planning::{Saved, lock_timeout};
-use crate::stage::process::{self, run};
+use crate::stage::planning::{Exported, Saved};
+use crate::stage::process::{self, Ran, run};
 use crate::stage::progress::Progress;
+use crate::stage::state_lock::run_when_free;
 use crate::stage::steps::Steps;
 use crate::stage::tools::wrapper::{self, Orders};
 use crate::stage::tools::{Binary, Terragrunt};
@@ -122,20 +124,29 @@ impl Plans<'_> {
     /// The binary's command for a root, through Terragrunt for a unit.
     fn command_for(&self, root: &str, orders: Orders, verb: &str) -> Result<Command> {
         let RunContext { binaries, repository, .. } = self.context;
-        let checkout = self.checkout;
-        match repository.units.get(root) {
-            Some(unit) => {
-                let (terragrunt, _) =
-                    Terragrunt::for_unit(checkout, binaries, &repository.settings, unit, Some(repository))?;
-                let mut command = terragrunt.run_command(&checkout.top, root, orders)?;
-                command.args(["--", verb]);
-                Ok(command)
+        let (checkout, settings) = (self.checkout, &repository.settings);
+        let mut plans = self.attempts.iter().filter(|attempt| attempt.path == root).flat_map(|attempt| &attempt.facts);
+        let repeats_variables = verb == "apply" && plans.any(|plan| plan.takes_variables);
+        let of_unit = |terragrunt: Terragrunt<'_>, top: &Path| {
+            let mut command = terragrunt.run_command(top, root, Orders { repeats_variables, ..orders })?;
+            command.args(["--", verb]);
+            Ok(command)
+        };
+        let of_plain = |plain: &PlainRoot| {
+            let binary = Binary::of(root, checkout, binaries, settings, Some(repository))?;
+            Ok(if repeats_variables {
+                binary.apply_with_variables(plain)
+            } else {
+                binary.subcommand(plain, Path::new(&plain.folder), &[verb])
+            })
+        };
+        match (self.saved.get(root).and_then(|saved| saved.exported.as_ref()), repository.units.get(root)) {
+            (Some(Exported::Plain(plain)), _) => of_plain(plain),
+            (Some(Exported::Unit(top)), _) => of_unit(Terragrunt::for_discovery(checkout, binaries, settings)?, top),
+            (None, Some(unit)) => {
+                of_unit(Terragrunt::for_unit(checkout, binaries, settings, unit, Some(repository))?.0, &checkout.top)
             }
-            None => {
-                let binary = Binary::of(root, checkout, binaries, &repository.settings, Some(repository))?;
-                let root = &repository.plain[root];
-                Ok(binary.subcommand(root, Path::new(&root.folder), &[verb]))
-            }
+            (None, None) => of_plain(&repository.plain[root]),
         }
     }
 
@@ -151,28 +162,32 @@ impl Plans<'_> {
 
     fn apply_one(&self, root: &str, saved: &Saved, done: &mut Done) -> Result<()> {
         let binaries = &self.context.binaries;
-        let repository = &self.context.repository;
         process::stop_if_interrupted()
             .map_err(|_| Error::interrupted("the job was interrupted before this root's apply began"))?;
         if !saved.is_intact() {
             return Err(Error::refused("its saved plan was changed after it was read, so it was not applied"));
         }
         let mut command = self.command_for(root, saved.orders.clone(), "apply")?;
-        command.args(["-input=false", "-no-color", "-json"]).args(lock_timeout("apply")).arg(saved.file());
-        let mut span = self.tracer.root_span(root);
-        let (mut ran, spans) =
-            span.child(format!("{} apply", binaries.name)).receiving(&mut command, &binaries.name, run);
-        let printed = if repository.uses_terragrunt {
-            std::fs::read(saved.folder.join(wrapper::APPLY_STREAM)).unwrap_or_default()
-        } else {
-            std::mem::take(&mut ran.stdout)
+        command.args(["-input=false", "-no-color", "-json"]).arg(saved.file());
+        let stream = saved.folder.join(wrapper::APPLY_STREAM);
+        let attempt = |command: &mut Command| {
+            _ = std::fs::remove_file(&stream);
+            let ran = run(command);
+            // For a unit, the wrapper keeps the stream apart from what Terragrunt prints.
+            Ran { stdout: std::fs::read(&stream).unwrap_or(ran.stdout), ..ran }
         };
+        let mut span = self.tracer.root_span(root);
+        let when_free = |command: &mut Command| run_when_free(root, "apply", command, attempt);
+        let (mut ran, spans) =
+            span.child(format!("{} apply", binaries.name)).receiving(&mut command, &binaries.name, when_free);
+        let printed = std::mem::take(&mut ran.stdout);
         done.apply = Apply {
             stream: UiStream::of(printed).unwrap_or_default(),
             seconds: Some(ran.seconds),
             records: self.record_versions(root),
             new_state: None,
         };
+        done.step_output.extend(done.apply.stream.provisioner_output(root));
         done.spans = spans;
         span.failed = !ran.is_ok();
         ran.or_failure("apply")?;
@@ -233,10 +248,13 @@ impl Plans<'_> {
         }
     }
 
-    /// Where each root's state now is, and which version of it.
-    pub fn read_states(&mut self) {
+    /// Where each root's state now is, and which version of it, for all but those that are `left` to apply.
+    pub fn read_states(&mut self, left: &BTreeSet<String>) {
         let states = schedule::each(&self.attempts, self.context.parallelism, |_, attempt| {
-            let has_applied = attempt.apply.as_ref().is_none_or(|apply| apply.stream.has_applied());
+            let has_applied = attempt
+                .apply
+                .as_ref()
+                .map_or(!left.contains(&attempt.path) && !attempt.has_failed(), |apply| apply.stream.has_applied());
             let backend = &self.saved.get(&attempt.path).filter(|_| has_applied)?.backend;
             Some(
                 backend

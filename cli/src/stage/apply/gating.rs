@@ -1,20 +1,28 @@
 //! Taking a wave through its gate, and recording that in the ledger.
 
+use std::collections::BTreeSet;
+
+use terragucci_core::Gates;
 use terragucci_core::digest::{Digests, SecretDigests};
 use terragucci_core::waves::needs_approval;
-use terragucci_model::schema::{Approval, Refusal, RefusalReason, Wave, WaveState};
-use terragucci_model::{Error, Report};
+use terragucci_model::schema::{Approval, Gate, Refusal, RefusalReason, Wave, WaveState};
+use terragucci_model::{Comparison, Error, Report};
 use terragucci_pipeline::gate::{
     ApprovalContext, ApprovalTarget, Decided, Outcome, Overrides, Reviewed, ShareRefusal, closing_entry, decide,
-    finished_entry,
+    finished_entry, last_terms, varying_values,
 };
-use terragucci_pipeline::ledger::{ApprovalEntry, GateName, LedgerEntry, RequestEntry};
+use terragucci_pipeline::ledger::{ApprovalEntry, GateName, LedgerEntry, OpenValues, RequestEntry};
+use terragucci_view::compare;
 
 use super::Task;
-use super::reviews::MergedRequest;
+use super::reviews::Merges;
 use crate::ledger::{Addition, Snapshot};
+use crate::stage::Plans;
 use crate::stage::rules::Authority;
 use crate::{Result, clock, console};
+
+/// Whether the config leaves a value open, by its address and its path.
+pub type IsOpen<'a> = &'a dyn Fn(&str, &str) -> bool;
 
 /// Puts one wave to the gate, and keeps what let it through until the apply has finished.
 pub struct Gatekeeper<'a> {
@@ -24,13 +32,14 @@ pub struct Gatekeeper<'a> {
     shares_gate: bool,
     digests: Digests,
     secret_digests: SecretDigests,
-    /// `None` if the forge was not asked.
-    merged: Option<&'a Result<MergedRequest>>,
+    /// `None` for an ephemeral environment, which no note shows.
+    merges: Option<&'a Merges>,
+    is_open: IsOpen<'a>,
     pub overrides: Overrides,
     /// The approval that let the wave through.
     pub approval: Option<ApprovalEntry>,
-    /// After a refusal, the report that was approved.
-    pub approved_report: Option<Report>,
+    /// After a refusal, how the plans differ from those that were approved.
+    pub moved: Option<Comparison>,
 }
 
 impl<'a> Gatekeeper<'a> {
@@ -39,7 +48,8 @@ impl<'a> Gatekeeper<'a> {
         task: &'a Task<'_>,
         digests: Digests,
         secret_digests: SecretDigests,
-        merged: Option<&'a Result<MergedRequest>>,
+        merges: Option<&'a Merges>,
+        is_open: IsOpen<'a>,
     ) -> Self {
         Self {
             authority,
@@ -48,20 +58,36 @@ impl<'a> Gatekeeper<'a> {
             shares_gate: task.shares_gate,
             digests,
             secret_digests,
-            merged,
+            merges,
+            is_open,
             overrides: Overrides::default(),
             approval: None,
-            approved_report: None,
+            moved: None,
         }
     }
 
-    fn reviewed(&self, wave: u32) -> Reviewed {
-        let reviewed = match self.merged {
-            Some(Ok(merged)) => merged.reviewed(wave),
-            Some(Err(error)) => Err(error.clone()),
-            None => Err(Error::refused("a review does not approve this")),
-        };
-        reviewed.unwrap_or_else(|error| Reviewed::Not { why: error.to_string(), wanted: None })
+    /// `whole` is the target of all of the wave, whose digests a note has.
+    fn reviewed(&self, wave: u32, asked: &Report, target: &ApprovalTarget, whole: Option<&ApprovalTarget>) -> Reviewed {
+        let roots = Vec::from_iter(asked.roots.iter().filter(|root| root.would_act()));
+        // A note shows no hidden value, so only its digests can vouch for one.
+        let by_root = target.hiding_roots.is_empty() && asked.holes.is_empty();
+        let merges = self.merges.ok_or_else(|| Error::refused("a review does not approve this"));
+        let mut reviewed = merges
+            .and_then(|merges| merges.reviewed(wave, &roots, by_root, self.is_open))
+            .unwrap_or_else(|error| Reviewed::Not { why: error.to_string(), wanted: None });
+        if let Reviewed::Approved { noted, .. } = &mut reviewed {
+            noted.take_if(|noted| whole.is_some_and(|whole| whole.is_noted_as(noted)));
+        }
+        reviewed
+    }
+
+    fn target(&self, wave: &Wave, report: &Report, context: &ApprovalContext) -> Option<ApprovalTarget> {
+        let roots = Vec::from_iter(&report.roots);
+        ApprovalTarget::of_wave(wave, &roots, context, self.title, &self.digests, &self.secret_digests)
+    }
+
+    pub fn gates(&self) -> &Gates {
+        &self.authority.rules.gate
     }
 
     /// The report that is stored beside a request, for `approve` and `override` to show.
@@ -95,38 +121,72 @@ impl<'a> Gatekeeper<'a> {
         })
     }
 
-    /// Whether the wave may apply. If it may, the ledger now records the approval and overrides as used. If not, it has
-    /// a request.
-    pub fn admit(&mut self, wave: &mut Wave, report: &Report, approval_context: &ApprovalContext) -> Result<bool> {
-        if needs_approval(wave, report, &self.authority.rules.gate) {
-            let target = ApprovalTarget::of_wave(
-                wave,
-                &Vec::from_iter(&report.roots),
-                approval_context,
-                self.title,
-                &self.digests,
-                &self.secret_digests,
-            );
-            let target = target.ok_or_else(|| Error::refused("a plan has no digest, so no approval can cover it"))?;
-            return self.consult(wave, report, &target);
-        }
+    /// Records that the overrides are used, for roots that apply without an approval.
+    pub fn use_overrides(&self) -> Result<()> {
         let used = self.overrides.used_entries(&self.authority.job());
-        if !used.is_empty() {
-            self.authority.branch.append(&format!("Use the overrides of {}", self.name.gate), |_| {
-                Ok((Addition::of(used.clone()), ()))
-            })?;
+        if used.is_empty() {
+            return Ok(());
         }
-        Ok(true)
+        self.authority
+            .branch
+            .append(&format!("Use the overrides of {}", self.name.gate), |_| Ok((Addition::of(used.clone()), ())))
+    }
+
+    /// Whether the roots that need an approval have one. If so, the ledger now records it and the overrides as used. If
+    /// not, it has a request. `part` is the report on those roots, unless they are all that the wave changes.
+    pub fn admit(
+        &mut self,
+        wave: &mut Wave,
+        report: &Report,
+        part: Option<&Report>,
+        context: &ApprovalContext,
+        plans: &Plans<'_>,
+    ) -> Result<bool> {
+        let whole = self.target(wave, report, context);
+        let own_wave = part.and_then(|part| part.waves.first()).unwrap_or(wave).clone();
+        let target = part.map_or_else(|| whole.clone(), |part| self.target(&own_wave, part, context));
+        let mut target = target.ok_or_else(|| Error::refused("a plan has no digest, so no approval can cover it"))?;
+        self.leave_open(&mut target, &own_wave, part.unwrap_or(report), plans)?;
+        wave.gate = part.map(|_| Gate { roots: own_wave.roots.clone(), ..Gate::default() });
+        let outcome = self.consult(&own_wave, part.unwrap_or(report), &target, whole.as_ref())?;
+        outcome.describe(self.name, wave);
+        let varying = target.varying.filter(|_| !matches!(outcome, Outcome::Approved(_)));
+        wave.varying = varying.iter().flat_map(OpenValues::names).collect();
+        self.approval = if let Outcome::Approved(approval) = outcome { Some(*approval) } else { None };
+        Ok(self.approval.is_some())
+    }
+
+    /// Adds the digests that leave values open: those of the config, of the last approver, and those that have varied.
+    fn leave_open(&self, target: &mut ApprovalTarget, wave: &Wave, report: &Report, plans: &Plans<'_>) -> Result<()> {
+        let branch = &self.authority.branch;
+        let snapshot = branch.read()?;
+        let (asked, answered) = last_terms(self.name, &snapshot.ledger);
+        let stored = asked.and_then(|terms| branch.file(&snapshot, &self.name.report_path(&terms.plan_digest?)));
+        let earlier = stored.and_then(|json| Report::parse(&json).ok());
+        let acting = Vec::from_iter(target.exact_members.keys());
+        let open = plans.open_values(wave, &acting, &BTreeSet::new());
+        let with = |values: BTreeSet<_>| (!values.is_empty()).then(|| plans.open_values(wave, &acting, &values))?;
+        target.open_by_approver = answered.and_then(|terms| with(terms.open?.values));
+        target.varying =
+            earlier.and_then(|earlier| with(varying_values(&earlier, report))).filter(|it| Some(it) != open.as_ref());
+        target.open = open;
+        Ok(())
     }
 
     /// Decides on the newest ledger and appends the decision's entries. If another job writes first, it decides again.
-    fn consult(&mut self, wave: &mut Wave, report: &Report, target: &ApprovalTarget) -> Result<bool> {
+    fn consult(
+        &mut self,
+        wave: &Wave,
+        report: &Report,
+        target: &ApprovalTarget,
+        whole: Option<&ApprovalTarget>,
+    ) -> Result<Outcome> {
         let Authority { branch, rules, .. } = self.authority;
         let number = wave.number;
         let reviewed = std::cell::OnceCell::new();
         let (decision, approved) = branch.append(&format!("Decide {}", self.name.gate), |snapshot| {
             let job = self.authority.job();
-            let reviewed = || reviewed.get_or_init(|| self.reviewed(number)).clone();
+            let reviewed = || reviewed.get_or_init(|| self.reviewed(number, report, target, whole)).clone();
             let decision = decide(self.name, target, &snapshot.ledger, rules, &job, &reviewed);
             let mut addition = Addition::of(decision.entries.clone());
             let mut approved = None;
@@ -147,10 +207,9 @@ impl<'a> Gatekeeper<'a> {
         for remark in &decision.remarks {
             console::warning(remark);
         }
-        decision.outcome.describe(self.name, wave);
-        self.approved_report = approved.and_then(|json| Report::parse(&json).ok());
-        self.approval = if let Outcome::Approved(approval) = decision.outcome { Some(*approval) } else { None };
-        Ok(self.approval.is_some())
+        let with_wave = || Report { waves: vec![wave.clone()], ..report.clone() };
+        self.moved = approved.and_then(|json| Some(compare(&Report::parse(&json).ok()?, &with_wave())));
+        Ok(decision.outcome)
     }
 
     /// As [`Self::admit`], for a job that applies one share.
@@ -206,10 +265,10 @@ impl<'a> Gatekeeper<'a> {
     }
 
     /// After a successful apply: records that its approval and overrides cannot be used again. If it needed no
-    /// approval, closes any request that is still open.
-    pub fn finish(&self, took_roots: bool) {
+    /// approval, and no root of it is left, closes any request that is still open.
+    pub fn finish(&self, took_roots: bool, is_whole: bool) {
         let mut job = self.authority.job();
-        if self.approval.is_none() && !self.shares_gate && self.authority.branch.has_remote() {
+        if is_whole && self.approval.is_none() && !self.shares_gate && self.authority.branch.has_remote() {
             let close =
                 |now: &Snapshot| Ok((Addition::of(closing_entry(self.name, &now.ledger, &job, took_roots)), ()));
             if let Err(error) = self.authority.branch.append(&format!("Close {}", self.name.gate), close) {

@@ -2,23 +2,24 @@
 
 mod applying;
 mod gating;
+mod open_values;
 mod reviews;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_core::Built;
-use terragucci_model::schema::{Approval, Root, Wave, WaveState};
-use terragucci_model::{Error, Report};
-use terragucci_pipeline::gate::{ApprovalContext, Decided, Mode, Overrides};
+use terragucci_core::waves::waiting_roots;
+use terragucci_model::schema::{Approval, Refusal, Root, Wave, WaveState};
+use terragucci_model::{Comparison, Error};
+use terragucci_pipeline::gate::{ApprovalContext, Decided, Mode, Overrides, Shown, Start};
 use terragucci_pipeline::ledger::GateName;
 use terragucci_pipeline::report::Attempt;
 use terragucci_store::JobTimes;
 
 use self::gating::Gatekeeper;
-use self::reviews::MergedRequest;
+use self::reviews::Merges;
 use super::rules::Authority;
 use super::{Checkout, Plans, RunContext, process};
-use crate::environment::variable;
 use crate::run_directory::RunDirectory;
 use crate::{Result, clock, console};
 
@@ -47,6 +48,8 @@ pub struct Task<'a> {
     pub announce: Announce<'a>,
     /// Other roots come to the same gate, so an open request may be theirs and must not be closed.
     pub shares_gate: bool,
+    /// What the reports of `--reviewed` showed.
+    pub reviewed: Option<&'a Shown>,
 }
 
 /// What became of a wave.
@@ -56,8 +59,8 @@ pub struct Ended {
     pub approval_context: ApprovalContext,
     /// By root, where its state is.
     pub locations: BTreeMap<String, String>,
-    /// After a refusal, the report that was approved.
-    pub approved_report: Option<Report>,
+    /// After a refusal, how the plans differ from those that were approved.
+    pub moved: Option<Comparison>,
     /// By root, the id of the denial that waits for an override.
     pub denials: BTreeMap<String, String>,
     /// Set if the gate could not be decided, or what was applied could not be written down.
@@ -89,14 +92,16 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
     let mut overrides = Ok(Overrides::default());
     plans.options.run.share = share.map(|(share, _)| share);
     let mut built = plans.check(out, |drafts, results| overrides = authority.overrides(drafts, results))?;
-    let asks_forge = task.name.op == GateName::APPLY && (mode == Mode::Review || variable("TG_TOKEN").is_some());
-    let merged = asks_forge
-        .then(|| MergedRequest::find(context.forge, context.run.pull_request.as_deref(), &context.run.commit));
-    let keeper =
-        Gatekeeper::new(&authority, task, plans.options.digests.clone(), built.secret_digests.clone(), merged.as_ref());
+    let merges = (task.name.op == GateName::APPLY).then(|| Merges::find(&plans, &built.report, task.reviewed));
+    let is_open = |address: &str, path: &str| context.repository.settings.volatile.covers(address, path);
+    let (digests, secrets) = (plans.options.digests.clone(), built.secret_digests.clone());
+    let keeper = Gatekeeper::new(&authority, task, digests, secrets, merges.as_ref(), &is_open);
     let idle = || Wave { number: task.number, approval: Approval::NotRequired, ..Wave::default() };
     let mut wave = built.report.waves.pop().unwrap_or_else(idle);
     wave.held_by_history.clone_from(&context.apart);
+    wave.unshown = merges.iter().flat_map(|merges| merges.unshown(&built.report, &is_open)).collect();
+    wave.out_of_turn = context.turn.early.iter().filter(|root| wave.roots.contains(root)).cloned().collect();
+    wave.sent_past = context.turn.awaited.iter().filter(|_| !wave.out_of_turn.is_empty()).cloned().collect();
     let times = JobTimes { planned: clock::now()?, applying: None };
     let mut wave_apply = WaveApply { task, plans, keeper, built, wave, times };
     let error = overrides.and_then(|overrides| wave_apply.go_through(overrides, out)).err();
@@ -109,14 +114,14 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
         }
         built.report.notices.push(plans.scrub(error.message()));
     }
-    if matches!(wave.state, Some(WaveState::Waiting | WaveState::Refused)) {
+    if wave.approval == Approval::Waiting || wave.refused.is_some() {
         context.keep_base()?;
     }
     plans.export_trace();
     built.report.run.wave = Some(wave.number);
     built.report.waves = vec![wave];
-    if let Some(Ok(merged)) = &merged {
-        merged.describe(&mut built.report);
+    if let Some(merges) = &merges {
+        merges.describe(&mut built.report, context.forge);
     }
     let locations = plans.saved.keys().filter_map(|root| Some((root.clone(), plans.location(root)?))).collect();
     Ok(Ended {
@@ -124,94 +129,158 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
         locations,
         times,
         approval_context: plans.approval_context(),
-        approved_report: keeper.approved_report,
+        moved: keeper.moved,
         denials: keeper.overrides.request_ids,
         error,
     })
 }
 
 impl WaveApply<'_> {
-    fn admit(&mut self) -> Result<bool> {
+    /// Whether each root goes on its own. An ephemeral environment is one whole, and so is the decision for shares.
+    fn is_by_root(&self) -> bool {
+        matches!(self.task.part, WavePart::Whole) && self.task.name.op == GateName::APPLY
+    }
+
+    /// The roots whose plans would do something.
+    fn acting(&self) -> BTreeSet<String> {
+        let roots = self.built.report.roots.iter().filter(|root| root.would_act() && !root.is_failed());
+        roots.map(|root| root.path.clone()).collect()
+    }
+
+    /// The roots that may apply, or `None` if the wave as a whole may not.
+    fn admit(&mut self, out: &RunDirectory) -> Result<Option<BTreeSet<String>>> {
         process::stop_if_interrupted()?;
-        let report = &self.built.report;
-        let approval_context = self.plans.approval_context();
-        self.wave.held_by_steps = approval_context.held_roots();
-        match &self.task.part {
-            WavePart::Share(share, decided) => {
-                self.keeper.admit_share(&mut self.wave, report, &approval_context, *share, decided)
-            }
-            _ => self.keeper.admit(&mut self.wave, report, &approval_context),
+        let (report, acting, context) = (&self.built.report, self.acting(), self.plans.approval_context());
+        self.wave.held_by_steps = context.held_roots();
+        if let WavePart::Share(share, decided) = &self.task.part {
+            return Ok(self.keeper.admit_share(&mut self.wave, report, &context, *share, decided)?.then_some(acting));
         }
+        let has_failure = report.roots.iter().any(Root::is_failed);
+        let sound = has_failure.then(|| self.plans.part_of_wave(&self.wave, &|root| acting.contains(root)));
+        let gated = waiting_roots(sound.as_ref().unwrap_or(&self.wave), report, self.keeper.gates());
+        let gated = BTreeSet::from_iter(gated.into_iter().map(String::from));
+        let is_part = self.is_by_root() && (has_failure || gated != acting);
+        let part = (is_part && !gated.is_empty()).then(|| self.plans.report_on(&gated, &self.built, &self.wave, out));
+        if !gated.is_empty() && self.keeper.admit(&mut self.wave, report, part.as_ref(), &context, &self.plans)? {
+            return Ok(Some(acting));
+        }
+        let free = (gated.is_empty() || self.is_by_root()).then(|| &acting - &gated);
+        if free.as_ref().is_some_and(|free| !free.is_empty() || gated.is_empty()) {
+            self.keeper.use_overrides()?;
+        }
+        Ok(free)
     }
 
     fn go_through(&mut self, overrides: Overrides, out: &RunDirectory) -> Result<()> {
         self.keeper.overrides = overrides;
-        if self.built.report.roots.iter().any(Root::is_failed) {
-            return self.keeper.refuse(&mut self.wave, &self.built.report);
+        let has_failure = self.built.report.roots.iter().any(Root::is_failed);
+        if has_failure {
+            self.keeper.refuse(&mut self.wave, &self.built.report)?;
         }
-        if !self.admit()? {
+        let (acting, denial) = (self.acting(), self.wave.refused.clone());
+        if has_failure && !self.is_by_root() {
             return Ok(());
         }
-        self.wave.state = Some(WaveState::Applying);
+        let Some(mut cleared) = self.admit(out)? else { return Ok(()) };
         if matches!(self.task.part, WavePart::Decide) {
+            self.wave.state = Some(WaveState::Applying);
             // No share will run for a wave without roots, and the commit may be whole with it.
-            return if self.plans.attempts.is_empty() { self.record_done(&BTreeSet::new()) } else { Ok(()) };
+            return if self.plans.attempts.is_empty() { self.record_done(&acting, &cleared) } else { Ok(()) };
         }
-        let acting = self.built.report.roots.iter().filter(|root| root.would_act());
-        let acting = acting.map(|root| root.path.clone()).collect::<BTreeSet<_>>();
         if let Some(unseen) = acting.iter().find(|root| !self.wave.roots.contains(root)) {
             return Err(Error::refused(format!("nothing applies, because the gate has not seen the plan of {unseen}")));
         }
-        let holds = self.plans.approval_context().holds;
-        self.plans.run_steps_before_apply(&acting);
-        // A step that has just failed may hold the wave, which must then pass the gate again.
-        if self.plans.approval_context().holds == holds || self.admit()? {
-            self.apply(&acting)?;
+        let (holds, is_changed) = (self.plans.approval_context().holds, !cleared.is_empty());
+        self.plans.run_steps_before_apply(&cleared);
+        // A step that has just failed may hold its root, which must then pass the gate again.
+        if self.plans.approval_context().holds != holds {
+            cleared = &cleared & &self.admit(out)?.unwrap_or_default();
         }
+        if !cleared.is_empty() || (acting.is_empty() && !has_failure) {
+            self.apply(&cleared)?;
+        }
+        self.conclude(&acting, &cleared, denial);
         // After an interrupt no command runs any more, and the roots stay due.
-        let can_record = self.times.applying.is_some() && process::stop_if_interrupted().is_ok();
-        let recorded = if can_record { self.record_done(&acting) } else { Ok(()) };
-        self.built = self.plans.report_again(out, &self.built.report)?;
+        let can_record = (self.times.applying.is_some() || self.is_by_root()) && process::stop_if_interrupted().is_ok();
+        let recorded = if can_record { self.record_done(&acting, &cleared) } else { Ok(()) };
+        if is_changed || self.times.applying.is_some() {
+            self.built = self.plans.report_again(out, &self.built.report)?;
+        }
         recorded
     }
 
+    /// Gives the wave the state of the root that fared worst. `denial` is what policy refused.
+    fn conclude(&mut self, acting: &BTreeSet<String>, cleared: &BTreeSet<String>, denial: Option<Refusal>) {
+        let failed = Vec::from_iter(self.plans.attempts.iter().filter(|root| root.has_failed()).map(|root| &root.path));
+        let is_sound = failed.is_empty() && !self.built.report.roots.iter().any(Root::is_failed);
+        if self.times.applying.is_some() && !failed.iter().any(|root| cleared.contains(*root)) {
+            self.keeper.finish(!self.plans.attempts.is_empty(), is_sound && cleared == acting);
+        }
+        if denial.is_some() {
+            (self.wave.refused, self.wave.state) = (denial, Some(WaveState::Refused));
+        } else if !is_sound {
+            self.wave.state = Some(WaveState::Failed);
+        } else if cleared == acting {
+            self.wave.state = Some(WaveState::Applied);
+        }
+    }
+
     /// Records the roots that have applied, or had nothing to do. `acting` are those that had.
-    fn record_done(&self, acting: &BTreeSet<String>) -> Result<()> {
+    fn record_done(&self, acting: &BTreeSet<String>, changed: &BTreeSet<String>) -> Result<()> {
         let context = self.plans.context;
         let Some(recorder) = &context.recorder else { return Ok(()) };
-        let is_done = |root: &&Attempt| !root.has_failed() && (root.apply.is_some() || !acting.contains(&root.path));
+        let is_denied = |root: &str| self.built.report.root(root).is_none_or(Root::is_failed);
+        let is_done = |root: &&Attempt| {
+            !root.has_failed() && !is_denied(&root.path) && (root.apply.is_some() || !acting.contains(&root.path))
+        };
         let done: Vec<_> = self.plans.attempts.iter().filter(is_done).map(|root| root.path.clone()).collect();
-        recorder.finish(&done, acting, &context.repository)
+        recorder.finish(&done, changed, &context.repository)
     }
 
     fn apply(&mut self, roots: &BTreeSet<String>) -> Result<()> {
         let times = JobTimes { applying: Some(clock::now()?), ..self.times.clone() };
         if let Some(recorder) = &self.plans.context.recorder {
-            recorder.start(roots)?;
+            let writers =
+                self.built.report.roots.iter().filter(|root| roots.contains(&root.path) && !root.outputs.is_empty());
+            let readers =
+                self.plans.context.repository.graph.readers_of(&writers.map(|root| root.path.as_str()).collect());
+            let with_state = self.plans.attempts.iter().filter(|root| root.had_state()).map(|root| root.path.clone());
+            recorder.start(Start { roots, readers: &readers, with_state: &Vec::from_iter(with_state) })?;
         }
-        (self.task.announce)(&self.plans, &self.wave, &times)?;
+        (self.task.announce)(&self.plans, &Wave { state: Some(WaveState::Applying), ..self.wave.clone() }, &times)?;
         self.times = times;
-        // The roots of a wave do not read each other, but those of an ephemeral environment can come from several
-        // waves.
-        let layers = match self.plans.context.repository.mode.ephemeral() {
-            Some(environment) => &environment.layers,
-            None => std::slice::from_ref(roots),
-        };
-        for layer in layers {
-            self.plans.apply(&(layer & roots));
-            if self.plans.attempts.iter().any(|root| root.has_failed()) {
-                break;
+        match self.plans.context.repository.mode.ephemeral() {
+            // Unlike those of a wave, its roots can read each other.
+            Some(environment) => {
+                for layer in &environment.layers {
+                    self.plans.apply(&(layer & roots));
+                    if self.plans.attempts.iter().any(|root| root.has_failed()) {
+                        break;
+                    }
+                }
             }
+            None => self.apply_readers_first(roots.clone()),
         }
         let has_failed = self.plans.attempts.iter().any(|root| root.has_failed());
-        self.wave.state = Some(if has_failed { WaveState::Failed } else { WaveState::Applied });
-        if !has_failed {
-            self.keeper.finish(!self.plans.attempts.is_empty());
-        }
         if self.plans.context.repository.mode.ephemeral().is_some() && has_failed {
             self.plans.keep_errored_states();
         }
-        self.plans.read_states();
+        self.plans.read_states(&(&self.acting() - roots));
         Ok(())
+    }
+
+    /// Applies all at once, but for a deleted root, which stays as long as another deleted root that read it.
+    fn apply_readers_first(&mut self, mut left: BTreeSet<String>) {
+        let acting = self.acting();
+        loop {
+            let stands = |root: &&Attempt| root.has_failed() || (root.apply.is_none() && acting.contains(&root.path));
+            let needed = self.plans.attempts.iter().filter(stands).flat_map(|root| root.former_upstreams.clone());
+            let layer = &left - &needed.collect();
+            if layer.is_empty() {
+                return;
+            }
+            self.plans.apply(&layer);
+            left = &left - &layer;
+        }
     }
 }

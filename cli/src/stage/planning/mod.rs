@@ -1,6 +1,8 @@
 //! Planning the selected roots, each as soon as the roots that it reads have their plans.
 
 mod collisions;
+mod destroy;
+mod export;
 mod mirror;
 mod plain;
 mod refusals;
@@ -12,6 +14,7 @@ mod unit;
 mod workspaces;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
 use terragucci_model::schema::{Deferred, MockRead};
@@ -28,7 +31,7 @@ use crate::Result;
 use crate::host::InputSource;
 
 pub use self::mirror::{code_in, module_folders};
-pub use self::saved::{Saved, lock_timeout};
+pub use self::saved::{Exported, Saved};
 
 pub struct Planned {
     /// Sorted as a report's roots are.
@@ -63,6 +66,8 @@ struct Planner<'a> {
     foreign_states: Mutex<BTreeSet<StateRead>>,
     notices: Mutex<Vec<String>>,
     saved: Mutex<BTreeMap<String, Saved>>,
+    /// By commit, the top of its export.
+    exports: Mutex<BTreeMap<String, Result<PathBuf>>>,
 }
 
 #[derive(Default)]
@@ -129,6 +134,7 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
         foreign_states: Mutex::default(),
         notices: Mutex::default(),
         saved: Mutex::default(),
+        exports: Mutex::default(),
     };
 
     let progress = Progress::new(if repository.mode.checks_drift() { "Checking" } else { "Planning" }, roots.len());
@@ -139,6 +145,9 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
             let of_change = context.selection.roots[roots[task]].refusal.clone();
             if let Some(refusal) = refusals::check(repository, roots[task]).err().or(of_change) {
                 return Done { attempt: Some(root_run.finish(Some(refusal.into()))), ..Done::default() };
+            }
+            if let Some(deleted) = context.deleted.get(roots[task]) {
+                return destroy::plan(root_run, deleted);
             }
             match repository.units.get(roots[task]) {
                 Some(unit) => unit::plan(root_run, unit, earlier),

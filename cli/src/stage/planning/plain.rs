@@ -187,7 +187,7 @@ fn link(root_run: &RootRun<'_>, root: &PlainRoot, links: &[Link], earlier: Earli
     mirror::build(&real, &checkout.data_folder(root), &root_run.folder.join("mirror"), files).map(Some)
 }
 
-fn plan_in(
+pub(super) fn plan_in(
     root_run: &mut RootRun<'_>,
     root: &PlainRoot,
     binary: &Binary<'_>,

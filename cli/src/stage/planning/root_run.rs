@@ -11,11 +11,12 @@ use terragucci_pipeline::report::Attempt;
 use terragucci_pipeline::{Backend, PlanFacts, RunMode};
 
 use super::Planner;
-use super::saved::{Saved, backend_in, lock_timeout};
+use super::saved::{Exported, Saved, backend_in};
 use crate::stage::Checkout;
 use crate::stage::checkout::write;
 use crate::stage::failure::{RootFailure, without_hint};
 use crate::stage::process::{Ran, locked, run};
+use crate::stage::state_lock::run_when_free;
 use crate::stage::steps::Steps;
 use crate::stage::telemetry::OpenSpan;
 use crate::stage::tools::wrapper::Orders;
@@ -66,9 +67,9 @@ impl<'a> RootRun<'a> {
         let flag = match self.mode() {
             RunMode::Drift if !self.is_live() => Some("-refresh-only"),
             RunMode::Ephemeral(environment) if environment.destroys => Some("-destroy"),
-            _ => None,
+            _ => self.planner.context.deleted.contains_key(self.root).then_some("-destroy"),
         };
-        let locking = if self.mode().applies() { lock_timeout("plan") } else { Some("-lock=false") };
+        let locking = (!self.mode().applies()).then_some("-lock=false");
         arguments.extend(locking.into_iter().chain(flag).map(String::from));
         arguments.push(format!("-out={}", self.folder.join("tfplan").display()));
         arguments
@@ -77,6 +78,9 @@ impl<'a> RootRun<'a> {
     /// Runs a plan, and keeps its time and its spans.
     pub fn run_plan(&mut self, command: &mut Command) -> Ran {
         let span = self.span.child(format!("{} plan", self.planner.context.binaries.name));
+        let run = |command: &mut Command| {
+            if self.mode().applies() { run_when_free(self.root, "plan", command, run) } else { run(command) }
+        };
         let (ran, spans) = span.receiving(command, &self.planner.context.binaries.name, run);
         self.attempt.plan_seconds = Some(ran.seconds);
         self.attempt.spans = spans;
@@ -142,6 +146,16 @@ impl<'a> RootRun<'a> {
             }
             let mut saved = Saved::new(&self.folder, backend)?;
             saved.orders = orders;
+            locked(&self.planner.saved).insert(self.root.into(), saved);
+        }
+        Ok(())
+    }
+
+    /// As [`Self::save`], for the destroy of a deleted root.
+    pub fn save_exported(&self, backend: Backend, orders: Orders, exported: Exported) -> Result<()> {
+        if self.mode().applies() {
+            let mut saved = Saved::new(&self.folder, backend)?;
+            (saved.orders, saved.exported) = (orders, Some(exported));
             locked(&self.planner.saved).insert(self.root.into(), saved);
         }
         Ok(())

@@ -21,6 +21,15 @@ pub struct Saved {
     /// For a unit, what its plan was run with.
     pub orders: Orders,
     pub backend: Backend,
+    /// Set for a root that the change deletes.
+    pub exported: Option<Exported>,
+}
+
+/// Where the code of a deleted root is, as an earlier commit had it.
+pub enum Exported {
+    Plain(Box<PlainRoot>),
+    /// The top of the export.
+    Unit(PathBuf),
 }
 
 fn hash(folder: &Path) -> io::Result<String> {
@@ -30,7 +39,7 @@ fn hash(folder: &Path) -> io::Result<String> {
 impl Saved {
     pub fn new(folder: &Path, backend: Backend) -> Result<Self> {
         let hash = hash(folder).map_err(|_| Error::io("the binary saved no plan"))?;
-        Ok(Self { folder: folder.into(), hash, orders: Orders::default(), backend })
+        Ok(Self { folder: folder.into(), hash, orders: Orders::default(), backend, exported: None })
     }
 
     pub fn file(&self) -> PathBuf {
@@ -49,11 +58,4 @@ pub fn backend_in(checkout: &Checkout, root: Option<&PlainRoot>, folder: &Path, 
         own.or_else(|| variable("TF_WORKSPACE")).or_else(|| fs::read_to_string(data.join("environment")).ok());
     let folder = folder.strip_prefix(&checkout.top).unwrap_or(folder).to_string_lossy();
     Backend::new(fs::read(data.join("terraform.tfstate")).ok().as_deref(), &workspace.unwrap_or_default(), &folder)
-}
-
-/// The flag that makes `verb` wait for the state lock, unless the user has set a timeout.
-pub fn lock_timeout(verb: &str) -> Option<&'static str> {
-    let names = ["TF_CLI_ARGS".into(), format!("TF_CLI_ARGS_{verb}")];
-    (!names.iter().filter_map(|name: &String| variable(name)).any(|flags| flags.contains("-lock-timeout")))
-        .then_some("-lock-timeout=5m")
 }

@@ -8,6 +8,7 @@ use terragucci_pipeline::paths::resolved;
 use terragucci_pipeline::{StateFacts, StateRead};
 
 use super::Planner;
+use crate::stage::Base;
 use crate::stage::checkout::write;
 use crate::stage::failure::without_hint;
 use crate::stage::process::{locked, run};
@@ -93,6 +94,14 @@ impl Planner<'_> {
             Ok(StateFacts::default())
         };
         state.map_err(|_| Error::input("its state file cannot be read"))
+    }
+
+    /// The state of a root as `commit` had it. The change may have deleted a local state along with the code.
+    pub(super) fn state_at(&self, root: &PlainRoot, commit: &Base, scratch: &str) -> Result<StateFacts> {
+        let state = self.state_apart(root, scratch)?;
+        let is_gone = |file: &&str| !self.checkout.path(file).exists();
+        let committed = || StateFacts::of_state(commit.file(root.local_state().filter(is_gone)?).ok()??).ok();
+        Ok(committed().unwrap_or(state))
     }
 
     /// The state of a root whose own folder cannot be used. `scratch` names a folder for its backend alone.

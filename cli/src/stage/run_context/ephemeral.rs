@@ -6,6 +6,7 @@ use std::fs;
 use terragucci_model::Error;
 use terragucci_pipeline::RunMode;
 use terragucci_pipeline::ephemeral::{EphemeralEnv, SUFFIX_VARIABLE, backend_settings, names_a_state};
+use terragucci_pipeline::gate::Record;
 use terragucci_pipeline::graph::Selection;
 use terragucci_pipeline::layout::PlainRoot;
 use terragucci_pipeline::ledger::Scope;
@@ -46,8 +47,15 @@ impl RunContext {
         let own_gates = settings.config.gate.clone();
         let judged =
             Judged { settings, judge: Some(base.clone()), has_policy_at_base: true, own_gates, notices: Vec::new() };
-        let mut context =
-            Self::judged(args, checkout, RunMode::Ephemeral(environment.clone()), Some(base), scope, judged)?;
+        let mut context = Self::judged(
+            args,
+            checkout,
+            RunMode::Ephemeral(environment.clone()),
+            Some(base),
+            scope,
+            judged,
+            &Record::default(),
+        )?;
         context.selection = Selection::all(&context.repository.graph, "it is in `ephemeral.roots`");
         context.selection.roots.retain(|path, _| {
             wanted(path) && (environment.destroys || !context.repository.graph.roots[path].is_never_applied)

@@ -4,18 +4,21 @@ mod base;
 mod changes;
 mod code;
 mod config;
+mod deleted;
 mod ephemeral;
+mod merge;
 mod roots;
+mod turn;
 mod units;
+
+use std::collections::BTreeMap;
 
 use terragucci_core::ForgeKind;
 use terragucci_model::Error;
 use terragucci_model::schema::Run;
 use terragucci_model::text::listed;
-use terragucci_pipeline::changes::{
-    Change, carry_gates, deletion_notice, hold_successors, newly_inferred, uncommitted_notice,
-};
-use terragucci_pipeline::gate::Wanted;
+use terragucci_pipeline::changes::{Change, carry_gates, hold_successors, newly_inferred, uncommitted_notice};
+use terragucci_pipeline::gate::Record;
 use terragucci_pipeline::graph::Selection;
 use terragucci_pipeline::layout::PlainRoot;
 use terragucci_pipeline::ledger::Scope;
@@ -38,12 +41,16 @@ use crate::{Result, console, facts};
 
 pub use self::changes::Changes;
 pub use self::config::{config_at, config_in, settings_at};
+pub use self::deleted::Deleted;
+pub use self::turn::Turn;
 
 pub struct RunContext {
     pub repository: Repository,
     pub selection: Selection,
     /// The plain roots as the base has them, wherever the change may have altered them.
     pub earlier_roots: Vec<PlainRoot>,
+    /// The roots that the change deletes, and whose states no other takes over.
+    pub deleted: BTreeMap<String, Deleted>,
     pub base: Option<Base>,
     /// The commit whose rules judge the run: the base, or its nearest ancestor whose rules can be read.
     pub judge: Option<Base>,
@@ -57,6 +64,7 @@ pub struct RunContext {
     lacks_recorded_base: bool,
     /// The selected roots that a commit last applied which is not in this one's history.
     pub apart: Vec<String>,
+    pub turn: Turn,
     /// Facts about this run that a reviewer should know. They go into the report.
     pub notices: Vec<String>,
     pub binaries: Binaries,
@@ -81,8 +89,9 @@ impl RunContext {
         };
         let project = facts::project(args.project.as_deref());
         let judged = config::load(checkout, base.as_ref(), &project, &mode)?;
+        let record = recorder.as_ref().map(Recorder::read).transpose()?.unwrap_or_default();
         let mut context =
-            Self { recorder, lacks_recorded_base, ..Self::judged(args, checkout, mode, base, scope, judged)? };
+            Self { recorder, lacks_recorded_base, ..Self::judged(args, checkout, mode, base, scope, judged, &record)? };
         if let Some((recorder, base)) = context.recorder.as_ref().zip(context.base.as_ref()) {
             context.repository.settings.check_gate_is_known()?;
             refuse_unread_config(&context.repository, checkout)?;
@@ -106,7 +115,7 @@ impl RunContext {
     pub fn of_checkout(args: &RepositoryArgs, checkout: &Checkout) -> Result<Self> {
         let scope = scope_of(&checkout.top, checkout.config.as_deref());
         let judged = config::load(checkout, None, &facts::project(args.project.as_deref()), &RunMode::Plan)?;
-        Self::judged(args, checkout, RunMode::Plan, None, scope, judged)
+        Self::judged(args, checkout, RunMode::Plan, None, scope, judged, &Record::default())
     }
 
     /// Records the base in the ledger if that has none, so that a later push is not judged by this one's rules.
@@ -124,6 +133,7 @@ impl RunContext {
         base: Option<Base>,
         scope: Scope,
         judged: Judged,
+        record: &Record,
     ) -> Result<Self> {
         let Judged { mut settings, judge, has_policy_at_base, own_gates, mut notices } = judged;
         let project = facts::project(args.project.as_deref());
@@ -166,30 +176,36 @@ impl RunContext {
         notices.extend(refuse_missing_submodules(&mut repository, &head));
 
         let changes = base.as_ref().map(|base| changes_of(&repository.mode, base)).transpose()?.flatten();
-        let of_plain_roots = changes.as_ref().filter(|_| !repository.uses_terragrunt);
-        let earlier_roots = of_plain_roots
-            .map_or(Vec::new(), |changes| roots::earlier_roots(&repository, changes, &found, checkout, &project));
-        let selection_of = |Changes { fork, files }: &Changes, notices: &mut _| {
+        let roots_before = |changes: &Changes| {
+            let plain = (!repository.uses_terragrunt)
+                .then(|| roots::earlier_roots(&repository, changes, &found, checkout, &project));
+            plain.unwrap_or_default()
+        };
+        let earlier_roots = changes.as_ref().map(roots_before).unwrap_or_default();
+        let selection_of = |Changes { fork, files }: &Changes, earlier: &[PlainRoot], notices: &mut _| {
             let (versions, config) = (&CheckoutAndFork(checkout, fork), config_in(checkout));
-            let change = Change {
-                files,
-                versions,
-                earlier: &earlier_roots,
-                config: config.as_deref(),
-                is_listed: !layers.is_empty(),
-            };
+            let change = Change { files, versions, earlier, config: config.as_deref(), is_listed: !layers.is_empty() };
             change.selection(&repository, notices)
         };
         let (mut selection, removed) = match &changes {
             // The ledger narrows the roots of an apply later.
             Some(changes) if repository.mode.applies() => {
-                let removed =
-                    if layers.is_empty() { selection_of(changes, &mut Vec::new()).removed } else { Vec::new() };
-                notices.extend(deletion_notice(&removed));
-                (Selection::all(&repository.graph, "it is in the wave"), removed)
+                let removed = if layers.is_empty() {
+                    selection_of(changes, &earlier_roots, &mut Vec::new()).removed
+                } else {
+                    Vec::new()
+                };
+                (
+                    Selection { removed: removed.clone(), ..Selection::all(&repository.graph, "it is in the wave") },
+                    removed,
+                )
             }
             Some(changes) => {
-                let selection = selection_of(changes, &mut notices);
+                let mut selection = selection_of(changes, &earlier_roots, &mut notices);
+                if let Some(base) = &base {
+                    notices.extend(merge::behind_notice(base, &changes.fork, &selection, &repository, checkout));
+                    notices.extend(merge::add_due_roots(&mut selection, base, &repository, checkout, &scope));
+                }
                 (selection.clone(), selection.removed)
             }
             None if repository.mode.checks_drift() => {
@@ -197,6 +213,17 @@ impl RunContext {
             }
             None => (Selection::all(&repository.graph, "there is no base to compare with"), Vec::new()),
         };
+        let mut deleted =
+            changes.as_ref().map(|changes| deleted::without_heirs(&removed, &changes.fork)).unwrap_or_default();
+        // A root may have come, applied and gone again since the base.
+        let gone =
+            record.recent_roots().filter(|root| layers.is_empty() && !repository.graph.roots.contains_key(*root));
+        for (root, commit) in gone.filter_map(|root| Some((root, record.last_applied(root)?))) {
+            if let Ok(changes) = Changes::against(Base::fetched(commit.id.clone(), &checkout.top)) {
+                let removed = selection_of(&changes, &roots_before(&changes), &mut Vec::new()).removed;
+                deleted.extend(deleted::without_heirs(&removed, &changes.fork).remove_entry(root));
+            }
+        }
         if repository.graph.roots.is_empty() && selection.removed.is_empty() {
             return Err(no_roots(&repository, checkout));
         }
@@ -228,6 +255,7 @@ impl RunContext {
             repository,
             selection,
             earlier_roots,
+            deleted,
             base,
             judge,
             has_policy_at_base,
@@ -236,6 +264,7 @@ impl RunContext {
             recorder: None,
             lacks_recorded_base: false,
             apart: Vec::new(),
+            turn: Turn::default(),
             notices,
             binaries,
             forge,
@@ -246,31 +275,6 @@ impl RunContext {
 
     pub fn last_wave(&self) -> u32 {
         self.repository.graph.roots.values().map(|node| node.wave).max().unwrap_or(0)
-    }
-
-    /// Selects the roots of a wave that an apply is to take. It fails if it is not that wave's turn, or this commit's.
-    pub fn select_wave(&mut self, wave: u32, wanted: &Wanted) -> Result<()> {
-        let Some(recorder) = &mut self.recorder else { return Ok(()) };
-        let graph = &self.repository.graph;
-        let outlook = recorder.read()?.outlook(graph, recorder)?;
-        recorder.planned_at = outlook.moment;
-        if recorder.has_ledger() {
-            outlook.check_order(wave, graph)?;
-        }
-        self.selection = Selection { roots: outlook.select(wave, wanted, graph), removed: Vec::new() };
-        if let Wanted::Matching(globs) = wanted {
-            let followers = graph.distances(self.selection.roots.keys().map(String::as_str)).into_keys();
-            let left = Vec::from_iter(followers.filter(|root| !globs.matches(root)));
-            let notice = || {
-                format!(
-                    "--root leaves out these roots, which follow the ones that it takes: {}",
-                    listed(left.iter(), 20)
-                )
-            };
-            self.notices.extend((!left.is_empty()).then(notice));
-        }
-        self.apart = self.selection.roots.keys().filter(|root| outlook.is_apart(root)).cloned().collect();
-        Ok(())
     }
 }
 

@@ -6,10 +6,10 @@ use terragucci_model::Error;
 use terragucci_model::glob::split_variant;
 use terragucci_pipeline::code::{Module, Modules, is_code, is_module_file};
 use terragucci_pipeline::graph::{Order, plain_graph};
-use terragucci_pipeline::layout::{ATLANTIS_FILES, Atlantis, PlainRoot, Rules, by_name};
+use terragucci_pipeline::layout::{ATLANTIS_FILES, Atlantis, PlainRoot, PlainRoots, Rules, by_name};
 use terragucci_pipeline::paths::{ancestors, file_name, parent, resolved};
 use terragucci_pipeline::settings::CONFIG_NAMES;
-use terragucci_pipeline::{Repository, Tree};
+use terragucci_pipeline::{Globs, Repository, Tree};
 
 use super::code::{self, Found};
 use super::{Changes, config_in, not_listed, settings_at};
@@ -121,5 +121,19 @@ pub fn earlier_roots(
         atlantis: &Atlantis::read(tree).unwrap_or_default(),
     };
     let roots_of = |folder: String| rules.roots_of(&folder, &modules[&folder], tree);
-    rules.root_folders(&modules).into_iter().flat_map(roots_of).collect()
+    let mut earlier = Vec::from_iter(rules.root_folders(&modules).into_iter().flat_map(roots_of));
+    let gone = earlier.iter().filter(|root| !repository.plain.contains_key(&root.name));
+    let gone = PlainRoots::from_iter(gone.map(|root| (root.name.clone(), root.clone())));
+    // Roots that are deleted together must be destroyed in the reverse of their order.
+    if gone.len() > 1 {
+        let all = Modules::from_iter(repository.modules.clone().into_iter().chain(modules.clone()));
+        let order = Order { canary: &Globs::default(), gates: &settings.config.gate, after: &[], layers: &[] };
+        let graph = plain_graph(&gone, &all, tree, &order).unwrap_or_default();
+        for root in &mut earlier {
+            root.setup
+                .after
+                .extend(graph.roots.get(&root.name).iter().flat_map(|node| node.upstreams()).map(String::from));
+        }
+    }
+    earlier
 }

@@ -9,13 +9,14 @@ use terragucci_model::schema;
 use terragucci_pipeline::Repository;
 use terragucci_pipeline::code::LOCK_FILE;
 use terragucci_pipeline::graph::Node;
-use terragucci_pipeline::layout::PlainRoot;
+use terragucci_pipeline::layout::{PlainRoot, variable_flags_of};
 use terragucci_pipeline::paths::{file_name, resolved};
 use terragucci_pipeline::pins::{pin, version_file};
 use terragucci_pipeline::settings::Settings;
 use terragucci_store::keys::fingerprint;
 
 use super::{Binaries, plugin_cache};
+use crate::environment::variable;
 use crate::stage::checkout::write;
 use crate::stage::process::{locked, run};
 use crate::stage::{Checkout, telemetry};
@@ -23,6 +24,9 @@ use crate::{Result, child};
 
 /// In a data folder, the file that says where each module is.
 pub const MODULE_MANIFEST: &str = "modules/modules.json";
+
+/// The variable with more flags for `plan`.
+pub const PLAN_FLAGS: &str = "TF_CLI_ARGS_plan";
 
 pub struct Binary<'a> {
     pub program: PathBuf,
@@ -92,11 +96,21 @@ impl<'a> Binary<'a> {
         files.chain(root.setup.vars.iter().map(|(name, value)| format!("-var={name}={value}"))).collect()
     }
 
-    /// A command other than `init` and `plan`. Only OpenTofu's take variables, and only some roots' need them.
+    /// `apply`, with the variables that the plan had.
+    pub fn apply_with_variables(&self, root: &PlainRoot) -> Command {
+        let own = root.setup.env.iter().rfind(|(name, _)| name == PLAN_FLAGS).map(|(_, flags)| flags.clone());
+        let of_job = variable_flags_of(&own.or_else(|| variable(PLAN_FLAGS)).unwrap_or_default());
+        let mut command = self.command(root, Path::new(&root.folder));
+        command.arg("apply").args(of_job).args(self.variable_flags(root));
+        command
+    }
+
+    /// A command other than `init` and `plan`. Older releases refuse variables there, so only a root that needs them gets them.
     pub fn subcommand(&self, root: &PlainRoot, folder: &Path, verb: &[&str]) -> Command {
         let mut command = self.command(root, folder);
         command.args(verb);
-        if root.needs_variables_early && self.facts.name != "terraform" {
+        if root.needs_variables_early && (self.facts.name != "terraform" || !["workspace", "apply"].contains(&verb[0]))
+        {
             command.args(self.variable_flags(root));
         }
         command

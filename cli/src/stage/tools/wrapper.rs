@@ -15,6 +15,9 @@ use std::sync::atomic::AtomicBool;
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::SIGINT;
 
+use terragucci_pipeline::layout::{variable_flags_in, variable_flags_of};
+
+use super::binary::PLAN_FLAGS;
 use super::plugin_cache;
 use crate::console;
 
@@ -24,6 +27,7 @@ pub const ORDERS: &str = "TERRAGUCCI_WRAPPER";
 /// In the plan's folder: what its apply printed, and the folder that the plan ran in.
 pub const APPLY_STREAM: &str = "apply.jsonl";
 pub const WORKING_FOLDER: &str = "working-folder";
+const VARIABLE_FLAGS: &str = "variable-flags.json";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Orders {
@@ -33,6 +37,8 @@ pub struct Orders {
     pub answers: Vec<Answer>,
     /// Where `tfplan` is saved, and `plan.json` and `plan.txt` are wanted.
     pub plan_folder: Option<PathBuf>,
+    /// Give the apply the plan's variables. Terragrunt leaves them out for a saved plan.
+    pub repeats_variables: bool,
 }
 
 /// What to say when asked for the outputs of one upstream.
@@ -85,6 +91,9 @@ fn follow(orders: &Orders, arguments: &[OsString]) -> io::Result<ExitStatus> {
         ("plan", _, Some(folder)) => {
             let status = real.status()?;
             fs::write(folder.join(WORKING_FOLDER), here.as_os_str().as_encoded_bytes())?;
+            let mut flags = variable_flags_of(&std::env::var(PLAN_FLAGS).unwrap_or_default());
+            flags.extend(variable_flags_in(arguments.iter().map(|word| word.to_string_lossy().into())));
+            fs::write(folder.join(VARIABLE_FLAGS), serde_json::to_vec(&flags)?)?;
             for (flag, name) in [("-json", "plan.json"), ("-no-color", "plan.txt")]
                 .into_iter()
                 .filter(|_| folder.join("tfplan").exists())
@@ -93,8 +102,13 @@ fn follow(orders: &Orders, arguments: &[OsString]) -> io::Result<ExitStatus> {
             }
             Ok(status)
         }
-        // A retry of Terragrunt's would meet a stale plan, and must not replace the record of what was done.
-        ("apply", _, Some(folder)) => Err(real.stdout(File::create_new(folder.join(APPLY_STREAM))?).exec()),
+        ("apply", _, Some(folder)) => {
+            let flags: Vec<String> = serde_json::from_slice(&fs::read(folder.join(VARIABLE_FLAGS))?)?;
+            let mut real = Command::new(&orders.binary);
+            real.arg(verb).args(flags.iter().filter(|_| orders.repeats_variables)).args(&arguments[1..]);
+            // A retry of Terragrunt's would meet a stale plan, and must not replace the record of what was done.
+            Err(real.stdout(File::create_new(folder.join(APPLY_STREAM))?).exec())
+        }
         _ => Err(real.exec()),
     }
 }

@@ -41,6 +41,14 @@ record! {
         pub held_by_steps: Vec<String> = default,
         /// Extension: the roots that a commit last applied which is not in this commit's history. They hold the wave.
         pub held_by_history: Vec<String> = default in extensions,
+        /// Extension: the changes that no note showed. Their roots wait under any gate but `never`.
+        pub unshown: Vec<Unshown> = default in extensions,
+        /// Extension: the values that differed between two plans of this commit, which an approver can leave open.
+        pub varying: Vec<String> = default in extensions,
+        /// Extension: the roots that are asked for out of turn, and so wait under any gate.
+        pub out_of_turn: Vec<String> = default in extensions,
+        /// Extension: the roots that those follow, and that have yet to apply.
+        pub sent_past: Vec<String> = default in extensions,
         pub cost: Option<WaveCost> = default,
         pub state: Option<WaveState> = default,
         /// The waves whose state it reads.
@@ -52,12 +60,24 @@ record! {
 }
 
 record! {
+    /// A change that an apply would make, and that no note showed.
+    pub struct Unshown {
+        pub root: String,
+        pub address: String,
+        /// The values that are new. Empty if the change itself is.
+        pub paths: Vec<String> = default,
+    }
+}
+
+record! {
     /// Where a wave's approvals are recorded.
     pub struct Gate {
         pub branch: String,
         pub path: String,
         /// Extension: the id of the request that waits, which stands for all that an approval of it binds.
         pub request: Option<String> = default in extensions,
+        /// Extension: the roots that the request is for, unless it is for all of the wave.
+        pub roots: Vec<String> = default in extensions,
         /// Extension: who approved the wave.
         pub approved_by: Option<String> = default in extensions,
         /// Extension: the set digest that the approval names, if an untouched value has moved the wave's since.
@@ -107,15 +127,20 @@ record! {
 }
 
 impl Wave {
-    /// Whether a step, its cost or a rewritten history asks for an approval, whatever the gate says.
+    /// Whether a step, its cost, a rewritten history or the order asks for an approval, whatever the gate says.
     pub fn is_held(&self) -> bool {
         !self.held_by_steps.is_empty()
             || !self.held_by_history.is_empty()
+            || !self.out_of_turn.is_empty()
             || self.cost.as_ref().is_some_and(|cost| cost.over == Some(true))
     }
 
     /// The flags of `approve` that name exactly what waits.
     pub fn approve_flags(&self) -> Option<String> {
+        // The wave's digests are not those of a request for a part of it.
+        if let Some(gate) = self.gate.as_ref().filter(|gate| !gate.roots.is_empty()) {
+            return Some(format!("--request {}", gate.request.as_ref()?));
+        }
         let mut flags = format!("--plan {}", self.set_digest.as_ref()?);
         flags.extend(self.exact_digest.iter().flat_map(|digest| [" --exact ", digest]));
         flags.extend(self.gate.iter().flat_map(|gate| &gate.request).flat_map(|id| [" --request ", id]));

@@ -7,7 +7,6 @@ use terragucci_model::text::listed;
 
 use crate::Repository;
 use crate::code::{LOCK_FILE, is_module_file};
-use crate::graph::Removed;
 use crate::layout::{Origin, PlainRoot};
 use crate::paths::{ancestors, file_name, parent};
 use crate::settings::CONFIG_NAMES;
@@ -30,13 +29,6 @@ pub fn is_written_by_run(path: &str, repository: &Repository) -> bool {
     file_name(path) == LOCK_FILE
         || path.contains(".tfstate")
         || ancestors(path).any(|folder| repository.templates.iter().any(|unit| unit.place == folder))
-}
-
-pub fn deletion_notice(removed: &[Removed]) -> Option<String> {
-    let paths = Vec::from_iter(removed.iter().filter(|root| root.heir.is_none()).map(|root| &root.path));
-    (!paths.is_empty()).then(|| {
-        format!("this commit deletes {}; whatever their states still hold is left running", listed(paths.iter(), 20))
-    })
 }
 
 /// A notice for each root that the change gives a var file only by that file's name.

@@ -95,6 +95,7 @@ impl Module {
         if is_set("sensitive") || is_set("ephemeral") {
             self.secret_variables.insert(name.into());
         }
+        self.needs_variables_early |= is_set("const");
         let variable = self.variables.entry(name.into()).or_default();
         if let Some(nullable) = text_of(body, "nullable") {
             variable.refuses_null = nullable == "false";

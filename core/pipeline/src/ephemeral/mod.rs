@@ -11,7 +11,7 @@ use terragucci_model::{Error, Result};
 use crate::state_place::Backend;
 
 pub use live::{Live, LiveRoot, live_environments};
-pub use names::NamedObject;
+pub use names::CloudObject;
 pub use states::{backend_settings, names_a_state};
 
 /// The variable whose value a Terragrunt unit's state key must end in.

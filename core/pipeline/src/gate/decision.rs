@@ -5,7 +5,7 @@ use terragucci_model::schema::{Approval, Gate, Refusal, RefusalReason, Review, W
 use super::history::{Asked, History, Standing};
 use super::target::Fit;
 use super::{ApprovalRules, ApprovalTarget, Job, Mode, Reviewed};
-use crate::ledger::{ApprovalEntry, BRANCH, ClosedEntry, EntryTime, GateName, Ledger, LedgerEntry};
+use crate::ledger::{ApprovalEntry, BRANCH, ClosedEntry, EntryTime, GateName, Ledger, LedgerEntry, Terms};
 
 pub enum Outcome {
     Approved(Box<ApprovalEntry>),
@@ -59,7 +59,7 @@ pub fn decide(
             Reviewed::Approved { pull_request, head, .. } if history.has_review(pull_request, &head) => {
                 remarks.push(format!("an earlier apply used the review of pull request {pull_request}"));
             }
-            Reviewed::Approved { pull_request, head, reviewers, noted } => match target.fit_of_note(&noted) {
+            Reviewed::Approved { pull_request, head, reviewers, noted } => match target.fit_of_note(noted.as_deref()) {
                 Fit::Covers => {
                     let by = reviewers.join(",");
                     let approval = ApprovalEntry {
@@ -74,7 +74,8 @@ pub fn decide(
                 Fit::Moved(cause) => {
                     remarks.extend(cause.map(String::from));
                     let (by, roots) = (reviewers.join(","), target.moved_since(None));
-                    refusal = Some(refused(RefusalReason::Review, noted.plan_digest, &by, roots));
+                    refusal =
+                        Some(refused(RefusalReason::Review, noted.and_then(|noted| noted.plan_digest), &by, roots));
                 }
                 Fit::OtherKind(cause) => {
                     remarks.push(format!("the review of pull request {pull_request} does not count: {cause}"))
@@ -115,6 +116,15 @@ fn objections(history: &History<'_>, target: &ApprovalTarget, rules: &ApprovalRu
     history.answers().filter_map(remark).collect()
 }
 
+/// The terms of a gate's open request, and those of its newest answer.
+pub fn last_terms(name: &GateName, ledger: &Ledger) -> (Option<Terms>, Option<Terms>) {
+    let history = History::of(name, ledger);
+    (
+        history.request().map(|request| request.terms.clone()),
+        history.answers().next().map(|answer| answer.terms.clone()),
+    )
+}
+
 /// Records that an apply succeeded, after which its approval cannot be used again.
 pub fn finished_entry(approval: &ApprovalEntry, job: &Job) -> LedgerEntry {
     LedgerEntry::Finished(job.use_of(approval))
@@ -135,7 +145,8 @@ pub fn closing_entry(name: &GateName, ledger: &Ledger, job: &Job, took_roots: bo
 impl Outcome {
     /// Writes the outcome into the report's wave.
     pub fn describe(&self, name: &GateName, wave: &mut Wave) {
-        let mut gate = Gate { branch: BRANCH.into(), path: name.path(), ..Gate::default() };
+        let roots = wave.gate.take().map(|gate| gate.roots).unwrap_or_default();
+        let mut gate = Gate { branch: BRANCH.into(), path: name.path(), roots, ..Gate::default() };
         match self {
             Self::Approved(approval) => {
                 wave.approval = Approval::Approved;

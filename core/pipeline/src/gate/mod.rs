@@ -3,6 +3,7 @@
 
 mod answer;
 mod context;
+mod contract;
 mod decision;
 mod history;
 mod job;
@@ -13,21 +14,27 @@ mod review;
 mod rules;
 mod seal;
 mod shares;
+mod shown;
 mod target;
 #[cfg(test)]
 mod tests;
+mod volatile;
 
 pub use answer::{Naming, Request, waiting_requests};
 pub use context::ApprovalContext;
-pub use decision::{Decision, Outcome, closing_entry, decide, finished_entry};
+pub use contract::{Arrival, Contract, Standing};
+pub use decision::{Decision, Outcome, closing_entry, decide, finished_entry, last_terms};
 pub use job::Job;
 pub use note::{
-    Draft, NoteFacts, comment_body, has_same_plans, is_own_note, is_plan_note, noted_head, since_last_push,
+    Draft, NoteFacts, comment_body, has_same_plans, is_own_note, is_plan_note, noted_head, record_part, record_parts,
+    since_last_push,
 };
 pub use overrides::{Overrides, decide_overrides};
-pub use record::{Ancestry, Commits, Done, Moment, Outlook, Record, Wanted};
+pub use record::{Ancestry, Commits, Done, Moment, Outlook, Record, Start, Wanted};
 pub use review::{Comment, PullRequest, Review, ReviewState, Reviewed, reviewed};
 pub use rules::{ApprovalRules, Mode, WORKSPACE_FILE};
 pub use seal::{SEAL_NAMESPACE, Signers, seal_time, sign};
 pub use shares::{Decided, ShareRefusal, share_of};
+pub use shown::Shown;
 pub use target::ApprovalTarget;
+pub use volatile::{Volatile, varying_values};

@@ -1,6 +1,7 @@
 //! The markers in the plan's comment, which tell an apply what its reviewers saw.
 //!
-//! `terragucci:waves` is upstream's. `terragucci:exact` is ours, and has the exact digests and the previews.
+//! `terragucci:waves` is upstream's. `terragucci:exact` is ours, and has the exact digests, the previews and the record
+//! of what the note shows. A long record goes into comments of its own, each with a `terragucci:record`.
 
 use std::collections::BTreeMap;
 
@@ -16,11 +17,15 @@ use terragucci_model::text::listed;
 use terragucci_view::note::{fit, link_in_note};
 use terragucci_view::since::{fingerprints, since_outline};
 
+use super::Shown;
 use crate::ledger::{DIGEST_VERSION, Terms};
 
 const MAX_PREVIEW_CHARACTERS: usize = 30_000;
 const MAX_FINGERPRINT_CHARACTERS: usize = 12_000;
 const MAX_SINCE_CHARACTERS: usize = 6_000;
+const MAX_RECORD_CHARACTERS: usize = 12_000;
+/// Under the limit of every forge.
+const RECORD_PART_CHARACTERS: usize = 60_000;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -45,6 +50,37 @@ struct ExactMarker {
     previews: BTreeMap<String, Previewed>,
     /// For the next push to be compared with. `None` if they would take too much room.
     fingerprints: Option<String>,
+    shown: Option<RecordMarker>,
+}
+
+/// A packed [`Shown`], or a part of one. A note whose record is elsewhere has no text.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct RecordMarker {
+    /// A hash of the whole record.
+    id: String,
+    /// From 1, and 0 in the note itself.
+    part: usize,
+    text: String,
+}
+
+/// The comments that must go with a note whose record is too long for it.
+pub fn record_parts(report: &Report) -> Vec<String> {
+    let record = Shown::of(report).pack();
+    let parts = record.as_bytes().chunks(RECORD_PART_CHARACTERS).filter(|_| record.len() > MAX_RECORD_CHARACTERS);
+    let comment = |(part, text)| {
+        let marker = RecordMarker { id: short_name(&record), part, text: String::from_utf8_lossy(text).into() };
+        format!(
+            "Part {part} of terragucci's record of this plan, which the apply is held to.\n\n<!-- terragucci:record {} -->\n",
+            compact(&marker)
+        )
+    };
+    (1..).zip(parts).map(comment).collect()
+}
+
+/// Which part of a record a comment is.
+pub fn record_part(body: &str) -> Option<usize> {
+    marker::<RecordMarker>(body, "record").map(|marker| marker.part)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -160,7 +196,14 @@ pub fn comment_body(report: &Report, &Draft { note, head, since, url }: &Draft<'
         room = left;
         true
     });
+    let record = Shown::of(report).pack();
+    let id = short_name(&record);
     let marker = ExactMarker {
+        shown: Some(RecordMarker {
+            id,
+            part: 0,
+            text: if record.len() > MAX_RECORD_CHARACTERS { String::new() } else { record },
+        }),
         head: head.into(),
         version: Some(DIGEST_VERSION),
         hidden: settled.clone().filter_map(|wave| Some((wave.number, wave.hidden_digest.clone()?))).collect(),
@@ -187,6 +230,15 @@ pub struct NoteFacts {
 impl NoteFacts {
     pub fn of(body: &str) -> Self {
         Self { waves: marker(body, "waves").unwrap_or_default(), exact: marker(body, "exact").unwrap_or_default() }
+    }
+
+    /// What the note showed, if its record is whole. `comments` are the other comments of the account that posted it.
+    pub fn shown<'c>(&self, comments: impl Iterator<Item = &'c str>) -> Option<Shown> {
+        let own = self.exact.shown.as_ref()?;
+        let parts = comments.filter_map(|body| marker::<RecordMarker>(body, "record")).filter(|part| part.id == own.id);
+        let parts: BTreeMap<_, _> = parts.map(|part| (part.part, part.text)).chain([(0, own.text.clone())]).collect();
+        let record = String::from_iter(parts.into_values());
+        Shown::unpack(&record).filter(|_| short_name(&record) == own.id)
     }
 
     /// What a review of the note binds for a wave.

@@ -4,7 +4,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use terragucci_model::text::listed;
 use terragucci_model::{Error, Result};
 
 use crate::Globs;
@@ -53,6 +52,12 @@ pub struct Record {
     /// Where every root is that `roots` does not list.
     whole: Option<RootRecord>,
     roots: BTreeMap<String, RootRecord>,
+    /// Where a root's last apply that did finish was, if its latest did not.
+    finished: BTreeMap<String, Commit>,
+    /// The roots that have not applied since an output that they read has changed.
+    stale: BTreeSet<String>,
+    /// The roots that were found with a state of unknown origin, and have not applied to their end since.
+    unrecorded: BTreeSet<String>,
     /// Each root that an entry names, with that entry's commit, in order.
     mentions: Vec<(String, Commit)>,
 }
@@ -112,7 +117,15 @@ impl Record {
         }
         let own =
             RootRecord { commit: entry.commit.clone(), is_done: entry.kind == CommitStep::Done, has_edits: false };
+        self.stale.extend(entry.readers.iter().cloned());
+        self.unrecorded.extend(entry.unrecorded.iter().cloned());
         for root in &entry.roots {
+            if own.is_done {
+                self.stale.remove(root);
+                self.unrecorded.remove(root);
+            } else if let Some(last) = self.last_applied(root) {
+                self.finished.insert(root.clone(), last.clone());
+            }
             self.roots.insert(root.clone(), RootRecord { has_edits: entry.edited.contains(root), ..own.clone() });
             self.mentions.push((root.clone(), entry.commit.clone()));
         }
@@ -120,6 +133,61 @@ impl Record {
             self.roots.retain(|_, root| root.has_edits);
             self.whole = Some(own);
         }
+    }
+
+    fn of_root(&self, root: &str) -> Option<&RootRecord> {
+        self.roots.get(root).or(self.whole.as_ref())
+    }
+
+    /// The last commit that has applied a root to its end.
+    pub fn last_applied(&self, root: &str) -> Option<&Commit> {
+        let own = self.of_root(root)?;
+        if own.is_done { Some(&own.commit) } else { self.finished.get(root) }
+    }
+
+    /// The roots that have applied since the last commit that applied whole.
+    pub fn recent_roots(&self) -> impl Iterator<Item = &String> {
+        self.roots.keys()
+    }
+
+    /// Whether all that a root's state holds came by applies that are on record.
+    pub fn knows(&self, root: &str) -> bool {
+        self.of_root(root).is_some() && !self.unrecorded.contains(root)
+    }
+
+    /// Whether any apply is on record.
+    pub fn is_in_use(&self) -> bool {
+        !self.commits.is_empty()
+    }
+
+    /// The roots that have yet to apply, each with the reason. `reached_since` is as that of [`Commits`].
+    pub fn due(
+        &self,
+        graph: &Graph,
+        reached_since: &dyn Fn(&str) -> Option<BTreeMap<String, Selected>>,
+    ) -> BTreeMap<String, Selected> {
+        let mut since = BTreeMap::new();
+        let mut due = |path: &String| {
+            if graph.roots[path].is_deleted {
+                return Some(selected("its code is deleted".into()));
+            }
+            let Some(own) = self.of_root(path) else {
+                return Some(selected("the ledger has no record of its last apply".into()));
+            };
+            let commit = short(&own.commit.id);
+            match since.entry(&own.commit.id).or_insert_with(|| reached_since(&own.commit.id)) {
+                _ if !own.is_done => Some(selected(format!("its apply at {commit} did not finish"))),
+                _ if own.has_edits => Some(selected("it last applied with edits that are in no commit".into())),
+                None => Some(selected(format!("{commit}, which last applied it, cannot be compared"))),
+                Some(reached) => reached.get(path).cloned().or_else(|| {
+                    self.stale
+                        .contains(path)
+                        .then(|| selected("an output that it reads has changed since it last applied".into()))
+                }),
+            }
+        };
+        let roots = graph.roots.iter().filter(|(_, node)| !node.is_never_applied);
+        roots.filter_map(|(path, _)| Some((path.clone(), due(path)?))).collect()
     }
 
     /// Fails if a newer commit has begun to apply.
@@ -137,28 +205,14 @@ impl Record {
 
     pub fn outlook(&self, graph: &Graph, git: &dyn Commits) -> Result<Outlook> {
         self.check_turn(git)?;
-        let mut outlook = Outlook { moment: Moment(self.mentions.len()), ..Outlook::default() };
-        let mut since = BTreeMap::new();
-        for path in graph.roots.iter().filter(|(_, node)| !node.is_never_applied).map(|(path, _)| path) {
-            let Some(own) = self.roots.get(path).or(self.whole.as_ref()) else {
-                outlook.due.insert(path.clone(), selected("the ledger has no record of its last apply".into()));
-                continue;
-            };
-            let (ancestry, reached) = since
-                .entry(&own.commit.id)
-                .or_insert_with(|| (git.ancestry(&own.commit), git.reached_since(&own.commit.id, graph)));
-            let commit = short(&own.commit.id);
-            let due = match reached {
-                _ if !own.is_done => Some(selected(format!("its apply at {commit} did not finish"))),
-                _ if own.has_edits => Some(selected("it last applied with edits that are in no commit".into())),
-                None => Some(selected(format!("{commit}, which last applied it, cannot be compared"))),
-                Some(reached) => reached.get(path).cloned(),
-            };
-            outlook.due.extend(due.map(|due| (path.clone(), due)));
-            if *ancestry != Ancestry::Earlier {
+        let due = self.due(graph, &|commit| git.reached_since(commit, graph));
+        let mut outlook = Outlook { moment: Moment(self.mentions.len()), due, ..Outlook::default() };
+        let mut ancestries = BTreeMap::new();
+        for (path, own) in graph.roots.keys().filter_map(|path| Some((path, self.of_root(path)?))) {
+            if *ancestries.entry(&own.commit.id).or_insert_with(|| git.ancestry(&own.commit)) != Ancestry::Earlier {
                 outlook.apart.insert(path.clone());
             }
-            if own.is_done && own.commit == *git.head() {
+            if own.is_done && own.commit == *git.head() && !self.stale.contains(path) {
                 outlook.done.insert(path.clone());
             }
         }
@@ -170,10 +224,13 @@ impl Record {
         self.base.is_none().then(|| CommitEntry::new(CommitStep::Base, &self.config, base.clone(), at))
     }
 
-    pub fn start_entry(&self, roots: Vec<String>, git: &dyn Commits, at: Timestamp) -> Result<CommitEntry> {
+    pub fn start_entry(&self, start: Start<'_>, git: &dyn Commits, at: Timestamp) -> Result<CommitEntry> {
         self.check_turn(git)?;
         let mut entry = CommitEntry::new(CommitStep::Start, &self.config, git.head().clone(), at);
-        entry.roots = roots;
+        entry.roots = start.roots.iter().cloned().collect();
+        entry.readers = start.readers.to_vec();
+        entry.unrecorded =
+            start.with_state.iter().filter(|root| start.roots.contains(*root) && !self.knows(root)).cloned().collect();
         Ok(entry)
     }
 
@@ -208,6 +265,16 @@ impl Record {
     }
 }
 
+/// What a job is about to apply.
+#[derive(Clone, Copy)]
+pub struct Start<'a> {
+    pub roots: &'a BTreeSet<String>,
+    /// The roots that read an output which is about to change.
+    pub readers: &'a [String],
+    /// The roots whose states hold something.
+    pub with_state: &'a [String],
+}
+
 /// What a job has applied.
 #[derive(Clone, Copy)]
 pub struct Done<'a> {
@@ -226,21 +293,8 @@ pub struct Done<'a> {
 
 impl Outlook {
     /// The roots that have yet to apply at this commit.
-    fn left(&self) -> impl Iterator<Item = &String> {
+    pub fn left(&self) -> impl Iterator<Item = &String> {
         self.due.keys().filter(|root| !self.done.contains(*root))
-    }
-
-    /// Fails while an earlier wave has a root left.
-    pub fn check_order(&self, wave: u32, graph: &Graph) -> Result<()> {
-        let wave_of = |root: &String| graph.roots[root].wave;
-        if let Some(first) = self.left().map(wave_of).min().filter(|first| *first < wave) {
-            let roots = listed(Vec::from_iter(self.left().filter(|root| wave_of(root) == first)).iter(), 10);
-            return Err(Error::refused(format!(
-                "nothing applies, because wave {wave} follows wave {first}, which has yet to apply {roots}"
-            ))
-            .with_hint(format!("run `terragucci stage tf-apply --wave {first}` first")));
-        }
-        Ok(())
     }
 
     /// The roots of a wave to apply.

@@ -47,16 +47,26 @@ pub struct Review {
 
 #[derive(Debug, Clone)]
 pub enum Reviewed {
-    /// `noted` has the digests in the note that the reviewers saw.
-    Approved { pull_request: u64, head: String, reviewers: Vec<String>, noted: Box<Terms> },
+    /// `noted` has the digests in the note that the reviewers saw. It is `None` if their notes showed every change.
+    Approved { pull_request: u64, head: String, reviewers: Vec<String>, noted: Option<Box<Terms>> },
     /// `wanted` names the pull request if a review there would still approve the wave.
     Not { why: String, wanted: Option<schema::Review> },
 }
 
 impl Comment {
     /// Anyone can write a marker, so only the account that posts the note is believed.
+    pub fn is_by(&self, note_authors: &[String]) -> bool {
+        note_authors.iter().any(|name| name.eq_ignore_ascii_case(&self.author))
+    }
+
     pub fn is_note_by(&self, note_authors: &[String]) -> bool {
-        note_authors.iter().any(|name| name.eq_ignore_ascii_case(&self.author)) && is_plan_note(&self.body)
+        self.is_by(note_authors) && is_plan_note(&self.body)
+    }
+
+    /// Whether someone has approved the pull request's last commit since this comment was last changed.
+    pub fn is_approved(&self, reviews: &[Review]) -> bool {
+        let is_later = |review: &Review| review.at.zip(self.at).is_none_or(|(review, note)| review >= note);
+        reviews.iter().any(|it| it.state == ReviewState::Approved && it.is_of_head && it.may_write && is_later(it))
     }
 }
 
@@ -65,6 +75,17 @@ impl PullRequest {
     pub fn note<'a>(&self, comments: &'a [Comment], note_authors: &[String]) -> Option<&'a Comment> {
         let is_of_head = |comment: &&Comment| noted_head(&comment.body).is_some_and(|head| head == self.head);
         comments.iter().rev().filter(|comment| comment.is_note_by(note_authors)).find(is_of_head)
+    }
+
+    /// The note that its reviewers saw, which a later plan of the same commit leaves as it is.
+    pub fn reviewed_note<'a>(
+        &self,
+        comments: &'a [Comment],
+        note_authors: &[String],
+        reviews: &[Review],
+    ) -> Option<&'a Comment> {
+        let seen = comments.iter().rposition(|it| it.is_note_by(note_authors) && it.is_approved(reviews));
+        seen.and_then(|last| self.note(&comments[..=last], note_authors)).or_else(|| self.note(comments, note_authors))
     }
 }
 
@@ -77,9 +98,6 @@ pub fn reviewed(wave: u32, request: &PullRequest, note: Option<&Comment>, review
         return not(format!("pull request {number} has no note of its last commit by this job's account"));
     };
     let noted = Box::new(NoteFacts::of(&note.body).digests(wave));
-    if noted.plan_digest.is_none() && noted.exact_digest.is_none() {
-        return not(format!("the note on pull request {number} has no digest for this wave, so no review covers it"));
-    }
     let last: std::collections::BTreeMap<_, _> = reviews.iter().map(|it| (it.author.to_lowercase(), it)).collect();
     let fault = |review: &Review| {
         if review.author.eq_ignore_ascii_case(&request.author) {
@@ -105,7 +123,12 @@ pub fn reviewed(wave: u32, request: &PullRequest, note: Option<&Comment>, review
             .find_map(|review| Some(format!("the review by {} does not count: it {}", review.author, fault(review)?)))
             .unwrap_or_else(|| format!("no review approves pull request {number}")),
         None => {
-            return Reviewed::Approved { pull_request: number, head: request.head.clone(), reviewers, noted };
+            return Reviewed::Approved {
+                pull_request: number,
+                head: request.head.clone(),
+                reviewers,
+                noted: Some(noted),
+            };
         }
     };
     let wanted =

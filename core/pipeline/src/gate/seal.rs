@@ -52,6 +52,8 @@ impl ApprovalEntry {
         if terms.digest_version.is_some() {
             rest.extend([json!(terms.digest_version), json!(terms.hidden_digest)]);
         }
+        rest.extend(terms.past.iter().map(|past| json!({"past": past})));
+        rest.extend(terms.open.iter().map(|open| json!({"open": open})));
         let rest = json!(rest);
         format!("terragucci-seal/v1\n{rest}\n{}", self.sealed_text())
     }

@@ -8,7 +8,7 @@ use terragucci_model::schema::{Root, Wave};
 use terragucci_model::text::listed;
 
 use super::ApprovalContext;
-use crate::ledger::{DIGEST_VERSION, Member, RequestEntry, ShownContext, Terms};
+use crate::ledger::{DIGEST_VERSION, Member, OpenValues, RequestEntry, ShownContext, Terms};
 
 /// The plans of a wave, or one plan that policy denied, as the digests that an approval must name.
 #[derive(Clone, Default)]
@@ -28,6 +28,14 @@ pub struct ApprovalTarget {
     pub shown_contexts: BTreeMap<String, ShownContext>,
     /// The root and name of each failed step that an approval would waive.
     pub holds: BTreeSet<(String, String)>,
+    /// The roots that an approval would send it past.
+    pub past: BTreeSet<String>,
+    /// The plans without the values that the config leaves open.
+    pub open: Option<OpenValues>,
+    /// The same without those that the last approver left open, too.
+    pub open_by_approver: Option<OpenValues>,
+    /// The same without those that have differed since the last request, too.
+    pub varying: Option<OpenValues>,
     pub description: String,
     /// For a denial, the policy rules that denied.
     pub rules: Option<Vec<String>>,
@@ -73,15 +81,16 @@ impl ApprovalTarget {
             members: members.chain(cost).collect(),
             description: format!("{title}: {}", listed(exact_members.keys(), 20)),
             context: Some(digests.set(contexts)),
-            holds: context.holds.clone(),
+            holds: context.holds.iter().filter(|(root, _)| wave.roots.contains(root)).cloned().collect(),
+            past: wave.sent_past.iter().cloned().collect(),
             shown_contexts: exact_members
                 .keys()
                 .filter_map(|root| Some((root.clone(), context.shown.get(root)?.clone())))
                 .collect(),
             hiding_roots: exact_members.keys().filter(|root| secrets.has(root)).cloned().collect(),
             exact_members,
-            rules: None,
             is_redacted,
+            ..Self::default()
         })
     }
 
@@ -94,6 +103,9 @@ impl ApprovalTarget {
             digest_version: Some(DIGEST_VERSION),
             context_digest: self.context.clone(),
             holds: Some(self.holds.clone()).filter(|holds| !holds.is_empty()),
+            past: Some(self.past.clone()).filter(|past| !past.is_empty()),
+            open: self.open.clone(),
+            varying: self.varying.clone(),
             repository: Some(repository.into()),
         }
     }
@@ -101,7 +113,9 @@ impl ApprovalTarget {
     /// Whether these terms allow the target.
     pub(super) fn fit(&self, terms: &Terms) -> Fit {
         let has_set_digest = terms.has_plan_digest(&self.digest);
-
+        if !self.past.is_subset(terms.past.as_ref().unwrap_or(&BTreeSet::new())) {
+            return Fit::OtherKind("it does not send these roots past those that they follow");
+        }
         let Some(exact) = &terms.exact_digest else {
             return match (self.is_redacted, has_set_digest) {
                 (true, _) => Fit::OtherKind("upstream's digests cover hidden values; set `digests: upstream`"),
@@ -110,13 +124,17 @@ impl ApprovalTarget {
             };
         };
         let is_waived = |hold| terms.holds.as_ref().is_some_and(|waived| waived.contains(hold));
+        let differs_only_where_open =
+            terms.open.is_some() && [&self.open, &self.open_by_approver].contains(&&terms.open);
         if terms.digest_version != Some(DIGEST_VERSION) {
             Fit::OtherKind("another release of terragucci took its digests")
         } else if exact.starts_with(KEYED_PREFIX) != self.binding.exact.starts_with(KEYED_PREFIX) {
             Fit::OtherKind("only one of the two jobs had TERRAGUCCI_DIGEST_KEY")
-        } else if !self.binding.is_named_by(exact, terms.hidden_digest.as_deref()) {
+        } else if !differs_only_where_open && !self.binding.is_named_by(exact, terms.hidden_digest.as_deref()) {
             Fit::Moved(if *exact == self.binding.exact {
-                Some("a hidden value has changed since the approval")
+                Some(
+                    "a hidden value has changed since the approval; if it does in every plan, name it under `volatile` in the config",
+                )
             } else {
                 has_set_digest.then_some("a plan is not exactly the one that was approved")
             })
@@ -134,8 +152,18 @@ impl ApprovalTarget {
     }
 
     /// Whether a pull request's note showed the target. A note knows neither the states nor the steps of the apply.
-    pub(super) fn fit_of_note(&self, noted: &Terms) -> Fit {
-        self.fit(&Terms { context_digest: self.context.clone(), holds: Some(self.holds.clone()), ..noted.clone() })
+    /// `None` is for notes that have shown each of its changes.
+    pub(super) fn fit_of_note(&self, noted: Option<&Terms>) -> Fit {
+        let noted = noted.cloned().unwrap_or_else(|| Terms { past: None, ..self.terms("") });
+        if noted.plan_digest.is_none() && noted.exact_digest.is_none() {
+            return Fit::OtherKind("its note does not show all of these changes");
+        }
+        self.fit(&Terms { context_digest: self.context.clone(), holds: Some(self.holds.clone()), ..noted })
+    }
+
+    /// Whether a note has the digests of exactly these plans.
+    pub fn is_noted_as(&self, noted: &Terms) -> bool {
+        self.fit_of_note(Some(noted)) == Fit::Covers
     }
 
     /// The roots whose plans differ from those of a request. Where that cannot be told, every root that would act.

@@ -1,5 +1,6 @@
 //! The roots of a repository, what each is made of, and the order among them.
 
+mod order;
 mod plain;
 mod removed;
 mod selection;
@@ -38,6 +39,8 @@ pub struct Node {
     pub folder: String,
     /// The wave that it applies in, counted from 1.
     pub wave: u32,
+    /// Every root of a lower rank goes before it: the canaries, and the earlier layers of `--layers`.
+    pub rank: (bool, usize),
     /// Its reads of other roots, sorted by upstream and then by label.
     pub reads: Vec<Link>,
     /// The roots that Terragrunt or `waves.after` puts before it.
@@ -72,6 +75,8 @@ pub struct Node {
     pub calls_remote_modules: bool,
     /// Its `exclude` block keeps it from every apply.
     pub is_never_applied: bool,
+    /// The change deletes it, so all that it has is to be destroyed.
+    pub is_deleted: bool,
 }
 
 /// A read of another root's state.

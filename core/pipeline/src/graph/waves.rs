@@ -67,9 +67,12 @@ impl Graph {
             warnings.push(format!("no root matches the canary {}", order.canary));
         }
         let waves: Vec<_> = places.values().copied().collect::<BTreeSet<_>>().into_iter().collect();
-        let numbers: Vec<_> = places.values().map(|place| waves.partition_point(|wave| wave <= place) as u32).collect();
+        let numbers: Vec<_> = places
+            .values()
+            .map(|place| (waves.partition_point(|wave| wave <= place) as u32, (place.is_late, place.listed_layer)))
+            .collect();
         for (node, number) in self.roots.values_mut().zip(numbers) {
-            node.wave = number;
+            (node.wave, node.rank) = number;
         }
         self.warnings.extend(warnings);
         Ok(())

@@ -3,6 +3,25 @@
 use super::Setup;
 use crate::Tree;
 
+/// The `-var` and `-var-file` flags among the arguments of a command, with their values.
+pub fn variable_flags_in(words: impl IntoIterator<Item = String>) -> Vec<String> {
+    let (mut words, mut flags) = (words.into_iter(), Vec::new());
+    while let Some(word) = words.next() {
+        let flag = word.strip_prefix('-').map_or("", |flag| flag.trim_start_matches('-'));
+        let has_value = flag.starts_with("var=") || flag.starts_with("var-file=");
+        if has_value || ["var", "var-file"].contains(&flag) {
+            flags.push(word);
+            flags.extend(words.by_ref().take(usize::from(!has_value)));
+        }
+    }
+    flags
+}
+
+/// The same for the text of a variable such as `TF_CLI_ARGS_plan`.
+pub fn variable_flags_of(text: &str) -> Vec<String> {
+    variable_flags_in(shlex::split(text).unwrap_or_default())
+}
+
 impl Setup {
     /// Takes in `-var-file`, `-var` and `-backend-config` among `words`, as the binary would in `folder`. Returns the other words.
     pub(super) fn add_flags(&mut self, words: Vec<String>, folder: &str, tree: Tree<'_>) -> Vec<String> {

@@ -23,6 +23,7 @@ use crate::{Globs, Tree};
 pub use self::atlantis::{ATLANTIS_FILES, Atlantis};
 pub use self::configured::Layouts;
 pub use self::conventions::stray_file_refusal;
+pub use self::flags::{variable_flags_in, variable_flags_of};
 pub use self::root::PlainRoot;
 pub use self::suggestion::Suggestion;
 

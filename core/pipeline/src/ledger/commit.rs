@@ -44,6 +44,12 @@ pub struct CommitEntry {
     /// Those of `roots` that were applied with edits that are in no commit.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub edited: Vec<String>,
+    /// The roots that read outputs which this apply changes. They are due until they apply.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub readers: Vec<String>,
+    /// Those of `roots` whose states held something that the record knew nothing of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unrecorded: Vec<String>,
     /// No root of the config is left to apply, so the others are at this commit too.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub whole: bool,
@@ -64,6 +70,8 @@ impl CommitEntry {
             commit,
             roots: Vec::new(),
             edited: Vec::new(),
+            readers: Vec::new(),
+            unrecorded: Vec::new(),
             whole: false,
             judges,
         }

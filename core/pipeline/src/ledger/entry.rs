@@ -70,7 +70,31 @@ pub struct Terms {
     pub context_digest: Option<String>,
     /// The root and name of each failed step that the approval waives.
     pub holds: Option<BTreeSet<(String, String)>>,
+    /// The roots that have yet to apply, and that these plans may go before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub past: Option<BTreeSet<String>>,
+    /// The plans count as the same as long as they differ only in these values.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open: Option<OpenValues>,
+    /// What an approver may put into `open`, since it has differed between two plans of this commit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub varying: Option<OpenValues>,
     pub repository: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct OpenValues {
+    /// The root and the name of each.
+    pub values: BTreeSet<(String, String)>,
+    /// Covers all else that the exact and the hidden digest do.
+    pub digest: String,
+}
+
+impl OpenValues {
+    /// Such as "a.b.tags.Built in prod".
+    pub fn names(&self) -> Vec<String> {
+        self.values.iter().map(|(root, name)| format!("{name} in {root}")).collect()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -15,9 +15,10 @@ use std::collections::BTreeMap;
 
 use terragucci_model::{Error, Result};
 
-pub use commit::{Commit, CommitEntry, CommitStep};
+pub use commit::{COMMITS_FILE, Commit, CommitEntry, CommitStep};
 pub use entry::{
-    ApprovalEntry, ClosedEntry, Header, LedgerEntry, Member, RequestEntry, Seal, ShownContext, Terms, UseEntry,
+    ApprovalEntry, ClosedEntry, Header, LedgerEntry, Member, OpenValues, RequestEntry, Seal, ShownContext, Terms,
+    UseEntry,
 };
 pub use event::{EphemeralEvent, EventKind, EventResult, EventRoot};
 pub use gate_name::GateName;

@@ -4,12 +4,13 @@ mod configuration;
 mod state_reads;
 
 use terragucci_core::detect::only_plan;
-use terragucci_core::plan::{ResourceChange, Verb, is_managed, provisioners, resources_in};
+use terragucci_core::plan::{ResourceChange, Verb, is_managed, modules, provisioners, resources_in};
+use terragucci_model::address::without_keys;
 use terragucci_model::json::{Index, Kind, Node, code_unit_order};
 use terragucci_model::schema::Resource;
 use terragucci_model::{Error, Result};
 
-use super::ephemeral::NamedObject;
+use super::ephemeral::CloudObject;
 use super::linking::Outputs;
 
 pub(crate) use self::configuration::Configuration;
@@ -22,6 +23,8 @@ pub struct PlanFacts {
     pub had_state: bool,
     /// It leaves a data source to be read during the apply.
     pub defers_reads: bool,
+    /// The release that made it takes variables along with a saved plan, which holds no ephemeral ones.
+    pub takes_variables: bool,
     pub state_reads: Vec<StateRead>,
     /// The files that its `archive_file` data sources wrote, as the code names them.
     pub archives: Vec<String>,
@@ -33,8 +36,8 @@ pub struct PlanFacts {
     pub touched: Vec<String>,
     /// The address of each block that has provisioners, with those as JSON.
     pub(super) provisioners: Vec<(String, String)>,
-    /// The objects with a name that it creates.
-    pub created: Vec<NamedObject>,
+    /// The objects that it creates.
+    pub created: Vec<CloudObject>,
     pub(super) configuration: Configuration,
 }
 
@@ -61,6 +64,9 @@ impl PlanFacts {
             defers_reads: plan
                 .items_of("resource_changes")
                 .any(|entry| ResourceChange::new(entry).verb == Some(Verb::Read)),
+            takes_variables: plan.str_of("terraform_version").is_some_and(|version| {
+                Vec::from_iter(version.split('.').map_while(|part| part.parse::<u32>().ok())) >= vec![1, 10]
+            }),
             state_reads: state_reads::state_reads(plan),
             archives: archives(plan),
             resources: resources_left(plan, &elements),
@@ -68,19 +74,33 @@ impl PlanFacts {
             configuration: Configuration::of(plan),
             touched: elements.iter().filter(|it| it.is_touched()).map(|it| it.address.to_string()).collect(),
             provisioners: provisioners(plan).into_iter().map(|(block, node)| (block, node.exact())).collect(),
-            created: elements.iter().filter_map(created).collect(),
+            created: created(plan, &elements),
         })
     }
 }
 
-fn created(element: &ResourceChange<'_>) -> Option<NamedObject> {
-    let change = element.change.filter(|change| change.items_of("actions").any(|action| action.is_text("create")))?;
-    NamedObject::new(
-        element.address.to_string(),
-        &element.node.str_of("type")?,
-        change.get("after")?,
-        change.get("after_unknown"),
-    )
+fn created(plan: Node<'_>, elements: &[ResourceChange<'_>]) -> Vec<CloudObject> {
+    let blocks = modules(plan).flat_map(|(prefix, module)| {
+        module
+            .items_of("resources")
+            .map(move |block| (format!("{prefix}{}", block.str_of("address").unwrap_or_default()), block))
+    });
+    let blocks = foldhash::HashMap::from_iter(blocks);
+    let object = |element: &ResourceChange<'_>| {
+        let change =
+            element.change.filter(|change| change.items_of("actions").any(|action| action.is_text("create")))?;
+        let block = blocks.get(&*without_keys(&element.address));
+        let is_written = |key: &str| block.is_some_and(|block| block.at(&["expressions", key]).is_some());
+        let r#type = element.node.str_of("type")?;
+        Some(CloudObject::new(
+            element.address.to_string(),
+            &r#type,
+            change.get("after")?,
+            change.get("after_unknown"),
+            &is_written,
+        ))
+    };
+    elements.iter().filter_map(object).collect()
 }
 
 fn archives(plan: Node<'_>) -> Vec<String> {
@@ -111,7 +131,7 @@ fn resources_left(plan: Node<'_>, elements: &[ResourceChange<'_>]) -> Vec<Resour
 pub struct StateFacts {
     /// The address of each managed resource.
     pub resources: Vec<String>,
-    pub named: Vec<NamedObject>,
+    pub objects: Vec<CloudObject>,
     pub outputs: Outputs,
 }
 
@@ -124,14 +144,16 @@ impl StateFacts {
                 ["module", "type", "name"].iter().filter_map(|part| resource.str_of(part)).collect::<Vec<_>>().join(".")
             };
             let is_readable = state.get("resources").is_some() || state.members().next().is_none();
-            let mut named = Vec::new();
+            let mut objects = Vec::new();
             for resource in state.items_of("resources").filter(is_managed) {
                 let r#type = resource.str_of("type").unwrap_or_default();
                 let values = resource.items_of("instances").filter_map(|instance| instance.get("attributes"));
-                named.extend(values.filter_map(|values| NamedObject::new(address(resource), &r#type, values, None)));
+                objects.extend(
+                    values.map(|values| CloudObject::new(address(resource), &r#type, values, None, &|_| false)),
+                );
             }
             is_readable.then(|| Self {
-                named,
+                objects,
                 resources: state.items_of("resources").filter(is_managed).map(address).collect(),
                 outputs: state.get("outputs").map(Outputs::of_state).unwrap_or_default(),
             })

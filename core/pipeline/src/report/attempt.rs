@@ -29,6 +29,8 @@ pub struct Attempt {
     /// What its failed steps printed. It goes to the job's log, and into no file.
     pub step_output: Vec<String>,
     pub reads: Vec<Read>,
+    /// For a root that the change deletes: the roots that it followed, which must outlast it.
+    pub former_upstreams: Vec<String>,
     /// The time of all its commands, without the wait between plan and apply.
     pub seconds: f64,
     pub plan_seconds: Option<f64>,
@@ -76,6 +78,14 @@ impl UiStream {
         self.0.hide_possible_secrets();
     }
 
+    /// For the job's log: a heading and the output of each provisioner that failed.
+    pub fn provisioner_output(&self, root: &str) -> Vec<String> {
+        let failed = self.0.failed_provisioners();
+        failed
+            .map(|(address, output)| format!("the provisioner of {address} in {root} failed, and printed:\n{output}"))
+            .collect()
+    }
+
     /// What went wrong first, in a line.
     pub fn first_error(&self) -> Option<&str> {
         self.0.first_error()
@@ -86,6 +96,10 @@ impl Attempt {
     pub fn has_failed(&self) -> bool {
         let mut streams = self.stream.iter().chain(self.apply.as_ref().map(|apply| &apply.stream));
         self.error.is_some() || streams.any(|stream| stream.first_error().is_some())
+    }
+
+    pub fn had_state(&self) -> bool {
+        self.facts.as_ref().is_some_and(|facts| facts.had_state)
     }
 
     pub(super) fn add_to(&self, draft: &mut Draft, repository: &Repository, scrubber: &Scrubber) {

@@ -14,7 +14,7 @@ use super::review::{DecideKeys, Ephemeral};
 use super::{CostSettings, PolicySettings, Reports, Settings, Step, TerragruntSettings};
 use crate::Globs;
 use crate::config_values::{Count, Release, Text, Word, switchable, versions};
-use crate::gate::Mode;
+use crate::gate::{Mode, Volatile};
 use crate::layout::Layouts;
 use crate::paths::resolved;
 
@@ -39,6 +39,8 @@ struct StageKeys {
     #[serde(deserialize_with = "switchable")]
     cost: Option<CostSettings>,
     steps: Vec<StepKeys>,
+    forget: Vec<String>,
+    volatile: Vec<String>,
     tips: Option<bool>,
     reports: Reports,
     respond: RespondKeys,
@@ -74,6 +76,8 @@ impl Settings {
             policy: keys.policy.map(PolicySettings::from),
             cost: keys.cost,
             steps: keys.steps.into_iter().map(Step::try_from).collect::<Result<_>>()?,
+            forget: Globs::new(keys.forget),
+            volatile: Volatile::new(&keys.volatile),
             no_tips: keys.tips == Some(false),
             trace_url: keys.telemetry.trace_url.map(|text| text.0),
             headers_secret: keys.telemetry.headers_secret.map(|text| text.0),

@@ -16,7 +16,7 @@ use terragucci_model::{Error, Result};
 
 use super::Globs;
 use super::config_values::text;
-use super::gate::Mode;
+use super::gate::{Mode, Volatile};
 use super::layout::Layouts;
 
 /// The keys with which upstream's terragucci can make a gate stricter.
@@ -41,6 +41,10 @@ pub struct Settings {
     pub policy: Option<PolicySettings>,
     pub cost: Option<CostSettings>,
     pub steps: Vec<Step>,
+    /// The deleted roots whose resources are to be left running.
+    pub forget: Globs,
+    /// The values that may differ between a review or an approval and the apply.
+    pub volatile: Volatile,
     pub no_tips: bool,
     pub trace_url: Option<String>,
     /// The variable that holds the headers for the trace's endpoint.
@@ -132,6 +136,7 @@ impl Settings {
         }
         self.steps = base.steps;
         self.approval = base.approval;
+        self.volatile = base.volatile;
         self.policy = base.policy.or(self.policy.take().map(|own| PolicySettings { overriders: Vec::new(), ..own }));
         self.cost = base.cost.or(self.cost.take().map(|cost| CostSettings { approve_above: None, ..cost }));
         self.config.gate.tighten(base.config.gate.clone());
@@ -143,6 +148,7 @@ impl Settings {
             ("steps", asked.steps != self.steps),
             ("policy", asked.policy != self.policy),
             ("cost", asked.cost != self.cost),
+            ("volatile", asked.volatile != self.volatile),
             ("approval", asked.approval != self.approval),
         ];
         overruled.extend(keys.into_iter().filter(|(_, differs)| *differs).map(|(key, _)| key));

@@ -1,5 +1,7 @@
 //! Parsing the messages of a `plan -json` or `apply -json` stream.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use terragucci_model::json::{Index, Node};
 use terragucci_model::schema::{Action, Binary, Diagnostic, Invocation};
@@ -8,7 +10,7 @@ use crate::host::Workers;
 use crate::plan::Verb;
 use crate::redact::{Rules, Secrets, collect_secrets, without_opaque_words};
 
-/// One run of the binary. Import ids, resource ids, snippets and provisioner output are never kept.
+/// One run of the binary. Import ids, resource ids and snippets are never kept.
 #[derive(Default)]
 pub struct Stream {
     pub(super) binary: Option<Binary>,
@@ -25,6 +27,8 @@ pub struct Stream {
     pub(super) apply_summary: Option<Summary>,
     pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) hooks: Vec<Hook>,
+    /// By resource, what its provisioners printed, until they end well. It is for a job's log, and never for a report.
+    provisioner_output: BTreeMap<String, String>,
     pub(super) damaged_lines: usize,
     pub(super) first: Option<Timestamp>,
     pub(super) last: Option<Timestamp>,
@@ -154,12 +158,29 @@ impl Stream {
             "change_summary" => self.add_summary(part("changes")),
             "outputs" => self.add_outputs(part("outputs")),
             "diagnostic" => self.diagnostics.push(diagnostic(part("diagnostic"))),
+            "provision_progress" | "provision_complete" => self.add_provision(kind, part("hook")),
             "state_lock_acquire" => self.lock_wait = at.map(|at| (at, None)),
             "apply_start" | "refresh_start" => self.hooks.push(hook(part("hook"), Moment::Start, at)),
             "apply_complete" | "refresh_complete" => self.hooks.push(hook(part("hook"), Moment::Complete, at)),
             "apply_errored" => self.hooks.push(hook(part("hook"), Moment::Errored, at)),
             _ => {}
         }
+    }
+
+    fn add_provision(&mut self, kind: &str, hook: Node<'_>) {
+        let address = hook.at(&["resource", "addr"]).map(|address| address.text().into_owned()).unwrap_or_default();
+        let line = hook.str_of("output").unwrap_or_default();
+        if kind == "provision_complete" {
+            self.provisioner_output.remove(&address);
+        // The first line repeats the command, with the values that were put into it.
+        } else if !line.starts_with("Executing: [") {
+            self.provisioner_output.entry(address).or_default().extend([&line, "\n"]);
+        }
+    }
+
+    /// Each resource whose provisioner did not end well, with what that printed. It is not redacted.
+    pub fn failed_provisioners(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.provisioner_output.iter()
     }
 
     fn add_version(&mut self, message: Node<'_>) {

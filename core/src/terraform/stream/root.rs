@@ -16,8 +16,8 @@ use crate::terraform::highlight;
 
 /// Replaces a provisioner's command and output in a stream that a CI job captured, and so also logged.
 const IN_THE_LOG: &str = "The command and its output are in the job's log.";
-/// Replaces them in a stream that terragucci captured itself, which is in no log.
-const WITHHELD: &str = "The command and its output are withheld, since they may hold secrets.";
+/// Replaces them in a stream that terragucci captured itself. It logs only the output.
+const OUTPUT_IN_THE_LOG: &str = "Its output is in the job's log.";
 
 /// A root from the streams of its plan, of its apply, or of both.
 pub(crate) fn read_streams(path: &str, streams: &[&Stream], context: &Context<'_>) -> Draft {
@@ -85,7 +85,7 @@ pub fn add_own_runs(draft: &mut Draft, plan: Option<&Stream>, apply: Option<&Str
     }
     for stream in streams {
         draft.root.binary = draft.root.binary.take().or(stream.binary.clone());
-        add_diagnostics(draft, stream, WITHHELD, scrubber);
+        add_diagnostics(draft, stream, OUTPUT_IN_THE_LOG, scrubber);
         if let Some(failure) = failure(stream, &draft.root.diagnostics).filter(|_| stream.has_error()) {
             draft.fail(failure);
         }

@@ -76,6 +76,31 @@ fn a_released_request_still_waits_and_can_be_answered() {
 }
 
 #[test]
+fn a_request_of_the_last_release_keeps_its_id_and_its_answer_counts() {
+    let mut ledger = released_with_commits();
+    let [request] = &waiting_requests(GateName::APPLY, &ledger, &rules(Mode::Ledger))[..] else {
+        panic!("not exactly one wave waits")
+    };
+    let terms = request.entry.terms.clone();
+    assert!(!serde_json::to_string(&terms).unwrap().contains("open"), "a new field would change the id");
+    let answer = LedgerEntry::Approval(request.answer("bo", None, request.not_before));
+    ledger.0.get_mut(&answer.path()).unwrap().push_str(&answer.to_json());
+
+    let binding = Binding::published(terms.exact_digest.as_ref().unwrap(), terms.hidden_digest.as_deref());
+    let same = ApprovalTarget {
+        digest: request.digest().into(),
+        binding,
+        context: terms.context_digest,
+        ..ApprovalTarget::default()
+    };
+    let job = Job { repository: terms.repository.unwrap(), ..job() };
+    assert_eq!(
+        outline(&decide(&request.name, &same, &ledger, &rules(Mode::Ledger), &job, &no_review)),
+        "approved by bo +applied"
+    );
+}
+
+#[test]
 fn a_released_seal_still_holds_for_exactly_its_line() {
     let signers = Signers::parse(fixture!("allowed_signers"));
     let line = fixture!("_gates/tf-apply.jsonl").lines().find(|line| line.contains("\"seal\"")).unwrap();

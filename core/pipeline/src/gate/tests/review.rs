@@ -45,12 +45,12 @@ fn a_review_counts_only_from_another_writer_who_saw_the_note() {
 
 #[test]
 fn only_the_jobs_note_on_the_last_commit_says_what_was_reviewed() {
-    let cases = [("BOT", "h1", 1, true), ("eve", "h1", 1, false), ("bot", "h0", 1, false), ("bot", "h1", 2, false)];
-    for (author, head, wave, expected) in cases {
+    let cases = [("BOT", "h1", true), ("eve", "h1", false), ("bot", "h0", false)];
+    for (author, head, expected) in cases {
         let (request, comments) = (pull_request(), [note(author, head)]);
         let note = request.note(&comments, &["bot".into()]);
-        let found = reviewed(wave, &request, note, &[review("bo", ReviewState::Approved, 6)]);
-        assert_eq!(matches!(found, Reviewed::Approved { .. }), expected, "by {author} on {head}, for wave {wave}");
+        let found = reviewed(1, &request, note, &[review("bo", ReviewState::Approved, 6)]);
+        assert_eq!(matches!(found, Reviewed::Approved { .. }), expected, "by {author} on {head}");
     }
 }
 
@@ -62,7 +62,8 @@ fn a_review_approves_the_plans_of_its_note_once() {
     );
     let spent = [with(recorded.clone(), json!({"timestamp": time(2)})), used(3, 2), finished(4, 2)];
     let (approved, refuses) = ("approved by bo,cy +resolution +applied", "refuses app net +pending");
-    let cases: [(_, _, &[Value], _); 7] = [
+    let cases: [(_, _, &[Value], _); 8] = [
+        (None, None, &[], "waits +pending"),
         (Some("sha256:aa"), Some("exact"), &[], approved),
         (Some("sha256:aa"), None, &[], approved),
         (None, Some("exact"), &[], approved),
@@ -76,12 +77,12 @@ fn a_review_approves_the_plans_of_its_note_once() {
             pull_request: 9,
             head: "h1".into(),
             reviewers: vec!["bo".into(), "cy".into()],
-            noted: Box::new(Terms {
+            noted: Some(Box::new(Terms {
                 plan_digest: digest.map(String::from),
                 exact_digest: exact.map(String::from),
                 digest_version: Some(2),
                 ..Terms::default()
-            }),
+            })),
         };
         let decision = decide(&GateName::wave(1), &target(), &ledger(lines), &rules(Mode::Review), &job(), &reviewed);
         assert_eq!(outline(&decision), expected, "{digest:?}, {exact:?}");
