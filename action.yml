@@ -3,7 +3,7 @@ description: Plan, apply or check Terraform and OpenTofu roots, or report on pla
 
 inputs:
   stage:
-    description: plan, apply or drift. With `plans`, nothing is planned
+    description: plan, apply, drift, or answer for a comment or a review. With `plans`, nothing is planned
     default: plan
   plans:
     description: A folder of plans that other jobs made, as the JSON of `show -json`
@@ -28,6 +28,12 @@ inputs:
     default: ""
   sha256:
     description: The checksum of the release's archive. The default is the one in the release's SHA256SUMS
+    default: ""
+  source:
+    description: In the place of a release, a git repository to build it from. The build is cached
+    default: ""
+  revision:
+    description: The commit of `source`
     default: ""
 
 outputs:
@@ -55,20 +61,57 @@ outputs:
   url:
     description: Where the report is kept
     value: ${{ steps.artifact.outputs.artifact-url }}
+  run:
+    description: For an answer, the job that is to follow, which is plan, apply or none
+    value: ${{ steps.answer.outputs.run }}
+  pr:
+    description: The pull request that is to be planned
+    value: ${{ steps.answer.outputs.pr }}
+  commit:
+    description: Its last commit
+    value: ${{ steps.answer.outputs.commit }}
+  base:
+    description: Its base
+    value: ${{ steps.answer.outputs.base }}
+  arguments:
+    description: More flags for the apply
+    value: ${{ steps.answer.outputs.arguments }}
 
 runs:
   using: composite
   steps:
+    - name: Look for an earlier build
+      id: built
+      if: inputs.source
+      continue-on-error: true
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/terragucci-built
+        key: terragucci-${{ runner.os }}-${{ runner.arch }}-${{ inputs.revision }}
+
     - name: Install terragucci
+      id: install
       shell: bash
       env:
         VERSION: ${{ inputs.version }}
         RELEASES: ${{ inputs.releases }}
         SHA256: ${{ inputs.sha256 }}
+        SOURCE: ${{ inputs.source }}
+        REVISION: ${{ inputs.revision }}
         OWN_REPOSITORY: ${{ github.action_repository }}
       run: |
         RELEASES="${RELEASES:-${OWN_REPOSITORY:+$GITHUB_SERVER_URL/$OWN_REPOSITORY/releases/download}}"
-        if [ "$(terragucci --version 2>/dev/null)" != "terragucci $VERSION" ]; then
+        if [ "$(terragucci --version 2>/dev/null)" = "terragucci $VERSION" ]; then
+          :
+        elif [ -n "$SOURCE" ]; then
+          built="$RUNNER_TEMP/terragucci-built"
+          if [ ! -x "$built/bin/terragucci" ]; then
+            command -v cargo >/dev/null || { curl -fsSL https://sh.rustup.rs | sh -s -- -y --profile minimal && . "$HOME/.cargo/env"; }
+            cargo install --locked --git "$SOURCE" --rev "${REVISION:?is not set}" --root "$built" terragucci
+            echo "is-new=true" >>"$GITHUB_OUTPUT"
+          fi
+          echo "$built/bin" >>"$GITHUB_PATH"
+        else
           : "${RELEASES:?is not set: give the URL under which the releases of terragucci are}"
           case "$(uname -m)" in x86_64) cpu=x64 ;; *) cpu=arm64 ;; esac
           name="terragucci-$VERSION-$(uname -s | tr '[:upper:]' '[:lower:]')-$cpu"
@@ -81,9 +124,28 @@ runs:
           echo "$folder/$name" >>"$GITHUB_PATH"
         fi
 
+    # At once, since a job that later waits for an approval ends as failed.
+    - name: Keep the build
+      if: steps.install.outputs.is-new
+      continue-on-error: true
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/terragucci-built
+        key: terragucci-${{ runner.os }}-${{ runner.arch }}-${{ inputs.revision }}
+
+    - name: Answer the comment or the review
+      id: answer
+      if: inputs.stage == 'answer'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        TG_TOKEN: ${{ inputs.token }}
+      run: terragucci respond comment >>"$GITHUB_OUTPUT"
+
     # It never fails by itself, so that a run with a failed root still gets its note.
     - name: Run terragucci
       id: run
+      if: inputs.stage != 'answer'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -100,6 +162,8 @@ runs:
         elif [ "$STAGE" = apply ] && [[ "$ARGUMENTS" != *--wave* ]]; then
           command+=(--wave 1 --rest)
         fi
+        # The checkout may be newer than the event.
+        if [ "$STAGE" = apply ] && [ -z "$PLANS" ]; then export TG_SHA="${TG_SHA:-$(git rev-parse HEAD)}"; fi
         code=0
         terragucci "${command[@]}" --out "$out" ${flags[@]+"${flags[@]}"} || code=$?
         echo "code=$code" >>"$GITHUB_OUTPUT"
@@ -119,14 +183,14 @@ runs:
       id: artifact
       if: steps.run.outputs.report
       continue-on-error: true
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.run.outputs.report }}
 
     # A fork's token cannot comment, so its note is the job's summary.
     - name: Post the note
-      if: steps.run.outputs.report && inputs.stage == 'plan' && github.event.pull_request.head.repo.full_name == github.repository
+      if: steps.run.outputs.report && inputs.stage == 'plan' && (github.event.pull_request.head.repo.full_name == github.repository || github.event.comment || github.event.merge_group)
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -135,8 +199,18 @@ runs:
         TG_TOKEN: ${{ inputs.token }}
       run: terragucci plan-note --report "$REPORT" ${URL:+--report-url "$URL"}
 
+    - name: Keep the issue on drift
+      if: steps.run.outputs.report && inputs.stage == 'drift' && !inputs.plans
+      continue-on-error: true
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        REPORT: ${{ steps.run.outputs.report }}
+        TG_TOKEN: ${{ inputs.token }}
+      run: terragucci respond drift --report "$REPORT"
+
     - name: End as terragucci did
       shell: bash
       env:
         CODE: ${{ steps.run.outputs.code }}
-      run: exit "$CODE"
+      run: exit "${CODE:-0}"

@@ -29,7 +29,21 @@ spec:
     sha256:
       description: The checksum of the release's archive. The default is the one in the release's SHA256SUMS
       default: ""
+    source:
+      description: In the place of a release, a git repository to build it from. The build is cached, and needs a C compiler in the image
+      default: ""
+    revision:
+      description: The commit of `source`
+      default: ""
 ---
+# With these rules, a project's own jobs run in a merge request's pipeline too, and so stay in its merge check. The
+# project's own `workflow: rules` replace them.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_OPEN_MERGE_REQUESTS && $CI_COMMIT_BRANCH != $CI_DEFAULT_BRANCH
+      when: never
+    - when: always
+
 "terragucci $[[ inputs.run ]]":
   stage: $[[ inputs.stage ]]
   image: $[[ inputs.image ]]
@@ -40,13 +54,29 @@ spec:
   rules:
     - if: $TERRAGUCCI_RUN == "plan" && $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $TERRAGUCCI_RUN == "apply" && $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
-    - if: $TERRAGUCCI_RUN == "drift" && $CI_PIPELINE_SOURCE == "schedule"
+    # GitLab starts no job for a comment, so a schedule with this variable answers them.
+    - if: $TERRAGUCCI_RUN == "apply" && $CI_PIPELINE_SOURCE == "schedule" && $TERRAGUCCI_ANSWER
+    - if: $TERRAGUCCI_RUN == "drift" && $CI_PIPELINE_SOURCE == "schedule" && $TERRAGUCCI_ANSWER == null
+  cache:
+    key: terragucci-built-$[[ inputs.revision ]]
+    paths: [.terragucci-built/]
+    when: always
   # One job at a time applies, while each merge request plans by itself.
   resource_group: terragucci-$[[ inputs.run ]]-$CI_COMMIT_REF_SLUG
   script:
     - |
       VERSION="$[[ inputs.version ]]" RELEASES="$[[ inputs.releases ]]" SHA256="$[[ inputs.sha256 ]]"
-      if [ "$(terragucci --version 2>/dev/null)" != "terragucci $VERSION" ]; then
+      SOURCE="$[[ inputs.source ]]" REVISION="$[[ inputs.revision ]]"
+      if [ "$(terragucci --version 2>/dev/null)" = "terragucci $VERSION" ]; then
+        :
+      elif [ -n "$SOURCE" ]; then
+        built="$PWD/.terragucci-built"
+        if [ ! -x "$built/bin/terragucci" ]; then
+          command -v cargo >/dev/null || { curl -fsSL https://sh.rustup.rs | sh -s -- -y --profile minimal && . "$HOME/.cargo/env"; }
+          cargo install --locked --git "$SOURCE" --rev "${REVISION:?is not set}" --root "$built" terragucci
+        fi
+        export PATH="$built/bin:$PATH"
+      else
         : "${RELEASES:?is not set: give the URL under which the releases of terragucci are}"
         case "$(uname -m)" in x86_64) cpu=x64 ;; *) cpu=arm64 ;; esac
         name="terragucci-$VERSION-$(uname -s | tr '[:upper:]' '[:lower:]')-$cpu"
@@ -66,7 +96,11 @@ spec:
       elif [ "$TERRAGUCCI_RUN" = apply ]; then
         # The job's own token cannot push the ledger.
         git remote set-url origin "$CI_SERVER_PROTOCOL://oauth2:${TG_TOKEN:?is not set}@$CI_SERVER_FQDN/$CI_PROJECT_PATH.git"
-        set -- stage tf-apply --wave 1 --rest
+        set -f -- stage tf-apply --wave 1 --rest
+        if [ "$CI_PIPELINE_SOURCE" = schedule ]; then
+          next="$(terragucci respond comment)"
+          case "$next" in run=apply*) set -- "$@" ${next##*arguments=} ;; *) exit 0 ;; esac
+        fi
       else
         set -- stage "tf-$TERRAGUCCI_RUN"
       fi
@@ -74,8 +108,11 @@ spec:
       if [ -f "$out/report.json" ]; then
         terragucci outputs "$out" | awk -F= '{ print "TERRAGUCCI_" toupper($1) "=" $2 }' >"$out/outputs.env"
         # A fork's pipeline has no token, so its note stays in the job's log and artifacts.
-        if [ "$TERRAGUCCI_RUN" = plan ] && [ -n "${TG_TOKEN:-}" ]; then
+        if [ "$TERRAGUCCI_RUN" = plan ] && [ "${CI_MERGE_REQUEST_SOURCE_PROJECT_ID:-}" = "${CI_MERGE_REQUEST_PROJECT_ID:-}" ]; then
+          : "${TG_TOKEN:?is not set, so no note can be posted. A protected variable does not reach a merge request}"
           terragucci plan-note --report "$out" --report-url "$CI_JOB_URL/artifacts/file/terragucci-report/report.html"
+        elif [ "$TERRAGUCCI_RUN" = drift ] && [ -z "$[[ inputs.plans ]]" ] && [ -n "${TG_TOKEN:-}" ]; then
+          terragucci respond drift --report "$out"
         fi
       fi
       exit "$code"

@@ -36,11 +36,13 @@ pub struct Addition {
     pub entries: Vec<LedgerEntry>,
     /// The path and text of each file to write with them, such as the report that a request is about.
     pub files: Vec<(String, String)>,
+    /// The files are written even without an entry.
+    pub is_files_only: bool,
 }
 
 impl Addition {
     pub fn of(entries: impl IntoIterator<Item = LedgerEntry>) -> Self {
-        Self { entries: entries.into_iter().collect(), files: Vec::new() }
+        Self { entries: entries.into_iter().collect(), ..Self::default() }
     }
 }
 
@@ -179,7 +181,7 @@ impl Branch {
         let mut stalls = 0;
         loop {
             let (addition, result) = decide(&snapshot)?;
-            if addition.entries.is_empty() {
+            if addition.entries.is_empty() && !addition.is_files_only {
                 return Ok(result);
             }
             let commit = self.commit(&snapshot, &addition, message).map_err(|cause| failure("written", &cause))?;

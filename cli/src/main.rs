@@ -9,6 +9,8 @@ mod child;
 mod clock;
 mod commands;
 mod console;
+#[cfg(unix)]
+mod conversation;
 mod discover;
 mod environment;
 mod facts;
@@ -81,6 +83,10 @@ fn main() -> ExitCode {
         Command::Reindex(args) => commands::store::reindex(&args),
         #[cfg(unix)]
         Command::Respond(args::RespondCommand::Description(args)) => commands::respond::description(&args),
+        #[cfg(unix)]
+        Command::Respond(args::RespondCommand::Comment(args)) => commands::comment::run(&args),
+        #[cfg(unix)]
+        Command::Respond(args::RespondCommand::Drift(args)) => commands::drift_issue::run(&args),
         #[cfg(unix)]
         Command::Ephemeral(command) => commands::ephemeral::run(&command),
         #[cfg(unix)]

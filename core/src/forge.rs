@@ -21,7 +21,9 @@ impl ForgeKind {
     pub fn note_limit(self) -> usize {
         match self {
             Self::GitHub => 65_536,
-            Self::GitLab | Self::Forgejo => 1_000_000,
+            // GitLab takes 1,048,576 bytes, and a character can take three.
+            Self::GitLab => 349_000,
+            Self::Forgejo => 1_000_000,
         }
     }
 }

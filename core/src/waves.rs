@@ -24,7 +24,13 @@ pub fn waiting_roots<'a>(wave: &Wave, report: &'a Report, gates: &Gates) -> Vec<
         |root: &Root| with_holes.contains(&root.path) || root.changes.iter().any(|change| change.action.destroys());
     let at_risk: HashSet<_> = risks(report).map(|(root, _)| root).collect();
     let unshown: HashSet<_> = wave.unshown.iter().map(|change| &change.root).collect();
-    let held: HashSet<_> = wave.held_by_steps.iter().chain(&wave.held_by_history).chain(&wave.out_of_turn).collect();
+    let held: HashSet<_> = wave
+        .held_by_steps
+        .iter()
+        .chain(&wave.held_by_history)
+        .chain(&wave.out_of_turn)
+        .chain(&wave.held_by_rules)
+        .collect();
     // The step of a root that changes nothing can only be meant to hold the others.
     let holds_all = wave.cost.as_ref().is_some_and(|cost| cost.over == Some(true))
         || wave.held_by_steps.iter().any(|path| report.root(path).is_none_or(|root| !root.would_act()));

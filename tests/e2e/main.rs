@@ -30,6 +30,8 @@ mod snapshots;
 #[cfg(unix)]
 mod stage;
 #[cfg(unix)]
+mod stand_in;
+#[cfg(unix)]
 mod store;
 mod streams;
 mod support;

@@ -40,6 +40,9 @@ pub struct ApplyArgs {
     /// Go on through the later waves. A root that follows one which waits or fails is left out
     #[arg(long, conflicts_with = "shares")]
     pub rest: bool,
+    /// With --rest, stop after this wave
+    #[arg(long, value_name = "N", requires = "rest")]
+    pub up_to: Option<u32>,
     /// Every root of the wave, whether or not a commit reaches it
     #[arg(long, conflicts_with = "root")]
     pub all: bool,

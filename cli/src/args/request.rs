@@ -1,4 +1,4 @@
-//! The flags of what a pull request gets beside its plan: the check of its text, and its ephemeral copy.
+//! The flags of what a pull request gets beside its plan: answers to its text and its comments, and its ephemeral copy.
 
 use std::path::PathBuf;
 
@@ -13,6 +13,29 @@ pub enum RespondCommand {
         after_help = "Example:\n  terragucci respond description --mode apply && terragucci plan-note\n\nA flag is no failure: the exit code is 0."
     )]
     Description(DescriptionArgs),
+    /// Answer the comment or the review that started the job, and print what is to run as `name=value` lines
+    #[command(
+        after_help = "Without such an event, as on GitLab, it answers the new commands on the pull requests that were updated last."
+    )]
+    Comment(RespondArgs),
+    /// Open, update or close the issue on drift and on roots that are merged but not applied
+    Drift(DriftIssueArgs),
+}
+
+#[derive(Args)]
+pub struct RespondArgs {
+    /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct DriftIssueArgs {
+    /// The folder of the report of `stage tf-drift`
+    #[arg(long, value_name = "DIR", default_value = "terragucci-report")]
+    pub report: PathBuf,
+    #[command(flatten)]
+    pub respond: RespondArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

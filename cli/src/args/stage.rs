@@ -111,11 +111,14 @@ pub struct RootsArgs {
 #[derive(Args)]
 pub struct InitArgs {
     /// Whose CI runs the pipeline [default: from the remote and the repository's files]
-    #[arg(long, value_parser = forge_parser())]
-    pub forge: Option<ForgeKind>,
-    /// The URL that holds terragucci's releases [default: that of this release, else the variable TERRAGUCCI_RELEASES in CI]
+    #[arg(long, value_parser = ["github", "gitlab", "forgejo", "gitea"])]
+    pub forge: Option<String>,
+    /// The URL that holds terragucci's releases [default: that of this release]
     #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
     pub releases: Option<String>,
+    /// A repository and a commit for the jobs to build terragucci from [default: those that cargo installed it from]
+    #[arg(long, value_name = "URL#COMMIT", conflicts_with = "releases")]
+    pub source: Option<String>,
 }
 
 #[derive(Subcommand)]

@@ -10,8 +10,10 @@ use terragucci_analysis::Query;
 use terragucci_core::render;
 use terragucci_model::text::{listed, visible, visible_lines};
 use terragucci_model::{Error, Report};
-use terragucci_pipeline::gate::{ApprovalRules, Naming, Request, seal_time, waiting_requests};
+use terragucci_pipeline::gate::{ApprovalRules, Naming, Request, counted_for, seal_time, waiting_requests};
 use terragucci_pipeline::ledger::{GateName, LedgerEntry, Scope};
+
+use terragucci_pipeline::request::need_words;
 
 use crate::args::{AnswerArgs, ApproveArgs, OverrideArgs};
 use crate::forge::CiEnvironment;
@@ -166,10 +168,15 @@ impl<'a> Approver<'a> {
             [&entry.terms.open, &entry.terms.varying].map(|it| it.as_ref().map(|it| it.names().join(", ")));
         let (open, varying) = if self.leaves_open { (varying, None) } else { (open, varying) };
         let varying = varying.map(|names| format!("{names}; --leave-open approves whatever they become"));
+        let needs = request.needs().iter().map(|need| counted_for(need, &request.approvers));
+        let needs =
+            Vec::from_iter(needs.filter(|need| need.proven || need.count > 1).map(|need| need_words(&need).plain()));
+        let needs = (!needs.is_empty()).then(|| needs.join("; "));
         let id = entry.terms.id();
         let facts = [
             ("Waiting", entry.description.as_deref()),
             ("Failed steps", holds.as_deref()),
+            ("Needs", needs.as_deref()),
             ("Left open", open.as_deref()),
             ("Varying", varying.as_deref()),
             ("Goes before", past.as_deref()),
@@ -247,9 +254,7 @@ impl<'a> Approver<'a> {
             std::thread::sleep(ahead.min(Duration::from_secs(1)));
         }
         let mut answer = request.answer(actor.trim(), reason, at);
-        if self.leaves_open {
-            answer.terms.open = answer.terms.varying.take();
-        }
+        answer.terms = answer.terms.answered(self.leaves_open);
         if let Some(key) = key {
             answer.add_seal(|text| signing::sign(&key, text))?;
         }

@@ -5,17 +5,18 @@ use std::path::{Path, PathBuf};
 use terragucci_analysis::Query;
 use terragucci_core::{Gates, render};
 use terragucci_model::Error;
-use terragucci_model::schema::{Approval, RefusalReason, Root, Run, Wave, WaveState};
+use terragucci_model::schema::{Root, Run, Wave, WaveState};
 use terragucci_model::text::{counted, listed, visible};
 use terragucci_pipeline::gate::{Decided, Shown, Wanted, share_of};
 use terragucci_pipeline::ledger::GateName;
 use terragucci_pipeline::{Globs, RunMode};
 use terragucci_store::{Document, JobTimes, job_view};
 
+use super::apply_verdict::{after_apply, exit, print_what_moved};
 use super::stage::{open_store, print_summary, upload, write_run};
 use crate::args::ApplyArgs;
 use crate::run_directory::RunDirectory;
-use crate::stage::apply::{Announce, Ended, Task, WavePart, apply_wave};
+use crate::stage::apply::{Announce, Ended, Task, WavePart, apply_wave, report_back, report_stop};
 use crate::stage::{self, Checkout, Plans, RunContext};
 use crate::store::Store;
 use crate::{Exit, Result, clock, console, host, settings};
@@ -24,7 +25,7 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
     super::report::check_report_url(args.output.report_url.as_deref())?;
     let mut checkout = Checkout::new(&args.repository)?;
     checkout.lock(&args.output.out);
-    let mut context = RunContext::new(&args.repository, &checkout, RunMode::Apply)?;
+    let mut context = RunContext::new(&args.repository, &checkout, RunMode::Apply).inspect_err(report_stop)?;
     if let Some(gate) = args.gate {
         context.repository.settings.ask_for_gate(gate);
         if Gates::from(gate)
@@ -34,6 +35,23 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
         }
     }
     context.plan_destroys(&checkout);
+    let mut waves = Vec::new();
+    let ended = run_waves(args, &mut context, &mut checkout, &mut waves);
+    if stage::stop_if_interrupted().is_ok() {
+        // Roots that wait for others are no error of the job, and are told as that.
+        let error = ended.as_ref().err().filter(|_| context.left_waiting().is_empty());
+        report_back(&context, &checkout, &waves, error);
+    }
+    ended
+}
+
+/// Adds each wave that had something due to `waves`.
+fn run_waves(
+    args: &ApplyArgs,
+    context: &mut RunContext,
+    checkout: &mut Checkout,
+    waves: &mut Vec<Ended>,
+) -> Result<Exit> {
     let first = args.wave;
     let last = context.last_wave();
     if first > last {
@@ -41,12 +59,13 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     let reviewed = reviewed(&args.reviewed)?;
-    let (last, mut exit, mut reported) = (if args.rest { last } else { first }, Exit::Done, None);
+    let (last, mut exit, mut reported) =
+        (if args.rest { last.min(args.up_to.unwrap_or(last)) } else { first }, Exit::Done, None);
     for wave in first..=last {
         if wave > first {
             checkout.renew_scratch()?;
         }
-        let Some(part) = select(args, &mut context, wave)? else { return Ok(Exit::Failed) };
+        let Some(part) = select(args, context, wave)? else { return Ok(Exit::Failed) };
         let waiting = context.left_waiting();
         context.turn.stopped.extend(waiting.iter().cloned());
         let is_idle = context.selection.roots.is_empty();
@@ -55,12 +74,12 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
         } else if is_idle && args.shares.is_none() {
             // A script that reads the report must not find that of an earlier job.
             let out = (wave == last && reported.is_none()).then_some(&*args.output.out);
-            pass_idle_wave(args, &mut context, &checkout, wave, out)?
+            pass_idle_wave(args, context, checkout, wave, out)?
         } else {
             if let Some(earlier) = reported.replace(wave) {
                 keep_as_wave(&args.output.out, earlier)?;
             }
-            run_wave(args, &mut context, &checkout, wave, part, reviewed.as_ref())?
+            run_wave(args, context, checkout, wave, part, reviewed.as_ref(), waves)?
         };
         if !matches!(own, Exit::Done | Exit::Failed | Exit::Look | Exit::Moved) {
             return Ok(own);
@@ -69,7 +88,7 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
             exit = own;
         }
         if !waiting.is_empty() {
-            let error = out_of_turn(&waiting, &context, wave);
+            let error = out_of_turn(&waiting, context, wave);
             if exit == Exit::Done && wave == last {
                 return Err(error);
             }
@@ -96,7 +115,7 @@ fn out_of_turn(roots: &[String], context: &RunContext, wave: u32) -> Error {
     Error::refused(format!("wave {wave} leaves out {}, which must follow {}", listed(roots.iter(), 10), listed(awaited.iter(), 10)))
         .with_hint(format!(
             "apply wave {first} first. For an urgent fix, `terragucci stage tf-apply --wave {wave} --root {}` asks an approver to let it go ahead",
-            console::shell_word(&roots[0])
+            if let [only] = roots { console::shell_word(only) } else { "ROOT".into() }
         ))
 }
 
@@ -123,7 +142,8 @@ fn task<'a>(args: &ApplyArgs, context: &RunContext, number: u32, part: WavePart,
     let title = format!("wave {number} of {}", context.last_wave());
     let name = context.scope.gate(GateName::wave(number));
     let shares_gate = !args.repository.root.is_empty() || !context.left_waiting().is_empty();
-    Task { number, name, title, part, mode: args.approval, announce, shares_gate, reviewed: None }
+    let only = if args.all { vec!["**".into()] } else { args.repository.root.clone() };
+    Task { number, name, title, part, only, mode: args.approval, announce, shares_gate, reviewed: None }
 }
 
 fn write_wave(
@@ -195,6 +215,7 @@ fn run_wave(
     wave: u32,
     (part, shares): (WavePart, u32),
     reviewed: Option<&Shown>,
+    waves: &mut Vec<Ended>,
 ) -> Result<Exit> {
     let file = decision_file(args, wave);
     if context.selection.roots.is_empty() && matches!(part, WavePart::Share(..)) {
@@ -222,19 +243,21 @@ fn run_wave(
     let task = Task { reviewed, ..task(args, context, wave, part, &announce) };
     let mut ended = apply_wave(context, checkout, &out, &task)?;
     let written = write_wave(&mut ended, out, args, context, checkout, count, store.as_ref());
+    waves.push(ended);
+    let ended = &waves[waves.len() - 1];
     let report = &ended.built.report;
     if let Err(error) = written {
         console::print(&render::summary(report, &Query::default(), console::style().brief()))?;
-        return after_apply(&ended, "its report could not be written", error);
+        return after_apply(ended, "its report could not be written", error);
     }
     print_summary(report, &args.output.out)?;
     // The shares store their reports, and the job that decided for them does not.
     let has_decided = report.waves.iter().any(|wave| wave.state == Some(WaveState::Applying));
     let is_stored = upload(store.as_ref().filter(|_| !has_decided), report, context, &args.output.out, false)?;
     if let Some(error) = &ended.error {
-        return after_apply(&ended, "that could not all be written down", error.clone());
+        return after_apply(ended, "that could not all be written down", error.clone());
     }
-    print_what_moved(&ended)?;
+    print_what_moved(ended)?;
     let Some(wave) = report.waves.first() else { return Ok(Exit::Failed) };
     if has_decided {
         show(&report.run, wave, &ended.times);
@@ -245,22 +268,12 @@ fn run_wave(
 
         console::print(&format!("Decided for {}: {}\n", counted(shares as usize, "share"), file.display()))?;
     }
-    let exit = exit(&ended, wave, &format!("wave-{}", wave.number), matches!(task.part, WavePart::Share(..)));
+    let exit = exit(ended, wave, &format!("wave-{}", wave.number), matches!(task.part, WavePart::Share(..)));
     let exit = if exit == Exit::Done && !is_stored { Exit::Failed } else { exit };
     let stopped =
         report.roots.iter().filter(|root| root.is_failed() || (root.would_act() && root.applied_changes.is_none()));
     context.turn.stopped.extend(stopped.map(|root| root.path.clone()));
     Ok(stage::interruption("the report says how far the apply got").unwrap_or(exit))
-}
-
-/// Ends a job in which `error` came up. If the wave has applied, that is the first thing that a person must know.
-fn after_apply(ended: &Ended, fault: &str, error: Error) -> Result<Exit> {
-    let Some(wave) = ended.built.report.waves.first().filter(|_| ended.times.applying.is_some()) else {
-        return Err(error);
-    };
-    let extent = if wave.state == Some(WaveState::Applied) { "was applied" } else { "was applied in part" };
-    console::error(&error.about(format!("wave {} {extent}, but {fault}", wave.number)));
-    Ok(Exit::Failed)
 }
 
 /// Writes the file for the jobs that apply the shares. Its default folder is ours, and is hidden from git.
@@ -272,69 +285,6 @@ fn write_decision(decided: &Decided, file: &Path, is_default: bool) -> Result<()
         _ = std::fs::write(file.with_file_name(".gitignore"), "*\n");
     }
     Ok(())
-}
-
-/// After a refusal, prints how the plans differ from those that were approved.
-pub fn print_what_moved(ended: &Ended) -> Result<()> {
-    let Some(moved) = &ended.moved else { return Ok(()) };
-    let moved = render::comparison_text(moved, console::style().brief());
-    console::print(&format!("\nSince the approval:\n\n{moved}"))
-}
-
-/// Says what became of a wave, and what a person can do about it. `gate` is as `approve` takes it.
-pub fn exit(ended: &Ended, wave: &Wave, gate: &str, is_share: bool) -> Exit {
-    let report = &ended.built.report;
-    let approve = if is_share {
-        "run the job that decides the wave again".into()
-    } else if !wave.varying.is_empty() {
-        format!(
-            "these values differed between two plans of this commit: {}. If they do in every plan, `terragucci approve {gate} {} --leave-open` approves whatever they become, and `volatile` in the config does so for good. Then run this job again",
-            listed(wave.varying.iter(), 10),
-            wave.approve_flags().unwrap_or_default()
-        )
-    } else {
-        format!("`terragucci approve {gate} {}`, and run this job again", wave.approve_flags().unwrap_or_default())
-    };
-    let extent = if ended.times.applying.is_some() { "the other roots were applied" } else { "nothing was applied" };
-    let has_moved =
-        wave.refused.as_ref().is_some_and(|it| matches!(it.reason, RefusalReason::Approval | RefusalReason::Review));
-    if wave.approval == Approval::Waiting && !has_moved {
-        let part = wave.gate.iter().map(|gate| &gate.roots).find(|roots| !roots.is_empty());
-        let part = part.map(|roots| format!(" of {}", listed(roots.iter(), 10))).unwrap_or_default();
-        console::waiting(&format!("{gate} needs an approval{part}, and {extent}"), &approve);
-    }
-    let Some(refusal) = &wave.refused else {
-        return if wave.state == Some(WaveState::Waiting) { Exit::Look } else { super::report::exit(report, &[]) };
-    };
-    let roots = listed(refusal.roots.iter(), 10);
-    let by = refusal.by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default();
-    let may_override = report.policy.as_ref().is_some_and(|policy| policy.overriders.is_some());
-    let mut denied =
-        refusal.roots.iter().filter_map(|root| Some((root, report.root(root)?.policy.as_ref()?.rules.as_ref()?)));
-    let mend = match denied.next() {
-        Some((root, rules)) if may_override => format!(
-            "mend the code, or `terragucci override {} --rule {} --request {} --reason …`",
-            console::shell_word(root),
-            console::shell_word(&rules.join(",")),
-            ended.denials.get(root).map_or("", String::as_str)
-        ),
-        _ => "mend the code".into(),
-    };
-    let (cause, hint, exit) = match refusal.reason {
-        RefusalReason::Policy => (format!("policy refused {roots}"), mend, Exit::Failed),
-        RefusalReason::Override => {
-            (format!("the plan is not the one that was overridden{by}: {roots}"), mend, Exit::Moved)
-        }
-        _ if is_share => (format!("these plans are not cleared to apply: {roots}"), approve, Exit::Moved),
-        _ => (format!("plans moved after the {}{by}: {roots}", refusal.reason), approve, Exit::Moved),
-    };
-    let message = if ended.times.applying.is_some() {
-        format!("{cause}; {extent}")
-    } else {
-        format!("{extent}, because {cause}")
-    };
-    console::error(&Error::refused(message).with_hint(hint));
-    if wave.state == Some(WaveState::Failed) { super::report::exit(report, &[]) } else { exit }
 }
 
 /// Copies a run directory to `wave-<number>` inside it, before the next wave's report takes its place.

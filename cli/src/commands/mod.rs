@@ -5,9 +5,15 @@ pub mod answer;
 #[cfg(unix)]
 mod apply;
 #[cfg(unix)]
+mod apply_verdict;
+#[cfg(unix)]
+pub mod comment;
+#[cfg(unix)]
 pub mod config;
 pub mod describe;
 pub mod diff;
+#[cfg(unix)]
+pub mod drift_issue;
 #[cfg(unix)]
 pub mod ephemeral;
 #[cfg(unix)]

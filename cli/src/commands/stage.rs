@@ -52,6 +52,7 @@ fn plan(args: &PlanArgs, mode: RunMode) -> Result<Exit> {
             console::warning(&format!("no override is shown, because {}", error.message()));
         }
     })?;
+    stage::approvers::add_needs(&mut built.report, &context, &checkout);
     plans.export_trace();
     stage::stop_if_interrupted()?;
     built.report.run.finished = clock::now()?;

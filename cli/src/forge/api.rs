@@ -163,6 +163,11 @@ impl Api {
 
     /// Every page of a list.
     pub fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        self.first(path, usize::MAX)
+    }
+
+    /// The start of a list.
+    pub fn first<T: DeserializeOwned>(&self, path: &str, count: usize) -> Result<Vec<T>> {
         // GitHub and GitLab read `per_page`, and Forgejo reads `limit`.
         let first = format!("{path}{}per_page=100&limit=50", if path.contains('?') { '&' } else { '?' });
         let mut items = Vec::new();
@@ -174,7 +179,8 @@ impl Api {
             let has_more = answer.next_link().is_some()
                 || answer.number("x-next-page").is_some()
                 || answer.number("x-total-count").is_some_and(|total| total > items.len() as i64 && !found.is_empty());
-            if !has_more {
+            if !has_more || items.len() >= count {
+                items.truncate(count);
                 return typed(&Method::GET, path, Value::Array(items));
             }
             // A link to another host is not followed, because the request would carry the token there.

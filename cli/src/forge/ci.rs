@@ -18,6 +18,20 @@ pub(super) struct Job {
     pub commit_before_push: Option<String>,
     pub pull_request_head: Option<String>,
     pub pull_request_text: Option<PullRequestText>,
+    pub prompt: Option<Prompt>,
+    /// It tests pull requests that are queued to be merged, and belongs to none of them.
+    pub is_merge_queue: bool,
+}
+
+/// The comment or the review that started a job.
+#[derive(Clone)]
+pub struct Prompt {
+    /// Of the pull request or the issue.
+    pub number: u64,
+    /// `None` for a review.
+    pub comment: Option<u64>,
+    /// Its writer, and whether they may push, where the event says so.
+    pub sender: Option<(String, bool)>,
 }
 
 /// The repository that a job runs for, and the job's place in it.
@@ -128,6 +142,14 @@ impl CiEnvironment {
     /// Where the branch was before the push that started the job.
     pub fn commit_before_push(&self) -> Option<String> {
         self.first(|job| job.commit_before_push.clone())
+    }
+
+    pub fn prompt(&self) -> Option<Prompt> {
+        self.first(|job| job.prompt.clone())
+    }
+
+    pub fn is_merge_queue(&self) -> bool {
+        self.jobs.iter().any(|(_, job)| job.is_merge_queue)
     }
 
     pub fn pull_request_text(&self) -> Option<PullRequestText> {

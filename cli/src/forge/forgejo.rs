@@ -6,7 +6,7 @@ use terragucci_pipeline::gate::{Comment, PullRequest, Review, ReviewState};
 
 use super::api::encoded;
 use super::github::{self, GitHub, PullResponse, User, login};
-use super::{Forge, Provider, required_variable};
+use super::{CiEnvironment, Forge, Provider, Status, required_variable};
 use crate::Result;
 use crate::environment::variable;
 
@@ -55,12 +55,65 @@ impl Forge for Forgejo {
         Ok(found.into_iter().filter_map(|review| review.verdict(&request.head)).collect())
     }
 
+    fn recent_requests(&self, only_open: bool, count: usize) -> Result<Vec<PullRequest>> {
+        self.shared.requests(only_open, "sort=recentupdate", count)
+    }
+
+    fn commit_authors(&self, number: u64) -> Result<Vec<String>> {
+        self.shared.commit_authors(number)
+    }
+
+    /// Only an administrator's token may ask for another's permission. A job learns it from its event, or else from
+    /// who can be assigned.
+    fn may_write(&self, login: &str) -> Result<bool> {
+        let of_event = CiEnvironment::get().prompt().and_then(|prompt| prompt.sender).filter(|(name, _)| name == login);
+        if let Some(may_write) =
+            self.shared.permission_to_write(login, &[403, 404])?.or(of_event.map(|(_, may_push)| may_push))
+        {
+            return Ok(may_write);
+        }
+        let assignees: Vec<User> = self.shared.api.get(&format!("{}/assignees", self.shared.repository))?;
+        Ok(assignees.iter().any(|user| user.login == login))
+    }
+
+    fn team_members(&self, team: &str) -> Result<Vec<String>> {
+        let (organization, name) = team.split_once('/').unwrap_or_default();
+        let teams: Vec<Team> = self.shared.api.list(&format!("orgs/{}/teams", encoded(organization)))?;
+        let Some(team) = teams.iter().find(|team| team.name.eq_ignore_ascii_case(name)) else { return Ok(Vec::new()) };
+        Ok(self
+            .shared
+            .api
+            .list::<User>(&format!("teams/{}/members", team.id))?
+            .into_iter()
+            .map(|user| user.login)
+            .collect())
+    }
+
+    fn set_status(&self, commit: &str, status: &Status<'_>) -> Result<()> {
+        self.shared.set_status(commit, status)
+    }
+
+    /// It cannot filter by the jobs' account, which is no real user.
+    fn open_issue(&self, title: &str, authors: &[String]) -> Result<Option<(u64, String)>> {
+        self.shared.find_issue("type=issues&sort=recentupdate", title, authors)
+    }
+
+    fn save_issue(&self, number: Option<u64>, title: &str, body: &str, is_open: bool) -> Result<u64> {
+        self.shared.save_issue(number, title, body, is_open)
+    }
+
     fn token_accounts(&self) -> Result<Vec<String>> {
         Ok(match self.shared.token_user()? {
             Some(user) => vec![user],
             None => vec!["forgejo-actions".into(), "gitea-actions".into()],
         })
     }
+}
+
+#[derive(Deserialize)]
+struct Team {
+    id: u64,
+    name: String,
 }
 
 #[derive(Deserialize)]

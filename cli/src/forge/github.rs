@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
 use terragucci_pipeline::gate::{Comment, PullRequest, Review, ReviewState};
+use terragucci_pipeline::request::State;
 use ureq::http::Method;
 
 use super::api::{Api, encoded};
-use super::ci::{Job, PullRequestText, Repository};
-use super::{Forge, Provider, required_variable};
+use super::ci::{Job, Prompt, PullRequestText, Repository};
+use super::{Forge, Provider, Status, required_variable};
 use crate::Result;
 use crate::environment::variable;
 
@@ -28,18 +31,35 @@ pub const PROVIDER: Provider = Provider {
 pub fn read_job(pulls_segment: &str, run_variable: &str) -> Job {
     let event = Event::read().unwrap_or_default();
     let text_of = |item: Option<&PullResponse>| PullRequestText::new(item?.title.clone(), item?.body.clone());
+    let number = event.pull_request.as_ref().and_then(|pull| pull.number).or(event.number);
+    let may_push = event.repository.as_ref().and_then(|repository| repository.permissions.as_ref()?.push);
+    let sender = event.sender.as_ref().map(|user| user.login.clone()).zip(may_push);
+    let prompt = match (&event.comment, &event.review) {
+        (Some(comment), _) => event.issue.as_ref().and_then(|issue| issue.number).map(|number| Prompt {
+            number,
+            comment: Some(comment.id),
+            sender,
+        }),
+        (None, Some(_)) => number.map(|number| Prompt { number, comment: None, sender }),
+        (None, None) => None,
+    };
+    let mut repository = read_repository(pulls_segment, run_variable, number.filter(|_| event.comment.is_none()));
+    // Such a job checks out a commit of its own choice.
+    if let Some(repository) = repository.as_mut().filter(|_| prompt.is_some()) {
+        repository.commit = None;
+    }
+    let queued_for =
+        event.merge_group.as_ref().and_then(|group| Some(group.base_ref.strip_prefix("refs/heads/")?.to_owned()));
     Job {
-        repository: read_repository(
-            pulls_segment,
-            run_variable,
-            event.pull_request.as_ref().and_then(|pull| pull.number).or(event.number),
-        ),
+        repository,
+        prompt,
+        is_merge_queue: event.merge_group.is_some(),
         commit: variable("GITHUB_SHA"),
         actor: variable("GITHUB_ACTOR"),
         run_id: variable("GITHUB_RUN_ID"),
-        target_branch: variable("GITHUB_BASE_REF"),
+        target_branch: variable("GITHUB_BASE_REF").or(queued_for),
         default_branch: event.repository.and_then(|repository| repository.default_branch),
-        commit_before_push: event.before.or_else(|| event.pull_request.as_ref()?.base.as_ref()?.sha.clone()),
+        commit_before_push: event.before.or_else(|| event.pull_request.as_ref()?.before_merge()),
         pull_request_text: text_of(event.pull_request.as_ref()).or_else(|| text_of(event.issue.as_ref())),
         pull_request_head: event.pull_request.and_then(|pull| pull.head?.sha),
     }
@@ -72,11 +92,32 @@ struct Event {
     pull_request: Option<PullResponse>,
     /// A job that a comment started has the pull request here.
     issue: Option<PullResponse>,
+    comment: Option<Identified>,
+    review: Option<IgnoredAny>,
+    sender: Option<User>,
+    merge_group: Option<MergeGroup>,
+}
+
+#[derive(Deserialize)]
+struct Identified {
+    id: u64,
+}
+
+#[derive(Deserialize)]
+struct MergeGroup {
+    base_ref: String,
+}
+
+/// Only Forgejo's events have them, and they are the sender's.
+#[derive(Deserialize)]
+struct Permissions {
+    push: Option<bool>,
 }
 
 #[derive(Deserialize)]
 struct EventRepository {
     default_branch: Option<String>,
+    permissions: Option<Permissions>,
 }
 
 impl Event {
@@ -116,25 +157,104 @@ impl GitHub {
         Ok(self.api.find::<User>("user", &[403, 404])?.map(|user| user.login))
     }
 
-    fn may_write(&self, login: &str) -> Result<bool> {
+    /// `None` if the forge does not say.
+    pub fn permission_to_write(&self, login: &str, unknown: &[u16]) -> Result<Option<bool>> {
         let path = format!("{}/collaborators/{}/permission", self.repository, encoded(login));
-        let permission = self.api.find::<PermissionResponse>(&path, &[404])?.and_then(|found| found.permission);
-        Ok(matches!(permission.as_deref(), Some("admin" | "owner" | "maintain" | "write")))
+        let found = self.api.find::<PermissionResponse>(&path, unknown)?;
+        Ok(found.map(|found| matches!(found.permission.as_deref(), Some("admin" | "owner" | "maintain" | "write"))))
+    }
+
+    pub fn requests(&self, only_open: bool, order: &str, count: usize) -> Result<Vec<PullRequest>> {
+        let path = format!("{}/pulls?state={}&{order}", self.repository, if only_open { "open" } else { "all" });
+        Ok(self.api.first::<PullResponse>(&path, count)?.into_iter().map(Into::into).collect())
+    }
+
+    pub fn find_issue(&self, filter: &str, title: &str, authors: &[String]) -> Result<Option<(u64, String)>> {
+        let issues: Vec<PullResponse> =
+            self.api.first(&format!("{}/issues?state=open&{filter}", self.repository), 300)?;
+        let mut issues = issues.into_iter().map(PullRequest::from);
+        let own = issues
+            .find(|issue| issue.title == title && authors.iter().any(|name| name.eq_ignore_ascii_case(&issue.author)));
+        Ok(own.map(|issue| (issue.number, issue.description)))
+    }
+}
+
+impl From<PullResponse> for PullRequest {
+    fn from(pull: PullResponse) -> Self {
+        let [head, base] = [pull.head, pull.base].map(Option::unwrap_or_default);
+        let [from, into] = [head.repo, base.repo].map(|repository| Some(repository?.id));
+        Self {
+            number: pull.number.unwrap_or_default(),
+            author: login(pull.user),
+            head: head.sha.unwrap_or_default(),
+            is_open: !matches!(pull.state.as_deref(), Some("closed" | "merged")),
+            is_merged: pull.merged_at.is_some() || pull.merged == Some(true),
+            is_fork: from.is_none() || from != into,
+            target: base.branch.unwrap_or_default(),
+            review_url: pull.html_url.map(|url| format!("{url}/files")),
+            title: pull.title.unwrap_or_default(),
+            description: pull.body.unwrap_or_default(),
+        }
     }
 }
 
 impl Forge for GitHub {
     fn pull_request(&self, number: u64) -> Result<PullRequest> {
         let pull: PullResponse = self.api.get(&format!("{}/pulls/{number}", self.repository))?;
-        Ok(PullRequest {
-            number,
-            author: login(pull.user),
-            head: pull.head.and_then(|head| head.sha).unwrap_or_default(),
-            is_open: !matches!(pull.state.as_deref(), Some("closed" | "merged")),
-            review_url: pull.html_url.map(|url| format!("{url}/files")),
-            title: pull.title.unwrap_or_default(),
-            description: pull.body.unwrap_or_default(),
-        })
+        Ok(PullRequest { number, ..pull.into() })
+    }
+
+    fn recent_requests(&self, only_open: bool, count: usize) -> Result<Vec<PullRequest>> {
+        self.requests(only_open, "sort=updated&direction=desc", count)
+    }
+
+    fn commit_authors(&self, number: u64) -> Result<Vec<String>> {
+        let commits: Vec<CommitResponse> = self.api.list(&format!("{}/pulls/{number}/commits", self.repository))?;
+        Ok(commits
+            .into_iter()
+            .flat_map(|commit| [commit.author, commit.committer])
+            .flatten()
+            .map(|user| user.login)
+            .collect())
+    }
+
+    fn may_write(&self, login: &str) -> Result<bool> {
+        Ok(self.permission_to_write(login, &[404])? == Some(true))
+    }
+
+    fn team_members(&self, team: &str) -> Result<Vec<String>> {
+        let (organization, name) = team.split_once('/').unwrap_or_default();
+        let members: Vec<User> =
+            self.api.list(&format!("orgs/{}/teams/{}/members", encoded(organization), encoded(name)))?;
+        Ok(members.into_iter().map(|user| user.login).collect())
+    }
+
+    fn set_status(&self, commit: &str, status: &Status<'_>) -> Result<()> {
+        let state = match status.state {
+            State::Pending => "pending",
+            State::Success => "success",
+            State::Failure => "failure",
+        };
+        let body = json!({"context": status.name, "state": state, "description": status.description, "target_url": status.url});
+        self.api
+            .send::<IgnoredAny>(&Method::POST, &format!("{}/statuses/{}", self.repository, encoded(commit)), &body)
+            .map(drop)
+    }
+
+    fn open_issue(&self, title: &str, authors: &[String]) -> Result<Option<(u64, String)>> {
+        self.find_issue(&format!("creator={}", encoded(authors.first().map_or("", String::as_str))), title, authors)
+    }
+
+    fn save_issue(&self, number: Option<u64>, title: &str, body: &str, is_open: bool) -> Result<u64> {
+        let (path, mut issue) = (format!("{}/issues", self.repository), json!({"title": title, "body": body}));
+        let saved: PullResponse = match number {
+            Some(number) => {
+                issue["state"] = if is_open { "open" } else { "closed" }.into();
+                self.api.send(&Method::PATCH, &format!("{path}/{number}"), &issue)?
+            }
+            None => self.api.send(&Method::POST, &path, &issue)?,
+        };
+        Ok(saved.number.unwrap_or_default())
     }
 
     fn merged_as(&self, commit: &str) -> Result<Option<u64>> {
@@ -155,12 +275,12 @@ impl Forge for GitHub {
 
     fn post_comment(&self, number: u64, body: &str) -> Result<Comment> {
         let path = format!("{}/issues/{number}/comments", self.repository);
-        Ok(self.api.send::<CommentResponse>(&Method::POST, &path, &serde_json::json!({ "body": body }))?.into())
+        Ok(self.api.send::<CommentResponse>(&Method::POST, &path, &json!({ "body": body }))?.into())
     }
 
     fn edit_comment(&self, _number: u64, comment: u64, body: &str) -> Result<Comment> {
         let path = format!("{}/issues/comments/{comment}", self.repository);
-        Ok(self.api.send::<CommentResponse>(&Method::PATCH, &path, &serde_json::json!({ "body": body }))?.into())
+        Ok(self.api.send::<CommentResponse>(&Method::PATCH, &path, &json!({ "body": body }))?.into())
     }
 
     fn reviews(&self, request: &PullRequest) -> Result<Vec<Review>> {
@@ -176,7 +296,7 @@ impl Forge for GitHub {
             };
             let author = login(found.user);
             let is_of_head = found.commit_id.as_ref() == Some(&request.head);
-            let could_approve = state == ReviewState::Approved && is_of_head;
+            let could_approve = state == ReviewState::Approved;
             if could_approve && !writers.contains_key(&author) {
                 writers.insert(author.clone(), self.may_write(&author)?);
             }
@@ -194,7 +314,7 @@ impl Forge for GitHub {
 #[derive(Deserialize)]
 pub struct User {
     #[serde(default)]
-    login: String,
+    pub login: String,
 }
 
 /// Empty for an account that was deleted.
@@ -215,11 +335,34 @@ pub struct PullResponse {
     merged: Option<bool>,
     merged_at: Option<String>,
     merge_commit_sha: Option<String>,
+    /// Only Forgejo has it. There, `base` moves on with the branch.
+    merge_base: Option<String>,
+}
+
+impl PullResponse {
+    fn before_merge(&self) -> Option<String> {
+        self.merge_base.clone().or_else(|| self.base.as_ref()?.sha.clone())
+    }
+}
+
+#[derive(Default, Deserialize)]
+struct Head {
+    sha: Option<String>,
+    #[serde(rename = "ref")]
+    branch: Option<String>,
+    repo: Option<HeadRepository>,
 }
 
 #[derive(Deserialize)]
-struct Head {
-    sha: Option<String>,
+struct HeadRepository {
+    #[serde(default)]
+    id: u64,
+}
+
+#[derive(Deserialize)]
+struct CommitResponse {
+    author: Option<User>,
+    committer: Option<User>,
 }
 
 #[derive(Deserialize)]
@@ -239,6 +382,7 @@ impl From<CommentResponse> for Comment {
             author: login(comment.user),
             body: comment.body.unwrap_or_default(),
             at: comment.updated_at,
+            is_edited: comment.updated_at != comment.created_at,
         }
     }
 }

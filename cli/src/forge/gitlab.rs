@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde_json::{Value, json};
 use terragucci_pipeline::gate::{Comment, PullRequest, Review, ReviewState, is_own_note};
+use terragucci_pipeline::request::State;
 use ureq::http::Method;
 
 use super::api::{Api, encoded};
 use super::ci::{Job, PullRequestText, Repository};
-use super::{Forge, Provider, required_variable};
+use super::{Forge, Provider, Status, required_variable};
 use crate::Result;
 use crate::environment::variable;
 
@@ -47,6 +49,8 @@ fn read_job() -> Job {
         commit_before_push: variable("CI_COMMIT_BEFORE_SHA"),
         pull_request_head: variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"),
         pull_request_text: text.map(|text| PullRequestText { is_truncated, ..text }),
+        prompt: None,
+        is_merge_queue: false,
     }
 }
 
@@ -101,26 +105,114 @@ impl GitLab {
         Ok(of_head.and_then(|version| version.created_at))
     }
 
-    fn may_write(&self, user: u64) -> Result<bool> {
+    fn is_developer(&self, user: u64) -> Result<bool> {
         let member = self.api.find::<Member>(&format!("{}/members/all/{user}", self.project), &[404])?;
         Ok(member.is_some_and(|member| member.access_level >= DEVELOPER))
     }
 }
 
-impl Forge for GitLab {
-    fn pull_request(&self, number: u64) -> Result<PullRequest> {
-        let request: MergeRequest = self.api.get(&self.request_path(number))?;
+impl From<MergeRequest> for PullRequest {
+    fn from(request: MergeRequest) -> Self {
         let is_open = !matches!(request.state.as_deref(), Some("closed" | "merged"));
-        Ok(PullRequest {
-            number,
+        Self {
+            number: request.iid.unwrap_or_default(),
             author: request.author.unwrap_or_default().username,
             head: request.sha.unwrap_or_default(),
             is_open,
+            is_merged: request.state.as_deref() == Some("merged"),
+            is_fork: request.source_project_id.is_none() || request.source_project_id != request.target_project_id,
+            target: request.target_branch.unwrap_or_default(),
             // GitLab takes no approval after the merge.
             review_url: request.web_url.filter(|_| is_open),
             title: request.title.unwrap_or_default(),
             description: request.description.unwrap_or_default(),
-        })
+        }
+    }
+}
+
+impl Forge for GitLab {
+    fn pull_request(&self, number: u64) -> Result<PullRequest> {
+        Ok(PullRequest { number, ..self.api.get::<MergeRequest>(&self.request_path(number))?.into() })
+    }
+
+    fn recent_requests(&self, only_open: bool, count: usize) -> Result<Vec<PullRequest>> {
+        let path = format!(
+            "{}/merge_requests?state={}&order_by=updated_at",
+            self.project,
+            if only_open { "opened" } else { "all" }
+        );
+        Ok(self.api.first::<MergeRequest>(&path, count)?.into_iter().map(Into::into).collect())
+    }
+
+    /// GitLab gives a commit's names and addresses, and not its accounts.
+    fn commit_authors(&self, number: u64) -> Result<Vec<String>> {
+        let commits: Vec<Value> = self.api.list(&format!("{}/commits", self.request_path(number)))?;
+        let names = commits.iter().flat_map(|commit| {
+            ["author_name", "author_email", "committer_name", "committer_email"].map(|key| commit[key].as_str())
+        });
+        Ok(names.flatten().filter_map(|name| name.split('@').next()).map(String::from).collect())
+    }
+
+    fn may_write(&self, login: &str) -> Result<bool> {
+        let users: Vec<User> = self.api.list(&format!("users?username={}", encoded(login)))?;
+        users.iter().find(|user| user.username == login).map_or(Ok(false), |user| self.is_developer(user.id))
+    }
+
+    fn team_members(&self, team: &str) -> Result<Vec<String>> {
+        Ok(self
+            .api
+            .list::<User>(&format!("groups/{}/members", encoded(team)))?
+            .into_iter()
+            .map(|user| user.username)
+            .collect())
+    }
+
+    fn set_status(&self, commit: &str, status: &Status<'_>) -> Result<()> {
+        let state = match status.state {
+            State::Pending => "pending",
+            State::Success => "success",
+            State::Failure => "failed",
+        };
+        // It refuses the state that a status already has.
+        let path =
+            format!("{}/repository/commits/{}/statuses?name={}", self.project, encoded(commit), encoded(status.name));
+        if self.api.first::<Value>(&path, 1)?.iter().any(|last| last["status"] == state) {
+            return Ok(());
+        }
+        let body =
+            json!({"name": status.name, "state": state, "description": status.description, "target_url": status.url});
+        self.api
+            .send::<Value>(&Method::POST, &format!("{}/statuses/{}", self.project, encoded(commit)), &body)
+            .map(drop)
+    }
+
+    fn open_issue(&self, title: &str, authors: &[String]) -> Result<Option<(u64, String)>> {
+        let issues: Vec<MergeRequest> =
+            self.api.first(&format!("{}/issues?state=opened&in=title&search={}", self.project, encoded(title)), 100)?;
+        let mut issues = issues.into_iter().map(PullRequest::from);
+        let own = issues
+            .find(|issue| issue.title == title && authors.iter().any(|name| name.eq_ignore_ascii_case(&issue.author)));
+        Ok(own.map(|issue| (issue.number, issue.description)))
+    }
+
+    fn save_issue(&self, number: Option<u64>, title: &str, body: &str, is_open: bool) -> Result<u64> {
+        let (path, mut issue) = (format!("{}/issues", self.project), json!({"title": title, "description": body}));
+        if !is_open {
+            issue["state_event"] = "close".into();
+        }
+        let saved: MergeRequest = match number {
+            Some(number) => self.api.send(&Method::PUT, &format!("{path}/{number}"), &issue)?,
+            None => self.api.send(&Method::POST, &path, &issue)?,
+        };
+        Ok(saved.iid.unwrap_or_default())
+    }
+
+    fn start_plan(&self, number: u64) -> Result<()> {
+        self.api.send::<Value>(&Method::POST, &format!("{}/pipelines", self.request_path(number)), &json!({})).map(drop)
+    }
+
+    fn reference(&self, number: u64) -> String {
+        format!("!{number}")
     }
 
     fn merged_as(&self, commit: &str) -> Result<Option<u64>> {
@@ -135,14 +227,14 @@ impl Forge for GitLab {
 
     fn post_comment(&self, number: u64, body: &str) -> Result<Comment> {
         let path = format!("{}/notes", self.request_path(number));
-        Ok(self.api.send::<Note>(&Method::POST, &path, &serde_json::json!({ "body": body }))?.into())
+        Ok(self.api.send::<Note>(&Method::POST, &path, &json!({ "body": body }))?.into())
     }
 
     fn edit_comment(&self, number: u64, comment: u64, body: &str) -> Result<Comment> {
         let path = format!("{}/notes/{comment}", self.request_path(number));
         let put = |time: &str| {
             let body = format!("{}\n{EDIT_STAMP}{time} -->", body.trim_end());
-            self.api.send::<Note>(&Method::PUT, &path, &serde_json::json!({ "body": body }))
+            self.api.send::<Note>(&Method::PUT, &path, &json!({ "body": body }))
         };
         // Only GitLab's own clock can be compared with its reviews, and it tells that time only once the edit is made.
         let edited = put("")?;
@@ -162,9 +254,9 @@ impl Forge for GitLab {
             let Some(state) = note.verdict() else { continue };
             let author = note.author.unwrap_or_default();
             let is_of_head = pushed.is_some() && note.created_at > pushed;
-            let could_approve = state == ReviewState::Approved && is_of_head;
+            let could_approve = state == ReviewState::Approved;
             if could_approve && !writers.contains_key(&author.id) {
-                writers.insert(author.id, self.may_write(author.id)?);
+                writers.insert(author.id, self.is_developer(author.id)?);
             }
             let may_write = could_approve && writers[&author.id];
             let at = note.created_at;
@@ -198,6 +290,9 @@ struct MergeRequest {
     merged_at: Option<String>,
     merge_commit_sha: Option<String>,
     squash_commit_sha: Option<String>,
+    source_project_id: Option<u64>,
+    target_project_id: Option<u64>,
+    target_branch: Option<String>,
 }
 
 impl MergeRequest {
@@ -238,7 +333,8 @@ impl From<Note> for Comment {
             None if is_own_note(&body) => (body, note.created_at.or(note.updated_at)),
             None => (body, note.updated_at),
         };
-        Self { id: note.id, author: note.author.unwrap_or_default().username, body, at }
+        // An edit cannot be told from a reaction. Only its writer and the maintainers can make one.
+        Self { id: note.id, author: note.author.unwrap_or_default().username, body, at, is_edited: false }
     }
 }
 

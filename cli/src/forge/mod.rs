@@ -11,11 +11,20 @@ mod gitlab;
 use terragucci_core::ForgeKind;
 use terragucci_model::Error;
 use terragucci_pipeline::gate::{Comment, PullRequest, Review};
+use terragucci_pipeline::request::State;
 
 use crate::Result;
 use crate::environment::variable;
 
-pub use self::ci::{CiEnvironment, PullRequestText};
+pub use self::ci::{CiEnvironment, Prompt, PullRequestText};
+
+/// One line in a commit's list of checks.
+pub struct Status<'a> {
+    pub name: &'a str,
+    pub state: State,
+    pub description: &'a str,
+    pub url: Option<&'a str>,
+}
 
 /// The pull requests of one repository.
 pub trait Forge: Send + Sync {
@@ -34,8 +43,37 @@ pub trait Forge: Send + Sync {
     fn edit_comment(&self, number: u64, comment: u64, body: &str) -> Result<Comment>;
 
     /// The approvals and requests for changes, oldest first.
-    /// `may_write` needs to be right only for approvals of the head, since no other review can approve.
+    /// `may_write` needs to be right only for approvals, since no other review can approve.
     fn reviews(&self, request: &PullRequest) -> Result<Vec<Review>>;
+
+    /// The pull requests that were updated last, newest first.
+    fn recent_requests(&self, only_open: bool, count: usize) -> Result<Vec<PullRequest>>;
+
+    /// The accounts that wrote or committed a pull request's commits, as far as the forge knows them.
+    fn commit_authors(&self, number: u64) -> Result<Vec<String>>;
+
+    fn may_write(&self, login: &str) -> Result<bool>;
+
+    /// `team` is as CODEOWNERS has it, without the `@`.
+    fn team_members(&self, team: &str) -> Result<Vec<String>>;
+
+    fn set_status(&self, commit: &str, status: &Status<'_>) -> Result<()>;
+
+    /// The number and the text of the open issue that has this title, and is by one of `authors`.
+    fn open_issue(&self, title: &str, authors: &[String]) -> Result<Option<(u64, String)>>;
+
+    /// Opens an issue, or updates and perhaps closes the one with this number. Returns its number.
+    fn save_issue(&self, number: Option<u64>, title: &str, body: &str, is_open: bool) -> Result<u64>;
+
+    /// Starts a pull request's pipeline again, where no workflow does that with what `respond comment` prints.
+    fn start_plan(&self, _number: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// How a comment refers to a pull request.
+    fn reference(&self, number: u64) -> String {
+        format!("#{number}")
+    }
 
     /// The names under which the token's comments appear.
     fn token_accounts(&self) -> Result<Vec<String>>;

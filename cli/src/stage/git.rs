@@ -182,6 +182,13 @@ impl Base {
         Ok(line(git(&self.top).args(["rev-list", "--first-parent", &range, "--"]))?.lines().map(String::from).collect())
     }
 
+    /// The names and addresses of those who wrote the commits since this one that touch `paths`.
+    pub fn authors_since(&self, paths: &[&String]) -> Vec<String> {
+        let range = format!("{}..HEAD", self.commit().unwrap_or("HEAD"));
+        let log = ["log", "--no-merges", "--no-show-signature", "--format=%aN%n%aE", &range, "--"];
+        line(git(&self.top).args(log).args(paths)).unwrap_or_default().lines().map(String::from).collect()
+    }
+
     /// The files in which another commit differs from this one.
     pub fn differences(&self, other: &Self) -> Result<Vec<String>> {
         let diff =

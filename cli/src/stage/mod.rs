@@ -1,6 +1,7 @@
 //! Planning and applying a repository: the programs, files and threads around `terragucci_pipeline`.
 
 pub mod apply;
+pub mod approvers;
 mod checkout;
 mod checks;
 mod failure;
@@ -26,6 +27,7 @@ pub use checkout::{Checkout, find_top};
 pub use git::Base;
 pub use plans::Plans;
 pub use process::{interruption, stop_if_interrupted};
+pub use recorder::Recorder;
 pub use run_context::{RunContext, config_at, settings_at};
 pub use scope::scope_of;
 pub use tools::wrapper;

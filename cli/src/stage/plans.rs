@@ -121,6 +121,7 @@ impl<'a> Plans<'a> {
         let kept = |roots: &[String]| Vec::from_iter(roots.iter().filter(|root| keeps(root)).cloned());
         [part.roots, part.held_by_steps, part.held_by_history, part.out_of_turn] =
             [&wave.roots, &wave.held_by_steps, &wave.held_by_history, &wave.out_of_turn].map(|roots| kept(roots));
+        part.held_by_rules = kept(&wave.held_by_rules);
         part.unshown = wave.unshown.iter().filter(|change| keeps(&change.root)).cloned().collect();
         let cost = self.context.repository.settings.cost.as_ref();
         part.cost = cost.map(|cost| wave_cost(&part.roots, &self.results.estimates, cost));

@@ -17,7 +17,7 @@ use crate::forge::CiEnvironment;
 use crate::ledger::Branch;
 use crate::{Result, host};
 
-const TRUST_FILE: &str = ".chant/trust.json";
+pub(super) const TRUST_FILE: &str = ".chant/trust.json";
 
 /// Where the files with the rules are read.
 #[derive(Clone, Copy)]

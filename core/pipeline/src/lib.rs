@@ -24,6 +24,7 @@ pub mod pins;
 mod plan_facts;
 pub mod report;
 mod repository;
+pub mod request;
 pub mod settings;
 mod state_address;
 mod state_lock;

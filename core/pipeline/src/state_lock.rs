@@ -13,8 +13,8 @@ pub fn held_lock(output: &str) -> Option<String> {
     let by = field("Who:").map(|who| format!(" by {who}")).unwrap_or_default();
     let since = field("Created:")
         .map(|time| format!(" since {} UTC", time.split(['.', '+']).next().unwrap_or_default().trim()));
-    let release =
-        field("ID:").map(|id| format!(". If that run is over, `force-unlock {id}` in the root's folder releases it"));
+    let release = field("ID:")
+        .map(|id| format!(". If that run is over, the binary's `force-unlock {id}` in the root's folder releases it"));
     Some(format!("locked{by}{}{}", since.unwrap_or_default(), release.unwrap_or_default()))
 }
 
@@ -28,7 +28,7 @@ mod tests {
         for output in [text.to_owned(), serde_json::to_string(text).unwrap()] {
             assert_eq!(
                 held_lock(&output).unwrap(),
-                "locked by ada@host since 2026-01-02 03:04:05 UTC. If that run is over, `force-unlock 4f-1` in the root's folder releases it"
+                "locked by ada@host since 2026-01-02 03:04:05 UTC. If that run is over, the binary's `force-unlock 4f-1` in the root's folder releases it"
             );
         }
         assert_eq!(held_lock("Error: Invalid reference\n  Who: ada"), None);

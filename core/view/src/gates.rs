@@ -34,9 +34,8 @@ fn wave(wave: &Wave) -> Vec<Rich> {
             start("is held, because this commit's history lacks the commit that last applied ")
                 .units(&wave.held_by_history)
         }),
-        (!wave.out_of_turn.is_empty()).then(|| {
-            start("would apply ").units(&wave.out_of_turn).words(" out of turn, before ").units(&wave.sent_past)
-        }),
+        (!wave.out_of_turn.is_empty())
+            .then(|| start("takes ").units(&wave.out_of_turn).words(" out of turn, before ").units(&wave.sent_past)),
         (!wave.varying.is_empty())
             .then(|| start("has values that differed between two plans: ").code(listed(wave.varying.iter(), 10))),
         wave.cost.as_ref().filter(|cost| cost.over == Some(true)).map(|_| start("is held by its cost")),

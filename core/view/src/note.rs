@@ -3,7 +3,7 @@
 use terragucci_model::text::{counted, grouped_digits};
 
 use crate::markdown::{fence, fenced_line, inline, link};
-use crate::outline::{Details, Line, Outline, Paragraph, Section};
+use crate::outline::{Details, Line, Outline, Paragraph, Rich, Section};
 
 const OPEN: &str = "Open the full report";
 /// Room for the last line, which says what was cut.
@@ -16,6 +16,16 @@ const FAIR_LINES: usize = 40;
 /// In UTF-16 units, which are never fewer than the characters that a forge counts.
 fn size(text: &str) -> usize {
     text.encode_utf16().count()
+}
+
+/// A link whose text is our own words.
+pub fn link_to(words: &'static str, url: &str) -> String {
+    link(words, url)
+}
+
+/// One line of Markdown.
+pub fn line(text: &Rich) -> String {
+    inline(text)
 }
 
 /// Where a note says that the full report is.

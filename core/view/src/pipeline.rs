@@ -89,8 +89,12 @@ fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
         .as_ref()
         .filter(|_| wave.gate.as_ref().is_some_and(|gate| gate.path.contains("ephemeral")));
     let gate = ephemeral.map_or(format!("wave-{}", wave.number), |number| format!("ephemeral {number}"));
-    let roots = wave.gate.as_ref().map(|gate| &gate.roots).filter(|roots| !roots.is_empty()).unwrap_or(&wave.roots);
-    let start = || Rich::default().words(format!("Wave {} (", wave.number)).units(roots).words(") ");
+    let part = wave.gate.as_ref().map(|gate| &gate.roots).filter(|roots| !roots.is_empty());
+    let is_asked = |root: &&String| {
+        wave.approval_rules.is_empty() || wave.approval_rules.iter().any(|need| need.roots.contains(root))
+    };
+    let roots = Vec::from_iter(part.unwrap_or(&wave.roots).iter().filter(is_asked));
+    let start = || Rich::default().words(format!("Wave {} (", wave.number)).units(roots.iter().copied()).words(") ");
     let steps = report.roots.iter().flat_map(|root| &root.steps).filter(|step| step.status == StepStatus::Approval);
     let mut steps: Vec<_> = steps.map(|step| step.name.as_str()).collect();
     steps.sort();
@@ -104,7 +108,10 @@ fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
             Some(held(start().words("was approved by ").code(name).words(" for these plans")).words("."))
         }
         (Approval::Waiting, _, Some(flags)) if wave.gate.is_some() => {
-            let command = format!("terragucci approve {gate} {flags}");
+            let takes_comment = wave.approval_rules.iter().any(|need| need.proven && need.mode != "sealed");
+            let id = wave.gate.as_ref().and_then(|gate| gate.request.as_ref()?.get(..8)).filter(|_| takes_comment);
+            let command =
+                id.map_or(format!("terragucci approve {gate} {flags}"), |id| format!("/terragucci approve {id}"));
             Some(held(start().words("needs an approval for these plans")).words(": ").code(command))
         }
         (Approval::NotRequired, ..) if report.roots.iter().any(|root| root.state.is_some()) => {

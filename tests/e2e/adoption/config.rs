@@ -15,6 +15,12 @@ fn a_check_names_each_mistake_that_would_pass_unseen() {
     for words in ["`gate` names `prd/**`", "`layouts` names `apps/*`", "`policy.path` is rules"] {
         assert_has(&errors, words);
     }
+    let upstreams = "identity: {}\nforge_url: x\nbranches: []\nrunner: x\npass: []\nwaves: {compose: x}\napproval: {mode: ledger, require_signed: true}";
+    repo.put("terragucci.yml", upstreams);
+    let warning = repo.run("terragucci config check").exits(0).stderr;
+    for key in ["identity", "forge_url", "branches", "runner", "pass", "waves.compose", "approval.require_signed"] {
+        assert_has(&warning, key);
+    }
     repo.put("terragucci.yml", "gaet: never");
     assert_has(&repo.run("terragucci config check").exits(2).stderr, "did you mean `gate`?");
 }

@@ -9,6 +9,7 @@ use crate::servers::Server;
 fn adopted(example: &str, forge: &str, tools: &[&str]) -> Option<(Repo, Server, String)> {
     let mut repo = Repo::governed("", &[tools, &["curl", "terragrunt"]].concat())?;
     repo.run(&format!("git rm -q terragucci.yml && cp -R {:?}/. .", repository("examples").join(example))).exits(0);
+    repo.run("git remote set-url origin $HOME/origin.git").exits(0);
     repo.commit();
     let site = Server::tls(&mut repo)?;
     let (version, cpu) = (env!("CARGO_PKG_VERSION"), if cfg!(target_arch = "x86_64") { "x64" } else { "arm64" });
@@ -35,7 +36,7 @@ fn act(repo: &Repo, folder: &str, head: &str, from: &str) -> Ran {
     act_on(repo, folder, "pull_request", &json!({"number": 1, "pull_request": request}))
 }
 
-fn act_on(repo: &Repo, folder: &str, event: &str, payload: &Value) -> Ran {
+pub(super) fn act_on(repo: &Repo, folder: &str, event: &str, payload: &Value) -> Ran {
     repo.write("event.json", payload.to_string());
     let keep =
         r#"cp -R "${{ inputs.path }}" "$KEPT" && echo artifact-url=https://example.com/artifact >> "$GITHUB_OUTPUT""#;
@@ -44,12 +45,25 @@ fn act_on(repo: &Repo, folder: &str, event: &str, payload: &Value) -> Ran {
         "runs": {"using": "composite", "steps": [{"id": "keep", "shell": "bash", "run": keep}]},
     });
     repo.write("upload/action.yml", upload.to_string());
+    let copy = r#"cp -R "$REPO/." . && ref="${{ inputs.ref }}" && if [ -n "$ref" ]; then git checkout -q --detach "origin/$ref" || git checkout -q --detach "$ref"; fi"#;
+    for (name, inputs, script) in [
+        ("checkout", json!({"ref": {}, "fetch-depth": {}, "submodules": {}}), copy),
+        ("cache/restore", json!({"path": {}, "key": {}}), ":"),
+        ("cache/save", json!({"path": {}, "key": {}}), ":"),
+    ] {
+        let action = json!({"name": name, "inputs": inputs, "runs": {"using": "composite", "steps": [{"shell": "bash", "run": script}]}});
+        repo.write(format!("{name}/action.yml"), action.to_string());
+    }
+    let actions = [("checkout", "checkout"), ("cache", "cache"), ("upload-artifact", "upload")];
+    let local = actions.iter().flat_map(|(name, folder)| {
+        (3..=6).map(move |major| format!(" --local-repository actions/{name}@v{major}=$HOME/{folder}"))
+    });
     repo.run(&format!(
-        "git remote set-url origin $HOME/origin.git; rm -rf ../kept; ACT_DISABLE_VERSION_CHECK=1 act {event} -W {folder}/workflows -e ../event.json \
-         -P ubuntu-latest=-self-hosted --container-daemon-socket - --no-cache-server --action-offline-mode \
-         --artifact-server-addr 127.0.0.1 --cache-server-addr 127.0.0.1 -s GITHUB_TOKEN=$TG_TOKEN --env KEPT=$HOME/kept \
-         --local-repository actions/upload-artifact@v4=$HOME/upload --local-repository forgejo/upload-artifact@v4=$HOME/upload \
-         --env GITHUB_API_URL=$GITHUB_API_URL --env GITHUB_SERVER_URL=$GITHUB_SERVER_URL --env GITHUB_REPOSITORY=acme/infra >&2"
+        "rm -rf ../kept; ACT_DISABLE_VERSION_CHECK=1 act {event} -W {folder}/workflows -e ../event.json --no-skip-checkout \
+         -P ubuntu-latest=-self-hosted -P docker=-self-hosted --container-daemon-socket - --no-cache-server --action-offline-mode \
+         --artifact-server-addr 127.0.0.1 --cache-server-addr 127.0.0.1 -s GITHUB_TOKEN=$TG_TOKEN --env KEPT=$HOME/kept --env REPO=$PWD {} \
+         --env GITHUB_API_URL=$GITHUB_API_URL --env GITHUB_SERVER_URL=$GITHUB_SERVER_URL --env GITHUB_REPOSITORY=$GITHUB_REPOSITORY >&2",
+        String::from_iter(local)
     ))
 }
 
@@ -132,7 +146,7 @@ fn on_github_each_example_ends_in_a_posted_note() {
 #[test]
 fn a_fork_gets_the_summary_and_a_release_with_another_checksum_is_not_run() {
     let Some((mut repo, _site, head)) = adopted("layers", "forgejo", &["act", "actionlint"]) else { return };
-    repo.run("actionlint .forgejo/workflows/terragucci.yml").exits(0);
+    repo.run("actionlint -ignore 'label .docker' .forgejo/workflows/terragucci.yml").exits(0);
     let forge = StandIn::start(&mut repo, false);
     forge.open_request(&head);
     assert_has(&act(&repo, ".forgejo", &head, "eve/infra").exits(0).stderr, "## terragucci plan");
@@ -158,4 +172,45 @@ fn on_gitlab_each_example_ends_in_a_posted_note() {
         }
         assert_has(&repo.read("repo/terragucci-report/outputs.env"), "TERRAGUCCI_SEVERITY=none");
     }
+}
+
+#[test]
+fn after_cargo_install_the_jobs_build_the_same_commit() {
+    let Some(mut repo) = Repo::governed("", &["act"]) else { return };
+    // In the place of terragucci's own sources, which take minutes to build.
+    repo.write("source/Cargo.toml", "[package]\nname = \"terragucci\"\nversion = \"0.0.0\"\nedition = \"2021\"\n");
+    let run = format!(
+        "std::process::Command::new({:?}).args(std::env::args().skip(1)).status()",
+        env!("CARGO_BIN_EXE_terragucci")
+    );
+    repo.write("source/src/main.rs", format!("fn main() {{ std::process::exit({run}.unwrap().code().unwrap()) }}"));
+    let cargo = format!("export PATH={:?}:$PATH", std::path::Path::new(env!("CARGO")).parent().unwrap());
+    let commit = format!(
+        "{cargo}; cd source && git init -q && cargo generate-lockfile -q && git add -A && git commit -qm source && git rev-parse HEAD"
+    );
+    let commit = repo.shell(&commit).exits(0).stdout.trim().to_owned();
+    let url = "https://example.com/terragucci.git";
+    repo.write(
+        "installed/.crates.toml",
+        format!("[v1]\n\"terragucci 0.1.0 (git+{url}?branch=main#{commit})\" = [\"terragucci\"]\n"),
+    );
+    repo.root("app", "");
+    let copy = format!(
+        "mkdir ../installed/bin && {{ ln {0:?} ../installed/bin || cp {0:?} ../installed/bin; }}",
+        env!("CARGO_BIN_EXE_terragucci")
+    );
+    repo.run(&format!("git remote set-url origin $HOME/origin.git && git push -q origin main && {copy} && ../installed/bin/terragucci init --forge github")).exits(0);
+    assert_has(
+        &repo.read("repo/.github/workflows/terragucci.yml"),
+        &format!("source: {url:?}\n          revision: {commit:?}\n"),
+    );
+
+    repo.edit(".github/workflows/terragucci.yml", url, &format!("file://{}", repo.path("source").display()));
+    let (head, forge) = (repo.commit(), StandIn::start(&mut repo, false));
+    forge.open_request(&head);
+    let path = std::env::var("PATH").unwrap();
+    repo.variables
+        .push(("PATH", format!("{}:{path}", std::path::Path::new(env!("CARGO")).parent().unwrap().display())));
+    assert_has(&act(&repo, ".github", &head, "acme/infra").exits(0).stderr, "package `terragucci v0.0.0");
+    assert_has(&forge.get("issues/1/comments")[0].to_string(), "terragucci plan");
 }

@@ -56,15 +56,16 @@ fn only_what_the_reviewed_reports_showed_applies_without_an_approval() {
 
 #[test]
 fn on_gitea_two_squashed_requests_apply_in_one_job_as_far_as_their_notes_showed() {
-    let Some(mut repo) = Repo::governed("approval: pr-review\ngate: {'gated': always}", &[]) else { return };
+    let Some(mut repo) = Repo::governed("", &[]) else { return };
     for name in ["app", "db", "gated"] {
         repo.root(name, &(data("size", "10") + &data("other", "20")));
     }
     repo.commit();
     let Some(gitea) = Gitea::start(&mut repo, &["ada", "eve"]) else { return };
-    repo.apply_as("APPLY --wave 1 --rest", 3);
-    repo.approve("");
-    repo.apply_as("APPLY --wave 1 --rest", 0);
+    repo.wave(0);
+    repo.put("terragucci.yml", "approval: pr-review\ngate: {'gated': always}");
+    repo.commit();
+    repo.apply_as("git push -q origin main && APPLY --wave 1 --rest", 0);
 
     let note = |number: u64, job: &str| {
         repo.plan("--base origin/main", 0);

@@ -78,13 +78,13 @@ fn a_root_keeps_the_gate_of_its_folder_and_of_its_old_name() {
 
 #[test]
 fn a_key_that_could_tighten_a_gate_stops_an_apply_and_no_plan() {
-    let Some(repo) = Repo::governed("gate: never\nsources: {a: b}\napproval_rules: [{count: 2}]\n", &[]) else {
+    let Some(repo) = Repo::governed("gate: never\nsources: {a: b}\nenvironments: {}\n", &[]) else {
         return;
     };
     repo.change("a", &data("a", "1"));
-    assert_has(&repo.stage("tf-plan", "STAGE", 0).1.stderr, "does not act on sources, approval_rules");
+    assert_has(&repo.stage("tf-plan", "STAGE", 0).1.stderr, "does not act on sources, environments");
     let ran = repo.run("terragucci stage tf-apply --wave 1 --out ../out");
-    assert_has(&ran.stderr, "nothing applies, because `approval_rules` in the config may hold a wave");
+    assert_has(&ran.stderr, "nothing applies, because `environments` in the config may hold a wave");
     repo.put("terragucci.yml", "gate: never\nsources: {a: b}\n");
     repo.commit();
     repo.wave(3);

@@ -19,8 +19,8 @@ mod units;
 
 use serde_json::Value;
 
-pub use self::reviews::StandIn;
 pub use crate::stage::{Repo, error_of, root};
+pub use crate::stand_in::StandIn;
 pub use crate::support::*;
 
 /// A resource with this `input`.

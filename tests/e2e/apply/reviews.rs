@@ -1,13 +1,10 @@
 //! `plan-note` and `approval: pr-review`: against a real Gitea, and against stand-ins for GitHub and GitLab.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
-
 use serde_json::json;
-use tiny_http::{Header, Response};
 
 use super::*;
 use crate::gitea::Gitea;
+use crate::stand_in::by;
 
 const CONFIG: &str = "gate: always\napproval: pr-review";
 
@@ -54,112 +51,6 @@ fn on_gitea_a_review_of_our_own_note_approves() {
     assert_has(&repo.apply_as("APPLY --wave 1 --all", 3).1.stderr, "an earlier apply used the review");
 }
 
-/// When a stand-in says that a comment was posted or edited.
-const NOTE_TIME: &str = "2026-01-02T00:00:00Z";
-
-/// A forge's API by path. It gives lists one item to a page, and the first request for each meets a rate limit or an
-/// outage.
-#[derive(Clone, Default)]
-pub struct StandIn(Arc<Mutex<BTreeMap<String, Value>>>);
-
-impl StandIn {
-    pub fn start(repo: &mut Repo, is_gitlab: bool) -> Self {
-        let forge = Self::default();
-        let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", server.server_addr());
-        let facts = if is_gitlab {
-            [("CI_PROJECT_PATH", "acme/infra"), ("CI_API_V4_URL", &url), ("CI_PROJECT_ID", "7"), ("CI_JOB_URL", &url)]
-        } else {
-            [
-                ("GITHUB_REPOSITORY", "acme/infra"),
-                ("GITHUB_API_URL", &url),
-                ("GITHUB_SERVER_URL", &url),
-                ("GITHUB_RUN_ID", "5"),
-            ]
-        };
-        repo.variables.extend(
-            facts.map(|(name, value)| (name, value.into())).into_iter().chain([("TG_TOKEN", "CANARY-token".into())]),
-        );
-        let own = forge.clone();
-        let bot = if is_gitlab { "bot" } else { "github-actions[bot]" };
-        let mut troubles = vec![(502, "server", "down"), (if is_gitlab { 429 } else { 403 }, "retry-after", "1")];
-        std::thread::spawn(move || {
-            for mut request in server.incoming_requests() {
-                let mut all = own.0.lock().unwrap();
-                let address = request.url().replace("/repos/acme/infra", "").replace("/projects/7", "");
-                let path = address[1..].split('?').next().unwrap();
-                let page = address.rsplit_once("&page=").map_or(1, |(_, page)| page.parse().unwrap());
-                let token = if is_gitlab { "private-token: canary-token" } else { "authorization: token canary-token" };
-                let has =
-                    |wanted: &str| request.headers().iter().any(|header| header.to_string().to_lowercase() == wanted);
-                assert!(has(token) && (is_gitlab || has("x-github-api-version: 2022-11-28")));
-                let sent: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-                let mut status = 200;
-                let mut header = ("server", "stand-in".to_owned());
-                let body = match (request.method().as_str(), all.get(path).cloned()) {
-                    ("GET", Some(Value::Array(items))) => {
-                        let next = format!("<{url}{}&page={}>; rel=\"next\"", request.url(), page + 1);
-                        if let Some(trouble) = troubles.pop() {
-                            status = trouble.0;
-                            header = (trouble.1, trouble.2.into());
-                        } else if page < items.len() {
-                            header = if is_gitlab { ("x-next-page", (page + 1).to_string()) } else { ("link", next) };
-                        }
-                        json!(Vec::from_iter(items.get(page - 1)))
-                    }
-                    ("GET", Some(item)) => item,
-                    ("GET", None) => (status = if path == "user" { 403 } else { 404 }, json!({"message": "no"})).1,
-                    (method, _) => {
-                        let comments = all
-                            .get_mut(if is_gitlab { "merge_requests/1/notes" } else { "issues/1/comments" })
-                            .unwrap();
-                        let comments = comments.as_array_mut().unwrap();
-                        let edited = comments
-                            .iter()
-                            .position(|it| method != "POST" && path.ends_with(&format!("/{}", it["id"])));
-                        let position = edited.unwrap_or_else(|| {
-                            comments.push(by(bot, json!({"id": 99, "created_at": NOTE_TIME})));
-                            comments.len() - 1
-                        });
-                        comments[position]["body"] = sent["body"].clone();
-                        comments[position]["updated_at"] = json!(NOTE_TIME);
-                        comments[position].clone()
-                    }
-                };
-                let header = Header::from_bytes(header.0, header.1).unwrap();
-                request
-                    .respond(Response::from_string(body.to_string()).with_status_code(status).with_header(header))
-                    .unwrap();
-            }
-        });
-        forge
-    }
-
-    pub fn set(&self, path: &str, value: Value) {
-        self.0.lock().unwrap().insert(path.into(), value);
-    }
-
-    pub fn get(&self, path: &str) -> Vec<Value> {
-        list(&self.0.lock().unwrap()[path]).to_vec()
-    }
-
-    /// GitHub's pull request 1, by `eve`, without comments.
-    pub fn open_request(&self, head: &str) {
-        self.set(
-            "pulls/1",
-            by("eve", json!({"head": {"sha": head}, "state": "open", "html_url": "https://example.com/pull/1"})),
-        );
-        self.set("issues/1/comments", json!([]));
-    }
-}
-
-/// With its author, as either forge names one.
-fn by(name: &str, mut item: Value) -> Value {
-    item["user"] = json!({"login": name});
-    item["author"] = json!({"username": name, "id": name.as_bytes()[0]});
-    item
-}
-
 #[test]
 fn on_github_only_a_writers_review_of_the_head_and_the_note_counts() {
     let Some(mut repo) = Repo::governed(CONFIG, &[]) else { return };
@@ -191,7 +82,10 @@ fn on_github_only_a_writers_review_of_the_head_and_the_note_counts() {
     for done in ["Posted", "Left the same"] {
         assert_has(&repo.run("terragucci plan-note --report ../plan --pr 1").exits(0).stdout, done);
     }
-    assert_eq!(forge.get("issues/1/comments").len(), 3);
+    assert_eq!(
+        forge.get("issues/1/comments").iter().filter(|it| it["body"].to_string().contains("terragucci:waves")).count(),
+        2
+    );
     for (reviews, why) in [
         (json!([review("eve", "APPROVED", &head, 3)]), "is the author's own"),
         (json!([review("zed", "APPROVED", &head, 3)]), "may not write"),
@@ -229,6 +123,7 @@ fn on_gitlab_an_approval_must_follow_the_last_push() {
     repo.root("app", &data("a", "1"));
     let head = repo.commit();
     forge.set("user", json!({"username": "bot"}));
+    forge.set("merge_requests/1/commits", json!([{"author_name": "Eve", "author_email": "eve@example.com"}]));
     forge.set("members/all/97", json!({"access_level": 30}));
     forge.set("merge_requests/1", by("eve", json!({"sha": head, "state": "merged"})));
     forge.set(
@@ -241,7 +136,8 @@ fn on_gitlab_an_approval_must_follow_the_last_push() {
     assert_has(&repo.run("CI_MERGE_REQUEST_IID=1 terragucci plan-note --report ../out").exits(0).stdout, "Updated");
     let [note] = &forge.get("merge_requests/1/notes")[..] else { panic!("the note was not updated in place") };
     // A reaction moves `updated_at`, and is no edit.
-    let note = with(note.clone(), "updated_at", json!("2026-01-09T00:00:00Z"));
+    let mut note = note.clone();
+    note["updated_at"] = json!("2026-01-09T00:00:00Z");
     let said = |verb: &str, system: bool, day: u8| {
         by(
             "ada",

@@ -143,10 +143,11 @@ impl<'a> EphemeralContext<'a> {
             announce,
             shares_gate,
             reviewed: None,
+            only: Vec::new(),
         };
         let ended = apply_wave(context, checkout, &RunDirectory::open(&checkout.folder("report"))?, &task)?;
         console::print(&render::summary(&ended.built.report, &Query::default(), console::style().brief()))?;
-        super::apply::print_what_moved(&ended)?;
+        super::apply_verdict::print_what_moved(&ended)?;
         match ended.error {
             Some(error) => Err(error),
             None => Ok(ended),

@@ -9,7 +9,7 @@ use terragucci_pipeline::settings::Ephemeral;
 use terragucci_store::JobTimes;
 
 use super::{EphemeralContext, environment, results};
-use crate::commands::apply;
+use crate::commands::apply_verdict;
 use crate::forge::CiEnvironment;
 use crate::stage::Plans;
 use crate::{Exit, Result, console};
@@ -76,7 +76,7 @@ impl EphemeralContext<'_> {
                 event.approved_by = wave.gate.as_ref().and_then(|gate| gate.approved_by.clone());
                 self.record(event)?;
             }
-            match apply::exit(&ended, &wave, &format!("ephemeral {number}"), false) {
+            match apply_verdict::exit(&ended, &wave, &format!("ephemeral {number}"), false) {
                 Exit::Done => {}
                 exit => return Ok(exit),
             }

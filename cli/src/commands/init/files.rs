@@ -9,6 +9,7 @@ const COMPONENT: &str = include_str!("../../../../templates/terragucci.yml");
 
 pub(super) struct Facts {
     pub forge: ForgeKind,
+    pub is_gitea: bool,
     /// The folder from which the forge reads workflows. GitLab has none.
     pub forge_folder: &'static str,
     /// The stage of a GitLab pipeline that the jobs join.
@@ -17,6 +18,8 @@ pub(super) struct Facts {
     /// The config's folder, from the top of the git repository.
     pub top: String,
     pub releases: Option<String>,
+    /// Without releases, the repository and the commit that the jobs build.
+    pub source: Option<(String, String)>,
     pub binary: String,
     /// The releases that are installed here, for the jobs to run too.
     pub version: Option<String>,
@@ -31,52 +34,102 @@ impl Facts {
         let mut text = format!("# `terragucci config check` checks this file.\nbinary: {}\n", self.binary);
         text.extend(self.version.iter().map(|version| format!("version: {version}\n")));
         text.extend(self.terragrunt.iter().map(|version| format!("terragrunt: {{version: {version}}}\n")));
-        text += "gate: on-risk  # a wave with a destroy or a high finding waits for `terragucci approve`\n";
+        text += "gate: on-risk  # a root with a destroy or a high finding waits for an approval\n";
+        text += "approval: pr-review  # which is a review, or a comment, by someone other than the author\n";
+        text += "# approval_rules: [{not_author: false}]  # if you work alone\n";
         (resolved(&self.top, "terragucci.yml"), text)
     }
 
+    /// The inputs that say where the jobs get terragucci. `variable` is how the CI names one of its own.
+    fn install_inputs(&self, variable: &str) -> Vec<String> {
+        match (&self.releases, &self.source) {
+            (None, Some((url, commit))) => {
+                vec![format!("source: {}", quoted(url)), format!("revision: {}", quoted(commit))]
+            }
+            (releases, _) => vec![format!("releases: {}", quoted(releases.as_deref().unwrap_or(variable)))],
+        }
+    }
+
+    /// The label that the forge's own guide gives a runner.
+    fn runner(&self) -> &str {
+        if self.forge == ForgeKind::Forgejo && !self.is_gitea { "docker" } else { "ubuntu-latest" }
+    }
+
     pub fn pipeline(&self) -> [NewFile; 2] {
-        let fill = |template: &str, variable: &str| {
-            let releases = self.releases.as_deref().unwrap_or(variable);
-            let values = [
-                ("@BRANCH@", self.branch.as_str()),
-                ("@TOP@", &self.top),
-                ("@RELEASES@", releases),
-                ("@STAGE@", &self.stage),
-            ];
+        let fill = |template: &str| {
+            let values = [("@BRANCH@", self.branch.as_str()), ("@TOP@", &self.top), ("@STAGE@", &self.stage)];
             values.iter().fold(template.to_owned(), |text, (place, value)| text.replace(place, &quoted(value)))
         };
-        let folder = self.forge_folder;
-        let action = match self.forge {
-            ForgeKind::GitLab => {
-                let jobs = fill(include_str!("gitlab-ci.yml"), "$TERRAGUCCI_RELEASES");
-                return [(".gitlab/terragucci.yml".into(), COMPONENT.into()), (".gitlab-ci.yml".into(), jobs)];
-            }
-            ForgeKind::GitHub => ACTION.into(),
-            // GitHub's own action refuses any other server.
-            ForgeKind::Forgejo => ACTION.replace("actions/upload-artifact", "forgejo/upload-artifact"),
+        if self.forge == ForgeKind::GitLab {
+            let mut inputs = self.install_inputs("$TERRAGUCCI_RELEASES");
+            inputs.extend((self.releases.is_none() && self.source.is_some()).then(|| r#"image: "rust:1""#.into()));
+            let jobs = fill(include_str!("gitlab-ci.yml")).replace("@INSTALL@", &inputs.join(", "));
+            return [(".gitlab/terragucci.yml".into(), COMPONENT.into()), (".gitlab-ci.yml".into(), jobs)];
+        }
+        let (folder, is_github) = (self.forge_folder, self.forge == ForgeKind::GitHub);
+        // A line that ends in the names of forges is only for those.
+        let own = if is_github {
+            "@GITHUB@"
+        } else if self.is_gitea {
+            "@GITEA@"
+        } else {
+            "@FORGEJO@"
         };
-        let workflow =
-            fill(&include_str!("workflow.yml").replace("@FORGE_FOLDER@", folder), "${{ vars.TERRAGUCCI_RELEASES }}");
+        let for_forge = |line: &'static str| match line.split_once("  # @") {
+            Some((text, _)) => line.contains(own).then_some([
+                text, "
+",
+            ]),
+            None => Some([
+                line, "
+",
+            ]),
+        };
+        let workflow = fill(&String::from_iter(include_str!("workflow.yml").lines().filter_map(for_forge).flatten()))
+            .replace("@FORGE_FOLDER@", folder)
+            .replace("@RUNNER@", self.runner())
+            .replace("@INSTALL@", &self.install_inputs("${{ vars.TERRAGUCCI_RELEASES }}").join("\n          "));
+        // Later releases need GitHub's own server, or a Node.js that not every runner has.
+        let older = [
+            ("checkout@v5", "checkout@v4"),
+            ("restore@v5", "restore@v4"),
+            ("save@v5", "save@v4"),
+            ("upload-artifact@v6", "upload-artifact@v3"),
+        ];
+        let fit =
+            |text: String| older.iter().filter(|_| !is_github).fold(text, |text, (new, old)| text.replace(new, old));
         [
-            (format!("{folder}/actions/terragucci/action.yml"), action),
-            (format!("{folder}/workflows/terragucci.yml"), workflow),
+            (format!("{folder}/actions/terragucci/action.yml"), fit(ACTION.into())),
+            (format!("{folder}/workflows/terragucci.yml"), fit(workflow)),
         ]
     }
 
     pub fn left_on_forge(&self) -> Vec<String> {
         let is_gitlab = self.forge == ForgeKind::GitLab;
+        let runner = format!(
+            "Check that a runner has the label `{}`, and git, curl and Node.js, or change `runs-on`.",
+            self.runner()
+        );
         let tasks = [
             (
-                self.releases.is_none(),
-                "Set the repository's variable TERRAGUCCI_RELEASES to the URL that holds terragucci's releases, or put terragucci on the runner's PATH.",
+                self.releases.is_none() && self.source.is_none(),
+                "Say where the jobs get terragucci: delete the pipeline and run this again with --source URL#COMMIT or --releases URL, or put it on the runner's PATH.",
+            ),
+            (self.forge == ForgeKind::Forgejo, &runner),
+            (
+                is_gitlab,
+                "Set the variable TG_TOKEN, masked and NOT protected, to a token with the role Developer and the scopes api and write_repository: a project's, or that of an account which is only used for this.",
             ),
             (
                 is_gitlab,
-                "Set the masked variable TG_TOKEN to a project access token with the scopes api and write_repository.",
+                "Add two pipeline schedules: a daily one, which checks for drift, and one every few minutes with the variable TERRAGUCCI_ANSWER=true, which answers comments.",
             ),
-            (is_gitlab, "Add a pipeline schedule, which runs the check for drift."),
+            (
+                true,
+                "If you work alone, take the `#` from the line `approval_rules` in the config, or you cannot approve your own changes.",
+            ),
             (true, "Give the jobs your cloud's credentials: ones that only read for plan and drift."),
+            (true, "Require the statuses terragucci/plan and terragucci/approval for a merge."),
             (
                 true,
                 "Commit these files on a branch, and open a pull request. It gets the first note, and its merge applies every root.",

@@ -1,8 +1,8 @@
-# A wave that waits fails the apply job. Run `terragucci approve`, and then the job again.
+# A root that waits fails the apply job. Its merge request says how to approve it.
 include:
   - local: .gitlab/terragucci.yml
-    inputs: {run: plan, stage: @STAGE@, working-directory: @TOP@, releases: @RELEASES@}
+    inputs: {run: plan, stage: @STAGE@, working-directory: @TOP@, @INSTALL@}
   - local: .gitlab/terragucci.yml
-    inputs: {run: apply, stage: @STAGE@, working-directory: @TOP@, releases: @RELEASES@}
+    inputs: {run: apply, stage: @STAGE@, working-directory: @TOP@, @INSTALL@}
   - local: .gitlab/terragucci.yml
-    inputs: {run: drift, stage: @STAGE@, working-directory: @TOP@, releases: @RELEASES@}
+    inputs: {run: drift, stage: @STAGE@, working-directory: @TOP@, @INSTALL@}

@@ -23,14 +23,19 @@ pub(super) fn forge(top: &Path, project: &str) -> ForgeKind {
     }
 }
 
+pub(super) fn is_gitea(top: &Path, project: &str) -> bool {
+    let has_folder = |name| top.join(name).is_dir();
+    project.split('/').next().is_some_and(|host| host.contains("gitea"))
+        || (has_folder(".gitea") && !has_folder(".forgejo"))
+}
+
 /// Forgejo reads only the first of its folders that exists, so a new one would turn the others' workflows off.
-pub(super) fn forge_folder(top: &Path, forge: ForgeKind, project: &str) -> &'static str {
+pub(super) fn forge_folder(top: &Path, forge: ForgeKind, is_gitea: bool) -> &'static str {
     if forge != ForgeKind::Forgejo {
         return ".github";
     }
     let in_use =
         [".forgejo", ".gitea", ".github"].into_iter().find(|folder| top.join(folder).join("workflows").is_dir());
-    let is_gitea = project.split('/').next().is_some_and(|host| host.contains("gitea"));
     in_use.unwrap_or(if is_gitea { ".gitea" } else { ".forgejo" })
 }
 
@@ -65,6 +70,41 @@ pub(super) fn binary_in_use() -> Option<&'static str> {
     match (is_tofu, has_sign(".terraform-version", "registry.terraform.io")) {
         (true, false) => Some("tofu"),
         (false, true) => Some("terraform"),
+        _ => None,
+    }
+}
+
+/// The repository and the commit that `cargo install` built this program from, if a job could fetch them too.
+pub(super) fn own_source() -> Option<(String, String)> {
+    let installed =
+        std::fs::read_to_string(std::env::current_exe().ok()?.parent()?.with_file_name(".crates.toml")).ok()?;
+    let origin =
+        installed.lines().find_map(|line| line.strip_prefix("\"terragucci ")?.split_once('(')?.1.split_once(")\""))?.0;
+    let (url, commit) = match origin.split_once('+')? {
+        ("git", rest) => rest
+            .split_once('#')
+            .map(|(url, commit)| (url.split('?').next().unwrap_or(url).to_owned(), commit.into()))?,
+        ("path", url) => {
+            let folder = percent_encoding::percent_decode_str(url.strip_prefix("file://")?).decode_utf8().ok()?;
+            // The newest commit that the remote is known to have.
+            let commit = git(&["-C", &folder, "merge-base", "HEAD", "@{upstream}"])
+                .or_else(|| git(&["-C", &folder, "rev-parse", "HEAD"]))?;
+            (git(&["-C", &folder, "remote", "get-url", "origin"])?, commit)
+        }
+        _ => return None,
+    };
+    Some((public_url(&url)?, commit))
+}
+
+/// A remote's address over HTTP, without a user, who may be a token. `None` for a folder.
+fn public_url(remote: &str) -> Option<String> {
+    let (scheme, rest) = remote.split_once("://").unwrap_or(("ssh", remote));
+    let rest = rest.rsplit('@').next()?;
+    match scheme {
+        "http" | "https" => Some(format!("{scheme}://{rest}")),
+        "ssh" if !rest.starts_with(['/', '.']) => {
+            Some(format!("https://{}", if remote.contains("://") { rest.into() } else { rest.replacen(':', "/", 1) }))
+        }
         _ => None,
     }
 }

@@ -28,6 +28,17 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
     if releases.is_some_and(|url| !url.starts_with("http") || safe_url(url).is_none()) {
         return Err(Error::usage("--releases is not a link").with_hint("give an http or https address without spaces"));
     }
+    let source = args.source.as_ref().map(|source| {
+        let parts = source.rsplit_once('#').filter(|(url, commit)| {
+            url.contains("://") && commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit())
+        });
+        let parts = parts.map(|(url, commit)| (url.to_owned(), commit.to_owned()));
+        parts.ok_or_else(|| {
+            Error::usage("--source is not a URL and a commit")
+                .with_hint("write it as https://host/path#COMMIT, with all of the commit's id")
+        })
+    });
+    let source = source.transpose()?;
     let checkout = Checkout::new(&RepositoryArgs::default())?;
     let context = RunContext::of_checkout(&RepositoryArgs::default(), &checkout);
     if let Some(exit) = stage::interruption("nothing was written") {
@@ -41,15 +52,19 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
     let repository = &context.repository;
     let is_pinned = [".opentofu-version", ".terraform-version"].iter().any(|file| checkout.path(file).exists());
     let config = &repository.settings.config;
-    let forge = args.forge.or(config.forge).unwrap_or_else(|| guesses::forge(Path::new(&top), &context.project));
+    let named = args.forge.as_deref().map(|name| ForgeKind::named(name).unwrap_or(ForgeKind::Forgejo));
+    let forge = named.or(config.forge).unwrap_or_else(|| guesses::forge(Path::new(&top), &context.project));
+    let is_gitea = args.forge.as_deref() == Some("gitea") || guesses::is_gitea(Path::new(&top), &context.project);
     let binary = guesses::binary_in_use().filter(|_| checkout.config.is_none()).unwrap_or(&context.binaries.name);
     let facts = Facts {
         forge,
-        forge_folder: guesses::forge_folder(Path::new(&top), forge, &context.project),
+        is_gitea,
+        forge_folder: guesses::forge_folder(Path::new(&top), forge, is_gitea),
         stage: guesses::gitlab_stage(Path::new(&top)),
         branch: guesses::default_branch(),
         top: Some(repository.prefix.trim_end_matches('/')).filter(|prefix| !prefix.is_empty()).unwrap_or(".").into(),
-        releases: releases.map(String::from),
+        releases: releases.filter(|_| source.is_none()).map(String::from),
+        source: source.or_else(guesses::own_source),
         binary: binary.into(),
         version: version_of(binary).filter(|_| !is_pinned),
         terragrunt: version_of("terragrunt").filter(|_| repository.uses_terragrunt),

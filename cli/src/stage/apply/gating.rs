@@ -1,6 +1,6 @@
 //! Taking a wave through its gate, and recording that in the ledger.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_core::Gates;
 use terragucci_core::digest::{Digests, SecretDigests};
@@ -8,8 +8,8 @@ use terragucci_core::waves::needs_approval;
 use terragucci_model::schema::{Approval, Gate, Refusal, RefusalReason, Wave, WaveState};
 use terragucci_model::{Comparison, Error, Report};
 use terragucci_pipeline::gate::{
-    ApprovalContext, ApprovalTarget, Decided, Outcome, Overrides, Reviewed, ShareRefusal, closing_entry, decide,
-    finished_entry, last_terms, varying_values,
+    ApprovalContext, ApprovalTarget, Approver, Decided, Decision, MatchedRules, Mode, Outcome, Overrides, Reviewed,
+    ShareRefusal, closing_entry, counted_for, decide, finished_entry, last_terms, varying_values,
 };
 use terragucci_pipeline::ledger::{ApprovalEntry, GateName, LedgerEntry, OpenValues, RequestEntry};
 use terragucci_view::compare;
@@ -18,6 +18,7 @@ use super::Task;
 use super::reviews::Merges;
 use crate::ledger::{Addition, Snapshot};
 use crate::stage::Plans;
+use crate::stage::approvers::needs_of;
 use crate::stage::rules::Authority;
 use crate::{Result, clock, console};
 
@@ -30,6 +31,7 @@ pub struct Gatekeeper<'a> {
     name: &'a GateName,
     title: &'a str,
     shares_gate: bool,
+    only: &'a [String],
     digests: Digests,
     secret_digests: SecretDigests,
     /// `None` for an ephemeral environment, which no note shows.
@@ -40,6 +42,8 @@ pub struct Gatekeeper<'a> {
     pub approval: Option<ApprovalEntry>,
     /// After a refusal, how the plans differ from those that were approved.
     pub moved: Option<Comparison>,
+    /// The report on the roots that wait.
+    pub asked: Option<Report>,
 }
 
 impl<'a> Gatekeeper<'a> {
@@ -56,6 +60,8 @@ impl<'a> Gatekeeper<'a> {
             name: &task.name,
             title: &task.title,
             shares_gate: task.shares_gate,
+            only: &task.only,
+            asked: None,
             digests,
             secret_digests,
             merges,
@@ -67,13 +73,20 @@ impl<'a> Gatekeeper<'a> {
     }
 
     /// `whole` is the target of all of the wave, whose digests a note has.
-    fn reviewed(&self, wave: u32, asked: &Report, target: &ApprovalTarget, whole: Option<&ApprovalTarget>) -> Reviewed {
+    fn reviewed(
+        &self,
+        wave: u32,
+        asked: &Report,
+        target: &ApprovalTarget,
+        whole: Option<&ApprovalTarget>,
+        others: &[Approver],
+    ) -> Reviewed {
         let roots = Vec::from_iter(asked.roots.iter().filter(|root| root.would_act()));
         // A note shows no hidden value, so only its digests can vouch for one.
         let by_root = target.hiding_roots.is_empty() && asked.holes.is_empty();
         let merges = self.merges.ok_or_else(|| Error::refused("a review does not approve this"));
         let mut reviewed = merges
-            .and_then(|merges| merges.reviewed(wave, &roots, by_root, self.is_open))
+            .and_then(|merges| merges.reviewed(wave, (&roots, by_root), &target.needs, others, self.is_open))
             .unwrap_or_else(|error| Reviewed::Not { why: error.to_string(), wanted: None });
         if let Reviewed::Approved { noted, .. } = &mut reviewed {
             noted.take_if(|noted| whole.is_some_and(|whole| whole.is_noted_as(noted)));
@@ -117,7 +130,7 @@ impl<'a> Gatekeeper<'a> {
         self.authority.branch.append(&format!("Record the denials of {}", self.name.gate), |_| {
             let entries = requests.iter().cloned().map(LedgerEntry::Request).collect();
             let files = requests.iter().filter_map(path).map(|path| (path, stored.clone())).collect();
-            Ok((Addition { entries, files }, ()))
+            Ok((Addition { entries, files, ..Addition::default() }, ()))
         })
     }
 
@@ -146,10 +159,22 @@ impl<'a> Gatekeeper<'a> {
         let own_wave = part.and_then(|part| part.waves.first()).unwrap_or(wave).clone();
         let target = part.map_or_else(|| whole.clone(), |part| self.target(&own_wave, part, context));
         let mut target = target.ok_or_else(|| Error::refused("a plan has no digest, so no approval can cover it"))?;
-        self.leave_open(&mut target, &own_wave, part.unwrap_or(report), plans)?;
+        let (asked, snapshot) = (part.unwrap_or(report), self.authority.branch.read()?);
+        self.leave_open(&mut target, &own_wave, asked, plans, &snapshot);
+        self.say_who(&mut target, asked, plans, &snapshot)?;
         wave.gate = part.map(|_| Gate { roots: own_wave.roots.clone(), ..Gate::default() });
-        let outcome = self.consult(&own_wave, part.unwrap_or(report), &target, whole.as_ref())?;
+        let Decision { outcome, approvers, .. } = self.consult(&own_wave, asked, &target, whole.as_ref())?;
         outcome.describe(self.name, wave);
+        let approvers = match &outcome {
+            Outcome::Approved(approval) => {
+                approval.by.split(',').map(|name| Approver { name: name.into(), is_proven: true }).collect()
+            }
+            Outcome::Waiting { .. } => approvers,
+        };
+        wave.approval_rules = target.needs.iter().map(|need| counted_for(need, &approvers)).collect();
+        wave.approval_rules.iter_mut().for_each(|need| need.met |= matches!(outcome, Outcome::Approved(_)));
+        self.asked =
+            matches!(outcome, Outcome::Waiting { .. }).then(|| Report { waves: vec![own_wave], ..asked.clone() });
         let varying = target.varying.filter(|_| !matches!(outcome, Outcome::Approved(_)));
         wave.varying = varying.iter().flat_map(OpenValues::names).collect();
         self.approval = if let Outcome::Approved(approval) = outcome { Some(*approval) } else { None };
@@ -157,11 +182,17 @@ impl<'a> Gatekeeper<'a> {
     }
 
     /// Adds the digests that leave values open: those of the config, of the last approver, and those that have varied.
-    fn leave_open(&self, target: &mut ApprovalTarget, wave: &Wave, report: &Report, plans: &Plans<'_>) -> Result<()> {
+    fn leave_open(
+        &self,
+        target: &mut ApprovalTarget,
+        wave: &Wave,
+        report: &Report,
+        plans: &Plans<'_>,
+        snapshot: &Snapshot,
+    ) {
         let branch = &self.authority.branch;
-        let snapshot = branch.read()?;
         let (asked, answered) = last_terms(self.name, &snapshot.ledger);
-        let stored = asked.and_then(|terms| branch.file(&snapshot, &self.name.report_path(&terms.plan_digest?)));
+        let stored = asked.and_then(|terms| branch.file(snapshot, &self.name.report_path(&terms.plan_digest?)));
         let earlier = stored.and_then(|json| Report::parse(&json).ok());
         let acting = Vec::from_iter(target.exact_members.keys());
         let open = plans.open_values(wave, &acting, &BTreeSet::new());
@@ -170,6 +201,30 @@ impl<'a> Gatekeeper<'a> {
         target.varying =
             earlier.and_then(|earlier| with(varying_values(&earlier, report))).filter(|it| Some(it) != open.as_ref());
         target.open = open;
+    }
+
+    /// Adds who must approve, and which of the answers so far the forge vouches for. An ephemeral environment has no rules.
+    fn say_who(
+        &self,
+        target: &mut ApprovalTarget,
+        report: &Report,
+        plans: &Plans<'_>,
+        snapshot: &Snapshot,
+    ) -> Result<()> {
+        let (Some(merges), context) = (self.merges, plans.context) else { return Ok(()) };
+        let (mode, roots) =
+            (self.authority.rules.mode, Vec::from_iter(target.exact_members.keys().map(String::as_str)));
+        let authors = roots.iter().map(|root| Ok((*root, merges.authors_of(root, context)?)));
+        // Where a plain line of the ledger counts, an author could write one anyway.
+        let authors = authors
+            .filter(|authors: &Result<_>| authors.is_ok() || mode != Mode::Ledger)
+            .collect::<Result<BTreeMap<_, _>>>()?;
+        let rules = MatchedRules::new(&context.repository.settings.approval_rules, report);
+        target.needs = needs_of(&roots, &rules, (context, plans.checkout), mode, &|root| {
+            authors.get(root).cloned().unwrap_or_default()
+        });
+        target.proven = merges.proven_comments(self.name, &snapshot.ledger);
+        target.only = self.only.to_vec();
         Ok(())
     }
 
@@ -180,13 +235,12 @@ impl<'a> Gatekeeper<'a> {
         report: &Report,
         target: &ApprovalTarget,
         whole: Option<&ApprovalTarget>,
-    ) -> Result<Outcome> {
+    ) -> Result<Decision> {
         let Authority { branch, rules, .. } = self.authority;
         let number = wave.number;
-        let reviewed = std::cell::OnceCell::new();
         let (decision, approved) = branch.append(&format!("Decide {}", self.name.gate), |snapshot| {
             let job = self.authority.job();
-            let reviewed = || reviewed.get_or_init(|| self.reviewed(number, report, target, whole)).clone();
+            let reviewed = |others: &[Approver]| self.reviewed(number, report, target, whole, others);
             let decision = decide(self.name, target, &snapshot.ledger, rules, &job, &reviewed);
             let mut addition = Addition::of(decision.entries.clone());
             let mut approved = None;
@@ -209,7 +263,7 @@ impl<'a> Gatekeeper<'a> {
         }
         let with_wave = || Report { waves: vec![wave.clone()], ..report.clone() };
         self.moved = approved.and_then(|json| Some(compare(&Report::parse(&json).ok()?, &with_wave())));
-        Ok(decision.outcome)
+        Ok(decision)
     }
 
     /// As [`Self::admit`], for a job that applies one share.
@@ -234,7 +288,7 @@ impl<'a> Gatekeeper<'a> {
         self.approval = None;
         if decided.approval == Approval::Approved {
             let ledger = self.authority.branch.read()?.ledger;
-            let unreviewed = || Reviewed::Not { why: String::new(), wanted: None };
+            let unreviewed = |_: &[Approver]| Reviewed::Not { why: String::new(), wanted: None };
             let decision =
                 decide(self.name, &target, &ledger, &self.authority.rules, &self.authority.job(), &unreviewed);
             self.approval = Decided::used_approval(&decision).cloned();

@@ -3,6 +3,7 @@
 mod applying;
 mod gating;
 mod open_values;
+mod reporting;
 mod reviews;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,13 +11,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use terragucci_core::Built;
 use terragucci_core::waves::waiting_roots;
 use terragucci_model::schema::{Approval, Refusal, Root, Wave, WaveState};
-use terragucci_model::{Comparison, Error};
-use terragucci_pipeline::gate::{ApprovalContext, Decided, Mode, Overrides, Shown, Start};
+use terragucci_model::{Comparison, Error, Report};
+use terragucci_pipeline::gate::{ApprovalContext, Decided, MatchedRules, Mode, Overrides, Shown, Start};
 use terragucci_pipeline::ledger::GateName;
 use terragucci_pipeline::report::Attempt;
 use terragucci_store::JobTimes;
 
 use self::gating::Gatekeeper;
+pub use self::reporting::{report_back, report_stop};
 use self::reviews::Merges;
 use super::rules::Authority;
 use super::{Checkout, Plans, RunContext, process};
@@ -48,6 +50,8 @@ pub struct Task<'a> {
     pub announce: Announce<'a>,
     /// Other roots come to the same gate, so an open request may be theirs and must not be closed.
     pub shares_gate: bool,
+    /// The globs by which the job was asked for its roots, unless it takes those that are due.
+    pub only: Vec<String>,
     /// What the reports of `--reviewed` showed.
     pub reviewed: Option<&'a Shown>,
 }
@@ -61,6 +65,10 @@ pub struct Ended {
     pub locations: BTreeMap<String, String>,
     /// After a refusal, how the plans differ from those that were approved.
     pub moved: Option<Comparison>,
+    /// The report on the roots that wait.
+    pub asked: Option<Report>,
+    /// The pull requests that the wave carries, each with its roots.
+    pub carried: BTreeMap<u64, BTreeSet<String>>,
     /// By root, the id of the denial that waits for an override.
     pub denials: BTreeMap<String, String>,
     /// Set if the gate could not be decided, or what was applied could not be written down.
@@ -99,6 +107,10 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
     let idle = || Wave { number: task.number, approval: Approval::NotRequired, ..Wave::default() };
     let mut wave = built.report.waves.pop().unwrap_or_else(idle);
     wave.held_by_history.clone_from(&context.apart);
+    if merges.is_some() {
+        wave.held_by_rules =
+            MatchedRules::new(&context.repository.settings.approval_rules, &built.report).held(&wave.roots);
+    }
     wave.unshown = merges.iter().flat_map(|merges| merges.unshown(&built.report, &is_open)).collect();
     wave.out_of_turn = context.turn.early.iter().filter(|root| wave.roots.contains(root)).cloned().collect();
     wave.sent_past = context.turn.awaited.iter().filter(|_| !wave.out_of_turn.is_empty()).cloned().collect();
@@ -130,6 +142,8 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
         times,
         approval_context: plans.approval_context(),
         moved: keeper.moved,
+        asked: keeper.asked,
+        carried: merges.as_ref().map(Merges::carried).unwrap_or_default(),
         denials: keeper.overrides.request_ids,
         error,
     })

@@ -1,54 +1,50 @@
 //! The pull requests behind an apply: what their notes showed, and who approved that.
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_model::Error;
-use terragucci_model::schema::{Report, Root, Unshown};
+use terragucci_model::buckets::each_once;
+use terragucci_model::schema::{ApprovalNeed, Report, Root, Unshown};
 use terragucci_model::text::listed;
 use terragucci_pipeline::changes::reached;
 use terragucci_pipeline::gate::{
-    Arrival, Comment, Contract, NoteFacts, PullRequest, Reviewed, Shown, Standing, reviewed,
+    Approver, Arrival, Contract, NoteFacts, NotedRequest, PullRequest, Reviewed, Shown, Standing, comment_pointers,
+    covering_reviews, is_proven_by,
 };
+use terragucci_pipeline::ledger::{ApprovalEntry, BRANCH, GateName, Ledger};
 
-use crate::forge::{self, Forge};
+use crate::conversation::{Conversation, OwnComments, warn_unless};
 use crate::stage::run_context::config_in;
-use crate::stage::{Base, Plans};
-use crate::{Result, console};
+use crate::stage::{Base, Plans, RunContext};
+use crate::{Result, console, forge};
 
 /// The forge is asked about this many commits. A root that last applied before them is held to their notes alone.
 const MAX_COMMITS: usize = 100;
 
 struct MergedRequest {
     request: PullRequest,
-    /// Those of the account that posts the notes.
-    comments: Vec<Comment>,
-    note_authors: Vec<String>,
+    comments: OwnComments,
+    /// The roots that its note showed, or that its commits reach.
+    roots: BTreeSet<String>,
+    authors: OnceCell<Result<Vec<String>>>,
 }
 
 impl MergedRequest {
-    fn read(client: &dyn Forge, number: u64) -> Result<Self> {
-        let (request, mut comments, note_authors) =
-            (client.pull_request(number)?, client.comments(number)?, client.note_authors()?);
-        comments.retain(|comment| comment.is_by(&note_authors));
-        Ok(Self { request, comments, note_authors })
-    }
-
-    fn shown_by(&self, note: Option<&Comment>) -> Option<Shown> {
-        NoteFacts::of(&note?.body).shown(self.comments.iter().map(|comment| comment.body.as_str()))
-    }
-
-    fn newest_note(&self) -> Option<&Comment> {
-        self.comments.iter().rfind(|comment| comment.is_note_by(&self.note_authors))
+    fn read(conversation: &Conversation, number: u64) -> Result<Self> {
+        let (request, comments) = (conversation.forge.pull_request(number)?, conversation.own_comments(number)?);
+        Ok(Self { request, comments, roots: BTreeSet::new(), authors: OnceCell::new() })
     }
 }
 
 /// The commits that a wave's roots have not applied yet, with the pull requests that they came by.
 pub struct Merges {
-    client: Result<Box<dyn Forge>>,
+    /// `None` where no forge is set up.
+    conversation: Option<Result<Conversation>>,
     contract: Contract,
     /// By the position of its commit among the contract's arrivals.
     requests: BTreeMap<usize, Result<MergedRequest>>,
-    /// For each root that would act.
+    /// For each root of the wave.
     standings: BTreeMap<String, Standing>,
 }
 
@@ -56,30 +52,29 @@ impl Merges {
     pub fn find(plans: &Plans<'_>, report: &Report, reviewed: Option<&Shown>) -> Self {
         let (context, top) = (plans.context, &plans.checkout.top);
         let has_ledger = context.recorder.as_ref().is_some_and(|recorder| recorder.has_ledger());
-        let (client, mut since) = (forge::connect(context.forge), BTreeMap::new());
+        let has_forge = !report.roots.is_empty() && forge::connect(context.forge).is_ok();
+        let (conversation, mut since) = (has_forge.then(|| Conversation::open(context.forge)), BTreeMap::new());
         let mut standing = |root: &Root| {
             let last = context.turn.record.last_applied(&root.path).map(|commit| commit.id.clone());
             let commits: &Vec<_> = since.entry(last.clone()).or_insert_with(|| {
-                let base = last.map(|id| Base::fetched(id, top)).or(context.base.clone()).filter(|_| client.is_ok());
+                let base = last.map(|id| Base::fetched(id, top)).or(context.base.clone()).filter(|_| has_forge);
                 base.and_then(|base| base.commits_since().ok()).unwrap_or_default()
             });
             let had_state = plans.attempts.iter().any(|it| it.path == root.path && it.had_state());
             let is_unrecorded = has_ledger && had_state && !context.turn.record.knows(&root.path);
             (root.path.clone(), Standing { commits: commits.len(), is_unrecorded })
         };
-        let standings = report.roots.iter().filter(|root| root.would_act()).map(&mut standing).collect();
+        let standings = report.roots.iter().map(&mut standing).collect();
         let contract = Contract { arrivals: Vec::new(), reviewed: reviewed.cloned() };
-        let mut merges = Self { client, contract, requests: BTreeMap::new(), standings };
+        let mut merges = Self { conversation, contract, requests: BTreeMap::new(), standings };
         let commits = since.into_values().max_by_key(Vec::len).filter(|all| !all.is_empty());
         let commits = commits.unwrap_or_else(|| vec![context.run.commit.clone()]);
-        if !report.roots.is_empty() {
-            merges.ask_forge(&commits[..commits.len().min(MAX_COMMITS)], plans);
-        }
+        merges.ask_forge(&commits[..commits.len().min(MAX_COMMITS)], plans);
         merges
     }
 
     fn ask_forge(&mut self, commits: &[String], plans: &Plans<'_>) {
-        let (Ok(client), context) = (&self.client, plans.context) else { return };
+        let (Some(conversation), context) = (&self.conversation, plans.context) else { return };
         let reaches = |commit: &String| {
             let own = Base::new(commit.clone(), &plans.checkout.top);
             let files = own.parent()?.differences(&own).ok()?;
@@ -90,49 +85,119 @@ impl Merges {
                     .collect(),
             )
         };
-        let mut notes = BTreeMap::<u64, Shown>::new();
+        let mut positions = BTreeMap::new();
         for (position, commit) in commits.iter().enumerate() {
+            let conversation = conversation.as_ref().map_err(Clone::clone);
             let named =
                 context.run.pull_request.as_ref().filter(|_| position == 0).and_then(|number| number.parse().ok());
-            let Some(number) = named.map(Ok).or_else(|| client.merged_as(commit).transpose()) else {
+            let merged = conversation.clone().and_then(|it| it.forge.merged_as(commit));
+            let Some(number) = merged.clone().ok().flatten().or(named).map(Ok).or(merged.transpose()) else {
                 self.contract.arrivals.push(Arrival::default());
                 continue;
             };
-            let known = number.as_ref().ok().and_then(|number| notes.get(number)).cloned();
-            let note = known.unwrap_or_else(|| {
-                let request = number.and_then(|number| MergedRequest::read(&**client, number));
-                let note = match &request {
-                    Ok(merged) => merged.shown_by(merged.newest_note()).ok_or_else(|| {
-                        format!(
-                            "pull request {} has no note with a record of its changes by this job's account",
-                            merged.request.number
-                        )
-                    }),
-                    Err(error) => Err(format!("the forge did not say which note {commit} had: {}", error.message())),
-                };
-                let note = note
-                    .inspect_err(|why| console::warning(&format!("{why}, so that showed nothing")))
-                    .unwrap_or_default();
-                notes.extend(request.as_ref().ok().map(|merged| (merged.request.number, note.clone())));
-                self.requests.insert(position, request);
-                note
-            });
-            let reaches = reaches(commit).unwrap_or_else(|| self.standings.keys().cloned().collect());
-            self.contract.arrivals.push(Arrival { note: Some(note), reaches });
+            // A rebase brings several commits of one pull request.
+            let first = number.as_ref().map_or(position, |number| *positions.entry(*number).or_insert(position));
+            let read = || MergedRequest::read(conversation?, number?);
+            let request = self.requests.entry(first).or_insert_with(read);
+            let note = request.as_ref().ok().and_then(|merged| merged.comments.shown());
+            match &*request {
+                _ if note.is_some() || first != position => {}
+                Ok(merged) => console::warning(&format!(
+                    "pull request {} has no note with a record of its changes by this job's account, so it showed nothing",
+                    merged.request.number
+                )),
+                Err(error) => console::warning(&format!("{commit} counts as not shown, because {}", error.message())),
+            }
+            let reaches: BTreeSet<_> = reaches(commit).unwrap_or_else(|| self.standings.keys().cloned().collect());
+            if let Ok(merged) = request {
+                merged.roots.extend(note.iter().flat_map(Shown::roots).chain(&reaches).cloned());
+            }
+            self.contract.arrivals.push(Arrival { note: Some(note.unwrap_or_default()), reaches });
         }
+    }
+
+    fn conversation(&self) -> Result<&Conversation> {
+        let conversation = self.conversation.as_ref().ok_or_else(|| Error::usage("there is no forge to ask"))?;
+        conversation.as_ref().map_err(Clone::clone)
+    }
+
+    /// Each pull request by its number, with its roots.
+    pub fn carried(&self) -> BTreeMap<u64, BTreeSet<String>> {
+        self.requests.values().flatten().map(|merged| (merged.request.number, merged.roots.clone())).collect()
+    }
+
+    fn is_unapplied(&self, position: usize, root: &str) -> bool {
+        self.standings.get(root).is_some_and(|standing| position < standing.commits)
+    }
+
+    /// Those who wrote what a root is about to apply. It fails if the forge does not say.
+    pub fn authors_of(&self, root: &str, context: &RunContext) -> Result<Vec<String>> {
+        let last = context.turn.record.last_applied(root).zip(context.base.as_ref());
+        let since = last.map(|(commit, base)| Base::fetched(commit.id.clone(), base.top())).or(context.base.clone());
+        let paths = Vec::from_iter(
+            context
+                .repository
+                .graph
+                .roots
+                .get(root)
+                .into_iter()
+                .flat_map(|node| node.sources.keys().chain([&node.folder])),
+        );
+        let paths = Vec::from_iter(paths.into_iter().filter(|path| !path.starts_with('/')));
+        let mut authors = since.map(|since| since.authors_since(&paths)).unwrap_or_default();
+        for (_, merged) in self.requests.iter().filter(|(position, _)| self.is_unapplied(**position, root)) {
+            let merged = merged.as_ref().map_err(Clone::clone)?;
+            if merged.roots.contains(root) {
+                authors
+                    .extend(merged.authors.get_or_init(|| self.conversation()?.authors_of(&merged.request)).clone()?);
+            }
+        }
+        Ok(each_once(authors))
+    }
+
+    /// The answers to a gate's request that the forge confirms as the comments of people who may write.
+    pub fn proven_comments(&self, name: &GateName, ledger: &Ledger) -> Vec<ApprovalEntry> {
+        let is_proven = |line: &ApprovalEntry| {
+            let forge = &self.conversation()?.forge;
+            let comments = forge.comments(line.pull_request.unwrap_or_default())?;
+            Ok(comments.iter().any(|comment| is_proven_by(line, comment, name, ledger)) && forge.may_write(&line.by)?)
+        };
+        let lines = comment_pointers(name, ledger).into_iter();
+        lines
+            .filter(|line| {
+                warn_unless(&format!("the comment of {} is not confirmed", line.by), is_proven(line)) == Some(true)
+            })
+            .collect()
     }
 
     /// The changes that no note showed. The log names the roots that no review is known for.
     pub fn unshown(&self, report: &Report, is_open: &dyn Fn(&str, &str) -> bool) -> Vec<Unshown> {
-        let acting = || report.roots.iter().filter_map(|root| Some((root, *self.standings.get(&root.path)?)));
+        let acting = || {
+            report
+                .roots
+                .iter()
+                .filter(|root| root.would_act())
+                .filter_map(|root| Some((root, *self.standings.get(&root.path)?)))
+        };
         let unbound = acting().filter(|(root, standing)| !self.contract.binds(&root.path, *standing));
         let unbound = Vec::from_iter(unbound.map(|(root, _)| &root.path));
         if !unbound.is_empty() {
-            let why =
-                if self.client.is_ok() { "came by no pull request" } else { "have no forge to ask and no --reviewed" };
+            let why = if self.conversation.is_some() {
+                "came by no pull request"
+            } else {
+                "have no forge to ask and no --reviewed"
+            };
             console::note(&format!(
                 "No one is known to have reviewed the changes of {}: they {why}.",
                 listed(unbound.iter(), 10)
+            ));
+        }
+        let unrecorded =
+            Vec::from_iter(acting().filter(|(_, standing)| standing.is_unrecorded).map(|(root, _)| &root.path));
+        if !unrecorded.is_empty() {
+            console::warning(&format!(
+                "the ledger has no record of {}, whose states hold resources. If the branch {BRANCH} was deleted, push it again from a clone, where it is refs/terragucci/ledger",
+                listed(unrecorded.iter(), 10)
             ));
         }
         acting().flat_map(|(root, standing)| self.contract.unshown(root, standing, is_open)).collect()
@@ -143,54 +208,31 @@ impl Merges {
     pub fn reviewed(
         &self,
         wave: u32,
-        roots: &[&Root],
-        by_root: bool,
+        (roots, by_root): (&[&Root], bool),
+        needs: &[ApprovalNeed],
+        others: &[Approver],
         is_open: &dyn Fn(&str, &str) -> bool,
     ) -> Result<Reviewed> {
-        let client = self.client.as_ref().map_err(Clone::clone)?;
-        let mut verdicts = Vec::new();
+        let (conversation, mut all) = (self.conversation()?, Vec::<(usize, NotedRequest)>::new());
         for (position, merged) in &self.requests {
             let merged = merged.as_ref().map_err(Clone::clone)?;
-            let reviews = client.reviews(&merged.request)?;
-            let note = merged.request.reviewed_note(&merged.comments, &merged.note_authors, &reviews);
-            let verdict = reviewed(wave, &merged.request, note, &reviews);
-            let shown = merged.shown_by(note).filter(|_| matches!(verdict, Reviewed::Approved { .. }));
-            verdicts.push((*position, verdict, shown));
-        }
-        let is_covered = |root: &&Root| {
-            let commits = self.standings.get(&root.path).map_or(0, |standing| standing.commits);
-            let notes = verdicts.iter().filter(|(position, ..)| *position < commits).flat_map(|(.., shown)| shown);
-            let notes = Vec::from_iter(notes.filter(|note| note.has_root(&root.path)));
-            !notes.is_empty() && Shown::missing(root, &notes, is_open).is_empty()
-        };
-        let concerns_them =
-            |shown: &Option<Shown>| shown.as_ref().is_some_and(|it| roots.iter().any(|root| it.has_root(&root.path)));
-        match verdicts
-            .iter()
-            .find(|(.., shown)| concerns_them(shown))
-            .filter(|_| by_root && roots.iter().all(is_covered))
-        {
-            Some((_, Reviewed::Approved { pull_request, head, reviewers, .. }, _)) => Ok(Reviewed::Approved {
-                pull_request: *pull_request,
-                head: head.clone(),
-                reviewers: reviewers.clone(),
-                noted: None,
-            }),
-            // A pull request that showed none of these roots says nothing of them.
-            _ => {
-                let newest = verdicts.into_iter().find(|(.., shown)| shown.is_none() || concerns_them(shown));
-                newest
-                    .map(|(_, verdict, _)| verdict)
-                    .ok_or_else(|| Error::refused("no pull request showed these plans"))
+            if roots.iter().any(|root| merged.roots.contains(&root.path)) {
+                all.push((*position, conversation.with_reviews(&merged.request, &merged.comments)?));
             }
         }
+        let since = |root: &str| {
+            all.iter().filter(|(position, _)| self.is_unapplied(*position, root)).map(|(_, noted)| noted).collect()
+        };
+        let covering = by_root.then(|| covering_reviews(roots, &since, needs, others, is_open)).flatten();
+        let of_newest = || Some(all.first()?.1.reviewed(wave, needs, others));
+        covering.or_else(of_newest).ok_or_else(|| Error::refused("no pull request showed these plans"))
     }
 
     /// Names the pull request in the report, and says how the plans differ from those that its note previewed.
     pub fn describe(&self, report: &mut Report, forge: terragucci_core::ForgeKind) {
         let Some(Ok(merged)) = self.requests.get(&0) else { return };
         crate::facts::set_pull_request(&mut report.run, forge, merged.request.number);
-        let note = merged.request.note(&merged.comments, &merged.note_authors);
+        let note = self.conversation().ok().and_then(|it| merged.request.note(&merged.comments.0, &it.authors));
         let preview = note.and_then(|note| NoteFacts::of(&note.body).preview(merged.request.number, &report.roots));
         for wave in &mut report.waves {
             wave.preview.clone_from(&preview);

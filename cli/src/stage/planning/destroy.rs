@@ -24,11 +24,11 @@ pub(super) fn plan(mut root_run: RootRun<'_>, deleted: &Deleted) -> Done {
         None => planner.export(&deleted.commit).and_then(|top| planner.state_of_unit(&top, name)),
     };
     let is_empty = state.is_ok_and(|state| state.resources.is_empty());
-    let forget = format!("To leave its resources running, put `forget: [{name}]` into the config");
+    let forget = format!("With `forget: [{name}]` in the config, its resources would be left running");
     locked(&planner.notices).push(if is_empty {
         format!("the change deletes {name}, whose state holds no resource")
     } else {
-        format!("the change deletes {name}, so all that it has is destroyed, once that is approved. {forget}")
+        format!("the change deletes {name}, and so destroys all that it has. {forget}")
     });
     let mut run = || match &deleted.root {
         _ if is_empty => plan_nothing(&mut root_run),

@@ -191,7 +191,7 @@ impl RunContext {
             // The ledger narrows the roots of an apply later.
             Some(changes) if repository.mode.applies() => {
                 let removed = if layers.is_empty() {
-                    selection_of(changes, &earlier_roots, &mut Vec::new()).removed
+                    selection_of(changes, &earlier_roots, &mut notices).removed
                 } else {
                     Vec::new()
                 };
@@ -203,8 +203,8 @@ impl RunContext {
             Some(changes) => {
                 let mut selection = selection_of(changes, &earlier_roots, &mut notices);
                 if let Some(base) = &base {
-                    notices.extend(merge::behind_notice(base, &changes.fork, &selection, &repository, checkout));
                     notices.extend(merge::add_due_roots(&mut selection, base, &repository, checkout, &scope));
+                    notices.extend(merge::behind_notice(base, &changes.fork, &selection, &repository, checkout));
                 }
                 (selection.clone(), selection.removed)
             }

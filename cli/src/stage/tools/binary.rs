@@ -10,7 +10,7 @@ use terragucci_pipeline::Repository;
 use terragucci_pipeline::code::LOCK_FILE;
 use terragucci_pipeline::graph::Node;
 use terragucci_pipeline::layout::{PlainRoot, variable_flags_of};
-use terragucci_pipeline::paths::{file_name, resolved};
+use terragucci_pipeline::paths::{ancestors, file_name, resolved};
 use terragucci_pipeline::pins::{pin, version_file};
 use terragucci_pipeline::settings::Settings;
 use terragucci_store::keys::fingerprint;
@@ -61,8 +61,8 @@ impl<'a> Binary<'a> {
             let facts = schema::Binary { name: file_name(name).into(), ..schema::Binary::default() };
             return Ok(Self { program: checkout.path(folder).join(name), facts, checkout });
         }
-        let file =
-            version_file(name).and_then(|name| checkout.read(&resolved(folder, name)).and_then(decode_text).ok());
+        let file_in = |folder: &str| decode_text(checkout.read(&resolved(folder, version_file(name)?)).ok()?).ok();
+        let file = file_in(folder);
         let module = repository.and_then(|repository| repository.modules.get(repository.code_folder(root)));
         // The releases in the config are those of the job's own binary.
         let versions = if name == binaries.name { &settings.versions[..] } else { &[] };
@@ -74,6 +74,10 @@ impl<'a> Binary<'a> {
             module,
             repository.and_then(|it| it.plain.get(root)?.setup.release.as_ref()),
         );
+        // Version managers take the nearest such file, up to the top.
+        let pin = pin.or_else(|| {
+            terragucci_pipeline::pins::pin(root, name, &[], ancestors(folder).find_map(file_in).as_deref(), None, None)
+        });
         let program = binaries.find(name, pin.as_ref())?;
         let (version, pin) = pin.map(|pin| (pin.version, pin.source)).unzip();
         let facts = schema::Binary { name: name.into(), version, pin, ..schema::Binary::default() };

@@ -70,6 +70,8 @@ record! {
         pub applied_changes: Option<Vec<AppliedChange>> = default,
         pub state: Option<State> = default,
         pub steps: Vec<StepRun> = default,
+        /// Extension: for each block that changes and has provisioners, its address and a short hash of them, redacted.
+        pub provisioners: Vec<String> = default in extensions,
         /// The roots whose state it reads.
         pub reads: Vec<Read> = default,
         /// Its Terragrunt dependencies, or the roots configured to go before it.

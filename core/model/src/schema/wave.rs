@@ -43,6 +43,10 @@ record! {
         pub held_by_history: Vec<String> = default in extensions,
         /// Extension: the changes that no note showed. Their roots wait under any gate but `never`.
         pub unshown: Vec<Unshown> = default in extensions,
+        /// Extension: the roots that the query of an approval rule selects, and that so wait under any gate.
+        pub held_by_rules: Vec<String> = default in extensions,
+        /// Extension: who must approve the roots that wait.
+        pub approval_rules: Vec<ApprovalNeed> = default in extensions,
         /// Extension: the values that differed between two plans of this commit, which an approver can leave open.
         pub varying: Vec<String> = default in extensions,
         /// Extension: the roots that are asked for out of turn, and so wait under any gate.
@@ -56,6 +60,28 @@ record! {
         /// The waves that must apply before its real plan exists.
         pub replans_after: Vec<u32> = default,
         pub preview: Option<Preview> = default,
+    }
+}
+
+record! {
+    /// The approvals that some roots need by one rule.
+    pub struct ApprovalNeed {
+        pub roots: Vec<String>,
+        /// How many people must approve.
+        pub count: u32,
+        pub roles: Vec<String> = default,
+        /// The people who can, by those roles or by CODEOWNERS. Absent if anyone can.
+        pub among: Option<Vec<String>> = default,
+        pub not_author: bool = default,
+        /// Those who cannot, under `not_author`.
+        pub authors: Vec<String> = default,
+        /// Only a review, a comment or a seal counts.
+        pub proven: bool = default,
+        /// The config's `approval`.
+        pub mode: String,
+        /// Those who have.
+        pub approvers: Vec<String>,
+        pub met: bool,
     }
 }
 
@@ -132,6 +158,7 @@ impl Wave {
         !self.held_by_steps.is_empty()
             || !self.held_by_history.is_empty()
             || !self.out_of_turn.is_empty()
+            || !self.held_by_rules.is_empty()
             || self.cost.as_ref().is_some_and(|cost| cost.over == Some(true))
     }
 

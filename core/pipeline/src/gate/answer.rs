@@ -2,15 +2,22 @@
 
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use terragucci_analysis::compare::bare_digest;
 use terragucci_core::digest::{Digests, KEYED_PREFIX};
 use terragucci_core::verify::{Verdict, check_report};
-use terragucci_model::schema::{Report, Wave};
+use terragucci_model::schema::{ApprovalNeed, Report, Wave};
 
 use super::history::History;
-use super::{ApprovalRules, Mode};
+use super::needs::{Approver, are_met, objection_of_all};
+use super::{ApprovalRules, Comment, Mode};
 use crate::ledger::{ApprovalEntry, DIGEST_VERSION, GateName, Header, Ledger, LedgerEntry, RequestEntry, Terms};
+use crate::request::Command;
+
+/// This many digits of a request's id name it, as long as no other recent request begins with them.
+pub const SHORT_ID: usize = 8;
+/// How far the forge's clock may be behind a job's.
+const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(2);
 
 /// A request that waits for an answer.
 pub struct Request {
@@ -18,6 +25,8 @@ pub struct Request {
     pub entry: RequestEntry,
     /// The earliest time that an answer may have, if it is to come after the request.
     pub not_before: Timestamp,
+    /// Those who have answered it so far.
+    pub approvers: Vec<Approver>,
     /// What else the gate has asked for since it last let an apply through.
     earlier: Vec<Terms>,
 }
@@ -40,7 +49,7 @@ impl Naming<'_> {
     fn fits(&self, terms: &Terms) -> bool {
         let is_exact = |digest: &str| terms.exact_digest.as_deref() == Some(digest.trim());
         let is_either = |digest: &str| terms.has_plan_digest(digest.trim()) || is_exact(digest);
-        self.request.is_none_or(|id| terms.id() == id.trim())
+        self.request.is_none_or(|id| id.trim().len() >= SHORT_ID && terms.id().starts_with(id.trim()))
             && self.exact.is_none_or(is_exact)
             && (self.request.or(self.exact).is_some() || self.plan.is_none_or(is_either))
     }
@@ -62,14 +71,57 @@ pub fn waiting_requests(op: &'static str, ledger: &Ledger, rules: &ApprovalRules
             .map(|it| it.terms.clone())
             .filter(|terms| terms.id() != entry.terms.id())
             .collect();
-        let request = Request { name: name.clone(), entry, not_before: history.not_before(), earlier };
-        let is_answered = history.answers().any(|answer| request.is_answered_by(answer, rules));
-        (!is_answered).then_some(request)
+        let request =
+            Request { name: name.clone(), entry, not_before: history.not_before(), earlier, approvers: Vec::new() };
+        let answers = history.answers().filter(|answer| request.is_answered_by(answer, rules));
+        let approvers = Vec::from_iter(answers.map(|answer| request.approver(answer, rules)));
+        let is_used = history.answers().any(|answer| history.is_used(answer));
+        let is_answered = are_met(request.needs(), &approvers) || (is_used && request.entry.needs.is_some());
+        (!is_answered).then_some(Request { approvers, ..request })
     };
     gates.into_iter().filter_map(waiting).collect()
 }
 
+/// The answers to a gate's open request that say they were given in a comment.
+pub fn comment_pointers(name: &GateName, ledger: &Ledger) -> Vec<ApprovalEntry> {
+    History::of(name, ledger).answers().filter(|line| line.comment.is_some()).cloned().collect()
+}
+
+/// Whether a comment, as the forge has it, is the approval that a line of the ledger says it is.
+pub fn is_proven_by(line: &ApprovalEntry, comment: &Comment, name: &GateName, ledger: &Ledger) -> bool {
+    let history = History::of(name, ledger);
+    let Some((request, Ok(Command::Approve { id, leaves_open }))) =
+        history.request().zip(Command::parse(&comment.body))
+    else {
+        return false;
+    };
+    let is_after_request = comment.at.is_some_and(|at| at.duration_since(request.header.at()) > -CLOCK_SKEW);
+    let is_named = |terms: &Terms| terms.id().starts_with(&id);
+    let is_unmistakable =
+        history.recent_requests().all(|other| other.terms.id() == request.terms.id() || !is_named(&other.terms));
+    (Some(comment.id), &comment.author) == (line.comment, &line.by)
+        && line.terms == request.terms.clone().answered(leaves_open)
+        && is_named(&request.terms)
+        && is_unmistakable
+        && is_after_request
+        && !comment.is_edited
+        && !history.has_spent_comment(line)
+}
+
 impl Request {
+    pub fn needs(&self) -> &[ApprovalNeed] {
+        self.entry.needs.as_deref().unwrap_or_default()
+    }
+
+    pub fn short_id(&self) -> String {
+        self.entry.terms.id()[..SHORT_ID].into()
+    }
+
+    /// It takes a line's word for a comment, which only the job checks with the forge.
+    pub fn approver(&self, answer: &ApprovalEntry, rules: &ApprovalRules) -> Approver {
+        Approver { name: answer.by.clone(), is_proven: answer.via.is_some() || rules.signers.check(answer).is_ok() }
+    }
+
     pub fn digest(&self) -> &str {
         self.entry.terms.plan_digest.as_deref().unwrap_or_default()
     }
@@ -116,10 +168,9 @@ impl Request {
     pub fn doubt(&self, answer: &ApprovalEntry, rules: &ApprovalRules) -> Option<&'static str> {
         if self.name.op == GateName::OVERRIDE && !rules.may_override(&answer.by) {
             Some("`policy.override` does not list that name")
-        } else if self.needs_seal(rules) {
-            rules.signers.check(answer).err()
         } else {
-            None
+            let of_seal = self.needs_seal(rules).then(|| rules.signers.check(answer).err()).flatten();
+            of_seal.or_else(|| objection_of_all(self.needs(), &self.approver(answer, rules)))
         }
     }
 

@@ -3,9 +3,11 @@
 use terragucci_model::schema::{Approval, Gate, Refusal, RefusalReason, Review, Wave, WaveState};
 
 use super::history::{Asked, History, Standing};
+use super::needs::{Approver, are_met, objection_of_all};
 use super::target::Fit;
 use super::{ApprovalRules, ApprovalTarget, Job, Mode, Reviewed};
 use crate::ledger::{ApprovalEntry, BRANCH, ClosedEntry, EntryTime, GateName, Ledger, LedgerEntry, Terms};
+use terragucci_model::buckets::each_once;
 
 pub enum Outcome {
     Approved(Box<ApprovalEntry>),
@@ -26,47 +28,75 @@ pub struct Decision {
     pub entries: Vec<LedgerEntry>,
     /// For the job's log: why something that looks like an approval did not count.
     pub remarks: Vec<String>,
+    /// Those who have approved these plans so far.
+    pub approvers: Vec<Approver>,
 }
 
-/// `reviewed` asks the forge, and is called only when the ledger alone leaves the wave waiting.
+/// `reviewed` asks the forge whether reviews complete the ledger's approvers. It is called only when those are not enough.
 pub fn decide(
     name: &GateName,
     target: &ApprovalTarget,
     ledger: &Ledger,
     rules: &ApprovalRules,
     job: &Job,
-    reviewed: &dyn Fn() -> Reviewed,
+    reviewed: &dyn Fn(&[Approver]) -> Reviewed,
 ) -> Decision {
     let history = History::of(name, ledger);
     let counts = |approval: &ApprovalEntry| rules.objection_to(approval, &job.repository).is_none();
     let mut remarks = objections(&history, target, rules, job);
     let mut refusal = None;
     let mut review = None;
+    let is_covering = |line: &&ApprovalEntry| {
+        counts(line) && history.fit(line, target) == Fit::Covers && history.is_usable(line, job)
+    };
+    let lines = Vec::from_iter(history.answers().filter(is_covering));
+    let approver = |line: &&ApprovalEntry| Approver {
+        name: line.by.clone(),
+        is_proven: target.proven.contains(line) || (line.seal.is_some() && rules.signers.check(line).is_ok()),
+    };
+    // What a job recorded of a review is only as good as the review, which is asked for again.
+    let is_own_line = |line: &&&ApprovalEntry| line.reviewers.is_none() || target.needs.is_empty();
+    let approvers = Vec::from_iter(lines.iter().filter(is_own_line).map(approver));
+    let objection = |it: &Approver| {
+        Some(format!("the approval by {} does not count: {}", it.name, objection_of_all(&target.needs, it)?))
+    };
+    remarks.extend(approvers.iter().filter_map(objection));
+    let names = Vec::from_iter(approvers.iter().filter(|it| objection(it).is_none()).map(|it| it.name.clone()));
     match history.standing(target, job, &counts) {
-        Standing::Approved(approval) => return approved(approval, Vec::new(), &history, job),
+        Standing::Approved(newest) if are_met(&target.needs, &approvers) => {
+            let by = if target.needs.is_empty() { newest.by.clone() } else { each_once(names).join(",") };
+            return Decision {
+                approvers,
+                ..approved(&ApprovalEntry { by, ..newest.clone() }, Vec::new(), &history, job)
+            };
+        }
         Standing::Moved(approval, roots) => {
             if let Fit::Moved(Some(cause)) = history.fit(approval, target) {
                 remarks.push(cause.into());
             }
             refusal = Some(refused(RefusalReason::Approval, approval.terms.plan_digest.clone(), &approval.by, roots));
         }
-        Standing::Waiting if rules.mode != Mode::Review => {}
-        Standing::Waiting => match reviewed() {
+        _ if rules.mode != Mode::Review => {}
+        _ => match reviewed(&approvers) {
             Reviewed::Not { why, wanted } => {
                 remarks.push(why);
                 review = wanted;
             }
-            Reviewed::Approved { pull_request, head, .. } if history.has_review(pull_request, &head) => {
-                remarks.push(format!("an earlier apply used the review of pull request {pull_request}"));
+            Reviewed::Approved { pull_request, head, .. } if history.has_review(pull_request, &head, target) => {
+                match lines.iter().find(|line| line.head.as_ref() == Some(&head)) {
+                    Some(of_first_try) => return approved(of_first_try, Vec::new(), &history, job),
+                    None => remarks.push(format!("an earlier apply used the review of pull request {pull_request}")),
+                }
             }
             Reviewed::Approved { pull_request, head, reviewers, noted } => match target.fit_of_note(noted.as_deref()) {
                 Fit::Covers => {
-                    let by = reviewers.join(",");
+                    let by = each_once(reviewers.iter().cloned().chain(names)).join(",");
                     let approval = ApprovalEntry {
                         via: Some(Mode::Review.name().into()),
                         pull_request: Some(pull_request),
                         head: Some(head),
                         reviewers: Some(reviewers),
+                        roots: Some(target.exact_members.keys().cloned().collect()),
                         ..ApprovalEntry::new(history.next_header(job.now), target.terms(&job.repository), by)
                     };
                     return approved(&approval, vec![LedgerEntry::Approval(approval.clone())], &history, job);
@@ -83,11 +113,11 @@ pub fn decide(
             },
         },
     }
-    let Asked { request, is_new } = history.ask(target, rules, job, &counts);
+    let Asked { request, is_new } = history.ask(target, rules, job, &|line| counts(line) && !lines.contains(&line));
     let outcome =
         Outcome::Waiting { since: request.header.timestamp.clone(), request: request.terms.id(), refusal, review };
     let entries = if is_new { vec![LedgerEntry::Request(request)] } else { Vec::new() };
-    Decision { outcome, entries, remarks }
+    Decision { outcome, entries, remarks, approvers }
 }
 
 /// Lets the wave through, and records the use of its approval unless this is a retry.
@@ -95,7 +125,12 @@ fn approved(approval: &ApprovalEntry, mut entries: Vec<LedgerEntry>, history: &H
     if !history.is_used(approval) {
         entries.push(LedgerEntry::Used(job.use_of(approval)));
     }
-    Decision { outcome: Outcome::Approved(Box::new(approval.clone())), entries, remarks: Vec::new() }
+    Decision {
+        outcome: Outcome::Approved(Box::new(approval.clone())),
+        entries,
+        remarks: Vec::new(),
+        approvers: Vec::new(),
+    }
 }
 
 fn refused(reason: RefusalReason, approved: Option<String>, by: &str, roots: Vec<String>) -> Box<Refusal> {

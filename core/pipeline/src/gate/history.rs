@@ -89,9 +89,25 @@ impl<'a> History<'a> {
         self.requests.iter().filter(move |request| since.is_none_or(|since| request.header.at() > since))
     }
 
-    /// Whether a review of this commit of a pull request was ever recorded as an approval.
-    pub fn has_review(&self, pull_request: u64, head: &str) -> bool {
-        self.approvals.iter().any(|it| it.pull_request == Some(pull_request) && it.head.as_deref() == Some(head))
+    /// Whether a review of this commit of a pull request was ever recorded as the approval of one of the target's roots.
+    pub fn has_review(&self, pull_request: u64, head: &str, target: &ApprovalTarget) -> bool {
+        let shares_root = |it: &&ApprovalEntry| {
+            it.roots.as_ref().is_none_or(|roots| target.exact_members.keys().any(|root| roots.contains(root)))
+        };
+        self.approvals
+            .iter()
+            .filter(shares_root)
+            .any(|it| it.pull_request == Some(pull_request) && it.head.as_deref() == Some(head))
+    }
+
+    /// Whether an apply has gone through under another line that points at the same comment.
+    pub fn has_spent_comment(&self, approval: &ApprovalEntry) -> bool {
+        self.approvals.iter().any(|it| {
+            it != approval
+                && it.comment == approval.comment
+                && it.header.at() < approval.header.at()
+                && self.is_used(it)
+        })
     }
 
     pub fn is_used(&self, approval: &ApprovalEntry) -> bool {
@@ -170,7 +186,8 @@ impl<'a> History<'a> {
                 && target.fit(terms) == Fit::Covers
                 && terms.repository.as_ref() == Some(&job.repository)
                 && request.mode.as_deref() == Some(rules.mode.name())
-                && request.expires_at.as_ref().is_some_and(|end| end.instant() > job.now)
+                // Asking again would void the approvals that it has so far.
+                && (request.expires_at.as_ref().is_some_and(|end| end.instant() > job.now) || (request.needs.is_some() && self.answers().next().is_some()))
                 && !self.answers().any(counts)
         };
         if let Some(request) = self.request().filter(still_stands) {
@@ -189,6 +206,8 @@ impl<'a> History<'a> {
             run_id: job.run_id.clone(),
             commit: (!is_denial).then(|| job.commit.clone()),
             mode: Some(rules.mode.name().into()),
+            needs: Some(target.needs.clone()).filter(|needs| !needs.is_empty()),
+            only: Some(target.only.clone()).filter(|globs| !globs.is_empty()),
             never_over_mcp: Some(true),
             header,
         };

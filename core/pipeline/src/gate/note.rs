@@ -3,7 +3,9 @@
 //! `terragucci:waves` is upstream's. `terragucci:exact` is ours, and has the exact digests, the previews and the record
 //! of what the note shows. A long record goes into comments of its own, each with a `terragucci:record`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -17,13 +19,16 @@ use terragucci_model::text::listed;
 use terragucci_view::note::{fit, link_in_note};
 use terragucci_view::since::{fingerprints, since_outline};
 
-use super::Shown;
+use super::{Comment, Shown};
 use crate::ledger::{DIGEST_VERSION, Terms};
 
-const MAX_PREVIEW_CHARACTERS: usize = 30_000;
-const MAX_FINGERPRINT_CHARACTERS: usize = 12_000;
+const MAX_PREVIEW_CHARACTERS: usize = 12_000;
+const MAX_FINGERPRINT_CHARACTERS: usize = 8_000;
+const MAX_KEPT_ROOTS: usize = 300;
+/// Left free for the marker of kept roots, and for what is later said above the note.
+const RESERVED_CHARACTERS: usize = 18_000;
 const MAX_SINCE_CHARACTERS: usize = 6_000;
-const MAX_RECORD_CHARACTERS: usize = 12_000;
+const MAX_RECORD_CHARACTERS: usize = 6_000;
 /// Under the limit of every forge.
 const RECORD_PART_CHARACTERS: usize = 60_000;
 
@@ -131,11 +136,45 @@ impl Previewed {
 
 /// Reads the last marker of this name. Only one on a line of its own counts, and a note escapes users' text so that it
 /// cannot forge one.
-fn marker<T: DeserializeOwned>(body: &str, name: &str) -> Option<T> {
+pub(crate) fn marker<T: DeserializeOwned>(body: &str, name: &str) -> Option<T> {
     let opening = format!("<!-- terragucci:{name} ");
     body.lines()
         .rev()
         .find_map(|line| serde_json::from_str(line.strip_prefix(&opening)?.trim_end().strip_suffix("-->")?).ok())
+}
+
+pub(crate) fn marker_line(name: &str, content: &impl Serialize) -> String {
+    format!("<!-- terragucci:{name} {} -->\n", compact(content).replace('<', "\\u003c").replace('>', "\\u003e"))
+}
+
+/// By time, the short names of the roots that the note has shown in the same way since then.
+type KeptMarker = BTreeMap<Timestamp, Vec<String>>;
+
+/// `None` if the root's changes are as new as the note.
+pub(super) fn unchanged_since(body: &str, root: &str) -> Option<Timestamp> {
+    let name = short_name(root);
+    marker::<KeptMarker>(body, "kept")?.into_iter().find(|(_, roots)| roots.contains(&name)).map(|(time, _)| time)
+}
+
+/// The marker that lets the reviews of an `earlier` note hold for the waiting roots that it showed in the same way.
+pub fn kept_marker(report: &Report, earlier: &Comment, shown: &Shown) -> String {
+    let (now, mut kept) = (Shown::of(report), KeptMarker::new());
+    let waiting =
+        BTreeSet::from_iter(report.waves.iter().flat_map(|wave| &wave.approval_rules).flat_map(|need| &need.roots));
+    // No fingerprint tells whether a hidden value has changed.
+    let hides = |root: &Root| {
+        root.changes.iter().flat_map(|it| &it.attributes).flat_map(|it| &it.leaves).any(|leaf| leaf.sensitive)
+    };
+    let same = report
+        .roots
+        .iter()
+        .filter(|root| waiting.contains(&root.path) && now.agrees_on(shown, &root.path) && !hides(root));
+    for root in same.take(MAX_KEPT_ROOTS) {
+        if let Some(since) = unchanged_since(&earlier.body, &root.path).or(earlier.noted_at()) {
+            kept.entry(since).or_default().push(short_name(&root.path));
+        }
+    }
+    if kept.is_empty() { String::new() } else { marker_line("kept", &kept) }
 }
 
 pub fn is_plan_note(body: &str) -> bool {
@@ -211,14 +250,17 @@ pub fn comment_body(report: &Report, &Draft { note, head, since, url }: &Draft<'
         previews: previews.into_iter().collect(),
         fingerprints: Some(fingerprints(report)).filter(|all| all.len() <= MAX_FINGERPRINT_CHARACTERS),
     };
-    let marker =
-        format!("<!-- terragucci:exact {} -->\n", compact(&marker).replace('<', "\\u003c").replace('>', "\\u003e"));
+    let marker = marker_line("exact", &marker);
     let body = format!("{since}{}\n\n{marker}", note.trim_end());
     let link = link_in_note(note);
-    if is_plan_note(note) && (link.is_some() || url.is_none()) && body.encode_utf16().count() <= forge.note_limit() {
+    if is_plan_note(note)
+        && (link.is_some() || url.is_none())
+        && body.encode_utf16().count() + RESERVED_CHARACTERS <= forge.note_limit()
+    {
         return body;
     }
-    note_with_marker(report, &format!("{marker}{since}"), link.or(url), forge)
+    let reserve = "\0".repeat(RESERVED_CHARACTERS);
+    note_with_marker(report, &format!("{marker}{since}{reserve}"), link.or(url), forge).replacen(&reserve, "", 1)
 }
 
 /// What a comment says of the plans.

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_analysis::compare::bare_digest;
 use terragucci_core::digest::{Binding, COST_MEMBER, Digests, KEYED_PREFIX, SecretDigests};
-use terragucci_model::schema::{Root, Wave};
+use terragucci_model::schema::{ApprovalNeed, Root, Wave};
 use terragucci_model::text::listed;
 
 use super::ApprovalContext;
-use crate::ledger::{DIGEST_VERSION, Member, OpenValues, RequestEntry, ShownContext, Terms};
+use crate::ledger::{ApprovalEntry, DIGEST_VERSION, Member, OpenValues, RequestEntry, ShownContext, Terms};
 
 /// The plans of a wave, or one plan that policy denied, as the digests that an approval must name.
 #[derive(Clone, Default)]
@@ -36,6 +36,12 @@ pub struct ApprovalTarget {
     pub open_by_approver: Option<OpenValues>,
     /// The same without those that have differed since the last request, too.
     pub varying: Option<OpenValues>,
+    /// Who must approve. Without any, one approval of any kind will do.
+    pub needs: Vec<ApprovalNeed>,
+    /// The lines of the ledger whose comments the forge has confirmed.
+    pub proven: Vec<ApprovalEntry>,
+    /// The globs by which the job was asked for its roots.
+    pub only: Vec<String>,
     pub description: String,
     /// For a denial, the policy rules that denied.
     pub rules: Option<Vec<String>>,

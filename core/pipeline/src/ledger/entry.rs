@@ -9,6 +9,7 @@ use serde_json::Value;
 use terragucci_analysis::compare::bare_digest;
 use terragucci_core::digest::lines_hash;
 use terragucci_model::json::compact;
+use terragucci_model::schema::ApprovalNeed;
 
 use super::commit::COMMITS_FILE;
 use super::{CommitEntry, CommitStep, EntryTime, EphemeralEvent, EventKind, GateName, VERSION};
@@ -119,6 +120,10 @@ pub struct RequestEntry {
     pub commit: Option<String>,
     /// Ours. The name of the approval mode by which the job will judge an answer.
     pub mode: Option<String>,
+    /// Ours. Who must approve, for a person to read. The job works that out again when it decides.
+    pub needs: Option<Vec<ApprovalNeed>>,
+    /// Ours. The globs by which the job was asked for its roots, unless it took those that were due.
+    pub only: Option<Vec<String>>,
     /// Tells upstream's MCP server that an agent must not answer this request.
     pub never_over_mcp: Option<bool>,
 }
@@ -163,6 +168,10 @@ pub struct ApprovalEntry {
     pub pull_request: Option<u64>,
     pub head: Option<String>,
     pub reviewers: Option<Vec<String>>,
+    /// Ours. The roots that the review was used for.
+    pub roots: Option<BTreeSet<String>>,
+    /// Ours. If `via` is `comment`, the id of that comment on `pull_request`. Only the forge can prove it.
+    pub comment: Option<u64>,
 }
 
 /// An SSH signature on an approval.
@@ -309,6 +318,14 @@ impl Terms {
         lines_hash([compact(&Self { plan_digest, ..self.clone() }).as_str()])[..ID_LENGTH].to_owned()
     }
 
+    /// The terms of an answer to a request with these.
+    pub fn answered(mut self, leaves_open: bool) -> Self {
+        if leaves_open {
+            self.open = self.varying.take();
+        }
+        self
+    }
+
     pub fn has_plan_digest(&self, digest: &str) -> bool {
         is_same_digest(self.plan_digest.as_deref(), digest)
     }
@@ -330,6 +347,8 @@ impl ApprovalEntry {
             pull_request: None,
             head: None,
             reviewers: None,
+            roots: None,
+            comment: None,
         }
     }
 }

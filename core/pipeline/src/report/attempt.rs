@@ -1,9 +1,11 @@
 //! What running the binary on one root gave.
 
 use terragucci_core::detect::last_stream;
+use terragucci_core::digest::short_name;
 use terragucci_core::draft::Draft;
 use terragucci_core::redact::Scrubber;
 use terragucci_core::terraform::stream::{Stream, add_own_runs};
+use terragucci_model::address::without_keys;
 use terragucci_model::schema::{
     Action, Binary, Change, HighlightReason, Read, RecordVersions, Resource, RootTimings, State, StepRun,
     TerragruntUnit, TimingSource,
@@ -137,6 +139,7 @@ impl Attempt {
         let planned_by = root.binary.take().and_then(|binary| binary.version);
         root.binary =
             self.binary.clone().map(|binary| Binary { version: binary.version.clone().or(planned_by), ..binary });
+        root.provisioners = self.provisioners(repository, scrubber);
         root.terragrunt.clone_from(&self.terragrunt);
         root.steps = self.steps.iter().map(|step| StepRun { name: shown(&step.name), ..step.clone() }).collect();
         root.reads =
@@ -164,6 +167,23 @@ impl Attempt {
         }
     }
 
+    /// A plan has a provisioner's constants and references, and only the code has the text around them.
+    fn provisioners(&self, repository: &Repository, scrubber: &Scrubber) -> Vec<String> {
+        let Some(facts) = self.facts.as_ref().filter(|facts| !facts.provisioners.is_empty()) else { return Vec::new() };
+        let touched = foldhash::HashSet::from_iter(facts.touched.iter().map(|address| without_keys(address)));
+        let called =
+            repository.graph.roots.get(&self.path).into_iter().flat_map(|node| &node.modules).map(String::as_str);
+        let modules =
+            called.chain([repository.code_folder(&self.path)]).filter_map(|folder| repository.modules.get(folder));
+        let written = Vec::from_iter(modules.flat_map(|module| &module.provisioners));
+        let hashed = |(block, json): &(String, String)| {
+            let own = written.iter().filter(|text| text.split_once(' ').is_some_and(|(own, _)| block.ends_with(own)));
+            let text = String::from_iter(own.map(|text| text.as_str()).chain([json.as_str()]));
+            format!("{block} {}", short_name(&scrubber.scrub(&text)))
+        };
+        facts.provisioners.iter().filter(|(block, _)| touched.contains(block.as_str())).map(hashed).collect()
+    }
+
     fn timings(&self, plan_seconds: f64, of_stream: Option<RootTimings>, scrubber: &Scrubber) -> RootTimings {
         let rounded = |seconds: f64| (seconds * 100.0).round() / 100.0;
         let none =
@@ -182,7 +202,7 @@ impl Attempt {
 
 /// Whether the resource has `prevent_destroy`. A plan does not say so, but the code of its module does.
 fn is_protected(change: &Change, root: &str, repository: &Repository) -> bool {
-    let address = terragucci_model::address::without_keys(&change.address);
+    let address = without_keys(&change.address);
     let mut folder = repository.code_folder(root).to_owned();
     let mut rest = &*address;
     while let Some((call, inner)) = rest.strip_prefix("module.").and_then(|rest| rest.split_once('.')) {

@@ -10,6 +10,7 @@ use terragucci_model::json::Node;
 use terragucci_model::schema::{PolicyEngine, PolicyInput};
 use terragucci_model::{Error, Result};
 
+use super::approval::{ApprovalKeys, RuleKeys};
 use super::review::{DecideKeys, Ephemeral};
 use super::{CostSettings, PolicySettings, Reports, Settings, Step, TerragruntSettings};
 use crate::Globs;
@@ -32,8 +33,9 @@ struct StageKeys {
     parallelism: Option<Count>,
     waves: WavesKeys,
     gate: Option<IgnoredAny>,
-    #[serde(deserialize_with = "approval")]
-    approval: Option<Mode>,
+    #[serde(deserialize_with = "ApprovalKeys::read")]
+    approval: ApprovalKeys,
+    approval_rules: Vec<RuleKeys>,
     #[serde(deserialize_with = "switchable")]
     policy: Option<PolicyKeys>,
     #[serde(deserialize_with = "switchable")]
@@ -72,7 +74,9 @@ impl Settings {
             after: keys.waves.after.into_iter().map(after).collect(),
             jobs: keys.waves.jobs.map(|count| count.0),
             names_gate: keys.gate.is_some(),
-            approval: keys.approval,
+            approval: keys.approval.mode,
+            approval_rules: keys.approval_rules.into_iter().map(Into::into).collect(),
+            has_own_approval_rules: false,
             policy: keys.policy.map(PolicySettings::from),
             cost: keys.cost,
             steps: keys.steps.into_iter().map(Step::try_from).collect::<Result<_>>()?,
@@ -93,15 +97,18 @@ impl Settings {
 impl StageKeys {
     /// The keys within sections that upstream's terragucci acts on, and this one does not.
     fn unused(&self) -> Vec<String> {
-        let mut unused = Vec::new();
-        if self.reports.role.is_some() {
-            unused.push("reports.role".into());
-        }
-        unused.extend(self.respond.others.keys().map(|key| format!("respond.{key}")));
-        if self.terragrunt.credentials.is_some() {
-            unused.push("terragrunt.credentials".into());
-        }
-        unused
+        let keys = [
+            (
+                "approval.require_signed",
+                self.approval.require_signed.is_some() && self.approval.mode != Some(Mode::Sealed),
+            ),
+            ("policy.outcomes", self.policy.as_ref().is_some_and(|policy| policy.outcomes.is_some())),
+            ("reports.role", self.reports.role.is_some()),
+            ("terragrunt.credentials", self.terragrunt.credentials.is_some()),
+            ("waves.compose", self.waves.compose.is_some()),
+        ];
+        let unused = keys.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.into());
+        unused.chain(self.respond.others.keys().map(|key| format!("respond.{key}"))).collect()
     }
 }
 
@@ -130,16 +137,13 @@ enum Runtime {
     Forge,
 }
 
-fn approval<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Option<Mode>, D::Error> {
-    choice(deserializer, &Mode::NAMES).map(Some)
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct WavesKeys {
     canary: Vec<String>,
     after: OrderedMap<String, Vec<String>>,
     jobs: Option<Count>,
+    compose: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -156,6 +160,7 @@ struct PolicyKeys {
     source: Option<(String, String)>,
     #[serde(rename = "override")]
     overriders: Vec<String>,
+    outcomes: Option<IgnoredAny>,
 }
 
 impl From<PolicyKeys> for PolicySettings {

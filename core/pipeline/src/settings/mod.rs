@@ -1,5 +1,6 @@
 //! The keys of `terragucci.yml` that steer a stage, and which of them come from the base.
 
+mod approval;
 mod file;
 mod review;
 mod store;
@@ -16,11 +17,11 @@ use terragucci_model::{Error, Result};
 
 use super::Globs;
 use super::config_values::text;
-use super::gate::{Mode, Volatile};
+use super::gate::{ApprovalRule, Mode, Volatile};
 use super::layout::Layouts;
 
 /// The keys with which upstream's terragucci can make a gate stricter.
-const UNKNOWN_GATE_KEYS: [&str; 2] = ["approval_rules", "environments"];
+const UNKNOWN_GATE_KEYS: [&str; 1] = ["environments"];
 
 #[derive(Debug, Clone, Default)]
 pub struct Settings {
@@ -38,6 +39,9 @@ pub struct Settings {
     /// Whether the file sets `gate`. If not, `config.gate` holds the default.
     pub names_gate: bool,
     pub approval: Option<Mode>,
+    pub approval_rules: Vec<ApprovalRule>,
+    /// The base has none, so they are the change's, which may only ask for more.
+    pub has_own_approval_rules: bool,
     pub policy: Option<PolicySettings>,
     pub cost: Option<CostSettings>,
     pub steps: Vec<Step>,
@@ -137,6 +141,10 @@ impl Settings {
         self.steps = base.steps;
         self.approval = base.approval;
         self.volatile = base.volatile;
+        self.has_own_approval_rules = base.approval_rules.is_empty();
+        if !self.has_own_approval_rules {
+            self.approval_rules = base.approval_rules;
+        }
         self.policy = base.policy.or(self.policy.take().map(|own| PolicySettings { overriders: Vec::new(), ..own }));
         self.cost = base.cost.or(self.cost.take().map(|cost| CostSettings { approve_above: None, ..cost }));
         self.config.gate.tighten(base.config.gate.clone());
@@ -148,6 +156,7 @@ impl Settings {
             ("steps", asked.steps != self.steps),
             ("policy", asked.policy != self.policy),
             ("cost", asked.cost != self.cost),
+            ("approval_rules", asked.approval_rules != self.approval_rules),
             ("volatile", asked.volatile != self.volatile),
             ("approval", asked.approval != self.approval),
         ];
@@ -162,6 +171,7 @@ impl Settings {
         all.extend(self.layouts.folders().map(|globs| ("layouts", globs)));
         all.extend(self.versions.iter().map(|(globs, _)| ("version", globs)));
         all.extend(self.steps.iter().map(|step| ("steps.roots", &step.roots)));
+        all.extend(self.approval_rules.iter().map(|rule| ("approval_rules.roots", &rule.roots)));
         all.extend(self.ephemeral.iter().map(|ephemeral| ("ephemeral.roots", &ephemeral.roots)));
         let each = all.into_iter().flat_map(|(key, globs)| globs.written().map(move |glob| (key, glob.into())));
         each.chain(self.config.gate.globs().map(|glob| ("gate", glob.into()))).collect()

@@ -122,7 +122,7 @@ fn stored(entry: &LedgerEntry) -> Value {
     serde_json::from_str(&entry.to_json()).unwrap()
 }
 
-fn no_review() -> Reviewed {
+fn no_review(_: &[Approver]) -> Reviewed {
     panic!("the forge was asked, although the ledger decides")
 }
 

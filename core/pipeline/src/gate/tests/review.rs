@@ -3,7 +3,7 @@ use super::*;
 fn note(author: &str, head: &str) -> Comment {
     let marker = json!({"head": head, "waves": [{"number": 1, "digest": "sha256:aa"}]});
     let body = format!("The plan\n<!-- terragucci:waves {marker} -->\n");
-    Comment { id: 1, author: author.into(), body, at: Some(time(5).parse().unwrap()) }
+    Comment { id: 1, author: author.into(), body, at: Some(time(5).parse().unwrap()), is_edited: false }
 }
 
 fn pull_request() -> PullRequest {
@@ -58,7 +58,7 @@ fn only_the_jobs_note_on_the_last_commit_says_what_was_reviewed() {
 fn a_review_approves_the_plans_of_its_note_once() {
     let recorded = with(
         approval(NOW),
-        json!({"resolvedBy": "bo,cy", "via": "pr-review", "pr": 9, "head": "h1", "reviewers": ["bo", "cy"]}),
+        json!({"resolvedBy": "bo,cy", "via": "pr-review", "pr": 9, "head": "h1", "reviewers": ["bo", "cy"], "roots": ["app", "net"]}),
     );
     let spent = [with(recorded.clone(), json!({"timestamp": time(2)})), used(3, 2), finished(4, 2)];
     let (approved, refuses) = ("approved by bo,cy +resolution +applied", "refuses app net +pending");
@@ -73,7 +73,7 @@ fn a_review_approves_the_plans_of_its_note_once() {
         (Some("sha256:aa"), Some("exact"), &spent, "waits +pending"),
     ];
     for (digest, exact, lines, expected) in cases {
-        let reviewed = || Reviewed::Approved {
+        let reviewed = |_: &[Approver]| Reviewed::Approved {
             pull_request: 9,
             head: "h1".into(),
             reviewers: vec!["bo".into(), "cy".into()],

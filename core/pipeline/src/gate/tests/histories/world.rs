@@ -27,6 +27,8 @@ pub struct State {
     pub is_broken: bool,
     /// The ledger was lost, and has not recorded it since.
     is_unrecorded: bool,
+    /// The ledger saw an apply begin while it held nothing.
+    began_empty: bool,
 }
 
 /// A job that has passed its gate.
@@ -191,6 +193,7 @@ impl World {
         let before = self.states[config];
         for root in &acting {
             self.states[config][*root].is_unfinished = true;
+            self.states[config][*root].began_empty |= job.planned[root].serial == 0;
         }
         let is_fresh = |root: &usize| before[*root].serial == job.planned[root].serial && !before[*root].is_broken;
         for root in acting.iter().take(killed_after.unwrap_or(3)).filter(|root| is_fresh(root)) {
@@ -265,7 +268,8 @@ impl World {
             unapplied.iter().any(|it| note_of(it).is_some() && edits(&self.revisions, *it, config, root));
         let is_shown =
             commits_since(&self.revisions, commit, None).iter().filter_map(note_of).any(|note| note.contains(&update));
-        let is_unreviewed = (is_of_request || (state.is_unrecorded && state.serial > 0)) && !is_shown;
+        let is_unreviewed =
+            (is_of_request || (state.is_unrecorded && state.serial > 0 && !state.began_empty)) && !is_shown;
         if !is_open(commit) || !was_opened || (undoes_unmerged && !state.is_unrecorded) || is_unreviewed {
             let is_approved = job.approval.is_some() && self.approved.contains(&(config, format!("{update:?}")));
             assert!(is_approved, "no one has approved {update:?}");
@@ -297,7 +301,7 @@ impl World {
             Event::LoseLedger => {
                 (self.ledger, self.jobs, self.acted) = Default::default();
                 for state in self.states.as_flattened_mut() {
-                    (state.is_unrecorded, state.is_unfinished) = (true, true);
+                    (state.is_unrecorded, state.is_unfinished, state.began_empty) = (true, true, false);
                 }
             }
             Event::SetGate { config, is_gated } => self.push(|revision| revision.is_gated[config] = is_gated),
