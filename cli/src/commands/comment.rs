@@ -3,11 +3,11 @@
 use jiff::{SignedDuration, Timestamp};
 use terragucci_model::Error;
 use terragucci_pipeline::gate::{
-    ApprovalRules, Approver, Comment, Mode, Naming, PullRequest, Request, counted_for, objection_of_all,
-    waiting_requests,
+    ApprovalRules, Approver, Command, Comment, Mode, Naming, PullRequest, Request, answer_marker, answered_comment,
+    counted_for, objection_of_all, waiting_requests,
 };
 use terragucci_pipeline::ledger::{ApprovalEntry, GateName, LedgerEntry};
-use terragucci_pipeline::request::{Command, answer_marker, answered_comment, need_words};
+use terragucci_pipeline::request::need_words;
 use terragucci_view::note::line;
 
 use crate::args::RespondArgs;
@@ -48,7 +48,7 @@ pub fn run(args: &RespondArgs) -> Result<Exit> {
     };
     match CiEnvironment::get().prompt() {
         Some(Prompt { number, comment: None, .. }) => responder.after_review(number)?,
-        Some(Prompt { number, comment, .. }) => responder.answer_all(number, None, &|it| Some(it.id) == comment)?,
+        Some(Prompt { number, comment: Some((id, _)), .. }) => responder.answer_all(number, None, &|it| it.id == id)?,
         // On Gitea a merge applies on its own event, and only a direct push is left for this one.
         None if variable("GITHUB_EVENT_NAME").as_deref() == Some("push") => {
             let commit = facts::run(kind, None, None).commit;
@@ -71,6 +71,12 @@ pub fn run(args: &RespondArgs) -> Result<Exit> {
         None => "run=\n".into(),
     })?;
     Ok(Exit::Done)
+}
+
+/// The forge's times are in whole seconds, so the event's text is needed to tell a quick edit.
+fn is_edited(comment: &Comment) -> bool {
+    let posted = CiEnvironment::get().prompt().and_then(|prompt| prompt.comment?.1);
+    comment.is_edited || posted.is_some_and(|posted| posted.trim() != comment.body.trim())
 }
 
 fn root_flags<'a>(globs: impl IntoIterator<Item = &'a String>) -> String {
@@ -108,7 +114,7 @@ impl Responder {
             warn_unless("a note does not show its reviews", self.conversation.update_approvals(&request, &own));
         }
         // With a person's own token, that person's commands are among our comments.
-        for comment in others.iter().chain(&own.0).filter(|comment| is_meant(comment) && !comment.is_edited) {
+        for comment in others.iter().chain(&own.0).filter(|comment| is_meant(comment)) {
             let is_answered = own.0.iter().any(|reply| answered_comment(&reply.body) == Some(comment.id));
             let Some(command) = Command::parse(&comment.body).filter(|_| !is_answered) else { continue };
             if !self.conversation.forge.may_write(&comment.author)? {
@@ -119,6 +125,9 @@ impl Responder {
                 continue;
             }
             let reply = match command {
+                _ if is_edited(comment) => {
+                    "An edited comment is no command, since others can edit it. Post a new one.".into()
+                }
                 Ok(command) => self.obey(command, number, comment, &own).unwrap_or_else(|error| {
                     console::error(&error);
                     line(&terragucci_view::Rich::default().words("That failed: ").code(error.message()))
@@ -195,8 +204,10 @@ impl Responder {
         }
         Ok(if open.is_empty() {
             "Approved. Applying it now.".into()
+        } else if self.rules.mode == Mode::Review {
+            "Recorded. If that is enough with the reviews, **it applies now**.".into()
         } else {
-            format!("Recorded. Unless a review has given it, this is still needed:\n{open}")
+            format!("Recorded. This is still needed:\n{open}")
         })
     }
 }

@@ -28,8 +28,8 @@ pub(super) struct Job {
 pub struct Prompt {
     /// Of the pull request or the issue.
     pub number: u64,
-    /// `None` for a review.
-    pub comment: Option<u64>,
+    /// Its id, and its text as it was posted. `None` for a review.
+    pub comment: Option<(u64, Option<String>)>,
     /// Its writer, and whether they may push, where the event says so.
     pub sender: Option<(String, bool)>,
 }

@@ -60,7 +60,10 @@ impl Forge for Forgejo {
     }
 
     fn commit_authors(&self, number: u64) -> Result<Vec<String>> {
-        self.shared.commit_authors(number)
+        let events: Vec<TimelineEvent> =
+            self.shared.api.list(&format!("{}/issues/{number}/timeline", self.shared.repository))?;
+        let pushers = events.into_iter().filter(|event| event.kind == "pull_push").map(|event| login(event.user));
+        Ok(self.shared.commit_authors(number)?.into_iter().chain(pushers).collect())
     }
 
     /// Only an administrator's token may ask for another's permission. A job learns it from its event, or else from
@@ -108,6 +111,13 @@ impl Forge for Forgejo {
             None => vec!["forgejo-actions".into(), "gitea-actions".into()],
         })
     }
+}
+
+#[derive(Deserialize)]
+struct TimelineEvent {
+    #[serde(rename = "type")]
+    kind: String,
+    user: Option<User>,
 }
 
 #[derive(Deserialize)]

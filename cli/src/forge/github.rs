@@ -37,7 +37,7 @@ pub fn read_job(pulls_segment: &str, run_variable: &str) -> Job {
     let prompt = match (&event.comment, &event.review) {
         (Some(comment), _) => event.issue.as_ref().and_then(|issue| issue.number).map(|number| Prompt {
             number,
-            comment: Some(comment.id),
+            comment: Some((comment.id, comment.body.clone())),
             sender,
         }),
         (None, Some(_)) => number.map(|number| Prompt { number, comment: None, sender }),
@@ -92,15 +92,10 @@ struct Event {
     pull_request: Option<PullResponse>,
     /// A job that a comment started has the pull request here.
     issue: Option<PullResponse>,
-    comment: Option<Identified>,
+    comment: Option<CommentResponse>,
     review: Option<IgnoredAny>,
     sender: Option<User>,
     merge_group: Option<MergeGroup>,
-}
-
-#[derive(Deserialize)]
-struct Identified {
-    id: u64,
 }
 
 #[derive(Deserialize)]
@@ -210,12 +205,16 @@ impl Forge for GitHub {
 
     fn commit_authors(&self, number: u64) -> Result<Vec<String>> {
         let commits: Vec<CommitResponse> = self.api.list(&format!("{}/pulls/{number}/commits", self.repository))?;
-        Ok(commits
-            .into_iter()
-            .flat_map(|commit| [commit.author, commit.committer])
-            .flatten()
-            .map(|user| user.login)
-            .collect())
+        // An address that is linked to no account leaves only git's own word for who it is.
+        let names = |user: Option<User>, signed: Option<Signature>| match (user, signed.unwrap_or_default()) {
+            (Some(user), _) => vec![user.login],
+            (None, signed) => {
+                signed.name.into_iter().chain(signed.email.and_then(|it| Some(it.split_once('@')?.0.into()))).collect()
+            }
+        };
+        let of_commit =
+            |it: CommitResponse| [names(it.author, it.commit.author), names(it.committer, it.commit.committer)];
+        Ok(commits.into_iter().flat_map(of_commit).flatten().collect())
     }
 
     fn may_write(&self, login: &str) -> Result<bool> {
@@ -363,6 +362,20 @@ struct HeadRepository {
 struct CommitResponse {
     author: Option<User>,
     committer: Option<User>,
+    #[serde(default)]
+    commit: Signatures,
+}
+
+#[derive(Default, Deserialize)]
+struct Signatures {
+    author: Option<Signature>,
+    committer: Option<Signature>,
+}
+
+#[derive(Default, Deserialize)]
+struct Signature {
+    name: Option<String>,
+    email: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -150,7 +150,13 @@ impl Forge for GitLab {
         let names = commits.iter().flat_map(|commit| {
             ["author_name", "author_email", "committer_name", "committer_email"].map(|key| commit[key].as_str())
         });
-        Ok(names.flatten().filter_map(|name| name.split('@').next()).map(String::from).collect())
+        // A push leaves a system note by its pusher, such as "added 2 commits".
+        let notes = self.notes(number)?.into_iter().filter(|note| note.system).map(Comment::from);
+        let is_push = |note: &Comment| {
+            matches!(note.body.split_whitespace().take(3).collect::<Vec<_>>()[..], ["added", _, "commit" | "commits"])
+        };
+        let pushers = notes.filter(is_push).map(|note| note.author);
+        Ok(names.flatten().filter_map(|name| name.split('@').next()).map(String::from).chain(pushers).collect())
     }
 
     fn may_write(&self, login: &str) -> Result<bool> {

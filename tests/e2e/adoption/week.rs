@@ -199,20 +199,22 @@ fn a_team_does_everything_from_its_pull_requests() {
     let head = team.head();
     team.job("push", |it| it["after"] == head, 0);
     assert!(!team.repo.path("kept").exists());
-    let runs =
-        (1..30).flat_map(|page| {
-            list(
+    let runs = (1..30).flat_map(|page| {
+        list(
                 &team.gitea.api(
                     &team.repo,
                     "bot",
-                    &format!("GET ~/actions/runs?page={page}&status=queued"),
+                    &format!("GET ~/actions/runs?page={page}"),
                     Value::Null,
                 )["workflow_runs"],
             )
             .to_vec()
-        });
+    });
     assert_eq!(
-        runs.filter(|run| run["path"] == "terragucci.yml@refs/heads/main" && run["event"] == "pull_request").count(),
+        runs.filter(|run| run["event"] == "pull_request"
+            && run["status"] == "queued"
+            && !run["path"].to_string().contains("refs/"))
+            .count(),
         5
     );
 }

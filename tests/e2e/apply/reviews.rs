@@ -52,6 +52,67 @@ fn on_gitea_a_review_of_our_own_note_approves() {
 }
 
 #[test]
+fn on_gitea_no_review_approves_what_its_reviewer_wrote() {
+    let Some(mut repo) = Repo::governed("", &[]) else { return };
+    let roots = ["direct", "mutual", "pushed", "two"];
+    roots.iter().for_each(|name| repo.root(name, &(data("size", "10") + &data("other", "20"))));
+    repo.commit();
+    let Some(gitea) = Gitea::start(&mut repo, &["ada", "bo", "cy"]) else { return };
+    repo.wave(0);
+    repo.put("terragucci.yml", &format!("{CONFIG}\napproval_rules: [{{roots: [two], count: 2}}]"));
+    repo.commit();
+    repo.apply_as("git push -q origin main && APPLY --wave 1 --rest", 0);
+
+    let commit = |root: &str, (old, new): (&str, &str), author: &str| {
+        repo.edit(&format!("{root}/main.tf"), old, new);
+        repo.run(&format!("git commit -qam change --author '{author} <{author}@example.com>'")).exits(0);
+    };
+    let open = |number: u64, root: &str, edit: (&str, &str), author: &str| {
+        repo.run(&format!("git checkout -qb change-{number} main")).exits(0);
+        commit(root, edit, author);
+        gitea.open(&repo, author, &format!("change-{number}"));
+    };
+    let merge = |number: u64, reviewer: &str| {
+        repo.plan("--base origin/main", 0);
+        repo.run(&format!("terragucci plan-note --report ../out --pr {number}")).exits(0);
+        gitea.approve(&repo, reviewer, number);
+        gitea.squash(&repo, "cy", number);
+    };
+    let apply = |root: &str, exit| repo.apply_as(&format!("APPLY --wave 1 --root {root}"), exit).0["waves"][0].clone();
+
+    open(1, "mutual", ("10", "11"), "ada");
+    merge(1, "bo");
+    open(2, "mutual", ("20", "21"), "bo");
+    merge(2, "ada");
+    assert_eq!(apply("mutual", 0)["gate"]["approved_by"], "ada,bo");
+
+    // The note of a later pull request shows a direct push too.
+    commit("direct", ("10", "11"), "ada");
+    repo.run("git push -q origin main").exits(0);
+    open(3, "direct", ("20", "21"), "bo");
+    merge(3, "ada");
+    apply("direct", 3);
+
+    open(4, "pushed", ("10", "11"), "ada");
+    commit("pushed", ("20", "21"), "laptop");
+    repo.run(&format!("git push -q {}/bot/infra.git change-4", gitea.server.url.replace("//", "//bo:password@")))
+        .exits(0);
+    let timeline = || {
+        (1..4).map(|page| {
+            gitea.api(&repo, "bo", &format!("GET ~/issues/4/timeline?page={page}"), Value::Null).to_string()
+        })
+    };
+    crate::servers::wait_until("the push", || timeline().any(|page| page.contains(r#""login":"bo""#)));
+    merge(4, "bo");
+    apply("pushed", 3);
+
+    open(5, "two", ("10", "11"), "ada");
+    merge(5, "bo");
+    let wave = apply("two", 3);
+    assert_eq!(wave["approval_rules"][0]["approvers"], json!(["bo"]), "{wave}");
+}
+
+#[test]
 fn on_github_only_a_writers_review_of_the_head_and_the_note_counts() {
     let Some(mut repo) = Repo::governed(CONFIG, &[]) else { return };
     let forge = StandIn::start(&mut repo, false);

@@ -125,7 +125,24 @@ fn owners_and_roles_approve_by_comment_and_no_one_else_does() {
         assert_eq!(request.say("zed", &approve), ("run=\n".into(), String::new()));
         assert_has(&request.say("eve", &approve).1, "no one approves their own change");
         assert_has(&request.say("bo", &approve).1, "other people");
-        assert_has(&request.say("ada", &approve).1, "2 approvals from `cy`, `dee`");
+        assert_has(&request.say("ada", &approve).0, "run=apply");
+        repo.wave(3);
+        assert_has(&request.note(), "`prod`: approved by `ada`");
+        assert_has(&request.note(), "2 approvals from `cy`, `dee`");
+        if !is_gitlab {
+            let (mut edited, at) = (request.comments(), now());
+            edited.push(by("cy", json!({"id": 4999, "body": approve, "created_at": at, "updated_at": at})));
+            request.forge.set("issues/1/comments", json!(edited));
+            repo.write(
+                "event.json",
+                json!({"comment": {"id": 4999, "body": "/terragucci plan"}, "issue": {"number": 1}}).to_string(),
+            );
+            assert_eq!(
+                repo.run("GITHUB_EVENT_PATH=../event.json terragucci respond comment").exits(0).stdout,
+                "run=\n"
+            );
+            assert_has(&request.comments().last().unwrap().to_string(), "An edited comment is no command");
+        }
         request.say("cy", &approve);
 
         // Neither a plain line nor one that points at another's comment stands in for the last approver.

@@ -80,7 +80,7 @@ fn a_story_of_two_projects_yields_every_document_and_no_value() {
         assert_eq!((&shares()["state"], &shares()["shares_applied"]), (&json!(state), &applied));
     }
     estate();
-    apps.run("git rm -q old/main.tf").exits(0);
+    apps.run("git rm -q old/main.tf; echo 'forget: [old]' >>terragucci.yml").exits(0);
     apps.change(
         "web",
         &(reads("dns", &state)

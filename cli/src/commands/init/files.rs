@@ -129,7 +129,11 @@ impl Facts {
                 "If you work alone, take the `#` from the line `approval_rules` in the config, or you cannot approve your own changes.",
             ),
             (true, "Give the jobs your cloud's credentials: ones that only read for plan and drift."),
-            (true, "Require the statuses terragucci/plan and terragucci/approval for a merge."),
+            (
+                is_gitlab,
+                "Turn on \"Pipelines must succeed\" for merge requests. Keep your own jobs out of the schedules with `rules`.",
+            ),
+            (!is_gitlab, "Require the statuses terragucci/plan and terragucci/approval for a merge."),
             (
                 true,
                 "Commit these files on a branch, and open a pull request. It gets the first note, and its merge applies every root.",

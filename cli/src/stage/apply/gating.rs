@@ -88,7 +88,7 @@ impl<'a> Gatekeeper<'a> {
         let mut reviewed = merges
             .and_then(|merges| merges.reviewed(wave, (&roots, by_root), &target.needs, others, self.is_open))
             .unwrap_or_else(|error| Reviewed::Not { why: error.to_string(), wanted: None });
-        if let Reviewed::Approved { noted, .. } = &mut reviewed {
+        if let Reviewed::Approved { noted, .. } | Reviewed::Partly { noted, .. } = &mut reviewed {
             noted.take_if(|noted| whole.is_some_and(|whole| whole.is_noted_as(noted)));
         }
         reviewed

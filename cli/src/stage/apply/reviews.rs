@@ -9,8 +9,8 @@ use terragucci_model::schema::{ApprovalNeed, Report, Root, Unshown};
 use terragucci_model::text::listed;
 use terragucci_pipeline::changes::reached;
 use terragucci_pipeline::gate::{
-    Approver, Arrival, Contract, NoteFacts, NotedRequest, PullRequest, Reviewed, Shown, Standing, comment_pointers,
-    covering_reviews, is_proven_by,
+    Approver, Arrival, Contract, NoteFacts, NotedRequest, PullRequest, Reviewed, Shown, Standing, Unapplied,
+    comment_pointers, covering_reviews, is_proven_by,
 };
 use terragucci_pipeline::ledger::{ApprovalEntry, BRANCH, GateName, Ledger};
 
@@ -221,10 +221,28 @@ impl Merges {
             }
         }
         let since = |root: &str| {
-            all.iter().filter(|(position, _)| self.is_unapplied(*position, root)).map(|(_, noted)| noted).collect()
+            let concerns = |position: &usize| {
+                self.is_unapplied(*position, root)
+                    && self.requests[position].as_ref().is_ok_and(|it| it.roots.contains(root))
+            };
+            let commits = self.standings.get(root).map_or(0, |standing| standing.commits);
+            Unapplied {
+                requests: all.iter().filter(|(position, _)| concerns(position)).map(|(_, noted)| noted).collect(),
+                has_direct_push: commits > MAX_COMMITS
+                    || self.contract.arrivals.iter().take(commits).any(|it| it.note.is_none()),
+            }
         };
         let covering = by_root.then(|| covering_reviews(roots, &since, needs, others, is_open)).flatten();
-        let of_newest = || Some(all.first()?.1.reviewed(wave, needs, others));
+        let of_newest = || {
+            let newest = &all.first()?.1;
+            let mut reviewed = newest.reviewed(wave, needs, others);
+            if let (Reviewed::Partly { noted, .. }, Some(shown)) = (&mut reviewed, &newest.shown) {
+                noted.take_if(|_| {
+                    by_root && roots.iter().all(|root| Shown::missing(root, &[shown], is_open).is_empty())
+                });
+            }
+            Some(reviewed)
+        };
         covering.or_else(of_newest).ok_or_else(|| Error::refused("no pull request showed these plans"))
     }
 

@@ -27,16 +27,17 @@ impl RunContext {
     /// Puts each deleted root into the last wave, under the gate `always`, unless the config says to forget it.
     pub fn plan_destroys(&mut self, checkout: &Checkout) {
         let (wave, repository) = (self.last_wave().max(1), &mut self.repository);
-        let forgotten = Vec::from_iter(
-            self.deleted.extract_if(.., |name, _| repository.settings.forget.matches(name)).map(|(name, _)| name),
-        );
+        let forgotten =
+            Vec::from_iter(self.deleted.keys().filter(|name| repository.settings.forget.matches(name)).cloned());
+        self.deleted.retain(|name, _| !forgotten.contains(name));
         // A root whose files are all there has only lost its backend or its layout, which is no wish to destroy it.
         let is_intact = |root: &PlainRoot| {
             repository.modules.contains_key(&root.folder) && root.files.iter().all(|file| checkout.path(file).exists())
         };
         let unplaced = Vec::from_iter(
-            self.deleted.extract_if(.., |_, it| it.root.as_ref().is_some_and(is_intact)).map(|(name, _)| name),
+            self.deleted.iter().filter(|(_, it)| it.root.as_ref().is_some_and(is_intact)).map(|(name, _)| name.clone()),
         );
+        self.deleted.retain(|name, _| !unplaced.contains(name));
         let left = Vec::from_iter(forgotten.iter().chain(unplaced.iter().filter(|_| repository.mode.applies())));
         if !left.is_empty() {
             self.notices.push(format!(

@@ -10,9 +10,8 @@ use terragucci_model::schema::{ApprovalNeed, Report, Wave};
 
 use super::history::History;
 use super::needs::{Approver, are_met, objection_of_all};
-use super::{ApprovalRules, Comment, Mode};
+use super::{ApprovalRules, Command, Comment, Mode};
 use crate::ledger::{ApprovalEntry, DIGEST_VERSION, GateName, Header, Ledger, LedgerEntry, RequestEntry, Terms};
-use crate::request::Command;
 
 /// This many digits of a request's id name it, as long as no other recent request begins with them.
 pub const SHORT_ID: usize = 8;

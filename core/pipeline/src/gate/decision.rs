@@ -56,7 +56,7 @@ pub fn decide(
     };
     // What a job recorded of a review is only as good as the review, which is asked for again.
     let is_own_line = |line: &&&ApprovalEntry| line.reviewers.is_none() || target.needs.is_empty();
-    let approvers = Vec::from_iter(lines.iter().filter(is_own_line).map(approver));
+    let mut approvers = Vec::from_iter(lines.iter().filter(is_own_line).map(approver));
     let objection = |it: &Approver| {
         Some(format!("the approval by {} does not count: {}", it.name, objection_of_all(&target.needs, it)?))
     };
@@ -79,6 +79,13 @@ pub fn decide(
         _ if rules.mode != Mode::Review => {}
         _ => match reviewed(&approvers) {
             Reviewed::Not { why, wanted } => {
+                remarks.push(why);
+                review = wanted;
+            }
+            Reviewed::Partly { reviewers, noted, why, wanted } => {
+                if target.fit_of_note(noted.as_deref()) == Fit::Covers {
+                    approvers.extend(reviewers.into_iter().map(|name| Approver { name, is_proven: true }));
+                }
                 remarks.push(why);
                 review = wanted;
             }

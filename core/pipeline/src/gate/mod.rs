@@ -2,6 +2,7 @@
 //! returns the entries that must be in the ledger before it counts.
 
 mod answer;
+mod command;
 mod context;
 mod contract;
 mod decision;
@@ -22,8 +23,8 @@ mod target;
 mod tests;
 mod volatile;
 
-pub use answer::{Naming, Request, SHORT_ID, waiting_requests};
-pub use answer::{comment_pointers, is_proven_by};
+pub use answer::{Naming, Request, SHORT_ID, comment_pointers, is_proven_by, waiting_requests};
+pub use command::{Command, answer_marker, answered_comment};
 pub use context::ApprovalContext;
 pub use contract::{Arrival, Contract, Standing};
 pub use decision::{Decision, Outcome, closing_entry, decide, finished_entry, last_terms};
@@ -37,7 +38,9 @@ pub(crate) use note::{marker, marker_line};
 pub use overrides::{Overrides, decide_overrides};
 pub use owners::{codeowners_paths, owners_of, roles_in};
 pub use record::{Ancestry, Commits, Done, Moment, Outlook, Record, Start, Wanted};
-pub use review::{Comment, NotedRequest, PullRequest, Review, ReviewState, Reviewed, covering_reviews, reviewed};
+pub use review::{
+    Comment, NotedRequest, PullRequest, Review, ReviewState, Reviewed, Unapplied, covering_reviews, reviewed,
+};
 pub use rules::{ApprovalRules, Mode, WORKSPACE_FILE};
 pub use seal::{SEAL_NAMESPACE, Signers, seal_time, sign};
 pub use shares::{Decided, ShareRefusal, share_of};

@@ -58,6 +58,8 @@ pub struct Review {
 pub enum Reviewed {
     /// `noted` has the digests in the note that the reviewers saw. It is `None` if their notes showed every change.
     Approved { pull_request: u64, head: String, reviewers: Vec<String>, noted: Option<Box<Terms>> },
+    /// The reviews are good as far as they go, and the rules ask for more.
+    Partly { reviewers: Vec<String>, noted: Option<Box<Terms>>, why: String, wanted: Option<schema::Review> },
     /// `wanted` names the pull request if a review there would still approve the wave.
     Not { why: String, wanted: Option<schema::Review> },
 }
@@ -79,6 +81,11 @@ impl Comment {
 }
 
 impl PullRequest {
+    fn wanted_review(&self) -> Option<schema::Review> {
+        let url = self.review_url.clone()?;
+        Some(schema::Review { pull_request: self.number, url, ..Default::default() })
+    }
+
     /// The newest plan note on the pull request's last commit.
     pub fn note<'a>(&self, comments: &'a [Comment], note_authors: &[String]) -> Option<&'a Comment> {
         let is_of_head = |comment: &&Comment| noted_head(&comment.body).is_some_and(|head| head == self.head);
@@ -101,7 +108,7 @@ impl NotedRequest {
     /// The need with `others`, and with the reviewers of `root`, or of the whole note as it is now.
     fn counted(&self, need: &ApprovalNeed, root: Option<&str>, others: &[Approver]) -> ApprovalNeed {
         let names = reviewers(&self.request, self.note.as_ref(), &self.reviews, root).unwrap_or_default();
-        let authors = if need.not_author { self.authors.clone() } else { Vec::new() };
+        let authors = if need.not_author { [&need.authors[..], &self.authors].concat() } else { Vec::new() };
         let reviewers = Vec::from_iter(names.into_iter().map(|name| Approver { name, is_proven: true }));
         counted_for(&ApprovalNeed { authors, ..counted_for(need, others) }, &reviewers)
     }
@@ -114,25 +121,31 @@ impl NotedRequest {
 
     /// What the reviews of the whole note say of a wave.
     pub fn reviewed(&self, wave: u32, needs: &[ApprovalNeed], others: &[Approver]) -> Reviewed {
-        let verdict = reviewed(wave, &self.request, self.note.as_ref(), &self.reviews);
-        if matches!(verdict, Reviewed::Not { .. }) || needs.iter().all(|need| self.counted(need, None, others).met) {
-            return verdict;
+        let is_enough = || needs.iter().all(|need| self.counted(need, None, others).met);
+        match reviewed(wave, &self.request, self.note.as_ref(), &self.reviews) {
+            Reviewed::Approved { pull_request, reviewers, noted, .. } if !is_enough() => {
+                let why =
+                    format!("the reviews of pull request {pull_request} are not all that the approval rules ask for");
+                Reviewed::Partly { reviewers, noted, why, wanted: self.request.wanted_review() }
+            }
+            verdict => verdict,
         }
-        not_reviewed(
-            &self.request,
-            format!(
-                "the reviews of pull request {} are not those that the approval rules ask for",
-                self.request.number
-            ),
-        )
     }
 }
 
-/// Approves `roots` if, for each, the notes that the right people approved have shown all of its changes. `since` gives
-/// the pull requests that a root has yet to apply, and `others` have approved all the plans as they are.
+/// What a root has yet to apply.
+pub struct Unapplied<'r> {
+    /// The pull requests that concern it, newest first.
+    pub requests: Vec<&'r NotedRequest>,
+    /// Some commit came by no pull request.
+    pub has_direct_push: bool,
+}
+
+/// Approves `roots` if, for each, the notes that the right people approved have shown all of its changes. `others` have
+/// approved all the plans as they are.
 pub fn covering_reviews<'r>(
     roots: &[&Root],
-    since: &dyn Fn(&str) -> Vec<&'r NotedRequest>,
+    since: &dyn Fn(&str) -> Unapplied<'r>,
     needs: &[ApprovalNeed],
     others: &[Approver],
     is_open: &dyn Fn(&str, &str) -> bool,
@@ -143,9 +156,21 @@ pub fn covering_reviews<'r>(
         if are_met(&own, others) {
             continue;
         }
+        let Unapplied { requests, has_direct_push } = since(&root.path);
+        let count = |noted: &NotedRequest, authors: Option<&[String]>| {
+            let of_need = |need: &ApprovalNeed| {
+                let authors = authors.unwrap_or(&need.authors).to_vec();
+                noted.counted(&ApprovalNeed { authors, ..counted_for(need, others) }, Some(&root.path), &[])
+            };
+            Vec::from_iter(own.iter().map(of_need))
+        };
+        // A note also shows what was merged before it and is not applied. So two people can approve each other's pull
+        // requests only if none of the changes lacks a review of its own.
+        let is_each_reviewed =
+            !has_direct_push && requests.iter().all(|noted| count(noted, Some(&[])).iter().all(|need| need.met));
         let mut notes = Vec::new();
-        for noted in since(&root.path) {
-            let counted = Vec::from_iter(own.iter().map(|need| noted.counted(need, Some(&root.path), others)));
+        for noted in requests {
+            let counted = count(noted, is_each_reviewed.then_some(&[]));
             if let Some(shown) =
                 noted.shown.as_ref().filter(|it| it.has_root(&root.path) && counted.iter().all(|need| need.met))
             {
@@ -166,15 +191,6 @@ pub fn covering_reviews<'r>(
     })
 }
 
-fn not_reviewed(request: &PullRequest, why: String) -> Reviewed {
-    let wanted = request.review_url.clone().map(|url| schema::Review {
-        pull_request: request.number,
-        url,
-        ..Default::default()
-    });
-    Reviewed::Not { why, wanted }
-}
-
 /// Whether the reviews approve the plans that `note` shows for a wave.
 pub fn reviewed(wave: u32, request: &PullRequest, note: Option<&Comment>, reviews: &[Review]) -> Reviewed {
     match (reviewers(request, note, reviews, None), note) {
@@ -182,7 +198,7 @@ pub fn reviewed(wave: u32, request: &PullRequest, note: Option<&Comment>, review
             let noted = Some(Box::new(NoteFacts::of(&note.body).digests(wave)));
             Reviewed::Approved { pull_request: request.number, head: request.head.clone(), reviewers, noted }
         }
-        (why, Some(_)) => not_reviewed(request, why.err().unwrap_or_default()),
+        (why, Some(_)) => Reviewed::Not { why: why.err().unwrap_or_default(), wanted: request.wanted_review() },
         (why, None) => Reviewed::Not { why: why.err().unwrap_or_default(), wanted: None },
     }
 }

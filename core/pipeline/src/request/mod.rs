@@ -1,15 +1,12 @@
-//! What is said on a pull request around its note, and what people can say back. Each text is Markdown in which users'
-//! text is code.
+//! What is said on a pull request around its note. Each text is Markdown in which users' text is code.
 
 mod approvals;
-mod command;
 mod outcome;
 mod overlap;
 mod parts;
 mod precedent;
 
 pub use approvals::{approval_part, mentions, need_words, needs_in};
-pub use command::{Command, answer_marker, answered_comment};
 pub use outcome::{Asked, Fate, Outcome, drift_issue, has_call};
 pub use overlap::{overlap_part, stale_part};
 pub use parts::{Part, part_of, with_part};

@@ -128,6 +128,9 @@ impl Outcome<'_> {
                 (State::Failure, format!("Failed in {}", count(|fate| matches!(fate, Fate::Failed(_)))))
             }
             Some(_) => (State::Failure, "The apply stopped".into()),
+            None if self.own_requests().iter().any(|asked| asked.wave.refused.is_some()) => {
+                (State::Pending, "The plans moved after their approval, and need a new one".into())
+            }
             None if self.waits() => {
                 (State::Pending, format!("Waits for an approval of {}", count(|fate| matches!(fate, Fate::Waits(_)))))
             }
@@ -225,10 +228,15 @@ pub fn drift_issue(report: &Report, due: &[&String], waiting: &[Request], limit:
     let has_drift = report.roots.iter().any(|root| root.is_changed() || root.is_failed());
     let mut text = String::new();
     if !due.is_empty() {
-        text += &format!("## Merged but not applied\n\n{}\n\n", line(&Rich::default().units(due.iter().copied())));
+        text += &format!(
+            "## Merged but not applied\n\n{}\n\n",
+            line(&Rich::default().units(due.iter().copied()).words(
+                ". Each has failed, waits, or follows one that does. The pull request that last changed it says which."
+            ))
+        );
         for request in waiting.iter().take(MAX_SAID) {
             let needs = Vec::from_iter(request.needs().iter().map(|need| counted_for(need, &request.approvers)));
-            text += &format!("Waiting for an approval, which its pull request asks for:\n\n{}\n", need_list(&needs));
+            text += &format!("Waiting for an approval:\n\n{}\n", need_list(&needs));
         }
     }
     if has_drift {

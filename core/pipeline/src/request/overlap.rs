@@ -43,7 +43,7 @@ pub fn overlap_part(report: &Report, others: &[(String, Shown)]) -> String {
     let more = (lines.len() > MAX_REQUESTS_SAID).then(|| format!("- and {} more\n", lines.len() - MAX_REQUESTS_SAID));
     let said =
         String::from_iter(lines.iter().take(MAX_REQUESTS_SAID).map(|(_, text)| format!("- {text}\n")).chain(more));
-    if said.is_empty() { said } else { format!("**Overlaps with open pull requests:**\n\n{said}") }
+    if said.is_empty() { said } else { format!("**Overlaps with other pull requests:**\n\n{said}") }
 }
 
 /// For a note whose `roots` the default branch has changed since. `by` refers to the pull request or the commit.

@@ -1,6 +1,6 @@
 //! The commands that a comment can give.
 
-use crate::gate::{SHORT_ID, marker, marker_line};
+use super::{SHORT_ID, marker, marker_line};
 
 const USAGE: &str = "The commands are `/terragucci plan`, `/terragucci approve ID`, and `/terragucci apply`, which also takes `wave-N` or a root. Each must be the whole comment.";
 
