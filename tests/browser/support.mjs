@@ -1,4 +1,4 @@
-// The release binary and real browsers, for the tests in JavaScript, the benchmark and the screenshot.
+// The binary and real browsers, for the tests in JavaScript, the benchmark and the screenshot.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

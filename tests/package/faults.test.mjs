@@ -1,4 +1,4 @@
-// The release binary, stopped while it writes.
+// The binary, stopped while it writes.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
