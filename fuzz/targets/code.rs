@@ -21,10 +21,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         layouts: &settings.layouts,
         is_prepared: &|_| false,
         atlantis: &Atlantis::read(tree).unwrap_or_default(),
+        workspaces: &BTreeMap::new(),
+        is_of_unit: None,
     };
     let Ok(roots) = by_name(rules.roots_of("app", &modules["app"], tree)) else { return };
     let order = Order { canary: &Globs::default(), gates: &settings.config.gate, after: &[], layers: &[] };
-    if let Ok(graph) = plain_graph(&roots, &modules, tree, &order) {
+    if let Ok(graph) = plain_graph(Default::default(), &roots, &modules, tree, &order) {
         let changed = ["app/a.tf".into()];
         assert_eq!(select(&graph, &changed).roots.len(), roots.len(), "a change to its code selects every root");
     }

@@ -27,6 +27,13 @@ pub fn check(config: Option<PathBuf>, project: Option<String>) -> Result<Exit> {
             faults.push(unmatched.with_hint("`terragucci roots` lists them"));
         }
     }
+    // An excluded root is not in the graph, so only its folder can be looked for.
+    for glob in settings.roots.iter().flat_map(Globs::exclusions).filter(|glob| !glob.contains('@')) {
+        if !repository.modules.keys().any(|folder| Globs::new([glob]).matches(folder)) {
+            let unmatched = Error::config(format!("`roots` has `!{glob}`, which matches no folder of code"));
+            faults.push(unmatched.with_hint("to exclude all that is under a folder, end it in `/**`"));
+        }
+    }
     let policy =
         settings.policy.as_ref().filter(|policy| policy.source.is_none() && !checkout.path(&policy.path).exists());
     faults
@@ -44,12 +51,15 @@ pub fn check(config: Option<PathBuf>, project: Option<String>) -> Result<Exit> {
     for fault in &faults {
         console::error(fault);
     }
-    if !faults.is_empty() {
-        return Ok(Exit::Usage);
-    }
-    let name = checkout
-        .config
-        .as_ref()
-        .map_or("There is no config, and none is needed".into(), |path| format!("{} is sound", path.display()));
-    console::print(&format!("{}: {}.\n", visible(&name), counted(roots.len(), "root"))).map(|()| Exit::Done)
+    let proposal = repository.leftovers.proposal(&repository.plain);
+    let verdict = match (&checkout.config, &proposal) {
+        _ if !faults.is_empty() => counted(faults.len(), "fault"),
+        (Some(path), _) => format!("{} is sound", path.display()),
+        (None, Some(_)) => "There is no config, and one may be needed".into(),
+        (None, None) => "There is no config, and none is needed".into(),
+    };
+    let proposal =
+        String::from_iter(proposal.iter().flat_map(|text| text.lines()).map(|line| format!("{}\n", visible(line))));
+    console::print(&format!("{}: {}.\n{proposal}", visible(&verdict), counted(roots.len(), "root")))?;
+    Ok(if faults.is_empty() { Exit::Done } else { Exit::Usage })
 }

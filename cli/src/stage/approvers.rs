@@ -53,7 +53,7 @@ pub fn needs_of(
         let own_file =
             repository.plain.get(root).filter(|it| it.setup.variant.is_some()).and_then(|it| it.setup.var_files.last());
         let folder = repository.graph.roots.get(root).map_or(root, |node| &node.folder);
-        let code = resolved(folder, if repository.uses_terragrunt { "terragrunt.hcl" } else { "main.tf" });
+        let code = resolved(folder, if repository.units.contains_key(root) { "terragrunt.hcl" } else { "main.tf" });
         let lists = owners_of(&codeowners, context.forge, &resolved(&repository.prefix, own_file.unwrap_or(&code)));
         lists.iter().map(|owners| owners.iter().flat_map(members).collect()).collect()
     };

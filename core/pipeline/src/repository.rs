@@ -8,7 +8,7 @@ use terragucci_model::schema::Stage;
 use crate::code::{Module, Modules};
 use crate::ephemeral::EphemeralEnv;
 use crate::graph::Graph;
-use crate::layout::PlainRoots;
+use crate::layout::{Leftovers, PlainRoots, Workspaces};
 use crate::paths::resolved;
 use crate::settings::Settings;
 use crate::terragrunt::{Template, Unit};
@@ -19,9 +19,10 @@ pub struct Repository {
     /// The path of the top inside the git repository.
     pub prefix: String,
     pub modules: Modules,
-    /// Empty if the repository uses Terragrunt.
+    pub workspaces: Workspaces,
+    pub leftovers: Leftovers,
     pub plain: PlainRoots,
-    /// The Terragrunt units by path. Empty for plain roots.
+    /// The Terragrunt units by path.
     pub units: BTreeMap<String, Unit>,
     pub templates: Vec<Template>,
     pub graph: Graph,

@@ -107,11 +107,11 @@ fn no_root_goes_before_one_that_it_follows() {
     }
     repo.put("terragucci.yml", "waves: {after: {'**': dns}}");
     assert_eq!(waves(&repo.roots("")), "dns;base;dev,prod");
-    for (after, message) in [
-        ("base: dev", "cycle: base → dev → base"),
-        ("dns: dn?", "dns after itself"),
-        ("dns: x/dev", "did you mean `dev`"),
-    ] {
+    repo.put("terragucci.yml", "waves: {after: {base: dev}}");
+    let roots = repo.roots("");
+    assert_has(root(&roots, "dev")["refused"].as_str().unwrap(), "cycle: base → dev → base");
+    assert!(root(&roots, "dns")["refused"].is_null());
+    for (after, message) in [("dns: dn?", "dns after itself"), ("dns: x/dev", "did you mean `dev`")] {
         repo.put("terragucci.yml", &format!("waves: {{after: {{{after}}}}}"));
         assert_has(&repo.run("terragucci roots").exits(2).stderr, message);
     }

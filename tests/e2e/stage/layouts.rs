@@ -357,16 +357,18 @@ fn an_atlantis_workflow_is_read_whole_or_its_project_fails() {
     ] {
         repo.put(
             "atlantis.yaml",
-            &format!("projects: [{{dir: app}}]\nworkflows: {{default: {{plan: {{steps: [{steps}]}}}}}}"),
+            &format!(
+                "projects: [{{dir: app, workflow: default}}]\nworkflows: {{default: {{plan: {{steps: [{steps}]}}}}}}"
+            ),
         );
         assert_eq!(described(&repo.roots("")), [expected], "{steps}");
     }
     for (file, cause) in [
         (
-            "projects: [{dir: app}]\nworkflows: {default: {plan: {steps: [{plan: {extra_args: [-target=a.b]}}]}}}",
-            "only a part of it",
+            "projects: [{dir: app, workflow: default}]\nworkflows: {default: {plan: {steps: [{plan: {extra_args: [-target=a.b]}}]}}}",
+            "such as -target",
         ),
-        ("projects: [{dir: app, branch: /release/}, {dir: other}]", "keeps it to some branches"),
+        ("projects: [{dir: app, branch: /release/}, {dir: .}]", "keeps it to some branches"),
     ] {
         repo.put("atlantis.yaml", file);
         assert_has(&described(&repo.roots(""))[0], cause);

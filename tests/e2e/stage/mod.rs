@@ -2,10 +2,12 @@
 
 mod checks;
 mod choudoufu;
+mod expressions;
 mod graph;
 mod layouts;
 mod planning;
 mod reading;
+mod repositories;
 mod running;
 mod services;
 mod terragrunt;

@@ -92,7 +92,7 @@ fn a_path_that_cannot_be_evaluated_selects_its_root_for_every_file_that_it_could
     repo.branch();
     assert_eq!(repo.selected(), [""; 0]);
     for (file, selected) in [
-        ("notes.md", &["anything", "circle"][..]),
+        ("notes.md", &[][..]),
         ("data/a.json", &["any-json", "anything", "circle", "given-null"]),
         ("policies/a.txt", &["anything", "circle", "in-folder"]),
         ("elsewhere.txt", &["anything", "circle", "in-folder"]),

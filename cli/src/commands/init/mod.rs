@@ -10,6 +10,7 @@ use std::path::Path;
 use terragucci_core::ForgeKind;
 use terragucci_model::text::{counted, listed, safe_url, visible};
 use terragucci_model::{Error, Result};
+use terragucci_pipeline::layout::Origin;
 
 use self::files::Facts;
 use crate::Exit;
@@ -55,7 +56,13 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
     let named = args.forge.as_deref().map(|name| ForgeKind::named(name).unwrap_or(ForgeKind::Forgejo));
     let forge = named.or(config.forge).unwrap_or_else(|| guesses::forge(Path::new(&top), &context.project));
     let is_gitea = args.forge.as_deref() == Some("gitea") || guesses::is_gitea(Path::new(&top), &context.project);
-    let binary = guesses::binary_in_use().filter(|_| checkout.config.is_none()).unwrap_or(&context.binaries.name);
+    // Atlantis runs Terraform, unless it is told otherwise.
+    let mut projects = repository.plain.values().filter(|root| root.setup.origin == Origin::Atlantis);
+    let of_atlantis = projects.next().map(|root| root.setup.distribution.unwrap_or("terraform"));
+    let binary = guesses::binary_in_use()
+        .or(of_atlantis)
+        .filter(|_| checkout.config.is_none())
+        .unwrap_or(&context.binaries.name);
     let facts = Facts {
         forge,
         is_gitea,
@@ -130,5 +137,9 @@ fn left_in_roots(context: &RunContext) -> Vec<String> {
         (local, "Give these roots a remote backend, since a job's files do not last"),
     ];
     let tasks = tasks.into_iter().filter(|(roots, _)| !roots.is_empty());
-    tasks.map(|(roots, task)| format!("{task}: {}.", visible(&listed(roots.iter(), 5)))).collect()
+    let proposal = repository
+        .leftovers
+        .proposal(&repository.plain)
+        .map(|text| Vec::from_iter(text.lines().map(visible)).join("\n") + "\n");
+    tasks.map(|(roots, task)| format!("{task}: {}.", visible(&listed(roots.iter(), 5)))).chain(proposal).collect()
 }

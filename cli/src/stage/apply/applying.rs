@@ -231,7 +231,7 @@ impl Plans<'_> {
         };
         for root in self.attempts.iter().filter(|attempt| attempt.has_failed()).map(|attempt| &attempt.path) {
             // Terragrunt runs the binary in a folder below the unit's.
-            let depth = if self.context.repository.uses_terragrunt { usize::MAX } else { 1 };
+            let depth = if self.context.repository.units.contains_key(root) { usize::MAX } else { 1 };
             let mut files = WalkDir::new(self.folder_of(root)).max_depth(depth).into_iter().flatten();
             let Some(state) = files.find(|file| file.file_name() == ERRORED_STATE) else { continue };
             let folder = base.top().join(self.context.repository.folder(root));

@@ -118,7 +118,7 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
     let needs = |root: &&str| {
         let node = &graph.roots[*root];
         let is_needed = |upstream: &&str| {
-            repository.uses_terragrunt
+            repository.units.contains_key(*root)
                 || (!repository.mode.checks_drift() && node.reads.iter().any(|link| link.upstream == *upstream))
         };
         node.upstreams().into_iter().filter(is_needed).filter_map(|upstream| tasks.get(upstream).copied()).collect()
@@ -163,7 +163,8 @@ pub fn plan_all(context: &RunContext, checkout: &Checkout, tracer: &Tracer) -> R
     // A failed root has no plan to mark its sensitive outputs, which its readers' plans hold, so they are taken from
     // its state. Outside a check for drift, its readers have already done that.
     let failed = all.iter().flat_map(|done| &done.attempt).filter(|attempt| attempt.has_failed());
-    let failed: Vec<_> = failed.filter(|_| repository.mode.checks_drift() && !repository.uses_terragrunt).collect();
+    let failed: Vec<_> =
+        failed.filter(|it| repository.mode.checks_drift() && repository.plain.contains_key(&it.path)).collect();
     schedule::each(&failed, context.parallelism, |_, attempt| _ = planner.state_of(&attempt.path));
     let mut attempts = Vec::new();
     let mut results = RunResults::default();

@@ -8,6 +8,7 @@ use terragucci_model::store_keys::encoded;
 use terragucci_pipeline::Repository;
 use terragucci_pipeline::code::configured_token;
 use terragucci_pipeline::layout::PlainRoot;
+use terragucci_pipeline::paths::{is_within, resolved};
 
 use crate::environment::variable;
 use crate::{Result, child, http};
@@ -17,8 +18,22 @@ pub(super) fn check(repository: &Repository, name: &str) -> Result<()> {
         return Err(refusal);
     }
     let Some(root) = repository.plain.get(name) else { return Ok(()) };
+    check_state_lasts(repository, root)?;
     check_provider_tokens(repository, root)?;
     check_hosted_workspace(root)
+}
+
+/// The next job would find no state, and create everything again. A step may keep the file somewhere.
+fn check_state_lasts(repository: &Repository, root: &PlainRoot) -> Result<()> {
+    let is_job = variable("CI").is_some_and(|value| !["false", "0"].contains(&value.as_str()));
+    let in_checkout = |path: &&str| is_within(&resolved(&repository.prefix, path), ".");
+    match root.local_state().filter(in_checkout) {
+        Some(path) if is_job && repository.mode.applies() && !repository.settings.prepares(&root.name) => {
+            Err(Error::refused(format!("its state would be the file {path}, which is lost with this job's checkout"))
+                .with_hint("give it a backend that lasts; if it is no root, leave it out with `!` under `roots`"))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Without its token such a provider sees no private repository, and plans to create each again.

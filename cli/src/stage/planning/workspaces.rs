@@ -1,7 +1,5 @@
 //! Holding what was inferred of a root's workspace against the workspaces that its backend has.
 
-use std::path::Path;
-
 use terragucci_model::Error;
 use terragucci_model::text::{counted, listed};
 use terragucci_pipeline::layout::{Origin, PlainRoot, Suggestion};
@@ -11,7 +9,7 @@ use super::Planner;
 use super::states::pull;
 use crate::Result;
 use crate::environment::variable;
-use crate::stage::process::{locked, run};
+use crate::stage::process::locked;
 use crate::stage::tools::Binary;
 
 impl Planner<'_> {
@@ -25,7 +23,7 @@ impl Planner<'_> {
         let Some(name) = root.setup.workspace.as_ref().filter(|_| self.is_inferred(root)) else { return Ok(()) };
         let file = relative(&root.folder, root.setup.var_files.last().unwrap_or(name));
         let layout = root.as_layout();
-        let mut existing = named_workspaces(binary, root)?;
+        let mut existing = binary.named_workspaces(root)?;
         if name != "default" && !existing.contains(name) {
             let error = Error::config(format!("it has the var file {file}, but no workspace {name}"));
             return Err(error.with_hint(format!("make it with `workspace new`, or {}", layout.hint(&root.path))));
@@ -33,7 +31,7 @@ impl Planner<'_> {
         let siblings = self.context.repository.plain.values().filter(|other| other.folder == root.folder);
         let planned = Vec::from_iter(siblings.map(|other| other.workspace.as_str()));
         if !planned.contains(&"default") && !root.is_hosted() {
-            let count = pull(binary, &in_default_workspace(root))?.resources.len();
+            let count = pull(binary, &root.in_default_workspace())?.resources.len();
             if count > 0 {
                 let cause =
                     format!("its default workspace holds {} too, and has no var file", counted(count, "resource"));
@@ -66,7 +64,7 @@ impl Planner<'_> {
             return Ok(());
         }
         // Not every backend has workspaces, and not every role may list them.
-        let others = named_workspaces(binary, root).unwrap_or_default();
+        let others = binary.named_workspaces(root).unwrap_or_default();
         if others.is_empty() || (!root.uses_workspace && !pull(binary, root)?.is_empty()) {
             return Ok(());
         }
@@ -76,21 +74,4 @@ impl Planner<'_> {
         let error = Error::config(format!("only its default workspace would be planned, and it also has {names}"));
         Err(error.with_hint(layout.hint(&root.path)))
     }
-}
-
-fn in_default_workspace(root: &PlainRoot) -> PlainRoot {
-    let mut root = root.clone();
-    if !root.is_hosted() {
-        root.setup.workspace = Some("default".into());
-    }
-    root
-}
-
-/// The workspaces other than the default one.
-fn named_workspaces(binary: &Binary<'_>, root: &PlainRoot) -> Result<Vec<String>> {
-    let mut command = binary.subcommand(&in_default_workspace(root), Path::new(&root.folder), &["workspace", "list"]);
-    let listing = run(&mut command).or_failure("workspace list")?.text();
-    // Warnings and the remark on TF_WORKSPACE have spaces in them, which a workspace's name cannot.
-    let names = listing.lines().filter_map(|line| line.strip_prefix("* ").or(line.strip_prefix("  ")));
-    Ok(names.filter(|name| !["", "default"].contains(name) && !name.contains(' ')).map(String::from).collect())
 }

@@ -80,7 +80,15 @@ impl Found {
         let mut modules = Modules::new();
         let code = self.files.iter().filter(|path| is_code(file_name(path)));
         add_folders(&mut modules, code.map(|path| parent(path).into()).collect(), checkout);
+        let targets = BTreeSet::from_iter(
+            self.links.iter().filter(|(link, target)| parent(link) != parent(target)).map(|(_, it)| it),
+        );
+        let linked_to = BTreeSet::from_iter(targets.iter().map(|target| parent(target)));
         for (folder, module) in &mut modules {
+            let own = self.files.range(format!("{folder}/")..).take_while(|file| is_within(file, folder));
+            let mut own = own.filter(|file| !file.ends_with(".md"));
+            module.is_only_linked_to =
+                folder != "." && linked_to.contains(folder.as_str()) && own.all(|file| targets.contains(file));
             module.linked_as = self.linked_as.get(folder).cloned();
         }
         modules

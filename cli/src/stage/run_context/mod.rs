@@ -17,7 +17,9 @@ use terragucci_core::ForgeKind;
 use terragucci_model::Error;
 use terragucci_model::schema::Run;
 use terragucci_model::text::listed;
-use terragucci_pipeline::changes::{Change, carry_gates, hold_successors, newly_inferred, uncommitted_notice};
+use terragucci_pipeline::changes::{
+    Change, carry_gates, hold_as_atlantis_does, hold_successors, newly_inferred, uncommitted_notice,
+};
 use terragucci_pipeline::gate::Record;
 use terragucci_pipeline::graph::Selection;
 use terragucci_pipeline::layout::PlainRoot;
@@ -167,20 +169,13 @@ impl RunContext {
                 &binaries,
                 &mut notices,
             )?;
-            notices.extend(units::plain_roots_left_out(&repository).filter(|_| layers.is_empty()));
-            repository.has_every_root = layers.is_empty();
-        } else {
-            roots::add_roots(&mut repository, &layers, checkout, found.tree(&read))?;
         }
+        roots::add_roots(&mut repository, &layers, (checkout, &binaries), found.tree(&read))?;
         repository.graph.follow_links(&found.links);
         notices.extend(refuse_missing_submodules(&mut repository, &head));
 
         let changes = base.as_ref().map(|base| changes_of(&repository.mode, base)).transpose()?.flatten();
-        let roots_before = |changes: &Changes| {
-            let plain = (!repository.uses_terragrunt)
-                .then(|| roots::earlier_roots(&repository, changes, &found, checkout, &project));
-            plain.unwrap_or_default()
-        };
+        let roots_before = |changes: &Changes| roots::earlier_roots(&repository, changes, &found, checkout, &project);
         let earlier_roots = changes.as_ref().map(roots_before).unwrap_or_default();
         let selection_of = |Changes { fork, files }: &Changes, earlier: &[PlainRoot], notices: &mut _| {
             let (versions, config) = (&CheckoutAndFork(checkout, fork), config_in(checkout));
@@ -227,6 +222,9 @@ impl RunContext {
         if repository.graph.roots.is_empty() && selection.removed.is_empty() {
             return Err(no_roots(&repository, checkout));
         }
+        if let Some(changes) = changes.as_ref().filter(|_| !repository.mode.applies()) {
+            roots::refuse_likely_roots(&mut repository, &mut selection, &changes.files);
+        }
         narrow(&mut selection, &repository, &Globs::new(&args.root))?;
         if repository.mode.checks_drift()
             && (selection.roots.len() < repository.graph.roots.len() || !repository.has_every_root)
@@ -239,14 +237,18 @@ impl RunContext {
             notices.push(config::overruled_notice("gate", &repository.mode));
         }
         notices.extend(carry_gates(&mut repository, &earlier_roots));
+        // The report has the gate, so this is no notice of every run.
+        if let Some(held) = hold_as_atlantis_does(&mut repository, &earlier_roots) {
+            console::note(&held);
+        }
         notices.extend(newly_inferred(&repository, &earlier_roots));
         if let Some(base) = &base {
             hold_successors(&mut repository, &removed, &|folder| {
                 base.has_entry(folder) == Ok(false) && base.is_tracked(folder)
             });
         }
-        let faults = repository.graph.roots.values().filter_map(|node| node.fault.as_ref());
-        let faults: std::collections::BTreeSet<_> = faults.filter(|_| repository.units.is_empty()).collect();
+        let faults = repository.plain.keys().filter_map(|root| repository.graph.roots.get(root)?.fault.as_ref());
+        let faults: std::collections::BTreeSet<_> = faults.collect();
         for warning in repository.graph.warnings.iter().chain(faults) {
             console::warning(warning);
         }
@@ -338,6 +340,9 @@ fn no_roots(repository: &Repository, checkout: &Checkout) -> Error {
         Some(globs) => format!("no folder of .tf files matches `roots` ({globs})"),
         None if repository.modules.is_empty() => {
             "run this at the top of a repository of Terraform, OpenTofu or Terragrunt code".into()
+        }
+        None if !repository.leftovers.likely_roots.is_empty() => {
+            repository.leftovers.proposal(&repository.plain).unwrap_or_default()
         }
         None => "a root has a `backend`, `cloud` or `provider` block; name any others under `roots` in terragucci.yml"
             .into(),

@@ -6,8 +6,7 @@ use std::num::NonZero;
 use terragucci_model::Error;
 use terragucci_model::text::listed;
 use terragucci_pipeline::graph::Order;
-use terragucci_pipeline::layout::{Layouts, root_folders};
-use terragucci_pipeline::paths::{file_name, parent};
+use terragucci_pipeline::paths::{file_name, parent, relative, resolved};
 use terragucci_pipeline::terragrunt::{STACK_FILE, Template, Unit, is_catalog, stack_templates, unit_graph};
 use terragucci_pipeline::{Repository, Tree};
 
@@ -27,15 +26,6 @@ pub fn add_units(
     notices: &mut Vec<String>,
 ) -> Result<()> {
     let settings = &repository.settings;
-    let keys = [
-        ("roots", settings.roots.is_some()),
-        ("layouts", settings.layouts != Layouts::default()),
-        ("waves.after", !settings.after.is_empty()),
-    ];
-    if let Some((key, _)) = keys.into_iter().find(|(_, is_set)| *is_set) {
-        return Err(Error::config(format!("`{key}` is for plain roots, and this repository uses Terragrunt"))
-            .with_hint("Terragrunt finds and orders the units; `terragrunt.exclude` leaves some out"));
-    }
     let unusable =
         |error: Error| error.with_hint("this needs Terragrunt 1.0 or later, on PATH or in TERRAGUCCI_TERRAGRUNT");
     let terragrunt = Terragrunt::for_discovery(checkout, binaries, settings).map_err(unusable)?;
@@ -64,14 +54,13 @@ pub fn add_units(
         _ => layers.iter().flatten().any(|listed| *listed == unit.path),
     };
     let units_for = |command| -> Result<Vec<_>> {
-        Ok(Unit::all_in(&terragrunt.find(command).map_err(unusable)?)?.into_iter().filter(is_wanted).collect())
+        let mut units = Unit::all_in(&terragrunt.find(command).map_err(unusable)?)?;
+        Unit::drop_parents(&mut units, &repository.modules);
+        Ok(units.into_iter().filter(is_wanted).collect())
     };
     let mut units = units_for("plan")?;
     if !repository.mode.checks_drift() {
         notices.extend(keep_exclusions(&mut units, &units_for("apply")?));
-    }
-    if let Some(missing) = layers.iter().flatten().find(|listed| !units.iter().any(|unit| unit.path == **listed)) {
-        return Err(super::not_listed(missing));
     }
     for unit in &mut units {
         unit.read_files(|path| checkout.read(path).ok());
@@ -99,7 +88,14 @@ pub fn add_units(
     code::add_folders(&mut repository.modules, sources.collect(), checkout);
 
     let order = Order { canary: &settings.canary, gates: &settings.config.gate, after: &[], layers };
-    repository.graph = unit_graph(&units, &templates, &repository.modules, tree, &order)?;
+    repository.graph = unit_graph(
+        &units,
+        &templates,
+        &repository.modules,
+        &resolved(tree.top, &relative(&repository.prefix, ".")),
+        tree,
+        &order,
+    )?;
     repository.units = units.into_iter().map(|unit| (unit.path.clone(), unit)).collect();
     repository.templates = templates;
     repository.uses_terragrunt = true;
@@ -120,19 +116,6 @@ fn keep_exclusions(planned: &mut [Unit], applied: &[Unit]) -> Vec<String> {
             .then(|| format!("an `exclude` block keeps these units {from}: {}", listed(units.iter(), 20)))
     };
     kinds.into_iter().filter_map(notice).collect()
-}
-
-/// A notice on the folders with a backend of their own that no unit uses.
-pub fn plain_roots_left_out(repository: &Repository) -> Option<String> {
-    let mut left_out = root_folders(&repository.modules, None, &|_| false);
-    let parts = repository.graph.parts();
-    left_out.retain(|root| repository.modules[root].has_backend() && !parts.contains(root.as_str()));
-    (!left_out.is_empty()).then(|| {
-        format!(
-            "this repository uses Terragrunt, so these plain roots are not planned: {}",
-            listed(left_out.iter(), 20)
-        )
-    })
 }
 
 fn templates_in(files: &[String], checkout: &Checkout) -> Vec<Template> {

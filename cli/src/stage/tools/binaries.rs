@@ -26,6 +26,8 @@ impl<K: std::hash::Hash + Eq, V: Clone> Memo<K, V> {
 pub struct Binaries {
     /// `tofu`, `terraform` or `choudoufu`.
     pub name: String,
+    /// A flag or the config names it.
+    pub is_chosen: bool,
     /// The folder in which a program is asked for its version. A version manager's shim picks a release by that folder.
     top: PathBuf,
     versions: Memo<PathBuf, Option<String>>,
@@ -48,9 +50,16 @@ impl Binaries {
             (has_tofu_files || on_path("tofu").next().is_some(), "tofu"),
             (on_path("terraform").next().is_some(), "terraform"),
         ];
+        let is_chosen = chosen.is_some();
         let name =
             chosen.unwrap_or_else(|| signs.iter().find(|(holds, _)| *holds).map_or("tofu", |(_, name)| name).into());
-        Self { name, top: checkout.top.clone(), versions: Memo(Mutex::default()), pinned: Memo(Mutex::default()) }
+        Self {
+            name,
+            is_chosen,
+            top: checkout.top.clone(),
+            versions: Memo(Mutex::default()),
+            pinned: Memo(Mutex::default()),
+        }
     }
 
     /// The program to run for `tool`: the pinned release, which is downloaded if need be, or else the one on PATH.

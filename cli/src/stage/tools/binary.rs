@@ -44,7 +44,12 @@ impl<'a> Binary<'a> {
         settings: &Settings,
         repository: Option<&Repository>,
     ) -> Result<Self> {
-        Self::named(&binaries.name, root, checkout, binaries, settings, repository)
+        let setup = repository.and_then(|it| it.plain.get(root)).map(|root| &root.setup);
+        // A release in `atlantis.yaml` is one of Terraform, unless the config says otherwise.
+        let of_release =
+            setup.and_then(|it| it.release.as_ref()).filter(|_| !binaries.is_chosen).map(|(name, _)| *name);
+        let name = setup.and_then(|it| it.distribution).or(of_release).unwrap_or(&binaries.name);
+        Self::named(name, root, checkout, binaries, settings, repository)
     }
 
     /// As [`Self::of`], for a root that names its program. Another would rewrite its state in that one's own way.
@@ -87,7 +92,13 @@ impl<'a> Binary<'a> {
     /// `folder` is the root's own, or an absolute path that stands in for it.
     pub fn command(&self, root: &PlainRoot, folder: &Path) -> Command {
         let mut command = child::command(&self.program);
-        command.current_dir(&self.checkout.top).arg(format!("-chdir={}", folder.display()));
+        if root.starts_in_folder() {
+            command
+                .current_dir(self.checkout.path(&root.folder))
+                .arg(format!("-chdir={}", self.checkout.top.join(folder).display()));
+        } else {
+            command.current_dir(&self.checkout.top).arg(format!("-chdir={}", folder.display()));
+        }
         command.envs(child::provider_tokens());
         telemetry::withhold_exporter(&mut command);
         self.checkout.set_variables(&mut command, Some(root));
@@ -118,6 +129,16 @@ impl<'a> Binary<'a> {
             command.args(self.variable_flags(root));
         }
         command
+    }
+
+    /// After `init`: the workspaces other than the default one.
+    pub fn named_workspaces(&self, root: &PlainRoot) -> Result<Vec<String>> {
+        let mut command =
+            self.subcommand(&root.in_default_workspace(), Path::new(&root.folder), &["workspace", "list"]);
+        let listing = run(&mut command).or_failure("workspace list")?.text();
+        // Warnings and the remark on TF_WORKSPACE have spaces in them, which a workspace's name cannot.
+        let names = listing.lines().filter_map(|line| line.strip_prefix("* ").or(line.strip_prefix("  ")));
+        Ok(names.filter(|name| !["", "default"].contains(name) && !name.contains(' ')).map(String::from).collect())
     }
 
     /// Runs `init`. `node` is `None` where the root's code is not known. The settings in `backend` overrule its own.

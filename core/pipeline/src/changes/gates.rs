@@ -1,6 +1,8 @@
 //! A root cannot leave its gate behind by taking another name.
 
 use terragucci_core::GateRule;
+use terragucci_model::buckets::each_once;
+use terragucci_model::text::listed;
 
 use crate::Repository;
 use crate::graph::Removed;
@@ -25,6 +27,20 @@ pub fn carry_gates(repository: &mut Repository, earlier: &[PlainRoot]) -> Vec<St
         )
     };
     loosened.into_iter().map(carry).collect()
+}
+
+/// Holds each root that `atlantis.yaml` lets no one apply unasked, now or before the change. Returns a notice on them.
+pub fn hold_as_atlantis_does(repository: &mut Repository, earlier: &[PlainRoot]) -> Option<String> {
+    let held = || repository.plain.values().chain(earlier).filter_map(|root| Some((&root.name, root.setup.held_by?)));
+    let gates = &mut repository.settings.config.gate;
+    let tightened =
+        Vec::from_iter(each_once(held()).into_iter().filter(|(name, _)| gates.of_root(name) < GateRule::Always));
+    for (name, _) in &tightened {
+        gates.tighten_root(name, GateRule::Always);
+    }
+    let keys = each_once(tightened.iter().map(|(_, key)| *key)).join(" and ");
+    let names = listed(tightened.iter().map(|(name, _)| name), 5);
+    (!tightened.is_empty()).then(|| format!("{names}: each change is planned, and waits for an approval, because of {keys} in atlantis.yaml; `gate: always` for them says so too"))
 }
 
 /// A renamed root keeps the gate of its old path. If a root is deleted with its state, each new one may be that root

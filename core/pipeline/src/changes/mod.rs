@@ -11,7 +11,7 @@ use crate::layout::{Origin, PlainRoot};
 use crate::paths::{ancestors, file_name, parent};
 use crate::settings::CONFIG_NAMES;
 
-pub use gates::{carry_gates, hold_successors};
+pub use gates::{carry_gates, hold_as_atlantis_does, hold_successors};
 pub use selection::{Change, Versions, reached};
 
 /// Whether a file that git does not track is part of a change. The others are what tools leave: states, lock files and

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use terragucci_model::text::listed;
 
 use crate::Repository;
+use crate::code::syntax::parse;
 use crate::code::{is_code, is_loaded_tfvars, is_var_file};
 use crate::graph::{Graph, Removed, Selection, StrandedReader, removed_roots, select, stranded_readers};
 use crate::layout::{ATLANTIS_FILES, PlainRoot, stray_file_refusal};
-use crate::paths::{ancestors, file_name, parent};
+use crate::paths::{ancestors, file_name, is_within, parent};
 use crate::settings::CONFIG_NAMES;
 use crate::terragrunt::{STACK_FILE, UNIT_FILE, is_catalog, stack_templates};
 
@@ -54,11 +55,15 @@ impl Change<'_> {
         let Self { files, versions, earlier, config, is_listed } = *self;
         let graph = &repository.graph;
         let mut selection = reached(files, graph, config);
-        selection.removed = if repository.uses_terragrunt {
-            removed_units(repository, versions)
-        } else {
-            removed_roots(earlier, &repository.plain, &repository.modules)
-        };
+        selection.removed = removed_roots(earlier, &repository.plain, &repository.modules);
+        if repository.uses_terragrunt {
+            let states =
+                Vec::from_iter(repository.units.keys().filter_map(|unit| graph.roots.get(unit)?.state.as_ref()));
+            selection
+                .removed
+                .retain(|gone| gone.root.as_ref().is_none_or(|root| !states.contains(&&root.address.name())));
+            selection.removed.extend(removed_units(repository, versions));
+        }
         let has_code =
             |root: &Removed| repository.modules.contains_key(root.root.as_ref().map_or(&root.path, |it| &it.folder));
         selection.removed.retain(|root| !is_listed || !has_code(root));
@@ -101,8 +106,14 @@ fn removed_units(repository: &Repository, versions: &dyn Versions) -> Vec<Remove
     let templates: Vec<_> =
         stacks.filter_map(|path| Some(stack_templates(path, versions.read_earlier(path)?))).flatten().collect();
     let is_template = |path: &str| templates.iter().any(|template| template.is_source_of(path));
-    let written =
-        all.iter().filter(|path| file_name(path) == UNIT_FILE && !versions.exists(path)).map(|path| parent(path));
+    let unit_files = || all.iter().filter(|path| file_name(path) == UNIT_FILE);
+    let was_parent = |file: &String| {
+        let body = || parse(file, versions.read_earlier(file)?).ok();
+        unit_files().any(|other| other != file && is_within(other, parent(file)))
+            && !all.iter().any(|other| parent(other) == parent(file) && is_code(file_name(other)))
+            && body().is_some_and(|body| !body.has_blocks("include"))
+    };
+    let written = unit_files().filter(|path| !versions.exists(path) && !was_parent(path)).map(|path| parent(path));
     let generated = templates.iter().map(|template| template.place.as_str());
     let still_there: BTreeSet<_> = repository.graph.roots.keys().flat_map(|unit| ancestors(unit)).collect();
     let generated = generated
@@ -124,8 +135,18 @@ fn is_only_unplaced(removed: &Removed, repository: &Repository, versions: &dyn V
 /// Fails the roots that a changed var file may be meant for, since the run would otherwise look clean.
 fn refuse_possible_takers(file: &str, repository: &Repository, versions: &dyn Versions, selection: &mut Selection) {
     let Some(bytes) = versions.read(file) else { return };
-    let owner = ancestors(parent(file)).find(|folder| repository.modules.contains_key(*folder));
-    for root in repository.plain.values().filter(|root| owner.is_none_or(|folder| folder == root.folder)) {
+    let owner = ancestors(parent(file))
+        .find(|folder| repository.modules.get(*folder).is_some_and(|it| it.is_root || it.declares_objects()));
+    // A root that the file is named after leaves no doubt about the others.
+    let is_named = |root: &&PlainRoot| file.split(['/', '.']).any(|word| word == file_name(&root.path));
+    let has_namesake =
+        owner.is_none() && repository.plain.values().any(|root| is_named(&root) && root.could_take_files());
+    for root in repository
+        .plain
+        .values()
+        .filter(|root| !has_namesake || is_named(root))
+        .filter(|root| owner.is_none_or(|folder| folder == root.folder))
+    {
         let module = repository.modules.get(&root.folder);
         if let Some(refusal) = module.and_then(|module| stray_file_refusal(root, module, file, bytes.clone())) {
             let selected = selection.roots.entry(root.name.clone()).or_default();

@@ -1,7 +1,7 @@
 //! The places in a module's code that may name a file.
 
 use hcl_edit::expr::{Expression, FuncCall};
-use hcl_edit::structure::{Block, Body};
+use hcl_edit::structure::{Attribute, Block, Body};
 use hcl_edit::visit::{self, Visit};
 
 use super::Source;
@@ -61,6 +61,39 @@ pub(super) fn file_uses(block: &Block) -> Vec<FileUse> {
         add_body(block, &block.body, "each", Vec::new(), &mut uses);
     }
     uses
+}
+
+/// The same for a Terragrunt config, whose commands and generated code may name files too.
+pub(super) fn config_file_uses(body: Body) -> Vec<FileUse> {
+    struct Commands(Vec<FileUse>);
+
+    impl Commands {
+        fn add(&mut self, value: &Expression) {
+            self.0.push(FileUse { value: Source::new(value), role: Role::PossiblePath, loops: Vec::new() });
+        }
+    }
+
+    impl Visit for Commands {
+        fn visit_attr(&mut self, attribute: &Attribute) {
+            if attribute.has_key("execute") || attribute.has_key("contents") {
+                self.add(&attribute.value);
+            }
+            visit::visit_attr(self, attribute);
+        }
+
+        fn visit_func_call(&mut self, call: &FuncCall) {
+            for argument in call.args.iter().filter(|_| call.name.name.as_str() == "run_cmd") {
+                self.add(argument);
+            }
+            visit::visit_func_call(self, call);
+        }
+    }
+
+    let mut whole = Block::new(hcl_edit::Ident::new("config"));
+    whole.body = body;
+    let mut commands = Commands(file_uses(&whole));
+    commands.visit_body(&whole.body);
+    commands.0
 }
 
 fn add_body(top: &Block, body: &Body, iterator: &str, mut loops: Vec<(String, Source)>, uses: &mut Vec<FileUse>) {

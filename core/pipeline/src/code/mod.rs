@@ -23,6 +23,8 @@ use super::paths::resolved;
 
 pub const LOCK_FILE: &str = ".terraform.lock.hcl";
 
+pub(super) const HOSTED_READ: &str = "tfe_outputs.";
+
 const ESTATE_FILE: &str = "estate.chdf.hcl";
 
 /// The modules of a repository, by folder.
@@ -42,6 +44,8 @@ pub struct Module {
     pub is_root: bool,
     /// The link by which its folder is known, if that folder is itself hidden or outside the top.
     pub linked_as: Option<String>,
+    /// Other folders link to each of its files, so it is no root itself.
+    pub is_only_linked_to: bool,
     pub has_tofu_files: bool,
     pub has_lock_file: bool,
     pub(super) has_terraform_block: bool,
@@ -56,7 +60,7 @@ pub struct Module {
     pub(super) required_providers: BTreeMap<String, Requirement>,
     pub(super) providers_in_use: BTreeSet<String>,
     pub(super) calls: BTreeMap<String, Call>,
-    /// The `terraform_remote_state` blocks, by label.
+    /// The `terraform_remote_state` blocks by label, and each `tfe_outputs` block as one, behind [`HOSTED_READ`].
     pub(super) remote_states: BTreeMap<String, Arguments>,
     pub(super) variables: BTreeMap<String, Variable>,
     pub(super) locals: Arguments,
@@ -102,8 +106,7 @@ pub(super) struct Call {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Variable {
     pub default: Option<Source>,
-    /// Its `type`, without spaces.
-    pub kind: String,
+    pub kind: Option<Source>,
     /// `nullable = false`: given null, it has its default.
     pub refuses_null: bool,
 }
@@ -137,6 +140,10 @@ impl Call {
 }
 
 impl Module {
+    pub(super) fn declares_objects(&self) -> bool {
+        !self.calls.is_empty() || !self.lines.is_empty()
+    }
+
     pub(super) fn has_variables(&self) -> bool {
         !self.variables.is_empty()
     }

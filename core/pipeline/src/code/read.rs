@@ -5,10 +5,10 @@ use hcl_edit::structure::{Block, Body};
 use terragucci_core::decode_text;
 use terragucci_model::Result;
 
-use super::file_uses::file_uses;
+use super::file_uses::{config_file_uses, file_uses};
 use super::syntax::{label, literal, members, names_in, names_in_body, parse, text_of, texts, value};
 use super::writes::file_writes;
-use super::{Backend, ESTATE_FILE, LOCK_FILE, Module, Requirement, Source, arguments, is_code};
+use super::{Arguments, Backend, ESTATE_FILE, HOSTED_READ, LOCK_FILE, Module, Requirement, Source, arguments, is_code};
 use crate::paths::resolved;
 
 impl Module {
@@ -43,6 +43,12 @@ impl Module {
         }
         module.providers_in_use.remove("terraform");
         module
+    }
+
+    /// A Terragrunt config, as far as it has locals and reads files.
+    pub(crate) fn of_config(body: Body) -> Self {
+        let locals = body.get_blocks("locals").flat_map(|block| arguments(&block.body)).collect();
+        Self { locals, file_uses: config_file_uses(body), ..Self::default() }
     }
 
     fn add_file(&mut self, file: &Body, is_tofu: bool) {
@@ -101,7 +107,7 @@ impl Module {
             variable.refuses_null = nullable == "false";
         }
         if let Some(kind) = value(body, "type") {
-            variable.kind = literal(kind).unwrap_or_else(|| kind.to_string()).split_whitespace().collect();
+            variable.kind = Some(literal(kind).map_or_else(|| Source::new(kind), Source::of_text));
         }
         if let Some(default) = value(body, "default") {
             variable.default = Some(Source::new(default));
@@ -170,6 +176,20 @@ impl Module {
         }
         if (mode, kind) == ("data", "terraform_remote_state") {
             self.remote_states.entry(name.into()).or_default().extend(arguments(body));
+        }
+        if (mode, kind) == ("data", "tfe_outputs") {
+            let given = |name| value(body, name).map_or("unknown".into(), ToString::to_string);
+            let config = format!(
+                "{{\norganization = ({}\n)\nworkspaces = {{ name = ({}\n) }}\n}}",
+                given("organization"),
+                given("workspace")
+            );
+            let mut read = Arguments::from_iter(arguments(body).filter(|(name, _)| name != "workspace"));
+            read.extend(
+                [("backend", "\"remote\"".into()), ("config", config)]
+                    .map(|(name, text)| (name.into(), Source::of_text(text))),
+            );
+            self.remote_states.insert(format!("{HOSTED_READ}{name}"), read);
         }
         self.refer(address, names_in_body(body));
     }

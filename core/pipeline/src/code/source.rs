@@ -18,8 +18,15 @@ pub(crate) type Arguments = BTreeMap<String, Source>;
 
 impl Source {
     pub fn new(expression: &Expression) -> Self {
-        let text = expression.to_string();
+        Self::of_text(expression.to_string())
+    }
+
+    pub fn of_text(text: String) -> Self {
         Self((text.len() <= MAX_SOURCE_BYTES).then(|| text.into()))
+    }
+
+    pub fn contains(&self, text: &str) -> bool {
+        self.0.as_ref().is_none_or(|own| own.contains(text))
     }
 
     pub fn parse(&self) -> Option<Expression> {

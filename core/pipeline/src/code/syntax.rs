@@ -1,7 +1,9 @@
 //! Questions about a parsed file, whichever syntax it was written in.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use hcl_edit::Ident;
 use hcl_edit::expr::{Expression, ObjectKey, Traversal, TraversalOperator};
 use hcl_edit::structure::{Block, Body};
 use hcl_edit::template::Element;
@@ -13,6 +15,9 @@ use super::Literals;
 
 /// The parser's tree takes sixty times the size of ordinary code, and more for dense lists.
 pub const MAX_CODE_BYTES: u64 = 4 << 20;
+
+/// For all tries at one file.
+const MAX_PARSED_BYTES: usize = 16 << 20;
 
 pub fn parse(name: &str, bytes: Vec<u8>) -> Result<Body> {
     if bytes.len() as u64 > MAX_CODE_BYTES {
@@ -30,11 +35,35 @@ pub fn parse(name: &str, bytes: Vec<u8>) -> Result<Body> {
 }
 
 pub fn parse_native(text: &str) -> Result<Body> {
-    // The error's own text quotes the line.
-    let invalid = |error: hcl_edit::parser::Error| {
-        Error::input(format!("line {} is not valid HCL: {}", error.location().line(), error.message()))
-    };
-    hcl_edit::parser::parse_body(text).map_err(invalid)
+    parse_mending(&mut Cow::Borrowed(text))
+}
+
+/// The binaries let a map repeat a key, and the parser does not. So each repetition is put in parentheses, which means the
+/// same. The body's spans are those of `text` as it is afterwards.
+pub fn parse_mending(text: &mut Cow<'_, str>) -> Result<Body> {
+    let mut tries = MAX_PARSED_BYTES / text.len().max(1024);
+    loop {
+        let error = match hcl_edit::parser::parse_body(text) {
+            Ok(body) => return Ok(body),
+            Err(error) => error,
+        };
+        let start = error.location().offset();
+        let rest = text.get(start..).filter(|_| tries > 0 && error.message().contains("redefined object key"));
+        let keys =
+            rest.into_iter().flat_map(|rest| rest.match_indices(['=', ':']).map(|(end, _)| rest[..end].trim_end()));
+        let Some(key) = keys.take(16).find(|key| key.parse::<Expression>().is_ok()) else {
+            // The error's own text quotes the line.
+            return Err(Error::input(format!(
+                "line {} is not valid HCL: {}",
+                error.location().line(),
+                error.message()
+            )));
+        };
+        let mended = if Ident::try_new(key).is_ok() { format!("(\"{key}\")") } else { format!("({key})") };
+        let span = start..start + key.len();
+        text.to_mut().replace_range(span, &mended);
+        tries -= 1;
+    }
 }
 
 pub fn label(block: &Block, position: usize) -> &str {

@@ -17,7 +17,12 @@ pub(super) const MAX_ELEMENTS: usize = 128;
 pub(super) const MAX_TEXT: usize = 4 << 10;
 /// The function that each `for` takes its collection through.
 pub(super) const ELEMENTS: &str = "elements";
-const MAX_COST: usize = 8 << 20;
+/// The functions that stand for `==`, `!=` and the two forms of `?:`, since the evaluator's own know no types.
+pub(super) const EQUAL: &str = "equal";
+pub(super) const DIFFERENT: &str = "different";
+pub(super) const CHOSEN: &str = "chosen";
+pub(super) const SETTLED: &str = "settled";
+const MAX_COST: usize = 64 << 20;
 
 /// About how many bytes a value takes. `None` beyond the limits.
 pub(super) fn weight(value: &Value) -> Option<usize> {
@@ -36,12 +41,22 @@ pub(super) fn weight(value: &Value) -> Option<usize> {
     at(value, MAX_NESTING)
 }
 
+/// A condition's result has the type that both its branches can have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Branches {
+    /// Both must be known.
+    Both,
+    /// Only the one that is taken must be, and it must be one that no conversion changes.
+    Taken,
+}
+
 /// An expression that is ready for the evaluator, and what its cost depends on.
 pub(super) struct Prepared {
     pub expression: Expression,
     pub functions: BTreeSet<String>,
     /// Of its code and of the values that it is given.
     pub bytes: usize,
+    pub has_branches: bool,
     calls: usize,
     references: usize,
     /// How deep its loops nest.
@@ -51,22 +66,24 @@ pub(super) struct Prepared {
 struct Preparer<'a> {
     prepared: Prepared,
     folder: &'a str,
+    branches: Branches,
     open_loops: u32,
     is_refused: bool,
 }
 
 impl Prepared {
     /// `folder` is the absolute path that `abspath` starts from. `None` for an expression with arithmetic.
-    pub fn new(expression: &Expression, folder: &str) -> Option<Self> {
+    pub fn new(expression: &Expression, folder: &str, branches: Branches) -> Option<Self> {
         let prepared = Self {
             expression: Expression::null(),
             functions: BTreeSet::new(),
             bytes: 0,
+            has_branches: false,
             calls: 0,
             references: 0,
             loops: 0,
         };
-        let mut preparer = Preparer { prepared, folder, open_loops: 0, is_refused: false };
+        let mut preparer = Preparer { prepared, folder, branches, open_loops: 0, is_refused: false };
         let mut expression = expression.clone();
         preparer.visit_expr_mut(&mut expression);
         (!preparer.is_refused).then_some(Self { expression, ..preparer.prepared })
@@ -93,6 +110,22 @@ impl VisitMut for Preparer<'_> {
         self.prepared.bytes += 32 + expression.as_str().map_or(0, str::len);
         self.prepared.references += usize::from(expression.is_variable());
         visit_mut::visit_expr_mut(self, expression);
+        self.prepared.has_branches |= expression.is_conditional();
+        let (name, arguments) = match std::mem::replace(expression, Expression::null()) {
+            Expression::Conditional(it) if self.branches == Branches::Both => {
+                (CHOSEN, vec![it.cond_expr, it.true_expr, it.false_expr])
+            }
+            choice @ Expression::Conditional(_) => (SETTLED, vec![choice]),
+            Expression::BinaryOp(it) if *it.operator.value() == BinaryOperator::Eq => {
+                (EQUAL, vec![it.lhs_expr, it.rhs_expr])
+            }
+            Expression::BinaryOp(it) if *it.operator.value() == BinaryOperator::NotEq => {
+                (DIFFERENT, vec![it.lhs_expr, it.rhs_expr])
+            }
+            other => return *expression = other,
+        };
+        self.prepared.functions.insert(name.into());
+        *expression = FuncCall::new(Ident::new(name), FuncArgs::from(arguments)).into();
     }
 
     fn visit_literal_mut(&mut self, literal: &mut hcl_edit::Spanned<String>) {

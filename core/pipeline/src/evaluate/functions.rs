@@ -5,7 +5,8 @@
 use hcl::eval::{Func, FuncArgs, FuncDef, ParamType};
 use hcl::{Map, Value};
 
-use super::bounds::{ELEMENTS, MAX_ELEMENTS, MAX_TEXT};
+use super::bounds::{CHOSEN, DIFFERENT, ELEMENTS, EQUAL, MAX_ELEMENTS, MAX_TEXT, SETTLED};
+use super::types::{are_alike, are_equal, is_only_text, map_of, set_of, unified};
 use crate::paths::{file_name, resolved};
 
 /// The evaluator takes only plain function pointers, so each entry becomes a function of its own.
@@ -24,11 +25,15 @@ macro_rules! table {
 pub(super) fn named(name: &str) -> Option<FuncDef> {
     let function = table! { name,
         ELEMENTS => |all| in_order(all.first()?),
+        EQUAL => |all| are_equal(all.first()?, all.get(1)?).map(Value::from),
+        DIFFERENT => |all| are_equal(all.first()?, all.get(1)?).map(|is_equal| (!is_equal).into()),
+        CHOSEN => |all| unified(all.get(1..)?.to_vec())?.into_iter().nth(usize::from(!all.first()?.as_bool()?)),
+        SETTLED => |all| all.first().filter(|value| is_only_text(value)).cloned(),
         "abspath" => |all| texts(all).map(|[path, folder]| resolved(&folder, &path).into()),
         "basename" => |all| texts(all).map(|[path]| file_name(path.trim_end_matches('/')).into()),
-        "coalesce" => |all| all.iter().find(|value| !value.is_null() && value.as_str() != Some("")).cloned(),
-        "concat" => |all| all.iter().map(items).collect::<Option<Vec<_>>>().map(|lists| lists.concat().into()),
-        "contains" => |all| Some(items(all.first()?)?.contains(all.get(1)?).into()),
+        "coalesce" => |all| unified(all.to_vec())?.into_iter().find(|it| !it.is_null() && it.as_str() != Some("")),
+        "concat" => |all| concat(all),
+        "contains" => |all| contains(&items(all.first()?)?, all.get(1)?),
         "dirname" => |all| texts(all).map(|[path]| dirname(&path).into()),
         "element" => |all| element(&items(all.first()?)?, all.get(1)?.as_u64()?),
         "endswith" => |all| texts(all).map(|[text, end]| text.ends_with(&end).into()),
@@ -36,35 +41,25 @@ pub(super) fn named(name: &str) -> Option<FuncDef> {
         "join" => |all| join(&text(all.first()?)?, all.get(1..)?),
         "keys" => |all| Some(in_order(all.first()?)?.as_object()?.keys().cloned().collect()),
         "length" => |all| Some(items(all.first()?)?.len().into()),
-        "lookup" => |all| all.first()?.as_object()?.get(&text(all.get(1)?)?).or(all.get(2)).cloned(),
+        "lookup" => |all| lookup(all.first()?.as_object()?, &text(all.get(1)?)?, all.get(2)),
         "lower" => |all| texts(all).map(|[text]| text.to_lowercase().into()),
         "merge" => |all| merge(all),
+        "pathexpand" => |all| texts(all).filter(|[path]| !path.starts_with('~')).map(|[path]| path.into()),
         "replace" => |all| texts(all).and_then(replace),
         "split" => |all| texts(all).and_then(split),
         "startswith" => |all| texts(all).map(|[text, start]| text.starts_with(&start).into()),
-        "tolist" | "values" => |all| items(all.first()?).map(Value::from),
-        "tomap" | "try" => |all| all.first().cloned(),
-        "toset" => |all| set_of(all.first()?),
+        "tolist" => |all| unified(items(all.first()?)?).map(Value::from),
+        "tomap" => |all| map_of(all.first()?.as_object()?.clone(), unified),
+        "toset" => |all| set_of(unified(items(all.first()?)?)?),
         "tostring" => |all| texts(all).map(|[text]| text.into()),
         "trimprefix" => |all| texts(all).map(|[text, start]| text.strip_prefix(&start).unwrap_or(&text).into()),
         "trimspace" => |all| texts(all).map(|[text]| text.trim().into()),
         "trimsuffix" => |all| texts(all).map(|[text, end]| text.strip_suffix(&end).unwrap_or(&text).into()),
+        "try" => |all| all.first().cloned(),
         "upper" => |all| texts(all).map(|[text]| text.to_uppercase().into()),
+        "values" => |all| items(all.first()?).map(Value::from),
     };
     Some(FuncDef::builder().variadic_param(ParamType::Any).build(function?))
-}
-
-/// A value as a variable of this type holds it. `None` if the type may fill in attributes.
-pub(super) fn converted(value: Value, kind: &str) -> Option<Value> {
-    match (kind, &value) {
-        (_, Value::Null) => Some(value),
-        ("string", _) => text(&value).map(Value::from),
-        ("bool", Value::String(text)) => text.parse::<bool>().ok().map(Value::from),
-        ("number", Value::String(text)) => text.parse::<i64>().ok().map(Value::from),
-        _ if kind.starts_with("set(") => set_of(&value),
-        _ if kind.contains("optional(") => None,
-        _ => Some(value),
-    }
 }
 
 /// A primitive as text.
@@ -94,16 +89,28 @@ fn in_order(collection: &Value) -> Option<Value> {
     (count <= MAX_ELEMENTS).then_some(collection)
 }
 
-fn items(collection: &Value) -> Option<Vec<Value>> {
+pub(super) fn items(collection: &Value) -> Option<Vec<Value>> {
     match in_order(collection)? {
         Value::Object(members) => Some(members.into_values().collect()),
         list => list.as_array().cloned(),
     }
 }
 
-fn set_of(collection: &Value) -> Option<Value> {
-    let members = items(collection)?.into_iter().map(|item| Some((text(&item)?, item)));
-    members.collect::<Option<Map<_, _>>>().map(Value::Object)
+/// Lists are converted to one type, and tuples are not.
+fn concat(lists: &[Value]) -> Option<Value> {
+    let all = lists.iter().map(items).collect::<Option<Vec<_>>>()?.concat();
+    (are_alike(all.iter()) || all.iter().all(is_only_text)).then(|| all.into())
+}
+
+fn contains(items: &[Value], wanted: &Value) -> Option<Value> {
+    let each = items.iter().map(|item| are_equal(item, wanted)).collect::<Option<Vec<_>>>()?;
+    Some(each.contains(&true).into())
+}
+
+/// A map converts the default to the type of its values, and an object does not.
+fn lookup(members: &Map<String, Value>, key: &str, default: Option<&Value>) -> Option<Value> {
+    let is_kept = |default: &&Value| !are_alike(members.values()) || are_alike(members.values().chain([*default]));
+    members.get(key).or_else(|| default.filter(is_kept)).cloned()
 }
 
 fn dirname(path: &str) -> String {

@@ -6,6 +6,7 @@
 mod bounds;
 mod functions;
 mod texts;
+mod types;
 mod walk;
 
 use std::cell::{Cell, RefCell};
@@ -15,7 +16,7 @@ use hcl::eval::{Context, Evaluate};
 use hcl::{Map, Value};
 use hcl_edit::expr::Expression;
 
-use self::bounds::{Prepared, weight};
+use self::bounds::{Branches, Prepared, weight};
 use self::texts::Texts;
 use crate::code::syntax::names_in;
 use crate::code::{Arguments, Module, Source};
@@ -35,6 +36,8 @@ pub(crate) struct Inputs {
     pub given: BTreeMap<String, Input>,
     /// Something may give values that cannot be seen here, so a default cannot be trusted.
     pub is_open: bool,
+    /// The binary is started in the root's folder, and not at the top.
+    pub starts_in_folder: bool,
 }
 
 #[derive(Clone)]
@@ -53,7 +56,7 @@ impl std::fmt::Debug for Input {
 
 /// What the modules of one root have in common.
 pub(crate) struct Evaluation<'a> {
-    /// The absolute path of the top, which is `path.cwd`.
+    /// The absolute path of the top.
     top: &'a str,
     /// The folder that the binary runs in.
     folder: &'a str,
@@ -127,8 +130,16 @@ impl<'a> Evaluation<'a> {
 impl Scope<'_> {
     /// `None` if it depends on anything that is unknown before a plan.
     fn value(&self, expression: &Expression, loops: &Loops) -> Option<Value> {
+        let prepare =
+            |branches| Prepared::new(expression, &resolved(self.evaluation.top, self.evaluation.folder), branches);
+        let prepared = prepare(Branches::Both)?;
+        let has_branches = prepared.has_branches;
+        self.value_of(prepared, expression, loops)
+            .or_else(|| self.value_of(has_branches.then(|| prepare(Branches::Taken))??, expression, loops))
+    }
+
+    fn value_of(&self, mut prepared: Prepared, expression: &Expression, loops: &Loops) -> Option<Value> {
         let evaluation = self.evaluation;
-        let mut prepared = Prepared::new(expression, &resolved(evaluation.top, evaluation.folder))?;
         evaluation.spend(prepared.bytes)?;
         let mut objects = BTreeMap::<String, Map<String, Value>>::new();
         for name in names_in(expression) {
@@ -165,6 +176,9 @@ impl Scope<'_> {
         match (object, member) {
             ("path", "module") => return Some(relative(evaluation.folder, self.folder).into()),
             ("path", "root") => return Some(".".into()),
+            ("path", "cwd") if evaluation.inputs.starts_in_folder => {
+                return Some(resolved(evaluation.top, evaluation.folder).into());
+            }
             ("path", "cwd") => return Some(evaluation.top.into()),
             ("terraform" | "tofu", "workspace") => return Some(evaluation.workspace.into()),
             ("var" | "local", _) => {}
@@ -178,8 +192,11 @@ impl Scope<'_> {
             Definition::Code(expression, scope, loops) => scope.value(&expression, loops),
             Definition::Text(text) => Some(text.into()),
         });
-        let value = match self.module.variables.get(member).filter(|_| object == "var") {
-            Some(variable) => value.and_then(|value| functions::converted(value, &variable.kind)),
+        let value = match self.module.variables.get(member).filter(|_| object == "var").and_then(|it| it.kind.as_ref())
+        {
+            Some(kind) => {
+                value.and_then(|value| types::converted(value, &kind.parse()?, &|it| self.value(it, &NO_LOOPS)))
+            }
             None => value,
         };
         self.values.borrow_mut().insert(name, value.clone());
@@ -201,7 +218,9 @@ impl Scope<'_> {
                 None => own(variable.default.as_ref()?),
             },
             (None, Some(Input::Code(source))) => own(source),
-            (None, Some(Input::Text(text))) if variable.kind.contains('(') => {
+            (None, Some(Input::Text(text)))
+                if variable.kind.as_ref().is_some_and(|it| it.contains("(") || it.contains("any")) =>
+            {
                 Some(Definition::Code(text.parse().ok()?, self, &NO_LOOPS))
             }
             (None, Some(Input::Text(text))) => Some(Definition::Text(text)),

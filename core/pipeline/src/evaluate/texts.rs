@@ -15,7 +15,7 @@ pub(crate) const UNKNOWN: char = '\0';
 pub(super) const LISTED: char = '\u{1}';
 const MAX_ALTERNATIVES: usize = 256;
 /// The functions whose result is made of elements of their arguments.
-const PASSING: [&str; 19] = [
+const PASSING: [&str; 20] = [
     "abspath",
     "coalesce",
     "coalescelist",
@@ -28,6 +28,7 @@ const PASSING: [&str; 19] = [
     "lookup",
     "merge",
     "one",
+    "pathexpand",
     "setsubtract",
     "setunion",
     "sort",
@@ -130,8 +131,10 @@ impl Scope<'_> {
         else {
             return Some(self.texts(&traversal.expr, loops));
         };
-        // The defaults of a type's optional attributes are not read.
-        if object == "var" && self.module.variables.get(name.as_str())?.kind.contains("optional(") {
+        // The defaults of a type's optional attributes are among no texts of its value.
+        if object == "var"
+            && self.module.variables.get(name.as_str())?.kind.as_ref().is_some_and(|it| it.contains("optional("))
+        {
             return None;
         }
         match self.definition(object, name)? {

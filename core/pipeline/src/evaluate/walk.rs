@@ -13,7 +13,7 @@ use super::{Caller, Element, Loops, NO_LOOPS, Scope, UNKNOWN, functions};
 use crate::Tree;
 use crate::code::syntax::{members, outputs_used};
 use crate::code::{
-    Arguments, FileUse, FileWrite, Literals, MAX_CODE_BYTES, Modules, Role, Source, Writes, reads_a_file,
+    Arguments, FileUse, FileWrite, HOSTED_READ, Literals, MAX_CODE_BYTES, Modules, Role, Source, Writes, reads_a_file,
 };
 use crate::paths::{is_within, parent};
 
@@ -37,8 +37,8 @@ pub(crate) struct Reach {
 pub(crate) struct StateRead {
     /// The block's label, behind `module.<name>.` for one inside a module.
     pub label: String,
-    pub is_in_module: bool,
-    pub is_repeated: bool,
+    /// Why it cannot be planned on its upstream's planned outputs.
+    pub fixed: Option<&'static str>,
     /// The outputs that its module uses; `None` for all.
     pub outputs: Option<BTreeSet<String>>,
     /// `backend`, `workspace`, and what is under `config`, with [`UNKNOWN`] for the parts that are not known.
@@ -75,11 +75,16 @@ impl Walk<'_> {
         }
         for (label, block) in &scope.module.remote_states {
             let names = scope.module.references.values().flatten();
-            let outputs = outputs_used(&format!("data.terraform_remote_state.{label}"), names);
+            let is_hosted = label.starts_with(HOSTED_READ);
+            let outputs = outputs_used(&format!("data.terraform_remote_state.{label}"), names).filter(|_| !is_hosted);
+            let reasons = [
+                (is_hosted, "it reads them with `tfe_outputs`"),
+                (depth > 0, "the block is inside a module"),
+                (block.contains_key("count") || block.contains_key("for_each"), "the block has count or for_each"),
+            ];
             self.reach.reads.extend(scope.instances_of(block).iter().map(|loops| StateRead {
                 label: format!("{prefix}{label}"),
-                is_in_module: depth > 0,
-                is_repeated: block.contains_key("count") || block.contains_key("for_each"),
+                fixed: reasons.iter().find(|(holds, _)| *holds).map(|(_, why)| *why),
                 outputs: outputs.clone(),
                 settings: scope.settings_of_read(block, loops),
             }));

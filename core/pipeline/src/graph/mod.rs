@@ -1,5 +1,6 @@
 //! The roots of a repository, what each is made of, and the order among them.
 
+mod cycles;
 mod order;
 mod plain;
 mod removed;

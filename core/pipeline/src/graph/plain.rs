@@ -1,6 +1,6 @@
 //! The graph of Terraform or OpenTofu roots, from their code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_model::schema::UnknownRead;
 use terragucci_model::schema::store::{ExternalRead, StateName};
@@ -15,8 +15,15 @@ use crate::paths::file_name;
 use crate::state_address::{StateAddress, UnknownAddress};
 use crate::{Globs, Tree};
 
-pub fn plain_graph(roots: &PlainRoots, modules: &Modules, tree: Tree<'_>, order: &Order<'_>) -> Result<Graph> {
-    let mut graph = Graph::default();
+/// Adds the roots to `graph`, which has the repository's Terragrunt units, if any.
+pub fn plain_graph(
+    mut graph: Graph,
+    roots: &PlainRoots,
+    modules: &Modules,
+    tree: Tree<'_>,
+    order: &Order<'_>,
+) -> Result<Graph> {
+    let units = BTreeSet::from_iter(graph.roots.keys().cloned());
     let writers = Writers::new(roots);
     let mut by_folder = BTreeMap::<_, Vec<_>>::new();
     for root in roots.values() {
@@ -48,9 +55,10 @@ pub fn plain_graph(roots: &PlainRoots, modules: &Modules, tree: Tree<'_>, order:
         graph.roots.insert(root.name.clone(), node);
     }
     for (name, node) in graph.roots.iter_mut().filter(|_| any_read) {
-        node.unaddressed =
-            roots[name].unaddressed.as_ref().filter(|_| node.address.is_some()).map(|why| why.to_string());
+        let why = roots.get(name).and_then(|root| root.unaddressed.as_ref());
+        node.unaddressed = why.filter(|_| node.address.is_some()).map(|why| why.to_string());
     }
+    add_reads_with_units(&mut graph, &units);
     add_configured_order(&mut graph, order.after)?;
     add_atlantis_order(&mut graph, roots);
     graph.number_waves(order)?;
@@ -75,17 +83,18 @@ fn own_node(root: &PlainRoot, module: &Module) -> Node {
 }
 
 impl Node {
+    /// A unit's module may read another's state itself, without a `dependency` block.
+    pub(crate) fn add_read_of_unit(&mut self, read: StateRead, tree: Tree<'_>) {
+        let address = address_of(&read, &self.folder, tree).0;
+        self.untraced.push(Untraced { label: read.label, address, outputs: read.outputs });
+    }
+
     fn add_read(&mut self, read: StateRead, reader: &PlainRoot, writers: &Writers<'_>, tree: Tree<'_>) {
-        let (address, unknown) = address_of(&read, reader, tree);
-        let StateRead { label, outputs, .. } = read;
+        let (address, unknown) = address_of(&read, &reader.folder, tree);
+        let StateRead { label, outputs, fixed, .. } = read;
         let found = Vec::from_iter(writers.at(&address).filter(|writer| *writer != reader.name));
         let why = match (unknown, &found[..]) {
             (None, [upstream]) => {
-                let fixed = if read.is_in_module {
-                    Some("the block is inside a module")
-                } else {
-                    read.is_repeated.then_some("the block has count or for_each")
-                };
                 return self.reads.push(Link { upstream: (*upstream).into(), label, fixed, outputs });
             }
             (None, []) => None,
@@ -105,7 +114,7 @@ impl Node {
     }
 }
 
-fn address_of(read: &StateRead, reader: &PlainRoot, tree: Tree<'_>) -> (StateAddress, Option<UnknownAddress>) {
+fn address_of(read: &StateRead, folder: &str, tree: Tree<'_>) -> (StateAddress, Option<UnknownAddress>) {
     if read.settings.contains_key("config") {
         return (StateAddress::any(), Some(UnknownAddress::Expression("config".into())));
     }
@@ -113,8 +122,7 @@ fn address_of(read: &StateRead, reader: &PlainRoot, tree: Tree<'_>) -> (StateAdd
     let config =
         read.settings.iter().filter_map(|(name, text)| Some((name.strip_prefix("config.")?.into(), text.clone())));
     let config: Literals = config.collect();
-    let (address, unknown) =
-        StateAddress::as_far_as_known(&reader.folder, setting("backend"), &config, setting("workspace"));
+    let (address, unknown) = StateAddress::as_far_as_known(folder, setting("backend"), &config, setting("workspace"));
     (address.seen_from_top(tree), unknown)
 }
 
@@ -157,6 +165,22 @@ impl<'a> Writers<'a> {
     }
 }
 
+/// Where a unit reads a state, or its own is read, the reader goes after the writer. It is planned on applied outputs.
+fn add_reads_with_units(graph: &mut Graph, units: &BTreeSet<String>) {
+    let mut writers = BTreeMap::<_, Vec<_>>::new();
+    for (name, node) in graph.roots.iter().filter(|_| !units.is_empty()) {
+        if let Some(state) = &node.state {
+            writers.entry((state.bucket.clone(), state.key.clone())).or_default().push(name.clone());
+        }
+    }
+    for (name, node) in &mut graph.roots {
+        let states = node.untraced.iter().map(|read| read.address.name());
+        let upstreams = states.filter_map(|state| writers.get(&(state.bucket, state.key))).flatten();
+        node.dependencies
+            .extend(upstreams.filter(|it| *it != name && (units.contains(*it) || units.contains(name))).cloned());
+    }
+}
+
 fn add_configured_order(graph: &mut Graph, after: &[(Globs, Vec<Globs>)]) -> Result<()> {
     let paths: Vec<_> = graph.roots.keys().cloned().collect();
     let matching = |globs: &Globs| {
@@ -186,7 +210,7 @@ fn add_configured_order(graph: &mut Graph, after: &[(Globs, Vec<Globs>)]) -> Res
 
 fn add_atlantis_order(graph: &mut Graph, roots: &PlainRoots) {
     for (name, node) in &mut graph.roots {
-        for earlier in &roots[name].setup.after {
+        for earlier in roots.get(name).iter().flat_map(|root| &root.setup.after) {
             // A project's `dir` may be a glob.
             let is_pattern = earlier.contains('*');
             let matching = roots.keys().filter(|other| is_pattern && Globs::new([earlier]).matches(other));

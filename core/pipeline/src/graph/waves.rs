@@ -32,6 +32,7 @@ struct Place {
 
 impl Graph {
     pub(crate) fn number_waves(&mut self, order: &Order<'_>) -> Result<()> {
+        self.break_cycles();
         let listed: BTreeMap<_, _> = order
             .layers
             .iter()
@@ -40,7 +41,7 @@ impl Graph {
             .collect();
         let mut places = BTreeMap::<&str, Place>::new();
         let mut warnings = Vec::new();
-        for (path, upstreams) in self.in_order()? {
+        for (path, upstreams) in self.in_order() {
             let is_ordinary = !order.canary.matches(path);
             let listed_layer = listed.get(path).copied().unwrap_or(0);
             let mut place =
@@ -78,8 +79,8 @@ impl Graph {
         Ok(())
     }
 
-    /// Each root with its upstreams, in an order in which the upstreams come first. A cycle is an error.
-    pub(crate) fn in_order(&self) -> Result<Vec<(&str, Vec<&str>)>> {
+    /// Each root with its upstreams, in an order in which the upstreams come first. It leaves out a cycle, and what follows one.
+    pub(crate) fn in_order(&self) -> Vec<(&str, Vec<&str>)> {
         let known = |path: &str| -> Vec<_> {
             self.roots[path].upstreams().into_iter().filter(|upstream| self.roots.contains_key(*upstream)).collect()
         };
@@ -88,7 +89,6 @@ impl Graph {
         let followers = self.followers();
         let mut ordered = Vec::new();
         while let Some(path) = ready.pop() {
-            waiting.remove(path);
             ordered.push((path, known(path)));
             for follower in followers.get(path).into_iter().flatten() {
                 let count = waiting.entry(follower).or_insert(1);
@@ -98,21 +98,6 @@ impl Graph {
                 }
             }
         }
-        // Each root that is left follows another that is left, so following those links must end in a cycle.
-        let mut walk = Vec::new();
-        let mut next = waiting.keys().next().copied();
-        while let Some(path) = next {
-            let met = walk.iter().position(|earlier| *earlier == path);
-            walk.push(path);
-            if let Some(start) = met {
-                return Err(Error::config(format!(
-                    "these roots follow each other in a cycle: {}",
-                    walk[start..].join(" → ")
-                ))
-                .with_hint("remove one of the reads, dependencies or `waves.after` entries between them"));
-            }
-            next = known(path).into_iter().find(|upstream| waiting.contains_key(upstream));
-        }
-        Ok(ordered)
+        ordered
     }
 }

@@ -12,10 +12,13 @@ use terragucci_model::{Error, Result};
 use super::configured::is_reserved;
 use super::{Origin, SEPARATORS, Setup, Suggestion, conventions, root_name};
 use crate::code::Module;
-use crate::paths::resolved;
+use crate::paths::{parent, resolved};
 use crate::{Globs, Tree};
 
 pub const ATLANTIS_FILES: [&str; 2] = ["atlantis.yaml", "atlantis.yml"];
+/// The flags with which a plan is not of all that the code says.
+const OTHER_PLANS: [&str; 7] =
+    ["destroy", "exclude", "exclude-file", "refresh-only", "replace", "target", "target-file"];
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\w+|\$\{\w+\}").expect("the pattern is valid"));
 
 static NAMES_AN_INPUT: LazyLock<Regex> =
@@ -31,18 +34,18 @@ enum Unread {
     Anything,
     /// It is seen to give the binary a variable, a workspace or a backend.
     Input,
-    /// It plans only a part of the root.
+    /// It plans only a part of the root, or another thing than the code says.
     Target,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Atlantis {
     projects: Vec<Project>,
     workflows: BTreeMap<String, Value>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 struct Project {
     name: Option<String>,
@@ -53,15 +56,18 @@ struct Project {
     terraform_version: Option<String>,
     terraform_distribution: Option<String>,
     autoplan: Autoplan,
+    apply_requirements: Vec<String>,
+    plan_requirements: Vec<String>,
     depends_on: Vec<String>,
     execution_order_group: i64,
     #[serde(skip)]
     folders: Globs,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 struct Autoplan {
+    enabled: Option<bool>,
     when_modified: Vec<String>,
 }
 
@@ -88,6 +94,29 @@ fn normalize(value: &mut Value) {
     }
 }
 
+/// A key that is nearly one of those whose loss would change a plan or a gate, with that one. Other keys may be newer than this.
+fn misspelled_key(value: &Value) -> Option<(&String, &'static str)> {
+    const KEYS: [&str; 11] = [
+        "apply_requirements",
+        "autoplan",
+        "depends_on",
+        "enabled",
+        "execution_order_group",
+        "extra_args",
+        "terraform_distribution",
+        "terraform_version",
+        "when_modified",
+        "workflow",
+        "workspace",
+    ];
+    // The keys that lead to a workflow are the user's own names.
+    let members = value.as_object().into_iter().flatten();
+    let mut keys = members.clone().filter(|(_, member)| member.get("plan").is_none() && member.get("apply").is_none());
+    let near = |key: &String| KEYS.into_iter().find(|known| (1..=2).contains(&strsim::damerau_levenshtein(known, key)));
+    let mut inner = members.map(|(_, member)| member).chain(value.as_array().into_iter().flatten());
+    keys.find_map(|(key, _)| Some((key, near(key)?))).or_else(|| inner.find_map(misspelled_key))
+}
+
 impl Atlantis {
     /// The file at the top, if there is one.
     pub fn read(tree: Tree<'_>) -> Result<Self> {
@@ -100,6 +129,11 @@ impl Atlantis {
     fn parse(bytes: Vec<u8>) -> Result<Self> {
         let mut file: Value = serde_json::from_str(ConfigText::new(bytes)?.root().raw()).unwrap_or_default();
         normalize(&mut file);
+        if let Some((key, known)) = misspelled_key(&file["projects"]).or_else(|| misspelled_key(&file["workflows"])) {
+            return Err(
+                Error::config(format!("Atlantis has no key `{key}`")).with_hint(format!("did you mean `{known}`?"))
+            );
+        }
         // serde's own message would quote a value.
         let mut atlantis = Option::<Self>::deserialize(file)
             .map_err(|_| {
@@ -110,6 +144,23 @@ impl Atlantis {
             project.folders = Globs::new([resolved(".", &project.dir)]);
         }
         Ok(atlantis)
+    }
+
+    /// Fails if a project's `dir` or `depends_on` names nothing, since its workspace or its order would be lost.
+    pub fn check(&self, tree: Tree<'_>) -> Result<()> {
+        let fault = |project: &Project| {
+            let folder = resolved(".", &project.dir);
+            let is_there = tree.under(&folder).next().is_some()
+                || tree.files.contains(&folder)
+                || tree.files.iter().any(|file| project.folders.matches(parent(file)));
+            let is_unknown = |name: &&String| self.projects.iter().all(|other| other.name.as_ref() != Some(name));
+            let unknown = project.depends_on.iter().find(is_unknown);
+            (!is_there)
+                .then(|| format!("a project has `dir: {}`, and there is no such folder", project.dir))
+                .or(unknown.map(|name| format!("the project in {folder} depends on `{name}`, and none has that name")))
+        };
+        let error = |cause| Error::config(cause).with_hint("mend it, or take it out").about(ATLANTIS_FILES[0]);
+        self.projects.iter().find_map(fault).map_or(Ok(()), |cause| Err(error(cause)))
     }
 
     pub(super) fn names(&self, path: &str) -> bool {
@@ -160,31 +211,41 @@ impl Atlantis {
             variant: self.variant(project, path),
             workspace: Some(project.workspace().into()),
             release: project.terraform_version.clone().map(|version| (binary, version)),
+            distribution: project.terraform_distribution.as_ref().map(|_| binary),
+            held_by: project.held_by(),
             watched: patterns.map(fixed_part).collect(),
             after: self.earlier(project),
             ..Setup::default()
         };
-        let workflow = self.workflows.get(project.workflow.as_deref().unwrap_or("default"));
+        let workflow = project.workflow.as_ref().and_then(|name| self.workflows.get(name));
         let mut unread = (workflow.is_none() && project.workflow.is_some()).then_some(Unread::Anything);
         for step in workflow.and_then(|workflow| workflow["plan"]["steps"].as_array()).into_iter().flatten() {
-            unread = unread.max(project.add_step(step, &mut setup, folder, tree));
+            unread = unread.max(project.add_step(step, &mut setup, (path, folder), tree));
         }
         let of_workspace = resolved(folder, &format!("env/{}.tfvars", project.workspace()));
-        if tree.files.contains(&of_workspace) && !setup.var_files.contains(&of_workspace) {
-            setup.var_files.push(of_workspace);
+        if tree.files.contains(&of_workspace) {
+            setup.add_var_file(of_workspace, tree);
         }
-        let lacks_values = setup.var_files.is_empty()
-            && (conventions::has_var_files(folder, module, tree) || (workflow.is_none() && module.has_variables()));
-        let cause =
-            if project.branch().is_some() && self.projects.iter().any(|other| other.branch() != project.branch()) {
-                Some("atlantis.yaml keeps it to some branches, and here any branch that applies would take it")
-            } else if unread == Some(Unread::Target) {
-                Some("its workflow in atlantis.yaml plans only a part of it, and here all would be planned")
-            } else if unread == Some(Unread::Input) || (unread.is_some() && lacks_values) {
-                Some("its workflow in atlantis.yaml does not say what it is given, unless it is run")
-            } else {
-                None
-            };
+        let var_files = conventions::var_files(folder, module, tree);
+        // Atlantis itself gives those in `env` to the workspaces of their names.
+        let has_other_files = var_files.iter().any(|file| parent(file) != "env");
+        let lacks_values =
+            setup.var_files.is_empty() && (!var_files.is_empty() || (workflow.is_none() && module.has_variables()));
+        let cause = if project.branch().is_some()
+            && self.projects.iter().any(|other| other.branch() != project.branch())
+        {
+            Some("atlantis.yaml keeps it to some branches, and here any branch that applies would take it")
+        } else if unread == Some(Unread::Target) {
+            Some(
+                "its workflow in atlantis.yaml has a flag such as -target or -destroy, and here all would be planned as the code says",
+            )
+        } else if project.workflow.is_none() && lacks_values && has_other_files {
+            Some("it has var files that atlantis.yaml does not give it, and a workflow on the server may")
+        } else if unread == Some(Unread::Input) || (unread.is_some() && lacks_values) {
+            Some("its workflow in atlantis.yaml does not say what it is given, unless it is run")
+        } else {
+            None
+        };
         let layout = Suggestion {
             workspace: Some(project.workspace().into()),
             var_files: vec!["FILE".into()],
@@ -195,7 +256,27 @@ impl Atlantis {
     }
 }
 
+/// One entry of `extra_args`. Atlantis passes it as one argument, and used to hand it to a shell.
+fn arguments_in(entry: &str) -> Vec<String> {
+    let words = shlex::split(entry).unwrap_or_default();
+    let is_for_shell = words.len() == 1
+        || entry.starts_with('-') && words.iter().skip(1).any(|word| word.starts_with('-'))
+        || words.first().is_some_and(|flag| flag.starts_with('-') && !flag.contains('='));
+    if is_for_shell && !entry.contains("=[") && !entry.contains("={") { words } else { vec![entry.into()] }
+}
+
 impl Project {
+    /// A merged change is mergeable and has not diverged, so those requirements hold anyway.
+    fn held_by(&self) -> Option<&'static str> {
+        let asks = |requirements: &[String]| requirements.iter().any(|it| it != "mergeable" && it != "undiverged");
+        let keys = [
+            (asks(&self.apply_requirements), "`apply_requirements`"),
+            (asks(&self.plan_requirements), "`plan_requirements`"),
+            (self.autoplan.enabled == Some(false), "`autoplan`"),
+        ];
+        keys.into_iter().find(|(holds, _)| *holds).map(|(_, key)| key)
+    }
+
     /// The pattern of the branches that it is for, unless that is all of them.
     fn branch(&self) -> Option<&str> {
         self.branch.as_deref().filter(|pattern| *pattern != "/.*/")
@@ -206,10 +287,16 @@ impl Project {
     }
 
     /// Takes in one step of its workflow's plan, and says what of it only running it would tell.
-    fn add_step(&self, step: &Value, setup: &mut Setup, folder: &str, tree: Tree<'_>) -> Option<Unread> {
+    fn add_step(
+        &self,
+        step: &Value,
+        setup: &mut Setup,
+        (path, folder): (&str, &str),
+        tree: Tree<'_>,
+    ) -> Option<Unread> {
         let mut line = String::new();
         if let Some(name) = step["env"]["name"].as_str() {
-            let Some(value) = step["env"]["value"].as_str().map(|value| self.expanded(value, setup)) else {
+            let Some(value) = step["env"]["value"].as_str().map(|value| self.expanded(value, path, setup)) else {
                 return Some(if NAMES_AN_INPUT.is_match(name) { Unread::Input } else { Unread::Anything });
             };
             match name {
@@ -220,14 +307,15 @@ impl Project {
         }
         let extra = ["init", "plan"].iter().filter_map(|verb| step[verb]["extra_args"].as_array()).flatten();
         let command = step["run"].as_str().or(step["run"]["command"].as_str());
-        // Atlantis hands both kinds to a shell.
-        line += &self.expanded(&Vec::from_iter(extra.filter_map(Value::as_str).chain(command)).join(" "), setup);
+        line += &self.expanded(command.unwrap_or_default(), path, setup);
+        let extra = extra.filter_map(Value::as_str).flat_map(|entry| arguments_in(&self.expanded(entry, path, setup)));
+        let words = Vec::from_iter(shlex::split(&line).unwrap_or_default().into_iter().chain(extra));
         let chosen = SELECTS_WORKSPACE.captures(&line).map(|found| found[1].to_owned());
         setup.workspace = chosen.or(setup.workspace.take());
-        let rest = setup.add_flags(shlex::split(&line).unwrap_or_default(), folder, tree);
+        let rest = setup.add_flags(words, folder, tree);
         let flag = |word: &String| word.strip_prefix('-')?.trim_start_matches('-').split('=').next().map(String::from);
         let is_plan = command.is_none() || rest.iter().any(|word| word == "plan");
-        if is_plan && rest.iter().filter_map(flag).any(|flag| ["exclude", "target"].contains(&flag.as_str())) {
+        if is_plan && rest.iter().filter_map(flag).any(|flag| OTHER_PLANS.contains(&flag.as_str())) {
             return Some(Unread::Target);
         }
         let files = setup.var_files.iter().chain(&setup.backend_files).chain(&setup.workspace);
@@ -241,12 +329,11 @@ impl Project {
     }
 
     /// With the variables that Atlantis and the earlier steps set.
-    fn expanded(&self, text: &str, setup: &Setup) -> String {
-        let folder = resolved(".", &self.dir);
+    fn expanded(&self, text: &str, path: &str, setup: &Setup) -> String {
         let own = [
             ("WORKSPACE", self.workspace()),
             ("PROJECT_NAME", self.name.as_deref().unwrap_or_default()),
-            ("REPO_REL_DIR", &folder),
+            ("REPO_REL_DIR", path),
             ("DIR", "."),
         ];
         let set = setup.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));

@@ -6,12 +6,13 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
-use terragucci_model::Error;
-use terragucci_model::buckets::OrderedMap;
+use terragucci_model::buckets::{OrderedMap, each_once};
 use terragucci_model::glob::Glob;
+use terragucci_model::{Error, Result};
 
 use super::conventions::is_backend_file;
-use super::{Origin, SEPARATORS, Setup};
+use super::names::names_in;
+use super::{BACKEND_WORKSPACES, Origin, SEPARATORS, Setup};
 use crate::code::{is_loaded_tfvars, is_var_file};
 use crate::config_values::{OneOrMore, Text};
 use crate::paths::{file_name, parent, relative, resolved};
@@ -23,6 +24,9 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\$?)\{(\w+)
 const RESERVED: [&str; 9] =
     ["BASH_ENV", "DYLD_*", "ENV", "LD_*", "PATH", "TF_CLI_ARGS*", "TF_DATA_DIR", "TF_WORKSPACE", "TG_*"];
 
+/// What a folder's backend said of its workspaces, if it was asked.
+type Listed<'a> = Option<&'a Result<Vec<String>>>;
+
 /// Globs of folders, each with the roots that such a folder is.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Layouts(Vec<(Globs, Vec<Layout>)>);
@@ -30,7 +34,7 @@ pub struct Layouts(Vec<(Globs, Vec<Layout>)>);
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Layout {
-    /// Names, or patterns for files whose `*` gives the name.
+    /// Names, patterns for files whose `*` gives the name, `FILE#KEYS`, or the backend's workspaces.
     each: Vec<String>,
     workspace: Option<String>,
     var_files: Vec<String>,
@@ -40,7 +44,7 @@ struct Layout {
 }
 
 impl<'de> Deserialize<'de> for Layouts {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         let lines = OrderedMap::<String, OneOrMore<Layout>>::deserialize(deserializer)?;
         if let Some(wanted) = lines.iter().flat_map(|(_, all)| &all.0).find_map(Layout::fault) {
             return Err(D::Error::custom(wanted));
@@ -62,9 +66,17 @@ impl Layouts {
         self.0.iter().any(|(globs, _)| globs.matches(path))
     }
 
+    /// Whether the backend of a folder has to be asked for its workspaces.
+    pub fn lists_workspaces(&self, path: &str) -> bool {
+        let mut all = self.0.iter().filter(|(globs, _)| globs.matches(path)).flat_map(|(_, all)| all);
+        all.any(|layout| layout.each.iter().any(|each| each == BACKEND_WORKSPACES))
+    }
+
     /// Those of the first line that matches `path` and gives a root.
-    pub(super) fn setups(&self, path: &str, folder: &str, tree: Tree<'_>) -> Vec<Setup> {
-        let setups = |all: &[Layout]| Vec::from_iter(all.iter().flat_map(|layout| layout.setups(path, folder, tree)));
+    pub(super) fn setups(&self, path: &str, folder: &str, workspaces: Listed<'_>, tree: Tree<'_>) -> Vec<Setup> {
+        let setups = |all: &[Layout]| {
+            Vec::from_iter(all.iter().flat_map(|layout| layout.setups(path, folder, workspaces, tree)))
+        };
         let matching = self.0.iter().filter(|(globs, _)| globs.matches(path));
         matching.map(|(_, all)| setups(all)).find(|setups| !setups.is_empty()).unwrap_or_default()
     }
@@ -74,8 +86,14 @@ impl Layout {
     /// What should have been given, if something is wrong.
     fn fault(&self) -> Option<String> {
         let values = self.vars.values().chain(self.env.values()).map(|text| &text.0);
-        let texts =
-            self.each.iter().chain(&self.workspace).chain(&self.var_files).chain(&self.backend_config).chain(values);
+        let texts = self
+            .each
+            .iter()
+            .filter(|each| *each != BACKEND_WORKSPACES)
+            .chain(&self.workspace)
+            .chain(&self.var_files)
+            .chain(&self.backend_config)
+            .chain(values);
         let is_known = |name: &str| match name {
             "name" => !self.each.is_empty(),
             _ => ["folder", "top"].contains(&name) || name.parse::<usize>().is_ok_and(|number| number > 0),
@@ -87,7 +105,7 @@ impl Layout {
             return Some("no placeholder but {folder}, {top}, {1}, {2} and so on, and with `each` {name}".into());
         }
         let is_valid = |each: &String| match each.matches('*').count() {
-            0 => !each.is_empty() && !each.contains(SEPARATORS),
+            0 => each.contains('#') || (!each.is_empty() && !each.contains(SEPARATORS)),
             count => count == 1,
         };
         if !self.each.iter().all(is_valid) {
@@ -96,7 +114,7 @@ impl Layout {
         self.env.keys().find(|name| is_reserved(name)).map(|name| format!("no {name} under `env`"))
     }
 
-    fn setups(&self, path: &str, folder: &str, tree: Tree<'_>) -> Vec<Setup> {
+    fn setups(&self, path: &str, folder: &str, workspaces: Listed<'_>, tree: Tree<'_>) -> Vec<Setup> {
         let filler = |name| Filler { path, name, tree, unset: None };
         if self.each.is_empty() {
             return vec![self.setup(folder, None, filler(None))];
@@ -109,6 +127,26 @@ impl Layout {
             |file: &String| shared.contains(file) || (parent(file) == folder && is_loaded_tfvars(file_name(file)));
         let mut setups = Vec::new();
         for each in &self.each {
+            let data = each.rsplit_once('#').map(|(file, keys)| (tree.locate(folder, &filler(None).fill(file)), keys));
+            let names = match &data {
+                Some((file, _)) if !tree.files.contains(file) => continue,
+                Some((file, keys)) => {
+                    Some((tree.read)(file).and_then(|bytes| names_in(bytes, keys)).map_err(|it| it.about(file)))
+                }
+                None if each == BACKEND_WORKSPACES => {
+                    Some(workspaces.cloned().unwrap_or_else(|| Err(Error::config("its workspaces were not listed"))))
+                }
+                None => None,
+            };
+            if let Some(names) = names {
+                let mut listed = match names.and_then(checked) {
+                    Ok(names) => names.into_iter().map(|name| self.setup(folder, None, filler(Some(name)))).collect(),
+                    Err(error) => vec![Setup { origin: Origin::Config, refusal: Some(error), ..Setup::default() }],
+                };
+                listed.iter_mut().for_each(|setup| setup.watched.extend(data.iter().map(|(file, _)| file.clone())));
+                setups.extend(listed);
+                continue;
+            }
             let each = filler(None).fill(each);
             let Some((start, end)) =
                 tree.locate(folder, &each).split_once('*').map(|(a, b)| (a.to_owned(), b.to_owned()))
@@ -158,6 +196,15 @@ impl Layout {
                 .with_hint("set that variable in the job, or mend `layouts` in the config")
         });
         setup
+    }
+}
+
+fn checked(names: Vec<String>) -> Result<Vec<String>> {
+    match names.iter().find(|name| name.is_empty() || name.contains(SEPARATORS)) {
+        Some(name) => {
+            Err(Error::config(format!("`{name}` cannot name a root, since it is empty or has one of / @ , ;")))
+        }
+        None => Ok(each_once(names)),
     }
 }
 

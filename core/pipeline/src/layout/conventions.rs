@@ -5,17 +5,15 @@ use std::collections::BTreeSet;
 use terragucci_model::Error;
 use terragucci_model::text::listed;
 
+use super::folders::SAMPLES;
 use super::root::{variables_in, variables_set};
-use super::{Origin, PlainRoot, Setup, Suggestion};
+use super::{PlainRoot, Setup, Suggestion};
 use crate::Tree;
 use crate::code::{Module, is_code, is_loaded_tfvars, is_var_file};
 use crate::paths::{ancestors, file_name, is_within, parent, relative, resolved};
 
 /// A var file with one of these names is for several roots.
-const SHARED: [&str; 4] = ["common", "global", "globals", "shared"];
-/// A file or a folder with one of these words in its name is for no root.
-const SAMPLES: [&str; 9] =
-    ["example", "examples", "fixtures", "sample", "samples", "template", "testdata", "tests", "tmpl"];
+pub(super) const SHARED: [&str; 4] = ["common", "global", "globals", "shared"];
 /// The words of a file's name that say what it is, and not which root it is for.
 const GENERIC: [&str; 22] = [
     "auto",
@@ -61,6 +59,10 @@ fn words(path: &str) -> impl Iterator<Item = &str> {
     path.split(['/', '.', '-', '_'])
 }
 
+pub(super) fn is_sample(path: &str) -> bool {
+    words(path).any(|word| SAMPLES.contains(&word))
+}
+
 pub(super) fn is_backend_file(path: &str) -> bool {
     let ending = path.trim_end_matches(".json").rsplit('.').next().unwrap_or_default();
     let says_so = words(path).any(|word| word == "backend" || word == "backends");
@@ -68,7 +70,7 @@ pub(super) fn is_backend_file(path: &str) -> bool {
 }
 
 /// `prod` for `env/prod.tfvars`, `backend-prod.hcl`, `prod.s3.tfbackend` and `env/prod/terraform.tfvars`.
-fn name_in(path: &str, is_backend: bool) -> Option<String> {
+pub(super) fn name_in(path: &str, is_backend: bool) -> Option<String> {
     // Only a backend's file is called after a kind of backend: `local.tfvars` is for an environment of that name.
     let is_generic = |word: &&str| GENERIC.contains(word) && (is_backend || *word != "local");
     let parts = file_name(path).split('.').filter(|part| !is_generic(part));
@@ -91,7 +93,7 @@ impl Files {
         let with_code: BTreeSet<_> = near().filter(|path| is_code(file_name(path))).map(parent).collect();
         let is_own = |path: &&str| ancestors(parent(path)).all(|folder| folder == "." || !with_code.contains(folder));
         let mut files = Self::default();
-        for path in near().filter(is_own).filter(|path| !words(path).any(|word| SAMPLES.contains(&word))) {
+        for path in near().filter(is_own).filter(|path| !is_sample(path)) {
             let is_backend = is_backend_file(path);
             let found = Found { path: path.into(), name: name_in(path, is_backend) };
             if is_backend {
@@ -171,13 +173,14 @@ impl Files {
         let all =
             Vec::from_iter(self.variables.iter().chain(&self.backends).chain(&self.shared).map(|found| &found.path));
         let error = Error::config(format!("it is not known how it is planned: {cause} ({})", listed(all.iter(), 8)));
-        Setup { refusal: Some(error.with_hint(self.likely_layout().hint(path))), ..Setup::default() }
+        let layout = self.likely_layout();
+        Setup { refusal: Some(error.with_hint(layout.hint(path))), suggestion: Some(layout), ..Setup::default() }
     }
 }
 
-/// Whether a folder has var files that the binary does not load by itself.
-pub(super) fn has_var_files(folder: &str, module: &Module, tree: Tree<'_>) -> bool {
-    !Files::of(folder, module, tree).variables.is_empty()
+/// The var files of a folder that the binary does not load by itself, by their paths from there.
+pub(super) fn var_files(folder: &str, module: &Module, tree: Tree<'_>) -> Vec<String> {
+    Files::of(folder, module, tree).variables.into_iter().map(|found| found.path).collect()
 }
 
 /// `path` is what the folder is known by.
@@ -246,8 +249,7 @@ fn overrules_loaded_values(setup: &Setup, folder: &str, tree: Tree<'_>) -> bool 
 pub fn stray_file_refusal(root: &PlainRoot, module: &Module, file: &str, bytes: Vec<u8>) -> Option<Error> {
     let variables = variables_set(file, bytes);
     let fits = !variables.is_empty() && variables.iter().all(|name| module.variables.contains_key(name));
-    let is_open = root.setup.origin == Origin::Inferred && root.setup.var_files.is_empty() && !root.is_prepared;
-    if !fits || !is_open || words(file).any(|word| SAMPLES.contains(&word)) {
+    if !fits || !root.could_take_files() || is_sample(file) {
         return None;
     }
     let mut meant = root.setup.clone();

@@ -1,6 +1,7 @@
 //! The flags of the binary that say which variables and which state a root has.
 
 use super::Setup;
+use super::root::variables_in;
 use crate::Tree;
 
 /// The `-var` and `-var-file` flags among the arguments of a command, with their values.
@@ -36,12 +37,20 @@ impl Setup {
             }
             let Some(value) = value.or_else(|| words.next()) else { break };
             match name {
-                "var-file" => self.var_files.push(tree.locate(folder, &value)),
+                "var-file" => self.add_var_file(tree.locate(folder, &value), tree),
                 "var" => self.vars.extend(value.split_once('=').map(|(name, text)| (name.into(), text.into()))),
                 _ => self.add_backend_config(&value, folder, tree),
             }
         }
         rest
+    }
+
+    /// The binary gets every `-var` after the files, so those that this file overrules are dropped.
+    pub(super) fn add_var_file(&mut self, file: String, tree: Tree<'_>) {
+        let overruled = if self.vars.is_empty() { Vec::new() } else { variables_in(&file, tree) };
+        self.vars.retain(|(name, _)| !overruled.contains(name));
+        self.var_files.retain(|earlier| *earlier != file);
+        self.var_files.push(file);
     }
 
     /// `value` is `name=value`, or a file.

@@ -6,7 +6,11 @@
 mod atlantis;
 mod configured;
 mod conventions;
+mod elsewhere;
 mod flags;
+mod folders;
+mod leftovers;
+mod names;
 mod root;
 mod suggestion;
 
@@ -23,12 +27,21 @@ use crate::{Globs, Tree};
 pub use self::atlantis::{ATLANTIS_FILES, Atlantis};
 pub use self::configured::Layouts;
 pub use self::conventions::stray_file_refusal;
+pub use self::elsewhere::refuse_roots_with_files_elsewhere;
 pub use self::flags::{variable_flags_in, variable_flags_of};
+pub(crate) use self::folders::is_in_sample;
+pub use self::leftovers::Leftovers;
 pub use self::root::PlainRoot;
 pub use self::suggestion::Suggestion;
 
 /// What a variant's name cannot hold: these separate folders, variants, and the roots in a list.
 const SEPARATORS: [char; 4] = ['/', '@', ',', ';'];
+
+/// In `each`, it stands for the workspaces that a folder's backend lists.
+const BACKEND_WORKSPACES: &str = "{workspaces}";
+
+/// By folder, the named workspaces that its backend lists, for the layouts that ask for those.
+pub type Workspaces = BTreeMap<String, Result<Vec<String>>>;
 
 /// The plain roots of a repository, by name.
 pub type PlainRoots = BTreeMap<String, PlainRoot>;
@@ -48,6 +61,12 @@ pub struct Setup {
     pub origin: Origin,
     /// Set if it cannot be planned without a guess.
     pub refusal: Option<Error>,
+    /// The entry under `layouts` that would likely end the refusal.
+    pub suggestion: Option<Suggestion>,
+    /// The binary that Atlantis is told to run.
+    pub distribution: Option<&'static str>,
+    /// The key of `atlantis.yaml` by which it applies only if a person says so.
+    pub held_by: Option<&'static str>,
     /// A binary, and the release of it that Atlantis would run.
     pub release: Option<(&'static str, String)>,
     /// More files and folders whose change selects it.
@@ -74,6 +93,9 @@ pub struct Rules<'a> {
     /// Whether a step runs before a root's plan, and so may give it variables.
     pub is_prepared: &'a dyn Fn(&str) -> bool,
     pub atlantis: &'a Atlantis,
+    pub workspaces: &'a Workspaces,
+    /// Set in a repository with Terragrunt units: whether a folder is part of one.
+    pub is_of_unit: Option<&'a dyn Fn(&str) -> bool>,
 }
 
 /// `folder@variant`, or the folder alone.
@@ -84,30 +106,18 @@ pub fn root_name(folder: &str, variant: Option<&str>) -> String {
     }
 }
 
-/// The folders that hold roots. With `wanted`, those that it matches. Otherwise those with a backend, and those that no
-/// other module calls and that have a provider block or are `named`.
-pub fn root_folders(modules: &Modules, wanted: Option<&Globs>, named: &dyn Fn(&str) -> bool) -> Vec<String> {
-    let called: foldhash::HashSet<_> = modules.iter().flat_map(|(folder, module)| module.local_calls(folder)).collect();
-    let is_root = |folder: &String, module: &Module| {
-        let path = module.linked_as.as_ref().unwrap_or(folder);
-        let is_hidden = path != "." && path.split('/').any(|name| name.starts_with('.') || name == "node_modules");
-        let is_found =
-            || module.has_backend() || module.is_live || ((module.is_root || named(path)) && !called.contains(folder));
-        !is_hidden && wanted.map_or_else(is_found, |globs| globs.matches(path))
-    };
-    modules.iter().filter(|(folder, module)| is_root(folder, module)).map(|(folder, _)| folder.clone()).collect()
-}
-
 impl Rules<'_> {
     pub fn root_folders(self, modules: &Modules) -> Vec<String> {
         let named = |path: &str| self.layouts.names(path) || self.atlantis.names(path);
-        root_folders(modules, self.wanted, &named)
+        let mut folders = folders::root_folders(modules, self.wanted, &named);
+        folders.retain(|folder| self.is_of_unit.is_none_or(|is_of_unit| !is_of_unit(folder)));
+        folders
     }
 
     /// The roots of the code in `folder`.
     pub fn roots_of(self, folder: &str, module: &Module, tree: Tree<'_>) -> Vec<PlainRoot> {
         let path = module.linked_as.as_deref().unwrap_or(folder);
-        let mut setups = self.layouts.setups(path, folder, tree);
+        let mut setups = self.layouts.setups(path, folder, self.workspaces.get(folder), tree);
         if setups.is_empty() {
             setups = self.atlantis.setups(path, folder, module, tree);
         }
@@ -121,7 +131,11 @@ impl Rules<'_> {
             }
         }
         let load = |setup| PlainRoot::new(path, folder, setup, module, self.is_prepared, tree);
-        setups.into_iter().map(load).collect()
+        let is_listed = self.layouts.names(path) || self.wanted.is_some_and(|globs| !globs.only_excludes());
+        // A module for units may have an empty backend block, which Terragrunt fills in.
+        let is_own = |root: &PlainRoot| self.is_of_unit.is_none() || is_listed || !root.backend_settings.is_empty();
+        let is_wanted = |root: &PlainRoot| self.wanted.is_none_or(|globs| !globs.excludes(&root.name));
+        setups.into_iter().map(load).filter(is_own).filter(is_wanted).collect()
     }
 }
 

@@ -6,9 +6,9 @@ use terragucci_model::Error;
 use super::{Origin, Setup, Suggestion, root_name};
 use crate::Tree;
 use crate::code::syntax::{literals, parse, texts};
-use crate::code::{Literals, Module, Source, is_gitlab_state, is_loaded_tfvars};
+use crate::code::{Literals, Module, Source, is_gitlab_state, is_loaded_tfvars, is_var_file};
 use crate::evaluate::{Evaluation, Input, Inputs, UNKNOWN};
-use crate::paths::resolved;
+use crate::paths::{file_name, resolved};
 use crate::state_address::{StateAddress, UnknownAddress};
 
 /// It may hold secrets, so it does not implement `Debug`.
@@ -72,6 +72,7 @@ impl PlainRoot {
         // The binary puts the job's flags before those that it is called with.
         let setups = [Setup::of_job(folder, tree), root.setup.clone()];
         root.add_variables(module, &setups, tree);
+        root.inputs.starts_in_folder = root.starts_in_folder();
         root.add_backend(module, &setups, tree);
         let (address, unaddressed) =
             StateAddress::as_far_as_known(folder, &root.backend_kind, &root.backend_settings, &root.workspace);
@@ -141,6 +142,30 @@ impl PlainRoot {
 
     pub(crate) fn evaluation<'a>(&'a self, tree: Tree<'a>) -> Evaluation<'a> {
         Evaluation::new(tree.top, &self.folder, &self.workspace, &self.inputs)
+    }
+
+    /// Atlantis starts the binary in the project's folder, which is then `path.cwd`.
+    pub fn starts_in_folder(&self) -> bool {
+        self.setup.origin == Origin::Atlantis
+    }
+
+    /// Nothing gives it var files, or says that it has none.
+    pub(crate) fn could_take_files(&self) -> bool {
+        let has_own = |file: &String| {
+            is_var_file(file) && !is_loaded_tfvars(file_name(file)) && !self.setup.backend_files.contains(file)
+        };
+        self.setup.origin == Origin::Inferred
+            && self.setup.var_files.is_empty()
+            && !self.is_prepared
+            && !self.files.iter().any(has_own)
+    }
+
+    pub fn in_default_workspace(&self) -> Self {
+        let mut root = self.clone();
+        if !root.is_hosted() {
+            root.setup.workspace = Some("default".into());
+        }
+        root
     }
 
     pub fn has_backend(&self) -> bool {

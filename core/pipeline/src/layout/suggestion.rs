@@ -3,13 +3,13 @@
 use terragucci_model::json::quoted;
 use terragucci_model::text::{ends_word, starts_word};
 
-use super::Setup;
-use crate::paths::relative;
+use super::{BACKEND_WORKSPACES, Setup};
+use crate::paths::{file_name, relative};
 
 const NAME: &str = "{name}";
 
 /// One entry under `layouts`. Such an entry replaces all that was inferred, so a suggestion starts from that.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Suggestion {
     pub each: Vec<String>,
     pub workspace: Option<String>,
@@ -21,7 +21,7 @@ impl Suggestion {
     /// The entry that gives this root, and each root whose files differ from its own only in the name.
     pub fn keeping(setup: &Setup, folder: &str) -> Self {
         let name = setup.variant.as_deref();
-        let general = |text: &str| name.map_or(text.into(), |name| with_placeholder(text, name));
+        let general = |text: &str| name.map_or(text.into(), |name| with_placeholder(text, name, NAME));
         let paths = |files: &[String]| Vec::from_iter(files.iter().map(|file| general(&relative(folder, file))));
         let (mut var_files, mut backend_config) = (paths(&setup.var_files), paths(&setup.backend_files));
         let is_pattern = |file: &mut String| file.matches(NAME).count() == 1;
@@ -43,6 +43,32 @@ impl Suggestion {
     pub fn shared_part(&self) -> Self {
         let shared = |files: &[String]| files.iter().filter(|file| !file.contains(NAME)).cloned().collect();
         Self { var_files: shared(&self.var_files), backend_config: shared(&self.backend_config), ..Self::default() }
+    }
+
+    /// The entry with a placeholder for the last step of `folder`.
+    pub(super) fn for_siblings_of(&self, folder: &str) -> Self {
+        let step = format!("{{{}}}", folder.split('/').count());
+        let general = |text: &String| with_placeholder(text, file_name(folder), &step);
+        let all = |texts: &[String]| texts.iter().map(general).collect();
+        Self {
+            each: all(&self.each),
+            workspace: self.workspace.as_ref().map(general),
+            var_files: all(&self.var_files),
+            backend_config: all(&self.backend_config),
+        }
+    }
+
+    pub(super) fn may_match_nothing(&self) -> bool {
+        !self.each.is_empty() && self.each.iter().all(|each| each.contains('*') || each == BACKEND_WORKSPACES)
+    }
+
+    /// The key `layouts` with these entries.
+    pub(super) fn config(entries: &[(String, Self)]) -> String {
+        let entry = |(glob, layout): &(String, Self)| match &layout.lines()[..] {
+            [] => format!("  {}: {{}}\n", quoted(glob)),
+            lines => format!("  {}:\n    {}\n", quoted(glob), lines.join("\n    ")),
+        };
+        format!("layouts:\n{}", String::from_iter(entries.iter().map(entry)))
     }
 
     /// The hint for the folder that is known as `path`.
@@ -80,11 +106,11 @@ fn hint_with(path: &str, lines: &[String]) -> String {
 }
 
 /// The text with a placeholder wherever `name` stands as a whole word.
-fn with_placeholder(text: &str, name: &str) -> String {
+fn with_placeholder(text: &str, name: &str, placeholder: &str) -> String {
     let is_whole = |&(at, _): &(usize, &str)| starts_word(text, at) && ends_word(text, at + name.len());
     let (mut general, mut copied) = (String::new(), 0);
     for (at, _) in text.match_indices(name).filter(is_whole) {
-        general.extend([&text[copied..at], NAME]);
+        general.extend([&text[copied..at], placeholder]);
         copied = at + name.len();
     }
     general + &text[copied..]

@@ -1,5 +1,6 @@
 //! Rewriting code for a mirror: references to a `terraform_remote_state` block, and absolute paths.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use hcl_edit::Span;
@@ -8,7 +9,7 @@ use hcl_edit::structure::Attribute;
 use hcl_edit::visit::{self, Visit};
 use terragucci_core::input::decode_text;
 
-use crate::code::syntax::{dotted, parse_native};
+use crate::code::syntax::{dotted, parse_mending};
 
 const OBJECT: &str = "data.terraform_remote_state.";
 
@@ -18,13 +19,14 @@ pub(super) fn local_name(label: &str) -> String {
 
 /// The new text of a file that refers to one of `labels`.
 pub(super) fn through_locals(name: &str, bytes: Vec<u8>, labels: &[&str]) -> Option<String> {
-    let mut text = decode_text(bytes).ok().filter(|text| text.contains("terraform_remote_state"))?;
+    let mut text = Cow::from(decode_text(bytes).ok().filter(|text| text.contains("terraform_remote_state"))?);
     let mut found = Finder { labels, spans: Vec::new() };
     if name.ends_with(".json") {
         found.find_in_json(&text);
     } else {
-        found.visit_body(&parse_native(&text).ok()?);
+        found.visit_body(&parse_mending(&mut text).ok()?);
     }
+    let mut text = text.into_owned();
     found.spans.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
     for (span, label) in &found.spans {
         text.get(span.clone())?;
@@ -45,9 +47,10 @@ pub fn with_real_paths(bytes: Vec<u8>, mirror: &str) -> Option<String> {
         }
     }
 
-    let mut text = decode_text(bytes).ok().filter(|text| text.contains("abspath"))?;
+    let mut text = Cow::from(decode_text(bytes).ok().filter(|text| text.contains("abspath"))?);
     let mut calls = Calls(Vec::new());
-    calls.visit_body(&parse_native(&text).ok()?);
+    calls.visit_body(&parse_mending(&mut text).ok()?);
+    let mut text = text.into_owned();
     let end = format!(", {})", super::hcl_text(mirror));
     let mut insertions =
         Vec::from_iter(calls.0.iter().flat_map(|call| [(call.start, "trimprefix("), (call.end, &end)]));

@@ -1,6 +1,7 @@
 //! Terragrunt units: their graph, from what `find` and `render` print and what their files say.
 
 mod mocks;
+mod reads;
 mod rendered;
 mod stacks;
 
@@ -16,7 +17,7 @@ use super::code::Modules;
 use super::code::syntax::{literals, names_in_body, outputs_used, parse, text_of};
 use super::evaluate::{Evaluation, Inputs};
 use super::graph::{Graph, Link, Node, Order};
-use super::paths::{is_within, resolved};
+use super::paths::{is_within, parent, resolved};
 use super::pins::{Pin, release};
 
 pub use mocks::{logged_mock_reads, mock_read};
@@ -63,6 +64,13 @@ impl Unit {
         })?;
         let units = entries.into_iter().filter(|entry| entry.r#type == "unit");
         Ok(units.map(|unit| Self { path: resolved(".", &unit.path), ..unit }).collect())
+    }
+
+    /// Takes out each `terragrunt.hcl` that others include, unless it has code beside it. Terragrunt lists it as a unit.
+    pub fn drop_parents(units: &mut Vec<Self>, modules: &Modules) {
+        let included =
+            BTreeSet::from_iter(units.iter().flat_map(|unit| unit.include.values()).map(|path| resolved(".", path)));
+        units.retain(|unit| modules.contains_key(&unit.path) || !included.contains(&resolved(&unit.path, UNIT_FILE)));
     }
 
     /// Its own file first, then those that it includes or reads.
@@ -141,11 +149,13 @@ pub fn run_result(report: &[u8]) -> Option<(String, Option<String>, Option<f64>)
     Some((unit.result.clone(), unit.plain_cause(), unit.seconds))
 }
 
-/// The graph of `units`. `templates` are those of every stack file, including generated ones.
+/// The graph of `units`, without its waves. `templates` are those of every stack file, including generated ones. `repository` is the
+/// absolute path of the git repository.
 pub fn unit_graph(
     units: &[Unit],
     templates: &[Template],
     modules: &Modules,
+    repository: &str,
     tree: Tree<'_>,
     order: &Order<'_>,
 ) -> Result<Graph> {
@@ -166,8 +176,13 @@ pub fn unit_graph(
         let source = unit.rendered.as_ref().and_then(|rendered| rendered.local_source.as_ref());
         node.sources.extend(source.map(|folder| (folder.clone(), "its module")));
         for (folder, module) in [&unit.path].into_iter().chain(source).filter_map(|it| modules.get_key_value(it)) {
-            node.add_code(&evaluation.scope(module, folder), modules, tree);
+            for read in node.add_code(&evaluation.scope(module, folder), modules, tree) {
+                node.add_read_of_unit(read, tree);
+            }
         }
+        let in_own_folder = |file: String| (file.clone(), parent(&file).to_owned());
+        let mut configs = Vec::from_iter(unit.files().filter(|file| file.ends_with(".hcl")).map(in_own_folder));
+        configs.extend(unit.include.values().map(|file| (resolved(".", file), unit.path.clone())));
         match &unit.rendered {
             Some(rendered) => {
                 node.reads = unit.links(rendered);
@@ -179,6 +194,7 @@ pub fn unit_graph(
         let is_within = |place: &str| super::paths::ancestors(&unit.path).any(|folder| folder == place);
         for Template { stack_file, source, .. } in templates.iter().filter(|template| is_within(&template.place)) {
             node.sources.insert(stack_file.clone(), "its stack");
+            configs.push(in_own_folder(stack_file.clone()));
             match source {
                 Some(source) => {
                     node.sources.entry(source.clone()).or_insert("its stack template");
@@ -186,6 +202,7 @@ pub fn unit_graph(
                 None => node.fault = Some("its stack template is not a literal path".into()),
             }
         }
+        reads::add_reads(&mut node, configs, repository, tree);
         graph.roots.insert(unit.path.clone(), node);
     }
     for (path, node) in graph.roots.iter().filter(|(path, _)| order.canary.matches(path)) {
@@ -195,6 +212,5 @@ pub fn unit_graph(
                 .with_hint("add that unit to `waves.canary`, or take the other out"));
         }
     }
-    graph.number_waves(order)?;
     Ok(graph)
 }

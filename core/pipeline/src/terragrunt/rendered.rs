@@ -122,7 +122,7 @@ impl Rendered {
         let is_open = !self.var_files.is_empty();
         let given =
             self.inputs.iter().filter(|_| !is_open).map(|(name, text)| (name.clone(), Input::Text(text.clone())));
-        Inputs { given: given.collect(), is_open }
+        Inputs { given: given.collect(), is_open, ..Inputs::default() }
     }
 }
 
