@@ -66,3 +66,24 @@ fn plans_and_runs_do_not_mix() {
     let ran = Sandbox::new().shell("terragucci report $FIXTURES/fleet/before $FIXTURES/../openvox/fleet").exits(2);
     assert_has(&ran.stderr, "one report cannot hold both");
 }
+
+#[test]
+fn a_setting_is_judged_by_its_title_and_a_logged_error_fails_its_run() {
+    let setting = |value: &str| json!({"events": [{"property": "value", "previous_value": "absent", "desired_value": value, "status": "success"}]});
+    let statuses = json!({
+        "Ini_setting[app db password]": setting("CANARY-one"),
+        "Keystone_config[DEFAULT/admin_token]": setting("CANARY-two"),
+        "Ini_setting[app pool size]": setting("seventeen"),
+    });
+    let log = json!({"level": "err", "source": "Puppet", "message": "Failed to apply catalog: no such parameter"});
+    let sandbox = Sandbox::new();
+    for (path, bytes) in [
+        run_report("a", 10, json!({"status": "changed", "resource_statuses": statuses})),
+        run_report("b", 10, json!({"logs": [log]})),
+    ] {
+        sandbox.write(format!("runs/{path}"), bytes);
+    }
+    sandbox.shell("terragucci report runs --out out").exits(1);
+    sandbox.shell("grep -r CANARY out").exits(1);
+    ["seventeen", "Failed to apply catalog"].iter().for_each(|part| assert_has(&sandbox.read("out/note.md"), part));
+}

@@ -61,7 +61,7 @@ pub(super) fn change(resource: &Resource, scrubber: &Scrubber) -> Change {
         Action::Replace => Some(HighlightReason::Replaces),
         _ => run.corrective.then_some(HighlightReason::Corrective),
     };
-    let mut attributes: Vec<_> = events().filter_map(|event| attribute(event, scrubber)).collect();
+    let mut attributes: Vec<_> = events().filter_map(|event| attribute(event, resource, scrubber)).collect();
     attributes.sort_by(|a, b| a.path.cmp(&b.path));
     Change {
         address: scrub(&resource.address),
@@ -76,11 +76,19 @@ pub(super) fn change(resource: &Resource, scrubber: &Scrubber) -> Change {
     }
 }
 
-fn attribute(event: &Event, scrubber: &Scrubber) -> Option<Attribute> {
+/// A type for settings has one property for all values, and the setting's own name is in the title.
+fn name_of_value(property: &str, resource: &Resource) -> Option<String> {
+    let (_, title) = resource.address.split_once('[').filter(|_| ["value", "values", "data"].contains(&property))?;
+    Some(Vec::from_iter(title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())).join("_"))
+}
+
+fn attribute(event: &Event, resource: &Resource, scrubber: &Scrubber) -> Option<Attribute> {
     let both = format!("[{},{}]", event.before, event.after);
     let index = Index::with_depth(&both, usize::MAX).ok()?;
     let diff = |sides: &Sides<'_>| attributes::attribute(sides, &[]);
-    let mut attribute = View::with_value(event.property.as_ref()?, index.root(&both), event.redacted, scrubber, diff);
+    let property = event.property.as_ref()?;
+    let judged_as = name_of_value(property, resource).unwrap_or_else(|| property.clone());
+    let mut attribute = View::with_value(property, &judged_as, index.root(&both), event.redacted, scrubber, diff);
     // The diff can be empty: both sides of a redacted event are the same text, and a failed event may have no values.
     // The event still happened, so it gets one leaf.
     if attribute.leaves.is_empty() {

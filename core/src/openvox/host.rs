@@ -39,8 +39,11 @@ pub(super) fn hosts(mut runs: Vec<PuppetRun>, since: Option<Timestamp>) -> BTree
     by_host.into_iter().map(|(name, runs)| (name, host(runs))).collect()
 }
 
+/// A run that stops early, or cannot list a folder, may only log that and count no failure.
 fn has_failed(run: &PuppetRun) -> bool {
-    run.facts.status.as_deref() == Some("failed") || run.resources.iter().any(|resource| resource.failed)
+    run.facts.status.as_deref() == Some("failed")
+        || (run.logged_error.is_some() && !run.compile_failed)
+        || run.resources.iter().any(|resource| resource.failed)
 }
 
 impl HostRuns {

@@ -27,9 +27,11 @@ impl<'a> View<'a> {
         Self { root: plan, hidden: scrubber.hide_in(plan.source(), &marks, |walk| walk.plan(plan)), marks, scrubber }
     }
 
-    /// Reads a value that is in no plan. `pair` is a list of the value before and after.
+    /// Reads a value that is in no plan. `pair` is a list of the value before and after. It is shown as `name`, and
+    /// is a secret if `judged_as` is the name of one.
     pub fn with_value<R>(
         name: &str,
+        judged_as: &str,
         pair: Node<'a>,
         is_secret: bool,
         scrubber: &'a Scrubber,
@@ -37,7 +39,7 @@ impl<'a> View<'a> {
     ) -> R {
         let (marks, mask) = (Marks::default(), is_secret.then(Mask::all));
         let hidden = scrubber.hide_in(pair.source(), &marks, |walk| {
-            pair.items().for_each(|side| walk.value(Cursor::named(side, name, mask, &scrubber.rules)));
+            pair.items().for_each(|side| walk.value(Cursor::named(side, judged_as, mask, &scrubber.rules)));
         });
         let (view, mut sides) = (Self { root: pair, hidden, marks, scrubber }, pair.items());
         read(&Sides::new(name.into(), [sides.next(), sides.next(), None], mask, &view))
