@@ -5,6 +5,7 @@ mod changes;
 mod code;
 mod config;
 mod deleted;
+mod earlier;
 mod ephemeral;
 mod merge;
 mod roots;
@@ -175,7 +176,7 @@ impl RunContext {
         notices.extend(refuse_missing_submodules(&mut repository, &head));
 
         let changes = base.as_ref().map(|base| changes_of(&repository.mode, base)).transpose()?.flatten();
-        let roots_before = |changes: &Changes| roots::earlier_roots(&repository, changes, &found, checkout, &project);
+        let roots_before = |changes: &Changes| earlier::earlier_roots(&repository, changes, &found, checkout, &project);
         let earlier_roots = changes.as_ref().map(roots_before).unwrap_or_default();
         let selection_of = |Changes { fork, files }: &Changes, earlier: &[PlainRoot], notices: &mut _| {
             let (versions, config) = (&CheckoutAndFork(checkout, fork), config_in(checkout));
