@@ -233,7 +233,7 @@ fn the_note_says_when_a_change_escapes_its_checks() {
         ("terragucci.yml", "roots: [small]", "--base main", "through roots in the config"),
         ("terragucci.yml", "roots: [small]", "--base main", "part of no root, and so of no plan: large"),
         ("terragucci.yml", "redact: {patterns: ['.+']}", "--base main", "rules that this change adds hide values of"),
-        ("unit/terragrunt.hcl", "", "--base main --root unit", "these plain roots are not planned: large, small"),
+        ("unit/terragrunt.hcl", "", "--base main --root large", "`large`"),
     ];
     for (file, text, flags, notice) in escapes {
         repo.put(file, text);

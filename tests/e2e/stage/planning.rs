@@ -124,7 +124,7 @@ fn a_reader_sees_the_known_parts_or_says_why_not() {
         "counted",
         &reader("count = 1", "output \"a\" { value = data.terraform_remote_state.up[0].outputs.mixed.id }"),
     );
-    repo.root("lost", "variable \"p\" { default = \"../up/terraform.tfstate\" }\ndata \"terraform_remote_state\" \"x\" {\n backend = \"local\"\n config = { path = pathexpand(var.p) }\n}");
+    repo.root("lost", "variable \"p\" { default = \"../up/terraform.tfstate\" }\ndata \"terraform_remote_state\" \"x\" {\n backend = \"local\"\n config = { path = chomp(var.p) }\n}");
     repo.put("partial/main.tf", "terraform {\n backend \"http\" {}\n}");
     repo.apply("terraform", "up");
     // Terraform does not mark an output that it reads from another state.

@@ -15,7 +15,7 @@ pub(crate) const UNKNOWN: char = '\0';
 pub(super) const LISTED: char = '\u{1}';
 const MAX_ALTERNATIVES: usize = 256;
 /// The functions whose result is made of elements of their arguments.
-const PASSING: [&str; 20] = [
+const PASSING: [&str; 19] = [
     "abspath",
     "coalesce",
     "coalescelist",
@@ -28,7 +28,6 @@ const PASSING: [&str; 20] = [
     "lookup",
     "merge",
     "one",
-    "pathexpand",
     "setsubtract",
     "setunion",
     "sort",
@@ -154,6 +153,11 @@ impl Scope<'_> {
                 only(functions::format(&arguments).filter(|_| is_whole)?)
             }
             "join" => only(Vec::from_iter(argument(1)?.as_array()?.iter().map(pattern)).join(&pattern(argument(0)?))),
+            "pathexpand" => {
+                let expanded =
+                    |path: String| path.strip_prefix('~').map(|rest| format!("{UNKNOWN}{rest}")).unwrap_or(path);
+                Some(self.texts(argument(0)?, loops).into_iter().map(expanded).collect())
+            }
             "basename" => only(LISTED.into()),
             "fileset" => Some(self.texts(argument(1)?, loops).iter().map(|glob| listed_by(glob)).collect()),
             name if PASSING.contains(&name) => Some(call.args.iter().flat_map(|it| self.texts(it, loops)).collect()),

@@ -133,7 +133,10 @@ impl Rules<'_> {
         let load = |setup| PlainRoot::new(path, folder, setup, module, self.is_prepared, tree);
         let is_listed = self.layouts.names(path) || self.wanted.is_some_and(|globs| !globs.only_excludes());
         // A module for units may have an empty backend block, which Terragrunt fills in.
-        let is_own = |root: &PlainRoot| self.is_of_unit.is_none() || is_listed || !root.backend_settings.is_empty();
+        let has_own_state = |root: &PlainRoot| {
+            !root.backend_settings.is_empty() || (root.has_backend() && root.local_state().is_some())
+        };
+        let is_own = |root: &PlainRoot| self.is_of_unit.is_none() || is_listed || has_own_state(root);
         let is_wanted = |root: &PlainRoot| self.wanted.is_none_or(|globs| !globs.excludes(&root.name));
         setups.into_iter().map(load).filter(is_own).filter(is_wanted).collect()
     }
