@@ -20,6 +20,18 @@ inputs:
   artifact:
     description: The name of the artifact that holds the report
     default: terragucci-report
+  shares:
+    description: How many jobs plan. With `auto`, the job counts them, and plans only if the count is 1
+    default: "1"
+  share:
+    description: Which of those jobs this is, from 1, or `merge` for the job that reports on them all
+    default: ""
+  key:
+    description: A secret that encrypts the plans which one job leaves for another
+    default: ""
+  keep-key:
+    description: Without `key`, make one for a pull request and keep it in its cache. Only GitHub hides that from other pull requests
+    default: "false"
   version:
     description: The release to run. It is installed unless it is on PATH
     default: 0.1.0
@@ -61,6 +73,12 @@ outputs:
   url:
     description: Where the report is kept
     value: ${{ steps.artifact.outputs.artifact-url }}
+  shares:
+    description: If the work is left to several jobs, how many
+    value: ${{ steps.run.outputs.shares }}
+  matrix:
+    description: The numbers of those jobs, as JSON
+    value: ${{ steps.run.outputs.matrix }}
   run:
     description: For an answer, the job that is to follow, which is plan, apply or none
     value: ${{ steps.answer.outputs.run }}
@@ -142,6 +160,66 @@ runs:
         TG_TOKEN: ${{ inputs.token }}
       run: terragucci respond comment >>"$GITHUB_OUTPUT"
 
+    - name: Look for the pull request's key
+      id: kept-key
+      if: inputs.keep-key == 'true' && !inputs.key && !inputs.plans && github.event_name == 'pull_request'
+      continue-on-error: true
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/terragucci-key
+        key: terragucci-key-${{ github.event.number }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: terragucci-key-${{ github.event.number }}-
+
+    - name: Make a key
+      id: new-key
+      if: steps.kept-key.outcome == 'success' && !steps.kept-key.outputs.cache-matched-key && !inputs.share
+      shell: bash
+      run: umask 077 && head -c 32 /dev/urandom | base64 >"$RUNNER_TEMP/terragucci-key"
+
+    - name: Keep the key
+      if: steps.new-key.outcome == 'success'
+      continue-on-error: true
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/terragucci-key
+        key: terragucci-key-${{ github.event.number }}-${{ github.run_id }}-${{ github.run_attempt }}
+
+    # A comment's job cannot write to the pull request's cache. It leaves a mark, which outdates the plans in there.
+    - name: Mark that a comment asked for new plans
+      if: inputs.stage == 'plan' && github.event.comment && !inputs.share
+      continue-on-error: true
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ github.action_path }}/action.yml
+        key: terragucci-afresh-${{ github.event.issue.number }}-${{ github.run_id }}
+
+    - name: Look for that mark
+      id: afresh
+      if: inputs.stage == 'plan' && !inputs.plans && github.event_name == 'pull_request'
+      continue-on-error: true
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ github.action_path }}/action.yml
+        key: terragucci-afresh-${{ github.event.number }}-
+        restore-keys: terragucci-afresh-${{ github.event.number }}-
+        lookup-only: true
+
+    - name: Look for the plans of an earlier push
+      if: steps.afresh.outcome == 'success' && inputs.share != 'merge'
+      continue-on-error: true
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/terragucci-earlier
+        key: terragucci-plans-${{ github.event.number }}-${{ inputs.artifact }}-${{ steps.afresh.outputs.cache-matched-key }}-run-
+        restore-keys: terragucci-plans-${{ github.event.number }}-${{ inputs.artifact }}-${{ steps.afresh.outputs.cache-matched-key }}-run-
+
+    - name: Get the shares
+      if: inputs.share == 'merge'
+      uses: actions/download-artifact@v6
+      with:
+        pattern: ${{ inputs.artifact }}-share-*
+        path: ${{ runner.temp }}/terragucci-shares
+
     # It never fails by itself, so that a run with a failed root still gets its note.
     - name: Run terragucci
       id: run
@@ -152,22 +230,64 @@ runs:
         STAGE: ${{ inputs.stage }}
         PLANS: ${{ inputs.plans }}
         ARGUMENTS: ${{ inputs.arguments }}
+        SHARES: ${{ inputs.shares }}
+        SHARE: ${{ inputs.share }}
+        KEY: ${{ inputs.key }}
         TG_TOKEN: ${{ inputs.token }}
       run: |
-        out="$(mktemp -d "$RUNNER_TEMP/terragucci.XXXXXX")/report"
+        # A variable that a plan sees counts among its inputs, and these differ from job to job.
+        export -n STAGE PLANS ARGUMENTS SHARES SHARE KEY
+        out="$(mktemp -d "$RUNNER_TEMP/terragucci.XXXXXX")/report" earlier="$RUNNER_TEMP/terragucci-earlier"
+        KEY="${KEY:-$(cat "$RUNNER_TEMP/terragucci-key" 2>/dev/null || true)}"
+        export TERRAGUCCI_PLAN_KEY="${KEY:-${TERRAGUCCI_PLAN_KEY:-}}"
         read -ra flags <<<"$ARGUMENTS"
         command=(stage "tf-$STAGE")
         if [ -n "$PLANS" ]; then
           command=(report "$PLANS" --stage "tf-$STAGE")
-        elif [ "$STAGE" = apply ] && [[ "$ARGUMENTS" != *--wave* ]]; then
-          command+=(--wave 1 --rest)
+        elif [ "$STAGE" = apply ]; then
+          [[ "$ARGUMENTS" == *--wave* ]] || command+=(--wave 1 --rest)
+          # The checkout may be newer than the event.
+          export TG_SHA="${TG_SHA:-$(git rev-parse HEAD)}"
+        elif [ "$SHARE" = merge ]; then
+          command=(merge "$RUNNER_TEMP/terragucci-shares")
+        else
+          if [ "$STAGE" = plan ] && [ -f "$earlier/plans.enc" ]; then command+=(--reuse "$earlier"); fi
+          if [ -n "$SHARE" ]; then
+            command+=(--shares "$SHARES" --share "$SHARE")
+            echo "share=$out" >>"$GITHUB_OUTPUT"
+          elif [ "$SHARES" != 1 ] && [ -n "$TERRAGUCCI_PLAN_KEY" ]; then
+            [ "$SHARES" != auto ] || SHARES="$(terragucci "${command[@]}" --count-shares ${flags[@]+"${flags[@]}"})"
+            if [ "$SHARES" != 1 ]; then
+              printf 'shares=%s\nmatrix=[%s]\n' "$SHARES" "$(seq "$SHARES" | paste -sd, -)" >>"$GITHUB_OUTPUT"
+              exit
+            fi
+          fi
         fi
-        # The checkout may be newer than the event.
-        if [ "$STAGE" = apply ] && [ -z "$PLANS" ]; then export TG_SHA="${TG_SHA:-$(git rev-parse HEAD)}"; fi
         code=0
         terragucci "${command[@]}" --out "$out" ${flags[@]+"${flags[@]}"} || code=$?
         echo "code=$code" >>"$GITHUB_OUTPUT"
         if [ -f "$out/report.json" ]; then echo "report=$out" >>"$GITHUB_OUTPUT"; fi
+        if [ -f "$out/plans.enc" ]; then
+          mkdir -p "$earlier" && mv "$out/plans.enc" "$earlier"
+          echo "has-plans=true" >>"$GITHUB_OUTPUT"
+        fi
+
+    - name: Keep the share
+      if: steps.run.outputs.share
+      uses: actions/upload-artifact@v6
+      with:
+        name: ${{ inputs.artifact }}-share-${{ inputs.share }}
+        path: ${{ steps.run.outputs.share }}
+        retention-days: 1
+        overwrite: true
+
+    - name: Keep the plans for the next push
+      if: steps.afresh.outcome == 'success' && steps.run.outputs.has-plans
+      continue-on-error: true
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/terragucci-earlier
+        key: terragucci-plans-${{ github.event.number }}-${{ inputs.artifact }}-${{ steps.afresh.outputs.cache-matched-key }}-run-${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Write the outputs and the job's summary
       id: results

@@ -11,9 +11,18 @@ spec:
     arguments:
       description: More flags for the command
       default: ""
+    shares:
+      description: How many jobs plan, or `auto` to count them. More than one need a copy of this file in the repository
+      default: "1"
+    copy:
+      description: The path of that copy
+      default: .gitlab/terragucci.yml
     working-directory:
       description: The folder of the config
       default: .
+    job-prefix:
+      description: How the names of the jobs start. gitlab-ci-local runs shares only if it has no space
+      default: "terragucci "
     stage:
       description: The pipeline's stage
       default: test
@@ -44,25 +53,21 @@ workflow:
       when: never
     - when: always
 
-"terragucci $[[ inputs.run ]]":
+# Sign in to your cloud here, with `id_tokens` and `before_script`, so that shares do it too.
+".$[[ inputs.job-prefix ]]$[[ inputs.run ]]":
   stage: $[[ inputs.stage ]]
   image: $[[ inputs.image ]]
   variables:
     GIT_DEPTH: "0"
     GIT_SUBMODULE_STRATEGY: recursive
     TERRAGUCCI_RUN: $[[ inputs.run ]]
-  rules:
-    - if: $TERRAGUCCI_RUN == "plan" && $CI_PIPELINE_SOURCE == "merge_request_event"
-    - if: $TERRAGUCCI_RUN == "apply" && $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
-    # GitLab starts no job for a comment, so a schedule with this variable answers them.
-    - if: $TERRAGUCCI_RUN == "apply" && $CI_PIPELINE_SOURCE == "schedule" && $TERRAGUCCI_ANSWER
-    - if: $TERRAGUCCI_RUN == "drift" && $CI_PIPELINE_SOURCE == "schedule" && $TERRAGUCCI_ANSWER == null
   cache:
-    key: terragucci-built-$[[ inputs.revision ]]
-    paths: [.terragucci-built/]
-    when: always
-  # One job at a time applies, while each merge request plans by itself.
-  resource_group: terragucci-$[[ inputs.run ]]-$CI_COMMIT_REF_SLUG
+    - key: terragucci-built-$[[ inputs.revision ]]
+      paths: [.terragucci-built/]
+      when: always
+    - key: $[[ inputs.job-prefix ]]plans-$CI_MERGE_REQUEST_IID
+      paths: [.terragucci-plans/]
+      when: always
   script:
     - |
       VERSION="$[[ inputs.version ]]" RELEASES="$[[ inputs.releases ]]" SHA256="$[[ inputs.sha256 ]]"
@@ -89,7 +94,12 @@ workflow:
         export PATH="$folder/$name:$PATH"
       fi
     - |
-      out="$PWD/terragucci-report" code=0
+      top="$PWD" code=0
+      out="$top/terragucci-report" earlier="$top/.terragucci-plans" child="$top/terragucci-shares.yml"
+      export TERRAGUCCI_PLAN_KEY="${TERRAGUCCI_PLAN_KEY:-${TG_TOKEN:-}}"
+      # GitLab cannot skip a child pipeline, or make an empty one.
+      [ -n "${TERRAGUCCI_SHARES:-}" ] ||
+        echo '"no shares": {image: busybox, variables: {GIT_STRATEGY: none}, rules: [{when: always}], script: ["true"]}' >"$child"
       cd "$[[ inputs.working-directory ]]"
       if [ -n "$[[ inputs.plans ]]" ]; then
         set -- report "$[[ inputs.plans ]]" --stage "tf-$TERRAGUCCI_RUN"
@@ -101,10 +111,50 @@ workflow:
           next="$(terragucci respond comment)"
           case "$next" in run=apply*) set -- "$@" ${next##*arguments=} ;; *) exit 0 ;; esac
         fi
+      elif [ -n "${TERRAGUCCI_MERGES:-}" ]; then
+        set -- merge "$top/terragucci-shares"
       else
         set -- stage "tf-$TERRAGUCCI_RUN"
+        # A second pipeline for one commit, as `/terragucci plan` starts it, plans afresh.
+        if [ "$TERRAGUCCI_RUN" = plan ] && [ -f "$earlier/plans.enc" ] && [ "$(cat "$earlier/commit")" != "$CI_COMMIT_SHA" ]; then
+          set -- "$@" --reuse "$earlier"
+        fi
+        count="$[[ inputs.shares ]]"
+        if [ -n "${TERRAGUCCI_SHARES:-}" ]; then
+          out="$top/terragucci-shares"
+          set -- "$@" --shares "$TERRAGUCCI_SHARES" --share "$CI_NODE_INDEX"
+        elif [ "$count" != 1 ] && [ -n "$TERRAGUCCI_PLAN_KEY" ]; then
+          [ "$count" != auto ] || count="$(terragucci "$@" --count-shares $[[ inputs.arguments ]])"
+          if [ "$count" != 1 ]; then
+            cat >"$child" <<END
+      variables: {TERRAGUCCI_SHARES: "$count"}
+      "$[[ inputs.job-prefix ]]$[[ inputs.run ]]-share": {parallel: $count}
+      END
+            cat >>"$child" <<'END'
+      include:
+        - local: "$[[ inputs.copy ]]"
+          inputs:
+            run: "$[[ inputs.run ]]"
+            working-directory: "$[[ inputs.working-directory ]]"
+            job-prefix: "$[[ inputs.job-prefix ]]"
+            image: "$[[ inputs.image ]]"
+            version: "$[[ inputs.version ]]"
+            releases: "$[[ inputs.releases ]]"
+            sha256: "$[[ inputs.sha256 ]]"
+            source: "$[[ inputs.source ]]"
+            revision: "$[[ inputs.revision ]]"
+            arguments: >-
+              $[[ inputs.arguments ]]
+      END
+            exit 0
+          fi
+        fi
       fi
       terragucci "$@" --out "$out" $[[ inputs.arguments ]] || code=$?
+      if [ -f "$out/plans.enc" ]; then
+        mkdir -p "$earlier" && mv "$out/plans.enc" "$earlier"
+        echo "$CI_COMMIT_SHA" >"$earlier/commit" && echo '*' >"$earlier/.gitignore"
+      fi
       if [ -f "$out/report.json" ]; then
         terragucci outputs "$out" | awk -F= '{ print "TERRAGUCCI_" toupper($1) "=" $2 }' >"$out/outputs.env"
         # A fork's pipeline has no token, so its note stays in the job's log and artifacts.
@@ -116,10 +166,48 @@ workflow:
         fi
       fi
       exit "$code"
-  artifacts:
+
+"$[[ inputs.job-prefix ]]$[[ inputs.run ]]":
+  extends: ".$[[ inputs.job-prefix ]]$[[ inputs.run ]]"
+  rules:
+    - if: $TERRAGUCCI_SHARES
+      when: never
+    - if: $TERRAGUCCI_RUN == "plan" && $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $TERRAGUCCI_RUN == "apply" && $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+    # GitLab starts no job for a comment, so a schedule with this variable answers them.
+    - if: $TERRAGUCCI_RUN == "apply" && $CI_PIPELINE_SOURCE == "schedule" && $TERRAGUCCI_ANSWER
+    - if: $TERRAGUCCI_RUN == "drift" && $CI_PIPELINE_SOURCE == "schedule" && $TERRAGUCCI_ANSWER == null
+  # One job at a time applies, while each merge request plans by itself.
+  resource_group: terragucci-$[[ inputs.run ]]-$CI_COMMIT_REF_SLUG
+  artifacts: &report
     when: always
     expose_as: terragucci report
-    paths: [terragucci-report/]
+    paths: [terragucci-report/, terragucci-shares.yml]
     reports:
       terraform: terragucci-report/gitlab-terraform.json
       dotenv: terragucci-report/outputs.env
+
+# If that job found too much work for one, the child pipeline that it wrote runs the last two jobs.
+"$[[ inputs.job-prefix ]]$[[ inputs.run ]]-shares":
+  stage: $[[ inputs.stage ]]
+  needs: ["$[[ inputs.job-prefix ]]$[[ inputs.run ]]"]
+  rules:
+    - if: '"$[[ inputs.shares ]]" == "1" || $TERRAGUCCI_SHARES'
+      when: never
+    - if: '"$[[ inputs.run ]]" == "plan" && $CI_PIPELINE_SOURCE == "merge_request_event"'
+    - if: '"$[[ inputs.run ]]" == "drift" && $CI_PIPELINE_SOURCE == "schedule" && $TERRAGUCCI_ANSWER == null'
+  trigger:
+    include: [{artifact: terragucci-shares.yml, job: "$[[ inputs.job-prefix ]]$[[ inputs.run ]]"}]
+    strategy: depend
+
+"$[[ inputs.job-prefix ]]$[[ inputs.run ]]-share":
+  extends: ".$[[ inputs.job-prefix ]]$[[ inputs.run ]]"
+  rules: [{if: $TERRAGUCCI_SHARES}]
+  artifacts: {when: always, paths: [terragucci-shares/], expire_in: 1 day}
+
+"$[[ inputs.job-prefix ]]$[[ inputs.run ]]-merge":
+  extends: ".$[[ inputs.job-prefix ]]$[[ inputs.run ]]"
+  needs: ["$[[ inputs.job-prefix ]]$[[ inputs.run ]]-share"]
+  variables: {TERRAGUCCI_MERGES: "true"}
+  rules: [{if: $TERRAGUCCI_SHARES, when: always}]
+  artifacts: *report

@@ -5,11 +5,11 @@ use std::ffi::{OsStr, OsString};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use crate::environment::{DIGEST_KEY, variable};
+use crate::environment::{DIGEST_KEY, PLAN_KEY, variable};
 use crate::forge;
 
 /// Our own secrets. Any other variable that has the same value is withheld too.
-const OURS: [&str; 3] = [DIGEST_KEY, "TG_TOKEN", "TG_MERGE_TOKEN"];
+const OURS: [&str; 4] = [DIGEST_KEY, PLAN_KEY, "TG_TOKEN", "TG_MERGE_TOKEN"];
 
 /// The tokens that are also a provider's credentials.
 #[cfg(unix)]

@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::OsString;
 
 pub const DIGEST_KEY: &str = "TERRAGUCCI_DIGEST_KEY";
+pub const PLAN_KEY: &str = "TERRAGUCCI_PLAN_KEY";
 
 /// The value of an environment variable. An empty one counts as not set, as CI systems pass missing secrets so.
 pub fn variable(name: &str) -> Option<String> {

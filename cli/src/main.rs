@@ -64,6 +64,8 @@ fn main() -> ExitCode {
         #[cfg(unix)]
         Command::Stage(command) => commands::stage::run(&command),
         #[cfg(unix)]
+        Command::Merge(args) => commands::merge::run(&args),
+        #[cfg(unix)]
         Command::Roots(args) => commands::roots::run(&args),
         #[cfg(unix)]
         Command::Wrap { arguments } => return stage::wrapper::run(&arguments),

@@ -8,10 +8,10 @@ use terragucci_core::digest::Digests;
 use terragucci_model::Error;
 use terragucci_pipeline::settings::{CONFIG_NAMES, Settings};
 
-use crate::environment::{DIGEST_KEY, variables};
+use crate::environment::DIGEST_KEY;
 use crate::{Result, console, host};
 
-const MIN_KEY_BYTES: usize = 16;
+pub const MIN_KEY_BYTES: usize = 16;
 
 pub fn digests() -> Digests {
     let key = env::var_os(DIGEST_KEY).filter(|key| !key.is_empty());
@@ -71,9 +71,9 @@ pub fn find_config() -> Result<Option<PathBuf>> {
     Ok(None)
 }
 
-/// The values of the variables that `redact.env` names.
-pub fn secrets(config: &mut Config) -> Vec<String> {
-    let (secrets, warnings) = config.redact.take_secrets(&variables());
+/// The values of those `variables` that `redact.env` names.
+pub fn secrets(config: &mut Config, variables: &[(String, String)]) -> Vec<String> {
+    let (secrets, warnings) = config.redact.take_secrets(variables);
     for warning in &warnings {
         console::warning(warning);
     }

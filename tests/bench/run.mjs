@@ -9,6 +9,7 @@ import { growth } from "./growth.mjs";
 import { copies, estate, instances } from "./inputs.mjs";
 import { mixed } from "./mixed.mjs";
 import { peers } from "./peers.mjs";
+import { manyRoots, pushes } from "./pushes.mjs";
 import { realRoots } from "./real.mjs";
 import { stage } from "./stage.mjs";
 import { store } from "./store.mjs";
@@ -57,7 +58,8 @@ function print(title, rows) {
 }
 
 console.log(`${cpus().length} × ${cpus()[0].model}`);
-const inputs = positionals.length > 0 ? positionals.map((path) => [path, resolve(path)]) : generated();
+const given = positionals.map((path) => [path, resolve(path)]);
+const inputs = given.length === 0 && (wants("peers") || wants("viewer")) ? generated() : given;
 for (const [name, folder] of wants("peers") ? inputs : []) {
   const { rows, facts } = peers(folder, out);
   print(`${name}: ${facts}`, rows);
@@ -77,6 +79,11 @@ if (wants("stage") && positionals.length === 0) {
   print("Planning 50 roots", rows(true));
   print("Planning 50 roots that have no state yet", rows(false));
 }
+if (wants("pushes") && positionals.length === 0) {
+  if (onPath(["moto_server"])) print("20 roots with the AWS provider", await pushes(work));
+  else console.log("SKIPPED the AWS provider: moto_server is not on PATH");
+}
+if (wants("many") && positionals.length === 0) print("Seconds with a stand-in binary", manyRoots(work));
 if (wants("store") && positionals.length === 0) {
   for (const [title, rows] of Object.entries(store(work))) print(title, rows);
 }

@@ -8,7 +8,7 @@ import { inTurns, ratio, seconds } from "./measure.mjs";
 const [ROOTS, AT_ONCE, RUNS] = [50, 4, 5];
 const CODE =
   'terraform {\n  backend "local" {}\n}\nresource "terraform_data" "a" {\n  count = 5\n  input = count.index\n}\n';
-const ONE_ROOT = `set -e; to="$OUT/$1"; mkdir -p "$to"
+export const ONE_ROOT = `set -e; to="$OUT/$1"; mkdir -p "$to"
   $0 -chdir="$1" init -input=false -no-color > "$to/init.txt"
   $0 -chdir="$1" plan -input=false -no-color -lock=false -json -out="$to/tfplan" > "$to/plan.jsonl"
   $0 -chdir="$1" show -json "$to/tfplan" > "$to/plan.json"

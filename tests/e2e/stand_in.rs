@@ -40,7 +40,11 @@ pub fn by(name: &str, mut item: Value) -> Value {
 
 impl Api {
     fn answer(&mut self, request: &mut Request) -> Answer {
-        let token = if self.is_gitlab { "private-token: canary-token" } else { "authorization: token canary-token" };
+        let token = if self.is_gitlab {
+            "private-token: canary-token-of-bot"
+        } else {
+            "authorization: token canary-token-of-bot"
+        };
         let has = |wanted: &str| request.headers().iter().any(|header| header.to_string().to_lowercase() == wanted);
         assert!(has(token) && (self.is_gitlab || has("x-github-api-version: 2022-11-28")));
         self.calls += 1;
@@ -128,7 +132,10 @@ impl StandIn {
             ]
         };
         repo.variables.extend(
-            facts.map(|(name, value)| (name, value.into())).into_iter().chain([("TG_TOKEN", "CANARY-token".into())]),
+            facts
+                .map(|(name, value)| (name, value.into()))
+                .into_iter()
+                .chain([("TG_TOKEN", "CANARY-token-of-bot".into())]),
         );
         let troubles = vec![(502, "server", "down"), (if is_gitlab { 429 } else { 403 }, "retry-after", "1")];
         let forge = Self(Arc::new(Mutex::new(Api { is_gitlab, url, troubles, ..Api::default() })));

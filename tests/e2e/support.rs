@@ -102,7 +102,8 @@ impl Sandbox {
             walkdir::WalkDir::new(self.path(folder)).into_iter().flatten().filter(|entry| entry.file_type().is_file());
         files
             .map(|file| {
-                (file.path().strip_prefix(self.path(folder)).unwrap().into(), fs::read_to_string(file.path()).unwrap())
+                let text = String::from_utf8_lossy(&fs::read(file.path()).unwrap()).into_owned();
+                (file.path().strip_prefix(self.path(folder)).unwrap().into(), text)
             })
             .collect()
     }

@@ -62,6 +62,10 @@ pub enum Command {
     #[cfg(unix)]
     #[command(subcommand, after_help = STAGE_EXAMPLES)]
     Stage(StageCommand),
+    /// Write the one report on the shares of a plan or a check for drift, in a checkout of the same commit
+    #[cfg(unix)]
+    #[command(after_help = MERGE_EXAMPLES)]
+    Merge(MergeArgs),
     /// List a repository's roots by wave, and say why each would be planned
     #[cfg(unix)]
     #[command(after_help = "Example:\n  terragucci roots --base main")]
@@ -177,9 +181,8 @@ pub struct ReportArgs {
     /// Take in all of each host's Puppet runs since a time (2026-03-02T09:00Z) or for a duration (2h, 1d)
     #[arg(long, value_name = "WHEN")]
     pub since: Option<String>,
-    /// Exit 3 on any of these; repeat it or separate them with commas
-    #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',')]
-    pub fail_on: Vec<FailOn>,
+    #[command(flatten)]
+    pub failing: FailOnArgs,
     /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -189,6 +192,13 @@ pub struct ReportArgs {
     /// Open report.html in the browser
     #[arg(long)]
     pub open: bool,
+}
+
+#[derive(Args)]
+pub struct FailOnArgs {
+    /// Exit 3 on any of these; repeat it or separate them with commas
+    #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',')]
+    pub fail_on: Vec<FailOn>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

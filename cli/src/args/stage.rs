@@ -5,26 +5,38 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand, ValueHint};
+use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
 use terragucci_core::ForgeKind;
 
-use super::{APPLY_EXAMPLES, ApplyArgs, BucketArgs};
+use super::{APPLY_EXAMPLES, ApplyArgs, BucketArgs, FailOnArgs};
 
 pub const STAGE_EXAMPLES: &str = "\
 Examples:
   terragucci stage tf-plan                 every root, or in a pull request's job those that it reaches
   terragucci stage tf-plan --base main     the roots that this branch reaches
+  terragucci stage tf-plan --reuse terragucci-report
   terragucci stage tf-drift --root 'prod/**'
 
 Exit codes:
   0  done, also when a wave will wait or a root has drifted
   1  a root failed or was denied (the report is still written)
-  2  a usage or config error, or no root; nothing is written";
+  2  a usage or config error, or no root; nothing is written
+  3  a --fail-on condition holds";
+
+pub const MERGE_EXAMPLES: &str = "\
+Example:
+  terragucci stage tf-plan --shares 2 --share 1 --out shares
+  terragucci stage tf-plan --shares 2 --share 2 --out shares
+  terragucci merge shares
+
+Shares are encrypted. Jobs on different machines need the same secret in TERRAGUCCI_PLAN_KEY.";
 
 #[derive(Subcommand)]
 pub enum StageCommand {
     /// Plan the roots that a change reaches
     #[command(name = "tf-plan", after_help = STAGE_EXAMPLES)]
-    Plan(PlanArgs),
+    Plan(ReusingArgs),
     /// Check every root for changes made outside the code
     #[command(name = "tf-drift", after_help = STAGE_EXAMPLES)]
     Drift(PlanArgs),
@@ -33,7 +45,7 @@ pub enum StageCommand {
     Apply(ApplyArgs),
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
 pub struct RepositoryArgs {
     /// The branch or commit that the change is measured against [default: TG_BASE, else the request's target]
     #[arg(long, value_name = "REF")]
@@ -53,7 +65,7 @@ pub struct RepositoryArgs {
     /// Use Terragrunt even if no file of it is found
     #[arg(long)]
     pub terragrunt: bool,
-    /// How many roots to work on at once [default: 4, or 16 units]
+    /// How many roots to work on at once [default: from the cores and the memory]
     #[arg(long, value_name = "N")]
     pub parallelism: Option<NonZeroUsize>,
     /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
@@ -64,6 +76,7 @@ pub struct RepositoryArgs {
     pub project: Option<String>,
     /// Where pull requests live [default: from the config or CI variables]
     #[arg(long, value_parser = forge_parser())]
+    #[serde(skip)]
     pub forge: Option<ForgeKind>,
 }
 
@@ -74,9 +87,47 @@ pub fn forge_parser() -> impl TypedValueParser<Value = ForgeKind> {
 }
 
 #[derive(Args)]
+pub struct ReusingArgs {
+    /// An earlier report of this pull request. A root keeps its plan if nothing that it depends on has changed
+    #[arg(long, value_name = "REPORT", value_hint = ValueHint::AnyPath)]
+    pub reuse: Option<PathBuf>,
+    /// The age past which no plan is reused, such as 30m or 48h
+    #[arg(long, value_name = "AGE", default_value = "12h", requires = "reuse")]
+    pub max_age: SignedDuration,
+    #[command(flatten)]
+    pub plan: PlanArgs,
+}
+
+#[derive(Args)]
 pub struct PlanArgs {
     #[command(flatten)]
     pub repository: RepositoryArgs,
+    /// Spread the roots over this many jobs, for `terragucci merge` to report on
+    #[arg(long, value_name = "N", requires = "share", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    pub shares: Option<u16>,
+    /// Which of those jobs this is, from 1. It writes only an encrypted file into --out
+    #[arg(long, value_name = "K", requires = "shares", conflicts_with = "json", value_parser = clap::value_parser!(u16).range(1..))]
+    pub share: Option<u16>,
+    /// Plan nothing, and print how many shares the roots are worth
+    #[arg(long, conflicts_with = "shares")]
+    pub count_shares: bool,
+    #[command(flatten)]
+    pub reporting: ReportingArgs,
+}
+
+#[derive(Args)]
+pub struct MergeArgs {
+    /// The folders that hold the shares, at any depth. The roots of a share that is missing have failed
+    #[arg(value_name = "DIR", required = true, value_hint = ValueHint::DirPath)]
+    pub folders: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reporting: ReportingArgs,
+}
+
+#[derive(Args)]
+pub struct ReportingArgs {
+    #[command(flatten)]
+    pub failing: FailOnArgs,
     /// Do not estimate cost, whatever the config says
     #[arg(long)]
     pub no_cost: bool,

@@ -18,6 +18,8 @@ pub mod drift_issue;
 pub mod ephemeral;
 #[cfg(unix)]
 pub mod init;
+#[cfg(unix)]
+pub mod merge;
 pub mod outputs;
 #[cfg(unix)]
 pub mod plan_note;

@@ -46,7 +46,7 @@ pub fn run(args: &ReportArgs) -> Result<Exit> {
     if args.open {
         open_page(&page);
     }
-    let exit = exit(report, &args.fail_on);
+    let exit = exit(report, &args.failing.fail_on);
     super::abandon(built);
     Ok(exit)
 }
@@ -57,7 +57,7 @@ fn options(args: &ReportArgs) -> Result<Options> {
     options.config = settings::load_config(args.config.as_deref())?;
     judge_by_base(&mut options.config, args.config.as_deref())?;
     options.config.redact.show_unmarked |= args.show_unmarked;
-    options.secrets = settings::secrets(&mut options.config);
+    options.secrets = settings::secrets(&mut options.config, &crate::environment::variables());
     options.digests = settings::digests_or_warn();
     if let Some(path) = &args.expect {
         options.expected = read_file(path).and_then(expected_roots).map_err(|error| error.about(path.display()))?;

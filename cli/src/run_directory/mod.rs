@@ -21,6 +21,8 @@ use crate::signals::uninterrupted;
 const STAGING: &str = ".terragucci-partial";
 /// Removing a file mostly waits for the disk, so it takes more threads than there are cores.
 const REMOVING_THREADS: usize = 12;
+/// The encrypted plans that a later run may reuse. It is no part of the report, and goes into no store.
+pub const HANDOVER: &str = "plans.enc";
 pub const TOP_FILES: [&str; 8] = [
     "report.html",
     "note.md",

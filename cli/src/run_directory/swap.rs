@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{ErrorKind, Result};
 use std::path::{Path, PathBuf};
 
-use super::TOP_FILES;
+use super::{HANDOVER, TOP_FILES};
 
 /// In the staging folder. Once it exists the new report is whole, and the previous one is on its way there.
 pub const REPLACED: &str = "replaced";
@@ -40,7 +40,7 @@ pub fn finish(staging: &Path, out: &Path) -> Result<()> {
 }
 
 fn steps(staging: &Path, out: &Path) -> Vec<Step> {
-    let names = || std::iter::once("roots").chain(TOP_FILES);
+    let names = || ["roots", HANDOVER].into_iter().chain(TOP_FILES);
     let mut steps = Vec::new();
     if !staging.join(CLEARED).exists() {
         steps.push(Step::Mark(staging.join(REPLACED)));

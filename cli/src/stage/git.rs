@@ -65,6 +65,11 @@ pub fn tracked(top: &Path, patterns: &[String]) -> Result<(String, Vec<String>)>
 }
 
 impl Base {
+    /// The commit that is checked out in a folder.
+    pub fn head_of(top: &Path) -> Option<String> {
+        Self::new("HEAD".into(), top).commit().ok().map(String::from)
+    }
+
     pub fn new(name: String, top: &Path) -> Self {
         let commit = |name: &str| {
             line(git(top).args(["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")]))

@@ -14,9 +14,10 @@ use terragucci_pipeline::last_lines;
 use terragucci_pipeline::linking::Outputs;
 use terragucci_pipeline::report::{Attempt, Drafts, RunResults, approval_context};
 
+use super::handover::Handover;
 use super::planning::{self, Planned, Saved};
 use super::telemetry::Tracer;
-use super::{Checkout, RunContext, checks, process};
+use super::{Checkout, Reuse, RunContext, checks, process};
 use crate::host::{Files, InputSource};
 use crate::run_directory::RunDirectory;
 use crate::{Result, child, console, environment, forge, settings};
@@ -31,6 +32,7 @@ pub struct Plans<'a> {
     pub attempts: Vec<Attempt>,
     /// For an apply, by root.
     pub saved: BTreeMap<String, Saved>,
+    pub handover: Handover,
     pub options: Options,
     results: RunResults,
     sources: Vec<InputSource>,
@@ -40,8 +42,20 @@ pub struct Plans<'a> {
 }
 
 impl<'a> Plans<'a> {
-    /// Plans the selected roots.
-    pub fn new(context: &'a RunContext, checkout: &'a Checkout) -> Result<Self> {
+    /// Plans the selected roots. With `reuse`, a later run can reuse these plans in its turn.
+    pub fn new(context: &'a RunContext, checkout: &'a Checkout, reuse: Option<&Reuse>) -> Result<Self> {
+        Self::from(context, checkout, |tracer| planning::plan_all(context, checkout, tracer, reuse, reuse.is_some()))
+    }
+
+    pub fn of_shares(context: &'a RunContext, checkout: &'a Checkout, shares: Vec<Handover>) -> Result<Self> {
+        Self::from(context, checkout, |_| planning::merge(context, checkout, shares))
+    }
+
+    fn from(
+        context: &'a RunContext,
+        checkout: &'a Checkout,
+        plan: impl FnOnce(&Tracer) -> Result<Planned>,
+    ) -> Result<Self> {
         let own = &context.repository.settings;
         if let Some(cost) = own.cost.as_ref().filter(|_| !context.repository.mode.checks_drift()) {
             checks::check_estimator(cost, checkout)?;
@@ -50,18 +64,20 @@ impl<'a> Plans<'a> {
         let mut options = Options::default();
         options.config = own.config.clone();
         options.digests = settings::digests_or_warn();
-        options.secrets = settings::secrets(&mut options.config);
         options.run = context.run.clone();
         tracer.describe(&mut options.run, own);
 
-        let Planned { attempts, sources, results, upstream_outputs, saved } =
-            planning::plan_all(context, checkout, &tracer)?;
-        let mut named = add_secrets(context, &mut options.secrets);
+        let Planned { attempts, sources, results, handover, saved } = plan(&tracer)?;
+        let of_jobs = handover.jobs.values().flat_map(|job| job.variables.iter().cloned());
+        let variables = Vec::from_iter(BTreeSet::from_iter(of_jobs.chain(environment::variables())));
+        options.secrets = settings::secrets(&mut options.config, &variables);
+        let mut named = add_secrets(context, variables, &mut options.secrets);
         named.extend(tracer.headers());
-        options.secrets.extend(upstream_outputs.iter().flat_map(Outputs::secrets));
-        options.public_outputs = upstream_outputs.iter().flat_map(Outputs::public).collect();
+        let upstream_outputs = handover.jobs.values().flat_map(|job| &job.upstream_outputs);
+        options.secrets.extend(upstream_outputs.clone().flat_map(Outputs::secrets));
+        options.public_outputs = upstream_outputs.flat_map(Outputs::public).collect();
         let scrub = Box::new(|_: &str| String::new());
-        Ok(Self { context, checkout, tracer, attempts, saved, options, results, sources, named, scrub })
+        Ok(Self { context, checkout, tracer, attempts, saved, handover, options, results, sources, named, scrub })
     }
 
     /// Checks the plans, and stores them in `out`. `amend` sees the roots that were judged, and may add to the
@@ -167,11 +183,20 @@ impl<'a> Plans<'a> {
     }
 }
 
+/// Plans the selected roots for a merge. Returns their results, and how many failed.
+pub fn plan_share(context: &RunContext, checkout: &Checkout, reuse: Option<&Reuse>) -> Result<(Handover, usize)> {
+    let planned = planning::plan_all(context, checkout, &Tracer::start(&context.repository.settings), reuse, true)?;
+    Ok((planned.handover, planned.attempts.iter().filter(|attempt| attempt.has_failed()).count()))
+}
+
 /// A root that fails has no plan to mark its secrets, so they are also taken from where a plan would get them.
 /// Returns the values that are secret only if their name says so.
-fn add_secrets(context: &RunContext, secrets: &mut Vec<String>) -> Vec<(String, String)> {
+fn add_secrets(
+    context: &RunContext,
+    mut named: Vec<(String, String)>,
+    secrets: &mut Vec<String>,
+) -> Vec<(String, String)> {
     let repository = &context.repository;
-    let mut named = environment::variables();
     for (name, _) in named.iter_mut() {
         *name = name.trim_start_matches("TF_VAR_").into();
     }

@@ -74,6 +74,35 @@ pub fn listed_checksum<'a>(sums: &'a str, file_name: &str) -> Option<&'a str> {
     entries.find(|(_, name)| name.trim().trim_start_matches('*') == file_name).map(|(sum, _)| sum)
 }
 
+pub(crate) fn is_repository(source: &str) -> bool {
+    ["git::", "hg::", "git@", "github.com/", "bitbucket.org/"].iter().any(|start| source.starts_with(start))
+}
+
+pub(crate) fn parameter<'a>(source: &'a str, name: &str) -> Option<&'a str> {
+    source.split_once('?')?.1.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+}
+
+pub(crate) fn has_fixed_ref(source: &str) -> bool {
+    let is_commit = |name: &str| name.len() == 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    parameter(source, "ref").or(parameter(source, "rev")).is_some_and(|name| is_commit(name) || release(name).is_some())
+}
+
+pub(crate) fn has_oci_tag(source: &str) -> bool {
+    let inline = || crate::paths::file_name(source.split('?').next()?).split_once([':', '@']).map(|(_, tag)| tag);
+    let tag = parameter(source, "digest").or(parameter(source, "tag")).or_else(inline);
+    source.starts_with("oci:") && tag.is_some_and(|tag| tag != "latest")
+}
+
+/// Whether a module's source gives the same code each time: a path, or a release or commit that it names.
+pub(crate) fn is_fixed_source(source: &str, version: Option<&str>) -> bool {
+    let is_release = |version: &str| release(version).is_some();
+    ["./", "../", "/"].iter().any(|start| source.starts_with(start))
+        || matches!(source, "." | "..")
+        || has_fixed_ref(source)
+        || has_oci_tag(source)
+        || version.or(parameter(source, "version")).is_some_and(is_release)
+}
+
 #[cfg(test)]
 mod tests {
     use super::release;

@@ -100,6 +100,14 @@ impl Repository {
         Some(format!("{}:{line}", resolved(&resolved(&self.prefix, &folder), file)))
     }
 
+    /// The state of a root or a unit whose backend is local.
+    pub fn state_file(&self, root: &str) -> Option<&str> {
+        match self.units.get(root) {
+            Some(unit) => unit.rendered.as_ref()?.state_file.as_deref(),
+            None => self.plain.get(root)?.local_state(),
+        }
+    }
+
     /// Where the binary or Terragrunt runs for a root.
     pub fn folder<'a>(&'a self, root: &'a str) -> &'a str {
         self.plain.get(root).map_or(root, |root| &root.folder)

@@ -36,6 +36,7 @@ pub(crate) fn sections(index: &ReportIndex<'_>, review: &Review<'_>) -> Vec<Sect
         item_section("To check", &review.items, setting),
         Section::vital("Notices", Tone::Caution, pipeline::notices(report)),
         Section::vital("Planned once others have applied", Tone::Caution, pipeline::deferred(report, setting)),
+        Section::vital("Not planned again", Tone::Plain, pipeline::reused(report, setting)),
         Section::vital("Gates and overrides", Tone::Caution, gates::paragraphs(report)),
     ]);
     sections.extend(failures::cautions(index));

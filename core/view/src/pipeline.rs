@@ -12,6 +12,20 @@ pub(crate) fn notices(report: &Report) -> Vec<Paragraph> {
     report.notices.iter().map(|notice| Paragraph::item(Rich::default().quote(clipped(notice, 1000)), 1)).collect()
 }
 
+/// The roots whose plans are those of earlier pushes. Each line has the time of its oldest plan.
+pub(crate) fn reused(report: &Report, setting: Setting<'_>) -> Vec<Paragraph> {
+    let reused = report.roots.iter().filter_map(|root| Some((root.reused.as_ref()?, &root.path)));
+    by_remark(reused.clone().map(|(origin, root)| (&origin.commit, root)), setting, |commit| {
+        let times = reused.clone().filter(|(origin, _)| origin.commit == *commit).map(|(origin, _)| &origin.planned);
+        let minute = times.min().and_then(|time| time.get(..16)).unwrap_or_default().replace('T', " ");
+        Rich::default()
+            .words("nothing that it depends on has changed since its plan of ")
+            .quote(minute + " UTC")
+            .words(" at commit ")
+            .quote(commit.get(..7).unwrap_or(commit))
+    })
+}
+
 /// The roots that have no real plan yet.
 pub(crate) fn deferred(report: &Report, setting: Setting<'_>) -> Vec<Paragraph> {
     let deferred = report.deferred.iter().map(|root| ((&root.why, root.previewed), &root.unit));

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::servers::Server;
+use crate::stage::root;
 
 /// An example with a pipeline on a branch, and a release on a site with TLS. Returns the branch's commit too.
 fn adopted(example: &str, forge: &str, tools: &[&str]) -> Option<(Repo, Server, String)> {
@@ -38,36 +39,49 @@ fn act(repo: &Repo, folder: &str, head: &str, from: &str) -> Ran {
 
 pub(super) fn act_on(repo: &Repo, folder: &str, event: &str, payload: &Value) -> Ran {
     repo.write("event.json", payload.to_string());
-    let keep =
-        r#"cp -R "${{ inputs.path }}" "$KEPT" && echo artifact-url=https://example.com/artifact >> "$GITHUB_OUTPUT""#;
-    let upload = json!({
-        "name": "upload", "inputs": {"name": {}, "path": {}}, "outputs": {"artifact-url": {"value": "${{ steps.keep.outputs.artifact-url }}"}},
-        "runs": {"using": "composite", "steps": [{"id": "keep", "shell": "bash", "run": keep}]},
-    });
-    repo.write("upload/action.yml", upload.to_string());
+    let keep = r#"mkdir -p "$KEPT" && cp -R "${{ inputs.path }}" "$KEPT/${{ inputs.name }}" && echo artifact-url=https://example.com/artifact >> "$GITHUB_OUTPUT""#;
+    let fetch = r#"mkdir -p "${{ inputs.path }}" && cp -R "$KEPT"/${{ inputs.pattern }} "${{ inputs.path }}""#;
     let copy = r#"cp -R "$REPO/." . && ref="${{ inputs.ref }}" && if [ -n "$ref" ]; then git checkout -q --detach "origin/$ref" || git checkout -q --detach "$ref"; fi"#;
+    // `act` gives every run the same id, so a key is saved over and not beside its last entry.
+    let save =
+        r#"to="$CACHE/${{ inputs.key }}" && rm -rf "$to" && mkdir -p "$to" && cp -R "${{ inputs.path }}" "$to/saved""#;
+    let restore = r#"found="$(ls -dt "$CACHE/${{ inputs.restore-keys || inputs.key }}"* 2>/dev/null | head -1)" || true
+        if [ -n "$found" ]; then echo "cache-matched-key=${found##*/}" >> "$GITHUB_OUTPUT"; fi
+        if [ -n "$found" ] && [ -z "${{ inputs.lookup-only }}" ]; then cp -RT "$found/saved" "${{ inputs.path }}"; fi"#;
     for (name, inputs, script) in [
-        ("checkout", json!({"ref": {}, "fetch-depth": {}, "submodules": {}}), copy),
-        ("cache/restore", json!({"path": {}, "key": {}}), ":"),
-        ("cache/save", json!({"path": {}, "key": {}}), ":"),
+        ("checkout", "ref fetch-depth submodules", copy),
+        ("cache/restore", "path key restore-keys lookup-only", restore),
+        ("cache/save", "path key", save),
+        ("upload", "name path retention-days overwrite", keep),
+        ("download", "pattern path", fetch),
     ] {
-        let action = json!({"name": name, "inputs": inputs, "runs": {"using": "composite", "steps": [{"shell": "bash", "run": script}]}});
+        let inputs = Value::from_iter(inputs.split(' ').map(|name| (name, json!({}))));
+        let output = |name: &'static str| (name, json!({"value": format!("${{{{ steps.only.outputs.{name} }}}}")}));
+        let outputs = Value::from_iter(["artifact-url", "cache-matched-key"].map(output));
+        let runs = json!({"using": "composite", "steps": [{"id": "only", "shell": "bash", "run": script}]});
+        let action = json!({"name": name, "inputs": inputs, "outputs": outputs, "runs": runs});
         repo.write(format!("{name}/action.yml"), action.to_string());
     }
-    let actions = [("checkout", "checkout"), ("cache", "cache"), ("upload-artifact", "upload")];
+    let actions = [
+        ("checkout", "checkout"),
+        ("cache", "cache"),
+        ("upload-artifact", "upload"),
+        ("download-artifact", "download"),
+    ];
     let local = actions.iter().flat_map(|(name, folder)| {
         (3..=6).map(move |major| format!(" --local-repository actions/{name}@v{major}=$HOME/{folder}"))
     });
     repo.run(&format!(
         "rm -rf ../kept; ACT_DISABLE_VERSION_CHECK=1 act {event} -W {folder}/workflows -e ../event.json --no-skip-checkout \
          -P ubuntu-latest=-self-hosted -P docker=-self-hosted --container-daemon-socket - --no-cache-server --action-offline-mode \
-         --artifact-server-addr 127.0.0.1 --cache-server-addr 127.0.0.1 -s GITHUB_TOKEN=$TG_TOKEN --env KEPT=$HOME/kept --env REPO=$PWD {} \
+         --artifact-server-addr 127.0.0.1 --cache-server-addr 127.0.0.1 -s GITHUB_TOKEN=$TG_TOKEN --env KEPT=$HOME/kept --env CACHE=$HOME/saved --env REPO=$PWD {} \
          --env GITHUB_API_URL=$GITHUB_API_URL --env GITHUB_SERVER_URL=$GITHUB_SERVER_URL --env GITHUB_REPOSITORY=$GITHUB_REPOSITORY >&2",
         String::from_iter(local)
     ))
 }
 
-/// Runs the pipeline, after a check against GitLab's schema. More variables may follow the `source`.
+/// Runs the pipeline, after a check against GitLab's schema. More variables may follow the `source`. They are given in a
+/// file, since flags do not reach a child pipeline.
 fn gitlab(repo: &Repo, source: &str) -> Ran {
     let variables = format!(
         "CI_PIPELINE_SOURCE={source} CI_API_V4_URL=$CI_API_V4_URL CI_PROJECT_ID=7 CI_JOB_URL=https://example.com/job \
@@ -76,7 +90,8 @@ fn gitlab(repo: &Repo, source: &str) -> Ran {
     repo.run(&format!(
         "git remote set-url origin $HOME/origin.git; \
          git config url.$HOME/origin.git.insteadOf http://oauth2:$TG_TOKEN@localhost/acme/infra.git; \
-         gitlab-ci-local --force-shell-executor --shell-isolation $(printf ' --variable %s' {variables}) >&2"
+         mkdir -p ../.gitlab-ci-local; printf '%s\n' {variables} | sed 's/=\\(.*\\)/: \"\\1\"/; s/^/  /; 1i global:' > ../.gitlab-ci-local/variables.yml; \
+         gitlab-ci-local --force-shell-executor --shell-isolation >&2"
     ))
 }
 
@@ -114,7 +129,9 @@ fn on_github_a_merge_applies_once_approved_and_the_schedule_finds_drift() {
     let Some((mut repo, _site, _)) = adopted("workspaces", "github", &["act"]) else { return };
     let _forge = StandIn::start(&mut repo, false);
     let payload = json!({"ref": "refs/heads/main"});
-    applies_once_approved_and_finds_drift(&repo, "kept", |event| act_on(&repo, ".github", event, &payload));
+    applies_once_approved_and_finds_drift(&repo, "kept/terragucci-report", |event| {
+        act_on(&repo, ".github", event, &payload)
+    });
 }
 
 #[test]
@@ -137,10 +154,78 @@ fn on_github_each_example_ends_in_a_posted_note() {
             assert_has(&note, words);
         }
         assert!(
-            repo.path("kept/report.html").exists() && log.contains("severity=none") && log.contains("delete=0"),
+            repo.path("kept/terragucci-report/report.html").exists()
+                && log.contains("severity=none")
+                && log.contains("delete=0"),
             "{log}"
         );
     }
+}
+
+/// Two roots with one secret, which only one of them marks. Returns the commit.
+fn with_shared_secret(repo: &Repo, size: usize) -> String {
+    repo.run("rm -rf app network").exits(0);
+    repo.put("terragucci.yml", "binary: tofu\n");
+    repo.root("marked", "resource \"terraform_data\" \"a\" { input = sensitive(\"CANARY-of-two\") }");
+    repo.root("copy", &format!("resource \"terraform_data\" \"a\" {{ input = [\"CANARY-of-two\", {size}] }}"));
+    repo.commit()
+}
+
+#[track_caller]
+fn assert_clean(repo: &Repo, folder: &str, log: &str) {
+    let files = repo.files(folder);
+    assert!(files.keys().any(|path| path.ends_with("share-2-of-2.enc")), "{:?}", files.keys());
+    assert!(!log.contains("CANARY-") && files.values().all(|text| !text.contains("CANARY-")));
+}
+
+#[test]
+fn on_github_shares_end_in_one_note_and_the_next_push_reuses_them() {
+    let Some((mut repo, _site, _)) = adopted("workspaces", "github", &["act"]) else { return };
+    repo.run("git rm -rq app network && git commit -qm empty && git push -qf origin adopt:main").exits(0);
+    let (workflow, forge) = (".github/workflows/terragucci.yml", StandIn::start(&mut repo, false));
+    let push = |size| {
+        let head = with_shared_secret(&repo, size);
+        forge.open_request(&head);
+        let log = act(&repo, ".github", &head, "acme/infra").exits(0).stderr;
+        assert_has(&forge.get("issues/1/comments")[0]["body"].to_string(), "2 to create");
+        (read_json(repo.path("kept/terragucci-report/report.json")), log)
+    };
+    repo.edit(workflow, "shares: auto", "shares: 2");
+    assert_clean(&repo, "kept", &push(1).1);
+
+    repo.edit(workflow, "shares: 2", "shares: auto");
+    let (report, log) = push(2);
+    assert!(root(&report, "marked")["reused"].is_object() && root(&report, "copy")["reused"].is_null(), "{log}");
+    assert!(!log.contains("[terragucci/share") && !log.contains("[terragucci/merge"), "{log}");
+
+    // What `/terragucci plan` leaves.
+    repo.write("saved/terragucci-afresh-1-9/saved", "");
+    assert!(root(&push(3).0, "marked")["reused"].is_null());
+}
+
+#[test]
+fn on_gitlab_shares_end_in_one_note_and_the_next_push_reuses_them() {
+    let Some((mut repo, _site, _)) = adopted("workspaces", "gitlab", &["gitlab-ci-local", "rsync"]) else { return };
+    repo.run("git rm -rq app network && git commit -qm empty && git push -qf origin adopt:main").exits(0);
+    let forge = StandIn::start(&mut repo, true);
+    forge.set("user", json!({"username": "bot"}));
+    let run = |head: &str| {
+        forge.set("merge_requests/1", json!({"sha": head, "state": "opened", "author": {"username": "eve"}}));
+        forge.set("merge_requests/1/notes", json!([]));
+        let event = "merge_request_event CI_MERGE_REQUEST_IID=1 CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main";
+        let log = gitlab(&repo, event).exits(0).stderr;
+        (forge.get("merge_requests/1/notes").first().expect(&log)["body"].to_string(), log)
+    };
+    repo.edit(".gitlab-ci.yml", "shares: auto", "shares: \"2\"");
+    let (note, log) = run(&with_shared_secret(&repo, 1));
+    assert_has(&note, "2 to create");
+    assert_clean(&repo, "repo/.gitlab-ci-local/artifacts", &log);
+
+    repo.run("git clean -fdq").exits(0);
+    repo.edit(".gitlab-ci.yml", "shares: \"2\"", "shares: auto");
+    let head = with_shared_secret(&repo, 2);
+    assert_has(&run(&head).0, "Not planned again");
+    assert!(!run(&head).0.contains("Not planned again"));
 }
 
 #[test]

@@ -8,8 +8,10 @@ mod layouts;
 mod planning;
 mod reading;
 mod repositories;
+mod reuse;
 mod running;
 mod services;
+mod shares;
 mod terragrunt;
 
 use std::io::Read;
@@ -149,6 +151,18 @@ pub fn root<'a>(report: &'a Value, path: &str) -> &'a Value {
         .iter()
         .find(|root| root["path"] == path)
         .unwrap_or_else(|| panic!("no root {path} in {report:#}"))
+}
+
+/// What a report says of the plans, without how and when they were made.
+pub fn substance(report: &Value) -> Value {
+    let mut report = report.clone();
+    for member in ["run", "timings"] {
+        report.as_object_mut().unwrap().remove(member);
+    }
+    for root in report["roots"].as_array_mut().unwrap() {
+        root.as_object_mut().unwrap().retain(|name, _| !["timings", "reused"].contains(&name.as_str()));
+    }
+    report
 }
 
 #[track_caller]

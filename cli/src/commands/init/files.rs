@@ -76,16 +76,12 @@ impl Facts {
             "@FORGEJO@"
         };
         let for_forge = |line: &'static str| match line.split_once("  # @") {
-            Some((text, _)) => line.contains(own).then_some([
-                text, "
-",
-            ]),
-            None => Some([
-                line, "
-",
-            ]),
+            Some((text, _)) => line.contains(own).then_some([text, "\n"]),
+            None => Some([line, "\n"]),
         };
-        let workflow = fill(&String::from_iter(include_str!("workflow.yml").lines().filter_map(for_forge).flatten()))
+        let jobs = String::from_iter(include_str!("workflow.yml").lines().filter_map(for_forge).flatten());
+        // The other forges cannot make a matrix from a job's output.
+        let workflow = fill(&(jobs + if is_github { include_str!("shares.yml") } else { "" }))
             .replace("@FORGE_FOLDER@", folder)
             .replace("@RUNNER@", self.runner())
             .replace("@INSTALL@", &self.install_inputs("${{ vars.TERRAGUCCI_RELEASES }}").join("\n          "));
@@ -95,6 +91,7 @@ impl Facts {
             ("restore@v5", "restore@v4"),
             ("save@v5", "save@v4"),
             ("upload-artifact@v6", "upload-artifact@v3"),
+            ("download-artifact@v6", "download-artifact@v3"),
         ];
         let fit =
             |text: String| older.iter().filter(|_| !is_github).fold(text, |text, (new, old)| text.replace(new, old));
@@ -127,6 +124,14 @@ impl Facts {
             (
                 true,
                 "If you work alone, take the `#` from the line `approval_rules` in the config, or you cannot approve your own changes.",
+            ),
+            (
+                self.forge == ForgeKind::Forgejo,
+                "Set the secret TERRAGUCCI_PLAN_KEY to the output of `openssl rand -hex 32`, so that a push plans only what it changed.",
+            ),
+            (
+                self.forge == ForgeKind::GitHub,
+                "With many roots, set the secret TERRAGUCCI_PLAN_KEY to the output of `openssl rand -hex 32`, so that several jobs can check for drift.",
             ),
             (true, "Give the jobs your cloud's credentials: ones that only read for plan and drift."),
             (

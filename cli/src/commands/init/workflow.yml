@@ -48,6 +48,7 @@ jobs:
     runs-on: @RUNNER@
     concurrency: terragucci-plan-${{ github.event.pull_request.number || github.event.issue.number || github.ref }}  # @GITHUB@
     permissions: {contents: read, id-token: write, pull-requests: write, statuses: write}
+    outputs: {shares: "${{ steps.run.outputs.shares }}", matrix: "${{ steps.run.outputs.matrix }}"}  # @GITHUB@
     env:
       TG_PR: ${{ needs.answer.result == 'success' && needs.answer.outputs.pr || '' }}
       TG_BASE: ${{ needs.answer.result == 'success' && needs.answer.outputs.base || '' }}
@@ -56,8 +57,12 @@ jobs:
         with: {ref: "${{ needs.answer.result == 'success' && needs.answer.outputs.commit || '' }}", fetch-depth: 0, submodules: recursive}
       # Sign in to your cloud here.
       - uses: ./@FORGE_FOLDER@/actions/terragucci
+        id: run  # @GITHUB@
         with:
           stage: plan
+          shares: auto  # @GITHUB@
+          key: ${{ secrets.TERRAGUCCI_PLAN_KEY }}
+          keep-key: true  # @GITHUB@
           working-directory: @TOP@
           @INSTALL@
 
@@ -85,12 +90,16 @@ jobs:
     if: github.event_name == 'schedule'
     runs-on: @RUNNER@
     permissions: {contents: read, id-token: write, issues: write}
+    outputs: {shares: "${{ steps.run.outputs.shares }}", matrix: "${{ steps.run.outputs.matrix }}"}  # @GITHUB@
     steps:
       - uses: actions/checkout@v5
         with: {fetch-depth: 0, submodules: recursive}
       # Sign in to your cloud here.
       - uses: ./@FORGE_FOLDER@/actions/terragucci
+        id: run  # @GITHUB@
         with:
           stage: drift
+          shares: auto  # @GITHUB@
+          key: ${{ secrets.TERRAGUCCI_PLAN_KEY }}  # @GITHUB@
           working-directory: @TOP@
           @INSTALL@

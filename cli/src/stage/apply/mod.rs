@@ -96,7 +96,7 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
             asked.name()
         ));
     }
-    let mut plans = Plans::new(context, checkout)?;
+    let mut plans = Plans::new(context, checkout, None)?;
     let mut overrides = Ok(Overrides::default());
     plans.options.run.share = share.map(|(share, _)| share);
     let mut built = plans.check(out, |drafts, results| overrides = authority.overrides(drafts, results))?;

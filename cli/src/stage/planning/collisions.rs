@@ -9,37 +9,27 @@ use super::Planner;
 use crate::Result;
 use crate::stage::failure::without_hint;
 use crate::stage::process::run;
-use crate::stage::schedule;
 use crate::stage::tools::Terragrunt;
 use crate::stage::tools::wrapper::Orders;
 
-/// Fails each root of an ephemeral environment that would create an object which its real state holds.
-pub(super) fn check_all(planner: &Planner<'_>, attempts: &mut [Attempt]) {
-    if planner.context.repository.mode.ephemeral().is_none() {
-        return;
-    }
-    let faults = schedule::each(attempts, planner.context.parallelism, |number, attempt| {
-        let created = &attempt.facts.as_ref().filter(|facts| !facts.created.is_empty())?.created;
-        let real = match real_state(planner, &attempt.path, number) {
-            Ok(real) => real.objects,
-            Err(cause) => {
-                return Some(format!(
-                    "its real state cannot be read, so it is not known which names are taken\n{cause}"
-                ));
-            }
-        };
-        let taken: Vec<_> = created.iter().filter(|own| real.iter().any(|real| own.collides_with(real))).collect();
-        (!taken.is_empty()).then(|| {
+/// The error of an ephemeral environment's root that would create an object which its real state holds.
+pub(super) fn find(planner: &Planner<'_>, attempt: &Attempt, number: usize) -> Option<String> {
+    planner.context.repository.mode.ephemeral()?;
+    let created = &attempt.facts.as_ref().filter(|facts| !facts.created.is_empty())?.created;
+    let real = match real_state(planner, &attempt.path, number) {
+        Ok(real) => real.objects,
+        Err(cause) => {
+            return Some(format!("its real state cannot be read, so it is not known which names are taken\n{cause}"));
+        }
+    };
+    let taken: Vec<_> = created.iter().filter(|own| real.iter().any(|real| own.collides_with(real))).collect();
+    (!taken.is_empty()).then(|| {
             format!(
                 "these would be the same as a real object, and overwrite it: {}\n\
                  hint: put `var.terragucci_ephemeral_suffix` into their names, or into those of the objects that they belong to",
                 listed(taken.iter().map(|object| &object.address), 50)
             )
         })
-    });
-    for (attempt, fault) in attempts.iter_mut().zip(faults) {
-        attempt.error = attempt.error.take().or(fault);
-    }
 }
 
 fn real_state(planner: &Planner<'_>, root: &str, number: usize) -> Result<StateFacts> {

@@ -13,7 +13,6 @@ use super::saved::{Exported, backend_in};
 use super::{Done, RootRun};
 use crate::stage::checkout::write;
 use crate::stage::failure::RootFailure;
-use crate::stage::process::locked;
 use crate::stage::run_context::Deleted;
 use crate::stage::tools::wrapper::{Orders, WORKING_FOLDER};
 
@@ -25,11 +24,14 @@ pub(super) fn plan(mut root_run: RootRun<'_>, deleted: &Deleted) -> Done {
     };
     let is_empty = state.is_ok_and(|state| state.resources.is_empty());
     let forget = format!("With `forget: [{name}]` in the config, its resources would be left running");
-    locked(&planner.notices).push(if is_empty {
-        format!("the change deletes {name}, whose state holds no resource")
-    } else {
-        format!("the change deletes {name}, and so destroys all that it has. {forget}")
-    });
+    planner.notice(
+        name,
+        if is_empty {
+            format!("the change deletes {name}, whose state holds no resource")
+        } else {
+            format!("the change deletes {name}, and so destroys all that it has. {forget}")
+        },
+    );
     let mut run = || match &deleted.root {
         _ if is_empty => plan_nothing(&mut root_run),
         Some(root) => plan_root(&mut root_run, root, &planner.export(&deleted.commit)?),

@@ -14,13 +14,14 @@ use terragucci_pipeline::paths::{ancestors, resolved};
 use terragucci_pipeline::report::UiStream;
 use terragucci_pipeline::{RunMode, StateFacts};
 
+use super::root_run::{PLAN_JSON, PLAN_STREAM, PLAN_TEXT};
 use super::saved::backend_in;
 use super::{Done, Earlier, RootRun, deferred, mirror};
 use crate::Result;
 use crate::environment::variable;
 use crate::stage::checkout::write;
 use crate::stage::failure::RootFailure;
-use crate::stage::process::{locked, run};
+use crate::stage::process::{Ran, locked, run};
 use crate::stage::tools::Binary;
 use crate::stage::written::{Turn, Work, steps_in_shared_folder};
 
@@ -117,7 +118,7 @@ fn run_commands(
             .unwrap_or_default();
         let name = &root.name;
         let why = format!("the plan on planned outputs failed: {cause}");
-        locked(&root_run.planner.notices).push(format!("{name} may break once its upstreams have applied; {why}"));
+        planner.notice(name, format!("{name} may break once its upstreams have applied; {why}"));
         for (read, link) in
             root_run.attempt.reads.iter_mut().zip(links).filter(|(read, _)| read.outputs == ReadOutputs::Planned)
         {
@@ -199,11 +200,18 @@ pub(super) fn plan_in(
     let mut command = binary.command(root, folder);
     command.args(root_run.plan_arguments()).args(binary.variable_flags(root)).arg("-json");
     let mut ran = root_run.run_plan(&mut command);
+    write(&root_run.folder.join(PLAN_STREAM), &ran.stdout)?;
     root_run.attempt.stream = UiStream::of(std::mem::take(&mut ran.stdout));
     let mut show = || {
         let _span = root_run.span.child(format!("{} show", binary.facts.name));
-        for (flag, name) in [("-json", "plan.json"), ("-no-color", "plan.txt")] {
-            let shown = run(binary.subcommand(root, folder, &["show", flag]).arg(&saved)).or_failure("show")?;
+        let planner = root_run.planner;
+        let code = planner.checkout.path(&root.folder);
+        let providers = planner.schema_servers.start(&code, Some(&planner.checkout.data_folder(root)));
+        for (flag, name) in [("-json", PLAN_JSON), ("-no-color", PLAN_TEXT)] {
+            let command = || binary.subcommand(root, folder, &["show", flag]);
+            let mut attached = command();
+            let shown = providers.give(&mut attached, &code).then(|| run(attached.arg(&saved))).filter(Ran::is_ok);
+            let shown = shown.unwrap_or_else(|| run(command().arg(&saved))).or_failure("show")?;
             write(&root_run.folder.join(name), shown.stdout)?;
         }
         root_run.take_plan()

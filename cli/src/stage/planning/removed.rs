@@ -1,43 +1,38 @@
 //! A root that a change points at another state, or takes its backend from, never touches its old state again. Whatever
 //! that still holds would run on, unmanaged.
 
-use terragucci_model::Error;
 use terragucci_model::text::{counted, listed};
 use terragucci_pipeline::graph::Removed;
 use terragucci_pipeline::report::Attempt;
 use terragucci_pipeline::terragrunt::{Rendered, UNIT_FILE};
 
 use super::Planner;
-use crate::Result;
 use crate::stage::{Base, schedule};
 
-/// Fails each root that leaves a state behind which is not known to be empty. One that is no root any more gets an
-/// attempt for that.
-pub(super) fn check_all(planner: &Planner<'_>, attempts: &mut Vec<Attempt>) {
-    let (context, Ok(commit)) = (planner.context, earlier_commit(planner)) else { return };
-    let faults = schedule::each(attempts, context.parallelism, |number, attempt| {
-        attempt.facts.as_ref().filter(|facts| !facts.had_state && !attempt.has_failed())?;
-        left_behind(planner, &attempt.path, number, &commit)
-    });
-    for (attempt, fault) in attempts.iter_mut().zip(faults) {
-        attempt.error = attempt.error.take().or(fault);
-    }
-    let unplaced = |number, root: &Removed| unplaced(planner, root, number, &commit);
-    attempts.extend(schedule::each(&context.selection.removed, context.parallelism, unplaced).into_iter().flatten());
+/// A failed attempt for each root that is none any more, and whose state is not known to be empty.
+pub(super) fn unplaced_roots(planner: &Planner<'_>) -> Vec<Attempt> {
+    let (context, Some(commit)) = (planner.context, earlier_commit(planner)) else { return Vec::new() };
+    let unplaced = |number, root: &Removed| unplaced(planner, root, number, commit);
+    schedule::each(&context.selection.removed, context.parallelism, unplaced).into_iter().flatten().collect()
 }
 
 /// The commit that the run's code is compared with.
-fn earlier_commit(planner: &Planner<'_>) -> Result<Base> {
-    let base = planner.context.base.as_ref().ok_or_else(|| Error::usage("there is no base"))?;
-    if planner.context.repository.mode.applies() { Ok(base.clone()) } else { base.at_fork() }
+fn earlier_commit<'a>(planner: &'a Planner<'_>) -> Option<&'a Base> {
+    let base = planner.context.base.as_ref()?;
+    if planner.context.repository.mode.applies() {
+        Some(base)
+    } else {
+        planner.fork.get_or_init(|| base.at_fork().ok()).as_ref()
+    }
 }
 
 /// For a root whose plan starts from nothing: the error if it had another state at the base, with something in it.
-fn left_behind(planner: &Planner<'_>, root: &str, number: usize, commit: &Base) -> Option<String> {
-    let repository = &planner.context.repository;
-    if repository.mode.ephemeral().is_some() {
+pub(super) fn left_behind(planner: &Planner<'_>, attempt: &Attempt, number: usize) -> Option<String> {
+    let (repository, root) = (&planner.context.repository, attempt.path.as_str());
+    if repository.mode.ephemeral().is_some() || attempt.facts.as_ref()?.had_state {
         return None;
     }
+    let commit = earlier_commit(planner)?;
     let state = match repository.units.get(root) {
         Some(unit) => {
             let top = planner.export(commit).ok().filter(|top| top.join(root).join(UNIT_FILE).exists())?;

@@ -36,13 +36,17 @@ pub struct RootRun<'a> {
     started: Instant,
 }
 
-fn folder(checkout: &Checkout, task: usize) -> PathBuf {
+pub(super) const PLAN_JSON: &str = "plan.json";
+pub(super) const PLAN_TEXT: &str = "plan.txt";
+pub(super) const PLAN_STREAM: &str = "plan.jsonl";
+
+pub(super) fn folder(checkout: &Checkout, task: usize) -> PathBuf {
     checkout.folder(format!("roots/{task}"))
 }
 
 /// The files of a task's plan as JSON and as text. The report knows them as the inputs `2 * task` and `2 * task + 1`.
 pub fn files(checkout: &Checkout, task: usize) -> [PathBuf; 2] {
-    ["plan.json", "plan.txt"].map(|name| folder(checkout, task).join(name))
+    [PLAN_JSON, PLAN_TEXT].map(|name| folder(checkout, task).join(name))
 }
 
 impl<'a> RootRun<'a> {

@@ -102,7 +102,8 @@ fn run_commands(root_run: &mut RootRun<'_>, unit: &Unit, earlier: Earlier<'_>) -
         _ = fs::remove_file(&answer.receipt);
     }
     let report = root_run.folder.join("run.json");
-    let orders = Orders { plan_folder: Some(root_run.folder.clone()), ..upstreams.orders.clone() };
+    let running_providers = planner.schema_servers.start(&planner.checkout.path(root), None);
+    let orders = Orders { plan_folder: Some(root_run.folder.clone()), running_providers, ..upstreams.orders.clone() };
     let mut command = terragrunt.run_command(top, root, orders.clone())?;
     command
         .arg("--report-format=json")

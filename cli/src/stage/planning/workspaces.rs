@@ -9,7 +9,6 @@ use super::Planner;
 use super::states::pull;
 use crate::Result;
 use crate::environment::variable;
-use crate::stage::process::locked;
 use crate::stage::tools::Binary;
 
 impl Planner<'_> {
@@ -42,8 +41,10 @@ impl Planner<'_> {
         existing.retain(|name| !planned.contains(&name.as_str()));
         if !existing.is_empty() && self.context.repository.has_every_root {
             let names = listed(existing.iter(), 10);
-            locked(&self.notices)
-                .push(format!("these workspaces of {} have no var file, and are not planned: {names}", root.path));
+            self.notice(
+                &root.name,
+                format!("these workspaces of {} have no var file, and are not planned: {names}", root.path),
+            );
         }
         Ok(())
     }
@@ -57,7 +58,7 @@ impl Planner<'_> {
                 "{} is planned in the workspace {name}, which `workspace select` chose in its folder",
                 root.name
             );
-            locked(&self.notices).push(notice);
+            self.notice(&root.name, notice);
         }
         let is_chosen = is_named || selected.is_some();
         if is_chosen || !self.is_inferred(root) || (had_state && !root.uses_workspace) || !root.may_have_workspaces() {

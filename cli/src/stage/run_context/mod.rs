@@ -8,6 +8,7 @@ mod deleted;
 mod earlier;
 mod ephemeral;
 mod merge;
+mod parallelism;
 mod roots;
 mod turn;
 mod units;
@@ -27,6 +28,7 @@ use terragucci_pipeline::layout::PlainRoot;
 use terragucci_pipeline::ledger::Scope;
 use terragucci_pipeline::paths::{ancestors, is_within, resolved};
 use terragucci_pipeline::settings::CONFIG_NAMES;
+use terragucci_pipeline::shares::Workload;
 use terragucci_pipeline::{Globs, Repository, RunMode};
 
 use self::changes::CheckoutAndFork;
@@ -37,7 +39,6 @@ use super::recorder::Recorder;
 use super::tools::Binaries;
 use super::{Checkout, scope_of};
 use crate::args::RepositoryArgs;
-use crate::environment::variable;
 use crate::forge::CiEnvironment;
 use crate::judging::named_base;
 use crate::{Result, console, facts};
@@ -253,7 +254,7 @@ impl RunContext {
         for warning in repository.graph.warnings.iter().chain(faults) {
             console::warning(warning);
         }
-        let parallelism = args.parallelism.map_or_else(|| default_parallelism(&repository), usize::from);
+        let parallelism = args.parallelism.map_or_else(|| parallelism::by_default(&repository), usize::from);
         Ok(Self {
             repository,
             selection,
@@ -274,6 +275,15 @@ impl RunContext {
             run,
             parallelism,
         })
+    }
+
+    /// Narrows the selection to one of `count` shares, which are counted from 1. Every job must get the same shares, so
+    /// they depend on the code alone.
+    pub fn keep_share(&mut self, number: usize, count: usize) {
+        let workload = Workload::new(&self.repository, self.selection.roots.keys());
+        let own = workload.shares(count).swap_remove(number - 1);
+        self.selection.roots.retain(|root, _| own.contains(root.as_str()));
+        self.selection.removed.retain(|_| number == 1);
     }
 
     pub fn last_wave(&self) -> u32 {
@@ -361,18 +371,4 @@ fn narrow(selection: &mut Selection, repository: &Repository, wanted: &Globs) ->
         return Err(Error::usage(format!("--root {wanted} matches no root")).with_hint("`terragucci roots` lists them"));
     }
     Ok(())
-}
-
-fn default_parallelism(repository: &Repository) -> usize {
-    let settings = &repository.settings;
-    let address = variable("TF_HTTP_ADDRESS");
-    let mut units = repository.units.values().filter_map(|unit| unit.rendered.as_ref());
-    let uses_gitlab = repository.plain.values().any(|root| root.uses_gitlab_state(address.as_deref()))
-        || units.any(|unit| unit.uses_gitlab_state);
-    match (uses_gitlab, repository.units.is_empty()) {
-        (gitlab, true) => settings.parallelism.unwrap_or(if gitlab { 3 } else { 4 }),
-        (gitlab, false) => {
-            settings.terragrunt.parallelism.or(settings.parallelism).unwrap_or(if gitlab { 3 } else { 16 })
-        }
-    }
 }

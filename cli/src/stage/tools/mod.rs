@@ -5,9 +5,11 @@ mod binary;
 mod checksum;
 mod download;
 mod plugin_cache;
+mod schema_servers;
 mod terragrunt;
 pub mod wrapper;
 
+pub use self::schema_servers::{Attachments, SchemaServers};
 pub use binaries::Binaries;
 pub use binary::{Binary, MODULE_MANIFEST};
 pub use checksum::copy_hashed;

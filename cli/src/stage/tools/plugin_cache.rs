@@ -24,12 +24,17 @@ use crate::stage::process::locked;
 
 const VARIABLE: &str = "TF_PLUGIN_CACHE_DIR";
 
-/// Readies an `init` in `folder`. The lock that it may return must be held until that has ended.
-pub fn prepare(init: &mut Command, folder: &Path) -> Option<File> {
+/// The job's own cache, or else ours.
+pub fn folder() -> Option<PathBuf> {
     let own =
         variable(VARIABLE).and_then(|cache| fs::create_dir_all(&cache).and_then(|()| fs::canonicalize(cache)).ok());
+    own.or_else(|| cache_folder("plugins"))
+}
+
+/// Readies an `init` in `folder`. The lock that it may return must be held until that has ended.
+pub fn prepare(init: &mut Command, folder: &Path) -> Option<File> {
     init.env_remove(VARIABLE);
-    let cache = own.or_else(|| cache_folder("plugins"))?;
+    let cache = self::folder()?;
     // Other processes honour the lock too. A cache that cannot be locked is not shared.
     let turn = File::open(&cache).ok().filter(|folder| folder.lock().is_ok())?;
     let Some(providers) = fs::read(folder.join(LOCK_FILE)).ok().and_then(locked_providers) else {

@@ -22,9 +22,9 @@ use crate::stage::{Checkout, checkout, telemetry};
 use crate::{Result, child};
 
 pub struct Terragrunt<'a> {
-    program: PathBuf,
+    pub program: PathBuf,
     /// The real binary.
-    binary: PathBuf,
+    pub binary: PathBuf,
     checkout: &'a Checkout,
     /// It runs with an empty suffix even in an ephemeral environment, and so sees the unit's real state.
     is_original: bool,

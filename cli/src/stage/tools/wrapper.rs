@@ -39,6 +39,7 @@ pub struct Orders {
     pub plan_folder: Option<PathBuf>,
     /// Give the apply the plan's variables. Terragrunt leaves them out for a saved plan.
     pub repeats_variables: bool,
+    pub running_providers: super::Attachments,
 }
 
 /// What to say when asked for the outputs of one upstream.
@@ -98,7 +99,7 @@ fn follow(orders: &Orders, arguments: &[OsString]) -> io::Result<ExitStatus> {
                 .into_iter()
                 .filter(|_| folder.join("tfplan").exists())
             {
-                show(&orders.binary, flag, folder, name)?;
+                show(orders, &here, flag, folder, name)?;
             }
             Ok(status)
         }
@@ -127,10 +128,17 @@ fn give(answer: &Answer, real: &mut Command) -> io::Result<ExitStatus> {
     fs::write(&answer.receipt, "").map(|()| ExitStatus::default())
 }
 
-fn show(binary: &Path, flag: &str, folder: &Path, name: &str) -> io::Result<()> {
-    let mut command = Command::new(binary);
-    command.args(["show", flag]).arg(folder.join("tfplan")).env_remove("OTEL_TRACES_EXPORTER");
-    if command.stdout(File::create(folder.join(name))?).status()?.success() {
+fn show(orders: &Orders, code: &Path, flag: &str, folder: &Path, name: &str) -> io::Result<()> {
+    let command = || {
+        let mut command = Command::new(&orders.binary);
+        command.args(["show", flag]).arg(folder.join("tfplan")).env_remove("OTEL_TRACES_EXPORTER");
+        command
+    };
+    let is_shown =
+        |command: &mut Command| io::Result::Ok(command.stdout(File::create(folder.join(name))?).status()?.success());
+    let mut attached = command();
+    let is_attached = orders.running_providers.give(&mut attached, code);
+    if (is_attached && is_shown(attached.stderr(Stdio::null()))?) || is_shown(&mut command())? {
         Ok(())
     } else {
         fs::remove_file(folder.join(name))

@@ -80,8 +80,19 @@ record! {
         /// Why the place of its own state is not known.
         pub unaddressed: Option<String> = default,
         pub timings: Option<RootTimings> = default,
+        /// Extension: its plan was taken from an earlier report.
+        pub reused: Option<Reused> = default in extensions,
         /// Extension: the run of a host.
         pub openvox: Option<HostRun> = default in extensions,
+    }
+}
+
+record! {
+    /// The run that made a plan.
+    pub struct Reused {
+        pub commit: String,
+        /// When the plan began. UTC, with milliseconds.
+        pub planned: String,
     }
 }
 

@@ -60,6 +60,8 @@ pub struct Record {
     unrecorded: BTreeSet<String>,
     /// Each root that an entry names, with that entry's commit, in order.
     mentions: Vec<(String, Commit)>,
+    /// By root, the time of the newest entry that names it.
+    touched: BTreeMap<String, Timestamp>,
 }
 
 /// Which of a wave's roots a job is asked to apply.
@@ -128,6 +130,7 @@ impl Record {
             }
             self.roots.insert(root.clone(), RootRecord { has_edits: entry.edited.contains(root), ..own.clone() });
             self.mentions.push((root.clone(), entry.commit.clone()));
+            self.touched.insert(root.clone(), entry.timestamp.instant());
         }
         if entry.whole {
             self.roots.retain(|_, root| root.has_edits);
@@ -143,6 +146,11 @@ impl Record {
     pub fn last_applied(&self, root: &str) -> Option<&Commit> {
         let own = self.of_root(root)?;
         if own.is_done { Some(&own.commit) } else { self.finished.get(root) }
+    }
+
+    /// An apply that has not finished may still be running, and writes no entry if it fails.
+    pub fn may_have_applied_since(&self, root: &str, time: Timestamp) -> bool {
+        self.of_root(root).is_some_and(|own| !own.is_done) || self.touched.get(root).is_some_and(|at| *at >= time)
     }
 
     /// The roots that have applied since the last commit that applied whole.

@@ -61,7 +61,7 @@ pub struct Node {
     /// For each file that it reads and that could be anywhere, what its path ends in.
     pub(crate) path_ends: BTreeSet<String>,
     /// The files in its folder that only other roots of that folder are given.
-    pub(crate) not_its_own: BTreeSet<String>,
+    pub not_its_own: BTreeSet<String>,
     pub writes: Writes,
     /// Another root has the same folder.
     pub shares_folder: bool,

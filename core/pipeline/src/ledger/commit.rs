@@ -36,7 +36,7 @@ pub struct CommitEntry {
     pub kind: CommitStep,
     /// The key of the config.
     pub config: String,
-    timestamp: EntryTime,
+    pub(crate) timestamp: EntryTime,
     #[serde(flatten)]
     pub commit: Commit,
     #[serde(default)]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
 use terragucci_core::plan::Verb;
 use terragucci_model::json::{Index, Kind, Node, quoted};
 
@@ -11,7 +12,7 @@ use super::hcl_text;
 const UNKNOWN: &str = "jsondecode(timestamp())";
 
 /// A root's outputs. They may hold secrets, so this does not implement `Debug`.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Outputs {
     all: BTreeMap<String, Output>,
     /// Those that the plan creates, updates or deletes.
@@ -21,7 +22,7 @@ pub struct Outputs {
 }
 
 /// One output. Its value, type and mask are JSON text.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Output {
     value: String,
     r#type: String,
@@ -83,6 +84,12 @@ impl Outputs {
         let mut names = self.changed_among(used);
         names.retain(|name| self.all.get(name).is_some_and(|output| output.unknown.is_some()));
         names
+    }
+
+    /// All that a reader of the `used` outputs can tell of these, as a text to compare.
+    pub fn as_read_through(&self, used: Option<&BTreeSet<String>>) -> String {
+        let read = Vec::from_iter(self.all.iter().filter(|(name, _)| used.is_none_or(|used| used.contains(*name))));
+        serde_json::json!([read, self.changed_among(used), self.any_existed]).to_string()
     }
 
     /// The value of one output, as JSON.

@@ -1,6 +1,7 @@
 //! What the rest of a run needs to know of one root's plan or state. Both hold secrets, so neither implements `Debug`.
 
 mod configuration;
+mod fetched;
 mod state_reads;
 
 use terragucci_core::detect::only_plan;
@@ -39,6 +40,7 @@ pub struct PlanFacts {
     /// The objects that it creates.
     pub created: Vec<CloudObject>,
     pub(super) configuration: Configuration,
+    pub(crate) fetched: fetched::Fetched,
 }
 
 impl PlanFacts {
@@ -72,6 +74,7 @@ impl PlanFacts {
             resources: resources_left(plan, &elements),
             changing: changing.map(|element| (element.address.to_string(), actions(element))).collect(),
             configuration: Configuration::of(plan),
+            fetched: fetched::Fetched::of(plan),
             touched: elements.iter().filter(|it| it.is_touched()).map(|it| it.address.to_string()).collect(),
             provisioners: provisioners(plan).into_iter().map(|(block, node)| (block, node.exact())).collect(),
             created: created(plan, &elements),

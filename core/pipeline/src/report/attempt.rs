@@ -1,5 +1,6 @@
 //! What running the binary on one root gave.
 
+use serde::{Deserialize, Serialize};
 use terragucci_core::detect::last_stream;
 use terragucci_core::digest::short_name;
 use terragucci_core::draft::Draft;
@@ -7,7 +8,7 @@ use terragucci_core::redact::Scrubber;
 use terragucci_core::terraform::stream::{Stream, add_own_runs};
 use terragucci_model::address::without_keys;
 use terragucci_model::schema::{
-    Action, Binary, Change, HighlightReason, Read, RecordVersions, Resource, RootTimings, State, StepRun,
+    Action, Binary, Change, HighlightReason, Read, RecordVersions, Resource, Reused, RootTimings, State, StepRun,
     TerragruntUnit, TimingSource,
 };
 use terragucci_model::text::clipped;
@@ -16,13 +17,15 @@ use crate::telemetry::{Span, add_spans};
 use crate::{PlanFacts, Repository};
 
 /// What planning one root gave, and then applying it. Its texts are not yet redacted.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Attempt {
     pub path: String,
     /// The host's inputs that hold the plan's JSON and its text.
     pub plan: Option<usize>,
     pub text: Option<usize>,
+    #[serde(skip)]
     pub facts: Option<PlanFacts>,
+    #[serde(skip)]
     pub stream: Option<UiStream>,
     pub error: Option<String>,
     pub binary: Option<Binary>,
@@ -37,7 +40,10 @@ pub struct Attempt {
     pub seconds: f64,
     pub plan_seconds: Option<f64>,
     pub spans: Vec<Span>,
+    /// Set if an earlier run made its plan.
+    pub reused: Option<Reused>,
     /// Set once its wave is cleared to apply, if it has anything to do.
+    #[serde(skip)]
     pub apply: Option<Apply>,
     /// Set after its wave has applied, unless it failed.
     pub state: Option<State>,
@@ -141,6 +147,7 @@ impl Attempt {
             self.binary.clone().map(|binary| Binary { version: binary.version.clone().or(planned_by), ..binary });
         root.provisioners = self.provisioners(repository, scrubber);
         root.terragrunt.clone_from(&self.terragrunt);
+        root.reused.clone_from(&self.reused);
         root.steps = self.steps.iter().map(|step| StepRun { name: shown(&step.name), ..step.clone() }).collect();
         root.reads =
             self.reads.iter().map(|read| Read { why: read.why.as_deref().map(shown), ..read.clone() }).collect();

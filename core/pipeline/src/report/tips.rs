@@ -8,7 +8,7 @@ use terragucci_model::text::listed;
 
 use crate::Repository;
 use crate::code::{Call, Module};
-use crate::pins::release;
+use crate::pins::{has_fixed_ref, has_oci_tag, is_repository, parameter, release};
 use crate::terragrunt::Rendered;
 
 const PROVIDERS: &str = "https://opentofu.org/docs/language/providers/requirements/";
@@ -209,23 +209,4 @@ impl Tips<'_> {
             );
         }
     }
-}
-
-fn is_repository(source: &str) -> bool {
-    ["git::", "hg::", "git@", "github.com/", "bitbucket.org/"].iter().any(|start| source.starts_with(start))
-}
-
-fn parameter<'a>(source: &'a str, name: &str) -> Option<&'a str> {
-    source.split_once('?')?.1.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
-}
-
-fn has_fixed_ref(source: &str) -> bool {
-    let is_commit = |name: &str| name.len() == 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-    parameter(source, "ref").or(parameter(source, "rev")).is_some_and(|name| is_commit(name) || release(name).is_some())
-}
-
-fn has_oci_tag(source: &str) -> bool {
-    let inline = || crate::paths::file_name(source.split('?').next()?).split_once([':', '@']).map(|(_, tag)| tag);
-    let tag = parameter(source, "digest").or(parameter(source, "tag")).or_else(inline);
-    source.starts_with("oci:") && tag.is_some_and(|tag| tag != "latest")
 }

@@ -11,7 +11,7 @@ pub use otlp::decode_spans;
 pub(super) use timings::add_spans;
 
 /// A span, with no attribute that could hold a value of the configuration.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Span {
     /// In hexadecimal.
     pub id: String,
