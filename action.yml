@@ -184,34 +184,14 @@ runs:
         path: ${{ runner.temp }}/terragucci-key
         key: terragucci-key-${{ github.event.number }}-${{ github.run_id }}-${{ github.run_attempt }}
 
-    # A comment's job cannot write to the pull request's cache. It leaves a mark, which outdates the plans in there.
-    - name: Mark that a comment asked for new plans
-      if: inputs.stage == 'plan' && github.event.comment && !inputs.share
-      continue-on-error: true
-      uses: actions/cache/save@v5
-      with:
-        path: ${{ github.action_path }}/action.yml
-        key: terragucci-afresh-${{ github.event.issue.number }}-${{ github.run_id }}
-
-    - name: Look for that mark
-      id: afresh
-      if: inputs.stage == 'plan' && !inputs.plans && github.event_name == 'pull_request'
-      continue-on-error: true
-      uses: actions/cache/restore@v5
-      with:
-        path: ${{ github.action_path }}/action.yml
-        key: terragucci-afresh-${{ github.event.number }}-
-        restore-keys: terragucci-afresh-${{ github.event.number }}-
-        lookup-only: true
-
     - name: Look for the plans of an earlier push
-      if: steps.afresh.outcome == 'success' && inputs.share != 'merge'
+      if: inputs.stage == 'plan' && !inputs.plans && github.event_name == 'pull_request' && inputs.share != 'merge'
       continue-on-error: true
       uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/terragucci-earlier
-        key: terragucci-plans-${{ github.event.number }}-${{ inputs.artifact }}-${{ steps.afresh.outputs.cache-matched-key }}-run-
-        restore-keys: terragucci-plans-${{ github.event.number }}-${{ inputs.artifact }}-${{ steps.afresh.outputs.cache-matched-key }}-run-
+        key: terragucci-plans-${{ github.event.number }}-${{ inputs.artifact }}-run-
+        restore-keys: terragucci-plans-${{ github.event.number }}-${{ inputs.artifact }}-run-
 
     - name: Get the shares
       if: inputs.share == 'merge'
@@ -282,12 +262,12 @@ runs:
         overwrite: true
 
     - name: Keep the plans for the next push
-      if: steps.afresh.outcome == 'success' && steps.run.outputs.has-plans
+      if: github.event_name == 'pull_request' && steps.run.outputs.has-plans
       continue-on-error: true
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/terragucci-earlier
-        key: terragucci-plans-${{ github.event.number }}-${{ inputs.artifact }}-${{ steps.afresh.outputs.cache-matched-key }}-run-${{ github.run_id }}-${{ github.run_attempt }}
+        key: terragucci-plans-${{ github.event.number }}-${{ inputs.artifact }}-run-${{ github.run_id }}-${{ github.run_attempt }}
 
     - name: Write the outputs and the job's summary
       id: results

@@ -53,7 +53,7 @@ workflow:
       when: never
     - when: always
 
-# Sign in to your cloud here, with `id_tokens` and `before_script`, so that shares do it too.
+# Sign in to your cloud here, with `id_tokens` and `before_script`, and not in `default`, so that shares do it too.
 ".$[[ inputs.job-prefix ]]$[[ inputs.run ]]":
   stage: $[[ inputs.stage ]]
   image: $[[ inputs.image ]]
@@ -96,10 +96,13 @@ workflow:
     - |
       top="$PWD" code=0
       out="$top/terragucci-report" earlier="$top/.terragucci-plans" child="$top/terragucci-shares.yml"
-      export TERRAGUCCI_PLAN_KEY="${TERRAGUCCI_PLAN_KEY:-${TG_TOKEN:-}}"
-      # GitLab cannot skip a child pipeline, or make an empty one.
-      [ -n "${TERRAGUCCI_SHARES:-}" ] ||
-        echo '"no shares": {image: busybox, variables: {GIT_STRATEGY: none}, rules: [{when: always}], script: ["true"]}' >"$child"
+      # Any merge request's job can read that token, so it must not guard what a protected branch's job knows.
+      [ "$TERRAGUCCI_RUN" != plan ] || TERRAGUCCI_PLAN_KEY="${TERRAGUCCI_PLAN_KEY:-${TG_TOKEN:-}}"
+      export TERRAGUCCI_PLAN_KEY="${TERRAGUCCI_PLAN_KEY:-}"
+      # A child pipeline inherits no `default`. GitLab cannot skip one, or make an empty one.
+      case "${CI_RUNNER_TAGS:-}" in '["'*) tags="default: {tags: $CI_RUNNER_TAGS}" ;; *) tags="" ;; esac
+      [ -n "${TERRAGUCCI_SHARES:-}" ] || printf '%s\n' "$tags" >"$child" \
+        '"no shares": {image: "$[[ inputs.image ]]", variables: {GIT_STRATEGY: none}, rules: [{when: always}], script: ["true"]}'
       cd "$[[ inputs.working-directory ]]"
       if [ -n "$[[ inputs.plans ]]" ]; then
         set -- report "$[[ inputs.plans ]]" --stage "tf-$TERRAGUCCI_RUN"
@@ -127,6 +130,7 @@ workflow:
           [ "$count" != auto ] || count="$(terragucci "$@" --count-shares $[[ inputs.arguments ]])"
           if [ "$count" != 1 ]; then
             cat >"$child" <<END
+      $tags
       variables: {TERRAGUCCI_SHARES: "$count"}
       "$[[ inputs.job-prefix ]]$[[ inputs.run ]]-share": {parallel: $count}
       END
@@ -198,6 +202,7 @@ workflow:
     - if: '"$[[ inputs.run ]]" == "drift" && $CI_PIPELINE_SOURCE == "schedule" && $TERRAGUCCI_ANSWER == null'
   trigger:
     include: [{artifact: terragucci-shares.yml, job: "$[[ inputs.job-prefix ]]$[[ inputs.run ]]"}]
+    forward: {pipeline_variables: true}
     strategy: depend
 
 "$[[ inputs.job-prefix ]]$[[ inputs.run ]]-share":

@@ -21,9 +21,8 @@ const awsRoot = (retention) => `terraform {
 provider "aws" {
   region                  = "eu-west-1"
   skip_metadata_api_check = true
-  s3_use_path_style       = true
 }
-resource "aws_s3_bucket" "data" { bucket = "bench-data" }
+resource "aws_ecr_repository" "app" { name = "app" }
 resource "aws_vpc" "main" { cidr_block = "10.0.0.0/16" }
 resource "aws_sns_topic" "events" { name = "events" }
 resource "aws_cloudwatch_log_group" "app" {

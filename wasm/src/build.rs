@@ -164,6 +164,7 @@ pub fn build(settings: JsValue, config: Option<Vec<u8>>, caller: &Caller) -> Res
         secrets: [settings.secrets, from_env].concat(),
         digests: digests(settings.digest_key),
         public_outputs: Vec::new(),
+        withholds_values: false,
         expected: settings.expected,
         renamed: settings.renamed.into_iter().collect(),
         since: settings.since,

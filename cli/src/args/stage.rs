@@ -92,7 +92,7 @@ pub struct ReusingArgs {
     #[arg(long, value_name = "REPORT", value_hint = ValueHint::AnyPath)]
     pub reuse: Option<PathBuf>,
     /// The age past which no plan is reused, such as 30m or 48h
-    #[arg(long, value_name = "AGE", default_value = "12h", requires = "reuse")]
+    #[arg(long, value_name = "AGE", default_value = "12h")]
     pub max_age: SignedDuration,
     #[command(flatten)]
     pub plan: PlanArgs,
@@ -122,6 +122,10 @@ pub struct MergeArgs {
     pub folders: Vec<PathBuf>,
     #[command(flatten)]
     pub reporting: ReportingArgs,
+    #[command(flatten, next_help_heading = "Accepted and not used, so that one list of flags serves every job")]
+    _repository: RepositoryArgs,
+    #[arg(long = "max-age", hide = true)]
+    _max_age: Option<SignedDuration>,
 }
 
 #[derive(Args)]

@@ -30,7 +30,7 @@ fn merge(args: &MergeArgs) -> Result<Exit> {
     };
     if let Some((other, _)) = shares.iter().find(|(_, other)| run_of(other) != run_of(first)) {
         return Err(Error::input(format!("{} and {} are not of one run", path.display(), other.display()))
-            .with_hint("merge the shares of one commit, stage and --shares, and remove older ones"));
+            .with_hint("merge the shares of one commit, stage, base, --root and --shares, and remove older ones"));
     }
     let mut checkout = Checkout::new(&share.args)?;
     if let Some(head) = share.head.as_ref().filter(|_| Base::head_of(&checkout.top) != share.head) {

@@ -67,7 +67,8 @@ impl<'a> Plans<'a> {
         options.run = context.run.clone();
         tracer.describe(&mut options.run, own);
 
-        let Planned { attempts, sources, results, handover, saved } = plan(&tracer)?;
+        let Planned { attempts, sources, results, handover, lacks_share, saved } = plan(&tracer)?;
+        options.withholds_values = lacks_share;
         let of_jobs = handover.jobs.values().flat_map(|job| job.variables.iter().cloned());
         let variables = Vec::from_iter(BTreeSet::from_iter(of_jobs.chain(environment::variables())));
         options.secrets = settings::secrets(&mut options.config, &variables);

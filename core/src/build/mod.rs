@@ -50,6 +50,8 @@ pub struct Options {
     pub renamed: BTreeMap<String, Option<String>>,
     /// The outputs, as JSON, that states outside the run do not mark as sensitive.
     pub public_outputs: Vec<String>,
+    /// Plans that may mark a secret in the others are missing, so no value is shown.
+    pub withholds_values: bool,
 }
 
 impl Options {

@@ -29,6 +29,7 @@ pub(super) fn context<'a>(
         digests: &options.digests,
         redacts_digests: options.digest_kind() == DigestKind::Redacted,
         show_unmarked: options.config.redact.show_unmarked,
+        withholds_values: options.withholds_values,
         drift_config: &options.config.drift,
         cross_root_ids,
         workers: Workers::of(host),

@@ -24,6 +24,7 @@ pub struct Context<'a> {
     /// Whether digests are taken after redaction.
     pub redacts_digests: bool,
     pub show_unmarked: bool,
+    pub withholds_values: bool,
     pub drift_config: &'a DriftConfig,
     pub(crate) cross_root_ids: &'a CrossRootIds,
     pub workers: Workers<'a>,

@@ -31,7 +31,7 @@ pub(crate) fn read_root(
 ) -> Result<Draft> {
     let (node, workers) = (plan.root(), context.workers.only_if(plan.is_large()));
     let list = if *context.stage == Stage::Drift { "resource_drift" } else { "resource_changes" };
-    let names_only = plan.is_unmarked() && !context.show_unmarked;
+    let names_only = (plan.is_unmarked() && !context.show_unmarked) || context.withholds_values;
     let view = || match names_only {
         true => View::of_document(node, true, context.scrubber),
         false => View::of_plan(node, first_pass, context.scrubber),
@@ -82,7 +82,8 @@ fn describe<'a>(
     let (root, code, is_drift) = (view.root(), view.code(), *context.stage == Stage::Drift);
     let mut draft = Draft::new(path);
     draft.root.binary = plan.binary();
-    draft.root.no_values = names_only.then_some(NoValues::Unmarked);
+    draft.root.no_values =
+        names_only.then_some(if context.withholds_values { NoValues::Withheld } else { NoValues::Unmarked });
     draft.root.incomplete = plan.root().get("complete").is_some_and(Node::is_false) && !plan.root().flag("errored");
     draft.root.scope = scope(entries);
     draft.root.checks = facts::failed_checks(root, names_only);

@@ -55,6 +55,7 @@ pub(crate) fn partial_words(reason: &PartialReason) -> String {
             "planned on old values of outputs that this run changes, so it may change more, or fail".into()
         }
         PartialReason::MockOutputs => "planned on mock outputs, so its values are not the real ones".into(),
+        PartialReason::Withheld => "names only, since the missing share may know one of its values as a secret".into(),
         PartialReason::NamesOnly => {
             "names only: a plan from before Terraform 0.15.1 does not mark its secrets (--show-unmarked shows its values)"
                 .into()

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::apply::now;
 use crate::servers::Server;
 use crate::stage::root;
 
@@ -47,10 +48,10 @@ pub(super) fn act_on(repo: &Repo, folder: &str, event: &str, payload: &Value) ->
         r#"to="$CACHE/${{ inputs.key }}" && rm -rf "$to" && mkdir -p "$to" && cp -R "${{ inputs.path }}" "$to/saved""#;
     let restore = r#"found="$(ls -dt "$CACHE/${{ inputs.restore-keys || inputs.key }}"* 2>/dev/null | head -1)" || true
         if [ -n "$found" ]; then echo "cache-matched-key=${found##*/}" >> "$GITHUB_OUTPUT"; fi
-        if [ -n "$found" ] && [ -z "${{ inputs.lookup-only }}" ]; then cp -RT "$found/saved" "${{ inputs.path }}"; fi"#;
+        if [ -n "$found" ]; then cp -RT "$found/saved" "${{ inputs.path }}"; fi"#;
     for (name, inputs, script) in [
         ("checkout", "ref fetch-depth submodules", copy),
-        ("cache/restore", "path key restore-keys lookup-only", restore),
+        ("cache/restore", "path key restore-keys", restore),
         ("cache/save", "path key", save),
         ("upload", "name path retention-days overwrite", keep),
         ("download", "pattern path", fetch),
@@ -198,9 +199,12 @@ fn on_github_shares_end_in_one_note_and_the_next_push_reuses_them() {
     assert!(root(&report, "marked")["reused"].is_object() && root(&report, "copy")["reused"].is_null(), "{log}");
     assert!(!log.contains("[terragucci/share") && !log.contains("[terragucci/merge"), "{log}");
 
-    // What `/terragucci plan` leaves.
-    repo.write("saved/terragucci-afresh-1-9/saved", "");
-    assert!(root(&push(3).0, "marked")["reused"].is_null());
+    let asked = json!({"id": 9, "user": {"login": "ada"}, "body": "/terragucci plan", "created_at": now(), "updated_at": now()});
+    let head = with_shared_secret(&repo, 3);
+    forge.open_request(&head);
+    forge.set("issues/1/comments", json!([asked]));
+    assert_has(&act(&repo, ".github", &head, "acme/infra").exits(0).stderr, "a comment has since asked for new plans");
+    assert!(root(&read_json(repo.path("kept/terragucci-report/report.json")), "marked")["reused"].is_null());
 }
 
 #[test]

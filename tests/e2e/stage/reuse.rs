@@ -42,14 +42,12 @@ fn a_second_push_plans_what_it_changed_and_gives_the_report_of_a_whole_run() {
 fn editing_any_input_of_a_root_plans_it_again() {
     let config = "layouts:\n  app: {var_files: [../vars/app.tfvars]}\n";
     let Some(repo) = Repo::governed(config, &[]) else { return };
-    let call = "variable \"v\" { default = 0 }\nmodule \"m\" { source = \"../modules/outer\" }\n";
-    repo.root(
-        "app",
-        &(call.to_owned() + &reader_of("up") + &data("a", "[var.v, file(\"${path.module}/../files/a\")]")),
-    );
+    let call = "locals { t = core::file(\"../files/template\") }\nvariable \"v\" { default = 0 }\nmodule \"m\" { source = \"../modules/outer\" }\n";
+    repo.root("app", &(call.to_owned() + &reader_of("up") + &data("a", "[var.v, templatestring(local.t, {})]")));
     repo.put("modules/outer/main.tf", "module \"inner\" { source = \"../inner\" }\n");
     repo.put("modules/inner/main.tf", &data("a", "1"));
     repo.put("vars/app.tfvars", "v = 1\n");
+    repo.put("files/template", "${file(\"../files/a\")}");
     repo.put("files/a", "1");
     repo.root("up", "output \"o\" { value = 1 }\noutput \"unread\" { value = 1 }\n");
     repo.commit();
@@ -85,6 +83,10 @@ fn editing_any_input_of_a_root_plans_it_again() {
     }
     check("the variable TF_VAR_other", "TF_VAR_other=1");
     check("the variable DD_SITE", "TF_VAR_other=1 DD_SITE=eu");
+    repo.write("kube", "dev");
+    check("changed", "KUBECONFIG=$HOME/kube");
+    repo.write("kube", "prod");
+    check("the variable KUBECONFIG", "KUBECONFIG=$HOME/kube");
     check("changed", "");
 
     repo.edit("up/main.tf", "\"unread\" { value = 1", "\"unread\" { value = 2");

@@ -82,6 +82,18 @@ fn the_roots_of_a_missing_share_fail_and_a_stranger_is_refused() {
 }
 
 #[test]
+fn a_secret_that_only_a_missing_share_knows_is_not_published() {
+    let Some(repo) = estate() else { return };
+    plan_shares(&repo, "tf-plan --base main --root copy,marked", 2);
+    for lost in [1, 2] {
+        repo.shell(&format!("mv shares/{lost} lost")).exits(0);
+        repo.stage("", "terragucci merge ../shares --out ../out --root copy,marked --max-age 1h", 1);
+        assert_has(&repo.read("out/note.md"), "the missing share may know");
+        repo.shell(&format!("mv lost shares/{lost}")).exits(0);
+    }
+}
+
+#[test]
 fn a_check_for_drift_and_terragrunts_units_are_shared_too() {
     let Some(repo) = estate() else { return };
     let whole = repo.stage("tf-drift", "STAGE", 0).0;

@@ -130,8 +130,8 @@ impl Facts {
                 "Set the secret TERRAGUCCI_PLAN_KEY to the output of `openssl rand -hex 32`, so that a push plans only what it changed.",
             ),
             (
-                self.forge == ForgeKind::GitHub,
-                "With many roots, set the secret TERRAGUCCI_PLAN_KEY to the output of `openssl rand -hex 32`, so that several jobs can check for drift.",
+                self.forge != ForgeKind::Forgejo,
+                "With many roots, set the secret (on GitLab, the protected variable) TERRAGUCCI_PLAN_KEY to the output of `openssl rand -hex 32`, so that several jobs can check for drift.",
             ),
             (true, "Give the jobs your cloud's credentials: ones that only read for plan and drift."),
             (

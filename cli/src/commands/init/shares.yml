@@ -15,7 +15,7 @@
     steps:
       - uses: actions/checkout@v5
         with: {ref: "${{ needs.answer.result == 'success' && needs.answer.outputs.commit || '' }}", fetch-depth: 0, submodules: recursive}
-      # Sign in to your cloud here.
+      # Sign in to your cloud here, and set the variables that plan and drift have.
       - uses: ./@FORGE_FOLDER@/actions/terragucci
         with:
           stage: ${{ github.event_name == 'schedule' && 'drift' || 'plan' }}

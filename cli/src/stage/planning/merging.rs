@@ -41,5 +41,6 @@ pub fn merge(context: &RunContext, checkout: &Checkout, shares: Vec<Handover>) -
         let attempt = Attempt { path: root.clone(), error: Some(error.clone()), ..Attempt::default() };
         all.push(Done { attempt: Some(attempt), ..Done::default() });
     }
-    Ok(Planned::new(context, checkout, all, handover))
+    let lacks_share = !missing.is_empty() && all.len() > handover.roots.len();
+    Ok(Planned { lacks_share, ..Planned::new(context, checkout, all, handover) })
 }

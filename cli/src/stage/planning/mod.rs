@@ -50,6 +50,8 @@ pub struct Planned {
     pub results: RunResults,
     /// It has the roots only if they were asked for.
     pub handover: Handover,
+    /// A share with some of the roots is missing.
+    pub lacks_share: bool,
     /// For an apply, by root.
     pub saved: BTreeMap<String, Saved>,
 }
@@ -243,7 +245,7 @@ impl Planned {
         if !context.repository.mode.checks_drift() {
             add_possible_reads(&context.repository.graph, &mut attempts);
         }
-        Self { attempts, sources, results, handover, saved: BTreeMap::new() }
+        Self { attempts, sources, results, handover, lacks_share: false, saved: BTreeMap::new() }
     }
 }
 

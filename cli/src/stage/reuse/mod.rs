@@ -8,15 +8,15 @@ use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
 use terragucci_model::Error;
-use terragucci_pipeline::gate::Record;
-use terragucci_pipeline::reuse::{PlanInputs, given_inputs, unknown_in_code};
+use terragucci_pipeline::gate::{Command, Comment, Record};
+use terragucci_pipeline::reuse::{PlanInputs, given_inputs, unknown_in_code, variable_input};
 
 use self::files::FileHashes;
 use super::handover::{HandedRoot, Handover, PlanKey};
 use super::tools::{Binary, Terragrunt};
 use super::{Checkout, Recorder, RunContext};
 use crate::run_directory::HANDOVER;
-use crate::{Result, child, console};
+use crate::{Result, child, console, forge};
 
 /// A program up to this size is a script, which its version does not describe.
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
@@ -40,10 +40,9 @@ impl Reuse {
         let (earlier, record) = opened.inspect_err(warn).ok().flatten().unwrap_or_default();
         let mut files = FileHashes::new(checkout, context.repository.graph.roots.values().map(|node| &node.folder));
         let variables = Vec::from_iter(child::variables());
-        let config = checkout.config.as_ref().and_then(|config| fs::read(config).ok()).unwrap_or_default();
+        let common = common_inputs(checkout, &variables);
         let inputs_of = |root: &String| {
-            let mut inputs = given_inputs(&context.repository, root, &variables);
-            inputs.add("the config", &config);
+            let mut inputs = given_inputs(common.clone(), &context.repository, root, &variables);
             inputs.add("what it follows", format!("{:?}", context.selection.roots[root].after));
             let known = add_files(&mut inputs, root, context, checkout, &mut files).map_err(String::from);
             let known =
@@ -100,11 +99,40 @@ impl Reuse {
     }
 }
 
+fn common_inputs(checkout: &Checkout, variables: &[(String, String)]) -> PlanInputs {
+    let mut inputs = PlanInputs::default();
+    inputs.add("the config", checkout.config.as_ref().and_then(|config| fs::read(config).ok()).unwrap_or_default());
+    let read = |path: &str| {
+        let path = checkout.top.join(path);
+        fs::metadata(&path)
+            .ok()
+            .filter(|it| it.is_file() && it.len() <= MAX_SCRIPT_BYTES)
+            .and_then(|_| fs::read(path).ok())
+    };
+    for (name, value) in variables {
+        if let Some(input) = variable_input(name, value, read) {
+            inputs.add(format!("the variable {name}"), input);
+        }
+    }
+    inputs
+}
+
+/// When a comment last asked for new plans. Its job may have been unable to replace the report that later pushes reuse.
+fn asked_afresh(context: &RunContext) -> Result<Option<Timestamp>> {
+    let number = context.run.pull_request.as_ref().and_then(|number| number.parse().ok());
+    let Some((number, forge)) = number.zip(forge::connect(context.forge).ok()) else { return Ok(None) };
+    let asks = |comment: &Comment| matches!(Command::parse(&comment.body), Some(Ok(Command::Plan { .. })));
+    Ok(forge.comments(number)?.into_iter().filter(asks).filter_map(|comment| comment.at).max())
+}
+
 fn open(report: &Path, context: &RunContext, checkout: &Checkout) -> Result<(Handover, Record)> {
     let earlier = Handover::read(&report.join(HANDOVER), &PlanKey::get()?)?;
     let (was, now) = (&earlier.run, &context.run);
     if (&was.project, &was.pull_request) != (&now.project, &now.pull_request) {
         return Err(Error::input("it is of another pull request or project").about(report.display()));
+    }
+    if asked_afresh(context)? >= Some(was.started.parse().unwrap_or(Timestamp::MIN)) {
+        return Err(Error::input("a comment has since asked for new plans"));
     }
     // Outside git nothing applies, so there is no ledger.
     let record = Recorder::open(checkout, &context.scope).ok().map(|recorder| recorder.read()).transpose()?;

@@ -14,6 +14,8 @@ pub enum PartialReason {
     MockOutputs,
     /// The plan is too old to mark its secrets, so no value of it is shown.
     NamesOnly,
+    /// A share that is missing may have marked one of its values as secret, so none is shown.
+    Withheld,
 }
 
 impl PartialReason {
@@ -28,6 +30,7 @@ impl PartialReason {
             (is_stale, Self::StaleOutputs),
             (read_mocks, Self::MockOutputs),
             (root.no_values == Some(NoValues::Unmarked) && root.is_changed(), Self::NamesOnly),
+            (root.no_values == Some(NoValues::Withheld) && root.is_changed(), Self::Withheld),
         ];
         reasons.into_iter().filter(|(applies, _)| *applies).map(|(_, reason)| reason).collect()
     }

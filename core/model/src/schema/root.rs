@@ -9,8 +9,9 @@ open_enum! {
 }
 
 open_enum! {
-    /// Why a root shows no values: its plan predates sensitivity marks, or only a UI stream was read.
-    pub enum NoValues { Unmarked = "unmarked", Stream = "stream", }
+    /// Why a root shows no values: its plan predates sensitivity marks, only a UI stream was read, or a missing share
+    /// may have marked one as secret.
+    pub enum NoValues { Unmarked = "unmarked", Stream = "stream", Withheld = "withheld", }
 }
 
 record! {
@@ -80,10 +81,24 @@ record! {
         /// Why the place of its own state is not known.
         pub unaddressed: Option<String> = default,
         pub timings: Option<RootTimings> = default,
+        /// Extension: on an apply, what has reached the root since its last one.
+        pub reached_by: Option<ReachedBy> = default in extensions,
         /// Extension: its plan was taken from an earlier report.
         pub reused: Option<Reused> = default in extensions,
         /// Extension: the run of a host.
         pub openvox: Option<HostRun> = default in extensions,
+    }
+}
+
+record! {
+    /// The commits that changed what a root is made of. Merge commits are not among them.
+    pub struct ReachedBy {
+        /// The newest 10.
+        pub commits: Vec<String>,
+        /// Of all those commits, as git has them.
+        pub authors: Vec<String>,
+        /// By their numbers.
+        pub pull_requests: Vec<String> = default,
     }
 }
 

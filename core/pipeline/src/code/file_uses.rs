@@ -52,7 +52,9 @@ pub(crate) enum Role {
 
 pub(crate) fn reads_a_file(call: &FuncCall) -> bool {
     let name = call.name.name.as_str();
-    !call.name.is_namespaced() && (name.starts_with("file") || name == "templatefile")
+    // `core::file` is the function's full name.
+    call.name.namespace.iter().all(|part| part.as_str() == "core")
+        && (name.starts_with("file") || name == "templatefile")
 }
 
 pub(super) fn file_uses(block: &Block) -> Vec<FileUse> {

@@ -211,7 +211,11 @@ impl Visit for Reader<'_, '_> {
         };
         for path in paths {
             self.walk.add_path(self.scope, &path);
-            if call.name.name.as_str() == "templatefile" && !self.is_in_template && !path.contains([UNKNOWN, LISTED]) {
+            // `templatestring` can make a template of what `file` reads.
+            if matches!(call.name.name.as_str(), "templatefile" | "file")
+                && !self.is_in_template
+                && !path.contains([UNKNOWN, LISTED])
+            {
                 self.follow_template(&path, call.args.get(1));
             }
         }

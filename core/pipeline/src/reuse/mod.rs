@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::pins::{is_fixed_source, release};
 use crate::{PlanFacts, Repository};
 
-pub use self::variables::shapes_plans;
+pub use self::variables::variable_input;
 
 /// A hash of each thing that a plan was made from, under the words for that thing.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -33,9 +33,13 @@ impl PlanInputs {
     }
 }
 
-/// What the config and the job's `variables` give a root.
-pub fn given_inputs(repository: &Repository, name: &str, variables: &[(String, String)]) -> PlanInputs {
-    let mut inputs = PlanInputs::default();
+/// Adds what the config and the job's `variables` give one root to the `inputs` that all roots have.
+pub fn given_inputs(
+    mut inputs: PlanInputs,
+    repository: &Repository,
+    name: &str,
+    variables: &[(String, String)],
+) -> PlanInputs {
     if let Some(root) = repository.plain.get(name) {
         let setup = &root.setup;
         let given = (&root.workspace, &setup.var_files, &setup.vars, &setup.backend_files, &setup.backend_values);
@@ -47,7 +51,7 @@ pub fn given_inputs(repository: &Repository, name: &str, variables: &[(String, S
     }
     // Terragrunt's `get_env` can take any variable.
     let is_named = |name: &String| unit.is_some_and(|unit| unit.written_texts.iter().any(|(_, text)| text == name));
-    for (name, value) in variables.iter().filter(|(name, value)| shapes_plans(name, value) || is_named(name)) {
+    for (name, value) in variables.iter().filter(|(name, _)| is_named(name)) {
         inputs.add(format!("the variable {name}"), value);
     }
     inputs

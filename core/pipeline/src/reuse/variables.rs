@@ -14,19 +14,46 @@ const OF_THE_JOB: [&str; 31] = [
 ];
 
 /// The words in the names of credentials, which each job gets anew.
-const OF_A_SESSION: [&str; 10] =
-    ["TOKEN", "SECRET", "KEY", "PASSWORD", "CREDENTIALS", "SESSION", "EXPIRATION", "JWT", "OIDC", "AGENT"];
+const OF_A_SESSION: [&str; 12] = [
+    "TOKEN",
+    "SECRET",
+    "KEY",
+    "PASSWORD",
+    "CREDENTIALS",
+    "CREDENTIAL",
+    "CREDS",
+    "SESSION",
+    "EXPIRATION",
+    "JWT",
+    "OIDC",
+    "AGENT",
+];
 
-pub fn shapes_plans(name: &str, value: &str) -> bool {
+/// What of a variable counts among a plan's inputs. `read` gives the contents of a file, if a value names one.
+pub fn variable_input(name: &str, value: &str, read: impl Fn(&str) -> Option<Vec<u8>>) -> Option<Vec<u8>> {
+    let is_given = ALWAYS.iter().any(|start| name.starts_with(start));
     let is_of_job = name == "_" || OF_THE_JOB.iter().any(|start| name.starts_with(start));
-    let is_credential = name.split('_').any(|word| OF_A_SESSION.contains(&word));
-    // A path leads into the job's own machine, as to its tools or its temporary files.
-    ALWAYS.iter().any(|start| name.starts_with(start)) || !(is_of_job || is_credential || value.starts_with('/'))
+    if !is_given && (is_of_job || name.split('_').any(|word| OF_A_SESSION.contains(&word))) {
+        return None;
+    }
+    // A path leads into the job's own machine, so only what a file there holds counts, as with KUBECONFIG.
+    let text = (is_given || !value.starts_with('/')).then(|| value.as_bytes().to_vec());
+    text.into_iter().chain(value.split(':').filter_map(read)).reduce(|all, more| [all, more].concat())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn shapes_plans(name: &str, value: &str) -> bool {
+        variable_input(name, value, |_| None).is_some()
+    }
+
+    #[test]
+    fn a_file_counts_by_what_it_holds() {
+        let read = |path: &str| path.ends_with("config").then(|| b"cluster: prod".to_vec());
+        assert_eq!(variable_input("KUBECONFIG", "/tmp/1/config:/none", read).unwrap(), b"cluster: prod");
+    }
 
     #[test]
     fn a_providers_settings_count_and_a_jobs_own_do_not() {
