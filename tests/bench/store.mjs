@@ -37,6 +37,8 @@ function summaries(store, projects) {
       .map((it, n) => ({ ...change, ...place(n, "x"), address: `a.b[${n % 50}]` }));
     write(join(store, project, "index.json"), { ...sample("index.json"), reports });
     write(join(store, project, "changes.json"), { ...sample("changes.json"), changes });
+    const merged = reports.map((it) => it.finished);
+    write(join(store, project, "roots.json"), { schema: "terragucci.roots/v1", roots: [], merged });
     for (const name of ["inventory.json", "states.json", "edges.json"]) write(join(store, project, name), sample(name));
     top.push({ ...reports[0], path: `${project}/${reports[0].path}` });
   }

@@ -65,7 +65,7 @@ test("the index is searched, keeps the search in its address, and compares a run
 test("the estate leads with what waits, and for how long, and draws the reads between projects", async (t) => {
   const page = await open(t, join(store, "estate.html"));
   assert.equal(await page.locator("article").first().getAttribute("id"), "waiting");
-  assert.match(await rows(page, "waiting").innerText(), /network\s+wave 2\s+\w{8}\s+1 d/);
+  assert.match(await rows(page, "waiting").innerText(), /network\s+wave 2\s+dns\s+\w{8}\s+1 d/);
   assert.match(await rows(page, "stale").innerText(), /dns\s+base\s+stale/);
   assert.deepEqual(await page.locator("#graph svg text").allTextContents(), [
     "network: base",
@@ -165,4 +165,26 @@ test("a page holds its document for sed, and no report holds a store's viewer", 
   const inline = page(join(store, "estate.html")).split('id="terragucci-estate">\n')[1].split("\n")[0];
   assert.deepEqual(JSON.parse(inline), read("estate.json"));
   assert.ok(readdirSync(store).includes("index.html") && !page(join(folder, "run/report.html")).includes(".weeks"));
+});
+
+test("a search finds a waiting root, and the history follows a resource through its move", async (t) => {
+  const estate = await open(t, join(store, "estate.html"));
+  await estate.locator("#search").pressSequentially("waiting dns");
+  await sees(estate, "Only what matches");
+  assert.equal(await rows(estate, "waiting").count(), 1);
+
+  const history = await open(t, join(store, "history.html"));
+  await history.getByRole("link", { name: "terraform_data.b" }).click();
+  await sees(history, "One resource");
+  assert.match(await rows(history, "changes").last().innerText(), /terraform_data\.a.*create/s);
+});
+
+test("on a phone no two labels of a chart overlap", async (t) => {
+  const page = await open(t, join(store, "dora.html"), "", { viewport: { width: 360, height: 740 } });
+  const boxes = await page
+    .locator(".weeks li :is(.number, .muted)")
+    .evaluateAll((labels) => labels.map((label) => label.getBoundingClientRect().toJSON()));
+  const overlaps = (a, b) =>
+    a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom - 1 && b.top < a.bottom - 1;
+  assert.ok(boxes.length > 16 && !boxes.some((a) => boxes.some((b) => overlaps(a, b))));
 });

@@ -70,6 +70,8 @@ pub fn approve(args: &ApproveArgs) -> Result<Exit> {
             });
             Err(Error::usage(format!("{which} for an approval")).with_hint(others))
         }
+        _ if naming.request.is_some() => Err(Error::usage("several configs have this request")
+            .with_hint("run this in the folder of the one that you mean, or give --config")),
         _ => Err(Error::usage("several waves wait, so name one").with_hint(others)),
     }
 }
@@ -138,7 +140,10 @@ impl<'a> Approver<'a> {
     fn waiting(&self, op: &'static str, naming: &Naming<'_>) -> Vec<Request> {
         let mut waiting = waiting_requests(op, &self.snapshot.ledger, &self.rules);
         let is_own = |request: &Request| self.scope.own_part_of(&request.name.gate).is_some();
-        waiting.retain(|request| is_own(request) || (naming.request.is_some() && request.is_named_by(naming)));
+        // Two configs with equal plans have requests of one name.
+        let names_own = waiting.iter().any(|request| is_own(request) && request.is_named_by(naming));
+        let names_other = naming.request.is_some() && !names_own;
+        waiting.retain(|request| is_own(request) || (names_other && request.is_named_by(naming)));
         waiting
     }
 

@@ -10,7 +10,7 @@ use terragucci_model::text::{counted, listed, visible};
 use terragucci_pipeline::gate::{Decided, Shown, Wanted, share_of};
 use terragucci_pipeline::ledger::GateName;
 use terragucci_pipeline::{Globs, RunMode};
-use terragucci_store::{Document, JobTimes, job_view};
+use terragucci_store::{Document, JobTimes, RunView, job_view};
 
 use super::apply_verdict::{after_apply, exit, print_what_moved};
 use super::stage::{open_store, print_summary, upload, write_run};
@@ -41,8 +41,17 @@ pub fn run(args: &ApplyArgs) -> Result<Exit> {
         // Roots that wait for others are no error of the job, and are told as that.
         let error = ended.as_ref().err().filter(|_| context.left_waiting().is_empty());
         report_back(&context, &checkout, &waves, error);
+        if let Err(error) = store_due_roots(args, &context, &checkout) {
+            console::warning(&format!("the store was not told which roots are due: {}", error.message()));
+        }
     }
     ended
+}
+
+/// A job whose wave had nothing due stores no report, but later waves may have roots that are.
+fn store_due_roots(args: &ApplyArgs, context: &RunContext, checkout: &Checkout) -> Result<()> {
+    let Some(store) = open_store(context, checkout, &args.output)? else { return Ok(()) };
+    context.due_now().map_or(Ok(()), |due| store.set_due(&context.run.project, &due))
 }
 
 /// Adds each wave that had something due to `waves`.
@@ -157,7 +166,10 @@ fn write_wave(
 ) -> Result<()> {
     let Ended { built, times, .. } = ended;
     built.report.run.finished = clock::now()?;
-    let view = |wave| job_view(&context.repository, &built.report.run, wave, shares, times).to_json();
+    let view = |wave| {
+        RunView { due: context.due_now(), ..job_view(&context.repository, &built.report.run, wave, shares, times) }
+            .to_json()
+    };
     let views = String::from_iter(built.report.waves.iter().map(view));
     out.write("wave.json", &mut |part| part(&views))?;
     write_run(built, out, context, checkout, &args.output, store)

@@ -187,11 +187,12 @@ impl Base {
         Ok(line(git(&self.top).args(["rev-list", "--first-parent", &range, "--"]))?.lines().map(String::from).collect())
     }
 
-    /// The names and addresses of those who wrote the commits since this one that touch `paths`.
-    pub fn authors_since(&self, paths: &[&String]) -> Vec<String> {
+    /// The commits since this one that touch `paths`, newest first: each as its id, its author and their address.
+    pub fn log_since(&self, paths: &[&String]) -> Vec<[String; 3]> {
         let range = format!("{}..HEAD", self.commit().unwrap_or("HEAD"));
-        let log = ["log", "--no-merges", "--no-show-signature", "--format=%aN%n%aE", &range, "--"];
-        line(git(&self.top).args(log).args(paths)).unwrap_or_default().lines().map(String::from).collect()
+        let log = ["log", "--no-merges", "--no-show-signature", "--format=%H%x00%aN%x00%aE", &range, "--"];
+        let log = line(git(&self.top).args(log).args(paths)).unwrap_or_default();
+        log.lines().filter_map(|line| Vec::from_iter(line.split('\0').map(String::from)).try_into().ok()).collect()
     }
 
     /// The files in which another commit differs from this one.

@@ -36,6 +36,7 @@ impl Merge<'_> {
             self.document::<Changes>(),
             self.document::<States>(),
             self.document::<Edges>(),
+            self.document::<Roots>(),
         ];
         (index.clone().ok(), [index.map(drop), views].into_iter().chain(others).collect())
     }
@@ -114,6 +115,17 @@ impl Store {
             Ok(())
         })?;
         self.write_page(&key, view, StorePage::Run)
+    }
+
+    pub fn set_due(&self, project: &str, due: &RootList) -> Result<()> {
+        let update = |stored: &mut Roots| {
+            // The same list at a later time says nothing new, and a rebuild could not bring that time back.
+            if stored.due.as_ref().is_none_or(|stored| stored.roots != due.roots) {
+                roots::set_due(stored, due);
+            }
+            Ok(())
+        };
+        self.update(&format!("{}/{}", project_key(project), Roots::FILE), update).map(drop)
     }
 
     pub fn update_environments(&self, project: &str, list: impl FnMut(&mut Environments) -> Result<()>) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Reading the projects' summary documents, for the estate. No report is opened.
+//! Reading the projects' summary documents, for the estate.
 
 use std::path::Path;
 
@@ -51,6 +51,27 @@ impl Store {
         Ok(())
     }
 
+    /// Adds the runs that upstream or an earlier release stored, which keep no `roots.json`. Each is opened only once.
+    fn catch_up(&self, folder: &str, roots: &mut Roots, index: &RunIndex) -> Result<()> {
+        let rows = roots::unmerged(roots, index);
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let facts = |row: &&Row| {
+            let found = self.find_report(&format!("{folder}/{}", row.path), &row.finished)?;
+            found.map(|(report, folder)| self.facts_of(&report, &folder, &row.path)).transpose()
+        };
+        let runs = each(&rows, facts)?;
+        let add = |roots: &mut Roots| {
+            roots.add(&Vec::from_iter(runs.iter().flatten()));
+            roots::set_merged(roots, rows.iter().copied());
+            Ok(())
+        };
+        // A project's own store may be read-only here.
+        _ = self.update(&format!("{folder}/{}", Roots::FILE), add);
+        add(roots)
+    }
+
     fn read_project(&self, documents: &mut ProjectDocuments, now: Timestamp) -> Result<()> {
         let folder = project_key(&documents.project);
         let mut faults = Vec::new();
@@ -63,6 +84,10 @@ impl Store {
         documents.changes = read(self, &folder, &mut faults).unwrap_or_default();
         documents.states = read(self, &folder, &mut faults).unwrap_or_default();
         documents.edges = read(self, &folder, &mut faults).unwrap_or_default();
+        documents.roots = read(self, &folder, &mut faults).unwrap_or_default();
+        if let Some(index) = &documents.index {
+            faults.extend(self.catch_up(&folder, &mut documents.roots, index).err());
+        }
         let view = documents.applied_commit().map(|commit| format!("{folder}/{}", view_folder(commit)));
         documents.view = view.and_then(|folder| read(self, &folder, &mut faults));
         let days = archived_days(documents, now);

@@ -29,7 +29,7 @@ pub trait Derived: Document {
 
 /// Updates `repository` to the newest list of roots, and takes out the entries of roots that it no longer has.
 /// An entry that is newer than the list stays. `root_and_time` gives those two of an entry.
-fn take_removed<T>(
+pub(crate) fn take_removed<T>(
     entries: &mut Vec<T>,
     repository: &mut Option<RootList>,
     runs: &[&RunFacts],

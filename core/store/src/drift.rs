@@ -27,7 +27,7 @@ pub fn carry_forward(index: &mut RunIndex) {
 }
 
 /// The drift that is still open after a check.
-pub fn open_after(check: &Row) -> Option<EarlierDrift> {
+fn open_after(check: &Row) -> Option<EarlierDrift> {
     if !has_drift(check) {
         return check.drift_unchecked.clone();
     }

@@ -1,4 +1,4 @@
-//! Whether each root has applied since the roots that it reads last changed.
+//! Whether each root has applied since the roots that it reads last changed an output.
 
 use std::collections::BTreeMap;
 
@@ -25,16 +25,24 @@ pub fn edge_statuses(edges: &Edges, link: &dyn Fn(&str) -> Option<String>) -> Ve
     let mut statuses = Vec::new();
     for consumer in &edges.roots {
         for read in &consumer.reads {
-            let applied = by_root.get(&read.root).and_then(|producer| {
+            let producer = by_root.get(&read.root);
+            let applied = producer.and_then(|producer| {
                 later(producer.outputs_changed.as_ref(), producer.applied.as_ref(), |mark| finished(*mark))
             });
+            // Upstream's terragucci records neither `settled` nor which applies changed an output.
+            let outputs_changed =
+                producer.and_then(|it| it.outputs_changed.as_ref().or(applied.filter(|_| it.settled.is_none())));
             statuses.push(Edge {
                 consumer: consumer.root.clone(),
                 producer: read.root.clone(),
                 via: read.via.clone(),
                 consumer_planned: consumer.planned.as_ref().map(run),
                 producer_applied: applied.map(run),
-                status: status(edges, consumer, applied),
+                status: match outputs_changed {
+                    Some(changed) => status(edges, consumer, changed),
+                    None if applied.is_some() => EdgeStatus::Current,
+                    None => EdgeStatus::Unknown,
+                },
                 ..Edge::default()
             });
         }
@@ -49,8 +57,8 @@ fn finished(mark: Option<&Mark>) -> Option<Timestamp> {
 
 /// Only a run that applied the consumer, or found nothing to do, makes an edge current. A pull request's plan, a drift
 /// check and a wave that waits do not.
-fn status(edges: &Edges, consumer: &RootEdges, producer_applied: Option<&Mark>) -> EdgeStatus {
-    let Some(changed) = finished(producer_applied) else { return EdgeStatus::Unknown };
+fn status(edges: &Edges, consumer: &RootEdges, outputs_changed: &Mark) -> EdgeStatus {
+    let Some(changed) = finished(Some(outputs_changed)) else { return EdgeStatus::Unknown };
     let planned = consumer.planned.as_ref();
     // Upstream's terragucci records only plans. One that an apply made was nearly always applied.
     let planned_by_upstream = planned.filter(|mark| mark.stage == Stage::Apply && edges.repository.is_none());

@@ -8,22 +8,21 @@ use terragucci_model::buckets::bucketed;
 use terragucci_model::schema::store::{
     AppliedCommit, AuditEntry, BriefRun, Document, EarlierDrift, Estate, EstateTotals, GraphEdge, GraphNode,
     ListedResource, ListedRoot, ListedVersion, Project, ProjectInventory, ProjectState, ProjectStatus, RootGraph,
-    RootInventory, RootName, RootStates, Row, RowApproval, RunViewLink, StateVersion, TypeCount, ViewRoot,
+    RootInventory, RootName, RootStanding, RootStates, Row, RowApproval, RunViewLink, Standing, StateVersion,
+    TypeCount, ViewRoot,
 };
 use terragucci_model::schema::{Resource, Stage};
 
 use crate::audit::Record;
-use crate::drift::{drift_periods, open_after};
 use crate::edge_status::edge_statuses;
 use crate::history::resource_id;
+use crate::outcome::MAX_NAMES;
 use crate::project::ProjectDocuments;
+use crate::standing::{RootState, root_states};
 use crate::waits::{Waits, waits};
 use crate::{keys, time};
 
 const RECENT: usize = 20;
-
-/// A weekly check for drift may be a day late.
-const UNCHECKED_SECONDS: u64 = 8 * 24 * 3600;
 
 pub(super) fn estate(all: &[ProjectDocuments], record: Option<&Record>, now: Timestamp) -> Estate {
     let entries = record.iter().flat_map(|record| &record.entries).map(|entry| (&entry.project, entry));
@@ -62,7 +61,8 @@ fn project(own: &ProjectDocuments, entries: &[&AuditEntry], now: Timestamp) -> P
     let drift = newest(Stage::Drift);
     let fleet = own.rows().find(|row| row.source.is_some());
 
-    let Waits { waiting, approved, mut superseded } = waits(own, entries, now);
+    let states = root_states(own, now);
+    let Waits { waiting, approved, mut superseded } = waits(own, &states, entries, now);
     superseded.truncate(RECENT);
     let mut apply = applied_commit(own);
     for run in apply.iter_mut().flat_map(|apply| &mut apply.waves) {
@@ -70,18 +70,20 @@ fn project(own: &ProjectDocuments, entries: &[&AuditEntry], now: Timestamp) -> P
             run.approval = Some(RowApproval::Approved);
         }
     }
-    let still_failed = still_failed(own, apply.as_ref());
     let waves = || apply.iter().flat_map(|apply| &apply.waves);
-    let failed = [plan.filter(|plan| plan.pull_request.is_none()), drift, fleet]
-        .into_iter()
-        .flatten()
-        .map(|row| row.failed)
-        .chain(waves().chain(&still_failed).map(|run| run.failed));
-    let unchecked =
-        drift.and_then(|row| row.drift_unchecked.as_ref()).map_or(0, |drift| drift.roots.len().max(1) as u64);
-    let periods = drift_periods(own.rows_of(Stage::Drift).rev());
-    let open = || periods.iter().filter(|period| period.end.is_none());
-    let first_found = open().map(|period| period.start).min().map(time::text);
+    let failures = Vec::from_iter(states.roots.values().filter_map(|state| state.failed));
+    let failed_at = BTreeSet::from_iter(failures.iter().map(|run| (run.wave, &run.finished)));
+    let still_failed = own.rows_of(Stage::Apply).filter(|row| {
+        failed_at.contains(&(row.wave, &row.finished))
+            && waves().all(|run| (run.wave, &run.finished) != (row.wave, &row.finished))
+    });
+    let still_failed = still_failed.map(|row| brief(row, own)).collect();
+    let drifted =
+        states.roots.iter().filter_map(|(root, state)| Some((root.to_string(), state.drifted_since?.clone())));
+    let drifted_since = BTreeMap::from_iter(drifted);
+    let approved_roots = BTreeSet::from_iter(approved.iter().flat_map(|wave| &wave.roots).map(String::as_str));
+    let roots = states.roots.iter().map(|(root, state)| standing(root, state, approved_roots.contains(root), own));
+    let roots = roots.collect();
     Project {
         project: own.project.clone(),
         status: match (&own.index, &own.error) {
@@ -97,16 +99,16 @@ fn project(own: &ProjectDocuments, entries: &[&AuditEntry], now: Timestamp) -> P
         waiting,
         approved,
         superseded,
-        drifted: drift.and_then(|row| row.changed).unwrap_or(0).saturating_add(unchecked),
-        drift_open: drift
-            .and_then(open_after)
-            .map(|open| EarlierDrift { since: first_found.unwrap_or(open.since), ..open }),
-        drifted_since: open()
-            .filter(|period| !period.root.is_empty())
-            .map(|period| (period.root.into(), time::text(period.start)))
-            .collect(),
-        unchecked_seconds: unchecked_seconds(own, now),
-        failed: failed.flatten().fold(0, u64::saturating_add),
+        drifted: drifted_since.len() as u64,
+        drift_open: drifted_since.values().min().map(|since| EarlierDrift {
+            since: since.clone(),
+            roots: drifted_since.keys().take(MAX_NAMES).cloned().collect(),
+            ..EarlierDrift::default()
+        }),
+        drifted_since,
+        unchecked_seconds: states.unchecked_seconds,
+        failed: (failures.len() as u64).saturating_add(fleet.and_then(|row| row.failed).unwrap_or(0)),
+        roots,
         overridden: waves().map(|run| run.overridden).fold(0, u64::saturating_add),
         apply,
         still_failed,
@@ -125,12 +127,26 @@ fn project(own: &ProjectDocuments, entries: &[&AuditEntry], now: Timestamp) -> P
     }
 }
 
-/// Since the last check for drift, or else since the first apply.
-fn unchecked_seconds(own: &ProjectDocuments, now: Timestamp) -> Option<u64> {
-    let age = |row: &Row| Some(time::seconds_between(time::parse(&row.finished)?, now));
-    match own.rows_of(Stage::Drift).next() {
-        Some(check) => age(check).filter(|age| *age > UNCHECKED_SECONDS),
-        None => age(own.rows_of(Stage::Apply).next_back()?),
+fn standing(root: &str, state: &RootState<'_>, is_approved: bool, own: &ProjectDocuments) -> RootStanding {
+    let (standing, run) = if state.failed.is_some() {
+        (Standing::Failed, state.failed)
+    } else if state.waiting.is_some() {
+        (if is_approved { Standing::Approved } else { Standing::Waiting }, state.waiting)
+    } else if state.is_due {
+        (Standing::Due, None)
+    } else if state.applied.is_some() || own.roots.due.is_some() {
+        (Standing::Applied, state.applied)
+    } else {
+        (Standing::Unknown, None)
+    };
+    RootStanding {
+        root: root.into(),
+        standing,
+        since: run.map(|run| run.finished.clone()),
+        report: run.and_then(|run| own.report(&run.path)),
+        checked: state.checked.cloned(),
+        unchecked: state.is_unchecked,
+        ..RootStanding::default()
     }
 }
 
@@ -146,30 +162,6 @@ fn applied_commit(own: &ProjectDocuments) -> Option<AppliedCommit> {
         }
     }
     Some(AppliedCommit { commit: commit.into(), waves: waves.into_values().collect(), ..AppliedCommit::default() })
-}
-
-/// The waves that failed, and have not applied since, other than those that `last` shows.
-fn still_failed(own: &ProjectDocuments, last: Option<&AppliedCommit>) -> Vec<BriefRun> {
-    // For each wave: the commit of its newest run, and whether that ran in shares.
-    let mut newest = BTreeMap::new();
-    let mut seen = BTreeSet::new();
-    let mut failed = Vec::new();
-    // A run that stops at the gate mends nothing.
-    for row in own
-        .rows_of(Stage::Apply)
-        .filter(|row| row.failed > Some(0) || (row.approval != Some(RowApproval::Waiting) && row.refusal.is_none()))
-    {
-        let attempt = (&row.commit, row.share.is_some());
-        let is_newest = *newest.entry(row.wave).or_insert(attempt) == attempt && seen.insert((row.wave, row.share));
-        let is_shown = last
-            .iter()
-            .flat_map(|last| &last.waves)
-            .any(|run| (run.wave, run.share, &run.finished) == (row.wave, row.share, &row.finished));
-        if is_newest && row.failed > Some(0) && !is_shown && own.has_wave(row.wave.unwrap_or(1)) {
-            failed.push(brief(row, own));
-        }
-    }
-    failed
 }
 
 fn inventory(own: &ProjectDocuments) -> Option<ProjectInventory> {

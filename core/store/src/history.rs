@@ -47,6 +47,9 @@ pub(super) fn history(projects: &[ProjectDocuments], record: Option<&Record>, no
                 pull_request: row.pull_request.clone(),
                 report: own.report(&row.path),
                 author: row.author.clone(),
+                started_by: row.started_by.clone(),
+                reached_by: row.reached_by.clone(),
+                failed: row.failed.clone(),
                 approver: entry.map(|entry| entry.who.clone()),
                 approval: entry.and_then(|entry| Some(detail_text(entry, "approval")?.into())),
                 ..PastApply::default()

@@ -20,7 +20,9 @@ mod project;
 
 #[cfg(test)]
 mod properties;
+pub mod roots;
 mod run_view;
+mod standing;
 pub mod time;
 mod waits;
 

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use terragucci_model::schema::Stage;
 use terragucci_model::schema::store::{
-    AuditLink, AuditSummary, Document, Dora, DoraLink, Estate, History, HistoryLink,
+    AuditLink, AuditSummary, Document, Dora, DoraLink, Estate, History, HistoryLink, LedgerStatus,
 };
-use terragucci_model::text::counted;
+use terragucci_model::text::{counted, listed};
 
 use crate::audit::{Record, report_entry_id};
 use crate::project::ProjectDocuments;
@@ -28,6 +28,7 @@ pub fn overview(
     let history =
         history::history(projects, record, now).map(|history| History { caveats: caveats.clone(), ..history });
     let generated = || time::text(now);
+    let estate = estate::estate(projects, record, now);
     let estate = Estate {
         audit: summary.map(|it| AuditLink {
             page: "audit.html".into(),
@@ -47,10 +48,24 @@ pub fn overview(
             deployments: dora.estate.deployments,
             ..Default::default()
         }),
-        caveats,
-        ..estate::estate(projects, record, now)
+        caveats: caveats.into_iter().chain(unread_ledgers(&estate, summary)).collect(),
+        ..estate
     };
     Overview { estate, history, dora }
+}
+
+/// Only a ledger tells of an approval whose job has not run again.
+fn unread_ledgers(estate: &Estate, summary: Option<&AuditSummary>) -> Option<String> {
+    let audited = || summary.iter().flat_map(|summary| &summary.projects);
+    let is_read = |name: &String| audited().any(|it| it.project == *name && it.ledger == LedgerStatus::Read);
+    let waiting = estate.projects.iter().filter(|project| !project.waiting.is_empty());
+    let unread = Vec::from_iter(waiting.map(|project| &project.project).filter(|name| !is_read(name)));
+    (!unread.is_empty()).then(|| {
+        format!(
+            "The ledger of {} was not read, so what waits there may have been approved: run “terragucci audit” in its checkout, or give it --ledger.",
+            listed(unread.iter(), 10)
+        )
+    })
 }
 
 fn caveats(projects: &[ProjectDocuments], record: Option<&Record>, summary: Option<&AuditSummary>) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! The summary documents of one project, as the estate reads them.
 
 use terragucci_model::schema::Stage;
-use terragucci_model::schema::store::{Changes, Edges, Environments, Inventory, Row, RunIndex, RunView, States};
+use terragucci_model::schema::store::{Changes, Edges, Environments, Inventory, Roots, Row, RunIndex, RunView, States};
 use terragucci_model::store_keys::encoded;
 
 /// What was read of one project.
@@ -17,6 +17,7 @@ pub struct ProjectDocuments {
     pub changes: Changes,
     pub states: States,
     pub edges: Edges,
+    pub roots: Roots,
     pub view: Option<RunView>,
     pub environments: Environments,
 }
@@ -38,11 +39,6 @@ impl ProjectDocuments {
     /// The plans, drift checks or applies, newest first. Runs on Puppet hosts are none of these.
     pub(crate) fn rows_of(&self, stage: Stage) -> impl DoubleEndedIterator<Item = &Row> + Clone {
         self.rows().filter(move |row| row.stage == stage && row.source.is_none())
-    }
-
-    /// Whether the repository still has this wave, as far as its newest apply tells.
-    pub(crate) fn has_wave(&self, number: u32) -> bool {
-        self.view.as_ref().filter(|view| view.is_whole).is_none_or(|view| number as usize <= view.waves.len())
     }
 
     /// The commit whose run view the estate needs.

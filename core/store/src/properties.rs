@@ -109,7 +109,9 @@ fn all_facts(specs: &[Spec]) -> Vec<RunFacts> {
 fn with_new_fields<D: Document>(document: &D) -> D {
     let mut json = serde_json::to_value(document).unwrap();
     for entry in json.as_object_mut().unwrap().values_mut().filter_map(Value::as_array_mut).flatten() {
-        entry[NEW_FIELD] = json!([1]);
+        if entry.is_object() {
+            entry[NEW_FIELD] = json!([1]);
+        }
     }
     json[NEW_FIELD] = json!({"a": 1});
     D::parse(&json.to_string()).unwrap()
@@ -180,6 +182,7 @@ proptest! {
         check(&runs, &order, batch, States::add);
         check(&runs, &order, batch, Edges::add);
         check(&runs, &order, batch, add_to_view);
+        check(&runs, &order, batch, Roots::add);
     }
 
     #[test]

@@ -45,15 +45,24 @@ impl Drawing {
                     x - 40
                 ));
             }
-            let name = terragucci_model::text::visible(to.name);
-            let skipped = name.chars().count().saturating_sub(NAME_LENGTH);
-            let label = (skipped > 0).then_some('…').into_iter().chain(name.chars().skip(skipped)).collect();
-            drawing.boxes.push((label, to.class, x, y));
+            drawing.boxes.push((label(&terragucci_model::text::visible(to.name)), to.class, x, y));
             (drawing.width, drawing.height) =
                 (drawing.width.max(x + BOX_WIDTH + 2), drawing.height.max(y + BOX_HEIGHT + 2));
         }
         drawing
     }
+}
+
+/// A name that fits its box. In "project: root" both parts stay, each with its end.
+fn label(name: &str) -> String {
+    let end = |text: &str, length: usize| {
+        let skipped = text.chars().count().saturating_sub(length);
+        String::from_iter((skipped > 0).then_some('…').into_iter().chain(text.chars().skip(skipped)))
+    };
+    let Some((project, root)) = name.split_once(": ") else { return end(name, NAME_LENGTH) };
+    let room = NAME_LENGTH - ": ".len() - 1;
+    let project = end(project, room.saturating_sub(root.chars().count()).max(room / 2));
+    format!("{project}: {}", end(root, (room + 1).saturating_sub(project.chars().count())))
 }
 
 /// Moves each box down to the first that reads it. Boxes that stay at the top send their curves down in one bundle.
@@ -77,6 +86,15 @@ fn level_with_readers(placed: &mut [(&Figure<'_>, usize, usize)]) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_label_keeps_its_project() {
+        assert_eq!(label("network: envs/production/eu-west-1/vpc"), "network: …ction/eu-west-1/vpc");
+        assert_eq!(
+            label("example.com/acme/the-network: envs/production/eu-west-1/vpc"),
+            "…/the-network: …eu-west-1/vpc"
+        );
+    }
 
     #[test]
     fn a_box_is_level_with_its_first_reader_and_covers_no_other() {

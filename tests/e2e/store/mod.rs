@@ -4,6 +4,7 @@ mod attention;
 mod caps;
 mod losses;
 mod metrics;
+mod standings;
 mod story;
 mod writers;
 

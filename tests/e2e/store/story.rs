@@ -166,9 +166,13 @@ fn a_story_of_two_projects_yields_every_document_and_no_value() {
 }
 
 #[test]
-fn a_store_of_the_first_release_opens_whole() {
+fn a_store_of_each_release_opens_whole() {
+    ["0.1", "71241fa"].into_iter().for_each(opens_whole);
+}
+
+fn opens_whole(release: &str) {
     let bucket = Bucket::new();
-    bucket.shell(&format!("cp -R {:?} store", repository("tests/fixtures/stores/0.1"))).exits(0);
+    bucket.shell(&format!("cp -R {:?} store", repository("tests/fixtures/stores").join(release))).exits(0);
     let (stored, before) = (bucket.contents(), bucket.document("estate.json"));
     let now = terragucci_store::time::parse(before["generated"].as_str().unwrap()).unwrap().as_second() + 1;
     bucket.shell(&format!("export SOURCE_DATE_EPOCH={now}; terragucci estate && terragucci reindex")).exits(0);

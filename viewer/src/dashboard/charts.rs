@@ -5,7 +5,7 @@ use crate::widgets::span;
 
 pub fn view(charts: &[Chart]) -> Html {
     let bar = |(week, share, figure): &(String, f64, String)| {
-        let style = format!("height:{}%", (share.clamp(0.0, 1.0) * 100.0).ceil() as u8);
+        let style = format!("--share:{}%", (share.clamp(0.0, 1.0) * 100.0).ceil() as u8);
         html! { <li><span class="well"><i {style}>{span("number", figure)}</i></span>{span("muted", week)}</li> }
     };
     let chart = |chart: &Chart| {

@@ -32,14 +32,21 @@ pub fn DashboardApp(DashboardAppProps { dashboard }: &DashboardAppProps) -> Html
     use_effect_with((), |()| crate::dom::set_state("ready"));
     let texts: Rc<Vec<Vec<String>>> = use_memo((), |()| {
         let text = |row: &Vec<Cell>| row.iter().map(Cell::searched_text).collect::<Vec<_>>().join(" ").to_lowercase();
-        dashboard.panels.iter().map(|panel| panel.rows.iter().map(text).collect()).collect()
+        // A row of "Waiting for an approval" does not itself say that it waits.
+        let of_panel = |panel: &Panel| {
+            let title = if panel.tone > Tone::Plain { panel.title.to_lowercase() } else { String::new() };
+            panel.rows.iter().map(|row| format!("{title} {}", text(row))).collect()
+        };
+        dashboard.panels.iter().map(of_panel).collect()
     });
     let query = store.query.to_lowercase();
-    let is_linked = dashboard.panels.iter().any(|panel| panel.anchors.contains(&store.anchor));
+    let is_linked = dashboard.panels.iter().any(|panel| panel.anchors.iter().any(|ids| ids.contains(&store.anchor)));
     let is_narrowed = is_linked || !query.trim().is_empty();
     let shown = |(panel, texts): (&Panel, &Vec<String>)| {
-        let is_shown =
-            |at: &usize| matches(&texts[*at], &query) && (!is_linked || panel.anchors.get(*at) == Some(&store.anchor));
+        let is_shown = |at: &usize| {
+            matches(&texts[*at], &query)
+                && (!is_linked || panel.anchors.get(*at).is_some_and(|ids| ids.contains(&store.anchor)))
+        };
         let rows: Vec<_> = (0..texts.len()).filter(is_shown).map(|at| panel.rows[at].clone()).collect();
         (!rows.is_empty()).then(|| view(panel, rows, is_narrowed))
     };

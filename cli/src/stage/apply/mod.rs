@@ -133,7 +133,7 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
     built.report.run.wave = Some(wave.number);
     built.report.waves = vec![wave];
     if let Some(merges) = &merges {
-        merges.describe(&mut built.report, context.forge);
+        merges.describe(&mut built.report, context);
     }
     let locations = plans.saved.keys().filter_map(|root| Some((root.clone(), plans.location(root)?))).collect();
     Ok(Ended {

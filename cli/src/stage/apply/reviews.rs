@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_model::Error;
 use terragucci_model::buckets::each_once;
-use terragucci_model::schema::{ApprovalNeed, Report, Root, Unshown};
+use terragucci_model::schema::{ApprovalNeed, ReachedBy, Report, Root, Unshown};
 use terragucci_model::text::listed;
 use terragucci_pipeline::changes::reached;
 use terragucci_pipeline::gate::{
@@ -21,6 +21,7 @@ use crate::{Result, console, forge};
 
 /// The forge is asked about this many commits. A root that last applied before them is held to their notes alone.
 const MAX_COMMITS: usize = 100;
+const MAX_NAMED_COMMITS: usize = 10;
 
 struct MergedRequest {
     request: PullRequest,
@@ -132,19 +133,8 @@ impl Merges {
 
     /// Those who wrote what a root is about to apply. It fails if the forge does not say.
     pub fn authors_of(&self, root: &str, context: &RunContext) -> Result<Vec<String>> {
-        let last = context.turn.record.last_applied(root).zip(context.base.as_ref());
-        let since = last.map(|(commit, base)| Base::fetched(commit.id.clone(), base.top())).or(context.base.clone());
-        let paths = Vec::from_iter(
-            context
-                .repository
-                .graph
-                .roots
-                .get(root)
-                .into_iter()
-                .flat_map(|node| node.sources.keys().chain([&node.folder])),
-        );
-        let paths = Vec::from_iter(paths.into_iter().filter(|path| !path.starts_with('/')));
-        let mut authors = since.map(|since| since.authors_since(&paths)).unwrap_or_default();
+        let mut authors =
+            Vec::from_iter(commits_of(root, context).into_iter().flat_map(|[_, name, address]| [name, address]));
         for (_, merged) in self.requests.iter().filter(|(position, _)| self.is_unapplied(**position, root)) {
             let merged = merged.as_ref().map_err(Clone::clone)?;
             if merged.roots.contains(root) {
@@ -153,6 +143,20 @@ impl Merges {
             }
         }
         Ok(each_once(authors))
+    }
+
+    fn reached_by(&self, root: &str, context: &RunContext) -> ReachedBy {
+        let commits = commits_of(root, context);
+        let reaches = |position: usize| {
+            self.is_unapplied(position, root) && self.contract.arrivals[position].reaches.contains(root)
+        };
+        let requests = self.requests.iter().filter(|(position, _)| reaches(**position));
+        ReachedBy {
+            commits: commits.iter().take(MAX_NAMED_COMMITS).map(|[id, ..]| id.clone()).collect(),
+            authors: each_once(commits.into_iter().map(|[_, name, _]| name)),
+            pull_requests: requests.flat_map(|(_, merged)| merged).map(|it| it.request.number.to_string()).collect(),
+            ..ReachedBy::default()
+        }
     }
 
     /// The answers to a gate's request that the forge confirms as the comments of people who may write.
@@ -246,14 +250,27 @@ impl Merges {
         covering.or_else(of_newest).ok_or_else(|| Error::refused("no pull request showed these plans"))
     }
 
-    /// Names the pull request in the report, and says how the plans differ from those that its note previewed.
-    pub fn describe(&self, report: &mut Report, forge: terragucci_core::ForgeKind) {
+    /// Names in the report what reached each root and the newest pull request, and says how the plans differ from those that its note previewed.
+    pub fn describe(&self, report: &mut Report, context: &RunContext) {
+        for root in report.roots.iter_mut().filter(|root| root.would_act()) {
+            root.reached_by = Some(self.reached_by(&root.path, context));
+        }
         let Some(Ok(merged)) = self.requests.get(&0) else { return };
-        crate::facts::set_pull_request(&mut report.run, forge, merged.request.number);
+        crate::facts::set_pull_request(&mut report.run, context.forge, merged.request.number);
         let note = self.conversation().ok().and_then(|it| merged.request.note(&merged.comments.0, &it.authors));
         let preview = note.and_then(|note| NoteFacts::of(&note.body).preview(merged.request.number, &report.roots));
         for wave in &mut report.waves {
             wave.preview.clone_from(&preview);
         }
     }
+}
+
+/// The commits that have touched a root's files since its last apply, as [`Base::log_since`] gives them.
+fn commits_of(root: &str, context: &RunContext) -> Vec<[String; 3]> {
+    let last = context.turn.record.last_applied(root).zip(context.base.as_ref());
+    let since = last.map(|(commit, base)| Base::fetched(commit.id.clone(), base.top())).or(context.base.clone());
+    let node = context.repository.graph.roots.get(root);
+    let paths = node.into_iter().flat_map(|node| node.sources.keys().chain([&node.folder]));
+    let paths = Vec::from_iter(paths.filter(|path| !path.starts_with('/')));
+    since.map(|since| since.log_since(&paths)).unwrap_or_default()
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use terragucci_model::schema::store::RootList;
 use terragucci_model::text::listed;
 use terragucci_pipeline::gate::{Record, Wanted};
 use terragucci_pipeline::graph::Selection;
 
 use super::RunContext;
-use crate::Result;
+use crate::{Result, clock};
 
 #[derive(Default)]
 pub struct Turn {
@@ -55,6 +56,14 @@ impl RunContext {
         }
         self.apart = self.selection.roots.keys().filter(|root| outlook.is_apart(root)).cloned().collect();
         Ok(())
+    }
+
+    /// The roots that the ledger now has as due at this commit. `None` if that cannot be known.
+    pub fn due_now(&self) -> Option<RootList> {
+        let recorder = self.recorder.as_ref().filter(|it| it.has_ledger() && self.repository.has_every_root)?;
+        let finished = clock::now().ok()?;
+        let outlook = recorder.read().and_then(|record| record.outlook(&self.repository.graph, recorder)).ok()?;
+        Some(RootList { finished, roots: outlook.left().cloned().collect(), ..RootList::default() })
     }
 
     /// The roots that were wanted, and are left out because it is not their turn.

@@ -14,6 +14,7 @@ pub const SCHEMA_NAMES: &[&str] = &[
     "changes",
     "state-versions",
     "state-edges",
+    "roots",
     "run",
     "ephemeral",
     "estate",

@@ -29,6 +29,10 @@ pub(super) struct Leads<'a> {
     plans: HashMap<&'a str, Vec<Dated<'a, Row>>>,
     /// By pull request.
     first_plans: HashMap<&'a String, Timestamp>,
+    /// By the time of an apply, the pull requests that reached the roots which it changed.
+    carried: HashMap<&'a String, HashSet<&'a String>>,
+    /// By commit, the first plan that an earlier wave of it was traced to.
+    traced: HashMap<&'a str, Timestamp>,
     /// The requests and approvals, oldest first.
     at_gates: HashMap<ApprovalKey<'a>, Vec<Dated<'a, AuditEntry>>>,
     /// The changes that have applied: each by its first plan, its wave and its share.
@@ -50,17 +54,38 @@ impl<'a> Leads<'a> {
         {
             at_gates.entry(ApprovalKey::of(entry)).or_default().push((at, entry));
         }
-        Self { own, plans, first_plans, at_gates, taken: HashSet::default() }
+        let mut carried = HashMap::<_, HashSet<_>>::default();
+        for change in &own.changes.changes {
+            carried
+                .entry(&change.finished)
+                .or_default()
+                .extend(change.reached_by.iter().flat_map(|it| &it.pull_requests));
+        }
+        Self { own, plans, first_plans, carried, traced: HashMap::default(), at_gates, taken: HashSet::default() }
+    }
+
+    /// A squash gives a change another commit, and a later wave is planned anew, so neither need match any plan.
+    fn first_plan(&mut self, end: Timestamp, apply: &'a AuditEntry, row: Option<&Row>) -> Option<Timestamp> {
+        let commit = detail_text(apply, "commit");
+        let of_request = |number: &String| self.first_plans.get(number).copied().filter(|at| *at <= end);
+        let carried = self.carried.get(&apply.at).into_iter().flatten().filter_map(|number| of_request(number)).min();
+        let names = commit.into_iter().chain(ApprovalKey::of(apply).digest);
+        let plans = names.filter_map(|name| self.plans.get(name)?.iter().find(|(at, _)| *at <= end));
+        let matching = plans.max_by_key(|(at, _)| *at);
+        let of_matching = matching.and_then(|(_, plan)| of_request(plan.pull_request.as_ref()?));
+        let start = (carried.or(of_matching))
+            .or_else(|| of_request(row?.pull_request.as_ref()?))
+            .or_else(|| self.traced.get(commit?).copied())
+            .or(matching.map(|(at, _)| *at))?;
+        self.traced.extend(commit.map(|commit| (commit, start)));
+        Some(start)
     }
 
     /// `None` if the store has no plan of what the apply applied, or if that has applied before: to run it again, as
     /// to undo drift, is no new change. Applies must come oldest first.
     pub fn take(&mut self, end: Timestamp, apply: &'a AuditEntry, row: Option<&Row>) -> Option<Lead> {
         let key = ApprovalKey::of(apply);
-        let names = detail_text(apply, "commit").into_iter().chain(key.digest);
-        let plans = names.filter_map(|name| self.plans.get(name)?.iter().find(|(at, _)| *at <= end));
-        let (planned, plan) = plans.max_by_key(|(at, _)| *at)?;
-        let start = *plan.pull_request.as_ref().and_then(|number| self.first_plans.get(number)).unwrap_or(planned);
+        let start = self.first_plan(end, apply, row)?;
         if !self.taken.insert((start, &apply.what, row.and_then(|row| row.share))) {
             return None;
         }
@@ -70,7 +95,7 @@ impl<'a> Leads<'a> {
         };
         // The plans may have moved while the wave waited, and the ledger may not have been read.
         let just_before = time::plus(end, SignedDuration::from_millis(-1));
-        let by_runs = row.and_then(|row| time::parse(waiting_since(self.own, row, just_before)?));
+        let by_runs = row.and_then(|row| time::parse(waiting_since(self.own, (row.wave, &row.commit), just_before)?));
         let asked = times(AuditKind::ApprovalRequested).chain(by_runs).min();
         let approved = asked.map(|asked| times(AuditKind::Approval).max().map_or(end, |at| at.max(asked)));
         Some(Lead {

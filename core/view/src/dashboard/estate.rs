@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use terragucci_model::buckets::bucketed;
 use terragucci_model::schema::store::*;
 
 use super::words::*;
@@ -28,6 +29,7 @@ pub(crate) fn dashboard(estate: &Estate) -> Dashboard {
         (Tone::Danger, undestroyed, "failed teardown"),
         (Tone::Caution, totals.waiting, "waiting wave"),
         (Tone::Caution, sum(|it| it.approved.len()), "unapplied approval"),
+        (Tone::Caution, sum(|it| standing(it, Standing::Due).count()), "due root"),
         (Tone::Caution, totals.drifted_roots, "drifted root"),
         (Tone::Caution, stale().count() as u64, "stale read"),
         (Tone::Caution, sum(|it| it.unchecked_seconds.iter().count()), "unchecked project"),
@@ -52,9 +54,10 @@ pub(crate) fn dashboard(estate: &Estate) -> Dashboard {
     };
     let edge_heads = &["Project", "Root", "Reads", "Status", "That last changed", "This last planned"];
     let mut panels = attention(estate);
-    let note = "What these roots read has changed since they last applied, or planned with nothing to do.";
+    let note = "An output of what these roots read has changed since they last applied, or planned with nothing to do.";
     panels.push(Panel::new("stale", "Stale reads", edge_heads, stale().map(edge)).open(Tone::Caution).noting(note));
     panels.push(projects(estate));
+    panels.push(roots_panel(estate));
     panels.push(environments_panel(estate));
     if let Some(roots) = &estate.graph {
         panels.push(super::graph::panel(roots, estate));
@@ -110,6 +113,7 @@ fn waits<'a>(waves: impl Iterator<Item = &'a WaitingWave>) -> Vec<Vec<Cell>> {
         vec![
             text(&it.project),
             wave,
+            Cell::Units(it.roots.clone()),
             hash(&it.commit),
             Cell::Badge("caution", duration(it.age_seconds)),
             time(&it.since),
@@ -123,18 +127,20 @@ fn waits<'a>(waves: impl Iterator<Item = &'a WaitingWave>) -> Vec<Vec<Cell>> {
 fn attention(estate: &Estate) -> Vec<Panel> {
     let all = || estate.projects.iter();
     let unreadable = all().filter_map(|project| Some(vec![name(project), text(project.error.as_ref()?)]));
-    let newest = all()
-        .flat_map(|it| it.plan.iter().chain(&it.drift).chain(&it.fleet).chain(applies(it)).chain(&it.still_failed));
     let unchecked = all().filter_map(|project| {
-        let last = project
-            .drift
-            .as_ref()
-            .map_or(text("never"), |check| linked(&time(&check.finished).words(), check.report.as_ref()));
-        Some(vec![name(project), last, Cell::Badge("caution", duration(project.unchecked_seconds?))])
+        let roots = || project.roots.iter().filter(|root| root.unchecked);
+        let last = roots().map(|root| root.checked.as_ref()).min().flatten().map_or(text("never"), |at| time(at));
+        let which = if roots().next().is_some() { names(roots()) } else { text("those that no check named") };
+        Some(vec![name(project), which, last, Cell::Badge("caution", duration(project.unchecked_seconds?))])
+    });
+    let due = all().filter(|project| standing(project, Standing::Due).next().is_some());
+    let due = due.map(|project| {
+        let view = project.run_view.as_ref().map(|view| linked(&short(&view.commit), view.page.as_ref()));
+        vec![name(project), names(standing(project, Standing::Due)), view.unwrap_or_default()]
     });
     let removed =
         all().flat_map(|it| it.removed_roots.iter().map(move |(root, left)| (it, root, *left))).filter(|it| it.2 > 0);
-    let wait_heads = &["Project", "Wave", "Commit", "For", "Since", "Approved by"];
+    let wait_heads = &["Project", "Wave", "Roots", "Commit", "For", "Since", "Approved by"];
     vec![
         Panel::new("unreadable", "Could not be read", &["Project", "Cause"], unreadable).open(Tone::Danger),
         Panel::new("waiting", "Waiting for an approval", wait_heads, waits(all().flat_map(|it| &it.waiting)))
@@ -143,13 +149,10 @@ fn attention(estate: &Estate) -> Vec<Panel> {
         Panel::new("approved", "Approved, and not applied yet", wait_heads, waits(all().flat_map(|it| &it.approved)))
             .open(Tone::Caution)
             .noting("Run the wave's job again."),
-        Panel::new(
-            "failed",
-            "Failures",
-            RUN_HEADS,
-            newest.filter(|run| run.failed > Some(0) && !run.is_proposal()).map(run),
-        )
-        .open(Tone::Danger),
+        Panel::new("failed", "Failed", &["Project", "Which", "Run"], all().flat_map(failure_rows)).open(Tone::Danger),
+        Panel::new("due", "Due, and not applied yet", &["Project", "Roots", "Last apply"], due)
+            .open(Tone::Caution)
+            .noting("They follow a root that failed or waits, or no job has taken them. Run the apply job of the newest commit."),
         Panel::new(
             "drift",
             "Drift",
@@ -157,7 +160,7 @@ fn attention(estate: &Estate) -> Vec<Panel> {
             all().flat_map(drift_rows),
         )
         .open(Tone::Caution),
-        Panel::new("unchecked", "Not checked for drift", &["Project", "Last checked", "Unchecked for"], unchecked)
+        Panel::new("unchecked", "Not checked for drift", &["Project", "Roots", "Last checked", "Unchecked for"], unchecked)
             .open(Tone::Caution)
             .noting("Run “terragucci stage tf-drift” on a schedule."),
         Panel::new(
@@ -175,18 +178,47 @@ fn attention(estate: &Estate) -> Vec<Panel> {
     ]
 }
 
+fn standing(project: &Project, standing: Standing) -> impl Iterator<Item = &RootStanding> {
+    project.roots.iter().filter(move |root| root.standing == standing)
+}
+
+fn names<'a>(roots: impl IntoIterator<Item = &'a RootStanding>) -> Cell {
+    Cell::Units(roots.into_iter().map(|root| root.root.clone()).collect())
+}
+
+/// One row for each run whose failure still stands.
+fn failure_rows(project: &Project) -> Vec<Vec<Cell>> {
+    let by_run = bucketed(standing(project, Standing::Failed).map(|root| ((&root.since, &root.report), root)));
+    let row = |which, at: &str, report: &Option<String>| {
+        vec![name(project), which, linked(&time(at).words(), report.as_ref())]
+    };
+    let roots = by_run.into_iter().map(|((at, report), roots)| row(names(roots), at.as_deref().unwrap_or(""), report));
+    let hosts = project.fleet.iter().filter(|run| run.failed > Some(0));
+    roots
+        .chain(hosts.map(|run| row(text(&count(run.failed.unwrap_or(0), "host")), &run.finished, &run.report)))
+        .collect()
+}
+
 /// One row for the roots that were first found at one time, the oldest first.
 fn drift_rows(project: &Project) -> Vec<Vec<Cell>> {
-    let Some((open, check)) = project.drift_open.as_ref().zip(project.drift.as_ref()) else { return Vec::new() };
-    let mut by_time = BTreeMap::<_, Vec<_>>::new();
-    for root in &open.roots {
-        by_time.entry(project.drifted_since.get(root).unwrap_or(&open.since)).or_default().push(root.clone());
-    }
-    let checked = linked(&time(&check.finished).words(), check.report.as_ref());
-    let row = |count, which, since| vec![name(project), number(count), which, since, checked.clone()];
-    let unnamed = Some(project.drifted.saturating_sub(open.roots.len() as u64)).filter(|count| *count > 0);
-    let named = by_time.into_iter().map(|(since, roots)| row(roots.len() as u64, Cell::Units(roots), time(since)));
-    named.chain(unnamed.map(|count| row(count, text("named in the check"), Cell::Empty))).collect()
+    let drifted = project.roots.iter().filter_map(|root| Some((project.drifted_since.get(&root.root)?, root)));
+    let row = |(since, roots): (&String, Vec<&RootStanding>)| {
+        let checked = roots.iter().filter_map(|root| root.checked.as_ref()).min().map_or("", String::as_str);
+        let check = project.drift.as_ref().filter(|check| check.finished == checked);
+        let checked = linked(&time(checked).words(), check.and_then(|check| check.report.as_ref()));
+        vec![name(project), number(roots.len() as u64), names(roots), time(since), checked]
+    };
+    BTreeMap::from_iter(bucketed(drifted)).into_iter().map(row).collect()
+}
+
+fn roots_panel(estate: &Estate) -> Panel {
+    let row = |project, it: &RootStanding| {
+        let since = it.since.as_ref().map(|since| linked(&time(since).words(), it.report.as_ref()));
+        let checked = it.checked.as_ref().map_or(text("never"), |at| time(at));
+        vec![name(project), code(&it.root), state(it.standing.as_str()), since.unwrap_or_default(), checked]
+    };
+    let rows = estate.projects.iter().flat_map(|project| project.roots.iter().map(move |it| row(project, it)));
+    Panel::new("roots", "Roots", &["Project", "Root", "Stands", "Since", "Checked"], rows)
 }
 
 /// Why a project needs a person, the gravest first.
@@ -194,7 +226,8 @@ fn needs(project: &Project) -> Vec<Cell> {
     let all = [
         (project.error.is_some(), "danger", "unreadable"),
         (project.failed > 0, "danger", "failed"),
-        (!project.waiting.is_empty() || !project.approved.is_empty(), "caution", "not applied"),
+        (!project.waiting.is_empty(), "caution", "waiting"),
+        (!project.approved.is_empty() || standing(project, Standing::Due).next().is_some(), "caution", "not applied"),
         (project.drifted > 0, "caution", "drifted"),
         (project.edges.iter().any(|edge| edge.status == EdgeStatus::Stale), "caution", "stale"),
         (project.unchecked_seconds.is_some(), "caution", "no drift check"),

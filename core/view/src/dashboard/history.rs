@@ -1,5 +1,7 @@
 //! The page that lists each applied change to each resource.
 
+use std::collections::BTreeMap;
+
 use terragucci_model::schema::store::{History, PastApply, ResourceHistory};
 
 use super::words::*;
@@ -11,21 +13,8 @@ pub(crate) fn dashboard(history: &History) -> Dashboard {
     let mut applies: Vec<_> =
         history.resources.iter().flat_map(|it| it.applies.iter().map(move |apply| (it, apply))).collect();
     applies.sort_by(|a, b| b.1.finished.cmp(&a.1.finished));
-    let row = |(resource, apply): &(&ResourceHistory, &PastApply)| {
-        let actions = apply.actions.iter().map(|action| state(action.as_str()));
-        let from = apply.previous_address.iter().map(|address| text(&format!("from {address}")));
-        vec![
-            linked(&time(&apply.finished).words(), apply.report.as_ref()),
-            Cell::Link(resource.address.clone(), format!("#{}", resource.id)),
-            Cell::Several(vec![text(&resource.project), code(&resource.root)]),
-            Cell::Several(actions.chain(from).chain([Cell::Units(apply.attributes.clone())]).collect()),
-            origin(&apply.commit, None, apply.pull_request.as_ref(), None),
-            Cell::text(apply.author.as_ref()),
-            text(apply.approver.as_ref().map_or("not audited yet", |name| name.as_deref().unwrap_or("no gate"))),
-        ]
-    };
-    let heads = &["Applied", "Resource", "Root", "What", "Commit", "By", "Approved by"];
-    let anchors = applies.iter().map(|(resource, _)| resource.id.clone()).collect();
+    let heads = &["Applied", "Resource", "Root", "What", "Commits", "Written by", "Run by", "Approved by"];
+    let anchors = anchors(&applies);
     let left_out = history.left_out.iter().map(|(project, newest)| {
         format!("Changes in {project} up to {} are left out. Its reports still have them.", time(newest).words())
     });
@@ -41,4 +30,51 @@ pub(crate) fn dashboard(history: &History) -> Dashboard {
         }],
         ..Dashboard::default()
     }
+}
+
+fn row((resource, apply): &(&ResourceHistory, &PastApply)) -> Vec<Cell> {
+    let actions = apply.actions.iter().map(|action| state(action.as_str()));
+    let failed = apply.failed.iter().map(|action| Cell::Badge("danger", format!("{action} failed, perhaps half done")));
+    let from = apply.previous_address.iter().map(|address| text(&format!("from {address}")));
+    let (commits, authors) = match &apply.reached_by {
+        Some(it) if it.commits.is_empty() => (text("none touched its files"), Cell::Empty),
+        Some(it) => {
+            let requests = it.pull_requests.iter().map(|number| text(&format!("#{number}")));
+            (
+                Cell::Several(it.commits.iter().map(|id| hash(id)).chain(requests).collect()),
+                text(&it.authors.join(", ")),
+            )
+        }
+        // Its report names only the commit that was applied, which another may have written.
+        None => (
+            origin(&apply.commit, None, apply.pull_request.as_ref(), None),
+            Cell::text(apply.author.as_ref().map(|name| format!("not known; the last commit is by {name}"))),
+        ),
+    };
+    vec![
+        linked(&time(&apply.finished).words(), apply.report.as_ref()),
+        Cell::Link(resource.address.clone(), format!("#{}", resource.id)),
+        Cell::Several(vec![text(&resource.project), code(&resource.root)]),
+        Cell::Several(actions.chain(failed).chain(from).chain([Cell::Units(apply.attributes.clone())]).collect()),
+        commits,
+        authors,
+        Cell::text(apply.started_by.as_ref()),
+        text(apply.approver.as_ref().map_or("not audited yet", |name| name.as_deref().unwrap_or("no gate"))),
+    ]
+}
+
+/// A change belongs to the history of its own address, and of each that the object moved to later. `applies` are newest first.
+fn anchors(applies: &[(&ResourceHistory, &PastApply)]) -> Vec<Vec<String>> {
+    let mut later_ids = BTreeMap::<_, Vec<String>>::new();
+    let mut all = Vec::new();
+    for (resource, apply) in applies {
+        let mut ids =
+            later_ids.get(&(&resource.project, &resource.root, &resource.address)).cloned().unwrap_or_default();
+        ids.push(resource.id.clone());
+        if let Some(previous) = &apply.previous_address {
+            later_ids.insert((&resource.project, &resource.root, previous), ids.clone());
+        }
+        all.push(ids);
+    }
+    all
 }

@@ -42,8 +42,8 @@ pub struct Panel {
     pub rows: Vec<Vec<Cell>>,
     /// How many of the first rows need a person.
     pub urgent_rows: usize,
-    /// The fragment id of each row. Empty if nothing links to the rows.
-    pub anchors: Vec<String>,
+    /// For each row, the fragment ids that lead to it. Empty if nothing links to the rows.
+    pub anchors: Vec<Vec<String>>,
 }
 
 /// One figure, week by week.

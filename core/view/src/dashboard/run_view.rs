@@ -49,7 +49,7 @@ pub(crate) fn dashboard(view: &RunView) -> Dashboard {
     });
     let drawing = Drawing::new(figures.collect(), 30);
     let note = format!(
-        "A column is a wave. A filled root changed, and a dashed one has not started. {} of {} are drawn.",
+        "A column is a wave. A filled root's plan has changes, and a dashed one has not started. {} of {} are drawn.",
         drawing.boxes.len(),
         view.roots.len()
     );
@@ -95,7 +95,7 @@ pub(crate) fn dashboard(view: &RunView) -> Dashboard {
             Panel::new(
                 "waves",
                 "Waves",
-                &["Wave", "State", "Approval", "Roots", "Changed", "Shares"],
+                &["Wave", "State", "Approval", "Roots", "With changes", "Shares"],
                 view.waves.iter().map(wave),
             )
             .open(Tone::Plain),

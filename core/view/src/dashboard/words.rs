@@ -72,7 +72,7 @@ pub fn state(word: &str) -> Cell {
     let class = match word {
         "applied" | "current" | "live" | "create" | "sealed" | "review" | "destroyed" => "good",
         "failed" | "refused" | "delete" | "replace" | "revoked" | "denied" | "error" | "destroy-failed" => "danger",
-        "waiting" | "stale" | "forget" => "caution",
+        "waiting" | "due" | "stale" | "forget" => "caution",
         "update" | "applying" => "update",
         _ if word.starts_with("changed-after") || word.starts_with("denied") => "danger",
         _ => "plain",

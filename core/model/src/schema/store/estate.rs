@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Environment, RowApproval, Totals, Via};
-use crate::schema::{AppliedAction, RecordVersions, RefusalReason, Stage, Versioning};
+use crate::schema::{Action, AppliedAction, ReachedBy, RecordVersions, RefusalReason, Stage, Versioning};
 
 record! {
     /// Every project, as of one moment.
@@ -154,14 +154,14 @@ record! {
         pub waiting: Vec<WaitingWave>,
         /// Extension: waves that were approved, and whose job has not run since.
         pub approved: Vec<WaitingWave> = default,
-        /// Extension: waves that were still waiting when a later commit ran the same wave. At most the newest 20.
+        /// Extension: waves that waited until a later commit took their roots. At most the newest 20.
         pub superseded: Vec<WaitingWave> = default,
         pub drifted: u64,
         /// Extension: when the drift was first found, and at most 50 of its roots.
         pub drift_open: Option<super::EarlierDrift> = default,
         /// Extension: when each of those roots was first found to have drifted.
         pub drifted_since: BTreeMap<String, String> = default,
-        /// Extension: how long no check for drift has run, if none ever has or that is over 8 days.
+        /// Extension: how long no check for drift has covered some root, if none ever has or that is over 8 days.
         pub unchecked_seconds: Option<u64> = default,
         /// The roots and hosts that failed. A pull request's plan does not count.
         pub failed: u64,
@@ -175,6 +175,31 @@ record! {
         pub ephemeral: Vec<Environment> = default,
         /// Extension: the roots that left the repository, with how many resources each held then.
         pub removed_roots: BTreeMap<String, u64> = default,
+        /// Extension.
+        pub roots: Vec<RootStanding> = default,
+    }
+}
+
+open_enum! {
+    /// Where a root stands. It is `due` if it has yet to apply, and nothing is known to hold it.
+    pub enum Standing {
+        Unknown = "unknown", Applied = "applied", Due = "due", Approved = "approved", Waiting = "waiting",
+        Failed = "failed",
+    }
+}
+
+record! {
+    /// One root of a project.
+    pub struct RootStanding {
+        pub root: String,
+        pub standing: Standing,
+        /// The time of the run that left it so, and its report.
+        pub since: Option<String> = default,
+        pub report: Option<String> = default,
+        /// When it was last checked for drift.
+        pub checked: Option<String> = default,
+        /// No check has covered it, or the last is over 8 days old.
+        pub unchecked: bool = default,
     }
 }
 
@@ -197,6 +222,8 @@ record! {
         pub report: Option<String> = default,
         /// Extension.
         pub approved_by: Option<String> = default,
+        /// Extension: the roots that wait.
+        pub roots: Vec<String> = default,
     }
 }
 
@@ -350,7 +377,13 @@ record! {
         pub report: Option<String> = default,
         /// Extension: the author of the commit, or else who started the job.
         pub author: Option<String> = default,
-/// Null when no gate held the wave, and absent when the audit trail has no entry for it.
+        /// Extension: who started the job.
+        pub started_by: Option<String> = default,
+        /// Extension.
+        pub reached_by: Option<ReachedBy> = default,
+        /// Extension: what failed or was cut off. It is not in `actions`, but may have left a tainted object.
+        pub failed: Option<Action> = default,
+        /// Null when no gate held the wave, and absent when the audit trail has no entry for it.
         #[cfg_attr(feature = "json-schema", schemars(extend("x-nullable" = true)))]
         pub approver: Option<Option<String>> = default or null,
         /// The id of the approval's entry.

@@ -7,6 +7,7 @@ mod dora;
 mod estate;
 mod index;
 mod project;
+mod roots;
 mod run_view;
 
 pub use audit::*;
@@ -14,6 +15,7 @@ pub use dora::*;
 pub use estate::*;
 pub use index::*;
 pub use project::*;
+pub use roots::*;
 pub use run_view::*;
 
 use crate::{Error, ErrorKind, Result};
@@ -72,6 +74,7 @@ documents! {
     Changes: "changes" in "changes.json",
     States: "state-versions" in "states.json",
     Edges: "state-edges" in "edges.json",
+    Roots: "roots" in "roots.json",
     RunView: "run" in "run.json",
     Environments: "ephemeral" in "ephemeral.json",
     Estate: "estate" in "estate.json",

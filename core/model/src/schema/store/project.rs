@@ -1,10 +1,10 @@
 //! What the applies of one project have left.
 
 use super::LeftOut;
-use crate::schema::{AppliedAction, RecordVersions, Resource, Stage, Versioning};
+use crate::schema::{Action, AppliedAction, ReachedBy, RecordVersions, Resource, Stage, Versioning};
 
 record! {
-    /// The roots of the repository, as its newest apply found them.
+    /// Roots of the repository, as an apply found them.
     pub struct RootList {
         pub finished: String,
         pub roots: Vec<String>,
@@ -65,7 +65,12 @@ record! {
         pub pull_request: Option<String> = default,
         /// Extension: the author of the commit, or else who started the job.
         pub author: Option<String> = default,
-
+        /// Extension: who started the job.
+        pub started_by: Option<String> = default,
+        /// Extension.
+        pub reached_by: Option<ReachedBy> = default,
+        /// Extension: what failed or was cut off. It is not in `actions`, but may have left a tainted object.
+        pub failed: Option<Action> = default,
     }
 }
 

@@ -11,6 +11,8 @@ record! {
         pub waves: Vec<ViewWave>,
         /// Extension: `roots` has every root of the repository.
         pub is_whole: bool = default,
+        /// Extension: in a job's own view, the roots that the ledger still had as due.
+        pub due: Option<super::RootList> = default,
     }
 }
 
