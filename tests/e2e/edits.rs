@@ -48,7 +48,7 @@ fn the_cases_of_the_review_corpus_hold() {
     let corpus = tool.ancestors().nth(2).unwrap().display();
     let mixed = format!("python3 '{corpus}/tools/make-mixed-estate' mixed --roots 30");
     let check = format!(
-        "python3 '{}' \"$TERRAGUCCI\" mixed '{corpus}/corpus/modules' '{corpus}/corpus/review/diffs' '{corpus}/corpus/review/secrets'",
+        "python3 '{}' \"$TERRAGUCCI\" mixed '{corpus}/corpus/modules' '{corpus}/corpus/review/diffs' '{corpus}/corpus/review/secrets' '{corpus}/corpus/reported/puppet'",
         tool.display()
     );
     assert_has(&Sandbox::new().shell(&format!("{mixed} && {check}")).exits(0).stdout, " hold");

@@ -87,3 +87,64 @@ fn a_setting_is_judged_by_its_title_and_a_logged_error_fails_its_run() {
     sandbox.shell("grep -r CANARY out").exits(1);
     ["seventeen", "Failed to apply catalog"].iter().for_each(|part| assert_has(&sandbox.read("out/note.md"), part));
 }
+
+/// A run on the second of November, or as many days before.
+fn run_of(host: &str, days_before: i64, hour: usize, statuses: Value, logs: Value) -> Value {
+    let time = jiff::civil::date(2026, 11, 2).at(hour as i8, 0, 0, 0) - jiff::Span::new().days(days_before);
+    json!({"host": host, "time": format!("{time}Z"), "report_format": 12, "status": "unchanged", "resource_statuses": statuses, "logs": logs})
+}
+
+fn event(property: &str, before: &str, after: &str, status: &str) -> Value {
+    json!({"events": [{"property": property, "previous_value": before, "desired_value": after, "status": status}]})
+}
+
+fn note_on(runs: Value, exit: i32) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.write("runs.json", runs.to_string());
+    sandbox.assert_no_canary(&sandbox.report("runs.json").exits(exit));
+    sandbox.json();
+    sandbox.read("out/note.md").split("<details>").next().unwrap().into()
+}
+
+#[test]
+fn a_silent_host_and_a_change_in_every_run_are_named() {
+    let started = || json!({"Service[workers]": event("ensure", "stopped", "running", "success")});
+    let mut runs = Vec::from_iter(
+        (1..=4).map(|hour| run_of("app", 0, hour, if hour > 1 { started() } else { json!({}) }, json!([]))),
+    );
+    runs.extend([run_of("web", 0, 1, json!({}), json!([])), run_of("old", 81, 1, json!({}), json!([]))]);
+    let note = note_on(json!(runs), 0);
+    for words in ["1 silent host", "`old`: the last run was on `2026-08-13`", "changed in each of the last 3 runs"] {
+        assert_has(&note, words);
+    }
+}
+
+#[test]
+fn a_noop_run_names_each_command_and_what_it_would_restart() {
+    let mut statuses = json!({"Ini_setting[duo/skey]": event("value", "CANARY-skey-Hw77xP0aa91Kd", "CANARY-skey-Pq12zzY7u8Tr3", "noop")});
+    let commands =
+        Vec::from_iter((1..=7).map(|number| format!("Exec[step-{number}]")).chain(["Postgresql_psql[drop]".into()]));
+    for command in &commands {
+        statuses[command] = event("returns", "notrun", "0", "noop");
+    }
+    let log =
+        |source| json!({"level": "notice", "message": "Would have triggered 'refresh' from 1 event", "source": source});
+    let logs = json!([log("/Stage[main]/Db/Db::Part[a/b]/Service[postgresql]"), log("Class[Db]")]);
+    let note = note_on(run_of("db", 0, 1, statuses, logs), 0);
+    commands.iter().for_each(|command| assert_has(&note, command));
+    assert_has(&note, "Service[postgresql]  # pending; would be restarted or run again");
+    assert!(!note.contains("Class[Db]"));
+}
+
+#[test]
+fn bolts_results_are_read_and_a_target_without_a_report_has_failed() {
+    let report = run_of("db", 0, 1, json!({"File[/etc/a]": event("mode", "0644", "0600", "success")}), json!([]));
+    let items = json!([
+        {"target": "db", "action": "apply", "status": "success", "value": {"report": report}},
+        {"target": "web", "action": "apply", "status": "failure", "value": {"_error": {"msg": "Failed to connect"}}},
+    ]);
+    for result in [json!({"items": items, "target_count": 2}), json!({"details": {"result_set": items}})] {
+        let note = note_on(result, 1);
+        ["File[/etc/a]", "Failed to connect"].iter().for_each(|words| assert_has(&note, words));
+    }
+}

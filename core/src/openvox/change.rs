@@ -44,13 +44,14 @@ fn action(resource: &Resource) -> Action {
     }
 }
 
-pub(super) fn change(resource: &Resource, scrubber: &Scrubber) -> Change {
+pub(super) fn change(resource: &Resource, repeats: Option<u64>, scrubber: &Scrubber) -> Change {
     let scrub = |text: &String| scrubber.scrub(text).into_owned();
     let (action, events) = (action(resource), || resource.events.iter());
     let run = ResourceRun {
         outcome: outcome(resource),
         corrective: events().any(|event| event.corrective),
         refreshed: events().any(|event| event.name == "refresh"),
+        repeats,
         file: resource.file.as_ref().map(scrub),
         line: resource.line,
         ..ResourceRun::default()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use terragucci_model::json::{self, code_unit_order};
 use terragucci_model::schema::{Binary, Change, HostOutcome, HostRun, MARKER, Status};
 use terragucci_model::text::{clipped, counted, without_colour};
@@ -12,12 +12,20 @@ use super::change::{change, error};
 use super::read::{PuppetRun, Resource};
 use crate::draft::{Context, Draft, sorted};
 
+/// An agent runs every half hour by default, so a day behind most hosts is no schedule of its own.
+const SILENT_AFTER: SignedDuration = SignedDuration::from_hours(24);
+/// Two runs in a row may be two rollouts.
+const MIN_REPEATS: u64 = 3;
+
 /// The runs of one host that the report covers.
 pub(super) struct HostRuns {
     pub(super) newest: PuppetRun,
     /// The runs before `newest` that fall in the `--since` window, oldest first.
     pub(super) merged: Vec<PuppetRun>,
     earlier_runs: usize,
+    /// By address, in how many runs in a row the resources that never settle have changed.
+    repeats: BTreeMap<String, u64>,
+    is_silent: bool,
 }
 
 /// Each host's newest run, and with `since` all its runs from then on. A host with none in that window is `None`.
@@ -27,16 +35,37 @@ pub(super) fn hosts(mut runs: Vec<PuppetRun>, since: Option<Timestamp>) -> BTree
     for run in runs {
         by_host.entry(crate::input::root_path(&run.host)).or_default().push(run);
     }
+    let mut last_runs = Vec::from_iter(by_host.values().filter_map(|runs| Some(runs.last()?.started)));
+    last_runs.sort();
+    let usual = last_runs.get(last_runs.len() / 2).filter(|_| since.is_none());
     let host = |mut runs: Vec<PuppetRun>| {
         // One run may be there twice, as YAML and as JSON.
         let mut seen = HashSet::default();
-        runs.retain(|run| seen.insert(run.facts.transaction_uuid.clone().ok_or(run.started)));
+        runs.retain(|run| seen.insert((run.facts.transaction_uuid.clone(), run.started.as_second())));
         let newest = runs.pop().filter(|run| since.is_none_or(|since| run.started >= since))?;
         let earlier_runs = runs.len();
+        let repeats = repeats(&newest, &runs);
+        let is_silent = usual.is_some_and(|usual| usual.duration_since(newest.started) > SILENT_AFTER);
         runs.retain(|run| since.is_some_and(|since| run.started >= since));
-        Some(HostRuns { newest, merged: runs, earlier_runs })
+        Some(HostRuns { newest, merged: runs, earlier_runs, repeats, is_silent })
     };
     by_host.into_iter().map(|(name, runs)| (name, host(runs))).collect()
+}
+
+/// `earlier` is oldest first.
+fn repeats(newest: &PuppetRun, earlier: &[PuppetRun]) -> BTreeMap<String, u64> {
+    fn changed(run: &PuppetRun) -> HashSet<&String> {
+        let changed = run.resources.iter().filter(|it| it.events.iter().any(|event| event.status == "success"));
+        changed.map(|resource| &resource.address).collect()
+    }
+    let (mut unbroken, mut repeats) = (changed(newest), BTreeMap::new());
+    for (count, run) in (2..).zip(earlier.iter().rev()) {
+        unbroken = &unbroken & &changed(run);
+        if count >= MIN_REPEATS {
+            repeats.extend(unbroken.iter().map(|address| (address.to_string(), count)));
+        }
+    }
+    repeats
 }
 
 /// A run that stops early, or cannot list a folder, may only log that and count no failure.
@@ -70,6 +99,8 @@ impl HostRuns {
             HostOutcome::CompileFailed
         } else if failed {
             HostOutcome::Failed
+        } else if self.is_silent {
+            HostOutcome::Silent
         } else if run.compile_failed || is_cached {
             HostOutcome::CachedCatalog
         } else if events("success").any(|event| event.corrective) {
@@ -95,7 +126,9 @@ pub(super) fn read_host(path: &str, host: &HostRuns, context: &Context<'_>) -> D
     skipped.sort_by(|a, b| code_unit_order(a, b));
 
     let mut draft = Draft::new(path);
-    let changes = sorted(resources.iter().map(|resource| change(resource, context.scrubber)).collect());
+    let change =
+        |resource: &&Resource| change(resource, host.repeats.get(&resource.address).copied(), context.scrubber);
+    let changes = sorted(resources.iter().map(change).collect());
     for change in &changes {
         draft.count(&change.action);
     }
@@ -162,7 +195,7 @@ fn add_holes(draft: &mut Draft, run: &PuppetRun, scrub: &dyn Fn(&String) -> Stri
             reason + "; set exclude_unchanged_resources = false to see them",
         );
     }
-    let listed = run.resources.iter().filter(|resource| resource.failed || !resource.events.is_empty()).count();
+    let listed = run.resources.iter().filter(|resource| resource.is_in_metrics()).count();
     let metrics = &run.facts.resources;
     if let Some(unlisted @ 1..) =
         (metrics.changed.max(metrics.failed).max(metrics.out_of_sync) as usize).checked_sub(listed)

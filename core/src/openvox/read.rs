@@ -8,10 +8,14 @@ use terragucci_model::json::{self, Kind, Node};
 use terragucci_model::schema::{HostRun, ResourceCounts, TimeSpent};
 use terragucci_model::{Error, ErrorKind, Result};
 
+use super::bolt::{self, TargetResult};
+
 const FORMATS: std::ops::RangeInclusive<u64> = 2..=12;
 const COMPILE_ERROR: &str = "Could not retrieve catalog";
+const WOULD_REFRESH: &str = "Would have triggered 'refresh'";
 
 /// One run on one host, before redaction.
+#[derive(Default)]
 pub(super) struct PuppetRun {
     pub(super) host: String,
     pub(super) started: Timestamp,
@@ -29,7 +33,7 @@ pub(super) struct PuppetRun {
     pub(super) is_unfinished: bool,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Default, PartialEq, Eq, Hash)]
 pub(super) struct Resource {
     pub address: String,
     pub r#type: String,
@@ -41,7 +45,14 @@ pub(super) struct Resource {
     pub events: Vec<Event>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+impl Resource {
+    /// Whether the run's metrics count it as changed, failed or out of sync. A refresh that was only logged is none.
+    pub fn is_in_metrics(&self) -> bool {
+        self.failed || self.events.iter().any(|event| *event != would_refresh())
+    }
+}
+
+#[derive(Default, PartialEq, Eq, Hash)]
 pub(super) struct Event {
     pub property: Option<String>,
     pub name: String,
@@ -64,7 +75,33 @@ pub(super) fn runs_in(document: Node<'_>) -> Option<Result<Vec<PuppetRun>>> {
                 .any(|name| node.get(name).is_some())
     };
     let reports: Vec<_> = if document.kind() == Kind::Array { document.items().collect() } else { vec![document] };
-    is_run(*reports.first()?).then(|| reports.into_iter().map(read).collect())
+    if is_run(*reports.first()?) {
+        return Some(reports.into_iter().map(read).collect());
+    }
+    let results = document.get("format_version").is_none().then(|| bolt::results_in(document))?;
+    (!results.is_empty()).then(|| read_bolt(results))
+}
+
+/// A target without a report is a run that failed, at the time of the last one that has a report.
+fn read_bolt(results: Vec<TargetResult<'_>>) -> Result<Vec<PuppetRun>> {
+    let (mut runs, mut failures) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            TargetResult::Report(report) => runs.push(read(report)?),
+            TargetResult::Failure(host, cause) => failures.push((host, cause)),
+        }
+    }
+    let started = runs.iter().map(|run| run.started).max().unwrap_or_default();
+    let facts = HostRun { noop: runs.iter().all(|run| run.facts.noop), ..HostRun::default() };
+    let failed = |(host, cause)| PuppetRun {
+        host,
+        started,
+        facts: facts.clone(),
+        logged_error: Some(cause),
+        ..PuppetRun::default()
+    };
+    runs.extend(failures.into_iter().map(failed));
+    Ok(runs)
 }
 
 /// A scalar as text. YAML gives a title such as `8080` as a number.
@@ -206,8 +243,40 @@ fn resources(report: Node<'_>) -> (Vec<Resource>, Vec<String>) {
     all.extend(rows(report, "resources").map(|row| resource(address(row), row, row.items_of("events"))));
     let by_address = bucketed(rows(report, "resource_events").map(|row| (address(row), row)));
     all.extend(by_address.into_iter().map(|(address, rows)| resource(address, rows[0], rows.into_iter())));
+    for address in rows(report, "logs").filter_map(would_be_refreshed) {
+        let position = all.iter().position(|resource| resource.address == address).unwrap_or_else(|| {
+            let r#type = address.split('[').next().unwrap_or_default().into();
+            all.push(Resource { address, r#type, ..Resource::default() });
+            all.len() - 1
+        });
+        if all[position].events.iter().all(|event| event.name != "refresh") {
+            all[position].events.push(would_refresh());
+        }
+    }
     all.retain(|resource| resource.skipped || resource.failed || !resource.events.is_empty());
     (all, blank)
+}
+
+/// A noop run has no event for a refresh. It logs one under the resource's path, such as `/Stage[main]/Db/Service[db]`.
+/// The classes around it log the same, under a source that is no path.
+fn would_be_refreshed(log: Node<'_>) -> Option<String> {
+    text(log, "message").filter(|message| message.starts_with(WOULD_REFRESH))?;
+    let source = text(log, "source").filter(|source| source.starts_with('/') && source.ends_with(']'))?;
+    let (mut depth, mut start) = (0_usize, 0);
+    for (at, byte) in source.bytes().enumerate() {
+        match byte {
+            b'[' => depth += 1,
+            b']' => depth = depth.saturating_sub(1),
+            b'/' if depth == 0 => start = at + 1,
+            _ => {}
+        }
+    }
+    Some(source[start..].to_owned()).filter(|address| !address.starts_with("Stage["))
+}
+
+fn would_refresh() -> Event {
+    let [name, status, before, after] = ["refresh", "noop", "null", "null"].map(String::from);
+    Event { name, status, before, after, ..Event::default() }
 }
 
 fn resource<'a>(address: String, status: Node<'a>, events: impl Iterator<Item = Node<'a>>) -> Resource {

@@ -123,6 +123,8 @@ fn by_last_words(name: &str) -> NameKind {
                     NameKind::HoldsSecrets
                 }
             }
+            // An initial run together with it, as in `skey`.
+            [_, b'k', b'e', b'y'] => NameKind::SecretIfOpaque,
             word if is_reference(word) => NameKind::Reference,
             word => {
                 let endings: [&[u8]; 7] =

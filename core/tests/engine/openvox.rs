@@ -41,7 +41,8 @@ fn assert_as_expected(folder: &Path, only: &str) {
             "{path}"
         );
         assert_eq!(count(&|change| change["openvox"]["outcome"] == "failed"), expected["failed"], "{path}");
-        assert_eq!(count(&|change| change["openvox"]["outcome"] == "pending"), expected["pending"], "{path}");
+        // Puppet's own counts leave out a refresh that a noop run only logs.
+        assert_eq!(count(&|change| has_event(change, "noop")), expected["pending"], "{path}");
         assert_eq!(count(&|change| change["openvox"]["corrective"] == true), expected["corrective"], "{path}");
         assert_eq!(json!(list(&host["skipped"]).len()), expected["skipped"], "{path}");
         let removed = list(&run.json["named"])

@@ -57,8 +57,21 @@ fn of_hosts(index: &ReportIndex<'_>) -> Vec<Section> {
     let is_cached = |root: &Root| root.host_outcome() == HostOutcome::CachedCatalog;
     vec![
         Section::vital("Failed hosts, the most common error first", Tone::Danger, errors(index, Root::is_failed)),
+        Section::vital("Silent while the others ran", Tone::Caution, silent(index)),
         Section::vital("Ran on a cached catalog", Tone::Caution, errors(index, is_cached)),
     ]
+}
+
+/// By the day of their last run, the earliest first.
+fn silent(index: &ReportIndex<'_>) -> Vec<Paragraph> {
+    let hosts = index.report.roots.iter().filter(|root| root.host_outcome() == HostOutcome::Silent);
+    let mut by_day =
+        bucketed(hosts.filter_map(|root| Some((root.openvox.as_ref()?.time.as_ref()?.get(..10)?, root.path.as_str()))));
+    by_day.sort();
+    let paragraph = |(day, hosts): (&str, Vec<&str>)| {
+        of_roots(&hosts, Rich::default().words("the last run was on ").quote(day), Setting::of_report(index))
+    };
+    by_day.into_iter().map(paragraph).collect()
 }
 
 /// What went wrong on hosts without failing their last run.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use terragucci_model::buckets::{Ids, bucketed, each_once};
 use terragucci_model::path::{ends_in_brackets, without_positions};
 use terragucci_model::schema::{
-    Action, Encoding, HostOutcome, Json, Leaf, LeafNote, Op, QuietReason, Remark, Run, Stage, Subject,
+    Action, Encoding, Entry, HostOutcome, Json, Leaf, LeafNote, Op, QuietReason, Remark, Run, Stage, Subject,
 };
 
 use super::alike::{Likeness, field_of};
@@ -115,10 +115,17 @@ pub(super) fn clusters<'a>(changes: &'a [Change<'_>], run: &Run) -> Vec<Cluster<
     clusters
 }
 
+/// Every command that Puppet runs goes from `notrun` to its result, so only its title tells it from another.
+fn is_command(entry: &Entry) -> bool {
+    let was_not_run = |leaf: &Leaf| leaf.before.as_ref().is_some_and(|before| before.as_json() == "\"notrun\"");
+    entry.subject == Subject::Event && (entry.r#type == "Exec" || entry.leaves.iter().any(was_not_run))
+}
+
 fn cut<'a>(change: &'a Change<'_>, is_drift: bool, add: &mut dyn FnMut(Key<'a>, Vec<usize>)) {
     let entry = &change.entry;
     let has_values = matches!(entry.subject, Subject::Resource | Subject::Event | Subject::Output)
-        && matches!(entry.action, Action::Update | Action::Replace);
+        && matches!(entry.action, Action::Update | Action::Replace)
+        && !is_command(entry);
     if !has_values {
         return add(object_key(change), (0..entry.leaves.len()).collect());
     }

@@ -121,7 +121,11 @@ fn units(run: &Run<'_>, level: Level) -> (Vec<Unit>, Vec<Feature>) {
             }
             // A read or a refresh only follows other edits.
             Key::Object { subject: Subject::Resource | Subject::Event, action, .. }
-                if **action != Action::Read && !run.edits[position].remarks.contains(&Remark::Refreshed) =>
+                if **action != Action::Read
+                    && !run.edits[position]
+                        .remarks
+                        .iter()
+                        .any(|it| matches!(it, Remark::Refreshed | Remark::WouldRefresh)) =>
             {
                 Kind::Object(action)
             }

@@ -147,8 +147,9 @@ fn remarks(change: &Change) -> Vec<Remark> {
             remarks.push(Remark::Corrective);
         }
         if run.refreshed {
-            remarks.push(Remark::Refreshed);
+            remarks.push(if run.outcome == Outcome::Pending { Remark::WouldRefresh } else { Remark::Refreshed });
         }
+        remarks.extend(run.repeats.map(|runs| Remark::Repeats(format!("{runs} runs"))));
     }
     // An attribute that is listed says itself that it forces the replacement.
     let is_listed = |name: &String| change.attributes.iter().any(|attribute| attribute.path == *name);

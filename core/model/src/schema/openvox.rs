@@ -6,7 +6,7 @@ pub const OPENVOX_SOURCE: &str = "openvox";
 open_enum! {
     /// What a host's run came to. Of several that apply, the first in this list. `missing` sent no report.
     pub enum HostOutcome {
-        Missing = "missing", CompileFailed = "compile-failed", Failed = "failed", CachedCatalog = "cached-catalog",
+        Missing = "missing", CompileFailed = "compile-failed", Failed = "failed", Silent = "silent", CachedCatalog = "cached-catalog",
         Corrective = "corrective", Changed = "changed", Pending = "pending", Skipped = "skipped",
         Unchanged = "unchanged",
     }
@@ -109,6 +109,8 @@ record! {
         /// It undid a change that was made by hand.
         pub corrective: bool,
         pub refreshed: bool,
+        /// In how many runs in a row it changed, up to the newest, if that is 3 or more.
+        pub repeats: Option<u64> = default,
         /// Where it is declared.
         pub file: Option<String> = default,
         pub line: Option<u64> = default,
@@ -133,10 +135,11 @@ record! {
 }
 
 impl HostOutcome {
-    const KNOWN: [Self; 9] = [
+    const KNOWN: [Self; 10] = [
         Self::Missing,
         Self::CompileFailed,
         Self::Failed,
+        Self::Silent,
         Self::CachedCatalog,
         Self::Corrective,
         Self::Changed,
@@ -151,6 +154,7 @@ impl HostOutcome {
             Self::Missing => "with no readable report",
             Self::CompileFailed => "failed to compile",
             Self::Failed => "failed",
+            Self::Silent => "silent for over a day",
             Self::CachedCatalog => "ran on a cached catalog",
             Self::Corrective => "corrected drift",
             Self::Changed => "changed",

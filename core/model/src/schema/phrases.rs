@@ -39,6 +39,7 @@ stored_phrases! {
         Audited = "audited",
         Corrective = "corrective",
         Refreshed = "refreshed",
+        WouldRefresh = "would be restarted or run again",
         ;
         MovedFrom = "moved from ",
         ImportedFrom = "imported from ",
@@ -46,6 +47,7 @@ stored_phrases! {
         OnEvent = "on ",
         TriggeredBy = "triggered by ",
         Deferred = "deferred: ",
+        Repeats = "changed in each of the last ",
     }
 }
 

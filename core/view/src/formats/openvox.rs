@@ -30,7 +30,11 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary {
 
 fn headline_counts(report: &Report) -> Vec<(usize, &'static str)> {
     let hosts = |outcome| report.roots.iter().filter(|root| root.host_outcome() == outcome).count();
-    vec![(hosts(HostOutcome::CachedCatalog), "cached catalog"), (hosts(HostOutcome::Corrective), "corrected host")]
+    vec![
+        (hosts(HostOutcome::Silent), "silent host"),
+        (hosts(HostOutcome::CachedCatalog), "cached catalog"),
+        (hosts(HostOutcome::Corrective), "corrected host"),
+    ]
 }
 
 fn tallies(report: &Report) -> Option<Vec<Tally>> {
