@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import axe from "axe-core";
@@ -237,6 +237,86 @@ test("plans on a report are added, compared or opened, roots are edited, and not
     JSON.parse(await save(page, "report.json")).roots.map(({ path }) => path),
     ["dev/search"],
   );
+});
+
+/** Writes a plan that destroys `address`, and returns its path. */
+function destroying(path, address, before = {}) {
+  mkdirSync(dirname(join(folder, path)), { recursive: true });
+  const change = { address, change: { actions: ["delete"], before } };
+  writeFileSync(join(folder, path), JSON.stringify({ resource_changes: [change] }));
+  return join(folder, path);
+}
+
+async function destroyedByRoot(page) {
+  const { roots } = JSON.parse(await save(page, "report.json"));
+  return Object.fromEntries(roots.map(({ path, changes, error }) => [path, error ?? changes[0].address]));
+}
+
+async function add(page, path, roots) {
+  await drop(page, path);
+  await press(page, "Add to this report");
+  await sees(page, new RegExp(`in ${roots} roots?\\b`));
+}
+
+/** Without a name, the root is removed. */
+async function rename(page, position, name) {
+  await press(page, "Edit the list of roots");
+  await page.getByLabel("Root", { exact: true }).selectOption({ index: position });
+  if (name) await page.getByLabel("New name").pressSequentially(name);
+  await press(page, name ? "Rename" : "Remove");
+  await page.getByRole("button", { name: "Edit the list of roots" }).waitFor();
+}
+
+test("a name stays with its plan, whatever is added, removed or written over", async (t) => {
+  const page = await open(t);
+  await drop(page, dirname(destroying("names/first/plan.json", "a.dev")));
+  await rename(page, 0, "envs/jk?");
+  await add(page, destroying("names/plan.json", "a.prod"), 2);
+  await add(page, destroying("names/plan.json", "a.third"), 3);
+  const three = { "envs/jk?": "a.dev", plan: "a.prod", "plan-2": "a.third" };
+  assert.deepEqual(await destroyedByRoot(page), three);
+
+  await rename(page, 1);
+  await add(page, destroying("names/plan.json", "a.fourth"), 3);
+  assert.deepEqual(Object.values(await destroyedByRoot(page)), ["a.dev", "a.third", "a.fourth"]);
+  await press(page, "Undo");
+  await sees(page, "1 root renamed or removed");
+  assert.deepEqual(await destroyedByRoot(page), { ...three, "plan-3": "a.fourth" });
+});
+
+test("a folder that is chosen for a comparison gets the report's config and names, and saving it saves both", async (t) => {
+  const page = await open(t);
+  const first = dirname(destroying("sides/first/plan.json", "a.old", { motto: "carpe-diem-2026" }));
+  writeFileSync(join(first, "terragucci.yml"), "redact:\n  names: [motto]\n");
+  await drop(page, first);
+  await rename(page, 0, "dev");
+  const second = dirname(destroying("sides/second/plan.json", "a.new", { motto: "carpe-noctem-2027" }));
+  await page.getByLabel("Add a folder…").setInputFiles(second);
+  await press(page, "Compare with this report");
+  await sees(page, "1 root changed");
+  await sees(page, "Not saved");
+  await save(page, "report.html");
+  await page.getByText("Not saved").waitFor({ state: "detached" });
+  await press(page, "Show report");
+  await press(page, "Show the change");
+  await sees(page.locator(".whole"), "motto");
+  assert.doesNotMatch(await page.locator("main").innerText(), /carpe/);
+  assert.deepEqual(await destroyedByRoot(page), { dev: "a.new" });
+});
+
+test("Cancel stops a save", async (t) => {
+  const page = await open(t);
+  await drop(page, join(folder, "first.json"));
+  const downloads = [];
+  page.on("download", (download) => downloads.push(download.suggestedFilename()));
+  await page.getByRole("button", { name: "Save report.html" }).evaluate(async (button) => {
+    button.click();
+    while (!document.querySelector(".work")) await new Promise((resume) => setTimeout(resume));
+    document.querySelector(".work button").click();
+  });
+  await save(page, "note.md");
+  await save(page, "report.json");
+  assert.deepEqual(downloads, ["note.md", "report.json"]);
 });
 
 test("Save leaves a read running, and after Cancel the page needs no network", async (t) => {

@@ -24,6 +24,15 @@ test("a large integer survives building, the page and reading", () => {
   assert.match(api.renderNote(report), /9007199254740993/);
 });
 
+test("only null in rename leaves a root out", () => {
+  const inputs = ["a", "b", "c"].map((root) => ({ root, content: planOf("{}") }));
+  const { roots } = api.buildReport(inputs, { rename: { a: undefined, b: null, c: "d" } }).report.data;
+  assert.deepEqual(
+    roots.map(({ path }) => path),
+    ["a", "d"],
+  );
+});
+
 test("verify passes a report, and names what was edited", () => {
   assert.equal(api.verifyReport(before).ok, true);
   const edited = api.verifyReport(JSON.stringify({ ...before.data, named: [] }));

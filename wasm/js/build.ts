@@ -81,10 +81,9 @@ export function buildReport(inputs: Iterable<Input>, options: BuildOptions = {})
     secrets: texts(options.secrets ?? [], "`secrets`"),
     digestKey: digestKey(options),
     expected: texts(options.expected ?? [], "`expected`"),
-    renamed: Object.entries(options.rename ?? {}).map(([root, name]) => [
-      root,
-      checkType(name ?? undefined, "string", "a name in `rename`"),
-    ]),
+    renamed: Object.entries(options.rename ?? {})
+      .filter(([, name]) => name !== undefined)
+      .map(([root, name]) => [root, checkType(name ?? undefined, "string", "a name in `rename`")]),
     since: options.since === undefined ? undefined : time(options.since, "`since`"),
     storePlans: checkType(options.storePlans, "boolean", "`storePlans`") ?? true,
     wantsFiles: onFile !== undefined,

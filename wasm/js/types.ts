@@ -74,7 +74,7 @@ export interface BuildOptions extends KeyOptions {
   /** The roots or hosts that must be there. A missing one has failed. */
   expected?: readonly string[] | undefined;
   /** New names for roots, by the names that the inputs give them. `null` leaves a root out. */
-  rename?: Readonly<Record<string, string | null>> | undefined;
+  rename?: Readonly<Record<string, string | null | undefined>> | undefined;
   /** Take in all of each host's Puppet runs from this time on. */
   since?: Date | string | undefined;
   /** With `false`, the redacted plans are not written, and the report does not link to them. */

@@ -14,12 +14,23 @@ export interface Named {
   json: string;
 }
 
-/** What a report is built from. It holds handles to files, and so takes no memory to keep. */
+/** An input of a report. How its roots are named is settled when it is added, so that no later input changes that. */
+export interface Kept {
+  dropped: Dropped;
+  /** What the names of its roots start with, if their own were taken. */
+  prefix: string | undefined;
+  wasAlone: boolean;
+}
+
+/** New names for roots, by their own. `null` leaves one out. */
+export type Renames = Record<string, string | null>;
+
+/** What a report is built from. It holds the bytes that were read, since a file may be written over later. */
 export interface Source {
-  /** The first drop, and each that was added to it. */
-  drops: Dropped[][];
-  /** New names for roots, by their own. `null` leaves one out. */
-  rename: Record<string, string | null>;
+  inputs: Kept[];
+  config: Listed | undefined;
+  /** The renames after each edit. The last counts, and Undo drops it. */
+  edits: Renames[];
 }
 
 /** What is on the screen: a report or, with `old`, the comparison of two. */
@@ -34,7 +45,9 @@ export interface Shown {
 
 export type Request =
   | { kind: "open"; dropped: Dropped[]; shown: Shown | undefined }
-  | { kind: "build"; source: Source; against?: Named }
+  | { kind: "build"; source: Source | undefined; added: Dropped[] }
+  /** `source` is that of `against`, if it was built here. */
+  | { kind: "compare"; against: Named; source: Source | undefined; added: Dropped[] }
   | { kind: "example"; url: string; isComparison: boolean }
   | { kind: "save"; name: string; shown: Shown };
 

@@ -1,7 +1,7 @@
 // The page's main script. It connects the Yew screens to dropped files, the browser's history and the engine's workers.
 import { Engine, loadScript } from "./engine.js";
 import { chosen, dropped } from "./files.js";
-import type { Answer, Dropped, Request, Shown, Source } from "./messages.js";
+import type { Answer, Dropped, Renames, Request, Shown, Source } from "./messages.js";
 
 const LANDING = "landing";
 const mount = document.getElementById("app") ?? document.body;
@@ -10,6 +10,8 @@ let shown: Shown | undefined;
 let previous: Shown | undefined;
 /** The reports that were built here and not saved, which can be built again. */
 let unsaved: { name: string; source: Source }[] = [];
+/** The workers that are writing a file. */
+const writers = new Set<Engine>();
 /** Plans that were dropped on a report, until the reader says what they are for. */
 let offered: Dropped[] = [];
 /** Whether the comparison on the screen has its sides swapped; `undefined` when a report is on the screen. */
@@ -45,19 +47,22 @@ const screens = new Screens(mount, {
     history.pushState(LANDING, "", location.pathname + location.search);
     show(undefined);
   },
-  add: () => edit((source) => ({ ...source, drops: [...source.drops, offered] })),
-  compare: () => shown && build({ drops: [offered], rename: {} }, { against: shown.report }),
-  replace: () => build({ drops: [offered], rename: {} }),
+  add: () => shown?.source && build(shown.source, offered, shown.source),
+  compare() {
+    if (shown) ask("Reading files", { kind: "compare", against: shown.report, source: shown.source, added: offered });
+  },
+  replace: () => build(undefined, offered),
   rename(root: string, name: string | undefined) {
-    edit(({ drops, rename }) => {
-      const own = Object.keys(rename).find((key) => rename[key] === root) ?? root;
-      return { drops, rename: { ...rename, [own]: name ?? null } };
+    edit((edits) => {
+      const renames = edits.at(-1) ?? {};
+      const own = Object.keys(renames).find((key) => renames[key] === root) ?? root;
+      return [...edits, { ...renames, [own]: name === undefined ? null : asPath(name) }];
     });
   },
-  restore: () => edit((source) => ({ ...source, rename: {} })),
+  undo: () => edit((edits) => edits.slice(0, -1)),
   reopen(position: number) {
     const work = others()[position];
-    if (work) build(work.source, { succeeds: work.source });
+    if (work) build(work.source, [], work.source);
   },
 });
 
@@ -68,6 +73,8 @@ function onScreen({ report, old, warnings }: Shown): Shown {
 
 function cancel(): void {
   abandon();
+  for (const writer of writers) writer.stop();
+  writers.clear();
   screens.idle();
 }
 
@@ -83,22 +90,34 @@ function ask(step: string, request: Request, succeeds?: Source): void {
   engine.ask(request, (answer) => onAnswer(answer, succeeds));
 }
 
-function build(source: Source, { succeeds, ...rest }: { against?: Shown["report"]; succeeds?: Source } = {}): void {
-  ask("Reading files", { kind: "build", source, ...rest }, succeeds);
+function build(source: Source | undefined, added: Dropped[], succeeds?: Source): void {
+  ask("Reading files", { kind: "build", source, added }, succeeds);
 }
 
-function edit(change: (source: Source) => Source): void {
-  if (shown?.source) build(change(shown.source), { succeeds: shown.source });
+function edit(change: (edits: Renames[]) => Renames[]): void {
+  if (shown?.source) build({ ...shown.source, edits: change(shown.source.edits) }, [], shown.source);
+}
+
+/** A name as the report will spell it, by which a later edit finds its root. */
+function asPath(name: string): string {
+  const parts = name.trim().split(/[/\\]/);
+  return parts.filter((part) => part !== "" && part !== ".").join("/") || ".";
 }
 
 /** It has a worker of its own, so a read that is running goes on. */
 function save(name: string): void {
   if (shown === undefined) return;
-  const [writer, { source }] = [new Engine(script), shown];
+  const [writer, written] = [new Engine(script), onScreen(shown)];
+  const held = { "report.html": [written.report, written.old], "report.json": [written.report] }[name] ?? [];
+  writers.add(writer);
   if (!engine.isBusy) screens.work(`Writing ${name}`, 0, 0);
-  writer.ask({ kind: "save", name, shown: onScreen(shown) }, (answer) => {
+  writer.ask({ kind: "save", name, shown: written }, (answer) => {
     writer.stop();
-    if (answer.kind === "file" && name !== "note.md") unsaved = unsaved.filter((work) => work.source !== source);
+    writers.delete(writer);
+    if (answer.kind === "file") {
+      unsaved = unsaved.filter((work) => !held.some((report) => report?.name === work.name));
+      screens.list_unsaved(others().map((work) => work.name));
+    }
     onAnswer(answer);
   });
 }
@@ -116,7 +135,7 @@ function show(next: Shown | undefined): void {
   screens.list_unsaved(others().map(({ name }) => name));
   if (next === undefined) return screens.clear();
   const { report, old, warnings, source } = next;
-  const edits = source && old === undefined ? Object.keys(source.rename).length : undefined;
+  const edits = source && old === undefined ? Object.keys(source.edits.at(-1) ?? {}).length : undefined;
   try {
     screens.show(report.name, report.json, old?.name ?? "", old?.json, warnings, edits);
   } catch (error) {

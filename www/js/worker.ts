@@ -1,7 +1,8 @@
 // Runs the engine off the main thread, so that the page stays responsive during a long build.
 import { renderComparison, renderNote, renderPage, TerragucciError, type Progress } from "@intentius/terragucci";
+import { built, builtLike } from "./build.js";
 import type { Answer, Named, Request, Shown } from "./messages.js";
-import { built, compared, open } from "./open.js";
+import { compared, open } from "./open.js";
 
 const PROGRESS_EVERY_MS = 50;
 let lastProgress = 0;
@@ -23,7 +24,7 @@ async function example(url: string, isComparison: boolean): Promise<Shown> {
   const folders = (await response.json()) as Record<"before" | "after", Record<string, string>>;
   const report = (texts: Record<string, string>): Named => {
     const files = Object.entries(texts).map(([path, text]) => ({ path, file: new Blob([text]) }));
-    return built({ drops: [[{ path: "example", files }]], rename: {} }, onProgress).report;
+    return built(undefined, [{ path: "example", files }], onProgress).report;
   };
   const before = report(folders.before);
   if (!isComparison) return { report: before, warnings: [], isExample: true };
@@ -45,12 +46,11 @@ async function work(request: Request): Promise<Answer> {
       return { kind: "show", shown: await example(request.url, request.isComparison) };
     case "open":
       return open(request.dropped, request.shown, onProgress);
-    case "build": {
-      const shown = built(request.source, onProgress);
-      return {
-        kind: "show",
-        shown: request.against ? { ...shown, ...compared(request.against, shown.report, shown.warnings) } : shown,
-      };
+    case "build":
+      return { kind: "show", shown: built(request.source, request.added, onProgress) };
+    case "compare": {
+      const shown = builtLike(request.source, request.added, onProgress);
+      return { kind: "show", shown: { ...shown, ...compared(request.against, shown.report, shown.warnings) } };
     }
   }
 }

@@ -41,7 +41,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn rename(this: &Actions, root: &str, name: Option<String>);
     #[wasm_bindgen(method)]
-    fn restore(this: &Actions);
+    fn undo(this: &Actions);
     #[wasm_bindgen(method)]
     fn reopen(this: &Actions, position: usize);
 }

@@ -60,9 +60,11 @@ impl Component for Screen {
     }
 
     fn update(&mut self, _: &Context<Self>, message: Message) -> bool {
-        self.work = None;
-        self.problem = None;
-        self.is_offering = false;
+        if !matches!(message, Message::Unsaved(_)) {
+            self.work = None;
+            self.problem = None;
+            self.is_offering = false;
+        }
         match message {
             Message::Offer => self.is_offering = true,
             Message::Unsaved(names) => self.unsaved = names,
@@ -167,6 +169,7 @@ fn save_bar(shown: &Shown, actions: &Actions) -> Html {
                 {save("Save report.json", "", "report.json")}
                 {save("Save note.md", "", "note.md")}
                 <label class="button">{"Add plans…"}<input class="unseen" type="file" multiple=true /></label>
+                <label class="button">{"Add a folder…"}<input class="unseen" type="file" webkitdirectory=true /></label>
                 {button("Start over", "", actions, Actions::reset)}
             </div>
             if let Some(edits) = shown.edits {
