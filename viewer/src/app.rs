@@ -39,7 +39,7 @@ pub fn App(AppProps { model, baseline, name, on_comparing, verdict_so_far }: &Ap
     });
     let other = use_state(|| baseline.clone());
     let problem = use_state(|| None::<String>);
-    let marks = use_reducer(|| Marks::load(model));
+    let marks = use_reducer(|| Marks::load(model, verdict_so_far.is_some()));
     use_effect_with((model.clone(), marks.dispatcher()), |(model, marks)| {
         marks.dispatch(MarkAction::Show(model.clone()))
     });

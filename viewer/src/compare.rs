@@ -3,7 +3,7 @@
 use terragucci_analysis::Query;
 use terragucci_model::Report;
 use terragucci_model::text::visible;
-use terragucci_view::{compare_selected, comparison_outline};
+use terragucci_view::selected_comparison_outline;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::File;
 use yew::prelude::*;
@@ -71,7 +71,7 @@ pub fn ComparisonPage(
     if swapped {
         sides.reverse();
     }
-    let outline_of = |query: &Query| comparison_outline(&compare_selected(sides[0].1, sides[1].1, query));
+    let outline_of = |query: &Query| selected_comparison_outline(sides[0].1, sides[1].1, query);
     let outline = use_memo((other.clone(), swapped), |_| outline_of(&Query::default()));
     let query = query.parse::<Query>();
     let narrowed = use_memo((other.clone(), swapped, query.clone()), |_| match &query {

@@ -25,16 +25,30 @@ pub fn set_fragment(fragment: &str, is_new_step: bool) {
     }
 }
 
-/// Scrolls to a fold or a section, and moves the keyboard focus to it.
+/// Scrolls to a fold or a section, or to the linked change in it, and moves the keyboard focus there.
 pub fn reveal(id: &str) {
     let Some(target) = element(id) else { return };
     let target = target.closest(".fold").ok().flatten().unwrap_or(target.into());
-    if let Some(button) =
-        target.query_selector(".stop").ok().flatten().and_then(|stop| stop.dyn_into::<HtmlElement>().ok())
-    {
-        _ = button.focus();
+    let change = target.query_selector(".block.linked").ok().flatten();
+    let heading = target.query_selector(":scope > h3 > .stop").ok().flatten();
+    focus(change.clone().or(heading).unwrap_or(target.clone()));
+    change.unwrap_or(target).scroll_into_view();
+}
+
+/// After a link that was itself removed, the keyboard goes on from the top of what is shown.
+pub fn keep_focus_in_page() {
+    let is_lost = document().active_element().is_none_or(|active| active.tag_name() == "BODY");
+    if let Some(top) = document().query_selector("h1").ok().flatten().filter(|_| is_lost) {
+        focus(element("changes").filter(|_| fragment().contains("q=")).map_or(top, Into::into));
     }
-    target.scroll_into_view();
+}
+
+fn focus(target: Element) {
+    let target: HtmlElement = target.unchecked_into();
+    if target.tab_index() < 0 {
+        target.set_tab_index(-1);
+    }
+    _ = target.focus();
 }
 
 /// How many items a list shows, if `button` is the one that shows more of it. Returns the list too.
@@ -53,11 +67,7 @@ pub fn list_before(button: &Element) -> Option<(Element, u32)> {
 /// Moves the keyboard focus to an item of a list, or to the heading that opens it.
 pub fn focus_item(list: &Element, position: u32) {
     let Some(item) = list.children().item(position) else { return };
-    let target: HtmlElement = item.query_selector(".stop").ok().flatten().unwrap_or(item).unchecked_into();
-    if target.tab_index() < 0 {
-        target.set_tab_index(-1);
-    }
-    _ = target.focus();
+    focus(item.query_selector(".stop").ok().flatten().unwrap_or(item));
 }
 
 pub fn stored(key: &str) -> Option<String> {

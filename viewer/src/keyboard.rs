@@ -21,7 +21,8 @@ pub fn listen() -> EventListener {
     EventListener::new_with_options(&window(), "keydown", EventListenerOptions::enable_prevent_default(), |event| {
         let Some(event) = event.dyn_ref::<KeyboardEvent>() else { return };
         let target = event.target().and_then(|target| target.dyn_into::<HtmlElement>().ok());
-        let field = target.filter(|target| target.matches("input[type=search], select").unwrap_or(false));
+        let field =
+            target.filter(|target| target.matches("input:not([type=checkbox], [type=file]), select").unwrap_or(false));
         match (event.key().as_str(), field) {
             _ if event.ctrl_key() || event.meta_key() || event.alt_key() => return,
             ("Escape", Some(field)) => _ = field.blur(),

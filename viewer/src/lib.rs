@@ -15,6 +15,7 @@ mod sections;
 mod source;
 mod state;
 mod toolbar;
+mod trail;
 mod widgets;
 
 use gloo::utils::document;

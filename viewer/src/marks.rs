@@ -33,7 +33,7 @@ pub struct Marks {
 pub type MarksHandle = UseReducerHandle<Marks>;
 
 fn item_id(paragraph: &Paragraph) -> String {
-    format!("item-{}", &fingerprint(&paragraph.text.plain())[..12])
+    format!("item-{}", &fingerprint(&(paragraph.text.plain(), &paragraph.change))[..12])
 }
 
 fn block_id(source: &Source, block: &Block<'_>) -> String {
@@ -62,13 +62,24 @@ fn subjects(model: &Model) -> HashMap<String, Subject> {
     all
 }
 
-/// A mark as it is kept. What an edit destroys is a part of it, since one address can come to mean another object.
+/// A mark as it is kept. What an edit destroys is a part of it, since one address can come to mean another object. A
+/// report does not tell whether a hidden value is the same as in another, so a mark on one holds for this report alone.
 fn line(id: &str, (source, positions): &Subject) -> String {
     let (model, edits) = (&source.model, source.block(positions).edits);
+    let report = model.report();
     let going = edits.iter().filter(|edit| edit.action.destroys() || edit.action == Action::Forget);
-    let values = |place: &Place| model.index().objects.of(&place.root, model.setting().change_at(place)?);
-    let objects: String = going.flat_map(|edit| &edit.places).filter_map(values).collect();
-    format!("{id} {}", fingerprint(&(&edits, objects)))
+    let object = |place: &Place| {
+        let values = model.setting().change_at(place).and_then(|change| model.index().objects.of(&place.root, change));
+        values.or_else(|| model.index().root(&place.root)?.plan_digest.as_deref())
+    };
+    let mut unseen: String = going.flat_map(|edit| &edit.places).filter_map(object).collect();
+    let mut leaves =
+        edits.iter().flat_map(|edit| edit.leaves.iter().chain(edit.places.iter().flat_map(|it| &it.leaves)));
+    if leaves.any(|leaf| leaf.sensitive) {
+        let digests = report.waves.iter().flat_map(|wave| &wave.hidden_digest);
+        unseen.extend(digests.chain([&report.run.commit, &report.run.finished]).map(String::as_str));
+    }
+    format!("{id} {}", fingerprint(&(&edits, unseen)))
 }
 
 fn id_in(line: &str) -> &str {
@@ -81,8 +92,10 @@ fn storage_key(model: &Model) -> String {
 }
 
 impl Marks {
-    pub fn load(model: &Model) -> Self {
-        let (kept, all) = (dom::stored(&storage_key(model)).unwrap_or_default(), subjects(model));
+    /// Nothing can be marked while the report `is_loading`, since what a mark stands for is not yet known.
+    pub fn load(model: &Model, is_loading: bool) -> Self {
+        let kept = dom::stored(&storage_key(model)).unwrap_or_default();
+        let all = if is_loading { HashMap::new() } else { subjects(model) };
         let holds = |kept: &&str| all.get(id_in(kept)).is_some_and(|subject| line(id_in(kept), subject) == **kept);
         let read = kept.lines().filter(holds).map(|line| id_in(line).to_owned()).collect();
         Self { model: model.clone(), all: Shared::new(all), read }
@@ -120,7 +133,9 @@ impl Reducible for Marks {
     fn reduce(self: Rc<Self>, action: MarkAction) -> Rc<Self> {
         let id = match action {
             MarkAction::Toggle(id) => id,
-            MarkAction::Show(model) => return if model == self.model { self } else { Self::load(&model).into() },
+            MarkAction::Show(model) => {
+                return if model == self.model { self } else { Self::load(&model, false).into() };
+            }
         };
         let (key, mut marks, mut text) = (storage_key(&self.model), Self::clone(&self), String::new());
         if let Some(subject) = self.all.get(&id).filter(|_| !marks.read.remove(&id)) {

@@ -8,6 +8,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use terragucci_analysis::query::with_terms_toggled;
 use yew::prelude::*;
 
+use crate::trail::Trail;
 use crate::{dom, keyboard};
 
 const RESERVED: &AsciiSet = &CONTROLS
@@ -48,6 +49,8 @@ pub enum Cause {
 pub struct View {
     /// What a link points at, such as `root-envs/prod`.
     pub anchor: String,
+    /// The address of the change that it points at in that root.
+    pub change: String,
     pub query: String,
     /// The ids of the folds that the reader has toggled away from their initial state.
     pub toggled: Vec<String>,
@@ -71,23 +74,28 @@ pub type Store = UseReducerHandle<View>;
 #[hook]
 pub fn use_view() -> Store {
     let store = use_reducer(|| View::from_fragment(&dom::fragment()));
+    let trail = use_mut_ref(Trail::default);
+    let followed = trail.clone();
     use_effect_with(store.dispatcher(), |view| {
         dom::remove_static_summary();
         let view = view.clone();
         // Fired by links inside the page as well as by Back.
         let arrivals =
             EventListener::new(&window(), "popstate", move |_| view.dispatch(Action::Arrive(dom::fragment())));
-        let listeners = [keyboard::listen(), arrivals];
+        let listeners = [keyboard::listen(), Trail::listen(followed), arrivals];
 
         move || drop(listeners)
     });
     let recorded_steps = use_mut_ref(|| 0);
     use_effect_with((*store).clone(), move |view| {
         let is_new_step = recorded_steps.replace(view.steps) != view.steps;
-        if view.cause == Cause::Browser {
-            dom::reveal(&view.anchor)
-        } else {
-            dom::set_fragment(&view.fragment(), is_new_step)
+        if view.cause != Cause::Browser {
+            dom::set_fragment(&view.fragment(), is_new_step);
+        } else if !trail.borrow_mut().goes_back() {
+            dom::reveal(view.target());
+            if view.arrivals > 0 {
+                dom::keep_focus_in_page();
+            }
         }
     });
     store
@@ -116,6 +124,7 @@ impl View {
             match name {
                 "q" => view.query = value,
                 "root" => view.anchor = format!("root-{value}"),
+                "at" => view.change = value,
                 "fold" => view.toggled.push(value),
                 "edit" => view.chosen_edit = Some(value),
                 "view" => view.hides_comparison = value == "report",
@@ -131,6 +140,9 @@ impl View {
         if !self.query.is_empty() {
             settings.push(("q", self.query.as_str()));
         }
+        if !self.change.is_empty() {
+            settings.push(("at", self.change.as_str()));
+        }
         settings.extend(self.toggled.iter().map(|id| ("fold", id.as_str())));
         settings.extend(self.chosen_edit.iter().map(|id| ("edit", id.as_str())));
         if self.hides_comparison {
@@ -144,6 +156,11 @@ impl View {
             fragment.extend([if position == 0 { "?" } else { "&" }, name, "=", &encoded(value)]);
         }
         fragment
+    }
+
+    /// Where the URL lands: on the root that was opened last, or else on what a link pointed at.
+    pub fn target(&self) -> &str {
+        self.toggled.iter().rfind(|id| id.starts_with("root-")).unwrap_or(&self.anchor)
     }
 
     pub fn is_open(&self, id: &str, starts_open: bool) -> bool {
@@ -207,6 +224,7 @@ mod tests {
         let texts = || vec![awkward.to_owned(), "x".into()];
         let view = View {
             anchor: awkward.into(),
+            change: awkward.into(),
             query: awkward.into(),
             toggled: texts(),
             chosen_edit: Some(awkward.into()),

@@ -29,7 +29,11 @@ pub(crate) fn low_section(title: &str, findings: &[&Finding], setting: Setting<'
         let lines = place_lines(&findings);
         let each =
             (!lines.is_empty()).then(|| Details { summary: format!("All {}", counted(lines.len(), "place")), lines });
-        Paragraph { details: each.or(all_roots), ..Paragraph::item(text.words(" (").code(&first.rule).words(")"), 1) }
+        Paragraph {
+            details: each.or(all_roots),
+            change: Some((first.root.clone(), first.address.clone())),
+            ..Paragraph::item(text.words(" (").code(&first.rule).words(")"), 1)
+        }
     };
     Section::folded(title, alike_findings(findings.iter().copied()).into_iter().map(paragraph).collect())
 }

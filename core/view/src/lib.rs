@@ -44,7 +44,7 @@ pub use attention::attention;
 pub use advice::rule_advice;
 pub use cell::Cell;
 pub use changes::{not_flagged, report_outline};
-pub use comparison::{compare, compare_selected, comparison_outline};
+pub use comparison::{compare, compare_selected, comparison_outline, selected_comparison_outline};
 pub use context::{as_structure, marked_words};
 pub use drawing::{BOX_HEIGHT, BOX_WIDTH, Drawing, Figure, MAX_COLUMNS};
 

@@ -99,7 +99,13 @@ fn for_note(section: &Section) -> Option<Section> {
             .details
             .as_ref()
             .map(|details| Details { summary: details.summary.clone(), lines: short(&details.lines) });
-        (!it.is_block || !lines.is_empty()).then(|| Paragraph { text: it.text.clone(), lines, details, ..*it })
+        (!it.is_block || !lines.is_empty()).then(|| Paragraph {
+            text: it.text.clone(),
+            lines,
+            details,
+            change: None,
+            ..*it
+        })
     };
     let paragraphs = Vec::from_iter(section.paragraphs.iter().filter_map(paragraph));
     (!paragraphs.is_empty()).then(|| Section { title: section.title.clone(), paragraphs, ..*section })

@@ -122,6 +122,8 @@ pub struct Paragraph {
     pub is_block: bool,
     pub lines: Vec<Line>,
     pub details: Option<Details>,
+    /// The root and the address of the first change that it is about, for a page to link to.
+    pub change: Option<(String, String)>,
     /// How many of the section's things it stands for.
     pub count: usize,
 }
@@ -134,7 +136,7 @@ impl Paragraph {
     /// A block that stands for what its lines do.
     pub fn block(text: Rich, lines: Vec<Line>, details: Option<Details>) -> Self {
         let count = lines.iter().chain(details.iter().flat_map(|details| &details.lines)).map(|line| line.count).sum();
-        Self { text, is_block: true, lines, details, count }
+        Self { text, is_block: true, lines, details, change: None, count }
     }
 }
 

@@ -1,11 +1,11 @@
 //! What a query selects, in words.
 
 use foldhash::HashSet;
-use terragucci_analysis::edits::Folded;
-use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::edits::{Folded, edits_of};
+use terragucci_analysis::index::{Operation, ReportIndex};
 use terragucci_analysis::items::{Material, Review, Spot};
 use terragucci_analysis::query::Selection;
-use terragucci_model::schema::Edit;
+use terragucci_model::schema::{Edit, Stage};
 use terragucci_model::text::{counted, grouped_digits};
 
 use crate::changes::title;
@@ -18,6 +18,7 @@ use crate::outline::{Outline, Rich, Section, Tone};
 use crate::placeholders::Placeholders;
 use crate::places::of_roots;
 use crate::setting::Setting;
+use crate::words::drift_title;
 
 /// An example of each kind of term, and what it selects.
 pub const QUERY_HELP: [(&str, &str); 16] = [
@@ -38,7 +39,7 @@ pub const QUERY_HELP: [(&str, &str); 16] = [
     ),
     (
         "host:web* is:corrective",
-        "Puppet hosts by name, and by outcome: also missing, compile-failed, cached-catalog, pending, skipped",
+        "Puppet hosts by name, and by outcome: also missing, compile-failed, silent, cached-catalog, pending, skipped",
     ),
     ("outcome:failed", "after an apply: applied, failed, interrupted, not-started, or only planned"),
     ("did:delete", "what an apply really did, also in a replacement that got half way"),
@@ -48,10 +49,31 @@ pub const QUERY_HELP: [(&str, &str); 16] = [
 pub fn selection_sentence(index: &ReportIndex<'_>, selection: &Selection) -> String {
     let changes = counted(selection.roots.iter().map(|found| found.operations.len()).sum(), "change");
     let all = counted(index.report.roots.len(), vocabulary(&index.report.run).root);
+    if let Err(error) = selection.query().check_rules(index.report.findings()) {
+        return format!("{}: {}.", error.message(), error.hint().unwrap_or_default());
+    }
     match selection.roots.len() {
         0 => "Nothing matches.".into(),
+        found if shows_drift(index, selection) => {
+            format!("{} of {all} drifted, with {changes} planned.", grouped_digits(found as u64))
+        }
         found => format!("{changes} in {} of {all}.", grouped_digits(found as u64)),
     }
+}
+
+/// Outside a check for drift, a root's changes are not its drift.
+fn shows_drift(index: &ReportIndex<'_>, selection: &Selection) -> bool {
+    selection.asks_for("drifted")
+        && selection.roots.iter().any(|found| !index.report.roots[found.root].drift.is_empty())
+        && index.report.run.stage != Stage::Drift
+}
+
+fn drift_sections(index: &ReportIndex<'_>, selection: &Selection) -> Vec<Section> {
+    let roots = selection.roots.iter().map(|found| &index.report.roots[found.root]);
+    let entries =
+        roots.flat_map(|root| root.drift.iter().map(|change| (root.path.as_str(), Operation::Change(change).entry())));
+    let edits = edits_of(entries, &index.report.run);
+    sections_of_bundles(drift_title(index.report), &arrange(edits.iter()), &[], Setting::of_report(index)).into()
 }
 
 pub fn selection_outline(index: &ReportIndex<'_>, selection: &Selection) -> Outline {
@@ -73,7 +95,10 @@ pub fn selection_outline(index: &ReportIndex<'_>, selection: &Selection) -> Outl
     sections.push(Section::optional("With no matching change", Tone::Plain, bare.into_iter().collect()));
     sections.retain(|section| !section.paragraphs.is_empty());
     Placeholders::of(setting).apply(&mut sections);
-    let lead = vec![Rich::default().strong(selection_sentence(index, selection))];
+    let lead = vec![match selection.query().check_rules(index.report.findings()) {
+        Ok(()) => Rich::default().strong(selection_sentence(index, selection)),
+        Err(_) => Rich::default().quote(selection_sentence(index, selection)),
+    }];
     Outline { title: title(index.report), lead, sections, ..Outline::default() }
 }
 
@@ -93,11 +118,12 @@ fn concerns(index: &ReportIndex<'_>, selection: &Selection, review: &Review<'_>)
     let (roots, setting) =
         (selection.roots.iter().map(|found| &index.report.roots[found.root]), Setting::of_report(index));
     let errors = by_error(index, roots.filter_map(|root| Some((root, root.error.as_deref()?))));
-    let mut sections = vec![
+    let mut sections = if shows_drift(index, selection) { drift_sections(index, selection) } else { Vec::new() };
+    sections.extend([
         Section::optional("Errors", Tone::Danger, errors),
         item_section("To check", &review.items, setting),
         Section { is_folded: false, ..low_section("Low findings", &review.low_findings, setting) },
-    ];
+    ]);
     sections.retain(|section| !section.paragraphs.is_empty());
     sections
 }
@@ -117,7 +143,7 @@ fn review_of<'a>(
         findings: selection.findings(index),
         named: index.report.named.iter().filter(|named| objects.contains(&Spot::from(*named))).collect(),
         outliers: folded.with_edits(|it| {
-            selection.asks_for_outliers() && it.places.iter().any(|place| roots.contains(&place.root))
+            selection.asks_for("outlier") && it.places.iter().any(|place| roots.contains(&place.root))
         }),
         format: index.report.format(),
         index: Some(index),

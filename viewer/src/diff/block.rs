@@ -23,6 +23,9 @@ pub struct Head {
     pub places: Vec<Place>,
     /// The id of its mark, if it can be marked as read.
     pub mark: Option<String>,
+    /// The title of each of its findings, after whether that is high.
+    pub findings: Vec<(bool, String)>,
+    pub is_linked: bool,
 }
 
 pub struct Row {
@@ -52,6 +55,8 @@ pub fn BlockView(BlockProps { model, contents, children }: &BlockProps) -> Html 
     let is_going = matches!(head.verb, "destroy" | "forget") && head.places.len() == 1;
     let shows_whole = use_state(|| is_going);
     let shows_quiet = use_state(|| false);
+    let is_read = head.mark.as_ref().is_some_and(|id| marks.has(id));
+    let opens_read = use_state(|| false);
     let toggle = |state: &UseStateHandle<bool>| {
         let state = state.clone();
         move |_| state.set(!*state)
@@ -68,7 +73,7 @@ pub fn BlockView(BlockProps { model, contents, children }: &BlockProps) -> Html 
         format!("{} {}", head.sign, model.words.verb(head.verb))
     };
     html! {
-        <div class="block">
+        <div class={classes!("block", head.is_linked.then_some("linked"), (is_read && !*opens_read).then_some("read"))}>
             <div class="head">
                 {badge(if is_undone { "note" } else { head.verb }, &verb)}
                 if head.names.len() > 1 {
@@ -77,8 +82,11 @@ pub fn BlockView(BlockProps { model, contents, children }: &BlockProps) -> Html 
                 {for head.names.iter().take(names_pager.shown).map(name)}
                 {names_pager.more(head.names.len())}
                 {for head.remarks.iter().map(remark_badge)}
+                {for head.findings.iter().map(|(is_high, title)| badge(if *is_high { "destroy" } else { "near" }, title))}
                 <span class="tools">
-                    if !head.places.is_empty() {
+                    if is_read && !*opens_read {
+                        <button class="quiet" onclick={toggle(&opens_read)}>{"Show again"}</button>
+                    } else if !head.places.is_empty() {
                         <button class="quiet" aria-expanded={shows_whole.to_string()} onclick={toggle(&shows_whole)}>
                             {if *shows_whole { "Hide whole object" } else { "Show whole object" }}
                         </button>

@@ -4,13 +4,16 @@ mod block;
 mod leaf;
 mod whole;
 
+use std::collections::HashMap;
+
 use terragucci_analysis::edits::is_quiet;
-use terragucci_model::schema::{Entry, Leaf, Place, Stage, Subject};
+use terragucci_model::buckets::{bucketed, each_once};
+use terragucci_model::schema::{Entry, Leaf, Place, Severity, Stage, Subject};
 use terragucci_view::{fold, sign, verb};
 use yew::prelude::*;
 
 use crate::model::Model;
-use crate::widgets::{Shared, use_pager};
+use crate::widgets::{Shared, use_pager, use_store};
 
 pub use block::{BlockView, Head, Row};
 pub use whole::MAX_CHOICES;
@@ -32,8 +35,18 @@ pub struct DiffProps {
 #[component]
 pub fn Diff(DiffProps { model, entries, root }: &DiffProps) -> Html {
     let pager = use_pager(BLOCKS_AT_FIRST);
-    let blocks = fold(entries);
-    let views = blocks.iter().take(pager.shown).map(|block| {
+    let store = use_store();
+    let findings = Vec::from_iter(model.report().findings().iter().filter(|it| Some(&it.root) == root.as_ref()));
+    let by_address: HashMap<_, _> = bucketed(findings.into_iter().map(|it| (&it.address, it))).into_iter().collect();
+    let linked = root.as_deref().filter(|root| store.anchor.strip_prefix("root-") == Some(root)).map(|_| &store.change);
+    let mut blocks = fold(entries);
+    blocks.sort_by_key(|block| !block.entries.iter().any(|entry| by_address.contains_key(&entry.address)));
+    let linked = blocks.iter().position(|block| block.entries.iter().any(|entry| Some(&entry.address) == linked));
+    // The change that a link points at is shown wherever it stands in the list.
+    let shown = blocks.iter().enumerate().filter(|(position, _)| *position < pager.shown || Some(*position) == linked);
+    let views = shown.map(|(position, block)| {
+        let findings = block.entries.iter().flat_map(|entry| by_address.get(&entry.address)).flatten();
+        let findings = each_once(findings.map(|finding| (finding.severity == Severity::High, finding.message.clone())));
         let first = block.entries[0];
         let place = |entry: &&Entry| {
             let (address, deposed) = (entry.address.clone(), entry.deposed.clone());
@@ -56,6 +69,8 @@ pub fn Diff(DiffProps { model, entries, root }: &DiffProps) -> Html {
             is_shared: block.is_shared,
             places: block.entries.iter().take(MAX_CHOICES).filter_map(place).collect(),
             mark: None,
+            findings,
+            is_linked: Some(position) == linked,
         };
         let is_drift = model.report().run.stage == Stage::Drift;
         let row = |leaf: &&Leaf| Row { leaf: (*leaf).clone(), is_quiet: is_quiet(leaf, first, is_drift), share: None };

@@ -15,7 +15,7 @@ use crate::marks::use_marks;
 use crate::model::Model;
 use crate::source::{Edits, Source};
 use crate::state::Action;
-use crate::widgets::{Cell, Fold, Shared, badge, rich, span, table, use_pager, use_store};
+use crate::widgets::{Cell, Fold, Shared, badge, change_url, rich, span, table, use_pager, use_store};
 
 const OPEN_AT_FIRST: usize = 12;
 /// Of one path's values, so many have a row. The places have the rest.
@@ -115,6 +115,7 @@ fn contents(block: &Block<'_>, model: &Model, mark: Option<String>) -> (Head, Ve
         is_shared: false,
         places: places.map(bare).collect(),
         mark,
+        ..Head::default()
     };
     let rows =
         block.edits.iter().flat_map(|edit| columns(edit).into_iter().flat_map(|column| rows(&column, edit, model)));
@@ -183,7 +184,12 @@ fn place_table(model: &Model, block: &Block<'_>) -> Html {
     let row = |place: &Place| {
         let name = model.setting().change_at(place).and_then(|change| change.object_name.clone());
         let values = own.get(&key(place)).map(|texts| Cell::lines(texts)).unwrap_or_default();
-        vec![Cell::Unit(place.root.clone()), Cell::Code(place.address.clone()), Cell::code(name.as_ref()), values]
+        vec![
+            Cell::Unit(place.root.clone()),
+            Cell::Link(place.address.clone(), change_url(&place.root, &place.address)),
+            Cell::code(name.as_ref()),
+            values,
+        ]
     };
     table(
         model,

@@ -11,7 +11,7 @@ use crate::marks::{mark, use_marks};
 use crate::model::{Model, ModelProps};
 use crate::source::Source;
 use crate::state::{Action, Store};
-use crate::widgets::{Lines, Shared, code, link, message, rich, span, time, use_pager, use_store};
+use crate::widgets::{Lines, Shared, change_url, code, link, message, rich, span, time, use_pager, use_store};
 
 #[component]
 pub fn Verdict(ModelProps { model }: &ModelProps) -> Html {
@@ -82,14 +82,18 @@ pub fn Findings(FindingsProps { model, section }: &FindingsProps) -> Html {
         8
     });
     let (marks, store) = (use_marks(), use_store());
+    let has_root = |root: &str| model.as_ref().is_some_and(|model| model.index().root(root).is_some());
     let item = |paragraph: &Paragraph| {
         let lines = |lines: &[Line]| html! { if !lines.is_empty() { <Lines lines={Shared::new(lines.to_vec())} /> } };
         // A search can list a part of an item, which has no mark.
         let own = (model.is_some() && section.is_numbered).then(|| marks.item(paragraph)).flatten();
         html! {
-            <li>
+            <li class={own.as_ref().filter(|(id, _)| marks.has(id)).map(|_| "read")}>
                 {own.as_ref().map(|(id, _)| mark(&marks, id))}
                 {rich(model.as_ref(), &paragraph.text)}
+                if let Some((root, address)) = paragraph.change.as_ref().filter(|(root, _)| has_root(root)) {
+                    {" "}<a class="quiet" href={change_url(root, address)}>{"Go to it"}</a>
+                }
                 {lines(&paragraph.lines)}
                 if let Some(details) = &paragraph.details {
                     <details><summary>{&details.summary}</summary>{lines(&details.lines)}</details>

@@ -105,10 +105,13 @@ fn head(model: &Model, root: &Root) -> Html {
     ];
     let counts = actions.into_iter().filter_map(|(action, sign, verb)| {
         let count = root.counts.get(action).filter(|count| **count > 0)?;
+        let done = || root.changes.iter().filter(|change| root.did(change, action)).count() as u64;
+        let done = root.applied_changes.as_ref().map(|_| done()).filter(|done| done < count && root.is_cut_short());
+        let done = done.map(|done| format!("{} of ", grouped_digits(done))).unwrap_or_default();
         // A failed root's counts are grey, because not all of those changes were or will be made.
         Some(badge(
             if root.is_failed() { "note" } else { verb },
-            format!("{sign} {} {}", grouped_digits(*count), model.words.verb(verb)).trim_start(),
+            format!("{sign} {done}{} {}", grouped_digits(*count), model.words.verb(verb)).trim_start(),
         ))
     });
     let outputs = (!root.outputs.is_empty()).then(|| badge("note", &counted(root.outputs.len(), "output")));

@@ -19,7 +19,7 @@ pub fn Fold(FoldProps { id, starts_open, head, children }: &FoldProps) -> Html {
     let store = use_store();
     let is_open = store.is_open(id, *starts_open);
     // A fold may be rendered after the link to it was followed, so it scrolls to itself.
-    let is_target = store.anchor == *id;
+    let is_target = store.target() == id;
     let is_arrival = store.cause == Cause::Browser;
     use_effect_with((is_target.then(|| id.clone()), store.arrivals), move |(id, _)| {
         if let Some(id) = id.as_ref().filter(|_| is_arrival) {
@@ -29,7 +29,7 @@ pub fn Fold(FoldProps { id, starts_open, head, children }: &FoldProps) -> Html {
     let view = store.dispatcher();
     let toggled = id.clone();
     html! {
-        <article id={id.clone()} class={classes!("fold", is_target.then_some("linked"))}>
+        <article id={id.clone()} class={classes!("fold", (store.anchor == *id).then_some("linked"))}>
             <h3>
                 <button class="stop" aria-expanded={is_open.to_string()} onclick={move |_| view.dispatch(Action::Toggle(toggled.clone()))}>
                     {head.clone()}

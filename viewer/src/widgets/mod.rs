@@ -16,7 +16,7 @@ pub use lines::Lines;
 pub use pager::use_pager;
 pub use table::{Facts, cell, facts, table, table_of};
 pub use terragucci_view::Cell;
-pub use text::{badge, code, file_url, link, message, query_error, rich, span, time, unit_link, unit_url};
+pub use text::{badge, change_url, code, file_url, link, message, query_error, rich, span, time, unit_link, unit_url};
 pub use units::UnitList;
 use yew::prelude::*;
 

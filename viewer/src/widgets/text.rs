@@ -51,6 +51,10 @@ pub fn unit_url(model: &Model, unit: &str) -> Option<String> {
     Some(format!("#root-{}", encoded(&root)))
 }
 
+pub fn change_url(root: &str, address: &str) -> String {
+    format!("#root-{}?at={}", encoded(root), encoded(address))
+}
+
 pub fn unit_link(model: Option<&Model>, unit: &str) -> Html {
     match model.and_then(|model| Some((unit_url(model, unit)?, model.root_name(unit)))) {
         Some((href, name)) => html! { <a class="unit" {href}>{visible(name).into_owned()}</a> },

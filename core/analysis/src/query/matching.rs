@@ -2,7 +2,7 @@
 
 use terragucci_model::glob::{Glob, RootGlob};
 use terragucci_model::json::Index;
-use terragucci_model::schema::{Action, Fold, Leaf, Root, Stage};
+use terragucci_model::schema::{Action, Finding, Fold, Leaf, Root, Stage};
 
 use super::places::Places;
 use super::{Field, Query, Term};
@@ -39,6 +39,15 @@ fn has_in_values(object: &str, needle: &str) -> bool {
     contains(object, needle) && Index::new(object).is_ok_and(is_in)
 }
 
+/// Whether `needle` is in what a finding prints.
+fn says(finding: &Finding, needle: &str) -> bool {
+    let texts =
+        [&finding.message, &finding.rule].into_iter().chain(&finding.path).chain(&finding.items).chain(&finding.notes);
+    let values = finding.before.iter().chain(&finding.after).map(|value| value.as_json());
+    let related = finding.related.iter().map(|place| place.address.as_str());
+    texts.map(String::as_str).chain(values).chain(related).any(|text| contains(text, needle))
+}
+
 /// A search names roots loosely: `prod` stands for `**/prod/**`, and `envs/prod` for `envs/prod/**`.
 fn root_glob(value: &str) -> RootGlob {
     let depth = if value.contains('/') { "" } else { "**/" };
@@ -52,7 +61,8 @@ impl<'q> Test<'q> {
             Field::Root => test.paths = term.values.iter().map(|value| root_glob(value)).collect(),
             Field::Map => test.places = Places::of_standings(&term.values, index),
             Field::Edit => test.places = Places::of_edits(&term.values, index),
-            _ if term.is_about_findings() => test.places = Places::of_findings(term, index),
+            _ if term.is_about_findings() => test.places = Places::of_findings(index, |finding| term.names(finding)),
+            Field::Text => test.places = Places::of_findings(index, |finding| test.any(|text| says(finding, text))),
             Field::Is if test.any(|state| state == "outlier") => test.places = Places::of_outliers(index),
             _ => {
                 test.globs = term
@@ -223,7 +233,9 @@ impl<'q, 'a> Matcher<'q, 'a> {
                 std::iter::once(&root.path).chain(&root.error).chain(remarks).any(|part| contains(part, text))
                     || going.and_then(|it| index.objects.of(&root.path, it)).is_some_and(|it| has_in_values(it, text))
                     || operation.is_some_and(|operation| {
-                        contains(&operation.address(), text) || operation.leaves().any(|leaf| in_leaf(&leaf))
+                        contains(&operation.address(), text)
+                            || test.places.has_operation(root, operation)
+                            || operation.leaves().any(|leaf| in_leaf(&leaf))
                     })
             }),
         }

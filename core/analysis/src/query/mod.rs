@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use terragucci_model::glob::Glob;
 use terragucci_model::schema::Finding;
-use terragucci_model::{Error, ErrorKind};
+use terragucci_model::{Error, ErrorKind, Rule};
 
 pub use selection::{RootMatch, Selection};
 pub use standing::{Standing, standings};
@@ -33,6 +33,7 @@ const STATES: &[&str] = &[
     "low",
     "missing",
     "compile-failed",
+    "silent",
     "cached-catalog",
     "corrective",
     "pending",
@@ -106,6 +107,20 @@ impl Query {
     /// Whether it selects everything.
     pub fn is_empty(&self) -> bool {
         self.terms.is_empty()
+    }
+
+    /// Fails for a `rule:` that names no built-in rule and no finding of these, since it would quietly match nothing.
+    pub fn check_rules(&self, findings: &[Finding]) -> Result<(), Error> {
+        for value in self.terms.iter().filter(|term| term.field == Field::Rule).flat_map(|term| &term.values) {
+            let mut known = Rule::ALL.iter().map(|rule| rule.id()).chain(findings.iter().map(|finding| &*finding.rule));
+            let glob = Glob::new(value);
+            if !known.any(|rule| glob.matches(rule)) {
+                let hint = Rule::with_id(value).err().and_then(|error| error.hint().map(String::from));
+                let message = format!("`{value}` is no built-in rule, and no finding here has it");
+                return Err(Error::new(ErrorKind::Query, message).with_hint(hint.unwrap_or_default()));
+            }
+        }
+        Ok(())
     }
 }
 

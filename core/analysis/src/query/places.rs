@@ -1,9 +1,9 @@
 //! Where the edits, the outliers or the findings that a term names are.
 
 use foldhash::{HashMap, HashSet};
-use terragucci_model::schema::{Action, Leaf, Root};
+use terragucci_model::schema::{Action, Finding, Leaf, Root};
 
-use super::{Term, standings};
+use super::standings;
 use crate::edits::{Folded, leaves_at};
 use crate::index::{Operation, ReportIndex};
 
@@ -53,9 +53,9 @@ impl Places {
         places
     }
 
-    pub fn of_findings(term: &Term, index: &ReportIndex<'_>) -> Self {
+    pub fn of_findings(index: &ReportIndex<'_>, is_meant: impl Fn(&Finding) -> bool) -> Self {
         let mut places = Self::default();
-        for finding in index.report.findings().iter().filter(|finding| term.names(finding)) {
+        for finding in index.report.findings().iter().filter(|finding| is_meant(finding)) {
             places.reach(&finding.root, &finding.address).is_whole = true;
         }
         places

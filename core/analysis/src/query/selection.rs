@@ -58,12 +58,14 @@ impl Selection {
         self.roots.iter().map(of_root).collect()
     }
 
-    /// Whether the query has `is:outlier`.
-    pub fn asks_for_outliers(&self) -> bool {
-        self.query
-            .terms
-            .iter()
-            .any(|term| term.field == Field::Is && !term.negated && term.values.iter().any(|value| value == "outlier"))
+    pub fn query(&self) -> &Query {
+        &self.query
+    }
+
+    /// Whether the query has `is:` with this value, such as `outlier`.
+    pub fn asks_for(&self, state: &str) -> bool {
+        let mut terms = self.query.terms.iter().filter(|term| term.field == Field::Is && !term.negated);
+        terms.any(|term| term.values.iter().any(|value| value == state))
     }
 
     /// The findings on the selected changes, but for those that a term on findings leaves out.

@@ -4,10 +4,13 @@ mod document;
 
 pub use document::{compare, compare_selected};
 
+use std::collections::BTreeSet;
+
+use terragucci_analysis::Query;
 use terragucci_analysis::items::{Gravity, Material, Review};
 use terragucci_analysis::roots::Dimensions;
 use terragucci_model::schema::{
-    AlikeRoots, ApprovalVerdict, ComparedWave, Comparison, Edit, Finding, Named, RootStatus, Run,
+    AlikeRoots, ApprovalVerdict, ComparedWave, Comparison, Edit, Finding, Named, Report, RootStatus, Run,
 };
 use terragucci_model::text::{clipped, counted, grouped_digits};
 
@@ -30,7 +33,17 @@ fn run(run: &Run) -> String {
 }
 
 pub fn comparison_outline(comparison: &Comparison) -> Outline {
-    let dimensions = Dimensions::new(comparison.roots.iter().map(|root| (root.path.as_str(), None)));
+    outline_among(comparison, comparison.roots.iter().map(|root| root.path.as_str()))
+}
+
+/// The outline of what a query selects in either report. Its roots are named as in the whole comparison.
+pub fn selected_comparison_outline(old: &Report, new: &Report, query: &Query) -> Outline {
+    let roots = BTreeSet::from_iter(old.roots.iter().chain(&new.roots).map(|root| root.path.as_str()));
+    outline_among(&document::compare_selected(old, new, query), roots.into_iter())
+}
+
+fn outline_among<'a>(comparison: &Comparison, roots: impl Iterator<Item = &'a str>) -> Outline {
+    let dimensions = Dimensions::new(roots.map(|path| (path, None)));
     let [setting, old_setting] =
         [&comparison.new, &comparison.old].map(|run| Setting::without_report(run, &dimensions));
     let new = review(&comparison.new_edits, &comparison.new_findings, &comparison.new_destroys, &comparison.new);

@@ -116,7 +116,10 @@ fn paragraph(item: &Item<'_>, setting: Setting<'_>) -> Paragraph {
     let details = (!draft.folded.is_empty())
         .then(|| Details { summary: each_once(draft.summary).join("; "), lines: draft.folded });
     let lines = draft.lines.into_iter().map(|line| Line { count: 0, ..line }).collect();
-    Paragraph { lines, details, ..Paragraph::item(draft.text, 1) }
+    let odd = item.outliers.iter().filter(|(it, _)| it.kind != OutlierKind::Missing).flat_map(|(it, _)| &it.places);
+    let change = item.causes.iter().map(|member| member.spot).chain(odd.map(Spot::from)).next();
+    let change = change.map(|spot| (spot.root.into(), spot.address.into()));
+    Paragraph { lines, details, change, ..Paragraph::item(draft.text, 1) }
 }
 
 fn end_sentence(text: &mut Rich) {
