@@ -31,7 +31,7 @@ const markAnyValue = (_, part) =>
     : part;
 
 const options = { additionalProperties: false, bannerComment: "", unknownAny: true, style: { printWidth: 120 } };
-for (const name of ["report", "diff"]) {
+for (const name of ["report", "diff", "verdict"]) {
   const schema = JSON.parse(readFileSync(inRepository(`schemas/${name}.schema.json`), "utf8"), markAnyValue);
   const title = name === "diff" ? "Comparison" : name;
   write(`${name}.ts`, await compile({ ...schema, title }, title, options));

@@ -31,9 +31,9 @@ spec:
       default: buildpack-deps:scm
     version:
       description: The release to run. It is installed unless it is on PATH
-      default: 0.1.0
+      default: 0.2.0
     releases:
-      description: The URL that holds the releases, each in a folder such as v0.1.0
+      description: The URL that holds the releases, each in a folder such as v0.2.0
       default: $TERRAGUCCI_RELEASES
     sha256:
       description: The checksum of the release's archive. The default is the one in the release's SHA256SUMS

@@ -21,7 +21,8 @@ pub struct Found {
     earlier: EarlierReports,
 }
 
-pub fn discover(arguments: &[OsString]) -> crate::Result<Found> {
+/// `piped` is standard input, if that has been read already.
+pub fn discover(arguments: &[OsString], mut piped: Option<Vec<u8>>) -> crate::Result<Found> {
     let mut found = Found::default();
     let arguments: Vec<_> = arguments.iter().map(|argument| split_name(argument)).collect();
     if arguments.iter().filter(|(_, path)| path == Path::new("-")).count() > 1 {
@@ -32,7 +33,7 @@ pub fn discover(arguments: &[OsString]) -> crate::Result<Found> {
     for (name, path) in &arguments {
         if path == Path::new("-") {
             let input = Input::named(name.as_deref().unwrap_or("."), "standard input");
-            found.add(input, InputSource::Read(read_all(std::io::stdin().lock(), 0)));
+            found.add(input, InputSource::Read(piped.take().map_or_else(|| read_all(std::io::stdin().lock(), 0), Ok)));
         } else if path.is_dir() {
             found.add_folder(name.as_deref(), path, arguments.len() > 1);
         } else {
@@ -40,6 +41,11 @@ pub fn discover(arguments: &[OsString]) -> crate::Result<Found> {
         }
     }
     Ok(found)
+}
+
+pub fn is_input(argument: &OsStr) -> bool {
+    let (_, path) = split_name(argument);
+    path == Path::new("-") || path.exists()
 }
 
 /// `NAME=PATH`, unless the whole argument is a path that exists.

@@ -37,7 +37,7 @@ pub fn read_all(reader: impl Read, expected: usize) -> Result<Vec<u8>> {
 
 pub struct Files<'a> {
     sources: &'a [InputSource],
-    out: &'a RunDirectory,
+    out: Option<&'a RunDirectory>,
     binary: Option<String>,
     started: Instant,
     /// The phase, the steps of it that are done, and its bar once there is one.
@@ -46,7 +46,12 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn new(sources: &'a [InputSource], out: &'a RunDirectory, binary: Option<String>) -> Self {
-        Self { sources, out, binary, started: Instant::now(), progress: Mutex::new((Phase::Reading, 0, None)) }
+        Self { out: Some(out), ..Self::unstored(sources, binary) }
+    }
+
+    /// A host that keeps none of a report's files.
+    pub fn unstored(sources: &'a [InputSource], binary: Option<String>) -> Self {
+        Self { sources, out: None, binary, started: Instant::now(), progress: Mutex::new((Phase::Reading, 0, None)) }
     }
 }
 
@@ -59,7 +64,13 @@ impl Host for Files<'_> {
     }
 
     fn store(&self, path: &str, write: &mut WriteParts<'_>) -> Result<()> {
-        self.out.write(path, write)
+        match self.out {
+            Some(out) => out.write(path, write),
+            None => {
+                write(&mut |_| {});
+                Ok(())
+            }
+        }
     }
 
     fn convert(&self, input: usize) -> Option<Result<Vec<u8>>> {

@@ -8,6 +8,7 @@ mod bucket;
 mod child;
 mod clock;
 mod commands;
+mod conditions;
 mod console;
 #[cfg(unix)]
 mod conversation;
@@ -59,7 +60,7 @@ enum Exit {
 type Result<T> = std::result::Result<T, Error>;
 
 fn main() -> ExitCode {
-    let ended = match Cli::parse().command {
+    let ended = match Cli::parse_from(args::with_terms_escaped(std::env::args_os())).command {
         Command::Report(args) => commands::report::run(&args),
         #[cfg(unix)]
         Command::Stage(command) => commands::stage::run(&command),

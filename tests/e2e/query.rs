@@ -44,3 +44,62 @@ fn each_term_selects_what_it_says() {
     }
     assert_has(&sandbox.shell("terragucci show out action:dlete").exits(2).stderr, "one of create, update");
 }
+
+#[test]
+fn show_reviews_plans_as_it_does_their_report_and_writes_nothing() {
+    let sandbox = Sandbox::new();
+    let show =
+        |words: &str| sandbox.shell(&format!("cd $FIXTURES/fleet/before; terragucci show {words}")).exits(0).stdout;
+    let (folder, out) = (show("."), sandbox.path("out").display().to_string());
+    assert!(sandbox.files("").is_empty() && !fixture("fleet/before/terragucci-report").exists());
+    sandbox.shell(&format!("cd $FIXTURES/fleet/before; terragucci report . --out {out}")).exits(0);
+    assert_eq!(folder, show(&out));
+    assert_eq!(show(". -attr:tags --json"), show(&format!("--json - -attr:tags < {out}/report.html")));
+    let piped = show("- < envs/prod/search/plan.json");
+    assert!(piped.contains("legacy_index") && !piped.contains("CANARY-"));
+    assert_has(&show("envs/prod/search/plan.json dev=envs/dev/search action:delete"), "1 change in 1 of 2 roots");
+}
+
+#[test]
+fn the_verdict_has_each_item_with_its_place_values_and_cure() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plans/broken/plan.json", "{\"resource_changes\": [");
+    let ran = sandbox.shell("cp -R $FIXTURES/fleet/before/envs plans; terragucci show plans --json").exits(1);
+    let verdict: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_valid(&verdict);
+    assert!(!ran.stdout.contains("CANARY-") && ran.stdout.lines().count() < 220, "{}", ran.stdout);
+    assert_eq!(column(&verdict["not_judged"]["failed"], "root"), ["broken"]);
+    assert_eq!([&verdict["counts"]["delete"], &verdict["counts"]["update"]], [1, 55]);
+    let item = |root: &str| list(&verdict["items"]).iter().find(|it| it["places"][0]["root"] == root).unwrap();
+    let (table, queue) = (item("envs/staging/orders"), item("envs/prod/payments"));
+    assert_eq!([&table["severity"], &table["rules"][0], &queue["severity"]], ["high", "data-loss", "medium"]);
+    assert_has(&table["values"].to_string(), "order_uid");
+    assert_has(table["cure"].as_str().unwrap(), "until its data is copied");
+    assert_eq!((&queue["values"][0]["after"], &verdict["risky"]), (&604_800.into(), &true.into()));
+}
+
+#[test]
+fn a_query_is_a_condition() {
+    let sandbox = Sandbox::new();
+    let plan = |addresses: &[&str]| {
+        let change = |address: &&str| {
+            let action = if address.starts_with("data.") { "read" } else { "create" };
+            serde_json::json!({"address": address, "change": {"actions": [action], "after": {}}})
+        };
+        sandbox.write(
+            "plan.json",
+            serde_json::json!({"resource_changes": Vec::from_iter(addresses.iter().map(change))}).to_string(),
+        );
+    };
+    let outside = "--fail-on -address:module.cache";
+    plan(&["module.cache.a.b", "data.a.b"]);
+    sandbox.shell(&format!("terragucci show plan.json {outside} --fail-on destroy,hole")).exits(0);
+    plan(&["module.cache.a.b", "module.app.module.cache.a.b"]);
+    for command in ["show", "report"] {
+        let ran = sandbox.shell(&format!("terragucci {command} plan.json {outside}")).exits(3);
+        assert_has(&ran.stderr, "1 such change, such as module.app.module.cache.a.b");
+    }
+    for mistake in ["risk,root:prod", "destroys", "action:"] {
+        sandbox.shell(&format!("terragucci show plan.json --fail-on {mistake}")).exits(2);
+    }
+}

@@ -33,6 +33,12 @@ test("only null in rename leaves a root out", () => {
   );
 });
 
+test("the verdict is the command's", () => {
+  for (const query of ["", "action:delete"])
+    assert.equal(api.judgeReport(before, { query }).json, terragucci("show", "--json", join(folder, "before"), query));
+  assert.equal(api.judgeReport(before).data.items.length, 4);
+});
+
 test("verify passes a report, and names what was edited", () => {
   assert.equal(api.verifyReport(before).ok, true);
   const edited = api.verifyReport(JSON.stringify({ ...before.data, named: [] }));

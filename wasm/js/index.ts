@@ -2,6 +2,7 @@ import { bytes, checkKeys, checkType, digestKey, list, refuse, reportBytes } fro
 import { documentOf } from "./document.js";
 import { withEngine } from "./engine.js";
 import type { Comparison as ComparisonData } from "./generated/diff.js";
+import type { Verdict as VerdictData } from "./generated/verdict.js";
 import type { Content, Document, Forge, KeyOptions, Match, Report, ReportSource, Verification } from "./types.js";
 
 export { buildReport } from "./build.js";
@@ -9,8 +10,10 @@ export { TerragucciError, type ErrorCode } from "./error.js";
 export type * from "./types.js";
 export type * as ReportSchema from "./generated/report.js";
 export type * as DiffSchema from "./generated/diff.js";
+export type * as VerdictSchema from "./generated/verdict.js";
 
 export type Comparison = Document<ComparisonData>;
+export type Verdict = Document<VerdictData>;
 
 function keyIn(options: KeyOptions): string | undefined {
   checkKeys(options, "`options`", ["digestKey"]);
@@ -35,6 +38,14 @@ export function queryReport(source: ReportSource, query: string): Match[] {
   const report = reportBytes(source);
   if (typeof query !== "string") refuse("the query is not a string");
   return JSON.parse(withEngine((engine) => engine.query(report, query))) as Match[];
+}
+
+/** What `show --json` prints: the items to check, the counts, and what was not judged. */
+export function judgeReport(source: ReportSource, options: { query?: string | undefined } = {}): Verdict {
+  checkKeys(options, "`options`", ["query"]);
+  const report = reportBytes(source);
+  const query = checkType(options.query, "string", "`query`") ?? "";
+  return documentOf(withEngine((engine) => engine.verdict(report, query)));
 }
 
 function compared(older: ReportSource, newer: ReportSource, format: string, forge: Forge = "github"): string {

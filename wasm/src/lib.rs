@@ -99,6 +99,12 @@ pub fn summary(report: Vec<u8>, query: &str, colour: bool) -> Result<String> {
 }
 
 #[wasm_bindgen]
+pub fn verdict(report: Vec<u8>, query: &str) -> Result<String> {
+    let query: Query = query.parse()?;
+    Ok(render::verdict(&parsed(report)?, &query))
+}
+
+#[wasm_bindgen]
 pub fn page(report: Vec<u8>) -> Result<String> {
     Ok(render::report_page(&parsed(report)?, &VIEWER))
 }

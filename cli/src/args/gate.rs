@@ -37,6 +37,8 @@ pub struct ApplyArgs {
     /// The wave to apply, from 1; `terragucci roots` lists them
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub wave: u32,
+    #[command(flatten)]
+    pub failing: super::FailOnArgs,
     /// Go on through the later waves. A root that follows one which waits or fails is left out
     #[arg(long, conflicts_with = "shares")]
     pub rest: bool,
@@ -81,7 +83,7 @@ pub struct AnswerArgs {
     /// Show it, and record nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
+    /// The config file [default: terragucci.yml, .yaml or .json here or in a folder above]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 }
@@ -138,7 +140,7 @@ pub struct PlanNoteArgs {
     /// Where pull requests live [default: from the config or CI variables]
     #[arg(long, value_parser = forge_parser())]
     pub forge: Option<ForgeKind>,
-    /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
+    /// The config file [default: terragucci.yml, .yaml or .json here or in a folder above]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// Where the report is kept, if the note has no link yet

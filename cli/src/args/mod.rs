@@ -1,5 +1,6 @@
 #[cfg(unix)]
 mod gate;
+mod report;
 #[cfg(unix)]
 mod request;
 #[cfg(unix)]
@@ -7,14 +8,14 @@ mod stage;
 #[cfg(unix)]
 mod store;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use terragucci_model::schema::SCHEMA_NAMES;
 use terragucci_view::QUERY_HELP;
 
+pub use self::report::*;
 #[cfg(unix)]
 pub use self::{gate::*, request::*, stage::*, store::*};
 
@@ -113,8 +114,8 @@ pub enum Command {
     /// What a stage has Terragrunt run in the place of the binary
     #[cfg(unix)]
     #[command(hide = true)]
-    Wrap { arguments: Vec<OsString> },
-    /// Print a report, or what a query selects of it
+    Wrap { arguments: Vec<std::ffi::OsString> },
+    /// Print the review of some plans or of a report, or what a query selects of it. It writes nothing
     #[command(after_help = query_help())]
     Show(ShowArgs),
     /// Print a report's counts and its highest severity, as `name=value` lines for a CI job
@@ -137,7 +138,7 @@ pub enum Command {
     Verify(VerifyArgs),
     /// Print the JSON Schema of a document
     Schema {
-        /// `report` for report.json, `diff` for the JSON of `terragucci diff`, `config`, or a store's document
+        /// `report` for report.json, `verdict` for `show --json`, `diff` for the JSON of `terragucci diff`, `config`, or a store's document
         #[arg(value_parser = PossibleValuesParser::new(SCHEMA_NAMES.iter().chain(&["config"])))]
         name: String,
     },
@@ -153,81 +154,6 @@ pub enum Command {
 
 fn query_help() -> String {
     QUERY_HELP.iter().fold("Terms:".into(), |help, (term, meaning)| format!("{help}\n  {term:22} {meaning}"))
-}
-
-#[derive(Args)]
-pub struct ReportArgs {
-    /// A folder (searched recursively), a file, NAME=FILE, NAME=FOLDER, or - for standard input
-    #[arg(value_name = "INPUT", required = true, value_hint = ValueHint::AnyPath)]
-    pub inputs: Vec<OsString>,
-    /// The folder to write the report into
-    #[arg(long, short, value_name = "DIR", default_value = "terragucci-report", value_hint = ValueHint::DirPath)]
-    pub out: PathBuf,
-    /// What to report on. The stream of an apply makes it tf-apply
-    #[arg(long, value_enum, default_value = "tf-plan")]
-    pub stage: StageArg,
-    /// The repository, as host/path [default: from CI variables or git]
-    #[arg(long)]
-    pub project: Option<String>,
-    /// The commit that was planned [default: from CI variables or git]
-    #[arg(long)]
-    pub commit: Option<String>,
-    /// Where report.html will be served, for the note to link to
-    #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
-    pub report_url: Option<String>,
-    /// A file that lists the roots or hosts that must be there; a missing one has failed
-    #[arg(long, value_name = "FILE")]
-    pub expect: Option<PathBuf>,
-    /// Take in all of each host's Puppet runs since a time (2026-03-02T09:00Z) or for a duration (2h, 1d)
-    #[arg(long, value_name = "WHEN")]
-    pub since: Option<String>,
-    #[command(flatten)]
-    pub failing: FailOnArgs,
-    /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-    /// Show the values of plans from before Terraform 0.15.1, which do not mark their secrets
-    #[arg(long)]
-    pub show_unmarked: bool,
-    /// Open report.html in the browser
-    #[arg(long)]
-    pub open: bool,
-}
-
-#[derive(Args)]
-pub struct FailOnArgs {
-    /// Exit 3 on any of these; repeat it or separate them with commas
-    #[arg(long, value_enum, value_name = "WHAT", value_delimiter = ',')]
-    pub fail_on: Vec<FailOn>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum StageArg {
-    /// What the plans would do
-    TfPlan,
-    /// What the plans found changed outside Terraform
-    TfDrift,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum FailOn {
-    /// A destroy or a replacement
-    Destroy,
-    /// What the `on-risk` gate holds: a high finding, a forget, or a destroy or replacement that is not routine
-    Risk,
-    /// Any change: of a resource or an output, a move, an import or a triggered action
-    Change,
-    /// A change that could not be read
-    Hole,
-}
-
-#[derive(Args)]
-pub struct ShowArgs {
-    /// A report.json, a report.html, their folder, or - for standard input
-    pub report: PathBuf,
-    /// The terms below, and free text
-    #[arg(allow_hyphen_values = true)]
-    pub query: Vec<String>,
 }
 
 #[derive(Args)]

@@ -68,7 +68,7 @@ pub struct RepositoryArgs {
     /// How many roots to work on at once [default: from the cores and the memory]
     #[arg(long, value_name = "N")]
     pub parallelism: Option<NonZeroUsize>,
-    /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
+    /// The config file [default: terragucci.yml, .yaml or .json here or in a folder above]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// The repository, as host/path [default: from CI variables or git]
@@ -180,7 +180,7 @@ pub struct InitArgs {
 pub enum ConfigCommand {
     /// Find the mistakes in the config, and the roots that cannot be planned, without planning
     Check {
-        /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
+        /// The config file [default: terragucci.yml, .yaml or .json here or in a folder above]
         #[arg(long, value_name = "FILE")]
         config: Option<PathBuf>,
         /// The repository, as host/path [default: from CI variables or git]

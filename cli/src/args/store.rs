@@ -63,7 +63,7 @@ impl BucketArgs {
 
 #[derive(Args)]
 pub struct StoreArgs {
-    /// The config file [default: terragucci.yml, .yaml or .json here or at the top of the repository]
+    /// The config file [default: terragucci.yml, .yaml or .json here or in a folder above]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     #[command(flatten)]

@@ -152,7 +152,18 @@ fn task<'a>(args: &ApplyArgs, context: &RunContext, number: u32, part: WavePart,
     let name = context.scope.gate(GateName::wave(number));
     let shares_gate = !args.repository.root.is_empty() || !context.left_waiting().is_empty();
     let only = if args.all { vec!["**".into()] } else { args.repository.root.clone() };
-    Task { number, name, title, part, only, mode: args.approval, announce, shares_gate, reviewed: None }
+    Task {
+        number,
+        name,
+        title,
+        part,
+        only,
+        mode: args.approval,
+        announce,
+        shares_gate,
+        reviewed: None,
+        fail_on: args.failing.fail_on.clone(),
+    }
 }
 
 fn write_wave(
@@ -263,6 +274,11 @@ fn run_wave(
         return after_apply(ended, "its report could not be written", error);
     }
     print_summary(report, &args.output.out)?;
+    if let Some(halted) = &ended.halted {
+        console::error(halted);
+        context.turn.stopped.extend(report.roots.iter().map(|root| root.path.clone()));
+        return Ok(Exit::Look);
+    }
     // The shares store their reports, and the job that decided for them does not.
     let has_decided = report.waves.iter().any(|wave| wave.state == Some(WaveState::Applying));
     let is_stored = upload(store.as_ref().filter(|_| !has_decided), report, context, &args.output.out, false)?;

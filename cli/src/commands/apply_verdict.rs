@@ -62,7 +62,7 @@ pub fn exit(ended: &Ended, wave: &Wave, gate: &str, is_share: bool) -> Exit {
         console::waiting(&format!("{gate} needs an approval{part}, and {extent}"), &approve);
     }
     let Some(refusal) = &wave.refused else {
-        return if wave.state == Some(WaveState::Waiting) { Exit::Look } else { super::report::exit(report, &[]) };
+        return if wave.state == Some(WaveState::Waiting) { Exit::Look } else { crate::conditions::exit(report, &[]) };
     };
     let roots = listed(refusal.roots.iter(), 10);
     let by = refusal.by.as_ref().map(|by| format!(" by {by}")).unwrap_or_default();
@@ -92,5 +92,5 @@ pub fn exit(ended: &Ended, wave: &Wave, gate: &str, is_share: bool) -> Exit {
         format!("{extent}, because {cause}")
     };
     console::error(&Error::refused(message).with_hint(hint));
-    if wave.state == Some(WaveState::Failed) { super::report::exit(report, &[]) } else { exit }
+    if wave.state == Some(WaveState::Failed) { crate::conditions::exit(report, &[]) } else { exit }
 }

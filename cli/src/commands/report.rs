@@ -3,26 +3,27 @@
 use std::path::Path;
 
 use terragucci_core::config::Config;
-use terragucci_core::waves::risks;
 use terragucci_core::{Options, build, expected_roots, render};
-use terragucci_model::schema::{Root, Stage};
-use terragucci_model::text::{counted, safe_url, visible};
-use terragucci_model::{Error, Report};
+use terragucci_model::Error;
+use terragucci_model::schema::Stage;
+use terragucci_model::text::{safe_url, visible};
 
 use super::VIEWER;
-use crate::args::{FailOn, ReportArgs, StageArg};
+use crate::args::{ReadingArgs, ReportArgs, StageArg};
 use crate::forge::CiEnvironment;
 use crate::host::{Files, read_file};
 use crate::judging::{hiding_as, named_base};
 use crate::run_directory::RunDirectory;
 #[cfg(unix)]
 use crate::stage::config_at;
-use crate::{Exit, Result, clock, console, discover, facts, settings};
+use crate::{Exit, Result, clock, conditions, console, discover, facts, settings};
 
 pub fn run(args: &ReportArgs) -> Result<Exit> {
+    check_report_url(args.report_url.as_deref())?;
     RunDirectory::recover(&args.out)?;
-    let (options, found) = rayon::join(|| options(args), || discover::discover(&args.inputs));
-    let (options, found) = (options?, found?);
+    let (options, found) = rayon::join(|| options(&args.reading), || discover::discover(&args.inputs, None));
+    let (mut options, found) = (options?, found?);
+    options.run.report_url.clone_from(&args.report_url);
     let forge = CiEnvironment::get().forge(options.config.forge);
 
     let out = RunDirectory::open(&args.out)?;
@@ -46,12 +47,12 @@ pub fn run(args: &ReportArgs) -> Result<Exit> {
     if args.open {
         open_page(&page);
     }
-    let exit = exit(report, &args.failing.fail_on);
+    let exit = conditions::exit(report, &args.failing.fail_on);
     super::abandon(built);
     Ok(exit)
 }
 
-fn options(args: &ReportArgs) -> Result<Options> {
+pub(super) fn options(args: &ReadingArgs) -> Result<Options> {
     let mut options = Options::default();
     let started = clock::now()?;
     options.config = settings::load_config(args.config.as_deref())?;
@@ -65,10 +66,8 @@ fn options(args: &ReportArgs) -> Result<Options> {
             console::warning(&format!("{} lists no root, so none is expected", path.display()));
         }
     }
-    check_report_url(args.report_url.as_deref())?;
     options.run =
         facts::run(CiEnvironment::get().forge(options.config.forge), args.project.as_deref(), args.commit.as_deref());
-    options.run.report_url.clone_from(&args.report_url);
     options.commit.clone_from(&args.commit);
     options.since = args.since.as_ref().map(|when| clock::since(when, &started)).transpose()?;
     options.run.started = started;
@@ -113,44 +112,5 @@ fn open_page(page: &Path) {
             "no browser could be started ({}); open the page yourself",
             console::io_cause(&error).message()
         ));
-    }
-}
-
-/// A failed root comes first: whatever else holds, the report is not complete.
-pub fn exit(report: &Report, fail_on: &[FailOn]) -> Exit {
-    let failed: Vec<_> = report.roots.iter().filter(|root| root.is_failed()).collect();
-    if let [first, ..] = failed[..] {
-        let cause = first.error.as_deref().and_then(|error| error.lines().next()).unwrap_or_default();
-        let which = if failed.len() == 1 { "" } else { "the first is " };
-        console::error(&Error::input(format!(
-            "{} failed: {which}{}: {cause}",
-            counted(failed.len(), if !report.format().has_plans() { "host" } else { "root" }),
-            first.path
-        )));
-        return Exit::Failed;
-    }
-    let found = |condition: &FailOn| {
-        let destroys = report.named.iter().filter(|named| named.destroys());
-        let (name, count, noun) = match condition {
-            FailOn::Destroy => ("destroy", destroys.count(), "destroyed or replaced object"),
-            FailOn::Risk => {
-                let first = risks(report).next().map_or("", |(_, noun)| noun);
-                ("risk", risks(report).filter(|(_, noun)| *noun == first).count(), first)
-            }
-            FailOn::Change => {
-                ("change", report.roots.iter().filter(|root| Root::is_changed(root)).count(), "changed root")
-            }
-            FailOn::Hole => ("hole", report.holes.len(), "unreadable change"),
-        };
-        // What could not be read may be a destroy or a change, so it cannot pass for neither.
-        let (count, noun) = if count == 0 { (report.holes.len(), "unreadable change") } else { (count, noun) };
-        (count > 0).then(|| format!("--fail-on {name}: the report has {}", counted(count, noun)))
-    };
-    match fail_on.iter().find_map(found) {
-        Some(message) => {
-            console::error(&Error::input(message));
-            Exit::Look
-        }
-        None => Exit::Done,
     }
 }

@@ -1,19 +1,61 @@
-//! `show`: prints what a query selects of a report.
+//! `show`: prints the review of some plans or of a report, and writes nothing.
+
+use std::ffi::OsString;
+use std::path::Path;
 
 use terragucci_analysis::Query;
-use terragucci_core::render;
-use terragucci_model::Error;
+use terragucci_core::{build, decode_text, render};
+use terragucci_model::{ErrorKind, Report};
 
 use crate::args::ShowArgs;
-use crate::{Exit, Result, console};
+use crate::host::{self, Files};
+use crate::{Exit, Result, conditions, console, discover};
 
 pub fn run(args: &ShowArgs) -> Result<Exit> {
-    if let Some(flag) = args.query.iter().find(|word| word.starts_with("--")) {
-        return Err(Error::usage(format!("`show` has no flag {flag}")).with_hint("see `terragucci show --help`"));
-    }
-    let query: Query = args.query.join(" ").parse()?;
-    let report = super::read_report(&args.report)?;
-    let summary = render::summary(&report, &query, console::style());
+    let piped = (args.input == "-").then(|| host::read_all(std::io::stdin().lock(), 0)).transpose()?;
+    let stored = stored_report(Path::new(&args.input), piped.as_ref())?;
+    let more = args.rest.iter().take_while(|word| stored.is_none() && discover::is_input(word)).count();
+    let (more, terms) = args.rest.split_at(more);
+    let query: Query = Vec::from_iter(terms.iter().map(|term| term.to_string_lossy())).join(" ").parse()?;
+    // Looking at a report is no judgement of it, unless one is asked for.
+    let judges = stored.is_none() || !args.failing.fail_on.is_empty();
+    let report = match stored {
+        Some(report) => report,
+        None => built_report(&[std::slice::from_ref(&args.input), more].concat(), piped, args)?,
+    };
+    let text =
+        if args.json { render::verdict(&report, &query) } else { render::summary(&report, &query, console::style()) };
+    console::print(&text)?;
+    let exit = if judges { conditions::exit(&report, &args.failing.fail_on) } else { Exit::Done };
     super::abandon(report);
-    console::print(&summary).map(|()| Exit::Done)
+    Ok(exit)
+}
+
+/// `None` unless the input is a report, its page or its folder.
+fn stored_report(input: &Path, piped: Option<&Vec<u8>>) -> Result<Option<Report>> {
+    let path = super::report_file(input);
+    let bytes = match piped {
+        Some(bytes) => bytes.clone(),
+        None if path.is_file() => host::read_file(&path).map_err(|error| error.about(path.display()))?,
+        None => return Ok(None),
+    };
+    let Ok(text) = decode_text(bytes) else { return Ok(None) };
+    if !text.contains("terragucci.report/") {
+        return Ok(None);
+    }
+    match Report::parse(&text) {
+        // A plan may merely quote the name.
+        Err(error) if error.kind() == ErrorKind::NotAReport && text.contains("\"format_version\"") => Ok(None),
+        parsed => parsed.map(Some).map_err(|error| error.about(path.display())),
+    }
+}
+
+fn built_report(inputs: &[OsString], piped: Option<Vec<u8>>, args: &ShowArgs) -> Result<Report> {
+    let (options, found) = rayon::join(|| super::report::options(&args.reading), || discover::discover(inputs, piped));
+    let (options, found) = (options?, found?);
+    let built = build(&found.inputs, options.clone(), &Files::unstored(&found.sources, options.config.binary))?;
+    for warning in &built.warnings {
+        console::warning(warning);
+    }
+    Ok(built.report)
 }

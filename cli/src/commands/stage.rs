@@ -18,7 +18,7 @@ use crate::stage::handover::{Handover, PlanKey, Share};
 use crate::stage::rules::Authority;
 use crate::stage::{self, Base, Checkout, Plans, Reuse, RunContext};
 use crate::store::Store;
-use crate::{Exit, Result, clock, console};
+use crate::{Exit, Result, clock, conditions, console};
 
 pub fn run(command: &StageCommand) -> Result<Exit> {
     let ended = match command {
@@ -147,7 +147,7 @@ impl Written<'_> {
             print_summary(&report, &args.output.out)?
         }
         let is_stored = upload(store.as_ref(), &report, context, &args.output.out, args.json)?;
-        Ok(if is_stored { super::report::exit(&report, &args.failing.fail_on) } else { Exit::Failed })
+        Ok(if is_stored { conditions::exit(&report, &args.failing.fail_on) } else { Exit::Failed })
     }
 }
 

@@ -60,6 +60,13 @@ pub fn summary(report: &Report, query: &Query, style: Style) -> String {
     terminal::text(&if query.is_empty() { report_outline(&index) } else { selected() }, style)
 }
 
+/// The short verdict on a report, or on what a query selects of it, as JSON.
+pub fn verdict(report: &Report, query: &Query) -> String {
+    let mut verdict = terragucci_view::verdict_document(&ReportIndex::new(report), query);
+    verdict.risky = crate::waves::risks(report).next().is_some();
+    json::indented(&verdict)
+}
+
 /// `report.html`.
 pub fn report_page(report: &Report, viewer: &Viewer<'_>) -> String {
     let outline = report_outline(&ReportIndex::new(report));

@@ -36,6 +36,7 @@ pub mod since;
 mod tallies;
 pub mod terminal;
 mod verdict;
+mod verdict_document;
 mod whole;
 mod words;
 
@@ -62,6 +63,7 @@ pub use setting::Setting;
 pub use tallies::{tallies, totals_omit_changes};
 pub use terminal::Style;
 pub use verdict::{Verdict, verdict};
+pub use verdict_document::verdict_document;
 pub use words::{
     contrast, drift_title, leaf_label, leaf_remarks, leaf_sign, new_value, old_value, remark_words, sign, summary_line,
     verb,

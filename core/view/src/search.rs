@@ -129,7 +129,7 @@ fn concerns(index: &ReportIndex<'_>, selection: &Selection, review: &Review<'_>)
 }
 
 /// Outliers are a part of it only if the query asks for them.
-fn review_of<'a>(
+pub(crate) fn review_of<'a>(
     index: &ReportIndex<'a>,
     folded: &'a Folded<'_>,
     selection: &Selection,

@@ -2,6 +2,7 @@
 
 mod config;
 mod pipelines;
+mod tutorial;
 mod week;
 
 use serde_json::json;

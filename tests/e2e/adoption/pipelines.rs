@@ -281,7 +281,7 @@ fn after_cargo_install_the_jobs_build_the_same_commit() {
     let url = "https://example.com/terragucci.git";
     repo.write(
         "installed/.crates.toml",
-        format!("[v1]\n\"terragucci 0.1.0 (git+{url}?branch=main#{commit})\" = [\"terragucci\"]\n"),
+        format!("[v1]\n\"terragucci 0.2.0 (git+{url}?branch=main#{commit})\" = [\"terragucci\"]\n"),
     );
     repo.root("app", "");
     let copy = format!(

@@ -4,6 +4,7 @@ mod checks;
 mod choudoufu;
 mod expressions;
 mod graph;
+mod laptop;
 mod layouts;
 mod planning;
 mod reading;

@@ -143,6 +143,7 @@ impl<'a> EphemeralContext<'a> {
             announce,
             shares_gate,
             reviewed: None,
+            fail_on: Vec::new(),
             only: Vec::new(),
         };
         let ended = apply_wave(context, checkout, &RunDirectory::open(&checkout.folder("report"))?, &task)?;

@@ -22,6 +22,7 @@ pub use self::reporting::{report_back, report_stop};
 use self::reviews::Merges;
 use super::rules::Authority;
 use super::{Checkout, Plans, RunContext, process};
+use crate::conditions::{Conditions, first_that_holds};
 use crate::run_directory::RunDirectory;
 use crate::{Result, clock, console};
 
@@ -54,6 +55,8 @@ pub struct Task<'a> {
     pub only: Vec<String>,
     /// What the reports of `--reviewed` showed.
     pub reviewed: Option<&'a Shown>,
+    /// If one of these holds, nothing of the wave applies or asks for an approval.
+    pub fail_on: Vec<Conditions>,
 }
 
 /// What became of a wave.
@@ -71,6 +74,8 @@ pub struct Ended {
     pub carried: BTreeMap<u64, BTreeSet<String>>,
     /// By root, the id of the denial that waits for an override.
     pub denials: BTreeMap<String, String>,
+    /// The condition of `--fail-on` that kept the wave from its gate.
+    pub halted: Option<Error>,
     /// Set if the gate could not be decided, or what was applied could not be written down.
     pub error: Option<Error>,
 }
@@ -116,7 +121,8 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
     wave.sent_past = context.turn.awaited.iter().filter(|_| !wave.out_of_turn.is_empty()).cloned().collect();
     let times = JobTimes { planned: clock::now()?, applying: None };
     let mut wave_apply = WaveApply { task, plans, keeper, built, wave, times };
-    let error = overrides.and_then(|overrides| wave_apply.go_through(overrides, out)).err();
+    let halted = first_that_holds(&task.fail_on, &wave_apply.built.report);
+    let error = overrides.and_then(|it| if halted.is_some() { Ok(()) } else { wave_apply.go_through(it, out) }).err();
     let WaveApply { plans, keeper, mut built, mut wave, times, .. } = wave_apply;
     if let Some(error) = &error {
         if times.applying.is_none() {
@@ -125,6 +131,10 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
             wave.approval = if keeper.approval.is_some() { Approval::Approved } else { Approval::NotRequested };
         }
         built.report.notices.push(plans.scrub(error.message()));
+    }
+    if let Some(halted) = &halted {
+        (wave.state, wave.approval) = (Some(WaveState::Planned), Approval::NotRequested);
+        built.report.notices.push(format!("nothing was applied, because of {}", halted.message()));
     }
     if wave.approval == Approval::Waiting || wave.refused.is_some() {
         context.keep_base()?;
@@ -145,6 +155,7 @@ pub fn apply_wave(context: &RunContext, checkout: &Checkout, out: &RunDirectory,
         asked: keeper.asked,
         carried: merges.as_ref().map(Merges::carried).unwrap_or_default(),
         denials: keeper.overrides.request_ids,
+        halted,
         error,
     })
 }

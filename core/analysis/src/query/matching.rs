@@ -205,9 +205,10 @@ impl<'q, 'a> Matcher<'q, 'a> {
             }
             Field::Type => operation.is_some_and(|operation| test.matches_start(operation.r#type())),
             Field::Address => operation.map(Operation::address).is_some_and(|address| {
-                // The modules in front of a resource may be left out.
-                test.matches_start(&address)
-                    || address.match_indices('.').any(|(at, _)| test.matches_start(&address[at + 1..]))
+                // The modules in front of a resource may be left out. But `-address:module.a` must not hide `module.b.module.a`.
+                let tails = address.match_indices('.').map(|(at, _)| &address[at + 1..]);
+                let mut tails = tails.filter(|tail| !test.term.negated || !tail.starts_with("module."));
+                test.matches_start(&address) || tails.any(|tail| test.matches_start(tail))
             }),
             // Leaving an edit out hides only the changes that do nothing else.
             Field::Edit if test.term.negated => {

@@ -1,12 +1,12 @@
 //! Running a query on a report.
 
 use terragucci_model::json::code_unit_order;
-use terragucci_model::schema::{Edit, Entry, Finding};
+use terragucci_model::schema::{Edit, Entry, Finding, Root};
 
 use super::matching::Matcher;
 use super::{Field, Query};
 use crate::edits::edits_of;
-use crate::index::ReportIndex;
+use crate::index::{Operation, ReportIndex};
 
 /// A root that a query selects.
 #[derive(Debug, Clone, PartialEq)]
@@ -37,6 +37,16 @@ impl Selection {
             }
         }
         Self { query, roots }
+    }
+
+    /// The selected changes, outputs and actions, each with its root.
+    pub fn operations<'a>(&self, index: &ReportIndex<'a>) -> impl Iterator<Item = (&'a Root, Operation<'a>)> {
+        self.roots.iter().flat_map(|found| {
+            let root = &index.report.roots[found.root];
+            let selected =
+                index.operations(root).enumerate().filter(|(at, _)| found.operations.binary_search(at).is_ok());
+            selected.map(move |(_, operation)| (root, operation))
+        })
     }
 
     /// Each selected root's path and its selected changes, with only the leaves that the query keeps.

@@ -3,12 +3,13 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde_json::Value;
 
-use super::{Comparison, DIFF_SCHEMA, REPORT_SCHEMA, Report};
+use super::{Comparison, DIFF_SCHEMA, REPORT_SCHEMA, Report, VERDICT_SCHEMA, Verdict};
 
 /// The names that [`json_schema`] knows.
 pub const SCHEMA_NAMES: &[&str] = &[
     "report",
     "diff",
+    "verdict",
     "report-index",
     "inventory",
     "changes",
@@ -29,6 +30,7 @@ pub fn json_schema(name: &str) -> Option<String> {
     match name {
         "report" => Some(generate::<Report>(REPORT_SCHEMA)),
         "diff" => Some(generate::<Comparison>(DIFF_SCHEMA)),
+        "verdict" => Some(generate::<Verdict>(VERDICT_SCHEMA)),
         _ => super::store::json_schema(name),
     }
 }

@@ -29,6 +29,7 @@ mod state;
 pub mod store;
 mod timings;
 mod value;
+mod verdict;
 mod wave;
 
 pub use crate::path::Step;
@@ -53,4 +54,5 @@ pub use shared::Shared;
 pub use state::*;
 pub use timings::*;
 pub use value::Json;
+pub use verdict::*;
 pub use wave::*;

@@ -111,6 +111,10 @@ impl Rules<'_> {
         let named = |path: &str| self.layouts.names(path) || self.atlantis.names(path);
         let mut folders = folders::root_folders(modules, self.wanted, &named);
         folders.retain(|folder| self.is_of_unit.is_none_or(|is_of_unit| !is_of_unit(folder)));
+        // Where nothing else is a root, the code at the top is what `tofu plan` would take there.
+        if folders.is_empty() && self.wanted.is_none() && self.is_of_unit.is_none() && modules.contains_key(".") {
+            folders.extend([".".to_owned()]);
+        }
         folders
     }
 
