@@ -88,6 +88,8 @@ fn on_gitea_two_squashed_requests_apply_in_one_job_as_far_as_their_notes_showed(
     gitea.squash(&repo, "ada", 2);
 
     let last = repo.apply_as("APPLY --wave 1 --rest", 4).0;
+    // The job ran for the second request, which did not reach this root.
+    assert_eq!(root(&last, "gated")["reached_by"]["pull_requests"], json!(["1"]));
     assert_eq!([&last["waves"][0]["state"], &last["waves"][0]["gate"]["approved_by"]], ["applied", "ada"]);
     let first = read_json(repo.path("out/wave-1/report.json"));
     assert_eq!(first["waves"][0]["unshown"], json!([{"root": "db", "address": "terraform_data.other"}]));

@@ -14,6 +14,18 @@ fn a_folder_without_a_backend_a_provider_or_git_is_planned() {
 }
 
 #[test]
+fn a_verdict_says_where_in_the_code_an_item_is() {
+    let Some(repo) = Repo::new(&["tofu"]) else { return };
+    repo.root("app", "resource \"terraform_data\" \"a\" { triggers_replace = 1 }");
+    repo.apply("tofu", "app");
+    repo.edit("app/main.tf", "= 1", "= 2");
+    repo.plan("", 0);
+    let verdict: Value = serde_json::from_str(&repo.shell("terragucci show out --json").exits(0).stdout).unwrap();
+    assert_valid(&verdict);
+    assert_eq!(verdict["items"][0]["places"][0]["source"], "app/main.tf:4");
+}
+
+#[test]
 fn a_condition_that_holds_keeps_a_wave_from_applying() {
     let Some(repo) = Repo::governed("", &[]) else { return };
     repo.change("app", &(data("a", "1") + &data("b", "1")));

@@ -65,7 +65,7 @@ fn the_history_names_the_author_and_links_to_the_attempt_that_made_the_change() 
     bucket.upload(&[first, wave(1, "applied", "c1", 2, &["a:idle"])]);
     bucket.project();
     let apply = &bucket.document("history.json")["resources"][0]["applies"][0];
-    assert_eq!(apply["author"], "Grace");
+    assert_eq!([&apply["author"], &bucket.own("changes.json")["changes"][0]["started_by"]], ["Grace", "bo"]);
     assert_has(&bucket.read(&format!("store/{}", apply["report"].as_str().unwrap())), &hour(1));
     assert_eq!([&bucket.trail()[0]["detail"]["actor"], &bucket.trail()[0]["who"]], [&json!("bo"), &Value::Null]);
 }

@@ -43,6 +43,7 @@ fn a_check_vouches_only_for_its_own_roots() {
     bucket.upload(&[narrowed(report("tf-drift", "c1", 703, &["r9:idle"]), "r9")]);
     let project = bucket.project();
     assert_eq!((&project["drifted"], &project["drifted_since"]["r8"]), (&json!(59), &json!(hour(701))));
+    assert_has(&bucket.own("roots.json").to_string(), &hour(702));
 }
 
 #[test]
@@ -50,6 +51,7 @@ fn a_failed_plan_ends_when_its_fix_applies() {
     let bucket = Bucket::new();
     bucket.upload(&[report("tf-plan", "c1", 1, &["a:failed"]), wave(1, "applied", "c2", 2, &["b"])]);
     assert_eq!(bucket.project()["failed"], 1);
+    assert_eq!(bucket.own("roots.json")["roots"][0]["plan_failed"]["commit"], "c1");
     bucket.upload(&[wave(1, "applied", "c3", 3, &["a"])]);
     assert_eq!(bucket.project()["failed"], 0);
 }
@@ -68,6 +70,11 @@ fn stored(config: &str) -> Option<Repo> {
 
 fn estate(repo: &Repo) -> (String, Value) {
     let printed = repo.run("terragucci audit --out ../copy >&2; terragucci estate --out ../copy").exits(0).stdout;
+    for (path, text) in repo.files("store") {
+        if ["roots.json", "changes.json", "history.json", "estate.json"].iter().any(|name| path.ends_with(name)) {
+            assert_valid(&serde_json::from_str(&text).unwrap());
+        }
+    }
     (printed, read_json(repo.path("store/estate.json"))["projects"][0].clone())
 }
 
