@@ -9,8 +9,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use libdeflater::{CompressionLvl, Compressor};
 
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -130,7 +128,7 @@ impl Build {
         }
     }
 
-    /// Runs wasm-bindgen. Returns the page's script, and the module as gzip in base64, which `start.js` unpacks.
+    /// Runs wasm-bindgen. Returns the page's script, and the module as gzip in base 85, which `start.js` unpacks.
     fn bind(&self, module: &Path) -> Result<(String, String)> {
         let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
         bindgen.input_path(module).no_modules(true)?.remove_name_section(true).remove_producers_section(true);
@@ -141,7 +139,7 @@ impl Build {
         let mut gzipped = vec![0; compressor.gzip_compress_bound(module.len())];
         let length = compressor.gzip_compress(&module, &mut gzipped)?;
         gzipped.truncate(length);
-        Ok((bound.js().to_owned() + &self.asset("start.js")?, STANDARD.encode(gzipped)))
+        Ok((bound.js().to_owned() + &self.asset("start.js")?, base85(&gzipped)))
     }
 
     /// `target/viewer`. The outer Cargo has locked its own folders, so the inner one needs another. All outer builds
@@ -174,6 +172,19 @@ impl Build {
         }
         Ok(target_dir.join(TARGET).join(profile).join(app.module))
     }
+}
+
+/// Five digits for four bytes, which makes every page 6% smaller than base64 does. The digits run from `(` to `|`,
+/// with `~` for `<`: each standard alphabet has a `<`, which could open a tag.
+fn base85(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.chunks(4) {
+        let mut word = [0; 4];
+        word[..chunk.len()].copy_from_slice(chunk);
+        let digit = |place| char::from(b'(' + (u32::from_be_bytes(word) / 85u32.pow(place) % 85) as u8);
+        text.extend((0..5).rev().map(digit).take(chunk.len() + 1));
+    }
+    text.replace('<', "~")
 }
 
 fn ensure_target() -> Result<()> {

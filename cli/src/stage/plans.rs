@@ -61,10 +61,12 @@ impl<'a> Plans<'a> {
             checks::check_estimator(cost, checkout)?;
         }
         let tracer = Tracer::start(own);
-        let mut options = Options::default();
-        options.config = own.config.clone();
-        options.digests = settings::digests_or_warn();
-        options.run = context.run.clone();
+        let mut options = Options {
+            config: own.config.clone(),
+            digests: settings::digests_or_warn(),
+            run: context.run.clone(),
+            ..Options::default()
+        };
         tracer.describe(&mut options.run, own);
 
         let Planned { attempts, sources, results, handover, lacks_share, saved } = plan(&tracer)?;
