@@ -6,7 +6,7 @@ const GNU_TIME = process.platform === "linux" && existsSync("/usr/bin/time");
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** The wall time of a command in seconds, and its peak memory in MB where GNU time is installed. */
-function measure({ command, writes, env, prepare }) {
+function measure({ command, writes, env, cwd, prepare }) {
   if (writes) rmSync(writes, { recursive: true, force: true });
   prepare?.();
   // Or the disk would still be busy with the run before.
@@ -16,11 +16,12 @@ function measure({ command, writes, env, prepare }) {
   const ran = spawnSync(program, args, {
     stdio: ["ignore", "ignore", "pipe"],
     encoding: "utf8",
+    cwd,
     env: { ...process.env, ...env },
   });
   const elapsed = (performance.now() - start) / 1000;
   // 1 is a report with a failed host, or a comparison that found something.
-  if (ran.status !== 0 && !(ran.status === 1 && ["report", "diff"].includes(command[1])))
+  if (ran.status !== 0 && !(ran.status === 1 && ["report", "show", "diff"].includes(command[1])))
     throw new Error(`${command[0]}: ${ran.error ?? ran.stderr}`);
   return { seconds: elapsed, megabytes: GNU_TIME ? Number(ran.stderr.trim().split("\n").at(-1)) / 1024 : NaN };
 }

@@ -27,3 +27,19 @@ export function realRoots(folder, source, copies) {
     }
   }
 }
+
+/** Copies of every JSON plan with changes under `sources`. Returns their folders, those of middling size first. */
+export function publicPlans(folder, sources, copies) {
+  const paths = sources.flatMap((source) => readdirSync(source, { recursive: true }).map((path) => join(source, path)));
+  const texts = paths.filter((path) => path.endsWith(".json")).map((path) => readFileSync(path, "utf8"));
+  const plans = texts.filter((text) => text.includes('"resource_changes"') && text.includes('"format_version"'));
+  const fromMiddling = (text) => Math.abs(text.length - 30_000);
+  const roots = [];
+  for (let n = 0; n < copies; n++) {
+    for (const [at, text] of plans.toSorted((a, b) => fromMiddling(a) - fromMiddling(b)).entries()) {
+      roots.push(join(folder, `account-${n}`, `stack-${at}`));
+      write(roots.at(-1), "plan.json", withOwnValues(text, `${n} ${at}`));
+    }
+  }
+  return roots;
+}

@@ -1,16 +1,17 @@
 // The benchmark's tables. `tests/bench/run` builds what they need, and has the usage.
 import { execFileSync } from "node:child_process";
-import { existsSync, renameSync } from "node:fs";
+import { cpSync, existsSync, renameSync } from "node:fs";
 import { cpus } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { chromiumPath, onPath, repository, scratch, terragucci } from "../browser/support.mjs";
+import { commands } from "./commands.mjs";
 import { growth } from "./growth.mjs";
 import { copies, estate, instances } from "./inputs.mjs";
 import { mixed } from "./mixed.mjs";
 import { peers } from "./peers.mjs";
 import { manyRoots, pushes } from "./pushes.mjs";
-import { realRoots } from "./real.mjs";
+import { publicPlans, realRoots } from "./real.mjs";
 import { stage } from "./stage.mjs";
 import { store } from "./store.mjs";
 import { measureViewer } from "./viewer.mjs";
@@ -52,6 +53,18 @@ function generated() {
   });
 }
 
+/** Other tools' test plans, on which nothing was tuned: one of them, and many copies of all. */
+function untuned() {
+  const [one, all] = [join(work, "one"), join(work, "all")];
+  const sources = ["public", "public-more", "public-review"].map((name) => shared(`corpus/${name}`));
+  const plans = publicPlans(all, sources, 20);
+  cpSync(plans[0], one, { recursive: true });
+  return [
+    ["one plan", one],
+    [`${plans.length} plans`, all],
+  ];
+}
+
 function print(title, rows) {
   console.log(`\n${title}`);
   console.table(rows);
@@ -63,6 +76,9 @@ const inputs = given.length === 0 && (wants("peers") || wants("viewer")) ? gener
 for (const [name, folder] of wants("peers") ? inputs : []) {
   const { rows, facts } = peers(folder, out);
   print(`${name}: ${facts}`, rows);
+}
+if (wants("commands") && (given.length > 0 || existsSync(shared(".")))) {
+  print("Milliseconds", await commands(work, given.length > 0 ? given : untuned()));
 }
 if (wants("viewer") && !chromiumPath) console.log("SKIPPED the viewer: no Chromium on PATH or in $CHROMIUM");
 if (wants("viewer") && chromiumPath) {

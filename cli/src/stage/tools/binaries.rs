@@ -11,6 +11,7 @@ use super::download;
 use crate::environment::variable;
 use crate::stage::checkout::{Checkout, cache_folder};
 use crate::stage::process::{locked, run};
+use crate::stage::telemetry;
 use crate::{Result, child};
 
 /// Work that is done once for each key, while others who want the same wait.
@@ -105,8 +106,9 @@ impl Binaries {
     pub fn version(&self, tool: &str, program: &Path) -> Option<String> {
         self.versions.get(program.into(), || {
             let arguments = if tool == "terragrunt" { &["--version"][..] } else { &["version", "-json"] };
-            let text =
-                run(child::command(program).current_dir(&self.top).args(arguments)).or_failure(tool).ok()?.text();
+            let mut command = child::command(program);
+            telemetry::withhold_exporter(&mut command);
+            let text = run(command.current_dir(&self.top).args(arguments)).or_failure(tool).ok()?.text();
             let mut words = text.split(|c: char| c.is_whitespace() || c == '"').filter(|word| !word.is_empty());
             words.clone().find_map(release).or_else(|| words.next_back().map(String::from))
         })
