@@ -6,7 +6,7 @@ use terragucci_analysis::Query;
 use terragucci_analysis::index::{Operation, ReportIndex};
 use terragucci_analysis::query::Selection;
 use terragucci_core::waves::risks;
-use terragucci_model::schema::Action;
+use terragucci_model::schema::{Action, Root};
 use terragucci_model::text::counted;
 use terragucci_model::{Error, Report};
 
@@ -31,22 +31,26 @@ impl FromStr for Conditions {
     fn from_str(text: &str) -> Result<Self, String> {
         if text.contains(':') {
             let query: Query = text.parse().map_err(|error: Error| error.to_string())?;
-            // `risk,root:prod` would otherwise be text to search for, which nothing has.
-            if query.is_empty() || text.split(':').next().is_some_and(|start| start.contains(',')) {
-                return Err(
-                    "give a whole query, and each of destroy, risk, change and hole in another --fail-on".into()
-                );
+            // `risk,root:prod` and `destroy root:prod` would otherwise search for a text that nothing has.
+            let has_name = text.split_whitespace().any(|word| word.split(',').next().and_then(named).is_some());
+            if query.is_empty() || has_name {
+                return Err("give a whole query, such as 'action:destroy root:prod', and each of destroy, risk, change and hole in another --fail-on".into());
             }
             return Ok(Self(vec![(text.trim().into(), Condition::Query(query))]));
         }
-        let named = |name: &str| match name {
-            "destroy" => Ok((name.into(), Condition::Destroy)),
-            "risk" => Ok((name.into(), Condition::Risk)),
-            "change" => Ok((name.into(), Condition::Change)),
-            "hole" => Ok((name.into(), Condition::Hole)),
-            _ => Err("the possible values are destroy, risk, change, hole, or a query such as action:delete".into()),
-        };
-        text.split(',').map(named).collect::<Result<_, _>>().map(Self)
+        let conditions = text.split(',').map(|name| Some((name.into(), named(name)?)));
+        let choices = "the possible values are destroy, risk, change, hole, or a query such as action:delete";
+        conditions.collect::<Option<_>>().map(Self).ok_or_else(|| choices.into())
+    }
+}
+
+fn named(name: &str) -> Option<Condition> {
+    match name {
+        "destroy" => Some(Condition::Destroy),
+        "risk" => Some(Condition::Risk),
+        "change" => Some(Condition::Change),
+        "hole" => Some(Condition::Hole),
+        _ => None,
     }
 }
 
@@ -67,7 +71,27 @@ fn found(condition: &Condition, report: &Report) -> Option<String> {
     };
     // What could not be read may be anything, so it cannot pass.
     let (count, noun) = if count == 0 { (report.holes.len(), "unreadable change") } else { (count, noun) };
-    (count > 0).then(|| counted(count, noun))
+    (count > 0).then(|| counted(count, noun)).or_else(|| undecided(condition, report))
+}
+
+/// A condition on values cannot pass where the report has none.
+fn undecided(condition: &Condition, report: &Report) -> Option<String> {
+    let query = match condition {
+        Condition::Risk => Query::default(),
+        Condition::Query(query) => query.without_terms_on_values()?,
+        _ => return None,
+    };
+    report.roots.iter().find(|root| root.no_values.is_some())?;
+    let index = ReportIndex::new(report);
+    let selection = Selection::new(query, &index);
+    let sets_values = |operation| matches!(operation, Operation::Change(it) if matches!(it.action, Action::Create | Action::Update | Action::Replace));
+    let (root, change) =
+        selection.operations(&index).find(|(root, it)| root.no_values.is_some() && sets_values(*it))?;
+    Some(format!("no values to judge for {}", place(change, root)))
+}
+
+fn place(operation: Operation<'_>, root: &Root) -> String {
+    if root.path == "." { operation.address().into() } else { format!("{} in {}", operation.address(), root.path) }
 }
 
 /// The changes that a query selects. Reading a data source is none.
@@ -80,7 +104,7 @@ fn selected(query: &Query, report: &Report) -> Option<String> {
     let is_read = |operation| matches!(operation, Operation::Change(change) if change.action == Action::Read);
     let changes = Vec::from_iter(selection.operations(&index).filter(|(_, operation)| !is_read(*operation)));
     let (root, first) = changes.first()?;
-    Some(format!("{}, such as {} in {}", counted(changes.len(), "such change"), first.address(), root.path))
+    Some(format!("{}, such as {}", counted(changes.len(), "such change"), place(*first, root)))
 }
 
 /// The error for the first condition that holds.

@@ -99,7 +99,28 @@ fn a_query_is_a_condition() {
         let ran = sandbox.shell(&format!("terragucci {command} plan.json {outside}")).exits(3);
         assert_has(&ran.stderr, "1 such change, such as module.app.module.cache.a.b");
     }
-    for mistake in ["risk,root:prod", "destroys", "action:"] {
+    for mistake in ["risk,root:prod", "'destroy type:a'", "'type:a risk'", "destroys", "action:"] {
         sandbox.shell(&format!("terragucci show plan.json --fail-on {mistake}")).exits(2);
     }
+}
+
+#[test]
+fn a_condition_on_values_does_not_pass_a_plan_that_has_none() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("wrapped/wrong/ui-stream.json", "plan.jsonl");
+    let show = |flags: &str, exit| sandbox.shell(&format!("terragucci show plan.jsonl {flags}")).exits(exit);
+    assert_has(&show("--fail-on attr:no_such_one", 3).stderr, "no values to judge");
+    show("--fail-on risk", 3);
+    show("--fail-on 'attr:input type:no_such_one' --fail-on hole", 0);
+    assert_has(&show("--json", 0).stdout, "a UI stream has no values");
+}
+
+#[test]
+fn a_missing_input_is_not_taken_for_a_search() {
+    let sandbox = Sandbox::new();
+    let show = |words: &str, exit| sandbox.shell(&format!("terragucci show $FIXTURES/cases/moved {words}")).exits(exit);
+    assert_has(&show("plans/missing.json", 2).stderr, "plans/missing.json: there is no such file");
+    show("terraform_data --fail-on destroy", 2);
+    show("terraform_data", 0);
+    show("'\"plans/missing.json\"' --fail-on destroy", 0);
 }

@@ -53,7 +53,8 @@ pub fn exit(ended: &Ended, wave: &Wave, gate: &str, is_share: bool) -> Exit {
     } else {
         format!("`terragucci approve {gate} {}`, and run this job again", wave.approve_flags().unwrap_or_default())
     };
-    let extent = if ended.times.applying.is_some() { "the other roots were applied" } else { "nothing was applied" };
+    let extent =
+        if ended.times.applying.is_some() { "the other roots were applied" } else { "no root of the wave was applied" };
     let has_moved =
         wave.refused.as_ref().is_some_and(|it| matches!(it.reason, RefusalReason::Approval | RefusalReason::Review));
     if wave.approval == Approval::Waiting && !has_moved {

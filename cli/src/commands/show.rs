@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use terragucci_analysis::Query;
+use terragucci_analysis::index::ReportIndex;
+use terragucci_analysis::query::Selection;
 use terragucci_core::{build, decode_text, render};
-use terragucci_model::{ErrorKind, Report};
+use terragucci_model::{Error, ErrorKind, Report};
 
 use crate::args::ShowArgs;
 use crate::host::{self, Files};
@@ -21,7 +23,11 @@ pub fn run(args: &ShowArgs) -> Result<Exit> {
     let judges = stored.is_none() || !args.failing.fail_on.is_empty();
     let report = match stored {
         Some(report) => report,
-        None => built_report(&[std::slice::from_ref(&args.input), more].concat(), piped, args)?,
+        None => {
+            let report = built_report(&[std::slice::from_ref(&args.input), more].concat(), piped, args)?;
+            check_for_missing_input(terms, &report, args)?;
+            report
+        }
     };
     let text =
         if args.json { render::verdict(&report, &query) } else { render::summary(&report, &query, console::style()) };
@@ -29,6 +35,20 @@ pub fn run(args: &ShowArgs) -> Result<Exit> {
     let exit = if judges { conditions::exit(&report, &args.failing.fail_on) } else { Exit::Done };
     super::abandon(report);
     Ok(exit)
+}
+
+/// A bare word after the plans may be a mistyped input. It passes for a search only if it finds something, and no
+/// condition depends on the plans being all there.
+fn check_for_missing_input(terms: &[OsString], report: &Report, args: &ShowArgs) -> Result<()> {
+    let words = terms.iter().map(|term| term.to_string_lossy());
+    for word in words.filter(|word| !word.contains([':', '"']) && !word.starts_with('-')) {
+        let finds_nothing = Selection::new(word.parse()?, &ReportIndex::new(report)).roots.is_empty();
+        if finds_nothing || !args.failing.fail_on.is_empty() {
+            let hint = "mend the path, or put a text to search for in double quotes, as in '\"text\"'";
+            return Err(Error::input("there is no such file or folder").with_hint(hint).about(word));
+        }
+    }
+    Ok(())
 }
 
 /// `None` unless the input is a report, its page or its folder.

@@ -84,11 +84,13 @@ pub fn text(outline: &Outline, style: Style) -> String {
     }
     for section in &outline.sections {
         push("", "");
-        push("", &style.paint(emphasis(section.tone), &section.heading()));
+        let heading = style.paint(emphasis(section.tone), &section.heading());
         // What a note folds, a brief style only counts.
         if section.is_folded && style.details == 0 {
+            push("", &format!("{heading}: in the report"));
             continue;
         }
+        push("", &heading);
         for (position, paragraph) in section.paragraphs.iter().enumerate() {
             if paragraph.is_block && position > 0 {
                 push("", "");

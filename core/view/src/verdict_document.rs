@@ -9,7 +9,8 @@ use terragucci_model::Rule;
 use terragucci_model::buckets::each_once;
 use terragucci_model::path::attribute;
 use terragucci_model::schema::{
-    Action, Counts, Finding, Leaf, NotJudged, RootCause, Severity, VERDICT_SCHEMA, Verdict, VerdictItem, VerdictPlace,
+    Action, Counts, Finding, Leaf, NoValues, NotJudged, RootCause, Severity, VERDICT_SCHEMA, Verdict, VerdictItem,
+    VerdictPlace,
 };
 
 use crate::advice::rule_advice;
@@ -118,10 +119,16 @@ fn not_judged(index: &ReportIndex<'_>) -> NotJudged {
     let listed = |root: &String, cause: String| RootCause { root: root.clone(), cause, ..RootCause::default() };
     let failed = report.roots.iter().filter(|root| root.is_failed());
     let partial = report.roots.iter().flat_map(|root| index.partial(root).into_iter().map(move |it| (root, it)));
+    let streamed = report.roots.iter().filter(|root| root.no_values == Some(NoValues::Stream) && root.is_changed());
+    let streamed = streamed.map(|root| listed(&root.path, "names only: a UI stream has no values".into()));
     let deferred = report.deferred.iter().map(|it| listed(&it.unit, it.why.clone()));
     NotJudged {
         failed: failed.map(|root| listed(&root.path, root.error.clone().unwrap_or_default())).collect(),
-        partial: partial.map(|(root, reason)| listed(&root.path, partial_words(&reason))).chain(deferred).collect(),
+        partial: partial
+            .map(|(root, reason)| listed(&root.path, partial_words(&reason)))
+            .chain(streamed)
+            .chain(deferred)
+            .collect(),
         holes: report.holes.clone(),
         unknown_types: report.unknown_types.clone(),
         ..NotJudged::default()

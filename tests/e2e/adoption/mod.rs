@@ -41,6 +41,18 @@ fn init_overwrites_nothing_and_says_what_is_left() {
 }
 
 #[test]
+fn init_does_not_guess_a_forge_or_keep_anothers_pipeline_unsaid() {
+    let Some(repo) = Repo::new(&["tofu"]) else { return };
+    repo.root("app", "");
+    let refused = repo.run("git config remote.origin.url https://git.example.com/a/b && terragucci init").exits(2);
+    assert_has(&refused.stderr, "pass --forge");
+    assert_has(&repo.run("terragucci init --forge github").exits(0).stdout, "The pipeline is for GitHub.");
+    assert!(!repo.run("terragucci init").exits(0).stdout.contains("is not as this release writes it"));
+    let said = repo.run("terragucci init --forge gitea").exits(0).stdout;
+    assert_has(&said, ".github/workflows/terragucci.yml is not as this release writes it for Gitea");
+}
+
+#[test]
 fn init_follows_the_repositorys_branch_binary_and_workflows() {
     let Some(repo) = Repo::new(&["tofu"]) else { return };
     repo.root("net/app", "");

@@ -143,7 +143,8 @@ fn a_team_does_everything_from_its_pull_requests() {
     assert_eq!(team.status(1, "apply"), "pending");
     assert_has(&team.comment("eve", 1, &team.offered(1), 0), "no one approves their own change");
     assert_has(&team.comment("ada", 1, &team.offered(1), 0), "Approved.");
-    assert_has(&team.said(1), "**Applied** in `dev`, `prod`, `staging`.");
+    assert_has(&team.said(1), "**Applied** in `dev`, `prod`, `staging`.\n\nApproved by `ada`.");
+    assert!(!team.said(1).contains("Waits for an approval"), "{}", team.said(1));
     assert_eq!(team.status(1, "apply"), "success");
 
     // Two requests set the same value, and the merge of one makes the other stale.

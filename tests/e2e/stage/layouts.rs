@@ -185,7 +185,7 @@ workflows:
         [
             "app@dev dev",
             "app@prod prod env/prod.tfvars",
-            "custom: its workflow in atlantis.yaml does not say what it is given, unless it is run",
+            "custom: only running its workflow in atlantis.yaml would show its variables, workspace or backend",
             "db@db-eu default vars/db-eu.tfvars",
             "db@db-us default vars/db-us.tfvars",
             "unlisted -",
@@ -343,7 +343,8 @@ fn roots_that_share_a_folder_see_a_fetched_module_where_a_run_by_hand_does() {
 
 #[test]
 fn an_atlantis_workflow_is_read_whole_or_its_project_fails() {
-    const UNREAD: &str = "app: its workflow in atlantis.yaml does not say what it is given, unless it is run";
+    const UNREAD: &str =
+        "app: only running its workflow in atlantis.yaml would show its variables, workspace or backend";
     let Some(repo) = Repo::new(&[]) else { return };
     repo.root("app", DATABASES);
     for (steps, expected) in [
@@ -373,6 +374,12 @@ fn an_atlantis_workflow_is_read_whole_or_its_project_fails() {
         repo.put("atlantis.yaml", file);
         assert_has(&described(&repo.roots(""))[0], cause);
     }
+    repo.root("net", "");
+    let app = "{dir: app, branch: /release/, apply_requirements: [approved], depends_on: [network]}";
+    repo.put("atlantis.yaml", &format!("projects: [{app}, {{dir: net, name: network}}]"));
+    let hint = repo.run("terragucci config check").exits(2).stderr;
+    assert_has(&hint, "gate: {\"app\": always}");
+    assert_has(&hint, "waves: {after: {\"app\": [\"net\"]}}");
     repo.put("atlantis.yaml", "projects: [{dir: app, workflow: on-the-server}]");
     assert_eq!(described(&repo.roots("")), [UNREAD]);
 }

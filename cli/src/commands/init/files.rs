@@ -37,7 +37,17 @@ impl Facts {
         text += "gate: on-risk  # a root with a destroy or a high finding waits for an approval\n";
         text += "approval: pr-review  # which is a review, or a comment, by someone other than the author\n";
         text += "# approval_rules: [{not_author: false}]  # if you work alone\n";
+        text += "# waves: {canary: [\"envs/dev/**\"]}  # the other roots apply only after these\n";
         (resolved(&self.top, "terragucci.yml"), text)
+    }
+
+    pub fn forge_name(&self) -> &'static str {
+        match self.forge {
+            ForgeKind::GitHub => "GitHub",
+            ForgeKind::GitLab => "GitLab",
+            ForgeKind::Forgejo if self.is_gitea => "Gitea",
+            ForgeKind::Forgejo => "Forgejo",
+        }
     }
 
     /// The inputs that say where the jobs get terragucci. `variable` is how the CI names one of its own.

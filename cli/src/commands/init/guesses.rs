@@ -7,19 +7,20 @@ use terragucci_core::config::ConfigText;
 
 use crate::facts::git;
 
-pub(super) fn forge(top: &Path, project: &str) -> ForgeKind {
+/// `None` if the remote has a host, and nothing says what runs there.
+pub(super) fn forge(top: &Path, project: &str) -> Option<ForgeKind> {
     let host = project.split('/').next().unwrap_or_default();
     let has_sign = |words: &[&str], files: &[&str]| {
         words.iter().any(|word| host.contains(word)) || files.iter().any(|file| top.join(file).exists())
     };
     if host.contains("github") {
-        ForgeKind::GitHub
+        Some(ForgeKind::GitHub)
     } else if has_sign(&["gitlab"], &[".gitlab-ci.yml"]) {
-        ForgeKind::GitLab
+        Some(ForgeKind::GitLab)
     } else if has_sign(&["forgejo", "codeberg", "gitea"], &[".forgejo", ".gitea"]) {
-        ForgeKind::Forgejo
+        Some(ForgeKind::Forgejo)
     } else {
-        ForgeKind::GitHub
+        (top.join(".github").is_dir() || !project.contains('/')).then_some(ForgeKind::GitHub)
     }
 }
 

@@ -54,7 +54,11 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
     let is_pinned = [".opentofu-version", ".terraform-version"].iter().any(|file| checkout.path(file).exists());
     let config = &repository.settings.config;
     let named = args.forge.as_deref().map(|name| ForgeKind::named(name).unwrap_or(ForgeKind::Forgejo));
-    let forge = named.or(config.forge).unwrap_or_else(|| guesses::forge(Path::new(&top), &context.project));
+    let forge = named.or(config.forge).or_else(|| guesses::forge(Path::new(&top), &context.project));
+    let forge = forge.ok_or_else(|| {
+        Error::usage(format!("it is not known which forge hosts {}", context.project))
+            .with_hint("pass --forge github, gitlab, forgejo or gitea")
+    })?;
     let is_gitea = args.forge.as_deref() == Some("gitea") || guesses::is_gitea(Path::new(&top), &context.project);
     // Atlantis runs Terraform, unless it is told otherwise.
     let mut projects = repository.plain.values().filter(|root| root.setup.origin == Origin::Atlantis);
@@ -79,7 +83,11 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
 
     let roots = counted(repository.graph.roots.len(), "root");
     let branch = if forge == ForgeKind::GitLab { "the default branch".into() } else { visible(&facts.branch) };
-    let mut said = format!("Found {roots}. The jobs run {}, and a push to {branch} applies.\n\n", visible(binary));
+    let mut said = format!(
+        "Found {roots}. The pipeline is for {}. The jobs run {}, and a push to {branch} applies.\n\n",
+        facts.forge_name(),
+        visible(binary)
+    );
     let mut left = Vec::new();
     let new_config = checkout.config.is_none().then(|| facts.config());
     for (path, text) in new_config.into_iter().chain(facts.pipeline()) {
@@ -100,6 +108,12 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
                 ))
                 .into(),
             );
+        } else if path != ".gitlab-ci.yml" && own.lines().ne(text.lines()) {
+            left.push(format!(
+                "{} is not as this release writes it for {}. Unless you edited it, delete it and run this again.",
+                visible(&path),
+                facts.forge_name()
+            ));
         }
     }
     let has_version =
@@ -108,6 +122,9 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
         (!has_version).then(|| format!("Set `version` in the config, so that the jobs install {}.", facts.binary)),
     );
     left.extend(left_in_roots(&context));
+    left.extend((repository.graph.roots.len() > 1 && checkout.config.is_none()).then(|| {
+        "Name in `waves.canary` the roots that must apply first, such as dev. Otherwise prod does not wait for them.".into()
+    }));
     left.extend(facts.left_on_forge());
     said += "\nLeft to do:\n";
     said.extend(left.iter().zip(1..).map(|(task, number)| format!("{number}. {task}\n")));

@@ -62,8 +62,13 @@ pub fn report_stop(error: &Error) {
     let kind = CiEnvironment::get().forge(None);
     let Ok(conversation) = Conversation::open(kind) else { return };
     let run = facts::run(kind, None, None);
-    let outcome =
-        Outcome { fates: BTreeMap::new(), asked: &[], error: Some(error.message()), job_url: run.job_url.as_deref() };
+    let outcome = Outcome {
+        fates: BTreeMap::new(),
+        asked: &[],
+        approvers: BTreeSet::new(),
+        error: Some(error.message()),
+        job_url: run.job_url.as_deref(),
+    };
     let tell = || {
         conversation
             .forge
@@ -88,6 +93,9 @@ fn tell_request(conversation: &Conversation, number: u64, outcome: &Outcome<'_>,
         conversation.set_status(&request.head, "approval", State::Success, "No approval is outstanding");
     }
     conversation.set_outcome(number, &comments, &outcome.part())?;
+    for (comment, text) in comments.0.iter().filter_map(|it| Some((it, outcome.settled_call(&it.body)?))) {
+        conversation.forge.edit_comment(number, comment.id, &text)?;
+    }
     let call = outcome.call().filter(|call| !comments.0.last().is_some_and(|last| has_call(&last.body, call)));
     call.map_or(Ok(()), |call| conversation.forge.post_comment(number, &call).map(drop))
 }
@@ -162,8 +170,20 @@ impl Job<'_> {
     }
 
     fn outcome<'s>(&'s self, roots: impl Iterator<Item = &'s String>, is_shown: &dyn Fn(&str) -> bool) -> Outcome<'s> {
-        let fates = roots.filter_map(|root| Some((root.as_str(), self.fate(root, is_shown(root))?))).collect();
-        Outcome { fates, asked: &self.asked, error: self.error, job_url: self.conversation.job_url.as_deref() }
+        let fates =
+            BTreeMap::from_iter(roots.filter_map(|root| Some((root.as_str(), self.fate(root, is_shown(root))?))));
+        let applied =
+            self.roots().filter(|(_, root)| root.applied_changes.is_some() && fates.contains_key(&*root.path));
+        let names =
+            applied.filter_map(|(ended, _)| ended.built.report.waves.first()?.gate.as_ref()?.approved_by.as_ref());
+        let approvers = names.flat_map(|names| names.split(',')).collect();
+        Outcome {
+            fates,
+            asked: &self.asked,
+            approvers,
+            error: self.error,
+            job_url: self.conversation.job_url.as_deref(),
+        }
     }
 
     fn record_precedents(&self, checkout: &Checkout, carried: &BTreeMap<u64, BTreeSet<String>>) -> Result<()> {

@@ -187,12 +187,12 @@ impl Merges {
         let unbound = Vec::from_iter(unbound.map(|(root, _)| &root.path));
         if !unbound.is_empty() {
             let why = if self.conversation.is_some() {
-                "came by no pull request"
+                "they came by no pull request"
             } else {
-                "have no forge to ask and no --reviewed"
+                "no forge is connected, and --reviewed names no report"
             };
             console::note(&format!(
-                "No one is known to have reviewed the changes of {}: they {why}.",
+                "No one is known to have reviewed the changes of {}: {why}.",
                 listed(unbound.iter(), 10)
             ));
         }

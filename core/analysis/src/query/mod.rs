@@ -109,6 +109,15 @@ impl Query {
         self.terms.is_empty()
     }
 
+    /// The query without the terms that only a plan's values can decide. `None` if it has no such term.
+    pub fn without_terms_on_values(&self) -> Option<Self> {
+        let is_on_values = |term: &Term| {
+            term.is_about_findings() || matches!(term.field, Field::Attribute | Field::Access | Field::Text)
+        };
+        let terms = Vec::from_iter(self.terms.iter().filter(|term| !is_on_values(term)).cloned());
+        (terms.len() < self.terms.len()).then_some(Self { terms })
+    }
+
     /// Fails for a `rule:` that names no built-in rule and no finding of these, since it would quietly match nothing.
     pub fn check_rules(&self, findings: &[Finding]) -> Result<(), Error> {
         for value in self.terms.iter().filter(|term| term.field == Field::Rule).flat_map(|term| &term.values) {

@@ -55,7 +55,7 @@ record! {
     /// What the items say nothing of. It is of the whole report, whatever the query.
     pub struct NotJudged {
         pub failed: Vec<RootCause>,
-        /// The roots whose plans are incomplete, or that have none yet.
+        /// The roots whose plans are incomplete or have no values, or that have no plan yet.
         pub partial: Vec<RootCause>,
         /// The changes that could not be read.
         pub holes: Vec<Hole>,

@@ -7,12 +7,13 @@ use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::Value;
 use terragucci_core::config::ConfigText;
+use terragucci_model::json::quoted;
 use terragucci_model::{Error, Result};
 
 use super::configured::is_reserved;
 use super::{Origin, SEPARATORS, Setup, Suggestion, conventions, root_name};
 use crate::code::Module;
-use crate::paths::{parent, resolved};
+use crate::paths::{parent, relative, resolved};
 use crate::{Globs, Tree};
 
 pub const ATLANTIS_FILES: [&str; 2] = ["atlantis.yaml", "atlantis.yml"];
@@ -240,20 +241,29 @@ impl Atlantis {
                 "its workflow in atlantis.yaml has a flag such as -target or -destroy, and here all would be planned as the code says",
             )
         } else if project.workflow.is_none() && lacks_values && has_other_files {
-            Some("it has var files that atlantis.yaml does not give it, and a workflow on the server may")
+            Some("it has var files that atlantis.yaml does not name, so a workflow on the server may choose them")
         } else if unread == Some(Unread::Input) || (unread.is_some() && lacks_values) {
-            Some("its workflow in atlantis.yaml does not say what it is given, unless it is run")
+            Some("only running its workflow in atlantis.yaml would show its variables, workspace or backend")
         } else {
             None
         };
         let layout = Suggestion {
             workspace: Some(project.workspace().into()),
-            var_files: vec!["FILE".into()],
+            var_files: vec![var_files.first().map_or("YOUR-FILE.tfvars".into(), |file| relative(folder, file))],
             ..Suggestion::default()
         };
-        setup.refusal = cause.map(|cause| Error::config(cause).with_hint(layout.hint(path)));
+        setup.refusal =
+            cause.map(|cause| Error::config(cause).with_hint(layout.hint(path) + &keys_to_keep(&setup, path)));
         setup
     }
+}
+
+/// An entry of `layouts` replaces a whole project, so its requirement and its order must be said again.
+fn keys_to_keep(setup: &Setup, path: &str) -> String {
+    let (root, after) = (quoted(path), Vec::from_iter(setup.after.iter().map(|name| quoted(name))));
+    let gate = setup.held_by.map(|_| format!("\ngate: {{{root}: always}}"));
+    let order = (!after.is_empty()).then(|| format!("\nwaves: {{after: {{{root}: [{}]}}}}", after.join(", ")));
+    gate.into_iter().chain(order).collect()
 }
 
 /// One entry of `extra_args`. Atlantis passes it as one argument, and used to hand it to a shell.

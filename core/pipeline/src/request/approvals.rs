@@ -37,7 +37,7 @@ pub fn need_words(need: &ApprovalNeed) -> Rich {
             wanted.words(", but too few people can give one: name more in CODEOWNERS or in `.chant/trust.json`")
         }
         Some(names) => wanted.words(if names.len() > left { " from among " } else { " from " }).units(names),
-        None if need.not_author && need.proven => wanted.words(" from anyone with write access but its authors"),
+        None if need.not_author && need.proven => wanted.words(" from anyone with write access, except its authors"),
         None => wanted.words(" from anyone with write access"),
     };
     if need.approvers.is_empty() { wanted } else { wanted.then(so_far("; so far ")) }

@@ -1,6 +1,6 @@
 //! What became of a pull request's roots after its merge, and what has drifted since.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_analysis::index::ReportIndex;
 use terragucci_core::digest::short_name;
@@ -41,6 +41,8 @@ pub enum Fate<'a> {
 pub struct Outcome<'a> {
     pub fates: BTreeMap<&'a str, Fate<'a>>,
     pub asked: &'a [Asked<'a>],
+    /// Who approved the waves in which this job applied those roots.
+    pub approvers: BTreeSet<&'a str>,
     /// Why the job stopped, if it did.
     pub error: Option<&'a str>,
     pub job_url: Option<&'a str>,
@@ -173,6 +175,10 @@ impl Outcome<'_> {
             );
         }
         text += &said("Applied", self.roots(|fate| matches!(fate, Fate::Applied)), ".");
+        if !self.approvers.is_empty() {
+            text += &(line(&Rich::default().words("Approved by ").units(self.approvers.iter().copied()).words("."))
+                + "\n\n");
+        }
         text += &said(
             "Not yet applied",
             self.roots(|fate| matches!(fate, Fate::Due)),
@@ -215,6 +221,13 @@ impl Outcome<'_> {
         (state == State::Failure || self.waits()).then(|| {
             format!("**{description}.** The note above has the details.{asks}\n\n{}", marker_line("call", &key))
         })
+    }
+
+    /// What replaces the text of an `earlier` comment, if that is a call and nothing is left to do.
+    pub fn settled_call(&self, earlier: &str) -> Option<String> {
+        let (state, description) = self.status();
+        marker::<String>(earlier, "call").filter(|_| state == State::Success)?;
+        Some(format!("**{description}.** Nothing waits here any more."))
     }
 }
 
