@@ -374,12 +374,6 @@ fn an_atlantis_workflow_is_read_whole_or_its_project_fails() {
         repo.put("atlantis.yaml", file);
         assert_has(&described(&repo.roots(""))[0], cause);
     }
-    repo.root("net", "");
-    let app = "{dir: app, branch: /release/, apply_requirements: [approved], depends_on: [network]}";
-    repo.put("atlantis.yaml", &format!("projects: [{app}, {{dir: net, name: network}}]"));
-    let hint = repo.run("terragucci config check").exits(2).stderr;
-    assert_has(&hint, "gate: {\"app\": always}");
-    assert_has(&hint, "waves: {after: {\"app\": [\"net\"]}}");
     repo.put("atlantis.yaml", "projects: [{dir: app, workflow: on-the-server}]");
     assert_eq!(described(&repo.roots("")), [UNREAD]);
 }
@@ -440,4 +434,16 @@ fn a_changed_var_file_that_no_root_is_given_fails_the_roots_that_it_fits() {
     let report = repo.plan("--base main", 1);
     assert_eq!(column(&report["roots"], "path"), ["app"]);
     assert_has(error_of(&report, "app"), "each: \"../env/*.tfvars\"");
+}
+
+#[test]
+fn the_hint_for_a_refused_atlantis_project_keeps_its_gate_and_its_order() {
+    let Some(repo) = Repo::new(&[]) else { return };
+    repo.root("app", DATABASES);
+    repo.root("net", "");
+    let app = "{dir: app, branch: /release/, apply_requirements: [approved], depends_on: [network]}";
+    repo.put("atlantis.yaml", &format!("projects: [{app}, {{dir: net, name: network}}]"));
+    let hint = repo.run("terragucci config check").exits(2).stderr;
+    assert_has(&hint, "gate: {\"app\": always}");
+    assert_has(&hint, "waves: {after: {\"app\": [\"net\"]}}");
 }
