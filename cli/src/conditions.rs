@@ -96,7 +96,7 @@ fn place(operation: Operation<'_>, root: &Root) -> String {
 
 /// The changes that a query selects. Reading a data source is none.
 fn selected(query: &Query, report: &Report) -> Option<String> {
-    if let Err(error) = query.check_rules(report.findings()) {
+    if let Err(error) = query.check(report) {
         console::warning(&error.to_string());
     }
     let index = ReportIndex::new(report);

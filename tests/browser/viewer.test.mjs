@@ -258,7 +258,9 @@ test("every count is what it opens", async (t) => {
     for (const [at, words] of all.entries()) {
       const isLegend = await counts.nth(at).evaluate((it) => it.tagName === "A");
       await counts.nth(at).click();
-      const [changes, roots, total] = (await page.locator(".found [role=status]").innerText()).match(/\d+/g);
+      const found = await page.locator(".found [role=status]").innerText();
+      const [changes] = /\d+(?= change)/.exec(found);
+      const [, roots, total] = /(\d+) of (\d+)/.exec(found);
       const countsRoots = file.includes("hosts") || words.includes("root") || (isLegend && total !== "1");
       assert.equal(countsRoots ? roots : changes, words.match(/\d+/)[0], `${file}: ${words}`);
       await page.goBack();

@@ -124,3 +124,13 @@ fn a_missing_input_is_not_taken_for_a_search() {
     show("terraform_data", 0);
     show("'\"plans/missing.json\"' --fail-on destroy", 0);
 }
+
+#[test]
+fn a_pasted_line_is_found_and_a_path_that_is_not_from_the_top_is_told() {
+    let sandbox = Sandbox::new();
+    sandbox.report(fixture("terraform/outage/plans")).exits(0);
+    let show = |query: &str| sandbox.shell(&format!("terragucci show out '{query}'")).exits(0).stdout;
+    assert_has(&show("desired_capacity: 12 → 0"), "1 change in 1 of 6 roots");
+    assert_has(&show("root:prod/**"), "did you mean `root:**/prod/**`?");
+    assert_has(&show("root:no/such"), "Nothing matches");
+}

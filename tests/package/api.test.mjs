@@ -26,7 +26,8 @@ test("a large integer survives building, the page and reading", () => {
 
 test("only null in rename leaves a root out", () => {
   const inputs = ["a", "b", "c"].map((root) => ({ root, content: planOf("{}") }));
-  const { roots } = api.buildReport(inputs, { rename: { a: undefined, b: null, c: "d" } }).report.data;
+  const { roots, notices } = api.buildReport(inputs, { rename: { a: undefined, b: null, c: "d" } }).report.data;
+  assert.deepEqual(notices, ["this report leaves out b"]);
   assert.deepEqual(
     roots.map(({ path }) => path),
     ["a", "d"],
@@ -36,7 +37,8 @@ test("only null in rename leaves a root out", () => {
 test("the verdict is the command's", () => {
   for (const query of ["", "action:delete"])
     assert.equal(api.judgeReport(before, { query }).json, terragucci("show", "--json", join(folder, "before"), query));
-  assert.equal(api.judgeReport(before).data.items.length, 4);
+  const severities = api.judgeReport(before).data.items.map((item) => item.severity);
+  assert.deepEqual(severities, ["high", "high", "medium", "medium", "low"]);
 });
 
 test("verify passes a report, and names what was edited", () => {

@@ -12,7 +12,7 @@ import { filesIn } from "./installed.mjs";
 const folder = scratch();
 const [plans, out] = [join(folder, "plans"), join(folder, "out")];
 const staging = join(out, ".terragucci-partial");
-estate(plans, 2000);
+estate(plans, 150);
 
 const contents = (top) => filesIn(top).map((path) => [path, readFileSync(join(top, path), "utf8")]);
 

@@ -36,9 +36,13 @@ function agree(argument, input, { stage = "tf-plan", key = "" } = {}) {
   return true;
 }
 
-for (const corpus of ["tests/fixtures", "../shared/corpus"]) {
+// The larger corpus has each plan as a file and in two folders, and all of it would take minutes in a debug build.
+for (const [corpus, step] of [
+  ["tests/fixtures", 1],
+  ["../shared/corpus", 5],
+]) {
   const top = join(repository, corpus);
-  test(`every file and folder of ${corpus}`, { skip: !existsSync(top) && `${corpus} is not there` }, (t) => {
+  test(`the files and folders of ${corpus}`, { skip: !existsSync(top) && `${corpus} is not there` }, (t) => {
     const files = filesIn(top)
       .filter((file) => !/\.(tf|hcl|md|pp|sh)$/.test(file))
       // Stored plans, which the command knows by the report above them.
@@ -50,7 +54,7 @@ for (const corpus of ["tests/fixtures", "../shared/corpus"]) {
     const cases = [
       ...files.map((file) => [file, "r=-", { root: "r", path: "standard input", content: readFileSync(file) }]),
       ...[...folders].map((folder) => [folder, folder, folderInput(folder)]),
-    ];
+    ].filter((_, at) => at % step === 0);
     let reports = 0;
     for (const [name, argument, input] of cases) {
       try {

@@ -52,7 +52,7 @@ pub fn RootEditor(RootEditorProps { model, actions, edits }: &RootEditorProps) -
             }
             if *edits > 0 {
                 <span class="muted">{counted(*edits, "root")}{" renamed or removed"}</span>
-                {button("Undo", "quiet", actions, Actions::undo)}
+                {button("Undo the last of these", "quiet", actions, Actions::undo)}
             }
         </div>
     }

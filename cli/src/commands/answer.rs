@@ -216,10 +216,6 @@ impl<'a> Approver<'a> {
         let args = self.args;
         let gate = visible(&request.name.gate);
         let verb = if reason.is_some() { "Override" } else { "Approve" };
-        let actor = args.actor.clone().or_else(|| CiEnvironment::get().actor());
-        let actor = actor.filter(|name| !name.trim().is_empty() && !name.contains(char::is_control));
-        let actor = actor
-            .ok_or_else(|| Error::usage("it is not known who you are").with_hint("give --actor NAME, on one line"))?;
         let signs = args.sign.is_some() || request.needs_seal(&self.rules);
         let key = signs.then(|| signing::key(args.sign.clone().flatten())).transpose()?;
         if self.leaves_open && request.entry.terms.varying.is_none() {
@@ -235,6 +231,10 @@ impl<'a> Approver<'a> {
             console::print(&format!("Nothing was recorded. To answer exactly this, {}.\n", visible(&how)))?;
             return Ok(Exit::Done);
         }
+        let actor = args.actor.clone().or_else(|| CiEnvironment::get().actor());
+        let actor = actor.filter(|name| !name.trim().is_empty() && !name.contains(char::is_control));
+        let actor = actor
+            .ok_or_else(|| Error::usage("it is not known who you are").with_hint("give --actor NAME, on one line"))?;
         // An override names its root and its rules, which is enough unless another plan of it was denied too.
         let is_named = (naming.text().is_some() || reason.is_some()) && !request.may_be_mistaken(naming);
         if !std::io::stdin().is_terminal() && !is_named {

@@ -189,8 +189,12 @@ impl Base {
 
     /// The commits since this one that touch `paths`, newest first: each as its id, its author and their address.
     pub fn log_since(&self, paths: &[&String]) -> Vec<[String; 3]> {
-        let range = format!("{}..HEAD", self.commit().unwrap_or("HEAD"));
-        let log = ["log", "--no-merges", "--no-show-signature", "--format=%H%x00%aN%x00%aE", &range, "--"];
+        self.log(&format!("{}..HEAD", self.commit().unwrap_or("HEAD")), paths)
+    }
+
+    /// The same for any range of commits.
+    pub fn log(&self, range: &str, paths: &[&String]) -> Vec<[String; 3]> {
+        let log = ["log", "--no-merges", "--no-show-signature", "--format=%H%x00%aN%x00%aE", range, "--"];
         let log = line(git(&self.top).args(log).args(paths)).unwrap_or_default();
         log.lines().filter_map(|line| Vec::from_iter(line.split('\0').map(String::from)).try_into().ok()).collect()
     }

@@ -88,6 +88,11 @@ impl Recorder {
         self.branch.is_some()
     }
 
+    /// Every commit that has touched `paths`, as [`Base::log`] gives them.
+    pub fn log(&self, paths: &[&String]) -> Vec<[String; 3]> {
+        Base::new("HEAD".into(), &self.top).log("HEAD", paths)
+    }
+
     pub fn read(&self) -> Result<Record> {
         let ledger = self.branch.as_ref().map(Branch::read).transpose()?.map(|snapshot| snapshot.ledger);
         Record::of(&ledger.unwrap_or_default(), &self.key, self)

@@ -54,9 +54,10 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// See [`super::Options::renamed`]. A host keeps the name that its runs give it.
-    pub fn rename(&mut self, renamed: &BTreeMap<String, Option<String>>) -> Result<()> {
-        self.jobs.retain(|job| renamed.get(&job.path) != Some(&None));
+    /// See [`super::Options::renamed`]. A host keeps the name that its runs give it. Returns the roots that it leaves out.
+    pub fn rename(&mut self, renamed: &BTreeMap<String, Option<String>>) -> Result<Vec<String>> {
+        let left_out = self.jobs.extract_if(.., |job| renamed.get(&job.path) == Some(&None));
+        let left_out = left_out.map(|job| job.path).collect();
         for job in self.jobs.iter_mut().filter(|job| !matches!(job.source, ChangeSource::Records)) {
             if let Some(Some(path)) = renamed.get(&job.path) {
                 job.path = root_path(path);
@@ -66,7 +67,7 @@ impl Layout {
         match self.jobs.windows(2).find(|pair| pair[0].path == pair[1].path) {
             Some(pair) => Err(Error::config(format!("two roots would have the name `{}`", pair[0].path))),
             None if self.jobs.is_empty() && !renamed.is_empty() => Err(Error::config("no root would be left")),
-            None => Ok(()),
+            None => Ok(left_out),
         }
     }
 

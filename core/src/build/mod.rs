@@ -13,6 +13,7 @@ mod units;
 use std::collections::BTreeMap;
 
 use terragucci_model::schema::{DigestKind, Report, Run, Stage};
+use terragucci_model::text::listed;
 use terragucci_model::{Error, ErrorKind, Result};
 
 use crate::config::Config;
@@ -89,7 +90,7 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
     let mut scanned = pass.scan(&Vec::from_iter(0..inputs.len()));
     pass.convert_saved_plans(inputs, &mut scanned);
     let mut layout = layout::lay_out(inputs, scanned, &RecordSelection { since, expected: &expected })?;
-    layout.rename(&options.renamed)?;
+    let left_out = layout.rename(&options.renamed)?;
     layout.warnings.extend(pass.warning());
     let (scrubber, cross_root_ids) = pass.finish(&options)?;
 
@@ -109,6 +110,9 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
     if let Some(records) = layout.records {
         records.summarize(&mut report, &scrubber);
     }
+    report
+        .notices
+        .extend((!left_out.is_empty()).then(|| format!("this report leaves out {}", listed(left_out.iter(), 20))));
     let wave = |report: &Report| waves::only_wave(report, &options.config.gate, &options.digests, &secret_digests);
     report.waves = Vec::from_iter(finish(&mut report, &untouched, context.workers, wave));
     report.run.wave = report.waves.first().filter(|_| report.run.stage == Stage::Apply).map(|wave| wave.number);

@@ -12,7 +12,7 @@ use super::change::{change, error};
 use super::read::{PuppetRun, Resource};
 use crate::draft::{Context, Draft, sorted};
 
-/// An agent runs every half hour by default, so a day behind most hosts is no schedule of its own.
+/// An agent runs every half hour by default, so a day behind another host is no schedule of its own.
 const SILENT_AFTER: SignedDuration = SignedDuration::from_hours(24);
 /// Two runs in a row may be two rollouts.
 const MIN_REPEATS: u64 = 3;
@@ -35,9 +35,8 @@ pub(super) fn hosts(mut runs: Vec<PuppetRun>, since: Option<Timestamp>) -> BTree
     for run in runs {
         by_host.entry(crate::input::root_path(&run.host)).or_default().push(run);
     }
-    let mut last_runs = Vec::from_iter(by_host.values().filter_map(|runs| Some(runs.last()?.started)));
-    last_runs.sort();
-    let usual = last_runs.get(last_runs.len() / 2).filter(|_| since.is_none());
+    // Not the median, by which a fleet that has mostly stopped would look well.
+    let latest = by_host.values().filter_map(|runs| Some(runs.last()?.started)).max().filter(|_| since.is_none());
     let host = |mut runs: Vec<PuppetRun>| {
         // One run may be there twice, as YAML and as JSON.
         let mut seen = HashSet::default();
@@ -45,7 +44,7 @@ pub(super) fn hosts(mut runs: Vec<PuppetRun>, since: Option<Timestamp>) -> BTree
         let newest = runs.pop().filter(|run| since.is_none_or(|since| run.started >= since))?;
         let earlier_runs = runs.len();
         let repeats = repeats(&newest, &runs);
-        let is_silent = usual.is_some_and(|usual| usual.duration_since(newest.started) > SILENT_AFTER);
+        let is_silent = latest.is_some_and(|latest| latest.duration_since(newest.started) > SILENT_AFTER);
         runs.retain(|run| since.is_some_and(|since| run.started >= since));
         Some(HostRuns { newest, merged: runs, earlier_runs, repeats, is_silent })
     };

@@ -165,3 +165,12 @@ fn a_recovered_or_unfinished_run_is_named_and_output_stays_out_of_an_error() {
     assert_eq!(run.report.roots[1].error.as_deref(), Some("Package[app]: it returned 1"));
     assert_eq!(column(&run.json["holes"], "root"), ["c"]);
 }
+
+#[test]
+fn the_headline_names_a_fleet_that_is_mostly_silent_and_an_audited_change() {
+    let old = |host| run_report(host, 0, json!({"time": "2026-01-02T09:00:00Z"}));
+    let event = json!({"property": "mode", "status": "audit", "previous_value": "0644", "desired_value": "0600"});
+    let audited = run_report("c", 0, json!({"resource_statuses": {"File[x]": {"events": [event]}}}));
+    let run = Run::of_files([old("a"), old("b"), audited], Options::default()).unwrap();
+    assert_has(&run.everything(), "2 silent hosts and 1 audited change");
+}

@@ -49,8 +49,8 @@ pub const QUERY_HELP: [(&str, &str); 16] = [
 pub fn selection_sentence(index: &ReportIndex<'_>, selection: &Selection) -> String {
     let changes = counted(selection.roots.iter().map(|found| found.operations.len()).sum(), "change");
     let all = counted(index.report.roots.len(), vocabulary(&index.report.run).root);
-    if let Err(error) = selection.query().check_rules(index.report.findings()) {
-        return format!("{}: {}.", error.message(), error.hint().unwrap_or_default());
+    if let Err(error) = selection.query().check(index.report) {
+        return format!("{}: {}.", error.message(), error.hint().unwrap_or_default()).replace("?.", "?");
     }
     match selection.roots.len() {
         0 => "Nothing matches.".into(),
@@ -95,7 +95,7 @@ pub fn selection_outline(index: &ReportIndex<'_>, selection: &Selection) -> Outl
     sections.push(Section::optional("With no matching change", Tone::Plain, bare.into_iter().collect()));
     sections.retain(|section| !section.paragraphs.is_empty());
     Placeholders::of(setting).apply(&mut sections);
-    let lead = vec![match selection.query().check_rules(index.report.findings()) {
+    let lead = vec![match selection.query().check(index.report) {
         Ok(()) => Rich::default().strong(selection_sentence(index, selection)),
         Err(_) => Rich::default().quote(selection_sentence(index, selection)),
     }];

@@ -143,6 +143,28 @@ fn after_any_partial_runs_the_estate_is_green_only_if_nothing_is_left() {
 }
 
 #[test]
+fn a_first_apply_names_its_authors_and_uncommitted_edits_leave_a_root_due() {
+    let Some(repo) = stored("") else { return };
+    repo.root("a", &data("a", "1"));
+    repo.run("git add . && git commit -qm a --author 'Ada <ada@example.com>' && git commit -qm later --allow-empty")
+        .exits(0);
+    repo.root("a", &data("a", "2"));
+    repo.run("terragucci stage tf-apply --out ../out --wave 1").exits(0);
+    assert_eq!(standings(&estate(&repo).1), ["a due"]);
+    let history = read_json(repo.path("store/history.json"));
+    assert_eq!(history["resources"][0]["applies"][0]["reached_by"]["authors"], json!(["Ada"]));
+}
+
+#[test]
+fn a_failure_ends_once_another_commit_waits_at_the_gate() {
+    for (commit, expected) in [("c1", "a failed"), ("c2", "a waiting")] {
+        let bucket = Bucket::new();
+        bucket.upload(&[wave(1, "failed", "c1", 1, &["a:failed"]), wave(1, "waiting", commit, 2, &["a"])]);
+        assert_eq!(standings(&bucket.project()), [expected]);
+    }
+}
+
+#[test]
 fn the_shares_that_never_ran_are_due() {
     let Some(repo) = stored("") else { return };
     repo.root("a", &data("a", "1"));

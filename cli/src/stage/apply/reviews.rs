@@ -146,7 +146,12 @@ impl Merges {
     }
 
     fn reached_by(&self, root: &str, context: &RunContext) -> ReachedBy {
-        let commits = commits_of(root, context);
+        let is_first_apply = !context.turn.record.knows(root)
+            && self.standings.get(root).is_some_and(|standing| !standing.is_unrecorded);
+        let commits = match &context.recorder {
+            Some(recorder) if is_first_apply && recorder.has_ledger() => recorder.log(&files_of(root, context)),
+            _ => commits_of(root, context),
+        };
         let reaches = |position: usize| {
             self.is_unapplied(position, root) && self.contract.arrivals[position].reaches.contains(root)
         };
@@ -269,8 +274,12 @@ impl Merges {
 fn commits_of(root: &str, context: &RunContext) -> Vec<[String; 3]> {
     let last = context.turn.record.last_applied(root).zip(context.base.as_ref());
     let since = last.map(|(commit, base)| Base::fetched(commit.id.clone(), base.top())).or(context.base.clone());
+    since.map(|since| since.log_since(&files_of(root, context))).unwrap_or_default()
+}
+
+/// The files and folders in the repository that a root is made of.
+fn files_of<'a>(root: &str, context: &'a RunContext) -> Vec<&'a String> {
     let node = context.repository.graph.roots.get(root);
     let paths = node.into_iter().flat_map(|node| node.sources.keys().chain([&node.folder]));
-    let paths = Vec::from_iter(paths.filter(|path| !path.starts_with('/')));
-    since.map(|since| since.log_since(&paths)).unwrap_or_default()
+    paths.filter(|path| !path.starts_with('/')).collect()
 }

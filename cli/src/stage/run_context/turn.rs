@@ -63,7 +63,7 @@ impl RunContext {
         let recorder = self.recorder.as_ref().filter(|it| it.has_ledger() && self.repository.has_every_root)?;
         let finished = clock::now().ok()?;
         let outlook = recorder.read().and_then(|record| record.outlook(&self.repository.graph, recorder)).ok()?;
-        Some(RootList { finished, roots: outlook.left().cloned().collect(), ..RootList::default() })
+        Some(RootList { finished, roots: outlook.unlike_commit().cloned().collect(), ..RootList::default() })
     }
 
     /// The roots that were wanted, and are left out because it is not their turn.

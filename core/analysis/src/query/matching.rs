@@ -49,7 +49,7 @@ fn says(finding: &Finding, needle: &str) -> bool {
 }
 
 /// A search names roots loosely: `prod` stands for `**/prod/**`, and `envs/prod` for `envs/prod/**`.
-fn root_glob(value: &str) -> RootGlob {
+pub(super) fn root_glob(value: &str) -> RootGlob {
     let depth = if value.contains('/') { "" } else { "**/" };
     RootGlob::new(&format!("{depth}{value}/**"))
 }

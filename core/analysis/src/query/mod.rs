@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use terragucci_model::glob::Glob;
 use terragucci_model::schema::Finding;
-use terragucci_model::{Error, ErrorKind, Rule};
+use terragucci_model::{Error, ErrorKind, Report, Rule};
 
 pub use selection::{RootMatch, Selection};
 pub use standing::{Standing, standings};
@@ -118,8 +118,26 @@ impl Query {
         (terms.len() < self.terms.len()).then_some(Self { terms })
     }
 
-    /// Fails for a `rule:` that names no built-in rule and no finding of these, since it would quietly match nothing.
-    pub fn check_rules(&self, findings: &[Finding]) -> Result<(), Error> {
+    /// Fails for a mistake that would quietly match nothing in this report.
+    pub fn check(&self, report: &Report) -> Result<(), Error> {
+        self.check_rules(report.findings()).and_then(|()| self.check_roots(report))
+    }
+
+    /// A path of several steps starts at the top, and a root may have it further down.
+    fn check_roots(&self, report: &Report) -> Result<(), Error> {
+        let finds = |value: &str| {
+            let glob = matching::root_glob(value);
+            report.roots.iter().any(|root| glob.matches(&root.path.to_ascii_lowercase()))
+        };
+        let values = self.terms.iter().filter(|term| term.field == Field::Root).flat_map(|term| &term.values);
+        match values.filter(|value| value.contains('/')).find(|value| !finds(value) && finds(&format!("**/{value}"))) {
+            Some(value) => Err(Error::new(ErrorKind::Query, format!("no root's path starts with `{value}`"))
+                .with_hint(format!("did you mean `root:**/{value}`?"))),
+            None => Ok(()),
+        }
+    }
+
+    fn check_rules(&self, findings: &[Finding]) -> Result<(), Error> {
         for value in self.terms.iter().filter(|term| term.field == Field::Rule).flat_map(|term| &term.values) {
             let mut known = Rule::ALL.iter().map(|rule| rule.id()).chain(findings.iter().map(|finding| &*finding.rule));
             let glob = Glob::new(value);
@@ -214,7 +232,8 @@ fn term(word: &str) -> Result<Term, Error> {
     let value = if field == Field::Text { word } else { value }.to_ascii_lowercase();
     let values = match value.strip_prefix('"') {
         Some(quoted) => vec![quoted.strip_suffix('"').unwrap_or(quoted)],
-        None if field == Field::Text => vec![value.as_str()],
+        // A pasted line of a diff, such as `size: 1 → 2`, is its words without the punctuation.
+        None if field == Field::Text => vec![value.strip_suffix(':').unwrap_or(&value).trim_matches('→')],
         None => value.split(',').collect(),
     };
     let values: Vec<_> = values.into_iter().filter(|value| !value.is_empty()).map(String::from).collect();

@@ -83,6 +83,8 @@ pub struct Outlook {
     due: BTreeMap<String, Selected>,
     /// The roots that have applied at this commit. They can be due again, for edits that are in no commit.
     done: BTreeSet<String>,
+    /// The roots that last applied with such edits.
+    edited: BTreeSet<String>,
     /// The roots whose last commit is not in this one's history.
     apart: BTreeSet<String>,
 }
@@ -223,6 +225,7 @@ impl Record {
             if own.is_done && own.commit == *git.head() && !self.stale.contains(path) {
                 outlook.done.insert(path.clone());
             }
+            outlook.edited.extend(own.has_edits.then(|| path.clone()));
         }
         Ok(outlook)
     }
@@ -303,6 +306,11 @@ impl Outlook {
     /// The roots that have yet to apply at this commit.
     pub fn left(&self) -> impl Iterator<Item = &String> {
         self.due.keys().filter(|root| !self.done.contains(*root))
+    }
+
+    /// The roots that are not as this commit has them: those that are left, and those that applied with other edits.
+    pub fn unlike_commit(&self) -> impl Iterator<Item = &String> {
+        self.due.keys().filter(|root| !self.done.contains(*root) || self.edited.contains(*root))
     }
 
     /// The roots of a wave to apply.

@@ -86,7 +86,7 @@ fn name(project: &Project) -> Cell {
     linked(&project.project, project.index.as_ref())
 }
 
-const RUN_HEADS: &[&str] = &["Finished", "Project", "Run", "Commit", "By", "Result", "Changes"];
+const RUN_HEADS: &[&str] = &["Finished", "Project", "Run", "Commit", "Commit by", "Result", "Changes"];
 
 fn run(run: &BriefRun) -> Vec<Cell> {
     let origin = origin(&run.commit, None, run.pull_request.as_ref(), run.pull_request_url.as_ref());
@@ -152,10 +152,10 @@ fn attention(estate: &Estate) -> Vec<Panel> {
         Panel::new("failed", "Failed", &["Project", "Which", "Run"], all().flat_map(failure_rows)).open(Tone::Danger),
         Panel::new("due", "Due, and not applied yet", &["Project", "Roots", "Last apply"], due)
             .open(Tone::Caution)
-            .noting("They follow a root that failed or waits, or no job has taken them. Run the apply job of the newest commit."),
+            .noting("They follow a root that failed or waits, no job has taken them, or they applied with uncommitted edits. Run the apply job of the newest commit."),
         Panel::new(
             "drift",
-            "Drift",
+            "Drifted",
             &["Project", "Roots", "Which", "Since", "Last checked"],
             all().flat_map(drift_rows),
         )

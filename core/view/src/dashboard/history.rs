@@ -37,7 +37,7 @@ fn row((resource, apply): &(&ResourceHistory, &PastApply)) -> Vec<Cell> {
     let failed = apply.failed.iter().map(|action| Cell::Badge("danger", format!("{action} failed, perhaps half done")));
     let from = apply.previous_address.iter().map(|address| text(&format!("from {address}")));
     let (commits, authors) = match &apply.reached_by {
-        Some(it) if it.commits.is_empty() => (text("none touched its files"), Cell::Empty),
+        Some(it) if it.commits.is_empty() => (text("no commit touched its files"), Cell::Empty),
         Some(it) => {
             let requests = it.pull_requests.iter().map(|number| text(&format!("#{number}")));
             (

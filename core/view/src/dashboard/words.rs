@@ -101,7 +101,7 @@ pub fn result(run: &BriefRun) -> Cell {
     let badges = [
         // A pull request is where mistakes are meant to show.
         (failed > 0, if run.is_proposal() { "plain" } else { "danger" }, format!("{} failed", grouped_digits(failed))),
-        (waits, "caution", "stopped for approval".into()),
+        (waits, "caution", "left waiting for approval".into()),
         (
             run.approval == Some(RowApproval::Approved) && run.waiting_since.is_some(),
             "caution",
@@ -118,8 +118,10 @@ pub fn result(run: &BriefRun) -> Cell {
             if is_apply && failed > 0 {
                 // The totals beside it count only those that were done.
                 format!("{} begun", count(run.destroys, "destroy"))
+            } else if run.totals.replace >= run.destroys {
+                count(run.destroys, "replacement")
             } else if run.totals.replace > 0 {
-                format!("{} with replacements", count(run.destroys, "destroy"))
+                format!("{} destroys and replacements", grouped_digits(run.destroys))
             } else {
                 count(run.destroys, "destroy")
             },

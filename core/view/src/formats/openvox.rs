@@ -1,7 +1,7 @@
 //! The words for the runs of OpenVox and Puppet hosts.
 
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, Report};
+use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, Outcome, Report};
 use terragucci_model::text::{counted, grouped_digits};
 
 use super::{RunNames, Vocabulary};
@@ -30,10 +30,12 @@ pub(super) const VOCABULARY: Vocabulary = Vocabulary {
 
 fn headline_counts(report: &Report) -> Vec<(usize, &'static str)> {
     let hosts = |outcome| report.roots.iter().filter(|root| root.host_outcome() == outcome).count();
+    let changes = report.roots.iter().flat_map(|root| &root.changes);
     vec![
         (hosts(HostOutcome::Silent), "silent host"),
         (hosts(HostOutcome::CachedCatalog), "cached catalog"),
         (hosts(HostOutcome::Corrective), "corrected host"),
+        (changes.filter(|change| change.result() == Some(&Outcome::Audited)).count(), "audited change"),
     ]
 }
 
