@@ -10,7 +10,7 @@ fn each_term_selects_what_it_says() {
         ("action:destroy -root:envs/staging", "1 change in 1 of 12 roots."),
         ("'type:aws_iam_*' 'root:envs/prod/**'", "6 changes in 3 of 12 roots."),
         ("'root:**/search' address:module.service.aws_sqs_queue", "3 changes in 3 of 12 roots."),
-        ("'root:*/search'", "Nothing matches."),
+        ("'root:*/search'", "no root's path starts with `*/search`: did you mean `root:**/*/search`?"),
         ("root:prod address:aws_sqs_queue.jobs", "3 changes in 3 of 12 roots."),
         ("-attr:tags", "22 changes in 11 of 12 roots."),
         ("attr:message_retention_seconds", "9 changes in 9 of 12 roots."),
@@ -128,7 +128,7 @@ fn a_missing_input_is_not_taken_for_a_search() {
 #[test]
 fn a_pasted_line_is_found_and_a_path_that_is_not_from_the_top_is_told() {
     let sandbox = Sandbox::new();
-    sandbox.report(fixture("terraform/outage/plans")).exits(0);
+    sandbox.report(fixture("outage/plans")).exits(0);
     let show = |query: &str| sandbox.shell(&format!("terragucci show out '{query}'")).exits(0).stdout;
     assert_has(&show("desired_capacity: 12 → 0"), "1 change in 1 of 6 roots");
     assert_has(&show("root:prod/**"), "did you mean `root:**/prod/**`?");

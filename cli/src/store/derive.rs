@@ -123,6 +123,7 @@ impl Store {
             if stored.due.as_ref().is_none_or(|stored| stored.roots != due.roots) {
                 roots::set_due(stored, due);
             }
+            roots::end_reverted_failures(stored, due);
             Ok(())
         };
         self.update(&format!("{}/{}", project_key(project), Roots::FILE), update).map(drop)

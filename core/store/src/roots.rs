@@ -87,6 +87,18 @@ pub fn set_due(roots: &mut Roots, due: &RootList) {
     }
 }
 
+/// Forgets the failures that a revert has ended, so that they do not stand again when their roots are next due.
+pub fn end_reverted_failures(roots: &mut Roots, due: &RootList) {
+    let (read_at, due) = (time::parse(&due.finished), BTreeSet::from_iter(&due.roots));
+    for root in roots.roots.iter_mut().filter(|root| !due.contains(&root.root)) {
+        let applied = at(root.applied.as_ref().map(|mark| &mark.finished));
+        root.failed.take_if(|stop| {
+            let failed = time::parse(&stop.run.finished);
+            stop.was_due && applied < failed && failed < read_at
+        });
+    }
+}
+
 pub fn set_merged<'a>(roots: &mut Roots, rows: impl IntoIterator<Item = &'a Row>) {
     roots.merged.extend(rows.into_iter().map(|row| row.finished.clone()));
     roots.merged.sort_by_cached_key(|finished| Reverse(time::parse(finished)));

@@ -90,13 +90,7 @@ fn after_applies(runs: &RootRuns, reading: Reading) -> RootState<'_> {
         stopped > applied && !is_void
     };
     let (stopped, failed) = (runs.stopped.as_ref().filter(stands), runs.failed.as_ref().filter(stands));
-    // Another commit that got as far as the gate has ended the failure, which a revert may have voided long before.
-    let is_over = |failed: &Mark| {
-        stopped.is_some_and(|it| {
-            it.at_gate && it.run.commit != failed.commit && finished(Some(&it.run)) > finished(Some(failed))
-        })
-    };
-    let failed = failed.map(|stop| &stop.run).filter(|failed| !is_over(failed));
+    let failed = failed.map(|stop| &stop.run);
     RootState {
         applied: runs.applied.as_ref(),
         failed,

@@ -246,7 +246,10 @@ fn an_import_alone_waits() {
 fn an_action_runs_only_once_it_was_approved() {
     let repo = Repo::governed("binary: terraform\ngate: always", &["terraform"]);
     let (Some(repo), Some(plugins)) = (repo, providers()) else { return };
-    repo.shell(&format!("cp -RL {plugins:?}/* mirror")).exits(0);
+    repo.shell(&format!(
+        "to=mirror/registry.terraform.io/hashicorp; mkdir -p $to && cp -RL {plugins:?}/*/hashicorp/local $to"
+    ))
+    .exits(0);
     // Actions need Terraform 1.14, and the one on PATH may be older than the one that comes with the provider.
     let tools = repository(".tools/bin");
     let wave =

@@ -447,3 +447,12 @@ fn the_hint_for_a_refused_atlantis_project_keeps_its_gate_and_its_order() {
     assert_has(&hint, "gate: {\"app\": always}");
     assert_has(&hint, "waves: {after: {\"app\": [\"net\"]}}");
 }
+
+#[test]
+fn the_commands_of_an_atlantis_workflow_are_not_dropped_unsaid() {
+    let Some(repo) = Repo::new(&[]) else { return };
+    repo.root("app", "");
+    let workflow = "{plan: {steps: [init, plan]}, apply: {steps: [{run: ./backup}, apply]}}";
+    repo.put("atlantis.yaml", &format!("projects: [{{dir: app, workflow: w}}]\nworkflows: {{w: {workflow}}}"));
+    assert_has(&repo.run("terragucci config check").exits(0).stderr, "the commands in workflows.w.apply of");
+}

@@ -94,10 +94,12 @@ impl Repo {
 
     /// Lets `init` find the provider that `root` uses.
     pub fn mirror(&self, root: &str, plugins: &std::path::Path) {
+        // The clouds' providers take 2 GB.
+        const SMALL: &str = "{local,archive}";
         // Each binary looks for `hashicorp/local` under its own host, which it names when it lists the providers.
         let host = "$(tofu -chdir=$root providers | sed -n 's|.*provider\\[\\([^/]*\\)/hashicorp.*|\\1|p' | head -1)";
         self.run(&format!(
-        "root={root}; tofu -chdir=$root init; host={host}; rm -r $root/.terraform; mkdir ../mirror/$host && cp -RL {plugins:?}/*/hashicorp ../mirror/$host"
+        "root={root}; tofu -chdir=$root init; host={host}; rm -r $root/.terraform; to=../mirror/$host/hashicorp; mkdir -p $to && cp -RL {plugins:?}/*/hashicorp/{SMALL} $to"
     ))
     .exits(0);
     }

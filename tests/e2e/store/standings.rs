@@ -156,12 +156,17 @@ fn a_first_apply_names_its_authors_and_uncommitted_edits_leave_a_root_due() {
 }
 
 #[test]
-fn a_failure_ends_once_another_commit_waits_at_the_gate() {
-    for (commit, expected) in [("c1", "a failed"), ("c2", "a waiting")] {
-        let bucket = Bucket::new();
-        bucket.upload(&[wave(1, "failed", "c1", 1, &["a:failed"]), wave(1, "waiting", commit, 2, &["a"])]);
-        assert_eq!(standings(&bucket.project()), [expected]);
-    }
+fn a_failure_that_was_reverted_does_not_come_back() {
+    let Some(repo) = stored("") else { return };
+    let apply = |code: &str, exit| {
+        repo.change("a", code);
+        repo.run("terragucci stage tf-apply --out ../out --wave 1").exits(exit);
+    };
+    apply(&data("a", "1"), 0);
+    apply("resource {", 1);
+    apply(&data("a", "1"), 0);
+    apply(&data("b", "1"), 3);
+    assert_eq!(standings(&estate(&repo).1), ["a waiting"]);
 }
 
 #[test]

@@ -71,6 +71,7 @@ pub fn add_roots(
     let listed_folders = Vec::from_iter(listed_folders.map(String::from));
     code::add_folders(&mut repository.modules, listed_folders.clone(), checkout);
     let (is_of_unit, atlantis) = (is_of_unit(repository, tree), Atlantis::read(tree));
+    repository.atlantis_commands = atlantis.as_ref().map(Atlantis::stages_with_commands).unwrap_or_default();
     let settings = &repository.settings;
     let rules = Rules {
         wanted: settings.roots.as_ref(),

@@ -164,6 +164,20 @@ impl Atlantis {
         self.projects.iter().find_map(fault).map_or(Ok(()), |cause| Err(error(cause)))
     }
 
+    /// The stages of the workflows that run a command of their own, such as `workflows.default.apply`. No job runs those.
+    pub fn stages_with_commands(&self) -> Vec<String> {
+        let has_command = |stage: &Value| {
+            let mut steps = stage["steps"].as_array().into_iter().flatten();
+            steps.any(|step| step.get("run").is_some() || step.get("multienv").is_some())
+        };
+        let mut found = Vec::new();
+        for (name, workflow) in &self.workflows {
+            let stages = workflow.as_object().into_iter().flatten().filter(|(_, stage)| has_command(stage));
+            found.extend(stages.map(|(stage, _)| format!("workflows.{name}.{stage}")));
+        }
+        found
+    }
+
     pub(super) fn names(&self, path: &str) -> bool {
         self.projects_in(path).next().is_some()
     }
