@@ -28,11 +28,20 @@ export function realRoots(folder, source, copies) {
   }
 }
 
+/** Some of those files are logs or are broken on purpose, and the floor reads only JSON. */
+function isPlan(text) {
+  try {
+    return Array.isArray(JSON.parse(text).resource_changes);
+  } catch {
+    return false;
+  }
+}
+
 /** Copies of every JSON plan with changes under `sources`. Returns their folders, those of middling size first. */
 export function publicPlans(folder, sources, copies) {
   const paths = sources.flatMap((source) => readdirSync(source, { recursive: true }).map((path) => join(source, path)));
   const texts = paths.filter((path) => path.endsWith(".json")).map((path) => readFileSync(path, "utf8"));
-  const plans = texts.filter((text) => text.includes('"resource_changes"') && text.includes('"format_version"'));
+  const plans = texts.filter(isPlan);
   const fromMiddling = (text) => Math.abs(text.length - 30_000);
   const roots = [];
   for (let n = 0; n < copies; n++) {
