@@ -14,20 +14,24 @@ pub fn project(given: Option<&str>) -> String {
 /// `project` and `commit` are the flags, which win.
 pub fn run(forge: ForgeKind, project: Option<&str>, commit: Option<&str>) -> Run {
     let repository = CiEnvironment::get().repository(forge);
-    let commit = commit
-        .map(String::from)
-        .or_else(|| variable("TG_SHA"))
-        .or_else(|| repository?.commit.clone())
-        .or_else(|| git(&["rev-parse", "--verify", "--quiet", "HEAD"]));
+    let commit_and_author = || {
+        let commit = commit
+            .map(String::from)
+            .or_else(|| variable("TG_SHA"))
+            .or_else(|| repository?.commit.clone())
+            .or_else(|| git(&["rev-parse", "--verify", "--quiet", "HEAD"]));
+        let hash = commit.as_deref().filter(|commit| commit.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        let author = hash.and_then(|hash| git(&["log", "-1", "--no-show-signature", "--format=%aN", hash, "--"]));
+        (commit, author)
+    };
+    let ((commit, author), project) = rayon::join(commit_and_author, || self::project(project));
     let pull_request = variable("TG_PR")
         .or_else(|| repository?.pull_request.clone())
         .filter(|number| number.bytes().all(|byte| byte.is_ascii_digit()));
-    let hash = commit.as_deref().filter(|commit| commit.bytes().all(|byte| byte.is_ascii_hexdigit()));
-    let author = hash.and_then(|hash| git(&["log", "-1", "--no-show-signature", "--format=%aN", hash, "--"]));
     Run {
         started_by: CiEnvironment::get().actor().filter(|_| repository.is_some() || author.is_some()),
         author,
-        project: self::project(project),
+        project,
         base: repository.and_then(|repository| repository.target_branch.clone()),
         job_url: repository.and_then(|repository| repository.job_url.clone()),
         commit_url: repository.zip(commit.as_deref()).map(|(repository, commit)| repository.commit_url(commit)),

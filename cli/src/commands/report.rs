@@ -5,7 +5,7 @@ use std::path::Path;
 use terragucci_core::config::Config;
 use terragucci_core::{Options, build, expected_roots, render};
 use terragucci_model::Error;
-use terragucci_model::schema::Stage;
+use terragucci_model::schema::{Run, Stage};
 use terragucci_model::text::{safe_url, visible};
 
 use super::VIEWER;
@@ -21,7 +21,8 @@ use crate::{Exit, Result, clock, conditions, console, discover, facts, settings}
 pub fn run(args: &ReportArgs) -> Result<Exit> {
     check_report_url(args.report_url.as_deref())?;
     RunDirectory::recover(&args.out)?;
-    let (options, found) = rayon::join(|| options(&args.reading), || discover::discover(&args.inputs, None));
+    let options = || options(&args.reading).map(|options| with_facts(options, &args.reading));
+    let (options, found) = rayon::join(options, || discover::discover(&args.inputs, None));
     let (mut options, found) = (options?, found?);
     options.run.report_url.clone_from(&args.report_url);
     let forge = CiEnvironment::get().forge(options.config.forge);
@@ -52,6 +53,14 @@ pub fn run(args: &ReportArgs) -> Result<Exit> {
     Ok(exit)
 }
 
+/// Says which commit of which project the run is of. Asking git takes as long as judging a small plan.
+fn with_facts(mut options: Options, args: &ReadingArgs) -> Options {
+    let forge = CiEnvironment::get().forge(options.config.forge);
+    let facts = facts::run(forge, args.project.as_deref(), args.commit.as_deref());
+    options.run = Run { started: options.run.started, stage: options.run.stage, ..facts };
+    options
+}
+
 pub(super) fn options(args: &ReadingArgs) -> Result<Options> {
     let mut options = Options::default();
     let started = clock::now()?;
@@ -66,8 +75,6 @@ pub(super) fn options(args: &ReadingArgs) -> Result<Options> {
             console::warning(&format!("{} lists no root, so none is expected", path.display()));
         }
     }
-    options.run =
-        facts::run(CiEnvironment::get().forge(options.config.forge), args.project.as_deref(), args.commit.as_deref());
     options.commit.clone_from(&args.commit);
     options.since = args.since.as_ref().map(|when| clock::since(when, &started)).transpose()?;
     options.run.started = started;

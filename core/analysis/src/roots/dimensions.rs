@@ -1,9 +1,12 @@
 //! The ways in which roots differ by right: the parts of their paths, and where their own objects are.
 
+use std::sync::OnceLock;
+
 use terragucci_model::buckets::{Ids, tallied};
 use terragucci_model::glob::split_variant;
 use terragucci_model::schema::{Root, Scope};
 
+use super::pattern::Depth;
 use super::words::{SEPARATORS, environment_in, is_environment, is_region, region_in};
 
 /// How many segments of a path, from either end, are dimensions.
@@ -21,7 +24,7 @@ pub struct Dimension {
 }
 
 impl Dimension {
-    fn new<W: AsRef<str>>(name: &'static str, of_roots: impl Iterator<Item = W>) -> Self {
+    pub(super) fn new<W: AsRef<str>>(name: &'static str, of_roots: impl Iterator<Item = W>) -> Self {
         let mut words = Ids::<String>::default();
         let id =
             |word: W| words.get_index_of(word.as_ref()).unwrap_or_else(|| words.insert_full(word.as_ref().into()).0);
@@ -47,6 +50,8 @@ pub struct Dimensions {
     pub roots: Ids<String>,
     /// Those in which the roots differ, the most telling first.
     pub all: Vec<Dimension>,
+    /// A note may ask for hundreds of patterns, or for none.
+    pub(super) depths: OnceLock<Vec<Depth>>,
 }
 
 impl Dimensions {
@@ -94,7 +99,7 @@ impl Dimensions {
             }
         }
         all.extend(pairs(&all));
-        Self { roots: roots.into_iter().map(String::from).collect(), all }
+        Self { roots: roots.into_iter().map(String::from).collect(), all, depths: OnceLock::new() }
     }
 
     pub fn position(&self, root: &str) -> Option<usize> {

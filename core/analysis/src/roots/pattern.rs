@@ -2,11 +2,11 @@
 //!
 //! In a pattern, `*` is any text within one segment of a path, and `{a,b}` is either.
 
-use foldhash::{HashMap, HashSet};
-use terragucci_model::buckets::{bucketed, each_once, tallied};
+use foldhash::HashSet;
+use terragucci_model::buckets::{Ids, bucketed, each_once, tallied};
 use terragucci_model::glob::Glob;
 
-use super::Dimensions;
+use super::dimensions::{Dimension, Dimensions};
 use super::words::SEPARATORS;
 
 const MAX_EXCEPTIONS: usize = 4;
@@ -51,29 +51,53 @@ impl Segment<'_> {
     }
 }
 
-/// A root's path, its segments, and whether it is in the set.
-type Row<'a> = (&'a str, Vec<&'a str>, bool);
+/// The roots whose paths have the same number of segments. Each is a row.
+pub(super) struct Depth {
+    /// Their positions among all roots.
+    roots: Vec<usize>,
+    /// One for each segment.
+    columns: Vec<Dimension>,
+}
+
+/// For each column, whether each of its names is still in question.
+type Kept = Vec<Vec<bool>>;
+
+/// How many rows with one name in a column are in the set, and how many are not.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    name: usize,
+    meant: usize,
+    others: usize,
+}
 
 impl Dimensions {
+    fn depths(&self) -> &[Depth] {
+        self.depths.get_or_init(|| {
+            let rows = self.roots.iter().map(|path| Vec::from_iter(path.split('/'))).enumerate();
+            let depth = |(count, rows): (usize, Vec<(usize, Vec<&str>)>)| Depth {
+                roots: rows.iter().map(|(root, _)| *root).collect(),
+                columns: (0..count).map(|at| Dimension::new("", rows.iter().map(|(_, names)| names[at]))).collect(),
+            };
+            bucketed(rows.map(|row| (row.1.len(), row))).into_iter().map(depth).collect()
+        })
+    }
+
     /// A pattern for just these roots among all, if there is a short one.
     pub fn pattern(&self, roots: &HashSet<&str>) -> Option<RootPattern<'_>> {
-        let rows = self
-            .roots
-            .iter()
-            .map(|path| (path.as_str(), Vec::from_iter(path.split('/')), roots.contains(path.as_str())));
+        let mut is_meant = vec![false; self.roots.len()];
+        roots.iter().filter_map(|root| self.position(root)).for_each(|root| is_meant[root] = true);
         let mut pattern = RootPattern::default();
-        for (_, rows) in bucketed(rows.map(|row| (row.1.len(), row))) {
-            let segments = rows.iter().filter(|row| row.2).nth(1).and_then(|_| segments(&rows));
-            for (path, names, is_meant) in &rows {
-                let matches =
-                    segments.as_ref().is_some_and(|all| all.iter().zip(names).all(|(it, name)| it.matches(name)));
-                match (matches, is_meant) {
-                    (true, false) => pattern.except.push(path),
-                    (false, true) => pattern.besides.push(path),
+        for depth in self.depths() {
+            let meant = Vec::from_iter(depth.roots.iter().map(|root| is_meant[*root]));
+            let found = meant.iter().filter(|it| **it).nth(1).and_then(|_| depth.segments(&meant));
+            for (row, root) in depth.roots.iter().enumerate() {
+                match (found.as_ref().is_some_and(|(_, kept)| depth.passes(kept, row, None)), meant[row]) {
+                    (true, false) => pattern.except.push(&self.roots[*root]),
+                    (false, true) => pattern.besides.push(&self.roots[*root]),
                     _ => {}
                 }
             }
-            pattern.globs.extend(segments.map(|all| Vec::from_iter(all.iter().map(Segment::written)).join("/")));
+            pattern.globs.extend(found.map(|(all, _)| Vec::from_iter(all.iter().map(Segment::written)).join("/")));
         }
         let exceptions = pattern.except.len() + pattern.besides.len();
         let is_short = (1..=MAX_PATTERNS).contains(&pattern.globs.len())
@@ -86,41 +110,63 @@ impl Dimensions {
     }
 }
 
-/// For paths of one depth. Each position keeps the names under which most of the remaining paths are in the set.
-fn segments<'a>(rows: &[Row<'a>]) -> Option<Vec<Segment<'a>>> {
-    let depth = rows[0].1.len();
-    let names_at = |at: usize| HashSet::from_iter(rows.iter().filter(|row| row.2).map(|row| row.1[at]));
-    let mut kept = Vec::from_iter((0..depth).map(names_at));
-    let passes = |kept: &[HashSet<&str>], row: &Row<'_>, skipped: usize| {
-        row.1.iter().enumerate().all(|(at, name)| at == skipped || kept[at].contains(name))
-    };
-    // The position with the fewest names goes first, since one stray root there would let in many others.
-    let mut order = Vec::from_iter(0..depth);
-    order.sort_by_key(|at| kept[*at].len());
-    for &at in &order {
-        let mut balance = HashMap::<&str, i64>::default();
-        for row in rows.iter().filter(|row| passes(&kept, row, at)) {
-            *balance.entry(row.1[at]).or_default() += if row.2 { 1 } else { -1 };
+impl Depth {
+    fn passes(&self, kept: &Kept, row: usize, skipped: Option<usize>) -> bool {
+        self.columns.iter().enumerate().all(|(at, column)| Some(at) == skipped || kept[at][column.id(row) as usize])
+    }
+
+    /// The names in one column of the rows that pass in the others, in the order in which they first come.
+    fn tallies(&self, meant: &[bool], kept: &Kept, at: usize) -> Vec<Tally> {
+        let (mut tallies, mut positions) = (Vec::new(), vec![None; kept[at].len()]);
+        for row in (0..meant.len()).filter(|row| self.passes(kept, *row, Some(at))) {
+            let name = self.columns[at].id(row) as usize;
+            let position = *positions[name].get_or_insert_with(|| {
+                tallies.push(Tally { name, ..Tally::default() });
+                tallies.len() - 1
+            });
+            tallies[position].meant += usize::from(meant[row]);
+            tallies[position].others += usize::from(!meant[row]);
         }
-        kept[at].retain(|name| balance.get(name).is_some_and(|balance| *balance >= 0));
+        tallies
     }
-    let mut segments = Vec::from_iter((0..depth).map(|_| Segment::glob("*".into())));
-    for &at in order.iter().rev() {
-        let candidates = Vec::from_iter(rows.iter().filter(|row| passes(&kept, row, at)));
-        segments[at] = segment(&candidates, at, &kept[at])?;
-        kept[at] = rows.iter().map(|row| row.1[at]).filter(|name| segments[at].matches(name)).collect();
+
+    /// Each column keeps the names under which most of the remaining rows are in the set. The names that are returned
+    /// as kept are those that the segments match.
+    fn segments(&self, meant: &[bool]) -> Option<(Vec<Segment<'_>>, Kept)> {
+        let mut kept = Kept::from_iter(self.columns.iter().map(|column| vec![false; column.words().len()]));
+        for row in (0..meant.len()).filter(|row| meant[*row]) {
+            self.columns.iter().zip(&mut kept).for_each(|(column, kept)| kept[column.id(row) as usize] = true);
+        }
+        // The column with the fewest names goes first, since one stray root there would let in many others.
+        let mut order = Vec::from_iter(0..self.columns.len());
+        order.sort_by_key(|at| kept[*at].iter().filter(|is_kept| **is_kept).count());
+        for &at in &order {
+            let mut names = vec![false; kept[at].len()];
+            for tally in self.tallies(meant, &kept, at) {
+                names[tally.name] = tally.meant >= tally.others;
+            }
+            kept[at] = names;
+        }
+        let mut segments = Vec::from_iter(self.columns.iter().map(|_| Segment::glob("*".into())));
+        for &at in order.iter().rev() {
+            let names = self.columns[at].words();
+            segments[at] = segment(&self.tallies(meant, &kept, at), names, &kept[at])?;
+            kept[at] = names.iter().map(|name| segments[at].matches(name)).collect();
+        }
+        Some((segments, kept))
     }
-    Some(segments)
 }
 
-/// The shortest way to say `names` at one position of these rows.
-fn segment<'a>(rows: &[&Row<'a>], at: usize, names: &HashSet<&str>) -> Option<Segment<'a>> {
-    let listed = each_once(rows.iter().map(|row| row.1[at]).filter(|name| names.contains(name)));
+/// The shortest way to say those of a column's `names` that are kept.
+fn segment<'a>(tallies: &[Tally], names: &'a Ids<String>, kept: &[bool]) -> Option<Segment<'a>> {
+    let listed = Vec::from_iter(tallies.iter().filter(|it| kept[it.name]).map(|it| names[it.name].as_str()));
     let is_plain = listed.iter().all(|name| !name.contains(['*', '?', '{', '}', ',']));
     if listed.len() == 1 && is_plain {
         return Some(Segment::OneOf(listed));
     }
-    let errors = |segment: &Segment<'_>| rows.iter().filter(|row| segment.matches(row.1[at]) != row.2).count();
+    let errors = |segment: &Segment<'_>| -> usize {
+        tallies.iter().map(|it| if segment.matches(&names[it.name]) { it.others } else { it.meant }).sum()
+    };
     let mut globs = tallied(listed.iter().take(100).flat_map(|name| globs_of(name)));
     globs.sort_by_key(|(glob, count)| std::cmp::Reverse((*count, glob.len())));
     let globs = ["*".to_owned()].into_iter().chain(globs.into_iter().take(12).map(|(glob, _)| glob)).map(Segment::glob);
