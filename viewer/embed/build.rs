@@ -147,7 +147,8 @@ impl Build {
     fn target_dir(&self) -> PathBuf {
         // `OUT_DIR` is `target/[TARGET/]PROFILE/build/CRATE/out`.
         let above_profiles = self.out.ancestors().nth(4).unwrap_or(&self.out);
-        let top = above_profiles.parent().filter(|_| above_profiles.ends_with(TARGET));
+        let outer_target = env::var("TARGET").unwrap_or_default();
+        let top = above_profiles.parent().filter(|_| above_profiles.ends_with(outer_target));
         top.unwrap_or(above_profiles).join("viewer")
     }
 
