@@ -2,9 +2,23 @@
 
 /// A name as `_its_word_`, in lower case and without plurals.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Words(String);
+pub struct Words {
+    text: String,
+    starts: u128,
+}
+
+/// One bit for the first two letters of each word. A text that holds another has all of its bits, which rules out
+/// nearly all of the catalog's phrases without comparing them.
+fn word_starts(text: &str) -> u128 {
+    let starts = text.as_bytes().windows(3).filter(|start| start[0] == b'_');
+    starts.fold(0, |bits, start| bits | 1 << ((u32::from(start[1]) * 37 + u32::from(start[2])) % u128::BITS))
+}
 
 impl Words {
+    fn new(text: String) -> Self {
+        Self { starts: word_starts(&text), text }
+    }
+
     /// Cuts at every sign, and where a capital follows a small letter.
     pub fn of(name: &str) -> Self {
         let (mut words, mut start, bytes) = (String::from("_"), 0, name.as_bytes());
@@ -17,15 +31,15 @@ impl Words {
                 start = end + usize::from(is_sign);
             }
         }
-        Self(words)
+        Self::new(words)
     }
 
     pub fn then(&self, rest: &Self) -> Self {
-        Self([&self.0, &rest.0[1..]].concat())
+        Self::new([&self.text, &rest.text[1..]].concat())
     }
 
     pub fn each(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.0.split('_').filter(|word| !word.is_empty())
+        self.text.split('_').filter(|word| !word.is_empty())
     }
 }
 
@@ -46,23 +60,34 @@ fn singular(mut word: String) -> String {
 /// Words that must stand together, as they would be in [`Words`].
 struct Run {
     text: String,
+    starts: u128,
     is_at_start: bool,
     is_at_end: bool,
 }
 
 impl Run {
     fn parse(written: &str) -> Self {
-        let mut text = Words::of(written).0;
+        let mut text = Words::of(written).text;
         if written.ends_with('*') {
             text.pop();
         }
-        Self { text, is_at_start: written.starts_with('^'), is_at_end: written.ends_with('$') }
+        Self {
+            starts: word_starts(&text),
+            text,
+            is_at_start: written.starts_with('^'),
+            is_at_end: written.ends_with('$'),
+        }
     }
 
     /// Where it ends in `words`, if it is there.
-    fn end_in(&self, Words(words): &Words) -> Option<usize> {
+    #[inline]
+    fn end_in(&self, words: &Words) -> Option<usize> {
+        if self.starts & !words.starts == 0 { self.end_in_text(&words.text) } else { None }
+    }
+
+    fn end_in_text(&self, words: &str) -> Option<usize> {
         let start = match (self.is_at_start, self.is_at_end) {
-            (true, true) => (*words == self.text).then_some(0),
+            (true, true) => (words == self.text).then_some(0),
             (true, false) => words.starts_with(&self.text).then_some(0),
             (false, true) => words.strip_suffix(&self.text).map(str::len),
             (false, false) => words.contains(&self.text).then(|| words.rfind(&self.text)).flatten(),
