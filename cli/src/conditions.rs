@@ -32,8 +32,9 @@ impl FromStr for Conditions {
         if text.contains(':') {
             let query: Query = text.parse().map_err(|error: Error| error.to_string())?;
             // `risk,root:prod` and `destroy root:prod` would otherwise search for a text that nothing has.
+            let starts_as_list = text.split(':').next().is_some_and(|start| start.contains(','));
             let has_name = text.split_whitespace().any(|word| word.split(',').next().and_then(named).is_some());
-            if query.is_empty() || has_name {
+            if query.is_empty() || starts_as_list || has_name {
                 return Err("give a whole query, such as 'action:destroy root:prod', and each of destroy, risk, change and hole in another --fail-on".into());
             }
             return Ok(Self(vec![(text.trim().into(), Condition::Query(query))]));

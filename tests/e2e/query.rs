@@ -99,7 +99,7 @@ fn a_query_is_a_condition() {
         let ran = sandbox.shell(&format!("terragucci {command} plan.json {outside}")).exits(3);
         assert_has(&ran.stderr, "1 such change, such as module.app.module.cache.a.b");
     }
-    for mistake in ["risk,root:prod", "'destroy type:a'", "'type:a risk'", "destroys", "action:"] {
+    for mistake in ["risk,root:prod", "rsik,root:prod", "'destroy type:a'", "'type:a risk'", "destroys", "action:"] {
         sandbox.shell(&format!("terragucci show plan.json --fail-on {mistake}")).exits(2);
     }
 }

@@ -13,7 +13,7 @@ use terragucci_model::{Error, Result};
 use super::configured::is_reserved;
 use super::{Origin, SEPARATORS, Setup, Suggestion, conventions, root_name};
 use crate::code::Module;
-use crate::paths::{parent, relative, resolved};
+use crate::paths::{parent, resolved};
 use crate::{Globs, Tree};
 
 pub const ATLANTIS_FILES: [&str; 2] = ["atlantis.yaml", "atlantis.yml"];
@@ -263,7 +263,8 @@ impl Atlantis {
         };
         let layout = Suggestion {
             workspace: Some(project.workspace().into()),
-            var_files: vec![var_files.first().map_or("YOUR-FILE.tfvars".into(), |file| relative(folder, file))],
+            // Naming one of the folder's own files could give prod the values of dev.
+            var_files: vec!["YOUR-FILE.tfvars".into()],
             ..Suggestion::default()
         };
         setup.refusal =
