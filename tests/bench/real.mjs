@@ -38,7 +38,7 @@ function isPlan(text) {
 }
 
 /** Copies of every JSON plan with changes under `sources`. Returns their folders, those of middling size first. */
-export function publicPlans(folder, sources, copies) {
+export function copiesOfPlans(folder, sources, copies) {
   const paths = sources.flatMap((source) => readdirSync(source, { recursive: true }).map((path) => join(source, path)));
   const texts = paths.filter((path) => path.endsWith(".json")).map((path) => readFileSync(path, "utf8"));
   const plans = texts.filter(isPlan);

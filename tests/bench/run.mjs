@@ -11,7 +11,7 @@ import { copies, estate, instances } from "./inputs.mjs";
 import { mixed } from "./mixed.mjs";
 import { peers } from "./peers.mjs";
 import { manyRoots, pushes } from "./pushes.mjs";
-import { publicPlans, realRoots } from "./real.mjs";
+import { copiesOfPlans, realRoots } from "./real.mjs";
 import { stage } from "./stage.mjs";
 import { store } from "./store.mjs";
 import { measureViewer } from "./viewer.mjs";
@@ -53,11 +53,11 @@ function generated() {
   });
 }
 
-/** Other tools' test plans, on which nothing was tuned: one of them, and many copies of all. */
+/** Plans that were made to test judgement, and not speed: one of them, and many copies of all. */
 function untuned() {
   const [one, all] = [join(work, "one"), join(work, "all")];
-  const sources = ["public", "public-more", "public-review"].map((name) => shared(`corpus/${name}`));
-  const plans = publicPlans(all, sources, 20);
+  const sources = ["judgement", "reported", "review", "terraform"].map((name) => shared(`corpus/${name}`));
+  const plans = copiesOfPlans(all, sources, 15);
   cpSync(plans[0], one, { recursive: true });
   return [
     ["one plan", one],

@@ -18,6 +18,9 @@ pub struct ReportArgs {
     /// Where report.html will be served, for the note to link to
     #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]
     pub report_url: Option<String>,
+    /// The repository, as host/path [default: from CI variables or git]
+    #[arg(long)]
+    pub project: Option<String>,
     /// Open report.html in the browser
     #[arg(long)]
     pub open: bool,
@@ -49,9 +52,6 @@ pub struct ReadingArgs {
     /// What to report on. The stream of an apply makes it tf-apply
     #[arg(long, value_enum, default_value = "tf-plan")]
     pub stage: StageArg,
-    /// The repository, as host/path [default: from CI variables or git]
-    #[arg(long)]
-    pub project: Option<String>,
     /// The commit that was planned [default: from CI variables or git]
     #[arg(long)]
     pub commit: Option<String>,

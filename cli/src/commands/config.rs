@@ -45,7 +45,7 @@ pub fn check(config: Option<PathBuf>, project: Option<String>) -> Result<Exit> {
             faults.push(Error::config(format!("it is given {file}, which does not exist")).about(&root.name));
         }
     }
-    for notice in notices.iter().chain(&repository.task_of_atlantis_commands()) {
+    for notice in notices.iter().chain(&repository.atlantis_omissions) {
         console::warning(notice);
     }
     for fault in &faults {

@@ -21,7 +21,7 @@ use crate::{Exit, Result, clock, conditions, console, discover, facts, settings}
 pub fn run(args: &ReportArgs) -> Result<Exit> {
     check_report_url(args.report_url.as_deref())?;
     RunDirectory::recover(&args.out)?;
-    let options = || options(&args.reading).map(|options| with_facts(options, &args.reading));
+    let options = || options(&args.reading).map(|options| with_facts(options, args));
     let (options, found) = rayon::join(options, || discover::discover(&args.inputs, None));
     let (mut options, found) = (options?, found?);
     options.run.report_url.clone_from(&args.report_url);
@@ -54,9 +54,9 @@ pub fn run(args: &ReportArgs) -> Result<Exit> {
 }
 
 /// Says which commit of which project the run is of. Asking git takes as long as judging a small plan.
-fn with_facts(mut options: Options, args: &ReadingArgs) -> Options {
+fn with_facts(mut options: Options, args: &ReportArgs) -> Options {
     let forge = CiEnvironment::get().forge(options.config.forge);
-    let facts = facts::run(forge, args.project.as_deref(), args.commit.as_deref());
+    let facts = facts::run(forge, args.project.as_deref(), args.reading.commit.as_deref());
     options.run = Run { started: options.run.started, stage: options.run.stage, ..facts };
     options
 }

@@ -1,5 +1,6 @@
 //! `show`: prints the review of some plans or of a report, and writes nothing.
 
+use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -40,9 +41,10 @@ pub fn run(args: &ShowArgs) -> Result<Exit> {
 /// A bare word after the plans may be a mistyped input. It passes for a search only if it finds something, and no
 /// condition depends on the plans being all there.
 fn check_for_missing_input(terms: &[OsString], report: &Report, args: &ShowArgs) -> Result<()> {
+    let index = LazyCell::new(|| ReportIndex::new(report));
     let words = terms.iter().map(|term| term.to_string_lossy());
     for word in words.filter(|word| !word.contains([':', '"']) && !word.starts_with('-')) {
-        let finds_nothing = Selection::new(word.parse()?, &ReportIndex::new(report)).roots.is_empty();
+        let finds_nothing = Selection::new(word.parse()?, &index).roots.is_empty();
         if finds_nothing || !args.failing.fail_on.is_empty() {
             let hint = "mend the path, or put a text to search for in double quotes, as in '\"text\"'";
             return Err(Error::input("there is no such file or folder").with_hint(hint).about(word));

@@ -116,7 +116,7 @@ pub fn switchable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
 
 /// Reads one release for every root, or a mapping from globs to releases. The empty glob stands for every root.
 pub fn versions<'de, D: Deserializer<'de>>(deserializer: D) -> Result<OrderedMap<String, Release>, D::Error> {
-    let versions = match Either::deserialize(deserializer)? {
+    let versions = match Either::lines(deserializer)? {
         Either::Text(text) => {
             crate::pins::release(&text).map(|it| OrderedMap::from_iter([(String::new(), Release(it))]))
         }

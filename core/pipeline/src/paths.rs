@@ -24,6 +24,15 @@ pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or(".", |(parent, _)| parent)
 }
 
+/// Whether a file or folder of this name belongs to some tool, and not to the code.
+pub fn is_hidden_name(name: &str) -> bool {
+    name.starts_with('.') || name == "node_modules"
+}
+
+pub fn is_hidden(path: &str) -> bool {
+    path != "." && path.split('/').any(is_hidden_name)
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

@@ -29,8 +29,8 @@ pub struct Repository {
     /// `--layers` left no root of the checkout out of `graph`.
     pub has_every_root: bool,
     pub uses_terragrunt: bool,
-    /// The stages of `atlantis.yaml` whose commands no job runs.
-    pub atlantis_commands: Vec<String>,
+    /// What is not carried over from `atlantis.yaml`, in sentences.
+    pub atlantis_omissions: Vec<String>,
     pub mode: RunMode,
 }
 
@@ -76,14 +76,6 @@ impl RunMode {
 }
 
 impl Repository {
-    /// What a team that comes from Atlantis has yet to move, unless its config has steps already.
-    pub fn task_of_atlantis_commands(&self) -> Option<String> {
-        (!self.atlantis_commands.is_empty() && self.settings.steps.is_empty()).then(|| {
-            let stages = terragucci_model::text::listed(self.atlantis_commands.iter(), 5);
-            format!("No job runs the commands in {stages} of atlantis.yaml. Put those that you need under `steps` in the config.")
-        })
-    }
-
     /// The code of `root`, if choudoufu runs it live, with no state file.
     pub fn live_module(&self, root: &str) -> Option<&Module> {
         self.modules.get(self.folder(root)).filter(|module| module.is_live)

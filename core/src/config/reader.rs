@@ -3,7 +3,7 @@
 //! This deserializer takes the place of serde_json's for two reasons. Its errors name the key and never quote the
 //! value, which may be a secret. And it is as lenient as a hand-written file needs, for every key alike:
 //!
-//! - a key with an empty value counts as not set;
+//! - a key with an empty value counts as not set, unless it is a glob;
 //! - one text stands for a list of one;
 //! - a number stands for a text, exactly as it is written;
 //! - the case of a choice does not matter.
@@ -20,6 +20,8 @@ use crate::input::decode_text;
 use crate::yaml;
 
 const MAX_KEY_SHOWN: usize = 40;
+/// The name by which a type asks for the keys of a mapping that have an empty value too.
+pub(super) const LINES: &str = "lines of globs";
 
 /// A config as JSON, whichever way it was written.
 pub struct ConfigText {
@@ -57,6 +59,10 @@ pub fn read<'a, T: Deserialize<'a>>(keys: &[(String, Node<'a>)]) -> Result<T> {
 }
 
 fn set_keys(node: Node<'_>) -> std::result::Result<Section<'_>, Problem> {
+    Ok(all_keys(node)?.into_iter().filter(|(_, value)| !value.is_null()).collect())
+}
+
+fn all_keys(node: Node<'_>) -> std::result::Result<Section<'_>, Problem> {
     if !matches!(node.kind(), Kind::Object | Kind::Null) {
         return Err(Problem::NotAMapping);
     }
@@ -64,7 +70,7 @@ fn set_keys(node: Node<'_>) -> std::result::Result<Section<'_>, Problem> {
     if let Some((key, _)) = node.members().find(|(key, _)| !seen.insert(key.text())) {
         return Err(Problem::RepeatedKey(key.text().into()));
     }
-    Ok(node.members().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.text().into(), value)).collect())
+    Ok(node.members().map(|(key, value)| (key.text().into(), value)).collect())
 }
 
 /// Reads a text or a number through `parse`. `wanted` completes the hint "give …".
@@ -259,8 +265,12 @@ impl<'a> Deserializer<'a> for Value<'a> {
         if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &'static str, visitor: V) -> Read<V::Value> {
-        visitor.visit_newtype_struct(self)
+    fn deserialize_newtype_struct<V: Visitor<'a>>(self, name: &'static str, visitor: V) -> Read<V::Value> {
+        match (name, self.0.kind()) {
+            (LINES, Kind::Object) => visitor.visit_map(Keys::new(all_keys(self.0)?)),
+            (LINES, _) => self.deserialize_any(visitor),
+            _ => visitor.visit_newtype_struct(self),
+        }
     }
 
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Read<V::Value> {

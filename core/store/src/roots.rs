@@ -53,7 +53,8 @@ impl Derived for Roots {
 fn join(stored: RootRuns, new: RootRuns) -> RootRuns {
     let id = |mark: &Mark| run_id(&mark.path, &mark.finished);
     let mark = |stored, new| later(stored, new, |it: &Option<Mark>| it.as_ref().map(id));
-    let stop = |stored, new| later(stored, new, |it: &Option<Stop>| it.as_ref().map(|stop| id(&stop.run)));
+    // A run's report does not know of its revert, so a rebuild must keep the mark.
+    let stop = |stored, new| later(stored, new, |it: &Option<Stop>| it.as_ref().map(|it| (id(&it.run), it.reverted)));
     let time = |stored, new| later(stored, new, |it: &Option<String>| at(it.as_ref()));
     let clean = time(stored.clean, new.clean);
     let drifted = BTreeSet::from_iter(stored.drifted.into_iter().chain(new.drifted));
@@ -87,15 +88,19 @@ pub fn set_due(roots: &mut Roots, due: &RootList) {
     }
 }
 
-/// Forgets the failures that a revert has ended, so that they do not stand again when their roots are next due.
+/// Whether a stop is over, given that the ledger did not have its root as due at `read_at`.
+pub(crate) fn is_reverted_by(stop: &Stop, read_at: Option<Timestamp>) -> bool {
+    stop.was_due && time::parse(&stop.run.finished) < read_at
+}
+
+/// Marks the failures that a revert has ended, so that they do not stand again when their roots are next due.
 pub fn end_reverted_failures(roots: &mut Roots, due: &RootList) {
     let (read_at, due) = (time::parse(&due.finished), BTreeSet::from_iter(&due.roots));
     for root in roots.roots.iter_mut().filter(|root| !due.contains(&root.root)) {
         let applied = at(root.applied.as_ref().map(|mark| &mark.finished));
-        root.failed.take_if(|stop| {
-            let failed = time::parse(&stop.run.finished);
-            stop.was_due && applied < failed && failed < read_at
-        });
+        if let Some(stop) = root.failed.as_mut().filter(|stop| applied < time::parse(&stop.run.finished)) {
+            stop.reverted |= is_reverted_by(stop, read_at);
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use terragucci_model::schema::Stage;
 use terragucci_model::schema::store::{Mark, RootRuns, Stop};
 
 use crate::project::ProjectDocuments;
-use crate::roots::at;
+use crate::roots::{at, is_reverted_by};
 use crate::time;
 
 /// A weekly check for drift may be a day late.
@@ -85,9 +85,8 @@ pub(crate) fn root_states(own: &ProjectDocuments, now: Timestamp) -> Standings<'
 fn after_applies(runs: &RootRuns, reading: Reading) -> RootState<'_> {
     let applied = finished(runs.applied.as_ref());
     let stands = |stop: &&Stop| {
-        let stopped = finished(Some(&stop.run));
-        let is_void = stop.was_due && reading.is_some_and(|(read_at, is_due)| !is_due && Some(read_at) > stopped);
-        stopped > applied && !is_void
+        let is_void = reading.is_some_and(|(read_at, is_due)| !is_due && is_reverted_by(stop, Some(read_at)));
+        finished(Some(&stop.run)) > applied && !stop.reverted && !is_void
     };
     let (stopped, failed) = (runs.stopped.as_ref().filter(stands), runs.failed.as_ref().filter(stands));
     let failed = failed.map(|stop| &stop.run);

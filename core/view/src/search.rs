@@ -50,7 +50,9 @@ pub fn selection_sentence(index: &ReportIndex<'_>, selection: &Selection) -> Str
     let changes = counted(selection.roots.iter().map(|found| found.operations.len()).sum(), "change");
     let all = counted(index.report.roots.len(), vocabulary(&index.report.run).root);
     if let Err(error) = selection.query().check(index.report) {
-        return format!("{}: {}.", error.message(), error.hint().unwrap_or_default()).replace("?.", "?");
+        let hint = error.hint().unwrap_or_default();
+        let stop = if hint.ends_with('?') { "" } else { "." };
+        return format!("{}: {hint}{stop}", error.message());
     }
     match selection.roots.len() {
         0 => "Nothing matches.".into(),

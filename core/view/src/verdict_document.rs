@@ -119,6 +119,7 @@ fn not_judged(index: &ReportIndex<'_>) -> NotJudged {
     let listed = |root: &String, cause: String| RootCause { root: root.clone(), cause, ..RootCause::default() };
     let failed = report.roots.iter().filter(|root| root.is_failed());
     let partial = report.roots.iter().flat_map(|root| index.partial(root).into_iter().map(move |it| (root, it)));
+    // A stream lists every change, so its root is not partial. No rule has seen its values, though.
     let streamed = report.roots.iter().filter(|root| root.no_values == Some(NoValues::Stream) && root.is_changed());
     let streamed = streamed.map(|root| listed(&root.path, "names only: a UI stream has no values".into()));
     let deferred = report.deferred.iter().map(|it| listed(&it.unit, it.why.clone()));

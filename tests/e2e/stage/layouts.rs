@@ -454,5 +454,23 @@ fn the_commands_of_an_atlantis_workflow_are_not_dropped_unsaid() {
     repo.root("app", "");
     let workflow = "{plan: {steps: [init, plan]}, apply: {steps: [{run: ./backup}, apply]}}";
     repo.put("atlantis.yaml", &format!("projects: [{{dir: app, workflow: w}}]\nworkflows: {{w: {workflow}}}"));
-    assert_has(&repo.run("terragucci config check").exits(0).stderr, "the commands in workflows.w.apply of");
+    let warnings = |steps: &str| {
+        repo.put("terragucci.yml", &format!("steps: [{steps}]"));
+        repo.run("terragucci config check").exits(0).stderr
+    };
+    assert_has(&warnings(""), "the commands in workflows.w.apply of");
+    assert_has(&warnings("{run: ./lint, after: plan}"), "the commands in workflows.w.apply of");
+    assert!(!warnings("{run: ./backup, before: apply}").contains("atlantis.yaml"));
+}
+
+#[test]
+fn the_keys_of_atlantis_that_have_no_effect_are_named() {
+    let Some(repo) = Repo::new(&[]) else { return };
+    repo.root("app", "");
+    let file = "automerge: true\ndelete_source_branch_on_merge: false\n\
+        projects: [{dir: app, workflow: w, repo_locks: {mode: on_apply}}]\n\
+        workflows: {w: {apply: {steps: [{apply: {extra_args: [-parallelism=1]}}]}}}";
+    repo.put("atlantis.yaml", file);
+    let warning = repo.run("terragucci config check").exits(0).stderr;
+    assert_has(&warning, "no effect here: `automerge`, `repo_locks`, the flags of workflows.w.apply.");
 }

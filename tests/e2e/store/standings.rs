@@ -167,6 +167,8 @@ fn a_failure_that_was_reverted_does_not_come_back() {
     apply(&data("a", "1"), 0);
     apply(&data("b", "1"), 3);
     assert_eq!(standings(&estate(&repo).1), ["a waiting"]);
+    repo.run("terragucci reindex").exits(0);
+    assert_eq!(standings(&estate(&repo).1), ["a waiting"]);
 }
 
 #[test]

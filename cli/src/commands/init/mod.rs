@@ -122,7 +122,7 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
         (!has_version).then(|| format!("Set `version` in the config, so that the jobs install {}.", facts.binary)),
     );
     left.extend(left_in_roots(&context));
-    left.extend(repository.task_of_atlantis_commands().map(|task| visible(&task).into()));
+    left.extend(repository.atlantis_omissions.iter().map(|omission| visible(omission).into()));
     left.extend((repository.graph.roots.len() > 1 && checkout.config.is_none()).then(|| {
         "Name in `waves.canary` the roots that must apply first, such as dev. Otherwise prod does not wait for them.".into()
     }));

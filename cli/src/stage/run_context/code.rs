@@ -7,7 +7,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use terragucci_pipeline::Tree;
 use terragucci_pipeline::code::{Module, Modules, is_code, is_module_file, is_var_file};
-use terragucci_pipeline::paths::{file_name, is_within, parent, relative, resolved};
+use terragucci_pipeline::paths::{file_name, is_hidden, is_hidden_name, is_within, parent, relative, resolved};
 use terragucci_pipeline::terragrunt::{STACK_FILE, UNIT_FILE};
 use walkdir::WalkDir;
 
@@ -26,26 +26,21 @@ pub struct Found {
     variables: BTreeMap<String, String>,
 }
 
-fn is_hidden(name: &str) -> bool {
-    name.starts_with('.') || name == "node_modules"
-}
-
 impl Found {
     pub fn in_checkout(checkout: &Checkout) -> Result<Self> {
         let top = checkout.top.to_string_lossy().into_owned();
-        let mut files = BTreeSet::from_iter(files_under(&checkout.top, is_hidden)?);
+        let mut files = BTreeSet::from_iter(files_under(&checkout.top, is_hidden_name)?);
         let target = |path: &String| {
             let link = Some(checkout.path(path)).filter(|path| path.is_symlink())?;
             Some((path.clone(), relative(&top, link.canonicalize().ok()?.to_str()?)))
         };
         let links: BTreeMap<_, _> = files.iter().filter_map(target).collect();
         let mut linked_as = BTreeMap::new();
-        let is_passed_over =
-            |target: &str| target != "." && file_name(target) != ".." && target.split('/').any(is_hidden);
+        let is_passed_over = |target: &str| file_name(target) != ".." && is_hidden(target);
         for (link, target) in
             links.iter().filter(|(_, target)| is_passed_over(target) && checkout.path(target).is_dir())
         {
-            for file in files_under(&checkout.path(target), is_hidden)? {
+            for file in files_under(&checkout.path(target), is_hidden_name)? {
                 linked_as.entry(resolved(target, parent(&file))).or_insert(resolved(link, parent(&file)));
                 files.insert(resolved(target, &file));
             }
@@ -54,7 +49,7 @@ impl Found {
         for (link, target) in links.iter().filter(|(link, target)| {
             !is_within(link, target) && !target.starts_with("..") && checkout.path(target).is_dir()
         }) {
-            let inside = files_under(&checkout.path(target), is_hidden).unwrap_or_default();
+            let inside = files_under(&checkout.path(target), is_hidden_name).unwrap_or_default();
             if !inside.iter().any(|file| is_code(file_name(file)) || file_name(file) == UNIT_FILE) {
                 let values = inside.iter().filter(|file| is_var_file(file) || file.ends_with(".tfbackend"));
                 files.extend(values.map(|file| resolved(link, file)));

@@ -71,8 +71,8 @@ pub fn add_roots(
     let listed_folders = Vec::from_iter(listed_folders.map(String::from));
     code::add_folders(&mut repository.modules, listed_folders.clone(), checkout);
     let (is_of_unit, atlantis) = (is_of_unit(repository, tree), Atlantis::read(tree));
-    repository.atlantis_commands = atlantis.as_ref().map(Atlantis::stages_with_commands).unwrap_or_default();
     let settings = &repository.settings;
+    repository.atlantis_omissions = atlantis.iter().flat_map(|file| file.omissions(&settings.steps)).collect();
     let rules = Rules {
         wanted: settings.roots.as_ref(),
         layouts: &settings.layouts,
@@ -94,21 +94,8 @@ pub fn add_roots(
     } else {
         atlantis?.check(tree)?;
     }
-    let mut named = Vec::new();
-    for layer in layers {
-        let mut names = Vec::new();
-        for entry in layer {
-            let count = names.len();
-            names.extend(
-                plain.values().filter(|root| root.name == *entry || root.path == *entry).map(|it| it.name.clone()),
-            );
-            names.extend(repository.units.contains_key(entry).then(|| entry.clone()));
-            if names.len() == count {
-                return Err(not_listed(entry));
-            }
-        }
-        named.push(names);
-    }
+    let named = layers.iter().map(|layer| names_in(layer, repository)).collect::<Result<Vec<_>>>()?;
+    let plain = &mut repository.plain;
     let count = plain.len();
     let wanted: BTreeSet<_> = named.iter().flatten().collect();
     plain.retain(|name, _| layers.is_empty() || wanted.contains(name));
@@ -122,6 +109,21 @@ pub fn add_roots(
         repository.leftovers.likely_roots.retain(|folder, _| !repository.uses_terragrunt || !is_of_unit(folder));
     }
     Ok(())
+}
+
+/// The roots and units of a layer. An entry that is a folder stands for all of that folder's roots.
+fn names_in(layer: &[String], repository: &Repository) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in layer {
+        let count = names.len();
+        let roots = repository.plain.values().filter(|root| root.name == *entry || root.path == *entry);
+        names.extend(roots.map(|root| root.name.clone()));
+        names.extend(repository.units.contains_key(entry).then(|| entry.clone()));
+        if names.len() == count {
+            return Err(not_listed(entry));
+        }
+    }
+    Ok(names)
 }
 
 fn refuse_keys_of_plain_roots(settings: &Settings) -> Result<()> {

@@ -8,12 +8,15 @@ use serde::Deserialize;
 use serde_json::Value;
 use terragucci_core::config::ConfigText;
 use terragucci_model::json::quoted;
+use terragucci_model::schema::Moment;
+use terragucci_model::text::listed;
 use terragucci_model::{Error, Result};
 
 use super::configured::is_reserved;
 use super::{Origin, SEPARATORS, Setup, Suggestion, conventions, root_name};
 use crate::code::Module;
 use crate::paths::{parent, resolved};
+use crate::settings::Step;
 use crate::{Globs, Tree};
 
 pub const ATLANTIS_FILES: [&str; 2] = ["atlantis.yaml", "atlantis.yml"];
@@ -44,6 +47,8 @@ enum Unread {
 pub struct Atlantis {
     projects: Vec<Project>,
     workflows: BTreeMap<String, Value>,
+    #[serde(skip)]
+    ignored_keys: Vec<String>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -118,6 +123,26 @@ fn misspelled_key(value: &Value) -> Option<(&String, &'static str)> {
     keys.find_map(|(key, _)| Some((key, near(key)?))).or_else(|| inner.find_map(misspelled_key))
 }
 
+/// The keys that ask Atlantis for a behaviour which is not had here. One that is `false` asks for nothing.
+fn ignored_keys(file: &Value) -> Vec<String> {
+    const KEYS: [&str; 6] = [
+        "autodiscover",
+        "automerge",
+        "custom_policy_check",
+        "delete_source_branch_on_merge",
+        "repo_locking",
+        "repo_locks",
+    ];
+    let mappings = || file["projects"].as_array().into_iter().flatten().chain([file]);
+    let is_set = |key: &&str| mappings().any(|mapping| mapping.get(key).is_some_and(|value| *value != false));
+    KEYS.into_iter().filter(is_set).map(|key| format!("`{key}`")).collect()
+}
+
+/// Whether a step of the config can be the rewrite of a command in this stage of a workflow.
+fn takes_place_of(step: &Moment, stage: &str) -> bool {
+    matches!(step, Moment::BeforeApply | Moment::AfterApply) == (stage == "apply")
+}
+
 impl Atlantis {
     /// The file at the top, if there is one.
     pub fn read(tree: Tree<'_>) -> Result<Self> {
@@ -135,6 +160,7 @@ impl Atlantis {
                 Error::config(format!("Atlantis has no key `{key}`")).with_hint(format!("did you mean `{known}`?"))
             );
         }
+        let ignored_keys = ignored_keys(&file);
         // serde's own message would quote a value.
         let mut atlantis = Option::<Self>::deserialize(file)
             .map_err(|_| {
@@ -144,7 +170,7 @@ impl Atlantis {
         for project in &mut atlantis.projects {
             project.folders = Globs::new([resolved(".", &project.dir)]);
         }
-        Ok(atlantis)
+        Ok(Self { ignored_keys, ..atlantis })
     }
 
     /// Fails if a project's `dir` or `depends_on` names nothing, since its workspace or its order would be lost.
@@ -164,18 +190,28 @@ impl Atlantis {
         self.projects.iter().find_map(fault).map_or(Ok(()), |cause| Err(error(cause)))
     }
 
-    /// The stages of the workflows that run a command of their own, such as `workflows.default.apply`. No job runs those.
-    pub fn stages_with_commands(&self) -> Vec<String> {
-        let has_command = |stage: &Value| {
-            let mut steps = stage["steps"].as_array().into_iter().flatten();
-            steps.any(|step| step.get("run").is_some() || step.get("multienv").is_some())
-        };
-        let mut found = Vec::new();
+    /// What a team must know is not carried over from the file, given the `steps` that its config has by now.
+    pub fn omissions(&self, steps: &[Step]) -> Vec<String> {
+        let (mut commands, mut keys) = (Vec::new(), self.ignored_keys.clone());
         for (name, workflow) in &self.workflows {
-            let stages = workflow.as_object().into_iter().flatten().filter(|(_, stage)| has_command(stage));
-            found.extend(stages.map(|(stage, _)| format!("workflows.{name}.{stage}")));
+            for (stage, body) in workflow.as_object().into_iter().flatten() {
+                let has = |test: fn(&Value) -> bool| body["steps"].as_array().into_iter().flatten().any(test);
+                let is_rewritten = steps.iter().any(|step| takes_place_of(&step.when, stage));
+                if has(|step| step.get("run").is_some() || step.get("multienv").is_some()) && !is_rewritten {
+                    commands.push(format!("workflows.{name}.{stage}"));
+                }
+                if has(|step| step["apply"].get("extra_args").is_some()) {
+                    keys.push(format!("the flags of workflows.{name}.{stage}"));
+                }
+            }
         }
-        found
+        let commands = (!commands.is_empty()).then(|| {
+            let stages = listed(commands.iter(), 5);
+            format!("No job runs the commands in {stages} of atlantis.yaml. Put those that you need under `steps` in the config.")
+        });
+        let keys = (!keys.is_empty())
+            .then(|| format!("These parts of atlantis.yaml have no effect here: {}.", listed(keys.iter(), 5)));
+        commands.into_iter().chain(keys).collect()
     }
 
     pub(super) fn names(&self, path: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::Globs;
 use crate::code::{Module, Modules};
-use crate::paths::{ancestors, parent};
+use crate::paths::{ancestors, is_hidden, parent};
 
 /// A file or a folder with one of these words in its name is for no root.
 pub(super) const SAMPLES: [&str; 11] = [
@@ -50,10 +50,6 @@ impl Called {
 
 pub(crate) fn is_in_sample(path: &str) -> bool {
     path.split('/').any(|step| SAMPLES.contains(&step))
-}
-
-pub(super) fn is_hidden(path: &str) -> bool {
-    path != "." && path.split('/').any(|name| name.starts_with('.') || name == "node_modules")
 }
 
 /// The folders that hold roots: those that `wanted` matches, if it does more than exclude. Otherwise those with a backend

@@ -9,9 +9,10 @@ use terragucci_model::json::quoted;
 use terragucci_model::text::listed;
 
 use super::conventions::is_sample;
-use super::folders::{Called, is_hidden};
+use super::folders::Called;
 use super::{Origin, PlainRoot, PlainRoots, Suggestion};
 use crate::code::{Modules, is_loaded_tfvars, is_var_file};
+use crate::paths::is_hidden;
 use crate::paths::{ancestors, file_name, parent, resolved};
 use crate::{Globs, Tree};
 

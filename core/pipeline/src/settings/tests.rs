@@ -57,6 +57,12 @@ fn an_error_names_the_key_and_never_the_value() {
         ("steps: [{run: CANARY}]", "a step needs `run`, and one of"),
         ("steps: [{run: x, after: plan, on_failure: CANARY}]", "`steps.on_failure` has a value"),
         ("version: {a: CANARY}", "`version.a` has a value"),
+        ("version:\n  a:\n  '**': 1.0.0", "`version.a` has a value that it cannot take"),
+        (
+            "gate:\n  prod/**:\n  '**': never",
+            "`gate.prod/**` has a value that it cannot take\nhint: give one of always",
+        ),
+        ("findings: {severity: {destroy: {prod: ~, '**': 'off'}}}", "prod` has a value that it cannot take"),
         ("ephemeral: {ttl: CANARY}", "`ephemeral.ttl` has a value"),
         ("decide: {thresholds: {noul: CANARY}}", "`decide.thresholds` has a value"),
         ("telemetry: {zzzzzz: CANARY}", "the keys here are trace_url, headers_secret"),

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use terragucci_catalog::Class;
 use terragucci_model::buckets::bucketed;
+use terragucci_model::schema::{Grant, GrantKind};
 
 use super::audience::{Audience, audience};
 use super::patterns::{Pattern, examples};
@@ -36,6 +37,20 @@ pub(super) struct Allowance {
     pub audience: Audience,
     /// The policy does not allow it either, but no longer keeps other policies from doing so.
     pub is_only_undenied: bool,
+}
+
+impl Allowance {
+    /// Some of its actions, as a report states them.
+    pub fn of_actions(&self, allows: Vec<String>) -> Grant {
+        Grant {
+            kind: GrantKind::Actions,
+            allows,
+            resource: self.resource.clone(),
+            principal: self.principal.clone(),
+            conditional: self.is_conditional,
+            ..Grant::default()
+        }
+    }
 }
 
 pub(super) struct Difference {

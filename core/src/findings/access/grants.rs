@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use terragucci_catalog::Class;
 use terragucci_model::Rule;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{Access, Circumstance, Grant, GrantKind};
+use terragucci_model::schema::{Access, Circumstance};
 
 use super::audience::Audience;
 use super::comparison::{Allowance, newly_allowed};
@@ -137,17 +137,6 @@ pub(super) fn gains(grant: &Allowance, only_limits: bool, is_trusted: &dyn Fn(&s
         }
     };
     let by_rule = bucketed(grant.actions.iter().map(|action| (rule_of(action), action.clone())));
-    let gain = |(rule, allows)| {
-        let (resource, principal) = (grant.resource.clone(), grant.principal.clone());
-        let grant = Grant {
-            kind: GrantKind::Actions,
-            allows,
-            resource,
-            principal,
-            conditional: grant.is_conditional,
-            ..Grant::default()
-        };
-        Gain { rule, grant, doubt: doubt.clone() }
-    };
+    let gain = |(rule, allows)| Gain { rule, grant: grant.of_actions(allows), doubt: doubt.clone() };
     by_rule.into_iter().map(gain).collect()
 }

@@ -3,7 +3,6 @@
 use terragucci_catalog::{Class, Meaning, Words};
 use terragucci_model::Rule;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{Grant, GrantKind};
 
 use super::Loss;
 use super::comparison::{Allowance, newly_allowed};
@@ -67,18 +66,7 @@ fn of_allowance(lost: &Allowance, new: &Policy, is_kept: &dyn Fn(&str) -> bool) 
             _ => Rule::AccessNarrower,
         }
     };
-    let loss = |(rule, allows)| {
-        let (resource, principal) = (lost.resource.clone(), lost.principal.clone());
-        let grant = Grant {
-            kind: GrantKind::Actions,
-            allows,
-            resource,
-            principal,
-            conditional: lost.is_conditional,
-            ..Grant::default()
-        };
-        Loss { rule, grant, is_spare }
-    };
+    let loss = |(rule, allows)| Loss { rule, grant: lost.of_actions(allows), is_spare };
     bucketed(lost.actions.iter().map(|action| (rule_of(action), action.clone()))).into_iter().map(loss).collect()
 }
 

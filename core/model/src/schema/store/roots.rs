@@ -45,5 +45,7 @@ record! {
         pub at_gate: bool = default,
         /// The ledger had the root as due. A revert can then end the stop.
         pub was_due: bool = default,
+        /// A revert has ended it.
+        pub reverted: bool = default,
     }
 }
