@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use strum::{EnumString, IntoStaticStr};
 
 use crate::purposes::{Purpose, type_words};
@@ -219,10 +219,56 @@ pub struct Setting {
     outages: Vec<&'static Outage>,
 }
 
+/// The names of all rows of a role.
+fn names_of_role(role: &str) -> impl Iterator<Item = &'static str> {
+    SETTING_ROLES.iter().filter(move |row| row.role == role).flat_map(|row| row.names.written.iter().copied())
+}
+
+fn is_generic(word: &str) -> bool {
+    static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| names_of_role("generic").collect());
+    ALL.contains(word)
+}
+
+fn is_negation(word: &str) -> bool {
+    static ALL: LazyLock<Phrases> = LazyLock::new(|| Phrases::new(names_of_role("negation").collect()));
+    ALL.are_in(&Words::of(word))
+}
+
+fn roles_by_name(name: &str) -> &'static [&'static str] {
+    static ALL: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+        let mut all = HashMap::<_, Vec<_>>::default();
+        for (role, names) in NAMED_ROLES.iter() {
+            names.iter().for_each(|name| all.entry(*name).or_default().push(*role));
+        }
+        all
+    });
+    ALL.get(name).map_or(&[], Vec::as_slice)
+}
+
+/// The rows of [`OUTAGES`] that apply, in order.
+fn outages_of(roles: &[&str], purpose: Purpose) -> Vec<&'static Outage> {
+    /// A row's position, and the roles that it needs beside the first.
+    type Need = (usize, Vec<&'static str>);
+    static BY_FIRST_ROLE: LazyLock<HashMap<&str, Vec<Need>>> = LazyLock::new(|| {
+        let mut all = HashMap::<_, Vec<_>>::default();
+        for (position, row) in OUTAGES.iter().enumerate() {
+            for mut together in row.roles.iter().map(|written| written.split('+')) {
+                all.entry(together.next().unwrap_or_default()).or_default().push((position, together.collect()));
+            }
+        }
+        all
+    });
+    let needs = roles.iter().filter_map(|role| BY_FIRST_ROLE.get(role)).flatten();
+    let met = needs.filter(|(_, others)| others.iter().all(|role| roles.contains(role)));
+    let mut positions = Vec::from_iter(met.map(|(position, _)| *position));
+    positions.sort_unstable();
+    positions.dedup();
+    let rows = positions.into_iter().map(|position| &OUTAGES[position]);
+    rows.filter(|row| row.purposes.is_empty() || row.purposes.contains(&purpose)).collect()
+}
+
 impl Setting {
     pub(crate) fn of(r#type: &str, purpose: Purpose, names: &[String]) -> Self {
-        let of_role = |role: &'static str| SETTING_ROLES.iter().filter(move |row| row.role == role);
-        let is_generic = |word: &str| of_role("generic").any(|row| row.names.written.contains(&word));
         let telling = names.iter().rposition(|name| !Words::of(name).each().all(is_generic));
         let own = Words::of(&names[telling.unwrap_or(0)..].join("_"));
         let name =
@@ -230,34 +276,21 @@ impl Setting {
         let (path, of_type) = (Words::of(&names.join("_")), Words::of(r#type));
         let fits = |row: &&RoleRow| {
             let is_typed = || row.names.written != ["*"] && row.within.are_in(&of_type);
-            (row.within.written.is_empty() || row.within.are_in(&path) || is_typed()) && row.names.are_in(&name)
+            row.names.are_in(&name) && (row.within.written.is_empty() || row.within.are_in(&path) || is_typed())
         };
         let exact = telling.map(|first| names[first..].join(".")).unwrap_or_default();
-        static BY_NAME: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
-            let mut all = HashMap::<_, Vec<_>>::default();
-            for (role, names) in NAMED_ROLES.iter() {
-                names.iter().for_each(|name| all.entry(*name).or_default().push(*role));
-            }
-            all
-        });
-        let by_name = BY_NAME.get(exact.as_str()).into_iter().flatten().copied();
         let roles = Vec::from_iter(
             SETTING_ROLES
                 .iter()
                 .filter(fits)
                 .map(|row| row.role)
-                .chain(by_name)
+                .chain(roles_by_name(&exact).iter().copied())
                 .chain(["any"])
                 .chain((names.len() == 1).then_some("top")),
         );
-        let applies = |row: &&Outage| {
-            row.roles.iter().any(|all| all.split('+').all(|role| roles.contains(&role)))
-                && (row.purposes.is_empty() || row.purposes.contains(&purpose))
-        };
-        let is_negation = |word: &&str| of_role("negation").any(|row| row.names.are_in(&Words::of(word)));
-        let is_negated =
-            own.each().filter(is_negation).count() % 2 == 1 || own.each().take(2).eq(["restrict", "public"]);
-        Self { is_negated, outages: OUTAGES.iter().filter(applies).collect(), roles }
+        let is_negated = own.each().filter(|word| is_negation(word)).count() % 2 == 1
+            || own.each().take(2).eq(["restrict", "public"]);
+        Self { is_negated, outages: outages_of(&roles, purpose), roles }
     }
 
     /// The first row that the change has a shape of.

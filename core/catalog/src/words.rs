@@ -60,7 +60,6 @@ fn singular(mut word: String) -> String {
 /// Words that must stand together, as they would be in [`Words`].
 struct Run {
     text: String,
-    starts: u128,
     is_at_start: bool,
     is_at_end: bool,
 }
@@ -71,21 +70,12 @@ impl Run {
         if written.ends_with('*') {
             text.pop();
         }
-        Self {
-            starts: word_starts(&text),
-            text,
-            is_at_start: written.starts_with('^'),
-            is_at_end: written.ends_with('$'),
-        }
+        Self { text, is_at_start: written.starts_with('^'), is_at_end: written.ends_with('$') }
     }
 
     /// Where it ends in `words`, if it is there.
-    #[inline]
     fn end_in(&self, words: &Words) -> Option<usize> {
-        if self.starts & !words.starts == 0 { self.end_in_text(&words.text) } else { None }
-    }
-
-    fn end_in_text(&self, words: &str) -> Option<usize> {
+        let words = words.text.as_str();
         let start = match (self.is_at_start, self.is_at_end) {
             (true, true) => (words == self.text).then_some(0),
             (true, false) => words.starts_with(&self.text).then_some(0),
@@ -99,15 +89,25 @@ impl Run {
 pub struct Phrases {
     pub written: Vec<&'static str>,
     parsed: Vec<Vec<Run>>,
+    /// The [`word_starts`] of each phrase, side by side so that a scan stays in the cache.
+    starts: Vec<u128>,
 }
 
 impl Phrases {
     pub(crate) fn new(written: Vec<&'static str>) -> Self {
-        Self { parsed: written.iter().map(|phrase| phrase.split('+').map(Run::parse).collect()).collect(), written }
+        let parsed: Vec<Vec<Run>> = written.iter().map(|phrase| phrase.split('+').map(Run::parse).collect()).collect();
+        let starts = parsed.iter().map(|runs| runs.iter().fold(0, |bits, run| bits | word_starts(&run.text))).collect();
+        Self { written, parsed, starts }
+    }
+
+    /// The phrases that may be in `words`.
+    fn candidates(&self, words: &Words) -> impl Iterator<Item = &Vec<Run>> {
+        let lacking = !words.starts;
+        self.starts.iter().zip(&self.parsed).filter(move |(starts, _)| *starts & lacking == 0).map(|(_, runs)| runs)
     }
 
     pub fn are_in(&self, words: &Words) -> bool {
-        self.parsed.iter().any(|runs| runs.iter().all(|run| run.end_in(words).is_some()))
+        self.candidates(words).any(|runs| runs.iter().all(|run| run.end_in(words).is_some()))
     }
 
     /// Of the phrase that ends last in `words`, and of those the longest: where it ends, and its length.
@@ -116,7 +116,7 @@ impl Phrases {
             runs.iter()
                 .try_fold((0, 0), |(end, length), run| Some((run.end_in(words)?.max(end), length + run.text.len())))
         };
-        self.parsed.iter().filter_map(found).max()
+        self.candidates(words).filter_map(found).max()
     }
 }
 
