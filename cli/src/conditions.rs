@@ -105,7 +105,8 @@ fn selected(query: &Query, report: &Report) -> Option<String> {
     let is_read = |operation| matches!(operation, Operation::Change(change) if change.action == Action::Read);
     let changes = Vec::from_iter(selection.operations(&index).filter(|(_, operation)| !is_read(*operation)));
     let (root, first) = changes.first()?;
-    Some(format!("{}, such as {}", counted(changes.len(), "such change"), place(*first, root)))
+    let lead = if changes.len() == 1 { ":" } else { ", the first being" };
+    Some(format!("{}{lead} {}", counted(changes.len(), "such change"), place(*first, root)))
 }
 
 /// The error for the first condition that holds.

@@ -77,9 +77,25 @@ fn project_of_remote(url: &str) -> Option<String> {
     (host.len() > 1 && !host.contains('/')).then(|| format!("{host}/{}", path.strip_suffix(".git").unwrap_or(path)))
 }
 
+/// A job's project has the port of its forge's address. A checkout's has none, since its remote may use SSH.
+pub fn is_same_project(one: &str, other: &str) -> bool {
+    let parts = |project: &str| {
+        let (host, path) = project.split_once('/').unwrap_or((project, ""));
+        [host.split(':').next().unwrap_or(host), path].map(str::to_ascii_lowercase)
+    };
+    parts(one) == parts(other)
+}
+
 #[cfg(test)]
 mod tests {
-    use super::project_of_remote;
+    use super::{is_same_project, project_of_remote};
+
+    #[test]
+    fn a_port_does_not_make_another_project() {
+        assert!(is_same_project("example.com:3000/A/b", "example.com/a/b"));
+        assert!(!is_same_project("example.com:3000/a/b", "example.com/a/c"));
+        assert!(!is_same_project("example.org/a/b", "example.com/a/b"));
+    }
 
     #[test]
     fn a_remote_gives_its_host_and_path_and_nothing_else() {

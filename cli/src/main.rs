@@ -35,10 +35,9 @@ mod store;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use terragucci_model::Error;
 
-use args::{Cli, Command};
+use args::Command;
 
 // Several threads making many small strings is what the system allocator is slowest at.
 #[global_allocator]
@@ -60,7 +59,7 @@ enum Exit {
 type Result<T> = std::result::Result<T, Error>;
 
 fn main() -> ExitCode {
-    let ended = match Cli::parse_from(args::with_terms_escaped(std::env::args_os())).command {
+    let ended = match args::parse().command {
         Command::Report(args) => commands::report::run(&args),
         #[cfg(unix)]
         Command::Stage(command) => commands::stage::run(&command),

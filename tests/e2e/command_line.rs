@@ -169,6 +169,7 @@ fn run_facts_come_from_each_forge_and_from_git() {
 fn the_program_describes_itself_and_survives_a_closed_pipe() {
     let sandbox = Sandbox::new();
     assert_has(&sandbox.shell("terragucci report --help").exits(0).stdout, "Examples:");
+    assert_has(&sandbox.shell("terragucci plan").exits(2).stderr, "'terragucci stage tf-plan'");
     assert_has(&sandbox.shell("terragucci completions bash").exits(0).stdout, "--fail-on");
     assert_has(&sandbox.shell("terragucci schema report").exits(0).stdout, "\"title\": \"terragucci.report/v1\"");
     assert_eq!(sandbox.shell("set -o pipefail; terragucci report $FIXTURES/fleet/before | true").exits(0).stderr, "");

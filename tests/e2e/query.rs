@@ -97,8 +97,11 @@ fn a_query_is_a_condition() {
     plan(&["module.cache.a.b", "module.app.module.cache.a.b"]);
     for command in ["show", "report"] {
         let ran = sandbox.shell(&format!("terragucci {command} plan.json {outside}")).exits(3);
-        assert_has(&ran.stderr, "1 such change, such as module.app.module.cache.a.b");
+        assert_has(&ran.stderr, "1 such change: module.app.module.cache.a.b");
     }
+    sandbox.write("plan.json", r#"{"resource_changes": [], "output_changes": {"a": {"actions": ["update"]}}}"#);
+    sandbox.shell(&format!("terragucci show plan.json {outside}")).exits(3);
+    sandbox.shell("terragucci show plan.json --fail-on '-address:module.cache -action:output'").exits(0);
     for mistake in ["risk,root:prod", "rsik,root:prod", "'destroy type:a'", "'type:a risk'", "destroys", "action:"] {
         sandbox.shell(&format!("terragucci show plan.json --fail-on {mistake}")).exits(2);
     }

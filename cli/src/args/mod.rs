@@ -11,6 +11,7 @@ mod store;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use terragucci_model::schema::SCHEMA_NAMES;
 use terragucci_view::QUERY_HELP;
@@ -45,6 +46,18 @@ Examples:
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+}
+
+/// Exits on a usage error. Terraform's own commands, typed from habit, are pointed to their stages.
+pub fn parse() -> Cli {
+    Cli::try_parse_from(with_terms_escaped(std::env::args_os())).unwrap_or_else(|mut error| {
+        let command = std::env::args_os().nth(1).unwrap_or_default();
+        if let stage @ ("plan" | "apply" | "drift") = command.to_string_lossy().trim_start_matches("tf-") {
+            let meant = ContextValue::String(format!("terragucci stage tf-{stage}"));
+            error.insert(ContextKind::SuggestedSubcommand, meant);
+        }
+        error.exit()
+    })
 }
 
 #[derive(Subcommand)]

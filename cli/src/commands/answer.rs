@@ -201,8 +201,7 @@ impl<'a> Approver<'a> {
         }
         let facts =
             facts.into_iter().filter_map(|(name, text)| Some(format!("{:15}{}\n", format!("{name}:"), visible(text?))));
-        if let Some(other) =
-            entry.terms.repository.as_ref().filter(|other| !other.eq_ignore_ascii_case(&self.repository))
+        if let Some(other) = entry.terms.repository.as_ref().filter(|it| !facts::is_same_project(it, &self.repository))
         {
             console::warning(&format!(
                 "the job that asks calls its repository {other}, and this checkout is of {}",
@@ -223,13 +222,22 @@ impl<'a> Approver<'a> {
                 .with_hint("approve it without --leave-open, or run its job once more"));
         }
         self.show(request)?;
+        let needs_proof = request.counts_only_proven() && !request.needs_seal(&self.rules);
+        let command = format!("terragucci approve {} {}", gate_words(request), naming_flags(request));
         let how = match reason {
             Some(_) => format!("add {}", naming_flags(request)),
-            None => format!("run `terragucci approve {} {}`", gate_words(request), naming_flags(request)),
+            None if needs_proof => {
+                format!("comment `/terragucci approve {}`, or run `{command} --sign`", request.short_id())
+            }
+            None => format!("run `{command}`"),
         };
         if args.dry_run {
             console::print(&format!("Nothing was recorded. To answer exactly this, {}.\n", visible(&how)))?;
             return Ok(Exit::Done);
+        }
+        if needs_proof && !signs {
+            return Err(Error::usage("nothing was recorded, because an unsigned approval does not prove who gave it")
+                .with_hint(how));
         }
         let actor = args.actor.clone().or_else(|| CiEnvironment::get().actor());
         let actor = actor.filter(|name| !name.trim().is_empty() && !name.contains(char::is_control));

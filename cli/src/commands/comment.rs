@@ -134,6 +134,7 @@ impl Responder {
                 }),
                 Err(usage) => usage.into(),
             };
+            console::note(&format!("The answer to {}: {reply}", comment.author));
             self.conversation.forge.post_comment(number, &format!("{reply}\n\n{}", answer_marker(comment.id)))?;
         }
         Ok(())

@@ -62,6 +62,10 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for EitherVisitor<T> {
         Ok(Either::Other)
     }
 
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<Self::Value, D::Error> {
+        inner.deserialize_any(self)
+    }
+
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
         T::deserialize(MapAccessDeserializer::new(map)).map(Either::Mapping)
     }

@@ -167,6 +167,15 @@ fn a_recovered_or_unfinished_run_is_named_and_output_stays_out_of_an_error() {
 }
 
 #[test]
+fn a_host_whose_run_did_not_complete_is_not_called_unchanged() {
+    let unfinished = || run_report("a", 0, json!({"transaction_completed": false}));
+    let run = Run::of_files([unfinished(), run_report("b", 0, json!({}))], Options::default()).unwrap();
+    assert_has(&run.everything(), "on 2 hosts: 1 unchanged.");
+    let alone = Run::of_files([unfinished()], Options::default()).unwrap().everything();
+    assert_has(&alone, "1 partial host on 1 host.");
+}
+
+#[test]
 fn the_headline_names_a_fleet_that_is_mostly_silent_and_an_audited_change() {
     let old = |host| run_report(host, 0, json!({"time": "2026-01-02T09:00:00Z"}));
     let event = json!({"property": "mode", "status": "audit", "previous_value": "0644", "desired_value": "0600"});

@@ -26,7 +26,7 @@ fn count(report: &Report, test: &dyn Fn(&Root, &Change) -> bool) -> usize {
 
 pub fn tallies(index: &ReportIndex<'_>) -> Vec<Tally> {
     let report = index.report;
-    if let Some(own) = (vocabulary(&report.run).tallies)(report) {
+    if let Some(own) = (vocabulary(&report.run).tallies)(index) {
         return own;
     }
     let mut tallies = Vec::new();

@@ -146,9 +146,15 @@ fn owners_and_roles_approve_by_comment_and_no_one_else_does() {
         request.say("cy", &approve);
 
         // Neither a plain line nor one that points at another's comment stands in for the last approver.
-        repo.run(&format!("terragucci approve --actor dee --request {}", wave["gate"]["request"])).exits(0);
+        let unsigned = repo.run(&format!("terragucci approve --actor dee --request {}", wave["gate"]["request"]));
+        assert_has(&unsigned.exits(2).stderr, &format!("comment `{approve}`"));
         let mut forged = repo.ledger("tf-apply")[2].clone();
         (forged["resolvedBy"], forged["timestamp"]) = (json!("dee"), json!(now()));
+        let mut plain = forged.clone();
+        for proof in ["via", "comment"] {
+            assert!(plain.as_object_mut().unwrap().remove(proof).is_some());
+        }
+        repo.add_to_ledger("tf-apply", &plain);
         repo.add_to_ledger("tf-apply", &forged);
         assert_has(&repo.apply_as("APPLY --wave 1", 3).1.stderr, "the approval by dee does not count: nothing proves");
         repo.edit_ledger("sed -i.old '$d' _gates/tf-apply.jsonl && rm _gates/*.old");

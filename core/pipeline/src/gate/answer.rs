@@ -112,6 +112,11 @@ impl Request {
         self.entry.needs.as_deref().unwrap_or_default()
     }
 
+    /// Whether an approval counts only if a forge or a seal proves its name.
+    pub fn counts_only_proven(&self) -> bool {
+        !self.needs().is_empty() && self.needs().iter().all(|need| need.proven)
+    }
+
     pub fn short_id(&self) -> String {
         self.entry.terms.id()[..SHORT_ID].into()
     }

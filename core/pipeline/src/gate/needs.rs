@@ -122,7 +122,7 @@ pub fn objection(need: &ApprovalNeed, approver: &Approver) -> Option<&'static st
         Some("nothing proves who gave it; approve by a review, by a comment, or with --sign")
     } else if approver.is_proven && is_among(&need.authors) {
         Some(
-            "no one approves their own change. To work alone, merge `approval_rules: [{not_author: false}]` with a revert of what waits, since that rule counts only once its commit has applied whole",
+            "no one approves their own change, so ask someone else. To work alone, merge `approval_rules: [{not_author: false}]` with a revert of what waits, since that rule counts only once its commit has applied whole",
         )
     } else if need.among.as_ref().is_some_and(|among| !is_among(among)) {
         Some("the approval rules name other people for these roots")

@@ -72,7 +72,7 @@ pub fn edit_groups<'a>(review: &'a Review<'_>, setting: Setting<'_>) -> Vec<Edit
         ("undone", "Not applied", false, undone),
         ("changes", if review.items.is_empty() { "Edits" } else { "Other edits" }, false, main),
         ("creates", "New objects", false, creates),
-        ("quiet", "Edits known to say nothing", true, quiet),
+        ("quiet", "Edits without effect", true, quiet),
         (
             "stranded",
             "Edits of the failed roots, which cannot apply",

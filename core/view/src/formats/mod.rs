@@ -3,6 +3,7 @@
 pub mod openvox;
 mod terraform;
 
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::schema::{InputFormat, Report, Run, Stage};
 
 use crate::outline::{Section, Tally};
@@ -42,7 +43,7 @@ pub struct Vocabulary {
     /// A paragraph under the headline.
     pub lead: fn(&Report) -> Option<String>,
     /// Totals in the place of the counts of actions.
-    pub tallies: fn(&Report) -> Option<Vec<Tally>>,
+    pub tallies: fn(&ReportIndex<'_>) -> Option<Vec<Tally>>,
 }
 
 impl Vocabulary {

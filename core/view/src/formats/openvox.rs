@@ -1,7 +1,8 @@
 //! The words for the runs of OpenVox and Puppet hosts.
 
+use terragucci_analysis::index::ReportIndex;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, Outcome, Report};
+use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, Outcome, Report, Root};
 use terragucci_model::text::{counted, grouped_digits};
 
 use super::{RunNames, Vocabulary};
@@ -39,8 +40,11 @@ fn headline_counts(report: &Report) -> Vec<(usize, &'static str)> {
     ]
 }
 
-fn tallies(report: &Report) -> Option<Vec<Tally>> {
-    let all = &report.openvox.as_ref()?.hosts;
+fn tallies(index: &ReportIndex<'_>) -> Option<Vec<Tally>> {
+    let all = &index.report.openvox.as_ref()?.hosts;
+    // The part of its run that could not be read may have changed something.
+    let is_in_doubt = |root: &&Root| root.host_outcome() == HostOutcome::Unchanged && !index.holes(root).is_empty();
+    let in_doubt = index.report.roots.iter().filter(is_in_doubt).count() as u64;
     let tally = |hosts: &HostCount| {
         let mut query = format!("is:{}", hosts.outcome);
         // `is:failed` also finds the hosts that failed before their run.
@@ -49,9 +53,10 @@ fn tallies(report: &Report) -> Option<Vec<Tally>> {
         for other in all.iter().filter(is_covered).filter(|_| hosts.outcome == HostOutcome::Failed) {
             query += &format!(" -is:{}", other.outcome);
         }
-        Tally { count: hosts.count, words: hosts.outcome.phrase().into(), query }
+        let count = hosts.count.saturating_sub(if hosts.outcome == HostOutcome::Unchanged { in_doubt } else { 0 });
+        Tally { count, words: hosts.outcome.phrase().into(), query }
     };
-    Some(all.iter().map(tally).collect())
+    Some(all.iter().map(tally).filter(|tally| tally.count > 0).collect())
 }
 
 /// Which runs were taken in, and their totals, which PuppetDB may leave out.
