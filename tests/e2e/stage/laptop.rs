@@ -30,7 +30,7 @@ fn a_condition_that_holds_keeps_a_wave_from_applying() {
     let Some(repo) = Repo::governed("", &[]) else { return };
     repo.change("app", &(data("a", "1") + &data("b", "1")));
     let (report, ran) = repo.apply_as("APPLY --wave 1 --rest --fail-on -address:terraform_data.a", 3);
-    assert_has(&ran.stderr, "such as terraform_data.b in app");
+    assert_has(&ran.stderr, "1 such change: terraform_data.b in app");
     assert!(repo.states().is_empty() && report["waves"][0]["state"] == "planned");
     repo.apply_as("APPLY --wave 1 --fail-on destroy", 0);
     assert_has(&repo.states(), "terraform_data");

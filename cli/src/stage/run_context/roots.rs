@@ -72,7 +72,8 @@ pub fn add_roots(
     code::add_folders(&mut repository.modules, listed_folders.clone(), checkout);
     let (is_of_unit, atlantis) = (is_of_unit(repository, tree), Atlantis::read(tree));
     let settings = &repository.settings;
-    repository.atlantis_omissions = atlantis.iter().flat_map(|file| file.omissions(&settings.steps)).collect();
+    let moments = Vec::from_iter(settings.steps.iter().map(|step| &step.when));
+    repository.atlantis_omissions = atlantis.iter().flat_map(|file| file.omissions(&moments)).collect();
     let rules = Rules {
         wanted: settings.roots.as_ref(),
         layouts: &settings.layouts,

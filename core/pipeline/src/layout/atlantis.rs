@@ -16,7 +16,6 @@ use super::configured::is_reserved;
 use super::{Origin, SEPARATORS, Setup, Suggestion, conventions, root_name};
 use crate::code::Module;
 use crate::paths::{parent, resolved};
-use crate::settings::Step;
 use crate::{Globs, Tree};
 
 pub const ATLANTIS_FILES: [&str; 2] = ["atlantis.yaml", "atlantis.yml"];
@@ -190,13 +189,13 @@ impl Atlantis {
         self.projects.iter().find_map(fault).map_or(Ok(()), |cause| Err(error(cause)))
     }
 
-    /// What a team must know is not carried over from the file, given the `steps` that its config has by now.
-    pub fn omissions(&self, steps: &[Step]) -> Vec<String> {
+    /// What a team must know is not carried over from the file, given the moments at which its config has steps by now.
+    pub fn omissions(&self, moments: &[&Moment]) -> Vec<String> {
         let (mut commands, mut keys) = (Vec::new(), self.ignored_keys.clone());
         for (name, workflow) in &self.workflows {
             for (stage, body) in workflow.as_object().into_iter().flatten() {
                 let has = |test: fn(&Value) -> bool| body["steps"].as_array().into_iter().flatten().any(test);
-                let is_rewritten = steps.iter().any(|step| takes_place_of(&step.when, stage));
+                let is_rewritten = moments.iter().any(|moment| takes_place_of(moment, stage));
                 if has(|step| step.get("run").is_some() || step.get("multienv").is_some()) && !is_rewritten {
                     commands.push(format!("workflows.{name}.{stage}"));
                 }
