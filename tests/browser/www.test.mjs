@@ -179,7 +179,7 @@ test("a folder's config hides what it names", async (t) => {
 });
 
 test("long work shows its progress, and can be cancelled while it runs", async (t) => {
-  for (let copy = 0; copy < 50; copy++) cpSync(fleet, join(folder, "estate", `team${copy}`), { recursive: true });
+  for (let copy = 0; copy < 100; copy++) cpSync(fleet, join(folder, "estate", `team${copy}`), { recursive: true });
   const page = await open(t);
   await drop(page, join(folder, "estate"));
   // Clicked by the page itself, which it can do only if its thread is free while the engine works.
@@ -191,7 +191,7 @@ test("long work shows its progress, and can be cancelled while it runs", async (
   await page.locator(".work").waitFor({ state: "detached" });
   await sees(page, "Drop plans");
   await drop(page, join(folder, "estate"));
-  await sees(page, /600 roots/);
+  await sees(page, /1,200 roots/);
 });
 
 test("a folder's plans count, and not the old report among them", async (t) => {
@@ -334,7 +334,7 @@ test("Save leaves a read running, and after Cancel the page needs no network", a
   await page.locator(".work").waitFor({ state: "detached" });
   await read();
   assert.match(await save(page, "note.md"), /12 roots/);
-  await sees(page, /600 roots/);
+  await sees(page, /1,200 roots/);
 });
 
 test("a module that does not load is an error on the page", async (t) => {
