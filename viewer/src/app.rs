@@ -34,14 +34,15 @@ pub struct AppProps {
 #[component]
 pub fn App(AppProps { model, baseline, name, on_comparing, verdict_so_far }: &AppProps) -> Html {
     let store = use_view();
-    use_effect_with(verdict_so_far.is_some(), |is_loading| {
-        dom::set_state(if *is_loading { "loading" } else { "ready" })
-    });
     let other = use_state(|| baseline.clone());
     let problem = use_state(|| None::<String>);
     let marks = use_reducer(|| Marks::load(model, verdict_so_far.is_some()));
     use_effect_with((model.clone(), marks.dispatcher()), |(model, marks)| {
         marks.dispatch(MarkAction::Show(model.clone()))
+    });
+    // The marks follow a new model by one render, and the page is not whole without them.
+    use_effect_with(verdict_so_far.is_none() && marks.are_of(model), |is_ready| {
+        dom::set_state(if *is_ready { "ready" } else { "loading" })
     });
 
     let on_file = use_callback((store.dispatcher(), other.setter(), problem.setter()), |file: File, handles| {

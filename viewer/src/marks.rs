@@ -101,6 +101,10 @@ impl Marks {
         Self { model: model.clone(), all: Shared::new(all), read }
     }
 
+    pub fn are_of(&self, model: &Model) -> bool {
+        self.model == *model
+    }
+
     pub fn has(&self, id: &str) -> bool {
         self.read.contains(id)
     }
@@ -134,7 +138,7 @@ impl Reducible for Marks {
         let id = match action {
             MarkAction::Toggle(id) => id,
             MarkAction::Show(model) => {
-                return if model == self.model { self } else { Self::load(&model, false).into() };
+                return if self.are_of(&model) { self } else { Self::load(&model, false).into() };
             }
         };
         let (key, mut marks, mut text) = (storage_key(&self.model), Self::clone(&self), String::new());
