@@ -9,9 +9,11 @@ pub enum ForgeKind {
 }
 
 impl ForgeKind {
-    /// Every forge, with the name that the config, the `--forge` flag and the npm package use for it.
-    pub const NAMES: [(&str, Self); 3] =
-        [("github", Self::GitHub), ("gitlab", Self::GitLab), ("forgejo", Self::Forgejo)];
+    pub const ALL: [Self; 3] = [Self::GitHub, Self::GitLab, Self::Forgejo];
+
+    /// The names that the config, the `--forge` flag and the npm package take. Forgejo is a fork of Gitea, with its API.
+    pub const NAMES: [(&str, Self); 4] =
+        [("github", Self::GitHub), ("gitlab", Self::GitLab), ("forgejo", Self::Forgejo), ("gitea", Self::Forgejo)];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::NAMES.into_iter().find(|(known, _)| *known == name).map(|(_, forge)| forge)

@@ -34,7 +34,7 @@ export interface FolderInput {
 export type Input = PathInput | RootInput | FolderInput;
 
 /** Sets the size limit of a note. */
-export type Forge = "github" | "gitlab" | "forgejo";
+export type Forge = "github" | "gitlab" | "forgejo" | "gitea";
 
 type Optional<T> = { [Key in keyof T]?: T[Key] | undefined };
 type Fact =

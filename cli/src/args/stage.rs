@@ -166,7 +166,7 @@ pub struct RootsArgs {
 #[derive(Args)]
 pub struct InitArgs {
     /// Whose CI runs the pipeline [default: from the remote and the repository's files]
-    #[arg(long, value_parser = ["github", "gitlab", "forgejo", "gitea"])]
+    #[arg(long, value_parser = ForgeKind::NAMES.map(|(name, _)| name))]
     pub forge: Option<String>,
     /// The URL that holds terragucci's releases [default: that of this release]
     #[arg(long, value_name = "URL", value_hint = ValueHint::Url)]

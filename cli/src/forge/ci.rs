@@ -96,7 +96,7 @@ impl CiEnvironment {
 
     fn read() -> Self {
         let detected = DETECTION_ORDER.into_iter().find(|kind| (provider(*kind).is_running)()).unwrap_or_default();
-        let jobs = ForgeKind::NAMES.into_iter().map(|(_, kind)| (kind, (provider(kind).read_job)())).collect();
+        let jobs = ForgeKind::ALL.into_iter().map(|kind| (kind, (provider(kind).read_job)())).collect();
         Self { detected, jobs }
     }
 

@@ -106,7 +106,7 @@ fn provider(kind: ForgeKind) -> Provider {
 }
 
 /// Forgejo comes before GitHub, because its CI sets GitHub's variables too.
-const DETECTION_ORDER: [ForgeKind; ForgeKind::NAMES.len()] = [ForgeKind::Forgejo, ForgeKind::GitHub, ForgeKind::GitLab];
+const DETECTION_ORDER: [ForgeKind; ForgeKind::ALL.len()] = [ForgeKind::Forgejo, ForgeKind::GitHub, ForgeKind::GitLab];
 
 /// A client for the repository that the CI's variables name. It sends no request yet.
 pub fn connect(kind: ForgeKind) -> Result<Box<dyn Forge>> {

@@ -1,6 +1,7 @@
 //! `config check`, and the config's schema.
 
 use serde_json::Value;
+use terragucci_core::ForgeKind;
 use terragucci_core::config::ConfigText;
 use terragucci_pipeline::settings::Settings;
 
@@ -72,8 +73,9 @@ fn the_schema_and_the_parser_agree_on_the_configs_in_the_docs_and_on_mistakes() 
         "ephemeral: {ttl: soon}",
         "binary: [tofu]",
     ];
+    let forges = ForgeKind::NAMES.map(|(name, _)| format!("forge: {name}"));
     let mut sound = 0;
-    for text in pages.flat_map(blocks).chain(mistakes.map(String::from)) {
+    for text in pages.flat_map(blocks).chain(forges).chain(mistakes.map(String::from)) {
         let Ok(config) = ConfigText::new(text.clone().into()) else { continue };
         let is_sound = Settings::parse(text.clone().into(), "p").is_ok();
         assert_eq!(validator.is_valid(&serde_json::from_str(config.root().raw()).unwrap()), is_sound, "{text}");

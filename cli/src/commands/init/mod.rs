@@ -53,7 +53,7 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
     let repository = &context.repository;
     let is_pinned = [".opentofu-version", ".terraform-version"].iter().any(|file| checkout.path(file).exists());
     let config = &repository.settings.config;
-    let named = args.forge.as_deref().map(|name| ForgeKind::named(name).unwrap_or(ForgeKind::Forgejo));
+    let named = args.forge.as_deref().and_then(ForgeKind::named);
     let forge = named.or(config.forge).or_else(|| guesses::forge(Path::new(&top), &context.project));
     let forge = forge.ok_or_else(|| {
         Error::usage(format!("it is not known which forge hosts {}", context.project))

@@ -64,10 +64,9 @@ pub fn roles_in(trust_json: &str, forge: ForgeKind) -> BTreeMap<String, Vec<Stri
     let trust: serde_json::Value = serde_json::from_str(trust_json).unwrap_or_default();
     // A login of another forge is another person.
     let login = |principal: String| {
-        let own = principal.split_once(':').filter(|(host, _)| {
-            let name = host.split('@').next().unwrap_or_default();
-            ForgeKind::named(if name == "gitea" { "forgejo" } else { name }) == Some(forge)
-        });
+        let own = principal
+            .split_once(':')
+            .filter(|(host, _)| host.split('@').next().and_then(ForgeKind::named) == Some(forge));
         own.map_or(principal.clone(), |(_, login)| login.into())
     };
     let roles: BTreeMap<String, Vec<String>> = serde_json::from_value(trust["roles"].clone()).unwrap_or_default();
