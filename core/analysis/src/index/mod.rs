@@ -97,6 +97,16 @@ impl<'a> ReportIndex<'a> {
         self.holes.get(root.path.as_str()).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether all of a root's plan or run was read, and it changes nothing. A part that was not read may hold a change.
+    pub fn is_unchanged(&self, root: &Root) -> bool {
+        let shows_no_change = if self.report.format().has_plans() {
+            !root.is_changed() && !root.is_failed()
+        } else {
+            root.host_outcome() == HostOutcome::Unchanged
+        };
+        shows_no_change && self.holes(root).is_empty()
+    }
+
     pub fn high_findings(&self, root: &Root) -> usize {
         self.high_findings.get(root.path.as_str()).copied().unwrap_or(0)
     }

@@ -178,11 +178,10 @@ impl<'q, 'a> Matcher<'q, 'a> {
             }),
             Field::Is => test.any(|state| match state {
                 "failed" => root.is_failed(),
-                "unchanged" if !index.holes(root).is_empty() => false,
-                "changed" | "unchanged" if !index.report.format().has_plans() => root.host_outcome().as_str() == state,
+                "changed" if !index.report.format().has_plans() => root.host_outcome().as_str() == state,
                 "partial" => !index.partial(root).is_empty(),
                 "changed" => root.is_changed(),
-                "unchanged" => !root.is_changed() && !root.is_failed(),
+                "unchanged" => index.is_unchanged(root),
                 "open" => root.fold == Fold::Open,
                 "drifted" => {
                     !root.drift.is_empty()

@@ -2,7 +2,7 @@
 
 use terragucci_analysis::index::ReportIndex;
 use terragucci_model::buckets::bucketed;
-use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, Outcome, Report, Root};
+use terragucci_model::schema::{DeclaredEvents, Fleet, HostCount, HostOutcome, Outcome, Report};
 use terragucci_model::text::{counted, grouped_digits};
 
 use super::{RunNames, Vocabulary};
@@ -42,9 +42,7 @@ fn headline_counts(report: &Report) -> Vec<(usize, &'static str)> {
 
 fn tallies(index: &ReportIndex<'_>) -> Option<Vec<Tally>> {
     let all = &index.report.openvox.as_ref()?.hosts;
-    // The part of its run that could not be read may have changed something.
-    let is_in_doubt = |root: &&Root| root.host_outcome() == HostOutcome::Unchanged && !index.holes(root).is_empty();
-    let in_doubt = index.report.roots.iter().filter(is_in_doubt).count() as u64;
+    let unchanged = index.report.roots.iter().filter(|root| index.is_unchanged(root)).count() as u64;
     let tally = |hosts: &HostCount| {
         let mut query = format!("is:{}", hosts.outcome);
         // `is:failed` also finds the hosts that failed before their run.
@@ -53,7 +51,7 @@ fn tallies(index: &ReportIndex<'_>) -> Option<Vec<Tally>> {
         for other in all.iter().filter(is_covered).filter(|_| hosts.outcome == HostOutcome::Failed) {
             query += &format!(" -is:{}", other.outcome);
         }
-        let count = hosts.count.saturating_sub(if hosts.outcome == HostOutcome::Unchanged { in_doubt } else { 0 });
+        let count = if hosts.outcome == HostOutcome::Unchanged { unchanged } else { hosts.count };
         Tally { count, words: hosts.outcome.phrase().into(), query }
     };
     Some(all.iter().map(tally).filter(|tally| tally.count > 0).collect())
