@@ -20,7 +20,7 @@ use crate::input::decode_text;
 use crate::yaml;
 
 const MAX_KEY_SHOWN: usize = 40;
-/// The name by which a type asks for the keys of a mapping that have an empty value too.
+/// A key with an empty value is skipped, unless the type asks for its mapping as a newtype of this name.
 pub(super) const LINES: &str = "lines of globs";
 
 /// A config as JSON, whichever way it was written.

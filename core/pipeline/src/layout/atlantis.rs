@@ -122,7 +122,7 @@ fn misspelled_key(value: &Value) -> Option<(&String, &'static str)> {
     keys.find_map(|(key, _)| Some((key, near(key)?))).or_else(|| inner.find_map(misspelled_key))
 }
 
-/// The keys that ask Atlantis for a behaviour which is not had here. One that is `false` asks for nothing.
+/// The keys in the file that turn on a feature of Atlantis which terragucci lacks.
 fn ignored_keys(file: &Value) -> Vec<String> {
     const KEYS: [&str; 6] = [
         "autodiscover",
@@ -189,7 +189,8 @@ impl Atlantis {
         self.projects.iter().find_map(fault).map_or(Ok(()), |cause| Err(error(cause)))
     }
 
-    /// What a team must know is not carried over from the file, given the moments at which its config has steps by now.
+    /// Warnings about the parts of the file that have no effect. `moments` are those at which the config has steps, which
+    /// may be a workflow's commands, rewritten.
     pub fn omissions(&self, moments: &[&Moment]) -> Vec<String> {
         let (mut commands, mut keys) = (Vec::new(), self.ignored_keys.clone());
         for (name, workflow) in &self.workflows {

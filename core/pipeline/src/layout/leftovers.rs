@@ -12,8 +12,7 @@ use super::conventions::is_sample;
 use super::folders::Called;
 use super::{Origin, PlainRoot, PlainRoots, Suggestion};
 use crate::code::{Modules, is_loaded_tfvars, is_var_file};
-use crate::paths::is_hidden;
-use crate::paths::{ancestors, file_name, parent, resolved};
+use crate::paths::{ancestors, file_name, is_hidden, parent, resolved};
 use crate::{Globs, Tree};
 
 #[derive(Clone, Default)]
