@@ -27,15 +27,29 @@ export async function open(t, file, fragment = "", options = {}) {
 }
 
 export const sees = (scope, text) => scope.getByText(text).first().waitFor();
-/** axe finds nothing serious, and a phone needs no sideways scrolling. */
-export async function assertAccessible(page) {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  assert.deepEqual(
-    serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`),
-    [],
+
+async function seriousViolations(page, options) {
+  // Describing and sending the nodes that pass would take longer than the checks do.
+  const violations = await page.evaluate(
+    async (own) => (await window.axe.run({ ...own, preload: false, resultTypes: ["violations"] })).violations,
+    options,
   );
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  return serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`);
+}
+
+/** axe finds nothing serious in either theme, and a phone needs no sideways scrolling. */
+export async function assertAccessible(page) {
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  await page.evaluate(axe.source);
+  assert.deepEqual(await seriousViolations(page, {}), []);
+
+  // The themes differ only in their colours.
+  const light = await background();
+  await page.emulateMedia({ colorScheme: "dark" });
+  assert.notEqual(await background(), light);
+  assert.deepEqual(await seriousViolations(page, { runOnly: ["color-contrast", "link-in-text-block"] }), []);
+
   await page.setViewportSize({ width: 360, height: 740 });
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
 }

@@ -154,11 +154,9 @@ test("a full commit finds its runs, they name their author, and a phone keeps th
   assert.match((await column("Commit"))[0], /^[0-9a-f]{8}/);
 });
 
-for (const colorScheme of ["light", "dark"]) {
-  test(`the pages are accessible in the ${colorScheme} theme`, async (t) => {
-    for (const key of PAGES) await assertAccessible(await open(t, join(store, key), "", { colorScheme }));
-  });
-}
+test("the pages are accessible", async (t) => {
+  for (const key of PAGES) await assertAccessible(await open(t, join(store, key)));
+});
 
 test("a page holds its document for sed, and no report holds a store's viewer", () => {
   const page = (path) => readFileSync(path, "utf8");

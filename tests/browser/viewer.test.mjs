@@ -307,24 +307,19 @@ test("drift is never called a destroy, and a lone root is not called a dot", asy
   assert.deepEqual(await said(), []);
 });
 
-for (const colorScheme of ["light", "dark"]) {
-  test(`axe finds nothing serious in the ${colorScheme} theme, and a phone needs no sideways scrolling`, async (t) => {
-    const comparison = join(folder, "moved.html");
-    writeFileSync(comparison, terragucci("diff", fleet, amended, "--format", "html"));
-    const pages = [
-      [fleet],
-      [fleet, "#?q=action:destroy"],
-      [estate, `#?edit=${retention.id}&fold=places-${retention.id}`],
-      [everySection, "#?view=report"],
-      [comparison],
-      [report("cases", fixture("terraform/cases"))],
-    ];
-    for (const [file, fragment] of pages) {
-      const page = await open(t, file, fragment, { colorScheme });
-      await assertAccessible(page);
-    }
-  });
-}
+test("the report and its comparison are accessible", async (t) => {
+  const comparison = join(folder, "moved.html");
+  writeFileSync(comparison, terragucci("diff", fleet, amended, "--format", "html"));
+  const pages = [
+    [fleet],
+    [fleet, "#?q=action:destroy"],
+    [estate, `#?edit=${retention.id}&fold=places-${retention.id}`],
+    [everySection, "#?view=report"],
+    [comparison],
+    [report("cases", fixture("terraform/cases"))],
+  ];
+  for (const [file, fragment] of pages) await assertAccessible(await open(t, file, fragment));
+});
 
 test("the viewer adds at most 1 MB to a page", (t) => {
   const parts = readFileSync(fleet, "utf8").match(

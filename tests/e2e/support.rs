@@ -13,8 +13,12 @@ pub use common::*;
 use serde_json::Value;
 use terragucci_model::Report;
 
+fn on_path(name: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap()).map(|folder| folder.join(name)).find(|it| it.is_file())
+}
+
 pub fn has_tool(name: &str) -> bool {
-    let found = std::env::split_paths(&std::env::var_os("PATH").unwrap()).any(|folder| folder.join(name).is_file());
+    let found = on_path(name).is_some();
     if !found {
         skip(&format!("{name} is not on PATH"));
     }
@@ -65,7 +69,8 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
+        // Given a bare name and another `PATH`, the standard library forks, which is slow in a process as large as this.
+        let mut command = Command::new(on_path(program).unwrap());
         command.current_dir(self.folder.path()).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command.env("HOME", self.folder.path()).env("CHECKPOINT_DISABLE", "1").env("AWS_EC2_METADATA_DISABLED", "true");
         // `tofu` runs thousands of times, and would spend a quarter of each run collecting garbage.
