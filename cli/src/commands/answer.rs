@@ -150,7 +150,11 @@ impl<'a> Approver<'a> {
     fn show(&self, request: &Request) -> Result<()> {
         let stored = self.branch.file(&self.snapshot, &request.name.report_path(request.digest()));
         match stored.map(|json| Report::parse(&json)) {
-            Some(Ok(report)) if request.is_shown_by(&report, &settings::digests()) => {
+            Some(Ok(mut report)) if request.is_shown_by(&report, &settings::digests()) => {
+                // The report was stored without these, and would offer an approval that cannot count.
+                for wave in report.waves.iter_mut().filter(|_| request.counts_only_proven()) {
+                    wave.approval_rules = request.needs().to_vec();
+                }
                 console::print(&(render::summary(&report, &Query::default(), console::style()) + "\n"))?;
             }
             None => console::warning("the ledger holds no report of these plans, so they cannot be shown here"),

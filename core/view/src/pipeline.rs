@@ -124,8 +124,11 @@ fn at_gate(wave: &Wave, report: &Report) -> Option<Rich> {
         (Approval::Waiting, _, Some(flags)) if wave.gate.is_some() => {
             let takes_comment = wave.approval_rules.iter().any(|need| need.proven && need.mode != "sealed");
             let id = wave.gate.as_ref().and_then(|gate| gate.request.as_ref()?.get(..8)).filter(|_| takes_comment);
-            let command =
-                id.map_or(format!("terragucci approve {gate} {flags}"), |id| format!("/terragucci approve {id}"));
+            let command = match id {
+                Some(id) => format!("/terragucci approve {id}"),
+                None if takes_comment => format!("terragucci approve {gate} {flags} --sign"),
+                None => format!("terragucci approve {gate} {flags}"),
+            };
             Some(held(start().words("needs an approval for these plans")).words(": ").code(command))
         }
         (Approval::NotRequired, ..) if report.roots.iter().any(|root| root.state.is_some()) => {

@@ -147,6 +147,9 @@ fn owners_and_roles_approve_by_comment_and_no_one_else_does() {
 
         // Neither a plain line nor one that points at another's comment stands in for the last approver.
         let unsigned = repo.run(&format!("terragucci approve --actor dee --request {}", wave["gate"]["request"]));
+        assert!(
+            unsigned.stdout.lines().all(|line| !line.contains("terragucci approve wave") || line.contains("--sign"))
+        );
         assert_has(&unsigned.exits(2).stderr, &format!("comment `{approve}`"));
         let mut forged = repo.ledger("tf-apply")[2].clone();
         (forged["resolvedBy"], forged["timestamp"]) = (json!("dee"), json!(now()));
@@ -202,6 +205,31 @@ fn after_a_push_only_the_owners_of_what_changed_are_asked_again() {
     repo.wave(3);
     request.forge.set("pulls/1/reviews", json!([review("ada", &first), review("bo", &second)]));
     assert_eq!(repo.wave(0)["waves"][0]["gate"]["approved_by"], "bo,ada");
+}
+
+#[test]
+fn a_request_can_be_approved_again_after_its_comment_is_deleted() {
+    let Some(request) = Request::new("gate: always\napproval: pr-review", false) else { return };
+    let repo = &request.repo;
+    repo.root("app", &data("a", "1"));
+    request.push("merged", 7);
+    let id = repo.wave(3)["waves"][0]["gate"]["request"].clone();
+    let approve = format!("/terragucci approve {}", id.as_str().unwrap());
+    let before = request.comments();
+    assert_has(&request.say("bo", &approve).1, "Approved.");
+    request.forge.set("issues/1/comments", json!(before));
+    assert_has(
+        &repo.apply_as("APPLY --wave 1", 3).1.stderr,
+        "the comment of bo is not confirmed, because it is deleted",
+    );
+
+    if has_tool("ssh-keygen") {
+        let sign = format!("ssh-keygen -qN '' -f ../key && terragucci approve --actor cy --request {id} --sign ../key");
+        assert_has(&repo.run(&sign).exits(0).stderr, "it will not count: no signer is listed");
+    }
+    assert_has(&request.say("ada", &approve).1, "Approved.");
+    assert_eq!(repo.wave(0)["waves"][0]["gate"]["approved_by"], "ada");
+    assert_has(&request.say("bo", &approve).1, "Nothing waits");
 }
 
 #[test]

@@ -169,12 +169,18 @@ impl Merges {
         let is_proven = |line: &ApprovalEntry| {
             let forge = &self.conversation()?.forge;
             let comments = forge.comments(line.pull_request.unwrap_or_default())?;
-            Ok(comments.iter().any(|comment| is_proven_by(line, comment, name, ledger)) && forge.may_write(&line.by)?)
+            if !comments.iter().any(|comment| is_proven_by(line, comment, name, ledger)) {
+                Err(Error::refused("it is deleted or edited, or does not approve this request"))
+            } else if !forge.may_write(&line.by)? {
+                Err(Error::refused("its author may not write to the repository"))
+            } else {
+                Ok(())
+            }
         };
         let lines = comment_pointers(name, ledger).into_iter();
         lines
             .filter(|line| {
-                warn_unless(&format!("the comment of {} is not confirmed", line.by), is_proven(line)) == Some(true)
+                warn_unless(&format!("the comment of {} is not confirmed", line.by), is_proven(line)).is_some()
             })
             .collect()
     }

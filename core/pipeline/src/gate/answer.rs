@@ -54,7 +54,7 @@ impl Naming<'_> {
     }
 }
 
-/// The newest request of each gate of an operation, unless it has an answer that would count. `rules` are those of the
+/// The newest request of each gate of an operation, unless it has answers that are sure to count. `rules` are those of the
 /// approver's checkout.
 pub fn waiting_requests(op: &'static str, ledger: &Ledger, rules: &ApprovalRules) -> Vec<Request> {
     let entries = ledger.gate_entries(op);
@@ -72,13 +72,19 @@ pub fn waiting_requests(op: &'static str, ledger: &Ledger, rules: &ApprovalRules
             .collect();
         let request =
             Request { name: name.clone(), entry, not_before: history.not_before(), earlier, approvers: Vec::new() };
-        let answers = history.answers().filter(|answer| request.is_answered_by(answer, rules));
-        let approvers = Vec::from_iter(answers.map(|answer| request.approver(answer, rules)));
+        let answers = Vec::from_iter(history.answers().filter(|answer| request.is_answered_by(answer, rules)));
+        let approvers = Vec::from_iter(answers.iter().map(|answer| request.approver(answer, rules)));
+        // A comment may be deleted before a job confirms it, so the request takes other answers until an apply begins.
+        let without_forge = Vec::from_iter(answers.iter().map(|answer| approver_by_seal(answer, rules)));
         let is_used = history.answers().any(|answer| history.is_used(answer));
-        let is_answered = are_met(request.needs(), &approvers) || (is_used && request.entry.needs.is_some());
+        let is_answered = are_met(request.needs(), &without_forge) || (is_used && request.entry.needs.is_some());
         (!is_answered).then_some(Request { approvers, ..request })
     };
     gates.into_iter().filter_map(waiting).collect()
+}
+
+fn approver_by_seal(answer: &ApprovalEntry, rules: &ApprovalRules) -> Approver {
+    Approver { name: answer.by.clone(), is_proven: rules.signers.check(answer).is_ok() }
 }
 
 /// The answers to a gate's open request that say they were given in a comment.
@@ -123,7 +129,8 @@ impl Request {
 
     /// It takes a line's word for a comment, which only the job checks with the forge.
     pub fn approver(&self, answer: &ApprovalEntry, rules: &ApprovalRules) -> Approver {
-        Approver { name: answer.by.clone(), is_proven: answer.via.is_some() || rules.signers.check(answer).is_ok() }
+        let approver = approver_by_seal(answer, rules);
+        Approver { is_proven: approver.is_proven || answer.via.is_some(), ..approver }
     }
 
     pub fn digest(&self) -> &str {
@@ -173,7 +180,8 @@ impl Request {
         if self.name.op == GateName::OVERRIDE && !rules.may_override(&answer.by) {
             Some("`policy.override` does not list that name")
         } else {
-            let of_seal = self.needs_seal(rules).then(|| rules.signers.check(answer).err()).flatten();
+            let rests_on_seal = self.needs_seal(rules) || (answer.seal.is_some() && self.counts_only_proven());
+            let of_seal = rests_on_seal.then(|| rules.signers.check(answer).err()).flatten();
             of_seal.or_else(|| objection_of_all(self.needs(), &self.approver(answer, rules)))
         }
     }
