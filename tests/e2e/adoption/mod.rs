@@ -53,6 +53,18 @@ fn init_does_not_guess_a_forge_or_keep_anothers_pipeline_unsaid() {
 }
 
 #[test]
+fn init_takes_the_forge_from_a_config_and_says_what_that_lacks() {
+    let Some(repo) = Repo::new(&["tofu"]) else { return };
+    repo.root("app", "");
+    repo.put("terragucci.yml", "forge: gitea\n");
+    let said = repo.run("terragucci init").exits(0).stdout;
+    assert_has(&said, "Wrote .gitea/workflows/terragucci.yml");
+    assert_has(&said, "Set `approval: pr-review`");
+    repo.put("terragucci.yml", "forge: gitea\napproval: sealed\n");
+    assert!(!repo.run("terragucci init").exits(0).stdout.contains("`approval"));
+}
+
+#[test]
 fn init_follows_the_repositorys_branch_binary_and_workflows() {
     let Some(repo) = Repo::new(&["tofu"]) else { return };
     repo.root("net/app", "");

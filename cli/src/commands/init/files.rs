@@ -132,10 +132,6 @@ impl Facts {
                 "Add two pipeline schedules: a daily one, which checks for drift, and one every few minutes with the variable TERRAGUCCI_ANSWER=true, which answers comments.",
             ),
             (
-                true,
-                "If you work alone, take the `#` from the line `approval_rules` in the config, or you cannot approve your own changes.",
-            ),
-            (
                 self.forge == ForgeKind::Forgejo,
                 "Set the secret TERRAGUCCI_PLAN_KEY to the output of `openssl rand -hex 32`, so that a push plans only what it changed.",
             ),

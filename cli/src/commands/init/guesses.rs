@@ -24,9 +24,15 @@ pub(super) fn forge(top: &Path, project: &str) -> Option<ForgeKind> {
     }
 }
 
-pub(super) fn is_gitea(top: &Path, project: &str) -> bool {
+fn read_yaml(path: &Path) -> Option<ConfigText> {
+    ConfigText::new(std::fs::read(path).ok()?).ok()
+}
+
+/// Only the pipeline differs between Gitea and Forgejo, so the parsed config does not say which it named.
+pub(super) fn is_gitea(top: &Path, project: &str, config: Option<&Path>) -> bool {
     let has_folder = |name| top.join(name).is_dir();
-    project.split('/').next().is_some_and(|host| host.contains("gitea"))
+    config.and_then(read_yaml).is_some_and(|config| config.root().get("forge").is_some_and(|it| it.is_text("gitea")))
+        || project.split('/').next().is_some_and(|host| host.contains("gitea"))
         || (has_folder(".gitea") && !has_folder(".forgejo"))
 }
 
@@ -42,7 +48,7 @@ pub(super) fn forge_folder(top: &Path, forge: ForgeKind, is_gitea: bool) -> &'st
 
 /// The last of a GitLab pipeline's own stages, or else GitLab's default.
 pub(super) fn gitlab_stage(top: &Path) -> String {
-    let pipeline = std::fs::read(top.join(".gitlab-ci.yml")).ok().and_then(|bytes| ConfigText::new(bytes).ok());
+    let pipeline = read_yaml(&top.join(".gitlab-ci.yml"));
     let last = pipeline.and_then(|pipeline| Some(pipeline.root().items_of("stages").last()?.text().into_owned()));
     last.unwrap_or_else(|| "test".into())
 }

@@ -11,6 +11,7 @@ use terragucci_core::ForgeKind;
 use terragucci_model::text::{counted, listed, safe_url, visible};
 use terragucci_model::{Error, Result};
 use terragucci_pipeline::layout::Origin;
+use terragucci_pipeline::settings::Settings;
 
 use self::files::Facts;
 use crate::Exit;
@@ -59,7 +60,8 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
         Error::usage(format!("it is not known which forge hosts {}", context.project))
             .with_hint("pass --forge github, gitlab, forgejo or gitea")
     })?;
-    let is_gitea = args.forge.as_deref() == Some("gitea") || guesses::is_gitea(Path::new(&top), &context.project);
+    let is_gitea = args.forge.as_deref() == Some("gitea")
+        || guesses::is_gitea(Path::new(&top), &context.project, checkout.config.as_deref().filter(|_| named.is_none()));
     // Atlantis runs Terraform, unless it is told otherwise.
     let mut projects = repository.plain.values().filter(|root| root.setup.origin == Origin::Atlantis);
     let of_atlantis = projects.next().map(|root| root.setup.distribution.unwrap_or("terraform"));
@@ -126,6 +128,7 @@ pub fn run(args: &InitArgs) -> Result<Exit> {
     left.extend((repository.graph.roots.len() > 1 && checkout.config.is_none()).then(|| {
         "Name in `waves.canary` the roots that must apply first, such as dev. Otherwise prod does not wait for them.".into()
     }));
+    left.extend(left_in_approvals(&repository.settings, checkout.config.is_none()).map(String::from));
     left.extend(facts.left_on_forge());
     said += "\nLeft to do:\n";
     said.extend(left.iter().zip(1..).map(|(task, number)| format!("{number}. {task}\n")));
@@ -141,6 +144,20 @@ fn create(path: &Path, text: &str) -> Result<bool> {
     match write() {
         Err(error) if error.kind() == ErrorKind::AlreadyExists && path.symlink_metadata().is_ok() => Ok(false),
         written => written.map(|()| true).map_err(|error| io_error(path.display(), &error)),
+    }
+}
+
+fn left_in_approvals(settings: &Settings, is_config_new: bool) -> Option<&'static str> {
+    if is_config_new {
+        Some(
+            "If you work alone, take the `#` from the line `approval_rules` in the config, or you cannot approve your own changes.",
+        )
+    } else if settings.approval.is_none() {
+        Some(
+            "Set `approval: pr-review` in the config, or anyone who can push can approve under any name. If you work alone, add `approval_rules: [{not_author: false}]` too.",
+        )
+    } else {
+        None
     }
 }
 
