@@ -85,7 +85,7 @@ fn undecided(condition: &Condition, report: &Report) -> Option<String> {
     report.roots.iter().find(|root| root.no_values.is_some())?;
     let index = ReportIndex::new(report);
     let selection = Selection::new(query, &index);
-    let sets_values = |operation| matches!(operation, Operation::Change(it) if matches!(it.action, Action::Create | Action::Update | Action::Replace));
+    let sets_values = |operation| matches!(operation, Operation::Change(it) if it.action.sets_values());
     let (root, change) =
         selection.operations(&index).find(|(root, it)| root.no_values.is_some() && sets_values(*it))?;
     Some(format!("no values to judge for {}", place(change, root)))

@@ -99,6 +99,12 @@ fn a_query_is_a_condition() {
         let ran = sandbox.shell(&format!("terragucci {command} plan.json {outside}")).exits(3);
         assert_has(&ran.stderr, "1 such change: module.app.module.cache.a.b");
     }
+    for (from, exit) in [("a.b", 3), ("module.cache.a.old", 0)] {
+        let moved = serde_json::json!({"address": "module.cache.a.b", "previous_address": from, "change": {"actions": ["no-op"]}});
+        sandbox.write("plan.json", serde_json::json!({"resource_changes": [moved]}).to_string());
+        sandbox.shell(&format!("terragucci show plan.json {outside}")).exits(exit);
+        sandbox.shell(&format!("terragucci show plan.json --fail-on address:{from}")).exits(3);
+    }
     sandbox.write("plan.json", r#"{"resource_changes": [], "output_changes": {"a": {"actions": ["update"]}}}"#);
     sandbox.shell(&format!("terragucci show plan.json {outside}")).exits(3);
     sandbox.shell("terragucci show plan.json --fail-on '-address:module.cache -action:output'").exits(0);
@@ -116,6 +122,22 @@ fn a_condition_on_values_does_not_pass_a_plan_that_has_none() {
     show("--fail-on risk", 3);
     show("--fail-on 'attr:input type:no_such_one' --fail-on hole", 0);
     assert_has(&show("--json", 0).stdout, "a UI stream has no values");
+}
+
+#[test]
+fn a_verdict_is_risky_wherever_the_condition_on_risk_fails() {
+    let stream = [
+        r#"{"@module": "tofu.ui", "@message": "", "type": "version", "tofu": "1.10.0", "ui": "1.2"}"#,
+        r#"{"@module": "tofu.ui", "@message": "", "type": "planned_change", "change": {"resource": {"addr": "a.b"}, "action": "create"}}"#,
+        r#"{"@module": "tofu.ui", "@message": "", "type": "change_summary", "changes": {"add": 1, "change": 0, "remove": 0, "operation": "plan"}}"#,
+    ];
+    let plan = r#"{"resource_changes": [{"address": "a.b", "change": {"actions": ["create"], "after": {}}}]}"#;
+    for (text, exit) in [(plan, 0), (&stream.join("\n"), 3), (r#"{"resource_changes": [], "errored": true}"#, 1)] {
+        let sandbox = Sandbox::new();
+        sandbox.write("plan.json", text);
+        let verdict = sandbox.shell("terragucci show plan.json --json --fail-on risk").exits(exit).stdout;
+        assert_has(&verdict, &format!("\"risky\": {}", exit != 0));
+    }
 }
 
 #[test]

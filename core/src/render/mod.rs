@@ -13,7 +13,7 @@ use terragucci_analysis::index::ReportIndex;
 use terragucci_analysis::query::Selection;
 use terragucci_model::Result;
 use terragucci_model::json;
-use terragucci_model::schema::{Action, Comparison, Report, Stage};
+use terragucci_model::schema::{Action, Comparison, Report, Root, Stage};
 use terragucci_model::text::safe_url;
 use terragucci_view::{Outline, comparison_outline, note, report_outline, selection_outline, terminal};
 
@@ -63,7 +63,10 @@ pub fn summary(report: &Report, query: &Query, style: Style) -> String {
 /// The short verdict on a report, or on what a query selects of it, as JSON.
 pub fn verdict(report: &Report, query: &Query) -> String {
     let mut verdict = terragucci_view::verdict_document(&ReportIndex::new(report), query);
-    verdict.risky = crate::waves::risks(report).next().is_some();
+    let is_unjudged = |root: &Root| {
+        root.is_failed() || (root.no_values.is_some() && root.changes.iter().any(|change| change.action.sets_values()))
+    };
+    verdict.risky = crate::waves::risks(report).next().is_some() || report.roots.iter().any(is_unjudged);
     json::indented(&verdict)
 }
 

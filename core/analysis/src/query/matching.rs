@@ -94,6 +94,13 @@ impl<'q> Test<'q> {
         self.any(starts) || self.globs.iter().any(glob_starts)
     }
 
+    /// The modules in front of a resource may be left out. But `-address:module.a` must not hide `module.b.module.a`.
+    fn matches_address(&self, address: &str) -> bool {
+        let tails = address.match_indices('.').map(|(at, _)| &address[at + 1..]);
+        let mut tails = tails.filter(|tail| !self.term.negated || !tail.starts_with("module."));
+        self.matches_start(address) || tails.any(|tail| self.matches_start(tail))
+    }
+
     fn matches_leaf(&self, leaf: &Leaf) -> bool {
         self.matches_start(&leaf.path)
             || self.matches_start(leaf.name())
@@ -205,10 +212,11 @@ impl<'q, 'a> Matcher<'q, 'a> {
             }
             Field::Type => operation.is_some_and(|operation| test.matches_start(operation.r#type())),
             Field::Address => operation.map(Operation::address).is_some_and(|address| {
-                // The modules in front of a resource may be left out. But `-address:module.a` must not hide `module.b.module.a`.
-                let tails = address.match_indices('.').map(|(at, _)| &address[at + 1..]);
-                let mut tails = tails.filter(|tail| !test.term.negated || !tail.starts_with("module."));
-                test.matches_start(&address) || tails.any(|tail| test.matches_start(tail))
+                // A move is found by either of its addresses, and left out only by both.
+                let mut addresses =
+                    std::iter::once(&*address).chain(change.and_then(|it| it.previous_address.as_deref()));
+                let matches = |address| test.matches_address(address);
+                if test.term.negated { addresses.all(matches) } else { addresses.any(matches) }
             }),
             // Leaving an edit out hides only the changes that do nothing else.
             Field::Edit if test.term.negated => {

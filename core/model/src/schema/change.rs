@@ -13,6 +13,11 @@ impl Action {
     pub fn destroys(&self) -> bool {
         matches!(self, Self::Delete | Self::Replace)
     }
+
+    /// Whether an object gets values, which must be known to judge it.
+    pub fn sets_values(&self) -> bool {
+        matches!(self, Self::Create | Self::Update | Self::Replace)
+    }
 }
 
 open_enum! {
