@@ -78,6 +78,11 @@ impl Host for Files<'_> {
         saved_plan::convert(path, self.binary.as_deref())
     }
 
+    fn saved_plan_time(&self, input: usize) -> Option<String> {
+        let InputSource::File(path) = &self.sources[input] else { return None };
+        saved_plan::time(path)
+    }
+
     fn each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
         (0..count).into_par_iter().for_each(work);
     }

@@ -1,11 +1,29 @@
-//! Turning a saved binary plan into JSON with the binary that wrote it.
+//! Saved binary plans: when one was made, and its JSON from the binary that wrote it.
 
 use std::fs;
+use std::io::Read;
 use std::path::Path;
 
+use prost::Message;
+use terragucci_core::MAX_INPUT_BYTES;
 use terragucci_model::Error;
 
 use crate::{Result, child};
+
+/// The part of `planfile.proto`'s `Plan` that is read here. OpenTofu and Terraform number it alike.
+#[derive(Message)]
+struct PlanFile {
+    #[prost(string, optional, tag = "21")]
+    timestamp: Option<String>,
+}
+
+/// `None` before Terraform 1.5, and for a file that cannot be read.
+pub fn time(plan: &Path) -> Option<String> {
+    let mut archive = zip::ZipArchive::new(fs::File::open(plan).ok()?).ok()?;
+    let mut bytes = Vec::new();
+    archive.by_name("tfplan").ok()?.take(MAX_INPUT_BYTES).read_to_end(&mut bytes).ok()?;
+    PlanFile::decode(&bytes[..]).ok()?.timestamp
+}
 
 /// `None` when the plan does not lie in a root, or no binary is on `PATH`.
 pub fn convert(plan: &Path, configured: Option<&str>) -> Option<Result<Vec<u8>>> {

@@ -86,7 +86,10 @@ fn each_wrong_file_gets_its_own_message_and_the_right_command() {
 #[test]
 fn a_folder_may_hold_much_that_is_no_plan() {
     let sandbox = Sandbox::new();
-    sandbox.copy("cases/moved/plan.json", "repo/app/plan.json");
+    let mut plan = read_json(fixture("cases/moved/plan.json"));
+    // That of the saved plan.
+    plan["timestamp"] = "2026-12-25T04:34:05Z".into();
+    sandbox.write("repo/app/plan.json", plan.to_string());
     sandbox.copy("wrapped/wrong/binary.tfplan", "repo/app/tfplan");
     sandbox.copy("wrapped/wrong/state.json", "repo/app/terraform.tfstate");
     let others = [

@@ -37,5 +37,16 @@ fn a_saved_plan_is_converted_and_its_streams_are_read() {
         let applied = sandbox.json();
         assert_eq!(column(&applied["roots"][0]["changes"], "outcome"), ["applied", "applied"]);
         assert_eq!(applied["waves"][0]["set_digest"], planned["waves"][0]["review_digest"]);
+
+        // A plan's time is in whole seconds.
+        let replan = format!(
+            "cd live/app; rm *.jsonl; mkdir ../db; cp plan.json ../db; sleep 1; {binary} plan -destroy -out=tfplan"
+        );
+        sandbox.shell(&replan).exits(0);
+        assert_has(&sandbox.report("live").exits(1).stderr, "tfplan beside it is a newer plan");
+        assert_eq!(column(&sandbox.json()["roots"], "path"), ["app", "db"]);
+        sandbox.shell("cd live/app; mv tfplan new.tfplan; terragucci show .").exits(2);
+        sandbox.shell(&format!("cd live/app; {binary} show -json new.tfplan > plan.json; touch new.tfplan")).exits(0);
+        sandbox.report("live").exits(0);
     }
 }

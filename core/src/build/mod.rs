@@ -6,6 +6,7 @@
 
 mod assemble;
 mod layout;
+mod outdated;
 mod reading;
 mod scan;
 mod units;
@@ -89,6 +90,7 @@ pub fn build(inputs: &[Input], mut options: Options, host: &dyn Host) -> Result<
     let mut pass = SecretsPass::new(&options, host)?;
     let mut scanned = pass.scan(&Vec::from_iter(0..inputs.len()));
     pass.convert_saved_plans(inputs, &mut scanned);
+    outdated::fail_outdated_plans(inputs, &mut scanned, host);
     let mut layout = layout::lay_out(inputs, scanned, &RecordSelection { since, expected: &expected })?;
     let left_out = layout.rename(&options.renamed)?;
     layout.warnings.extend(pass.warning());

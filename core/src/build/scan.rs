@@ -26,6 +26,8 @@ pub(super) type Scanned = Result<Content<ScannedPlan>>;
 pub(super) struct ScannedPlan {
     text: Text,
     plan_secrets: Box<PlanSecrets>,
+    /// In RFC 3339 and UTC, so that the later time is the greater text.
+    pub time: Option<Box<str>>,
 }
 
 enum Text {
@@ -122,8 +124,9 @@ impl<'a> SecretsPass<'a> {
                 let (found, plan_secrets) = collect_secrets(plan.root(), &self.rules, workers);
                 secrets.merge(found);
                 survey.merge(Survey::of(plan.root()));
+                let time = plan.root().get("timestamp").map(|time| time.text().into());
                 let text = if is_alone && !keep(&plan) { Text::Dropped(fingerprint(&plan)) } else { Text::Kept(plan) };
-                ScannedPlan { text, plan_secrets: plan_secrets.into() }
+                ScannedPlan { text, plan_secrets: plan_secrets.into(), time }
             })
         });
         (content, secrets, survey)

@@ -41,6 +41,11 @@ pub trait Host: Sync {
         None
     }
 
+    /// When an input that is a saved binary plan was planned, as `timestamp` in its JSON would say it.
+    fn saved_plan_time(&self, _input: usize) -> Option<String> {
+        None
+    }
+
     /// Calls `work` once for each number below `count`, in any order and on any thread. Calls may nest.
     fn each(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
         (0..count).for_each(work);
