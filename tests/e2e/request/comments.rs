@@ -226,6 +226,7 @@ fn a_request_can_be_approved_again_after_its_comment_is_deleted() {
     if has_tool("ssh-keygen") {
         let sign = format!("ssh-keygen -qN '' -f ../key && terragucci approve --actor cy --request {id} --sign ../key");
         assert_has(&repo.run(&sign).exits(0).stderr, "it will not count: no signer is listed");
+        assert_has(&repo.apply_as("APPLY --wave 1", 3).1.stderr, "by cy does not count: no signer is listed");
     }
     assert_has(&request.say("ada", &approve).1, "Approved.");
     assert_eq!(repo.wave(0)["waves"][0]["gate"]["approved_by"], "ada");

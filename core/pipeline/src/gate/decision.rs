@@ -57,10 +57,13 @@ pub fn decide(
     // What a job recorded of a review is only as good as the review, which is asked for again.
     let is_own_line = |line: &&&ApprovalEntry| line.reviewers.is_none() || target.needs.is_empty();
     let mut approvers = Vec::from_iter(lines.iter().filter(is_own_line).map(approver));
-    let objection = |it: &Approver| {
-        Some(format!("the approval by {} does not count: {}", it.name, objection_of_all(&target.needs, it)?))
+    let objection = |it: &Approver| objection_of_all(&target.needs, it);
+    let remark = |line: &&ApprovalEntry| {
+        let cause = objection(&approver(line))?;
+        let of_seal = line.seal.as_ref().and_then(|_| rules.signers.check(line).err());
+        Some(format!("the approval by {} does not count: {}", line.by, of_seal.unwrap_or(cause)))
     };
-    remarks.extend(approvers.iter().filter_map(objection));
+    remarks.extend(each_once(lines.iter().filter(is_own_line).filter_map(remark)));
     let names = Vec::from_iter(approvers.iter().filter(|it| objection(it).is_none()).map(|it| it.name.clone()));
     match history.standing(target, job, &counts) {
         Standing::Approved(newest) if are_met(&target.needs, &approvers) => {
