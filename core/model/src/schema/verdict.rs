@@ -8,7 +8,7 @@ record! {
         pub schema: String,
         /// The first sentence of the note.
         pub headline: String,
-        /// Whether the default gate would hold a root of the report, or a root has failed or has no values to judge.
+        /// Whether the default gate would hold a root, a root has failed, or a create or update has no values to judge.
         pub risky: bool,
         pub roots: u64,
         /// The changes by action. Zeros are left out.
